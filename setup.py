@@ -1,0 +1,67 @@
+"""Compiles the kernels. Everything else about the package is in pyproject.toml.
+
+TEXTSIM_PURE_PYTHON=1 builds without them; TEXTSIM_SANITIZE=1 builds them with bounds checks,
+AddressSanitizer and UBSan.
+"""
+
+import os
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import BaseError, CCompilerError
+
+KERNELS = Path("textsim/_kernels")
+SANITIZE = os.environ.get("TEXTSIM_SANITIZE") == "1"
+
+
+class BuildKernels(build_ext):
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        self.parallel = self.parallel or os.cpu_count()
+
+    def build_extension(self, extension: Extension) -> None:
+        if self.compiler.compiler_type != "msvc":
+            # Reported scores must not depend on whether the compiler fuses a multiply with an add.
+            extension.extra_compile_args = ["-O2", "-g0", "-ffp-contract=off"]
+            if SANITIZE:
+                checks = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+                extension.extra_compile_args += ["-O1", "-g1", "-fno-wrapv", *checks]
+                extension.extra_link_args = checks
+        try:
+            super().build_extension(extension)
+        except (BaseError, CCompilerError) as error:
+            raise SystemExit(
+                f"Could not compile textsim's kernels: {error}\nInstall a C compiler and Python's headers, "
+                "or set TEXTSIM_PURE_PYTHON=1 to install the much slower pure-Python version."
+            ) from error
+
+
+def extensions() -> list[Extension]:
+    if os.environ.get("TEXTSIM_PURE_PYTHON") == "1":
+        return []
+    from Cython.Build import cythonize
+
+    return cythonize(
+        [
+            Extension(
+                ".".join(source.with_suffix("").parts),
+                [source.as_posix()],
+                include_dirs=[KERNELS.as_posix()],
+                depends=[header.as_posix() for header in sorted(KERNELS.glob("*.h"))],
+            )
+            for source in [Path("textsim/_core.pyx"), *sorted(KERNELS.glob("*.pyx"))]
+        ],
+        build_dir="build/sanitized" if SANITIZE else "build/cython",
+        # Set here because a directive in a .pyx header does not reach the bodies in .pxd files.
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": SANITIZE,
+            "initializedcheck": SANITIZE,
+            "wraparound": False,
+            "cdivision": True,
+        },
+    )
+
+
+setup(ext_modules=extensions(), cmdclass={"build_ext": BuildKernels})

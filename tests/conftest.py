@@ -1,0 +1,53 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import textsim
+
+CASES = Path(__file__).parent / "cases"
+
+
+def pytest_sessionstart():
+    wanted = "python" if os.environ.get("TEXTSIM_PURE_PYTHON") == "1" else "compiled"
+    if textsim.build_info()["backend"] != wanted:
+        raise pytest.UsageError("textsim is not compiled: install it, or set TEXTSIM_PURE_PYTHON=1")
+
+
+def pytest_report_header():
+    return f"textsim: {textsim.build_info()} from {Path(textsim.__file__).parent}"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("compiled") and textsim.build_info()["backend"] != "compiled":
+        pytest.skip("needs the compiled back end")
+
+
+@pytest.fixture(scope="session")
+def cases():
+    """cases("strings") is the list in tests/cases/strings.json."""
+    return lambda name: json.loads((CASES / f"{name}.json").read_text(encoding="utf-8"))["cases"]
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of public data sets, which are not ours to ship."""
+    folder = os.environ.get("TEXTSIM_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("TEXTSIM_TEST_DATA does not name a folder of public data sets")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def need_program():
+    """need_program("tesseract") is its path. Without it the test is skipped, or fails in CI."""
+
+    def find(name):
+        path = shutil.which(name)
+        if path is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return path
+
+    return find

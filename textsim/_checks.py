@@ -1,0 +1,56 @@
+"""Checks of the arguments that many calls share."""
+
+import os
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache
+from numbers import Integral, Real
+from pathlib import Path
+
+DEFAULT_SEARCH_K = 10
+
+
+def check_threshold(threshold: object) -> float:
+    if isinstance(threshold, bool) or not isinstance(threshold, Real):
+        raise TypeError(f"threshold must be a number from 0 to 1, not {threshold!r}")
+    value = float(threshold)
+    if not 0 <= value <= 1:
+        hint = f"; did you mean {value / 100:g}?" if 1 < value <= 100 else ""
+        raise ValueError(f"threshold runs from 0 to 1, not {value:g}{hint}")
+    return value
+
+
+def check_count(name: str, value: object, least: int = 1) -> int:
+    """A whole number such as `k`, `workers` or `max_distance`."""
+    if isinstance(value, bool) or not isinstance(value, int | Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if int(value) < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    return int(value)
+
+
+def check_choice(name: str, value: object, known: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in known:
+        raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(known)}")
+    return value
+
+
+@cache
+def memory_limit() -> int:
+    """The bytes of memory that the machine, or the container, has."""
+    limit = sys.maxsize
+    with suppress(AttributeError, ValueError):  # Windows has no sysconf
+        limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):  # no cgroup, or "max"
+        limit = min(limit, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return limit
+
+
+def check_result_size(count: int, bytes_each: int) -> None:
+    """Refuse a result of `count` scores before it is allocated, if memory cannot hold it."""
+    if count * bytes_each > memory_limit():
+        raise MemoryError(
+            f"a result of {count:,} scores needs {count * bytes_each / 1e9:,.1f} GB, and there is "
+            f"{memory_limit() / 1e9:,.1f} GB of memory; ask a search for fewer, with threshold= or k="
+        )

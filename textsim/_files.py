@@ -1,0 +1,46 @@
+"""Writes files so that a failure leaves neither half a file nor a damaged input."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+AnyPath = str | os.PathLike[str]
+
+
+def refuse_overwrite(target: AnyPath, inputs: Iterable[AnyPath]) -> None:
+    """Raise ValueError if `target` is one of `inputs`, under any name."""
+    if not Path(target).exists():
+        return
+    for source in inputs:
+        with suppress(OSError):  # a URL or a missing input is not the target
+            if Path(target).samefile(source):
+                raise ValueError(f"{os.fspath(target)} is an input; name another file for the output")
+
+
+@contextmanager
+def atomic_write(target: AnyPath) -> Iterator[BinaryIO]:
+    """A binary file that takes `target`'s place, and permissions, only once it is written in full."""
+    path = Path(target)
+    replaces = path.exists()
+    if replaces and not path.is_file():  # a pipe or device must not be renamed over
+        with path.open("wb") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    draft = path.with_name(f".textsim-{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if replaces:
+                draft.chmod(path.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        if error.filename == str(draft):
+            error.filename = os.fspath(target)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,155 @@
+"""What every search returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from textsim._checks import check_result_size
+from textsim._optional import require
+from textsim._parallel import map_blocks
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+# Two positions and a score, held once in blocks and once joined.
+BYTES_PER_MATCH = 48
+_ROWS_SHOWN = 10
+_ROWS_PER_BATCH = 65536
+
+
+class PairSimilarity(NamedTuple):
+    left: Any
+    right: Any
+    score: float
+
+
+class Found(NamedTuple):
+    """Matches by position, as the kernels give them."""
+
+    left: NDArray[np.int64]
+    right: NDArray[np.int64]
+    score: NDArray[np.float64]
+
+    def take(self, rows: NDArray[Any] | slice) -> Found:
+        return Found(self.left[rows], self.right[rows], self.score[rows])
+
+    def ordered(self, k: int | None = None) -> Found:
+        """In the order of `Matches`, and cut to the `k` best of each left item."""
+        found = self.take(np.lexsort((self.right, -self.score, self.left)))
+        if k is None:
+            return found
+        return found.take(np.arange(len(found.left)) - np.searchsorted(found.left, found.left) < k)
+
+    @staticmethod
+    def joined(parts: list[Found]) -> Found:
+        if len(parts) == 1:
+            return parts[0]
+        if not parts:
+            return Found(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+        return Found(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def find_in_blocks(
+    search: Callable[[int, int], tuple[Any, Any, Any]],
+    total: int,
+    block: int,
+    workers: int | None = None,
+    label: str | None = None,
+) -> Found:
+    """`map_blocks` for a search: joins the blocks' matches, and stops before they outgrow memory."""
+    sizes: list[int] = []
+
+    def search_within_memory(start: int, stop: int) -> Found:
+        found = Found(*search(start, stop))
+        sizes.append(len(found.score))
+        check_result_size(sum(sizes), BYTES_PER_MATCH)
+        return found
+
+    return Found.joined(map_blocks(search_within_memory, total, block, workers, label))
+
+
+class Matches:
+    """Scored pairs in three NumPy arrays: `left`, `right` and `score`.
+
+    Rows are ordered by left position, then best score, then right position. A corpus puts its ids in
+    `left` and `right`; `positions` always has the positions, and `shape` the size of each side.
+    """
+
+    __slots__ = ("left", "positions", "right", "score", "shape")
+
+    def __init__(
+        self,
+        positions: Found,
+        shape: tuple[int, int],
+        left_ids: NDArray[Any] | None = None,
+        right_ids: NDArray[Any] | None = None,
+    ) -> None:
+        self.positions = positions
+        self.shape = shape
+        self.left: NDArray[Any] = positions.left if left_ids is None else left_ids[positions.left]
+        self.right: NDArray[Any] = positions.right if right_ids is None else right_ids[positions.right]
+        self.score: NDArray[np.float64] = positions.score
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def __getitem__(self, row: int) -> PairSimilarity:
+        return PairSimilarity(self.left.item(row), self.right.item(row), self.score.item(row))
+
+    def __iter__(self) -> Iterator[PairSimilarity]:
+        for start in range(0, len(self), _ROWS_PER_BATCH):
+            batch = slice(start, start + _ROWS_PER_BATCH)
+            yield from map(PairSimilarity, *(column[batch].tolist() for column in self._columns().values()))
+
+    def to_pandas(self) -> Any:
+        """A pandas DataFrame with the columns left, right and score."""
+        return require("pandas", "to_pandas()").DataFrame(self._columns())
+
+    def to_polars(self) -> Any:
+        """A polars DataFrame with the columns left, right and score."""
+        return require("polars", "to_polars()").DataFrame(self._typed_columns())
+
+    def to_arrow(self) -> Any:
+        """A pyarrow Table with the columns left, right and score."""
+        return require("pyarrow", "to_arrow()").table(self._typed_columns())
+
+    def to_sparse(self) -> Any:
+        """A SciPy CSR matrix with each score at its left and right position."""
+        left, right, score = self.positions
+        return require("scipy.sparse", "to_sparse()").csr_matrix((score, (left, right)), shape=self.shape)
+
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        return {"left": self.left, "right": self.right, "score": self.score}
+
+    def _typed_columns(self) -> dict[str, Any]:
+        """A column has one type, so ids that mix numbers and strings all become strings."""
+        return {
+            name: list(map(str, column)) if column.dtype == object else column
+            for name, column in self._columns().items()
+        }
+
+    def _preview(self) -> tuple[str, list[tuple[str, str, str]]]:
+        shown = map(self.__getitem__, range(min(len(self), _ROWS_SHOWN)))
+        title = f"Matches: {len(self):,} pair{'' if len(self) == 1 else 's'}"
+        if len(self) > _ROWS_SHOWN:
+            title += f", the first {_ROWS_SHOWN} shown"
+        rows = [(repr(left), repr(right), f"{score:.4f}") for left, right, score in shown]
+        return title, [("left", "right", "score"), *rows] if rows else []
+
+    def __repr__(self) -> str:
+        title, rows = self._preview()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join([title, *("  ".join(map(str.rjust, row, widths)) for row in rows)])
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        title, rows = self._preview()
+        lines = (
+            "".join(f"<td>{escape(cell)}</td>" if number else f"<th>{cell}</th>" for cell in row)
+            for number, row in enumerate(rows)
+        )
+        return f"<table><caption>{title}</caption>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"

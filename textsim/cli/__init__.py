@@ -1,0 +1,105 @@
+"""The ``textsim`` command: choose a subcommand, run it, and turn failures into one line.
+
+A subcommand is the module of its name, with ``add_arguments(parser)`` and ``run(args) -> int``.
+Its docstring is its ``--help``. Only the chosen one is imported.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import textsim
+from textsim.cli.output import note
+from textsim.errors import InputError
+
+COMMANDS = {
+    "compare": "find similar documents among files, folders and URLs",
+    "pages": "find and delete duplicate pages in PDF files",
+    "score": "add the edit distance between two columns to each row of a table",
+    "match": "join two tables on similar text, or group the duplicates in one",
+    "distance": "show the edit distance between two strings, step by step",
+    "connector": "serve a corpus over JSON-RPC on standard input and output",
+}
+
+INPUT_FAILED = 1
+WRONG_CALL = 2
+# What a shell reports for a process that SIGINT or SIGPIPE ended.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        note(f"{self.prog}: {message} (see {self.prog} --help)")
+        raise SystemExit(WRONG_CALL)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line, and return its exit status."""
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _fail("interrupted", INTERRUPTED)
+    except BrokenPipeError:
+        # Python flushes standard output again at exit, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except (InputError, ImportError) as error:
+        return _fail(str(error), INPUT_FAILED)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{where}{error.strerror or error}", INPUT_FAILED)
+    except MemoryError as error:
+        return _fail(str(error) or "out of memory", INPUT_FAILED)
+    except (ValueError, TypeError) as error:
+        return _fail(str(error), WRONG_CALL)
+    return status
+
+
+def _fail(cause: str, status: int) -> int:
+    note(f"textsim: {cause}")
+    return status
+
+
+def _run(argv: list[str]) -> int:
+    try:
+        name = _choose_command(argv[:1])
+        command = importlib.import_module(f"textsim.cli.{name}")
+        parser = _Parser(
+            prog=f"textsim {name}",
+            description=command.__doc__,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        command.add_arguments(parser)
+        # Options may stand between file names. That mode mishandles "--" before Python 3.13.
+        parse = parser.parse_args if "--" in argv else parser.parse_intermixed_args
+        args = parse(argv[1:])
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return int(command.run(args))
+
+
+def _choose_command(first: list[str]) -> str:
+    if first and first[0] in COMMANDS:
+        return first[0]
+    parser = _Parser(
+        prog="textsim",
+        description="Tell how alike texts are: documents, PDF pages, names and tables.",
+        epilog="textsim COMMAND --help describes a command.",
+    )
+    build = ", ".join(f"{key}: {value}" for key, value in textsim.build_info().items())
+    parser.add_argument("--version", action="version", version=f"textsim {textsim.__version__} ({build})")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    if not first:
+        parser.print_help(sys.stderr)
+        raise SystemExit(WRONG_CALL)
+    parser.parse_args(first)
+    raise AssertionError("the parser exits on anything but a command")

@@ -1,0 +1,61 @@
+"""Options and value types that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from decimal import Decimal
+
+from textsim.cli.formats import FORMATS
+
+
+def threshold(text: str) -> float:
+    """A score typed as ``0.8``, ``0,8`` or ``80%``."""
+    typed = text.strip().replace(",", ".")
+    try:
+        # Decimal, so that 57.7% is the same float as 0.577.
+        number = Decimal(typed.removesuffix("%")) / (100 if typed.endswith("%") else 1)
+        if 0 <= number <= 1:
+            return float(number)
+        example = f"{number / 100} or {number}%" if 1 < number <= 100 else "0.8 or 80%"
+    except ArithmeticError:
+        example = "0.8 or 80%"
+    raise argparse.ArgumentTypeError(f"{text!r} is not a score from 0 to 1; write {example}")
+
+
+def count(text: str) -> int:
+    """A whole number of at least 1."""
+    if not text.strip().isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    """The options that `Output` reads."""
+    group = parser.add_argument_group("output")
+    group.add_argument("-o", "--output", metavar="FILE", help="write the result to this file")
+    group.add_argument(
+        "--format",
+        type=str.lower,
+        choices=list(FORMATS),
+        help="default: by FILE's extension, a table on a terminal, and otherwise CSV",
+    )
+    group.add_argument(
+        "--raw",
+        action="store_true",
+        help="in CSV, put no apostrophe before cells that a spreadsheet would run as formulas",
+    )
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    """The options of `read_table`."""
+    group = parser.add_argument_group("input")
+    group.add_argument(
+        "--sheet",
+        metavar="NAME",
+        help="the sheet of a workbook, by name or number (default: the one that has the columns)",
+    )
+    group.add_argument("--encoding", metavar="NAME", help="the encoding of text files (default: detected)")
+
+
+def add_workers_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--workers", type=count, metavar="N", help="how many cores to use (default: all)")

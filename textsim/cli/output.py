@@ -1,0 +1,96 @@
+"""Where results and notes go: standard output or a file, and standard error."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from textsim._files import AnyPath, atomic_write, refuse_overwrite
+from textsim.cli.formats import FORMATS, Cells, Style, visible
+
+_FORMAT_OF_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".tsv": "tsv"}
+# A file of such a name with CSV in it would not open.
+_UNWRITTEN_SUFFIXES = {".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip", ".pdf", ".html", ".docx"}
+
+
+def note(text: str) -> None:
+    """Tell the user one line on standard error."""
+    print(visible(text), file=sys.stderr)
+
+
+def show_progress() -> bool:
+    """Whether someone is watching who would want a progress bar."""
+    return sys.stderr.isatty()
+
+
+def counted(number: int, noun: str) -> str:
+    """``1 row``, ``1,200 rows``."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class Output:
+    """The destination that `add_output_options` describes.
+
+    Make it before the work starts: it refuses a file that cannot or must not be written.
+    """
+
+    def __init__(self, args: argparse.Namespace, inputs: Iterable[AnyPath] = ()) -> None:
+        self._path = None if args.output in (None, "-") else Path(args.output)
+        self._on_terminal = self._path is None and sys.stdout.isatty()
+        self._raw: bool = args.raw
+        self.format: str = args.format or self._default_format()
+        if self._path is not None:
+            _check_target(self._path, inputs)
+
+    def _default_format(self) -> str:
+        if self._path is None:
+            return "table" if self._on_terminal else "csv"
+        suffix = self._path.suffix.lower()
+        if suffix in _UNWRITTEN_SUFFIXES:
+            raise ValueError(f"-o cannot write {suffix} files; name a .csv, .tsv or .json file")
+        return _FORMAT_OF_SUFFIX.get(suffix, "csv")
+
+    def write(self, names: Sequence[str], columns: Sequence[Cells]) -> None:
+        """Write the result, given column by column. None, NaN and masked entries are empty."""
+        style = Style(
+            guard_formulas=not self._raw,
+            width=shutil.get_terminal_size().columns if self._on_terminal else None,
+        )
+        pieces = FORMATS[self.format](names, columns, style)
+        if self._on_terminal:
+            for piece in pieces:
+                sys.stdout.write(visible(piece, keep_layout=True))
+            sys.stdout.flush()
+        elif self._path is None:
+            sys.stdout.flush()
+            _write_utf8(pieces, sys.stdout.buffer)
+        else:
+            with atomic_write(self._path) as file:
+                _write_utf8(pieces, file)
+        if style.guarded:
+            note(
+                f"Put an apostrophe before {counted(style.guarded, 'cell')} that a spreadsheet "
+                "would run as a formula; --raw leaves cells as they are."
+            )
+        if style.shortened:
+            note("Long cells are shortened to fit; --format csv or -o FILE gives them whole.")
+
+
+def _write_utf8(pieces: Iterable[str], file: BinaryIO) -> None:
+    for piece in pieces:
+        # A lone surrogate, as in an undecodable file name, becomes the escape that JSON has for it.
+        file.write(piece.encode("utf-8", "backslashreplace"))
+    file.flush()
+
+
+def _check_target(path: Path, inputs: Iterable[AnyPath]) -> None:
+    if path.is_dir():
+        raise ValueError(f"-o {path} is a folder; name a file")
+    if not path.parent.is_dir():
+        raise ValueError(f"-o {path}: there is no folder {path.parent}")
+    if path.is_file():
+        refuse_overwrite(path, ("/dev/stdin" if source == "-" else source for source in inputs))

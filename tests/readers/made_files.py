@@ -1,0 +1,114 @@
+"""Small documents of each format, written byte by byte."""
+
+import io
+import random
+import textwrap
+import zipfile
+from xml.sax.saxutils import escape
+
+TITLE = "Repairing the harbour wall"
+PARAGRAPHS = [
+    "Winter storms opened a crack along the northern wall, and the well-known ferry office flooded twice. "
+    "Divers found that the footing had shifted by 12 centimetres.",
+    "Masons will replace the fallen granite in April, while fishing boats moor beside the old lifeboat "
+    "station. The council expects a bill of 1,250 pounds for every metre.",
+]
+STORY = "\n\n".join([TITLE, *PARAGRAPHS])
+
+
+def pdf_of(*pages, font="Courier"):
+    """A PDF with the given content streams, in which /F is a standard font."""
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Pages/Count {len(pages)}/Kids[{' '.join(f'{4 + 2 * n} 0 R' for n in range(len(pages)))}]>>",
+        f"<</Type/Font/Subtype/Type1/BaseFont/{font}/Encoding/WinAnsiEncoding>>",
+    ]
+    for content in pages:
+        objects.append(
+            "<</Type/Page/Parent 2 0 R/MediaBox[0 0 800 800]/Resources<</Font<</F 3 0 R>>>>"
+            f"/Contents {len(objects) + 2} 0 R>>"
+        )
+        objects.append(f"<</Length {len(content)}>>stream\n{content}\nendstream")
+    file, table = "%PDF-1.4\n", "0000000000 65535 f \n"
+    for number, body in enumerate(objects, 1):
+        table += f"{len(file):010} 00000 n \n"
+        file += f"{number} 0 obj\n{body}\nendobj\n"
+    size = len(objects) + 1
+    file += f"xref\n0 {size}\n{table}trailer<</Size {size}/Root 1 0 R>>\nstartxref\n{len(file)}\n%%EOF"
+    return file.encode("cp1252")
+
+
+def drawn(text, x, y, size=10):
+    return f"BT /F {size} Tf {x:.3f} {y:.3f} Td ({text}) Tj ET"
+
+
+def shuffled(pieces, seed=0):
+    random.Random(seed).shuffle(pieces)
+    return "\n".join(pieces)
+
+
+def story_pdf():
+    pieces, y = [drawn(TITLE, 50, 750, 18)], 720
+    for paragraph in PARAGRAPHS:
+        for line in textwrap.wrap(paragraph, 60, break_on_hyphens=False):
+            pieces.append(drawn(line, 50, y))
+            y -= 12
+        y -= 10
+    return pdf_of("\n".join(pieces))
+
+
+def story_html():
+    body = "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
+    return f"<!doctype html><script>var menu</script><h1>{TITLE}</h1>{body}".encode()
+
+
+def zip_of(members):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(
+                name, content, zipfile.ZIP_STORED if name == "mimetype" else zipfile.ZIP_DEFLATED
+            )
+    return file.getvalue()
+
+
+WORD_NAMESPACE = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+
+
+def word_paragraph(text, style=None):
+    properties = f'<w:pPr><w:pStyle w:val="{style}"/></w:pPr>' if style else ""
+    return f"<w:p>{properties}<w:r><w:t>{escape(text)}</w:t></w:r></w:p>"
+
+
+def docx_of(body, **parts):
+    """A .docx with this body; `parts` are others, such as comments="<w:comment ...>"."""
+    package = "http://schemas.openxmlformats.org/package/2006"
+    relation = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    media = "application/vnd.openxmlformats-officedocument.wordprocessingml"
+
+    def relations(targets):
+        listed = "".join(
+            f'<Relationship Id="{kind}" Type="{relation}/{kind}" Target="{target}"/>'
+            for kind, target in targets.items()
+        )
+        return f'<Relationships xmlns="{package}/relationships">{listed}</Relationships>'
+
+    return zip_of(
+        {
+            "[Content_Types].xml": f'<Types xmlns="{package}/content-types">'
+            '<Default Extension="xml" ContentType="application/xml"/>'
+            f'<Override PartName="/word/document.xml" ContentType="{media}.document.main+xml"/></Types>',
+            "_rels/.rels": relations({"officeDocument": "word/document.xml"}),
+            "word/_rels/document.xml.rels": relations({name: f"{name}.xml" for name in parts}),
+            "word/document.xml": f"<w:document {WORD_NAMESPACE}><w:body>{body}</w:body></w:document>",
+        }
+        | {f"word/{name}.xml": f"<w:{name} {WORD_NAMESPACE}>{xml}</w:{name}>" for name, xml in parts.items()}
+    )
+
+
+def story_docx():
+    return docx_of(word_paragraph(TITLE, "Heading1") + "".join(map(word_paragraph, PARAGRAPHS)))
+
+
+def headings_of(document):
+    return [document.text[start:end] for start, end in document.headings]

@@ -1,0 +1,88 @@
+import re
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from made_files import PARAGRAPHS, STORY, drawn, pdf_of, shuffled, story_pdf
+
+from textsim import InputError
+from textsim.readers.pdf import open_pdf, page_text, parse_pdf
+
+LINES = textwrap.wrap(" ".join(PARAGRAPHS), 45)
+TURNS = ["1 0 0 1 0 0", "0 1 -1 0 800 0", "-1 0 0 -1 800 800", "0 -1 1 0 0 800"]
+
+
+def words_of(data):
+    with open_pdf(data) as pdf:
+        return sorted(page_text(pdf, 0).split())
+
+
+def pieces_of(lines, pattern):
+    """Each match of `pattern` as a text object of its own, where 10-point Courier would put it."""
+    return [
+        drawn(piece[0], 50 + 6 * piece.start(), 700 - 12 * row)
+        for row, line in enumerate(lines)
+        for piece in re.finditer(pattern, line)
+    ]
+
+
+@pytest.mark.parametrize("pattern", [r".+", r"\S+", r"\S", r".", r"\S{1,2}", r"\S{1,4}"])
+@pytest.mark.parametrize("line_count", [1, 2, 3, len(LINES)])
+def test_words_survive_any_order_of_drawing(pattern, line_count):
+    lines = LINES[:line_count]
+    for seed in range(5):
+        page = shuffled(pieces_of(lines, pattern), seed)
+        assert words_of(pdf_of(page)) == sorted(" ".join(lines).split())
+
+
+@pytest.mark.parametrize("turn", TURNS)
+def test_shuffled_letters_on_a_turned_page(turn):
+    page = f"{turn} cm " + shuffled(pieces_of(LINES, r"\S"))
+    assert words_of(pdf_of(page)) == sorted(" ".join(LINES).split())
+
+
+def test_letters_drawn_backwards_or_column_by_column():
+    letters = pieces_of(LINES, r"\S")
+    for order in (letters[::-1], sorted(letters, key=lambda piece: float(piece.split()[4]))):
+        assert words_of(pdf_of("\n".join(order))) == sorted(" ".join(LINES).split())
+
+
+def test_a_word_split_at_the_end_of_a_line_is_joined():
+    page = drawn("a remark-", 50, 700) + " " + drawn("able wall", 50, 688)
+    assert words_of(pdf_of(page)) == ["a", "remarkable", "wall"]
+
+
+def test_threads_may_read_at_once():
+    with ThreadPoolExecutor(4) as pool:
+        documents = list(pool.map(parse_pdf, [story_pdf()] * 40, ["story"] * 40))
+    assert all(document.text.split() == STORY.split() for document in documents)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [(b"", "is empty"), (b"<html>", "is not a PDF"), (story_pdf()[:90], "damaged"), (pdf_of(), "no pages")],
+    ids=["empty", "html", "cut", "no pages"],
+)
+def test_what_cannot_be_opened_is_named(tmp_path, data, cause):
+    (tmp_path / "a.pdf").write_bytes(data)
+    with pytest.raises(InputError, match=rf"a\.pdf: .*{cause}"):
+        open_pdf(tmp_path / "a.pdf")
+
+
+def test_passwords(tmp_path):
+    import pikepdf
+
+    (tmp_path / "open.pdf").write_bytes(story_pdf())
+    with pikepdf.open(tmp_path / "open.pdf") as pdf:
+        pdf.save(tmp_path / "locked.pdf", encryption=pikepdf.Encryption(user="sésame", owner="keeper"))
+    with pytest.raises(InputError, match="locked with a password"):
+        open_pdf(tmp_path / "locked.pdf")
+    with pytest.raises(InputError, match="wrong password"):
+        open_pdf(tmp_path / "locked.pdf", "guess")
+    with open_pdf(tmp_path / "locked.pdf", "sésame") as pdf:
+        assert page_text(pdf, 0).split() == STORY.split()
+
+
+def test_a_pdf_with_no_text_is_reported():
+    with pytest.raises(InputError, match="no text"):
+        parse_pdf(pdf_of("0 0 100 100 re f"), "scan.pdf")

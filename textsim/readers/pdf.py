@@ -1,0 +1,107 @@
+"""The words of a PDF's pages, through pdfium."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from textsim._optional import require
+from textsim.errors import InputError
+from textsim.readers import raw
+from textsim.readers.document import Document, join_blocks
+from textsim.readers.formats import signature
+from textsim.readers.pdf_layout import mend_words
+
+pdfium = require("pypdfium2", "reading a PDF", "pdf")
+
+PDFIUM_LOCK = threading.RLock()
+"""pdfium is not thread-safe, not even across documents: hold this around every use."""
+
+_LINE_END_HYPHENS = ("\ufffe", "\x02")
+
+
+def open_pdf(
+    file: str | os.PathLike[str] | bytes, password: str | None = None, source: str | None = None
+) -> Any:
+    """Open a path or a file's content as a `pypdfium2.PdfDocument`, which the caller closes."""
+    if isinstance(file, bytes):
+        source, head = source or "PDF", file
+    else:
+        source = source or os.fsdecode(file)
+        with raw.open_file(file) as stream:
+            head = stream.read(raw.HEAD_BYTES)
+        file = Path(file).absolute()  # pypdfium2 would expand a leading ~
+    if signature(head) != "PDF":
+        raise InputError(source, "is not a PDF" if head else "is empty, not a PDF")
+    with PDFIUM_LOCK:
+        try:
+            return pdfium.PdfDocument(file, password)
+        except pdfium.PdfiumError as error:
+            raise InputError(source, _why_unopened(file, password)) from error
+        except FileNotFoundError:
+            raise InputError(source, "is not a regular file; save the PDF first") from None
+
+
+def _why_unopened(file: Path | bytes, password: str | None) -> str:
+    # pypdfium2 gives the code of some earlier failure for a PDF that loads but has no pages.
+    api, secret = pdfium.raw, (password or "").encode()
+    if isinstance(file, bytes):
+        loaded = api.FPDF_LoadMemDocument64(file, len(file), secret)
+    else:
+        loaded = api.FPDF_LoadDocument(os.fsencode(file), secret)
+    if loaded:
+        api.FPDF_CloseDocument(loaded)
+        return "the PDF has no pages"
+    code = api.FPDF_GetLastError()
+    if code == api.FPDF_ERR_PASSWORD:
+        return "wrong password" if password else "is locked with a password"
+    if code == api.FPDF_ERR_SECURITY:
+        return "is locked with a kind of encryption that cannot be read"
+    return "damaged or cut-off PDF"
+
+
+def page_text(document: Any, index: int, source: str = "PDF") -> str:
+    """Return the words of a page (counted from 0), whatever order they were drawn in."""
+    with PDFIUM_LOCK, _text_page(document, index, source) as page:
+        text = mend_words(_drawn_text(page), pdfium.raw, page)
+    for hyphen in _LINE_END_HYPHENS:
+        text = text.replace(hyphen, "")
+    return text
+
+
+def parse_pdf(data: bytes, source: str) -> Document:
+    """Read a whole PDF."""
+    with PDFIUM_LOCK, open_pdf(data, source=source) as pdf:
+        document = join_blocks((page_text(pdf, index, source), False) for index in range(len(pdf)))
+    if not document.text:
+        raise InputError(source, "the PDF has no text (a scan needs OCR first)")
+    return document
+
+
+@contextmanager
+def _text_page(document: Any, index: int, source: str) -> Iterator[Any]:
+    """Load a page's characters through the C interface, sparing pypdfium2's object tracking."""
+    api = pdfium.raw
+    page = api.FPDF_LoadPage(document.raw, index)
+    characters = api.FPDFText_LoadPage(page)
+    try:
+        if not characters:
+            raise InputError(source, f"page {index + 1} is damaged")
+        yield characters
+    finally:
+        api.FPDFText_ClosePage(characters)
+        api.FPDF_ClosePage(page)
+
+
+def _drawn_text(page: Any) -> str:
+    count = pdfium.raw.FPDFText_CountChars(page)
+    if count <= 0:
+        return ""
+    units = (ctypes.c_ushort * (2 * count + 1))()
+    written = pdfium.raw.FPDFText_GetText(page, 0, count, units)
+    return str(memoryview(units)[: max(written - 1, 0)], "utf-16-le", "ignore")

@@ -1,0 +1,139 @@
+"""Bytes, under the size limits, and bytes to text: shared by the document and table readers."""
+
+import codecs
+import io
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from textsim.errors import InputError, MissingFileError
+
+GIB = 2**30
+MAX_FILE_BYTES = 2 * GIB
+MAX_UNPACKED_BYTES = 2 * GIB
+HEAD_BYTES = 8192  # enough to tell a file's format
+_CHUNK_BYTES = 2**20
+_META_PRESCAN_BYTES = 1024  # how far the HTML standard looks for <meta charset>
+_CONTROL_CODE = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
+
+
+class UnsupportedFormatError(InputError):
+    """The input is of a kind that textsim does not read, rather than a broken one."""
+
+
+def describe_size(size: int) -> str:
+    """Spell a limit as people read it."""
+    return f"{size / GIB:g} GiB" if size >= GIB else f"{size / 2**20:g} MiB"
+
+
+@contextmanager
+def open_file(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
+    """Open a file for reading. Any failure of the system becomes an `InputError`."""
+    source = os.fsdecode(path)
+    try:
+        with Path(source).open("rb") as file:
+            yield file
+    except FileNotFoundError:
+        raise MissingFileError(source, "no such file") from None
+    except OSError as error:
+        cause = "is a folder, not a file" if Path(source).is_dir() else error.strerror or str(error)
+        raise InputError(source, cause[0].lower() + cause[1:]) from error
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    """Return the content of a file."""
+    with open_file(path) as file:
+        return read_open_file(file, os.fsdecode(path))
+
+
+def read_open_file(file: io.BufferedReader, source: str) -> bytes:
+    """Return the content of a file or pipe that has not been read from yet."""
+    size = os.fstat(file.fileno()).st_size
+    if size > MAX_FILE_BYTES:
+        raise too_large(source, MAX_FILE_BYTES)
+    if size and file.seekable():
+        return file.read(size)
+    return read_stream(file.read, source, MAX_FILE_BYTES)
+
+
+def read_stream(read: Callable[[int], bytes], source: str, limit: int, verb: str = "is") -> bytes:
+    """Collect a stream of unknown length, stopping as soon as it passes `limit`."""
+    content = io.BytesIO()
+    while chunk := read(_CHUNK_BYTES):
+        if content.tell() + len(chunk) > limit:
+            raise too_large(source, limit, verb)
+        content.write(chunk)
+    return content.getvalue()
+
+
+def gunzip(data: bytes, source: str) -> bytes:
+    """Unpack gzip data."""
+    import gzip
+    import zlib
+
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            return read_stream(file.read, source, MAX_UNPACKED_BYTES, "unpacks to a size")
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(source, f"damaged gzip file ({error})") from error
+
+
+def check_zip(data: bytes, source: str) -> list[str]:
+    """Return the names in a zip archive, refusing one that would unpack past the limit."""
+    import zipfile
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = archive.infolist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        raise InputError(source, "damaged or cut-off file (its zip index is unreadable)") from error
+    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        raise too_large(source, MAX_UNPACKED_BYTES, "unpacks to a size")
+    return [member.filename for member in members]
+
+
+def check_encoding(encoding: str | None) -> None:
+    """Refuse a name that is no text encoding."""
+    if encoding is not None:
+        try:
+            "a".encode(encoding)
+        except LookupError:
+            raise ValueError(f"unknown encoding {encoding!r}; try utf-8 or cp1252") from None
+
+
+def decode(data: bytes, source: str, encoding: str | None = None) -> str:
+    """Turn plain text or a table into a string, in the given or the detected encoding."""
+    check_encoding(encoding)
+    try:
+        text = data.decode(encoding or _detect_codec(data))
+    except UnicodeDecodeError as error:
+        raise InputError(source, f"is not {encoding} text (byte {error.start:,})") from error
+    refuse_binary(text, source)
+    return text.removeprefix(codecs.BOM_UTF8.decode())
+
+
+def refuse_binary(text: str, source: str) -> None:
+    """Refuse what only looks like text because a legacy encoding accepts any byte."""
+    head = text[:HEAD_BYTES]
+    # Text may hold a stray control code; one random byte in ten is one.
+    if len(_CONTROL_CODE.findall(head)) > 1 + len(head) // 50:
+        raise UnsupportedFormatError(
+            source, "is binary, not text (for UTF-32, or UTF-16 with no mark, name the encoding)"
+        )
+
+
+def _detect_codec(data: bytes) -> str:
+    from turbohtml.detect import detect
+
+    # The detector obeys <meta charset>, which outside HTML is only quoted text.
+    head = data[:_META_PRESCAN_BYTES]
+    if b"<meta" in head.lower():
+        data = head.replace(b"<", b"=") + data[_META_PRESCAN_BYTES:]
+    return detect(data).codec or "utf-8"
+
+
+def too_large(source: str, limit: int, verb: str = "is") -> InputError:
+    """Make the error for an input past a limit."""
+    return InputError(source, f"{verb} over the limit of {describe_size(limit)}")

@@ -2,5 +2,7 @@
 
 from textsim._kernels.simd cimport detect_simd
 
+from textsim._kernels import column  # no-cython-lint
+
 BACKEND = "compiled"
 SIMD = ("scalar", "128", "256")[detect_simd()]

@@ -1,0 +1,84 @@
+"""A column of strings and missing values, as a plain list."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+class Column:
+    """Strings and missing values. Made by `from_objects`, `from_arrow` or `from_utf8`."""
+
+    def __init__(self, items: list[str | None]) -> None:
+        self._items = items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, position: int) -> str | None:
+        return self._items[position]
+
+    def __iter__(self) -> Iterator[str | None]:
+        return iter(self._items)
+
+    def to_list(self) -> list[str | None]:
+        return self._items.copy()
+
+    def missing(self) -> NDArray[np.bool_]:
+        return np.array([item is None for item in self._items], dtype=np.bool_)
+
+    def sizes(self) -> NDArray[np.int64]:
+        """Return each row's number of storage units, at least its length: an estimate of work."""
+        return self.lengths()
+
+    def lengths(self) -> NDArray[np.int64]:
+        """Return each row's number of code points, 0 where it is missing."""
+        return np.array([len(item or "") for item in self._items], dtype=np.int64)
+
+    def take(self, positions: ArrayLike) -> Column:
+        """Return the rows at `positions`, which count from 0."""
+        taken = np.array(positions, dtype=np.int64)
+        if (taken < 0).any():
+            raise IndexError("column position out of range")
+        return Column([self._items[position] for position in taken.tolist()])
+
+
+def from_objects(items: Sequence[object], check_missing: Callable[[int, object], None]) -> Column:
+    """Read a list or tuple.
+
+    An item that is neither a string nor None goes to ``check_missing(position, item)``, and is
+    missing unless that raises.
+    """
+    strings: list[str | None] = []
+    for position, item in enumerate(tuple(items)):
+        if isinstance(item, str):
+            strings.append(str.__str__(item))  # a subclass may override any method
+        else:
+            if item is not None:
+                check_missing(position, item)
+            strings.append(None)
+    return Column(strings)
+
+
+def from_arrow(source: Any) -> Column | None:
+    """Read an exporter of Arrow strings in place, or return None to have it read as objects."""
+    return None
+
+
+def from_utf8(
+    data: NDArray[np.uint8], offsets: NDArray[np.int64], missing: NDArray[np.bool_] | None = None
+) -> Column:
+    """Read row i from ``data[offsets[i]:offsets[i + 1]]``. Neither may be changed afterwards."""
+    encoded = bytes(data)
+    return Column(
+        [
+            None
+            if missing is not None and missing[row]
+            else encoded[start:stop].decode("utf-8", "surrogatepass")
+            for row, (start, stop) in enumerate(pairwise(offsets.tolist()))
+        ]
+    )

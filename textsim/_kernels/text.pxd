@@ -1,0 +1,102 @@
+"""A string as the kernels see it: a view of storage that someone else keeps alive and unchanged."""
+
+from cpython.object cimport PyObject
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+from textsim._kernels.utf8 cimport decode
+
+
+cdef extern from "Python.h" nogil:
+    # These only read the header of an immutable object, so they need no GIL.
+    void* unicode_data "PyUnicode_DATA"(PyObject*)
+    int unicode_kind "PyUnicode_KIND"(PyObject*)
+    Py_ssize_t unicode_length "PyUnicode_GET_LENGTH"(PyObject*)
+
+cdef extern from "Python.h":
+    bint is_unicode "PyUnicode_Check"(PyObject*)
+    int make_ready "__Pyx_PyUnicode_READY"(PyObject*) except -1
+
+# A fixed-width kind is the number of bytes in a code point, as in CPython.
+cdef enum:
+    MISSING = 0
+    LATIN1 = 1
+    UCS2 = 2
+    UCS4 = 4
+    UTF8 = 8
+
+cdef struct Text:
+    const void* data
+    Py_ssize_t size  # in storage units; 0 when missing
+    int kind
+
+
+cdef inline Text make_text(const void* data, Py_ssize_t size, int kind) noexcept nogil:
+    cdef Text text
+    text.data = data
+    text.size = size
+    text.kind = kind
+    return text
+
+
+cdef inline Text text_of(PyObject* string) noexcept nogil:
+    """View a str that has been through `make_ready`."""
+    return make_text(unicode_data(string), unicode_length(string), unicode_kind(string))
+
+
+cdef inline uint32_t point_at(Text text, Py_ssize_t i) noexcept nogil:
+    """Return a code point of a text of fixed width."""
+    if text.kind == LATIN1:
+        return (<const uint8_t*>text.data)[i]
+    if text.kind == UCS2:
+        return (<const uint16_t*>text.data)[i]
+    return (<const uint32_t*>text.data)[i]
+
+
+cdef inline Text part_of(Text text, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """Slice a text of fixed width."""
+    return make_text(<const uint8_t*>text.data + start * text.kind, stop - start, text.kind)
+
+
+cdef inline bint is_ascii(const uint8_t* data, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t seen = 0, word
+    cdef Py_ssize_t i
+    if size < 8:
+        for i in range(size):
+            seen |= data[i]
+    else:
+        memcpy(&seen, data + size - 8, 8)
+        for i in range(size >> 3):
+            memcpy(&word, data + 8 * i, 8)
+            seen |= word
+    return not seen & 0x8080808080808080ULL
+
+
+cdef inline Py_ssize_t text_length(Text text) noexcept nogil:
+    """Count the code points."""
+    cdef Py_ssize_t at = 0, length = 0
+    if text.kind != UTF8 or is_ascii(<const uint8_t*>text.data, text.size):
+        return text.size
+    while at < text.size:
+        decode(<const uint8_t*>text.data, text.size, &at)
+        length += 1
+    return length
+
+
+cdef inline Py_ssize_t code_points(Text text, uint32_t* out) noexcept nogil:
+    """Write the code points, of which there are at most ``text.size``, and return their number."""
+    cdef Py_ssize_t i, at = 0, length = 0
+    if text.kind == UTF8:
+        while at < text.size:
+            out[length] = decode(<const uint8_t*>text.data, text.size, &at)
+            length += 1
+        return length
+    if text.kind == LATIN1:
+        for i in range(text.size):
+            out[i] = (<const uint8_t*>text.data)[i]
+    elif text.kind == UCS2:
+        for i in range(text.size):
+            out[i] = (<const uint16_t*>text.data)[i]
+    elif text.kind == UCS4:
+        memcpy(out, text.data, 4 * text.size)
+    return text.size

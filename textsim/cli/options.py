@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from textsim.cli.formats import FORMATS
+from textsim.cli.output import note
+
+if TYPE_CHECKING:
+    from textsim.readers.tables import Table
 
 
 def threshold(text: str) -> float:
@@ -46,15 +52,41 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def separator(text: str) -> str:
+    """One character, or a name for the tab, which is hard to type."""
+    character = "\t" if text.lower() in ("tab", r"\t") else text
+    if len(character) != 1 or character in '"\r\n':
+        raise argparse.ArgumentTypeError(f"{text!r} is no separator; give one character, or tab")
+    return character
+
+
 def add_table_options(parser: argparse.ArgumentParser) -> None:
-    """The options of `read_table`."""
+    """The options that `load_table` reads."""
     group = parser.add_argument_group("input")
+    group.add_argument(
+        "--separator",
+        type=separator,
+        metavar="CHAR",
+        help="what separates the cells of a table (default: detected among , ; | and tab)",
+    )
     group.add_argument(
         "--sheet",
         metavar="NAME",
         help="the sheet of a workbook, by name or number (default: the one that has the columns)",
     )
     group.add_argument("--encoding", metavar="NAME", help="the encoding of text files (default: detected)")
+
+
+def load_table(args: argparse.Namespace, path: str, columns: Sequence[str], header: bool = True) -> Table:
+    """Read a table as the options say, and tell the user what the reader chose."""
+    from textsim.readers.tables import read_table
+
+    table = read_table(
+        path, columns, header=header, sheet=args.sheet, encoding=args.encoding, separator=args.separator
+    )
+    for text in table.notes:
+        note(text)
+    return table
 
 
 def add_workers_option(parser: argparse.ArgumentParser) -> None:

@@ -1,0 +1,306 @@
+import csv
+import datetime
+import gzip
+import io
+import os
+import random
+import time
+import unicodedata
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from textsim import InputError
+from textsim.readers import raw
+from textsim.readers.tables import parse_table, read_table
+from textsim.readers.tables import table as table_module
+
+FOO = ["Suzie Chappman", "Billy Wonka", "Kelly Schmitt", "Devon Parker", "Kylie LeBlanc", "Søren Muñoz"]
+BAR = ["Suzy Chappman", "William Wonka", "Kelly Schmitt", "Devon Jones", "Stacy LeBow", "Soren Munoz"]
+FOO, BAR = [*FOO, "Null", "007"], [*BAR, "NA", "7"]
+CASES = Path(__file__).parent.parent / "cases" / "tables"
+
+
+def parse(content, *columns, **options):
+    return parse_table(content.encode() if isinstance(content, str) else content, "t", columns, **options)
+
+
+def rows_of(table):
+    return [table.names, *map(list, zip(*table.columns, strict=True))]
+
+
+def xlsx(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name == "hidden" else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def ods(rows):
+    def cell(text):
+        return f'<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>'
+
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text", "manifest")
+    )
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", f"<manifest:manifest {spaces}/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="one">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    return file.getvalue()
+
+
+def parquet(**columns):
+    pq.write_table(pa.table(columns), file := io.BytesIO())
+    return file.getvalue()
+
+
+def spelled(pattern, top=""):
+    return top + "".join(pattern.format(a, b) for a, b in zip(["foo", *FOO], ["bar", *BAR], strict=True))
+
+
+CLEAN = spelled("{},{}\n")
+ROWS = [["foo", "bar"], *zip(FOO, BAR, strict=True)]
+JSON_LINES = spelled('{{"Foo": "{}", "bar": "{}"}}\n').split("\n", 1)[1]
+SPELLINGS = {
+    "pipes": spelled("{}|{}\n"),
+    "old Mac line ends": spelled("{},{}\r"),
+    "no last line end": CLEAN.rstrip(),
+    "all quoted": spelled('"{}";"{}"\r\n'),
+    "space after separator": spelled('"{}", "{}"\n'),
+    "padded cells": spelled(" {} |\u00a0{} \n"),
+    "separator hint": spelled("{}:{}\n", "sep=:\n"),
+    "trailing separator": spelled("{},{},\n"),
+    "trailing separator below the header": spelled("{},{},\n").replace("bar,", "bar"),
+    "margins": spelled(",{},{},,\n", ",,,,\n,Title,,,\n"),
+    "export details": spelled("{};{}\n", 'Made by;"the 5" team\nDate, time: today\n\n'),
+    "blank rows": spelled("{},{}\n,\n \t\n,,,,\n"),
+    "code fence": spelled("{},{}\n", "```csv\n") + "```\n",
+    "decomposed accents": unicodedata.normalize("NFD", CLEAN),
+    "UTF-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "JSON Lines": JSON_LINES,
+    "JSON Lines, gzip": gzip.compress(JSON_LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig")),
+    "JSON array": "[\n" + JSON_LINES.strip().replace("\n", ",\n") + "]",
+    "Excel": xlsx(empty=[], hidden=[["foo", "bar"]], cover=[["Names"]], data=[["Title"], [], *ROWS]),
+    "ODS": ods([["Title"], *ROWS]),
+    "Parquet": parquet(foo=FOO, BAR=pa.array(BAR).dictionary_encode()),
+    **{path.name: path.read_bytes() for path in CASES.iterdir() if path.suffix != ".md"},
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_gives_the_same_table(spelling):
+    table = parse(SPELLINGS[spelling], "foo", "bar")
+    assert (table.values("foo"), table.values("bar"), len(table.names)) == (FOO, BAR, 2)
+
+
+def test_cells_stay_as_typed_and_blank_ones_are_missing():
+    table = parse('a,b\n" e\u0301 ",1.50\n  ,"x\r\n""y"""\nshort\n', "a")
+    assert rows_of(table)[1:] == [[" e\u0301 ", "1.50"], ["  ", 'x\r\n"y"'], ["short", ""]]
+    assert table.values("a") == ["é", None, "short"]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('name\nSmith, John\na;b\n"Doe, Jane"\n', [["name"], ["Smith, John"], ["a;b"], ["Doe, Jane"]]),
+        ('name\n"Big" Bob\n"open\nx\n', [["name"], ['"Big" Bob'], ['"open'], ["x"]]),
+        ('id\tname\n1\t"Big" Bob\n2\t"open\n', [["id", "name"], ["1", '"Big" Bob'], ["2", '"open']]),
+        ("Name\nid;name\n1;a\n", [["id", "name"], ["1", "a"]]),
+        ("Name\n\nname;id\na;1\n", [["name", "id"], ["a", "1"]]),
+        ("Name,Export,\n\nid,name,x\n1,a,b\n", [["id", "name", "x"], ["1", "a", "b"]]),
+        (",name\n0,name\n1,b\n", [["", "name"], ["0", "name"], ["1", "b"]]),
+        ("name\nname, first\nb\n", None),
+        ("name;price, net\na, b;1,5\n", [["name", "price, net"], ["a, b", "1,5"]]),
+        ("name,id\n", [["name", "id"]]),
+    ],
+)
+def test_one_named_column_settles_header_and_separator(content, expected):
+    table = parse(content, "name")
+    if expected is None:  # a title or a value: whichever is assumed, the user is told
+        assert table.notes == ["t: skipped 1 row above the header."]
+    else:
+        assert rows_of(table) == expected
+
+
+def test_names_ignore_case_and_spacing_unless_they_clash():
+    table = parse('"Full\nName",id,ID,x,x\n1,2,3,4,5\n', "full name")
+    assert [table.cells(name) for name in ("FULL NAME", "id", "ID")] == [["1"], ["2"], ["3"]]
+    with pytest.raises(InputError, match="columns 4 and 5 are both named 'x'"):
+        table.cells("x")
+
+
+def test_without_names_the_first_row_is_the_header_and_a_note_says_so():
+    table = parse(";;\n\na;b;\n1,5;2,5;\n")
+    assert rows_of(table) == [["a", "b"], ["1,5", "2,5"]]
+    assert "took the first row as the header ('a', 'b')" in table.notes[0]
+
+
+def test_without_a_header_columns_are_numbered():
+    assert rows_of(parse("a, b;c\nd;e\n", header=False)) == [["1", "2"], ["a, b", "c"], ["d", "e"]]
+    assert rows_of(parse(xlsx(s=[[], ["a", "b"]]), header=False)) == [["1", "2"], ["a", "b"]]
+    assert parse("a,b;c,d\n", header=False, separator=";").cells("2") == ["c,d"]
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "options", "message"),
+    [
+        ("Title, March\n\na,b\n1,2\n", (), {}, "may be a title; name the columns with --columns"),
+        (xlsx(s=[["Title"], [], ["a", "b"]]), (), {}, "may be a title"),
+        ("a,b;c\n", (), {}, "could be ',' or ';'; name the columns"),
+        ("a,b;c\nd,e;f\n", (), {"header": False}, "choose with --separator"),
+        ("Title\n\nfoo;bar\n1,5,5;2\n", ("foo", "baz"), {}, "no column 'baz'; its columns are 'foo', 'bar'"),
+        ("foo;bar\n1,5,5;2\n", ("baz",), {}, "its columns are 'foo', 'bar'"),
+        ("name\nSmith, John\n", ("baz",), {}, "its columns are 'name'"),
+        ('{"a": 1}', ("b",), {}, "no column 'b'; its columns are 'a'"),
+        (xlsx(s=[["a", "b"]]), ("c",), {}, "no column 'c'; its columns are 'a', 'b'"),
+        (xlsx(s=[["a"]], u=[]), ("a",), {"sheet": "3"}, "no sheet '3'; its sheets are 's', 'u'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_doubtful_or_wrong_call_names_its_fix(content, columns, options, message):
+    with pytest.raises(ValueError, match=message):
+        parse(content, *columns, **options)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('Title\na,b\n"x\ny",1\n\n1,2,3\n', "line 6 has 3 cells"),
+        ("a,b\n" + "1,2\n" * 1000 + "Smith, John,\n", "line 1002 has 3 cells"),
+        ("a,b\nSmith, John,\n1,2\n", "line 2 has 3 cells"),
+        ('a,b\n1,2\n"open,3\n4,5\n', "line 3 has a cell that starts with a double quote"),
+        ('a,b\n"Big" Bob,3\n', "line 2 has a cell that starts with a double quote"),
+        ('{"a": 1}\n{"a": \n', "line 3 is not a JSON record"),
+        ('{"a": 1}\n[2]\n', "line 2 is not a JSON record"),
+        ('{"a": ' + "[" * 100_000, "nested too deeply"),
+        ("", "empty"),
+        (" \r\n", "empty"),
+        (xlsx(s=[]), "empty"),
+        (xlsx(s=[["a"]])[:-30], "damaged"),
+        (parquet(a=["x"])[:-9], "not a Parquet file that can be read"),
+        (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+        (b"%PDF-1.7\n", "PDF files are not read as tables"),
+        ("<!doctype html><table>", "HTML files are not read as tables"),
+        (bytes(range(256)) * 4, "binary"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
+)
+def test_a_broken_table_is_refused_with_its_cause(content, message):
+    with pytest.raises(InputError, match=message):
+        parse(content, "a")
+
+
+def test_workbook_cells_are_spelled_as_a_spreadsheet_shows_them():
+    cells = [7, 1.5, 123456789012345, True, datetime.date(2024, 2, 1), datetime.timedelta(hours=25), "#N/A"]
+    table = parse(xlsx(s=[["a"], *([cell] for cell in cells)]), "a")
+    assert table.cells("a") == ["7", "1.5", "123456789012345", "TRUE", "2024-02-01", "25:00:00", "#N/A"]
+
+
+def test_a_sheet_is_chosen_by_name_or_number():
+    book = xlsx(Old=[["a"], ["x"]], New=[["a"], ["y"]])
+    assert [parse(book, "a", sheet=sheet).cells("a") for sheet in (None, "new", "2")] == [["x"], ["y"], ["y"]]
+    assert parse(book, "a").notes == ["t: read the sheet 'Old'; --sheet chooses another."]
+
+
+def test_typed_values_keep_their_spelling():
+    table = parse('{"a": 1.10, "b": [1e3, {"k": "é"}]}\n{"a": 12345678901234567890123, "c": true}\n', "a")
+    assert rows_of(table)[1:] == [
+        ["1.10", '[1e3, {"k": "é"}]', None],
+        ["12345678901234567890123", None, "true"],
+    ]
+    table = parse(parquet(a=[2**62 + 1, None], b=[0.5, float("nan")], c=[[1], []]), "a")
+    assert rows_of(table)[1:] == [[str(2**62 + 1), "0.5", "[1]"], [None, None, "[]"]]
+
+
+def test_a_cell_may_hold_a_whole_document():
+    limit, text = csv.field_size_limit(), "word, word\n" * 200_000
+    assert parse(f'id,text\n1,"{text}"\n2,x\n', "text").cells("text") == [text, "x"]
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a" + ",b" * 9 + "\nx" * 11,
+        "".join(f'{{"a": 1, "k{n}": 1}}' for n in range(10)),
+        parquet(a=range(101)),
+    ],
+    ids=["short rows", "sparse keys", "Parquet"],
+)
+def test_too_many_cells_are_refused(content, monkeypatch):
+    monkeypatch.setattr(table_module, "MAX_CELLS", 100)
+    with pytest.raises(InputError, match="limit of 100 cells"):
+        parse(content, "a")
+
+
+def test_parquet_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(raw, "MAX_UNPACKED_BYTES", 10_000)
+    with pytest.raises(InputError, match="over the limit"):
+        parse(parquet(a=["x" * 20_000]), "a")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.csv: no such file"):
+        read_table(tmp_path / "absent.csv")
+
+
+def fuzz_rounds(least):
+    """A seeded generator for each round. TEXTSIM_FUZZ_SECONDS adds rounds until that time has passed."""
+    end = time.monotonic() + float(os.environ.get("TEXTSIM_FUZZ_SECONDS", 0))
+    seed = 0
+    while seed < least or time.monotonic() < end:
+        yield seed, random.Random(seed)
+        seed += 1
+
+
+PIECES = [*',;\t|"" \n\r', "\r\n", "x", "7", "é", "漢", "=", "\u00a0", "\u2028", "\\", "{", "```", "sep="]
+
+
+def noise(rng, pieces, most):
+    return "".join(rng.choices(pieces, k=rng.randrange(most)))
+
+
+def test_fuzz_a_written_table_is_read_back_whole():
+    for seed, rng in fuzz_rounds(1500):
+        names = rng.sample(["foo", "bar", "Größe", "a b", "x, y", "p;q"], rng.randint(2, 5))
+        body = [[noise(rng, PIECES, 5) for _ in names] for _ in range(rng.choice([0, 1, 3, 8]))]
+        titles = [[noise(rng, ["Report", " ", ",", ";", "7"], 5)] for _ in range(rng.randrange(3))]
+        file = io.StringIO()
+        csv.writer(
+            file,
+            delimiter=rng.choice(",;\t|"),
+            quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+        ).writerows([*titles, [rng.choice([name, name.upper(), f"{name} "]) for name in names], *body])
+        content = file.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
+        table = parse(content, *rng.sample(names, 2))
+        assert rows_of(table)[1:] == [row for row in body if "".join(row).strip()], seed
+
+
+def test_fuzz_noise_gives_a_table_or_a_clear_error():
+    for seed, rng in fuzz_rounds(3000):
+        content = noise(rng, [*PIECES, "foo", "bar", "foo,bar\n", "\n", '{"foo":', "}", "[", "\0"], 25)
+        columns = rng.choice([(), ("foo",), ("foo", "bar")])
+        try:
+            table = parse(content, *columns, header=rng.random() < 0.8)
+        except (InputError, ValueError) as error:
+            assert str(error).startswith(("t: ", "t has no column '")), seed
+        else:
+            assert [len(column) for column in table.columns] == [len(table)] * len(table.names), seed

@@ -1,0 +1,85 @@
+"""Tables as people save them, recognised by content. Every cell stays text."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import cast
+
+from textsim._files import AnyPath
+from textsim.errors import InputError
+from textsim.readers import raw
+from textsim.readers.formats import identify
+from textsim.readers.html import starts_as_html
+from textsim.readers.tables.delimited import read_delimited
+from textsim.readers.tables.records import is_json, read_json, read_parquet
+from textsim.readers.tables.table import ColumnsNotFound, Table, fold
+from textsim.readers.tables.workbook import read_workbook
+
+__all__ = ["Table", "fold", "parse_table", "read_table"]
+
+_READ = "CSV, TSV, JSON Lines, Excel, ODS and Parquet"
+
+
+def read_table(
+    path: AnyPath,
+    columns: Sequence[str] = (),
+    *,
+    header: bool = True,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+) -> Table:
+    """Read a file, or standard input for "-". See `parse_table`."""
+    if path == "-":
+        source = "standard input"
+        data = raw.read_open_file(cast(io.BufferedReader, sys.stdin.buffer), source)
+    else:
+        source, data = os.fsdecode(path), raw.read_bytes(path)
+    return parse_table(
+        data, source, columns, header=header, sheet=sheet, encoding=encoding, separator=separator
+    )
+
+
+def parse_table(
+    data: bytes,
+    source: str,
+    columns: Sequence[str] = (),
+    *,
+    header: bool = True,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+) -> Table:
+    """The whole table in `data`, whose header is the first row that holds the names in `columns`.
+
+    Without names, the header is the first row with text. Without a header, the columns are named "1", "2"
+    and so on. `sheet`, `encoding` and `separator` apply to the formats that have them.
+    """
+    kind = identify(data, source)
+    if kind == "gzip":
+        data = raw.gunzip(data, source)
+        kind = identify(data, source)
+    if kind in ("Excel", "ODS"):
+        table = read_workbook(data, source, columns, header, sheet)
+    elif kind == "Parquet":
+        table = read_parquet(data, source)
+    elif kind == "locked Office":
+        raise InputError(source, "is locked; save it without a password")
+    elif kind != "text":
+        raise InputError(source, f"{kind} files are not read as tables; {_READ} are")
+    else:
+        text = raw.decode(data, source, encoding)
+        if not text or text.isspace():
+            raise InputError(source, "the file is empty")
+        if starts_as_html(text):
+            raise InputError(source, f"HTML files are not read as tables; {_READ} are")
+        if is_json(text):
+            table = read_json(text, source)
+        else:
+            table = read_delimited(text, source, columns, header, separator)
+    if not set(map(fold, columns)).issubset(map(fold, table.names)):
+        raise ColumnsNotFound(source, columns, table.names)
+    return table

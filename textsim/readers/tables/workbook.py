@@ -1,0 +1,79 @@
+"""Excel and OpenDocument workbooks. Every cell becomes the text that a CSV of it would hold."""
+
+from __future__ import annotations
+
+import datetime
+import io
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from textsim._optional import require
+from textsim.errors import InputError
+from textsim.readers.tables import grid
+from textsim.readers.tables.table import ColumnsNotFound, Table, fold
+
+
+def read_workbook(
+    data: bytes, source: str, wanted: Sequence[str], has_header: bool, sheet: str | None
+) -> Table:
+    """The named sheet, or else the first visible one that has the wanted columns."""
+    calamine = require("python_calamine", "reading a workbook", "office")
+    try:
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        shown = [
+            entry.name for entry in book.sheets_metadata if entry.visible == calamine.SheetVisibleEnum.Visible
+        ]
+        names = shown if sheet is None else [_named_sheet(source, book.sheet_names, sheet)]
+        seen = []
+        for name in names:
+            rows = _rows(book.get_sheet_by_name(name, load_merged_cells=False))
+            top = list(islice(rows, grid.HEADER_SEARCH_ROWS))
+            at = grid.find_header(top, wanted) if has_header and wanted else grid.first_filled(top)
+            if at is None:
+                seen.append(top)
+                continue
+            notes = [grid.assumed_header(source, top, at)] if has_header and not wanted else []
+            if len(names) > 1:
+                notes.insert(0, f"{source}: read the sheet {name!r}; --sheet chooses another.")
+            body = chain(top[at + has_header :], rows)
+            table = grid.build_table(source, top[:at], top[at] if has_header else None, body)
+            table.notes += notes
+            return table
+    except calamine.PasswordError:
+        raise InputError(source, "the workbook is locked; save it without a password") from None
+    except calamine.CalamineError as error:
+        raise InputError(source, f"not a workbook that can be read ({error})") from None
+    if all(grid.first_filled(top) is None for top in seen):
+        raise InputError(source, f"the {'workbook' if sheet is None else 'sheet'} is empty")
+    raise ColumnsNotFound(source, wanted, grid.likely_header(seen, wanted))
+
+
+def _named_sheet(source: str, names: list[str], sheet: str) -> str:
+    for name in names:
+        if fold(name) == fold(sheet):
+            return name
+    if sheet.isdecimal() and 1 <= int(sheet) <= len(names):
+        return names[int(sheet) - 1]
+    listed = ", ".join(map(repr, names))
+    raise ValueError(f"{source} has no sheet {sheet!r}; its sheets are {listed}")
+
+
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    if sheet.height:
+        for row in sheet.iter_rows(preserve_errors=True):
+            yield [cell if type(cell) is str else _as_text(cell) for cell in row]
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, float):
+        # Workbooks keep whole numbers as floats too.
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else repr(cell)
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(abs(cell).total_seconds(), 60)
+        sign = "-" if cell.days < 0 else ""
+        clock = f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+        return clock.removesuffix(".000")
+    return str(getattr(cell, "value", cell))  # an error such as #N/A has its text in `value`

@@ -106,8 +106,25 @@ def docx_of(body, **parts):
     )
 
 
-def story_docx():
-    return docx_of(word_paragraph(TITLE, "Heading1") + "".join(map(word_paragraph, PARAGRAPHS)))
+def story_docx(style="heading 1"):
+    styles = f'<w:style w:type="paragraph" w:styleId="Top"><w:name w:val="{style}"/></w:style>'
+    return docx_of(word_paragraph(TITLE, "Top") + "".join(map(word_paragraph, PARAGRAPHS)), styles=styles)
+
+
+def odt_of(body):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "text")
+    )
+    content = f"<office:document-content {spaces}><office:body>{body}</office:body></office:document-content>"
+    return zip_of({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": content})
+
+
+def story_odt():
+    return odt_of(f"<text:h>{TITLE}</text:h>" + "".join(f"<text:p>{text}</text:p>" for text in PARAGRAPHS))
+
+
+def story_rtf():
+    return (r"{\rtf1\ansi " + r"\par ".join([TITLE, *PARAGRAPHS]) + "}").encode()
 
 
 def headings_of(document):

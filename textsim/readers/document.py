@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 BLOCK_BREAK = "\n\n"
 
+Block = tuple[str, bool]
+"""A text, and whether it is a title or heading."""
+
 
 class Document(NamedTuple):
     """A text whose blocks are separated by a blank line.
@@ -16,8 +19,8 @@ class Document(NamedTuple):
     headings: tuple[tuple[int, int], ...] = ()
 
 
-def join_blocks(blocks: Iterable[tuple[str, bool]]) -> Document:
-    """Make a document of (text, is a heading) blocks, leaving out the blank ones."""
+def join_blocks(blocks: Iterable[Block]) -> Document:
+    """Make a document of blocks, leaving out the blank ones."""
     texts = []
     headings = []
     start = 0

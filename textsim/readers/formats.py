@@ -1,7 +1,9 @@
 """Recognise a file by its content, and hand it to the reader for that format."""
 
 import re
+from collections.abc import Callable
 
+from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.document import Document
 from textsim.readers.html import is_html, parse_html, starts_as_html
@@ -33,6 +35,7 @@ _OFFICE_STREAMS = {
     "PowerPoint Document": "PowerPoint",
     "Workbook": "Excel",
 }
+_WITHOUT_DOCUMENTS = ("gzip", "Parquet", "image", "PostScript")
 
 
 def signature(head: bytes) -> str:
@@ -75,16 +78,57 @@ def parse_bytes(
     what a file name or a server claims.
     """
     kind = identify(data, source)
-    if kind == "PDF":
-        from textsim.readers.pdf import parse_pdf
-
-        return parse_pdf(data, source)
     if kind != "text":
-        raise raw.UnsupportedFormatError(source, f"{kind} files are not read as documents")
-    text = raw.decode(data, source, encoding)
-    if format is None:
-        looks_like_html = starts_as_html if labelled == "text" else is_html
-        format = "html" if labelled == "html" or looks_like_html(text) else "text"
+        try:
+            return _reader_of(kind, source)(data, source)
+        except RecursionError:
+            raise InputError(source, "its content is nested too deeply") from None
+    if format is None and (labelled == "html" or starts_as_html(data[:1024].decode("latin-1"))):
+        format = "html"
+    if format == "html" and encoding is None:  # the parser decodes, so the head is enough here
+        raw.decode(data[: raw.HEAD_BYTES], source, charset=charset)
+        return parse_html(data, charset)
+    text = raw.decode(data, source, encoding, charset)
+    if format is None and (starts_as_html if labelled == "text" else is_html)(text):
+        format = "html"
     if format == "html":
         return parse_html(text if encoding else data, charset)
     return Document(text)
+
+
+def refuse_by_head(head: bytes, source: str, encoding: str | None) -> None:
+    """Refuse a file that its first bytes rule out, so that a film is not read to its end."""
+    kind = signature(head)
+    if kind in _WITHOUT_DOCUMENTS:
+        raise _unsupported(kind, source)
+    if kind == "text" and encoding is None:
+        raw.decode(head, source)
+
+
+def _reader_of(kind: str, source: str) -> Callable[[bytes, str], Document]:
+    match kind:
+        case "PDF":
+            from textsim.readers.pdf import parse_pdf
+
+            return parse_pdf
+        case "Word":
+            from textsim.readers.word import parse_word
+
+            return parse_word
+        case "RTF":
+            from textsim.readers.rtf import parse_rtf
+
+            return parse_rtf
+        case "ODT":
+            from textsim.readers.odt import parse_odt
+
+            return parse_odt
+        case "locked Office":
+            raise InputError(source, "is locked with a password")
+        case "Office":
+            raise raw.UnsupportedFormatError(source, "is a damaged or unknown kind of Office file")
+    raise _unsupported(kind, source)
+
+
+def _unsupported(kind: str, source: str) -> InputError:
+    return raw.UnsupportedFormatError(source, f"{kind} files are not read as documents")

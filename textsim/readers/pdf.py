@@ -15,14 +15,13 @@ from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.document import Document, join_blocks
 from textsim.readers.formats import signature
-from textsim.readers.pdf_layout import mend_words
+from textsim.readers.pdf_blocks import Line, blocks_of, measure_lines, without_hyphens
+from textsim.readers.pdf_letters import mend_words, widen_unseen
 
 pdfium = require("pypdfium2", "reading a PDF", "pdf")
 
 PDFIUM_LOCK = threading.RLock()
 """pdfium is not thread-safe, not even across documents: hold this around every use."""
-
-_LINE_END_HYPHENS = ("\ufffe", "\x02")
 
 
 def open_pdf(
@@ -68,19 +67,24 @@ def _why_unopened(file: Path | bytes, password: str | None) -> str:
 def page_text(document: Any, index: int, source: str = "PDF") -> str:
     """Return the words of a page (counted from 0), whatever order they were drawn in."""
     with PDFIUM_LOCK, _text_page(document, index, source) as page:
-        text = mend_words(_drawn_text(page), pdfium.raw, page)
-    for hyphen in _LINE_END_HYPHENS:
-        text = text.replace(hyphen, "")
-    return text
+        return without_hyphens(mend_words(_drawn_text(page), pdfium.raw, page))
 
 
 def parse_pdf(data: bytes, source: str) -> Document:
-    """Read a whole PDF."""
+    """Read a whole PDF, as paragraphs and headings."""
     with PDFIUM_LOCK, open_pdf(data, source=source) as pdf:
-        document = join_blocks((page_text(pdf, index, source), False) for index in range(len(pdf)))
+        pages = [_page_lines(pdf, index, source) for index in range(len(pdf))]
+    document = join_blocks(blocks_of(pages))
     if not document.text:
         raise InputError(source, "the PDF has no text (a scan needs OCR first)")
     return document
+
+
+def _page_lines(document: Any, index: int, source: str) -> list[Line]:
+    with _text_page(document, index, source) as page:
+        drawn = _drawn_text(page)
+        mended = mend_words(drawn, pdfium.raw, page)
+        return measure_lines(drawn, pdfium.raw, page) if mended is drawn else [Line(mended, 0.0, 0.0)]
 
 
 @contextmanager
@@ -92,6 +96,9 @@ def _text_page(document: Any, index: int, source: str) -> Iterator[Any]:
     try:
         if not characters:
             raise InputError(source, f"page {index + 1} is damaged")
+        if api.FPDFPage_CountObjects(page) > api.FPDFText_CountChars(characters) and widen_unseen(api, page):
+            api.FPDFText_ClosePage(characters)
+            characters = api.FPDFText_LoadPage(page)
         yield characters
     finally:
         api.FPDFText_ClosePage(characters)

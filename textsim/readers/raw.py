@@ -5,7 +5,7 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from textsim.errors import InputError, MissingFileError
@@ -33,7 +33,7 @@ def open_file(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
     """Open a file for reading. Any failure of the system becomes an `InputError`."""
     source = os.fsdecode(path)
     try:
-        with Path(source).open("rb") as file:
+        with open(source, "rb") as file:  # noqa: PTH123  (a Path costs as much as a small file)
             yield file
     except FileNotFoundError:
         raise MissingFileError(source, "no such file") from None
@@ -68,16 +68,16 @@ def read_stream(read: Callable[[int], bytes], source: str, limit: int, verb: str
     return content.getvalue()
 
 
-def gunzip(data: bytes, source: str) -> bytes:
+def gunzip(data: bytes, source: str, limit: int | None = None) -> bytes:
     """Unpack gzip data."""
     import gzip
     import zlib
 
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-            return read_stream(file.read, source, MAX_UNPACKED_BYTES, "unpacks to a size")
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(source, f"damaged gzip file ({error})") from error
+            return read_stream(file.read, source, limit or MAX_UNPACKED_BYTES, "unpacks to a size")
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(source, f"damaged or cut-off gzip data ({error})") from error
 
 
 def check_zip(data: bytes, source: str) -> list[str]:
@@ -103,18 +103,21 @@ def check_encoding(encoding: str | None) -> None:
             raise ValueError(f"unknown encoding {encoding!r}; try utf-8 or cp1252") from None
 
 
-def decode(data: bytes, source: str, encoding: str | None = None) -> str:
-    """Turn plain text or a table into a string, in the given or the detected encoding."""
+def decode(data: bytes, source: str, encoding: str | None = None, charset: str | None = None) -> str:
+    """Turn plain text or a table into a string.
+
+    The user's `encoding` comes first, then a byte-order mark, a server's `charset` and detection.
+    """
     check_encoding(encoding)
     try:
-        text = data.decode(encoding or _detect_codec(data))
+        text = data.decode(encoding or _detect_codec(data, charset))
     except UnicodeDecodeError as error:
         raise InputError(source, f"is not {encoding} text (byte {error.start:,})") from error
-    refuse_binary(text, source)
+    _refuse_binary(text, source)
     return text.removeprefix(codecs.BOM_UTF8.decode())
 
 
-def refuse_binary(text: str, source: str) -> None:
+def _refuse_binary(text: str, source: str) -> None:
     """Refuse what only looks like text because a legacy encoding accepts any byte."""
     head = text[:HEAD_BYTES]
     # Text may hold a stray control code; one random byte in ten is one.
@@ -124,14 +127,18 @@ def refuse_binary(text: str, source: str) -> None:
         )
 
 
-def _detect_codec(data: bytes) -> str:
+def _detect_codec(data: bytes, charset: str | None) -> str:
     from turbohtml.detect import detect
 
     # The detector obeys <meta charset>, which outside HTML is only quoted text.
     head = data[:_META_PRESCAN_BYTES]
     if b"<meta" in head.lower():
         data = head.replace(b"<", b"=") + data[_META_PRESCAN_BYTES:]
-    return detect(data).codec or "utf-8"
+    found = detect(data)
+    if charset and not found.bom:
+        with suppress(LookupError):  # importing the detector has registered the web's charsets
+            return codecs.lookup(f"whatwg-{charset}").name
+    return found.codec or "utf-8"
 
 
 def too_large(source: str, limit: int, verb: str = "is") -> InputError:

@@ -2,20 +2,32 @@
 
 import os
 import re
-from pathlib import Path
 
+from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.document import Document
-from textsim.readers.formats import parse_bytes
+from textsim.readers.formats import parse_bytes, refuse_by_head
 from textsim.readers.html import check_format
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
-_SUFFIX_LABELS = {".txt": "text", ".md": "text", ".html": "html", ".htm": "html"}
+_READ_AT_ONCE_BYTES = 2**20
+
+SUFFIX_LABELS = {
+    **dict.fromkeys((".txt", ".md"), "text"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".pdf", ".docx", ".doc", ".rtf", ".odt"), "binary"),
+}
+"""What a document's name claims. The content has the last word."""
 
 
 def is_url(source: object) -> bool:
     """Tell a URL, of any scheme, from a path."""
     return isinstance(source, str) and _URL.match(source) is not None
+
+
+def suffix_of(name: str) -> str:
+    """Return a file name's last suffix, in lower case."""
+    return os.path.splitext(name)[1].lower()  # noqa: PTH122  (a Path costs as much as a small file)
 
 
 def read_text(
@@ -46,8 +58,15 @@ def read_file(
     check_format(format)
     raw.check_encoding(encoding)
     source = os.fsdecode(path)
-    labelled = _SUFFIX_LABELS.get(Path(source).suffix.lower())
-    return parse_bytes(raw.read_bytes(path), source, format, encoding, labelled=labelled)
+    with raw.open_file(source) as file:
+        if os.fstat(file.fileno()).st_size > _READ_AT_ONCE_BYTES:
+            refuse_by_head(file.read(raw.HEAD_BYTES), source, encoding)
+            file.seek(0)
+        data = raw.read_open_file(file, source)
+    labelled = SUFFIX_LABELS.get(suffix_of(source))
+    if labelled == "binary" and not data:
+        raise InputError(source, "the file is empty")
+    return parse_bytes(data, source, format, encoding, labelled=labelled)
 
 
 def read_url(url: str, format: str | None = None, encoding: str | None = None) -> Document:

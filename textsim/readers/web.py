@@ -18,7 +18,7 @@ MAX_REDIRECTS = 10
 SILENCE_SECONDS = 30.0
 TOTAL_SECONDS = 600.0
 
-_HEADERS = urllib3.make_headers(accept_encoding=True, user_agent="textsim")
+_HEADERS = urllib3.make_headers(accept_encoding="gzip", user_agent="textsim")
 _LABELS = {
     "text/html": "html",
     "application/xhtml+xml": "html",
@@ -97,12 +97,17 @@ def _receive(response: urllib3.BaseHTTPResponse, url: str, deadline: float) -> D
     if (response.length_remaining or 0) > MAX_DOWNLOAD_BYTES:
         raise raw.too_large(url, MAX_DOWNLOAD_BYTES)
 
+    # urllib3 does not notice when gzip data stops short.
+    gzipped = response.headers.get("Content-Encoding", "").lower() == "gzip"
+
     def read(size: int) -> bytes:
         if time.monotonic() > deadline:
             raise InputError(url, f"timed out (not complete after {TOTAL_SECONDS:g} s)")
-        return response.read1(size, decode_content=True)
+        return response.read1(size, decode_content=not gzipped)
 
     data = raw.read_stream(read, url, MAX_DOWNLOAD_BYTES)
+    if gzipped:
+        data = raw.gunzip(data, url, MAX_DOWNLOAD_BYTES)
     header = email.message.Message()
     header["Content-Type"] = response.headers.get("Content-Type", "application/octet-stream")
     return Download(data, _LABELS.get(header.get_content_type()), header.get_content_charset())

@@ -6,12 +6,17 @@ but letters drawn shuffled come out as pieces of words, and must be sorted by li
 
 import ctypes
 import math
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-_SHORT_LINE = 20  # scattered pieces break the line more often than once in this many characters
+# Scattered pieces make lines of fewer characters and spaces than this, on average.
+_SHORT_LINE = 20
+_FEW_SPACES = 2
 _SAME_LINE = 0.3  # baselines closer than this share of the letters' height
 _WORD_GAP = 0.12  # a gap wider than this share of the height; a space is about 0.25
+_HEBREW_OR_ARABIC = "[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"  # not their digits
+_RIGHT_TO_LEFT = re.compile(f"{_HEBREW_OR_ARABIC}+(?: {_HEBREW_OR_ARABIC}+)*")
 
 
 class _Letter(NamedTuple):
@@ -24,14 +29,37 @@ class _Letter(NamedTuple):
     character: str
 
 
+def widen_unseen(api: Any, page: Any) -> bool:
+    """Give a width to the text of a loaded page whose font is missing. Tell whether there was any.
+
+    pdfium skips text that covers no area, as letters with no glyph do. An outline has one.
+    """
+    left, bottom, right, top = (ctypes.c_float() for _ in range(4))
+    widened = False
+    for index in range(api.FPDFPage_CountObjects(page)):
+        item = api.FPDFPage_GetObject(page, index)
+        if api.FPDFPageObj_GetType(item) != api.FPDF_PAGEOBJ_TEXT:
+            continue
+        api.FPDFPageObj_GetBounds(item, left, bottom, right, top)
+        if left.value == right.value and not api.FPDFFont_GetIsEmbedded(api.FPDFTextObj_GetFont(item)):
+            api.FPDFTextObj_SetTextRenderMode(item, api.FPDF_TEXTRENDERMODE_STROKE)
+            api.FPDFPageObj_SetStrokeWidth(item, 1.0)
+            api.FPDFPageObj_Transform(item, 1, 0, 0, 1, 0, 0)  # has its bounds worked out again
+            widened = True
+    return widened
+
+
 def mend_words(text: str, api: Any, page: Any) -> str:
     """Return `text`, or the text of its pdfium page by position, if that makes pieces whole."""
-    if text.count("\n") * _SHORT_LINE <= len(text):
+    breaks = text.count("\n")
+    if breaks * _SHORT_LINE <= len(text) or breaks * _FEW_SPACES <= text.count(" "):
         return text
     directions = sorted(_letters_by_direction(api, page).items())
     placed = "\n".join(_spell(line) for _, letters in directions for line in _lines(letters))
-    # Short lines may be honest: labels, or vertical writing. Then nothing joins up.
-    return placed if len(placed.split()) < len(text.split()) else text
+    # Short lines may be honest: labels, formulas or vertical writing. Then little joins up.
+    words = placed.split()
+    joined_up = len(words) < len(text.split()) and 2 * sum(len(word) > 1 for word in words) >= len(words)
+    return placed if joined_up else text
 
 
 def _letters_by_direction(api: Any, page: Any) -> dict[int, list[_Letter]]:
@@ -77,4 +105,4 @@ def _spell(line: list[_Letter]) -> str:
             characters.append(" ")
         characters.append(letter.character)
         end = letter.end
-    return "".join(characters)
+    return _RIGHT_TO_LEFT.sub(lambda run: run[0][::-1], "".join(characters))

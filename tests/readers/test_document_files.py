@@ -1,0 +1,181 @@
+import gzip
+import os
+import random
+import sys
+
+import pytest
+from made_files import (
+    PARAGRAPHS,
+    STORY,
+    TITLE,
+    docx_of,
+    headings_of,
+    odt_of,
+    story_docx,
+    story_html,
+    story_odt,
+    story_pdf,
+    story_rtf,
+    word_paragraph,
+    zip_of,
+)
+
+from textsim import InputError
+from textsim.readers import raw, read_file, read_text
+
+OFFICE_MARK = bytes.fromhex("d0cf11e0a1b11ae1")
+NOISE = random.Random(0).randbytes(4000)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(data, name="file"):
+        (tmp_path / name).write_bytes(data)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("name", ["file", "wrong.doc", "wrong.TXT"])
+@pytest.mark.parametrize("make", [STORY.encode, story_html, story_pdf, story_docx, story_odt, story_rtf])
+def test_every_format_keeps_its_paragraphs_whatever_its_name(saved, make, name):
+    document = read_file(saved(make(), name))
+    assert [" ".join(block.split()) for block in document.text.split("\n\n")] == [TITLE, *PARAGRAPHS]
+    assert headings_of(document) == ([] if make in (STORY.encode, story_rtf) else [TITLE])
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *[("Crème brûlée à côté du café", name) for name in ("utf-8", "utf-8-sig", "utf-16", "cp1252")],
+        ("Съешь ещё этих мягких французских булок", "cp1251"),
+        ("今日は天気がとても良いので、散歩に出かけます。", "shift_jis"),
+        ("Its page says <meta charset=koi8-r>, but this café does not", "utf-8"),
+    ],
+)
+def test_encodings_are_detected(saved, text, encoding):
+    assert read_text(saved(text.encode(encoding), "a.txt")) == text
+    if "<" not in text:
+        assert read_text(saved(f"<html><p>{text}".encode(encoding))) == text
+
+
+def test_encoding_overrules(saved):
+    assert read_text(saved("café".encode("utf-32")), encoding="utf-32") == "café"
+    assert read_text(saved("<html><meta charset=utf-8>é".encode("cp850")), encoding="cp850") == "é"
+    with pytest.raises(InputError, match="is not utf-8 text"):
+        read_text(saved(b"caf\xe9"), encoding="utf-8")
+    with pytest.raises(ValueError, match="unknown encoding 'hex'"):
+        read_text(saved(b"a"), encoding="hex")
+
+
+def test_the_name_settles_only_what_the_content_leaves_open(saved):
+    assert read_text(saved(b"use <b>bold</b>", "notes.md")) == "use <b>bold</b>"
+    assert read_text(saved(b"use <b>bold</b>", "notes")) == "use bold"
+    assert read_text(saved(b"<p>unclosed", "page.HTML")) == "unclosed"
+    assert read_text(saved(b"<html>source", "page.html"), format="text") == "<html>source"
+    assert read_text(saved(b"A PDF starts with %PDF-1.4 and\x03")).startswith("A PDF")
+    assert read_text(saved(b"", "empty.txt")) == ""
+
+
+def test_word_has_insertions_and_notes_but_no_deletions_or_comments(saved):
+    def cell(text):
+        return f"<w:tc>{word_paragraph(text)}</w:tc>"
+
+    def item(text, level):
+        numbering = f'<w:numPr><w:ilvl w:val="{level}"/><w:numId w:val="1"/></w:numPr>'
+        return f"<w:p><w:pPr>{numbering}</w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>"
+
+    body = (
+        "<w:p><w:r><w:t>un</w:t></w:r><w:r><w:t>broken</w:t><w:br/><w:t>line</w:t><w:tab/></w:r>"
+        "<w:ins><w:r><w:t>inserted</w:t></w:r></w:ins><w:del><w:r><w:delText>deleted</w:delText></w:r></w:del>"
+        '<w:r><w:footnoteReference w:id="2"/></w:r><w:r><w:commentReference w:id="1"/></w:r></w:p>'
+        f"<w:tbl><w:tr>{cell('left')}{cell('right')}</w:tr></w:tbl>{item('outer', 0)}{item('inner', 1)}"
+    )
+    data = docx_of(
+        body,
+        footnotes=f'<w:footnote w:id="2">{word_paragraph("noted")}</w:footnote>',
+        comments=f'<w:comment w:id="1">{word_paragraph("remark")}</w:comment>',
+    )
+    assert " ".join(read_text(saved(data)).split()) == "unbroken line inserted left right outer inner noted"
+
+
+def test_odt_has_notes_but_no_deletions_or_comments(saved):
+    body = (
+        "<text:tracked-changes><text:p>deleted</text:p></text:tracked-changes>"
+        "<text:p>un<text:span>broken</text:span><text:s/>line"
+        "<text:note><text:note-citation>1</text:note-citation><text:p>noted</text:p></text:note>"
+        "<office:annotation><text:p>remark</text:p></office:annotation> end</text:p>"
+    )
+    assert read_text(saved(odt_of(body))) == "unbroken line end\n\nnoted"
+
+
+def test_rtf_has_a_links_words_but_not_its_address_or_pictures(saved):
+    link = r'{\field{\*\fldinst{HYPERLINK "http://example.org"}}{\fldrslt{\ul here}}} '
+    picture = r"{\pict " + ("0f" * 32 + "\n") * 50 + "}"
+    data = (r"{\rtf1\ansi caf\'e9 \u-10179?\u-8704? " + link * 2000 + picture + "}").encode()
+    assert read_text(saved(data)).split() == ["café", "😀", *["here"] * 2000]
+
+
+BAD_FILES = {
+    "is binary": NOISE,
+    "image files": b"\xff\xd8\xff" + NOISE,
+    "gzip files": gzip.compress(b"text"),
+    "zip files": zip_of({"a.txt": "text"}),
+    "Excel files": zip_of({"[Content_Types].xml": "", "xl/workbook.xml": ""}),
+    "PowerPoint files": OFFICE_MARK + "PowerPoint Document\0".encode("utf-16-le"),
+    "locked with a password": OFFICE_MARK + "EncryptedPackage\0".encode("utf-16-le"),
+    "damaged or unsupported Word": OFFICE_MARK + "WordDocument\0".encode("utf-16-le"),
+    "damaged or unknown kind of Office": OFFICE_MARK + NOISE,
+    "damaged or cut-off file": story_docx()[:-30],
+    "damaged or cut-off PDF": story_pdf()[:90],
+    "damaged or cut-off RTF": story_rtf()[:-30],
+    "damaged ODT": odt_of("<text:p>"),
+    "nested too deeply": odt_of("<text:section>" * 5000 + "</text:section>" * 5000),
+    "the file is empty": b"",
+}
+
+
+@pytest.mark.parametrize("cause", BAD_FILES)
+def test_a_bad_file_is_named_with_its_cause(saved, cause):
+    with pytest.raises(InputError, match=rf"bad\.docx: .*{cause}"):
+        read_file(saved(BAD_FILES[cause], "bad.docx"))
+
+
+@pytest.mark.parametrize("make", [story_pdf, story_docx, story_odt, story_rtf])
+def test_damage_anywhere_gives_text_or_an_input_error(saved, make):
+    rng, whole, refused = random.Random(1), make(), 0
+    for _ in range(150):
+        data = bytearray(whole if rng.random() < 0.8 else whole[: rng.randrange(10, len(whole))])
+        for _ in range(rng.randint(1, 4)):
+            data[rng.randrange(len(data))] = rng.randrange(256)
+        try:
+            read_file(saved(data))
+        except InputError:
+            refused += 1
+    assert refused
+
+
+def test_a_missing_file_and_a_folder(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent: no such file"):
+        read_file(tmp_path / "absent")
+    with pytest.raises(InputError, match="is a folder"):
+        read_file(tmp_path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs sparse files")
+@pytest.mark.parametrize(
+    ("head", "cause"), [(b"text " * 2000, "over the limit"), (NOISE, "is binary")], ids=["text", "noise"]
+)
+def test_a_huge_file_is_refused_unread(saved, head, cause):
+    path = saved(head)
+    os.truncate(path, 2**40)
+    with pytest.raises(InputError, match=cause):
+        read_file(path)
+
+
+def test_unpacked_size_is_limited(saved, monkeypatch):
+    monkeypatch.setattr(raw, "MAX_UNPACKED_BYTES", 2**20)
+    with pytest.raises(InputError, match="unpacks to a size over the limit of 1 MiB"):
+        read_file(saved(docx_of(word_paragraph("a" * 2**21))))
+    with pytest.raises(InputError, match="unpacks to a size over the limit of 1 MiB"):
+        raw.gunzip(gzip.compress(bytes(2**21)), "table.gz")

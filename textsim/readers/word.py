@@ -1,0 +1,48 @@
+"""Word documents (.docx and .doc), through office-oxide."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from textsim._optional import require
+from textsim.errors import InputError
+from textsim.readers.document import Block, Document, join_blocks
+
+# The keys under which office-oxide's tree holds blocks, in reading order.
+_CHILDREN = (
+    *("first_page_header", "header", "even_page_header"),
+    *("elements", "rows", "cells", "items", "content", "nested"),
+    *("first_page_footer", "footer", "even_page_footer"),
+)
+
+
+def parse_word(data: bytes, source: str) -> Document:
+    """Read the body, tables, text boxes, notes, headers and footers, without reviewers' comments."""
+    office_oxide = require("office_oxide", "reading a Word file", "office")
+    try:
+        with office_oxide.Document.from_bytes(data, "docx" if data.startswith(b"PK") else "doc") as file:
+            sections = file.to_ir()["sections"]
+    except office_oxide.OfficeOxideError as error:
+        if "encrypt" in str(error).lower():
+            raise InputError(source, "is locked with a password") from error
+        raise InputError(source, f"damaged or unsupported Word file ({error})") from error
+    return join_blocks(_blocks(sections))
+
+
+def _blocks(node: Any) -> Iterator[Block]:
+    if isinstance(node, list):
+        for child in node:
+            yield from _blocks(child)
+    elif node.get("type") in ("paragraph", "heading"):
+        text = "".join(
+            "\n" if run["type"] == "line_break" else run.get("text", "") for run in node["content"]
+        )
+        yield text, node["type"] == "heading"
+    elif not _is_comment(node):
+        for key in _CHILDREN:
+            if node.get(key):
+                yield from _blocks(node[key])
+
+
+def _is_comment(node: dict[str, Any]) -> bool:
+    """office-oxide presents a comment as an endnote."""
+    return node.get("type") == "endnote" and (node.get("marker") or "").lower().startswith("comment")

@@ -62,7 +62,7 @@ def test_a_busy_server_is_asked_again():
         (reply(status=302), "HTTP 302"),
         (reply(b"half", content_length=100), "cut off"),
         (reply(b"9\r\nhalf", content_length=None, transfer_encoding="chunked"), "cut off"),
-        (reply(gzip.compress(story_html())[:-40], content_length=None, content_encoding="gzip"), "cut-off"),
+        (reply(gzip.compress(story_html())[:-40], content_length=None, content_encoding="gzip"), "cut off"),
         (reply(b"not packed", content_encoding="deflate"), "compression is damaged"),
         (lambda request: None, "cut off"),
         (reply(b"\x89PNG\r\n"), "image files are not read"),

@@ -77,7 +77,7 @@ def gunzip(data: bytes, source: str, limit: int | None = None) -> bytes:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
             return read_stream(file.read, source, limit or MAX_UNPACKED_BYTES, "unpacks to a size")
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(source, f"damaged or cut-off gzip data ({error})") from error
+        raise InputError(source, f"damaged gzip data, or cut off ({error})") from error
 
 
 def check_zip(data: bytes, source: str) -> list[str]:

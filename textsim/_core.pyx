@@ -2,6 +2,7 @@
 
 from textsim._kernels.simd cimport detect_simd
 
+from textsim._kernels import cleanup  # no-cython-lint
 from textsim._kernels import column  # no-cython-lint
 
 BACKEND = "compiled"

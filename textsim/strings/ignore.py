@@ -1,0 +1,140 @@
+"""The `ignore=` rules: what to take out of strings before they are compared.
+
+`_Rules.clean` is their definition. The kernel reaches the same result a character at a time, from a table
+that is filled from that definition as characters are met, and hands back the strings that this cannot do.
+"""
+
+from __future__ import annotations
+
+import sys
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+
+from textsim._backend import kernels
+from textsim._checks import check_choice
+from textsim._columns import Column
+
+IGNORABLE = ("case", "accents", "punctuation", "order", "spacing")
+
+Ignore = str | Iterable[str] | None
+
+# Neighbours that cannot be cleaned one at a time: two marks that NFC may reorder, and a mark on a letter
+# that loses its accents.
+_STACKED_MARKS = 1
+_ACCENTED_LETTER = 2
+
+
+def check_ignore(ignore: Ignore) -> tuple[str, ...]:
+    """The rules in the order in which they apply, from a collection of names or one comma-separated text."""
+    if ignore is None:
+        return ()
+    if isinstance(ignore, str):
+        ignore = ignore.replace(",", " ").split()
+    elif not isinstance(ignore, Iterable):
+        raise TypeError(f"ignore must name some of {', '.join(IGNORABLE)}, not {ignore!r}")
+    named = [check_choice("ignore rule", name, IGNORABLE) for name in ignore]
+    return tuple(name for name in IGNORABLE if name in named) if named else ()
+
+
+def apply_ignore(column: Column, ignore: Ignore) -> Column:
+    """The column in NFC form and cleaned by the rules; with no rule, the column as it is."""
+    names = check_ignore(ignore)
+    if not names:
+        return column
+    rules = _rules(names)
+    words = "order" in names or "spacing" in names
+    return kernels.cleanup.clean(column, rules.clean, rules.table, rules.describe, words, "order" in names)
+
+
+class _Rules:
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.names = names
+        # The kernel's memory of `describe`. Only the pages of the scripts in use are ever touched.
+        self.table = np.zeros(sys.maxunicode + 1, np.uint64)
+
+    def clean(self, text: str) -> str:
+        text = self._clean_characters(text)
+        if "order" in self.names:
+            return " ".join(sorted(text.split()))
+        return " ".join(text.split()) if "spacing" in self.names else text
+
+    def describe(self, character: str) -> tuple[str | None, int, int]:
+        """What a character becomes (None if that depends on its neighbours), and the kinds of clash that
+        it can start and end."""
+        if _may_compose(character) or not unicodedata.is_normalized("NFC", character):
+            return None, 0, 0
+        starts = ends = _STACKED_MARKS if unicodedata.combining(character) else 0
+        cleaned = self._clean_characters(character)
+        if "accents" in self.names:
+            starts |= _ACCENTED_LETTER if _bare_letter(cleaned[-1]) else 0
+            ends |= _ACCENTED_LETTER if _is_mark(character) else 0
+        return cleaned, starts, ends
+
+    def _clean_characters(self, text: str) -> str:
+        text = unicodedata.normalize("NFC", text)
+        if "case" in self.names:
+            # Unicode folds the Turkish İ to an i with a second dot.
+            text = text.casefold().replace("i\u0307", "i")
+        if "accents" in self.names and not text.isascii():
+            text = _drop_accents(text)
+        return text.translate(_PUNCTUATION_TO_SPACE) if "punctuation" in self.names else text
+
+
+_rules = cache(_Rules)
+
+
+class _PunctuationToSpace(dict[int, int]):
+    def __missing__(self, point: int) -> int:
+        self[point] = ord(" ") if unicodedata.category(chr(point)).startswith("P") else point
+        return self[point]
+
+
+_PUNCTUATION_TO_SPACE = _PunctuationToSpace()
+
+
+def _drop_accents(text: str) -> str:
+    kept = []
+    bare = None
+    for character in text:
+        if not (bare and _is_mark(character)):
+            bare = _bare_letter(character)
+            kept.append(bare or character)
+    return "".join(kept)
+
+
+def _is_mark(character: str) -> bool:
+    return unicodedata.category(character).startswith("M")
+
+
+@cache
+def _bare_letter(character: str) -> str | None:
+    """A Latin or Greek letter without its marks; None for any other character."""
+    letter = unicodedata.normalize("NFD", character)[0]
+    name = unicodedata.name(letter, "")
+    if not letter.isalpha() or not name.startswith(("LATIN ", "GREEK ")):
+        return None
+    # Strokes and hooks, as in ø, ł and đ, do not decompose, but the name tells the letter under them.
+    base, _, mark = name.partition(" WITH ")
+    if mark and not mark.startswith("SMALL LETTER"):
+        with suppress(KeyError):
+            return unicodedata.lookup(base)
+    return "i" if letter == "ı" else letter
+
+
+def _may_compose(character: str) -> bool:
+    """Whether NFC may join this character to one before it."""
+    if "\u0300" <= character <= "\u036f" or "\u1160" <= character <= "\u11ff":  # accents, Hangul jamo
+        return True
+    return _is_mark(character) and character in _second_halves(ord(character) >> 8)
+
+
+@cache
+def _second_halves(block: int) -> set[str]:
+    """The marks in a block's composed characters. A script's own marks compose only in its own block."""
+    characters = map(chr, range(block << 8, (block + 1) << 8))
+    composed = (character for character in characters if unicodedata.is_normalized("NFC", character))
+    return {mark for character in composed for mark in unicodedata.normalize("NFD", character)[1:]}

@@ -1,9 +1,132 @@
-"""The compiled back end. `textsim._fallback` has the same names, and specifies what they do."""
+# cython: binding=False, embedsignature=True, embedsignature.format=clinic
+"""The compiled back end. `textsim._fallback` has the same names, and specifies what they do.
 
+The two-string functions are public as they stand, since a Python wrapper would double a short call's time.
+"""
+
+from cpython.object cimport PyObject
+from cpython.pyport cimport PY_SSIZE_T_MAX
+
+from textsim._kernels cimport jaro, scorers
+from textsim._kernels.alignment cimport Edit, align
+from textsim._kernels.ends cimport drop_common_ends
+from textsim._kernels.measures cimport INDEL, LEVENSHTEIN, OSA
+from textsim._kernels.scratch cimport SECOND_SPARE, Scratch, free_scratch, new_scratch, room
 from textsim._kernels.simd cimport detect_simd
+from textsim._kernels.text cimport Text, is_unicode, make_ready, text_of
 
+from textsim._checks import check_count
 from textsim._kernels import cleanup  # no-cython-lint
 from textsim._kernels import column  # no-cython-lint
 
 BACKEND = "compiled"
 SIMD = ("scalar", "128", "256")[detect_simd()]
+
+cdef enum:
+    # Up to this total length a call is too brief to gain from releasing the GIL, or to check for Ctrl-C.
+    BRIEF = 2048
+
+# Serves brief calls, which hold the GIL throughout and run no Python code.
+cdef Scratch* brief_scratch = new_scratch()
+
+
+cdef inline int read_pair(a, b, Text* a_text, Text* b_text) except -1:
+    if not (is_unicode(<PyObject*>a) and is_unicode(<PyObject*>b)):
+        raise TypeError(f"expected two strings, not {type(a).__name__} and {type(b).__name__}")
+    make_ready(<PyObject*>a)
+    make_ready(<PyObject*>b)
+    a_text[0] = text_of(<PyObject*>a)
+    b_text[0] = text_of(<PyObject*>b)
+    brief_scratch.steps = 0
+    return 0
+
+
+cdef inline Py_ssize_t read_limit(max_distance) except -1:
+    if max_distance is None:
+        return PY_SSIZE_T_MAX
+    if type(max_distance) is int and 0 <= max_distance <= 1_000_000_000:
+        return max_distance
+    return min(check_count("max_distance", max_distance, 0), <object>PY_SSIZE_T_MAX)
+
+
+cdef Py_ssize_t lengthy_distance(int measure, Text a, Text b, Py_ssize_t limit) except -1:
+    cdef Scratch* scratch = new_scratch()
+    try:
+        with nogil:
+            return scorers.distance(scratch, measure, a, b, limit)
+    finally:
+        free_scratch(scratch)
+
+
+cdef inline Py_ssize_t text_distance(int measure, Text a, Text b, Py_ssize_t limit) except -1:
+    if a.size + b.size > BRIEF:
+        return lengthy_distance(measure, a, b, limit)
+    return scorers.distance(brief_scratch, measure, a, b, limit)
+
+
+cdef inline Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
+    cdef Text a_text, b_text
+    read_pair(a, b, &a_text, &b_text)
+    return text_distance(measure, a_text, b_text, read_limit(max_distance))
+
+
+def levenshtein(a, b, max_distance=None):
+    """The fewest insertions, deletions and replacements that turn `a` into `b`.
+
+    Strings further apart than `max_distance` give ``max_distance + 1``.
+    """
+    return pair_distance(LEVENSHTEIN, a, b, max_distance)
+
+
+def osa(a, b, max_distance=None):
+    """Like `levenshtein`, but a swap of two neighbours is one edit."""
+    return pair_distance(OSA, a, b, max_distance)
+
+
+def indel(a, b, max_distance=None):
+    """Like `levenshtein`, but with insertions and deletions only."""
+    return pair_distance(INDEL, a, b, max_distance)
+
+
+def distance_similarity(a, b):
+    """The percentage ``100 - levenshtein(a, b) / longest * 100``; 100.0 for two empty strings."""
+    cdef Text a_text, b_text
+    read_pair(a, b, &a_text, &b_text)
+    cdef double distance = text_distance(LEVENSHTEIN, a_text, b_text, PY_SSIZE_T_MAX)
+    return 100 - distance / max(a_text.size, b_text.size, 1) * 100
+
+
+def jaro_winkler(a, b):
+    """The Jaro-Winkler similarity, from 0 to 1."""
+    cdef Text a_text, b_text
+    cdef double score
+    read_pair(a, b, &a_text, &b_text)
+    if a_text.size + b_text.size <= BRIEF:
+        return jaro.jaro_winkler(brief_scratch, a_text, b_text)
+    cdef Scratch* scratch = new_scratch()
+    try:
+        with nogil:
+            score = jaro.jaro_winkler(scratch, a_text, b_text)
+    finally:
+        free_scratch(scratch)
+    return score
+
+
+def edit_steps(a, b):
+    cdef Text a_text, b_text
+    read_pair(a, b, &a_text, &b_text)
+    cdef Py_ssize_t start = drop_common_ends(&a_text, &b_text), i
+    cdef Py_ssize_t count = text_distance(LEVENSHTEIN, a_text, b_text, PY_SSIZE_T_MAX)
+    cdef tuple kinds = ("insert", "delete", "replace")
+    cdef Edit* edits
+    # Making the tuples may run Python code, so even a brief call needs memory of its own.
+    cdef Scratch* scratch = new_scratch()
+    try:
+        with nogil:
+            edits = <Edit*>room(&scratch.buffers[SECOND_SPARE], count * sizeof(Edit))
+            align(scratch, a_text, b_text, count, edits)
+        return [
+            (kinds[edits[i].kind], start + edits[i].source, start + edits[i].target) for i in range(count)
+        ]
+    finally:
+        free_scratch(scratch)

@@ -1,1 +1,12 @@
 """Edit distances between strings: two at a time, by column, as a matrix, or through an index."""
+
+from textsim._backend import kernels
+from textsim.strings.alignment import Edit, edits
+
+levenshtein = kernels.levenshtein
+osa = kernels.osa
+indel = kernels.indel
+jaro_winkler = kernels.jaro_winkler
+distance_similarity = kernels.distance_similarity
+
+__all__ = ["Edit", "distance_similarity", "edits", "indel", "jaro_winkler", "levenshtein", "osa"]

@@ -1,0 +1,52 @@
+"""Numbers code points densely, so that a table by character stays small in any script.
+
+Latin-1 keeps its own numbers. Other code points are numbered as they are first met, through a page of 256
+entries for each block in use. Invariant: a scratch never changes a number that it has given.
+"""
+
+from libc.stdint cimport uint32_t
+from libc.string cimport memset
+
+from textsim._kernels.scratch cimport SYMBOL_PAGES, Buffer, Scratch, room, zeroed_room
+from textsim._kernels.text cimport LATIN1, Text, code_points
+
+cdef enum:
+    MARGIN = 8  # readable symbols before and after a text
+
+
+cdef inline Py_ssize_t alphabet_size(const Scratch* scratch) noexcept nogil:
+    return 256 + scratch.wide_symbols
+
+
+cdef inline uint32_t* symbols_of(Scratch* scratch, Text text, Buffer* buffer) except NULL nogil:
+    cdef uint32_t* symbols = <uint32_t*>room(buffer, 4 * (text.size + 2 * MARGIN)) + MARGIN
+    cdef uint32_t* pages = <uint32_t*>scratch.buffers[SYMBOL_PAGES].data
+    cdef uint32_t* entry
+    cdef uint32_t point
+    cdef Py_ssize_t i
+    memset(symbols - MARGIN, 0, 4 * MARGIN)
+    memset(symbols + text.size, 0, 4 * MARGIN)
+    code_points(text, symbols)
+    if text.kind == LATIN1:
+        return symbols
+    if not scratch.pages:
+        pages = add_page(scratch, 0)
+        for i in range(256):
+            pages[i] = i
+    for i in range(text.size):
+        point = symbols[i]
+        if not scratch.page_of[point >> 8]:
+            pages = add_page(scratch, point >> 8)
+        entry = pages + 256 * (scratch.page_of[point >> 8] - 1) + (point & 0xFF)
+        if not entry[0] and point:
+            entry[0] = alphabet_size(scratch)
+            scratch.wide_symbols += 1
+        symbols[i] = entry[0]
+    return symbols
+
+
+cdef inline uint32_t* add_page(Scratch* scratch, uint32_t block) except NULL nogil:
+    cdef void* pages = zeroed_room(&scratch.buffers[SYMBOL_PAGES], 4 * 256 * (scratch.pages + 1))
+    scratch.pages += 1
+    scratch.page_of[block] = scratch.pages
+    return <uint32_t*>pages

@@ -1,0 +1,156 @@
+"""The distance of long strings: strips of 512 rows over only the diagonals that can still matter.
+
+A cell is live if its value, plus its offset from the diagonal of the last cell, is within the limit. Values
+never fall along a diagonal, so a dead diagonal stays dead and the band only narrows. Invariant: live cells
+are exact, and every other cell computed is too high if anything. Ukkonen (1985).
+"""
+
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from textsim._kernels.alphabet cimport alphabet_size, symbols_of
+from textsim._kernels.scratch cimport (
+    A_SYMBOLS,
+    B_SYMBOLS,
+    EDGES,
+    STRIP_MASKS,
+    Scratch,
+    room,
+    simd_level,
+    spend,
+    zeroed_room,
+)
+from textsim._kernels.text cimport Text
+
+
+cdef extern from "strip.h" nogil:
+    enum:
+        STRIP_WORDS
+        STRIP_ROWS
+
+    ctypedef struct Edge:
+        uint8_t stays, falls
+
+    ctypedef struct Strip:
+        const uint64_t* masks
+        const uint32_t* symbols
+        Edge* edges
+        int64_t columns
+        int unused_rows
+
+    void sweep_strip(int level, int measure, const Strip* strip)
+
+cdef enum:
+    FIRST_SLACK = 256  # a narrower band saves little, as a strip is 512 columns wider than its band
+
+cdef struct Band:
+    const uint32_t* columns  # symbols, with their margins
+    Py_ssize_t column_count
+    Py_ssize_t target  # the diagonal of the last cell: columns minus rows
+    Py_ssize_t limit
+    Py_ssize_t low, high  # the live diagonals
+    # The last row swept: known from column `start`, where it is `value`, to column `stop`.
+    Py_ssize_t row, start, stop, value
+    Py_ssize_t least  # the lowest distance that this row leaves possible, if that is within the limit
+    Edge* edges
+
+
+cdef inline Py_ssize_t offset(Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    return a - b if a > b else b - a
+
+
+cdef inline int rise(const Edge* edges, Py_ssize_t column) noexcept nogil:
+    """Return the change in the last row swept from `column` to the next."""
+    return 1 - edges[column].stays - edges[column].falls
+
+
+cdef inline void narrow(Band* band) noexcept nogil:
+    cdef const Edge* edges = band.edges
+    cdef Py_ssize_t goal = band.row + band.target, nearest = max(goal, band.start)
+    cdef Py_ssize_t j = band.start, value = band.value, stop = band.stop, limit = band.limit
+    while j < nearest and value + goal - j > limit:
+        value += rise(edges, j)
+        j += 1
+    if j > band.start:
+        band.low = j - band.row
+    while j < nearest:
+        value += rise(edges, j)
+        j += 1
+    band.least = value + nearest - goal
+    while j < stop and value + j - goal <= limit:
+        value += rise(edges, j)
+        j += 1
+    band.high = min(band.high, j - band.row)
+
+
+cdef inline int add_strip(
+    Scratch* scratch, int measure, Band* band, const uint32_t* rows, int count, uint64_t* masks
+) except -1 nogil:
+    # One column more on each side leaves room for a swap across the strip's border.
+    cdef Py_ssize_t stop = min(band.row + count + band.high + 1, band.column_count)
+    cdef Strip strip
+    cdef int i, bit
+    while band.start < band.row + band.low - 1:
+        band.value += rise(band.edges, band.start)
+        band.start += 1
+    memset(band.edges + band.stop, 0, sizeof(Edge) * max(stop + STRIP_WORDS - band.stop, 0))
+    strip.masks = masks
+    strip.symbols = band.columns + band.start
+    strip.edges = band.edges + band.start
+    strip.columns = stop - band.start
+    strip.unused_rows = STRIP_ROWS - count
+    for i in range(count):
+        bit = strip.unused_rows + i
+        masks[<size_t>rows[i] * STRIP_WORDS + (bit >> 6)] |= <uint64_t>1 << (bit & 63)
+    sweep_strip(simd_level(), measure, &strip)
+    for i in range(count):
+        masks[<size_t>rows[i] * STRIP_WORDS + ((strip.unused_rows + i) >> 6)] = 0
+    band.row += count
+    band.value += count
+    band.stop = stop
+    return spend(scratch, STRIP_WORDS * strip.columns + count)
+
+
+cdef inline bint sweep(
+    Scratch* scratch, int measure, Band* band, const uint32_t* rows, Py_ssize_t count
+) except -1 nogil:
+    """Sweep the first `count` rows, given the band's first four fields. Return whether it is still live."""
+    cdef uint64_t* masks = <uint64_t*>zeroed_room(
+        &scratch.buffers[STRIP_MASKS], 8 * STRIP_WORDS * alphabet_size(scratch)
+    )
+    cdef Py_ssize_t slack = (band.limit - offset(band.target, 0)) // 2
+    band.edges = <Edge*>room(
+        &scratch.buffers[EDGES], sizeof(Edge) * (band.column_count + 2 * STRIP_WORDS)
+    ) + <int>STRIP_WORDS
+    band.low = min(band.target, 0) - slack
+    band.high = max(band.target, 0) + slack
+    band.row = band.start = band.stop = band.value = 0
+    while band.row < count:
+        # The short strip goes first, where its unused rows can copy the top row.
+        add_strip(scratch, measure, band, rows + band.row, (count - band.row - 1) % STRIP_ROWS + 1, masks)
+        narrow(band)
+        if band.least > band.limit:
+            return False
+    return True
+
+
+cdef inline Py_ssize_t band_distance(
+    Scratch* scratch, int measure, Text a, Text b, Py_ssize_t limit
+) except -1 nogil:
+    """Return the distance, or limit + 1. `a` is the longer, by no more than the limit."""
+    cdef const uint32_t* rows = symbols_of(scratch, a, &scratch.buffers[A_SYMBOLS])
+    cdef Py_ssize_t gap = a.size - b.size, slack = FIRST_SLACK if b.size > 2 * STRIP_ROWS else limit
+    cdef double foreseen
+    cdef Band band
+    band.columns = symbols_of(scratch, b, &scratch.buffers[B_SYMBOLS])
+    band.column_count = b.size
+    band.target = -gap
+    while True:
+        band.limit = min(gap + slack, limit)
+        if sweep(scratch, measure, &band, rows, a.size):
+            return band.least
+        if band.limit == limit:
+            return limit + 1
+        # Expect edits to go on at the rate seen so far, but do not trust a burst of them too far.
+        foreseen = 1.125 * (band.least - gap) * a.size / band.row
+        slack = <Py_ssize_t>min(max(foreseen, 2.0 * slack), 8.0 * slack)

@@ -1,0 +1,94 @@
+"""Jaro-Winkler similarity (Jaro 1989, Winkler 1990).
+
+Each character of one string takes the first equal and untaken character of the other that lies within half
+the longer length. Short strings do that in one word. Long ones keep a queue of positions for each character,
+which takes linear time because the window only moves forward.
+"""
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from textsim._kernels.alphabet cimport alphabet_size, symbols_of
+from textsim._kernels.ends cimport common_start
+from textsim._kernels.measures cimport WINKLER_PREFIX, winkler_score
+from textsim._kernels.scratch cimport A_SYMBOLS, B_SYMBOLS, FIRST_SPARE, SECOND_SPARE, Scratch, room, spend
+from textsim._kernels.text cimport Text
+from textsim._kernels.word cimport WORD_ROWS, clear_masks, equal_rows, first_rows, set_masks
+
+cdef struct Matched:
+    Py_ssize_t count, out_of_order
+
+
+cdef inline Matched match_in_word(Scratch* scratch, Text a, Text b, Py_ssize_t reach) noexcept nogil:
+    cdef uint64_t equal_at_match[WORD_ROWS + 1]
+    cdef uint64_t window = first_rows(reach + 1), untaken = ~<uint64_t>0, taken, equal, candidates
+    cdef Py_ssize_t j, count = 0, out_of_order = 0
+    set_masks(scratch, a)
+    for j in range(b.size):
+        equal = equal_rows(scratch, b, j)
+        candidates = equal & window & untaken
+        untaken ^= candidates & -candidates
+        equal_at_match[count] = equal
+        count += candidates != 0
+        window = window + window + (j < reach)
+    clear_masks(scratch, a)
+    taken = ~untaken
+    for j in range(count):
+        out_of_order += not equal_at_match[j] & taken & -taken
+        taken &= taken - 1
+    return Matched(count, out_of_order)
+
+
+cdef inline int match_by_queues(
+    Scratch* scratch, Text a, Text b, Py_ssize_t reach, Matched* matched
+) except -1 nogil:
+    cdef uint32_t* a_symbols = symbols_of(scratch, a, &scratch.buffers[A_SYMBOLS])
+    cdef uint32_t* b_symbols = symbols_of(scratch, b, &scratch.buffers[B_SYMBOLS])
+    cdef Py_ssize_t* following = <Py_ssize_t*>room(
+        &scratch.buffers[FIRST_SPARE], sizeof(Py_ssize_t) * (a.size + 1 + alphabet_size(scratch))
+    )
+    cdef Py_ssize_t* first = following + a.size + 1
+    cdef uint8_t* taken = <uint8_t*>room(&scratch.buffers[SECOND_SPARE], a.size + 1)
+    cdef Py_ssize_t i, j, count = 0, out_of_order = 0
+    cdef uint32_t symbol
+    cdef bint found
+    memset(taken, 0, a.size + 1)
+    # Every queue ends at the position after the last.
+    following[a.size] = a.size
+    for i in range(a.size):
+        first[a_symbols[i]] = a.size
+    for j in range(b.size):
+        first[b_symbols[j]] = a.size
+    for i in range(a.size - 1, -1, -1):
+        following[i] = first[a_symbols[i]]
+        first[a_symbols[i]] = i
+    for j in range(min(b.size, a.size + reach)):
+        symbol = b_symbols[j]
+        i = first[symbol]
+        while i < j - reach:
+            i = following[i]
+        found = i < min(j + reach + 1, a.size)
+        taken[i] = found
+        first[symbol] = i + ((following[i] - i) & -<Py_ssize_t>found)
+        b_symbols[count] = symbol
+        count += found
+    j = 0
+    for i in range(a.size):
+        out_of_order += taken[i] & (a_symbols[i] != b_symbols[j])
+        j += taken[i]
+    matched[0] = Matched(count, out_of_order)
+    return spend(scratch, a.size + b.size)
+
+
+cdef inline double jaro_winkler(Scratch* scratch, Text a, Text b) except -1 nogil:
+    """Score two texts of fixed width."""
+    if a.size < b.size:
+        a, b = b, a
+    cdef Py_ssize_t reach = max(a.size // 2 - 1, 0)
+    cdef Matched matched
+    if a.size <= WORD_ROWS:
+        matched = match_in_word(scratch, a, b, reach)
+    else:
+        match_by_queues(scratch, a, b, reach, &matched)
+    cdef Py_ssize_t prefix = min(common_start(a, b), <Py_ssize_t>WINKLER_PREFIX)
+    return winkler_score(a.size, b.size, matched.count, matched.out_of_order >> 1, prefix)

@@ -1,0 +1,34 @@
+/* The bit-parallel step on plain 64-bit words, and what every loop around a step shares. */
+#ifndef TEXTSIM_STEP_H
+#define TEXTSIM_STEP_H
+
+#include "simd.h"
+
+#ifdef __GNUC__
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+#else
+#define ALWAYS_INLINE static inline
+#endif
+
+/* Picks elements of two vectors by number. */
+#if defined(__clang__) || __GNUC__ >= 12
+#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define PICK(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){__VA_ARGS__})
+#endif
+
+/* The codes of strings/measures.py. */
+enum { LEVENSHTEIN, OSA, INDEL, JARO_WINKLER };
+
+/* Calls a loop with the measure as a constant, so that each copy keeps only its own work. */
+#define FOR_MEASURE(measure, loop, ...) \
+    ((measure) == OSA ? loop(OSA, __VA_ARGS__) : (measure) == INDEL ? loop(INDEL, __VA_ARGS__) : loop(LEVENSHTEIN, __VA_ARGS__))
+
+#define WORD uint64_t
+#define WORD_BITS 64
+#define STEP(name) word_##name
+#define STEP_TARGET
+#include "step_body.h"
+
+#endif

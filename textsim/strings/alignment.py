@@ -1,0 +1,27 @@
+"""The edits that turn one string into another."""
+
+from functools import partial
+from typing import Literal, NamedTuple
+
+from textsim._backend import kernels
+
+
+class Edit(NamedTuple):
+    """One step from `a` to `b`, at position `source` of `a` and position `target` of `b`.
+
+    "insert" puts ``b[target]`` before ``a[source]``, "delete" drops ``a[source]``, and "replace" puts
+    ``b[target]`` in place of ``a[source]``.
+    """
+
+    kind: Literal["insert", "delete", "replace"]
+    source: int
+    target: int
+
+
+# Twice as fast as Edit._make.
+_make_edit = partial(tuple.__new__, Edit)
+
+
+def edits(a: str, b: str) -> list[Edit]:
+    """A shortest list of edits that turns `a` into `b`, from left to right, found in linear memory."""
+    return list(map(_make_edit, kernels.edit_steps(a, b)))

@@ -1,9 +1,20 @@
 """How alike texts are: similar documents, duplicate PDF pages, and edit distance between names."""
 
 from textsim._backend import build_info
+from textsim.documents import Corpus, Tokenizer, document_similarity
 from textsim.errors import InputError
 from textsim.matches import Matches, PairSimilarity
+from textsim.readers import read_text
 
 __version__ = "0.1.0"
 
-__all__ = ["InputError", "Matches", "PairSimilarity", "build_info"]
+__all__ = [
+    "Corpus",
+    "InputError",
+    "Matches",
+    "PairSimilarity",
+    "Tokenizer",
+    "build_info",
+    "document_similarity",
+    "read_text",
+]

@@ -30,6 +30,15 @@ def check_count(name: str, value: object, least: int = 1) -> int:
     return int(value)
 
 
+def check_limits(threshold: object, k: object, searching: bool = False) -> tuple[float | None, int | None]:
+    """The `threshold` and `k` of a call. A search with neither gives the best few."""
+    if searching and threshold is None and k is None:
+        return None, DEFAULT_SEARCH_K
+    return None if threshold is None else check_threshold(threshold), None if k is None else check_count(
+        "k", k
+    )
+
+
 def check_choice(name: str, value: object, known: Collection[str]) -> str:
     if not isinstance(value, str) or value not in known:
         raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(known)}")

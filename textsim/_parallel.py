@@ -4,13 +4,21 @@ Threads are made per call, since a lasting pool hangs in a forked child. Ctrl-C 
 so a block should take 5-50 ms.
 """
 
+from __future__ import annotations
+
 import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from itertools import pairwise
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
 
 from textsim._checks import check_count
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Result = TypeVar("Result")
 
@@ -41,14 +49,38 @@ def map_blocks(
     label: str | None = None,
 ) -> list[Result]:
     """`task(start, stop)` for each `block` rows of `total`, in order. A `label` turns on a progress bar."""
-    block = max(1, block)
-    if total <= block:
+    return _map_spans(task, [*range(0, total, max(1, block)), total], workers, label)
+
+
+def map_sized_blocks(
+    task: Callable[[int, int], Result],
+    sizes: NDArray[np.int64],
+    limits: tuple[int, int],
+    workers: int | None = None,
+    label: str | None = None,
+) -> list[Result]:
+    """`map_blocks` for rows of unequal `sizes`, in as few blocks as keep the workers equally busy.
+
+    `limits` are the least and the most size that a block should have. No rows make one empty block.
+    """
+    total = int(sizes.sum())
+    cuts = []
+    if total > limits[0]:
+        threads = worker_count(workers)
+        count = min(-(-total // limits[0]), -(-total // (limits[1] * threads)) * threads)
+        cuts = np.searchsorted(np.cumsum(sizes), np.arange(1, count) * (total / count)).tolist()
+    return _map_spans(task, [0, *sorted(set(cuts) - {0}), len(sizes)], workers, label)
+
+
+def _map_spans(
+    task: Callable[[int, int], Result], edges: list[int], workers: int | None, label: str | None
+) -> list[Result]:
+    if len(edges) <= 2:
         if workers is not None:
             check_count("workers", workers)
-        return [task(0, total)] if total else []
+        return [task(*edges)] if len(edges) == 2 else []
 
-    starts = range(0, total, block)
-    waiting = iter(starts)
+    waiting = pairwise(edges)
     results: dict[int, Result] = {}
     failures: list[BaseException] = []
     lock = threading.Lock()
@@ -57,18 +89,17 @@ def map_blocks(
         try:
             while not failures:
                 with lock:
-                    start = next(waiting, None)
-                if start is None:
+                    span = next(waiting, None)
+                if span is None:
                     return
-                stop = min(start + block, total)
-                results[start] = task(start, stop)
+                results[span[0]] = task(*span)
                 with lock:
-                    advance(stop - start)
+                    advance(span[1] - span[0])
         except BaseException as failure:
             failures.append(failure)
 
-    with progress_bar(total, label) as advance:
-        others = min(worker_count(workers), len(starts)) - 1
+    with progress_bar(edges[-1], label) as advance:
+        others = min(worker_count(workers), len(edges) - 1) - 1
         threads = [threading.Thread(target=work, args=(advance,)) for _ in range(others)]
         try:
             for thread in threads:
@@ -80,4 +111,4 @@ def map_blocks(
             thread.join()
     if failures:
         raise failures[0]
-    return [results[start] for start in starts]
+    return [results[start] for start in edges[:-1]]

@@ -8,6 +8,8 @@ from textsim._fallback.scorers import indel as indel
 from textsim._fallback.scorers import jaro_winkler as jaro_winkler
 from textsim._fallback.scorers import levenshtein as levenshtein
 from textsim._fallback.scorers import osa as osa
+from textsim._fallback import dots as dots
+from textsim._fallback import tokens as tokens
 
 BACKEND = "python"
 SIMD = "none"

@@ -1,0 +1,108 @@
+"""Every pruned search returns what scoring every pair does."""
+
+import random
+
+import numpy as np
+import pytest
+import textbook
+from textbook import MEASURES, WEIGHTINGS, random_texts
+
+from textsim import Corpus, _groups
+from textsim.documents import space
+
+
+def every_score(corpus):
+    left, right = np.divmod(np.arange(len(corpus) ** 2), len(corpus))
+    return corpus.space.scores(left, right).reshape(len(corpus), -1)
+
+
+@pytest.fixture(params=["scan", "index", "pruned index"])
+def route(request, monkeypatch):
+    monkeypatch.setattr(space, "_QUERIES_PER_INDEX", 1e9 if request.param == "scan" else 0)
+    monkeypatch.setattr(space, "_QUERIES_PER_PRUNED_INDEX", 0 if request.param == "pruned index" else 1e9)
+
+
+@pytest.mark.parametrize("weighting", WEIGHTINGS)
+@pytest.mark.parametrize("measure", MEASURES)
+def test_scores_follow_their_definitions(weighting, measure):
+    texts, queries = random_texts(1, 40), random_texts(2, 8, words=200)
+    corpus = Corpus(texts, weighting=weighting, measure=measure)
+    vectors = textbook.vectors(texts + queries, texts, weighting)
+    expected = np.array([[textbook.score(a, b, measure) for b in vectors[:40]] for a in vectors])
+    matrix = corpus.matrix()
+    np.testing.assert_allclose(every_score(corpus), expected[:40], rtol=0, atol=1e-12)
+    np.testing.assert_allclose(matrix, every_score(corpus), rtol=0, atol=1e-12)
+    np.testing.assert_allclose(corpus.matrix(np.float32), matrix, rtol=0, atol=1e-7)
+    found = corpus.search(queries, threshold=0).to_sparse().toarray()
+    np.testing.assert_allclose(found, expected[40:], rtol=0, atol=1e-12)
+    assert (matrix == matrix.T).all()
+    equal = np.array([[bool(a) and a == b for b in vectors[:40]] for a in vectors[:40]])
+    assert (matrix[equal] == 1).all() and (every_score(corpus)[equal] == 1).all()
+    assert matrix.min() >= 0 and matrix.max() <= 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_searches_equal_brute_force(seed, route):
+    rng = random.Random(seed)
+    texts = random_texts(seed, rng.choice([30, 64, 130]), rng.choice([8, 60, 3000]), rng.choice([4, 25]))
+    corpus = Corpus(texts, weighting=WEIGHTINGS[seed % 4], measure=MEASURES[seed % 5])
+    scores = every_score(corpus).tolist()
+    on_a_score = rng.choices([score for row in scores for score in row if score], k=3)
+    for threshold in [None, 0, 0.5, 1, *on_a_score]:
+        k = rng.choice([1, 2, 5, 1000])
+        assert list(corpus.pairs(threshold)) == textbook.select(scores, threshold, None, "later")
+        assert list(corpus.pairs(threshold, k)) == textbook.select(scores, threshold, k, "others")
+        assert list(corpus.search(texts[:20], k, threshold)) == textbook.select(scores[:20], threshold, k)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize(
+    ("count", "words", "longest"), [(9000, 5000, 40), (40_000, 10**7, 3), (300, 3000, 4000)]
+)
+@pytest.mark.parametrize("measure", ["cosine", "jaccard"])
+def test_many_tiles_and_long_documents(count, words, longest, measure):
+    corpus = Corpus(random_texts(3, count, words, longest), measure=measure, workers=3)
+    sample = [0, count - 1, *random.Random(0).sample(range(count), 6)]
+    for threshold, k in [(0.6, None), (None, 7), (0.4, 2)]:
+        found = corpus.pairs(threshold, k).positions
+        for row in sample:
+            scores = corpus.space.scores(np.full(count, row), np.arange(count))
+            scores[row if k else 0 : row + 1] = 0
+            expected = textbook.select([scores.tolist()], threshold, k)
+            assert list(zip(*found.take(found.left == row)[1:], strict=True)) == [
+                pair[1:] for pair in expected
+            ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("short_run", [1, 7, 512])
+def test_groups_follow_the_rule(seed, short_run, monkeypatch):
+    monkeypatch.setattr(_groups, "_SHORT_RUN", short_run)
+    corpus = Corpus(random_texts(seed, 70, 12, 6), weighting="binary", measure=MEASURES[seed])
+    scores = every_score(corpus).tolist()
+    for threshold in (0, 0.3, 0.5, 0.8, 1):
+        assert corpus.groups(threshold) == textbook.groups(scores, threshold)
+
+
+def test_groups_do_not_chain():
+    assert Corpus(["p q", "q r", "r s"], weighting="tf").groups(0.5) == [[0, 1]]
+
+
+@pytest.mark.compiled
+def test_many_copies_form_one_group():
+    assert Corpus(["same old story"] * 100_000).groups(0.9) == [list(range(100_000))]
+
+
+def test_real_articles_agree_with_scikit_learn(data_dir):
+    import gzip
+    import json
+
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    with gzip.open(data_dir / "reuters21578.jsonl.gz", "rt") as lines:
+        texts = [json.loads(next(lines))["text"] for _ in range(300)]
+    corpus = Corpus(texts)
+    theirs = TfidfVectorizer(analyzer=corpus.tokenizer).fit_transform(texts)
+    expected = (theirs @ theirs.T).toarray()
+    np.testing.assert_allclose(corpus.matrix(), expected, rtol=0, atol=1e-12)
+    assert len(corpus.pairs(0.3)) == np.triu(expected >= 0.3, 1).sum()

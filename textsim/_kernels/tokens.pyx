@@ -1,0 +1,189 @@
+"""Entry points of the tokenizer. `textsim._fallback.tokens` says what each returns."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdlib cimport free
+from libc.string cimport memchr, memcpy, memset
+
+from textsim._kernels.chunks cimport copy_padded, number_chunks, padded_size
+from textsim._kernels.column cimport Column
+from textsim._kernels.machine cimport TABLE_SIDE, Machine, Word, next_word
+from textsim._kernels.memory cimport reserve
+from textsim._kernels.numbering cimport KEY_BYTES, Key, Numbering, close_numbering, number_of, open_numbering
+from textsim._kernels.simd cimport detect_simd
+from textsim._kernels.text cimport LATIN1, UTF8, Text, point_at
+
+import os
+
+import numpy as np
+
+cdef int SIMD = detect_simd()
+cdef Key SEEDS = Key(int.from_bytes(os.urandom(8)) | 1, int.from_bytes(os.urandom(8)) | 1)
+
+
+def split_chunks(Column column not None, Py_ssize_t start, Py_ssize_t stop):
+    cdef Py_ssize_t i, most = 0, capacity = 0, size
+    cdef uint8_t* padded = NULL
+    cdef Numbering table
+    cdef Text text
+    if not 0 <= start <= stop <= column.count:
+        raise IndexError("rows out of range")
+    for i in range(start, stop):
+        most += (column.text(i).size + 1) // 2
+    offsets_array, numbers_array = np.zeros(stop - start + 1, np.int64), np.empty(most + 1, np.int32)
+    cdef int64_t[::1] offsets = offsets_array
+    cdef int32_t[::1] numbers = numbers_array
+    try:
+        with nogil:
+            open_numbering(&table, SEEDS, 1)
+            for i in range(stop - start):
+                text = column.text(start + i)
+                offsets[i + 1] = offsets[i]
+                if text.size:
+                    reserve(&padded, &capacity, padded_size(text), 1)
+                    size = copy_padded(text, padded)
+                    offsets[i + 1] += number_chunks(SIMD, padded, size, &table, &numbers[offsets[i]])
+        chunks = PyUnicode_DecodeUTF8(<char*>table.store, table.starts[table.count], "surrogatepass")
+    finally:
+        free(padded)
+        close_numbering(&table)
+    return offsets_array, numbers_array[: offsets[stop - start]], chunks
+
+
+cdef Machine borrow_machine(const uint8_t[::1] classes, const uint8_t[:, ::1] moves, const int64_t[::1] widths):
+    if not moves.shape[0] == moves.shape[1] == widths.shape[0] == TABLE_SIDE or classes.shape[0] != 0x110000:
+        raise ValueError("the machine's tables have the wrong shape")
+    return Machine(&classes[0], &moves[0, 0], &widths[0])
+
+
+def find_words(const uint32_t[::1] codes, machine):
+    cdef Machine tables = borrow_machine(machine[0], machine[1], machine[2])
+    spans_array = np.empty((codes.shape[0], 2), np.int64)
+    cdef int64_t[:, ::1] spans = spans_array
+    cdef Py_ssize_t count = 0
+    cdef Word word = Word(0, 0, 0)
+    with nogil:
+        while codes.shape[0] and next_word(&tables, &codes[0], codes.shape[0], &word):
+            spans[count, 0], spans[count, 1] = word.start, word.end
+            count += 1
+    return spans_array[:count]
+
+
+def number_words(const uint32_t[::1] codes, const int64_t[::1] line_ends, machine):
+    cdef Machine tables = borrow_machine(machine[0], machine[1], machine[2])
+    cdef Py_ssize_t lines = line_ends.shape[0], size = codes.shape[0], line, at, width, count = 0
+    offsets_array, numbers_array = np.zeros(lines + 1, np.int64), np.empty(size, np.int32)
+    cdef int64_t[::1] offsets = offsets_array
+    cdef int32_t[::1] numbers = numbers_array
+    cdef uint8_t last[KEY_BYTES]  # stands in for a word too near the end to read a whole key from
+    cdef const uint8_t* string
+    cdef Numbering table
+    cdef Word word = Word(0, 0, 0)
+    memset(last, 0, KEY_BYTES)
+    try:
+        with nogil:
+            open_numbering(&table, SEEDS, 0)
+            for line in range(lines if size else 0):
+                while next_word(&tables, &codes[0], min(line_ends[line], size), &word):
+                    width = min(word.width, word.end - word.start)
+                    for at in range(word.start, word.end - width + 1):
+                        string = <const uint8_t*>&codes[at]
+                        if 4 * (size - at) < KEY_BYTES:
+                            string = <const uint8_t*>memcpy(last, string, 4 * width)
+                        numbers[count] = number_of(&table, string, 4 * width)
+                        count += 1
+                word.end = max(word.end, line_ends[line])
+                offsets[line + 1] = count
+        words = [
+            PyUnicode_FromKindAndData(
+                PyUnicode_4BYTE_KIND, table.store + table.starts[at], (table.starts[at + 1] - table.starts[at]) // 4
+            )
+            for at in range(table.count)
+        ]
+    finally:
+        close_numbering(&table)
+    return offsets_array, numbers_array[:count], words
+
+
+def substitute(
+    const int64_t[::1] offsets, const int32_t[::1] items, const int64_t[::1] part_offsets, const int32_t[::1] parts
+):
+    cdef Py_ssize_t rows = offsets.shape[0] - 1, kinds = part_offsets.shape[0] - 1
+    cdef Py_ssize_t row, i, j, size, most = 0, count = 0
+    cdef int32_t only
+    # Most items have one part or none, which the loop below then copies without a branch.
+    cdef int32_t[::1] only_parts = np.empty(kinds, np.int32)
+    cdef int32_t NONE = -1, SEVERAL = -2
+    with nogil:
+        for i in range(kinds):
+            size = part_offsets[i + 1] - part_offsets[i]
+            only_parts[i] = NONE if size == 0 else parts[part_offsets[i]] if size == 1 else SEVERAL
+            most = max(most, size)
+        if most > 4:
+            most = 0
+            for i in range(items.shape[0]):
+                most += part_offsets[items[i] + 1] - part_offsets[items[i]]
+        else:
+            most *= items.shape[0]
+    offsets_array, result_array = np.zeros(rows + 1, np.int64), np.empty(most + 1, np.int32)
+    cdef int64_t[::1] result_offsets = offsets_array
+    cdef int32_t[::1] result = result_array
+    with nogil:
+        for row in range(rows):
+            for i in range(offsets[row], offsets[row + 1]):
+                only = only_parts[items[i]]
+                result[count] = only
+                count += only >= 0
+                if only == SEVERAL:
+                    for j in range(part_offsets[items[i]], part_offsets[items[i] + 1]):
+                        result[count] = parts[j]
+                        count += parts[j] >= 0
+            result_offsets[row + 1] = count
+    return offsets_array, result_array[:count]
+
+
+def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t kinds):
+    cdef Py_ssize_t rows = offsets.shape[0] - 1, most = offsets[rows] - offsets[0] + 1, row, i, count = 0
+    cdef int32_t item
+    arrays = np.zeros(rows + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int32)
+    cdef int64_t[::1] result_offsets = arrays[0]
+    cdef int32_t[::1] distinct = arrays[1], counts = arrays[2], tally = np.zeros(kinds, np.int32)
+    with nogil:
+        for row in range(rows):
+            for i in range(offsets[row], offsets[row + 1]):
+                item = items[i]
+                distinct[count] = item
+                count += tally[item] == 0
+                tally[item] += 1
+            for i in range(result_offsets[row], count):
+                counts[i], tally[distinct[i]] = tally[distinct[i]], 0
+            result_offsets[row + 1] = count
+    return arrays[0], arrays[1][:count], arrays[2][:count]
+
+
+cdef bint has_markup(Text text) noexcept nogil:
+    cdef const char* data = <const char*>text.data
+    cdef const char* found
+    cdef Py_ssize_t at = 0
+    if text.kind == UTF8:  # its ASCII bytes stand for themselves
+        text.kind = LATIN1
+    while at < text.size - 1:
+        found = <const char*>memchr(data + at * text.kind, c"<", (text.size - 1 - at) * text.kind)
+        if found == NULL:
+            break
+        at = (found - data) // text.kind + 1
+        if point_at(text, at - 1) == c"<" and point_at(text, at) in (c"/", c"!", c"?", c"h", c"H"):
+            return True
+    return False
+
+
+def find_markup(Column column not None):
+    cdef Py_ssize_t i
+    found = []
+    for i in range(column.count):
+        if has_markup(column.text(i)):
+            found.append(i)
+        if i % 1024 == 0:
+            PyErr_CheckSignals()
+    return found

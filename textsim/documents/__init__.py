@@ -1,0 +1,7 @@
+"""Similar documents: tokenize, weight, compare."""
+
+from textsim.documents.corpus import Corpus, document_similarity
+from textsim.documents.measures import MEASURES, WEIGHTINGS
+from textsim.documents.tokenizer import Tokenizer
+
+__all__ = ["MEASURES", "WEIGHTINGS", "Corpus", "Tokenizer", "document_similarity"]

@@ -1,0 +1,51 @@
+"""The ids of a corpus's documents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Id = int | str
+
+
+def check_id(id: object) -> Id:
+    if isinstance(id, str):
+        return str.__str__(id)
+    if isinstance(id, Integral) and not isinstance(id, bool):
+        return int(id)
+    raise TypeError(f"an id is an int or a string, not {type(id).__name__} {id!r:.60}")
+
+
+def check_ids(ids: Any, count: int) -> list[Id]:
+    """`count` distinct ids, from any kind of column."""
+    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+        raise TypeError(f"ids must be a column of ints or strings, not {type(ids).__name__}")
+    to_list = getattr(ids, "to_pylist", None) or getattr(ids, "tolist", None)
+    checked = to_list() if to_list else list(ids)
+    if not set(map(type, checked)) <= {int, str}:
+        checked = list(map(check_id, checked))
+    if len(checked) != count:
+        raise ValueError(f"there are {count:,} texts but {len(checked):,} ids")
+    if len(set(checked)) != count:
+        seen = set()
+        for id in checked:
+            if id in seen:
+                raise ValueError(f"the id {id!r} is given twice")
+            seen.add(id)
+    return checked
+
+
+def id_array(ids: list[Id]) -> NDArray[Any]:
+    """int64 where that holds them all, and objects otherwise."""
+    if set(map(type, ids)) <= {int}:
+        try:
+            return np.array(ids, np.int64)
+        except OverflowError:
+            pass
+    return np.array(ids, object)

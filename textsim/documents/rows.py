@@ -1,0 +1,61 @@
+"""Ragged rows in flat arrays, as the kernels take them: row i lies from offsets[i] to offsets[i + 1]."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from textsim._backend import kernels
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class Sequences(NamedTuple):
+    """Each text's terms, as numbers, in reading order."""
+
+    offsets: NDArray[np.int64]
+    terms: NDArray[np.int32]
+
+    def substituted(self, parts: Sequences) -> Sequences:
+        """With each number replaced by its row of `parts`, in which -1 stands for nothing."""
+        return Sequences(*kernels.tokens.substitute(*self, *parts))
+
+    def renumbered(self, numbers: NDArray[np.int32]) -> Sequences:
+        """With each number replaced by its entry in `numbers`, or left out where that is -1."""
+        return self.substituted(Sequences(np.arange(len(numbers) + 1, dtype=np.int64), numbers))
+
+    def counted(self, term_count: int) -> Counts:
+        return Counts(*kernels.tokens.count_items(self.offsets, self.terms, term_count))
+
+
+class Counts(NamedTuple):
+    """Each text's distinct terms, in no particular order, and how often each occurs."""
+
+    offsets: NDArray[np.int64]
+    terms: NDArray[np.int32]
+    counts: NDArray[np.int32]
+
+    def take(self, rows: NDArray[np.int64]) -> Counts:
+        offsets, entries = select_rows(self.offsets, rows)
+        return Counts(offsets, self.terms[entries], self.counts[entries])
+
+
+def select_rows(
+    offsets: NDArray[np.int64], rows: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The offsets of `rows` alone, and where their entries were."""
+    sizes = offsets[rows + 1] - offsets[rows]
+    selected = np.concatenate([[0], np.cumsum(sizes)])
+    return selected, np.repeat(offsets[rows] - selected[:-1], sizes) + np.arange(selected[-1])
+
+
+def stack_rows(parts: Sequence[tuple[NDArray[Any], ...]]) -> tuple[NDArray[Any], ...]:
+    """Join (offsets, entries...) tuples end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    offsets, *entries = zip(*parts, strict=True)
+    sizes = np.concatenate([[0], *map(np.diff, offsets)])
+    return np.cumsum(sizes), *map(np.concatenate, entries)

@@ -1,0 +1,150 @@
+"""Searches weighted documents by position. A corpus is this, plus ids and a tokenizer."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textsim._backend import kernels
+from textsim._checks import check_result_size
+from textsim._groups import Leaders, assign_leaders
+from textsim._parallel import map_blocks
+from textsim.documents.measures import Formula, Weighting, lowest_score
+from textsim.documents.rows import Counts
+from textsim.matches import BYTES_PER_MATCH, Found, find_in_blocks
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from textsim._fallback.dots import Index, Weighted
+
+    Positions = NDArray[np.int64]
+
+_BLOCK_NANOSECONDS = 5e6
+# Building an index costs about as much as this many queries without one.
+_QUERIES_PER_INDEX = 6
+# From this many queries on, an index pruned for their threshold repays building it for one call.
+_QUERIES_PER_PRUNED_INDEX = 1000
+
+
+class VectorSpace:
+    """An unchanging set of documents under one weighting and measure, safe to search from many threads.
+
+    `frequencies` and `document_count` describe the whole collection, of which `rows` may be a part. The
+    last frequency is 0: its term number stands for every term that the collection lacks.
+    """
+
+    def __init__(
+        self,
+        rows: Counts,
+        frequencies: NDArray[np.int64],
+        document_count: int,
+        weighting: Weighting,
+        formula: Formula,
+        workers: int | None = None,
+        highest_count: int | None = None,
+    ) -> None:
+        self.rows, self.frequencies, self.formula, self.workers = rows, frequencies, formula, workers
+        self._weighting = weighting
+        self._by_term = weighting.by_term(frequencies, document_count)
+        self._by_count = weighting.by_count(
+            int(rows.counts.max(initial=0)) if highest_count is None else highest_count
+        )
+        self.documents = kernels.dots.Weighted(*rows, self._by_count, self._by_term)
+        self._queries_asked = 0
+
+    def __len__(self) -> int:
+        return len(self.rows.offsets) - 1
+
+    def weigh(self, rows: Counts) -> Weighted:
+        """Other rows over the same terms, weighted alike."""
+        highest = int(rows.counts.max(initial=0))
+        by_count = self._by_count if highest < len(self._by_count) else self._weighting.by_count(highest)
+        return kernels.dots.Weighted(*rows, by_count, self._by_term)
+
+    def scores(self, left: Positions, right: Positions) -> NDArray[np.float64]:
+        return self.documents.scores(self.documents, left, right, self.formula)
+
+    def pairs(self, threshold: float | None, k: int | None, label: str | None = None) -> Found:
+        return self._find(
+            self.documents, self.documents, lowest_score(threshold, k), k, "others" if k else "later", label
+        )
+
+    def search(
+        self, queries: Counts, threshold: float | None, k: int | None, label: str | None = None
+    ) -> Found:
+        return self._find(self.weigh(queries), self.documents, lowest_score(threshold, k), k, "all", label)
+
+    def match(
+        self,
+        items: Positions,
+        choices: Positions,
+        threshold: float | None,
+        k: int | None,
+        label: str | None = None,
+    ) -> Found:
+        """Search some documents among others. The result indexes into `items` and `choices`."""
+        return self._find(self._part(items), self._part(choices), lowest_score(threshold, k), k, "all", label)
+
+    def leaders(self, threshold: float, label: str | None = None) -> Leaders:
+        def match(items: Positions, choices: Positions, k: int | None) -> Found:
+            return self._find(
+                self._part(items), self._part(choices), lowest_score(threshold, None), k, "all", None
+            )
+
+        return assign_leaders(len(self), match, label)
+
+    def matrix(self, dtype: np.dtype[Any], label: str | None = None) -> NDArray[Any]:
+        check_result_size(len(self) ** 2, dtype.itemsize)
+        out = np.empty((len(self), len(self)), dtype)
+        matrix = kernels.dots.Matrix(self.documents, self.frequencies)
+        block = int(_BLOCK_NANOSECONDS / matrix.cost)
+        map_blocks(
+            lambda start, stop: matrix.fill(out, start, stop, self.formula),
+            len(self),
+            block,
+            self.workers,
+            label,
+        )
+        return out
+
+    def _part(self, positions: Positions) -> Weighted:
+        return self.weigh(self.rows.take(positions))
+
+    @cached_property
+    def _whole_index(self) -> Index:
+        return kernels.dots.Index(self.documents, self.frequencies)
+
+    def _index(self, documents: Weighted, query_count: int, floor: float, pruning: bool) -> Index:
+        if documents is self.documents and not (pruning and query_count >= _QUERIES_PER_PRUNED_INDEX):
+            self._queries_asked += query_count
+            return (
+                self._whole_index
+                if self._queries_asked > _QUERIES_PER_INDEX
+                else kernels.dots.Index(documents)
+            )
+        return kernels.dots.Index(documents, self.frequencies, floor if pruning else 0)
+
+    def _find(
+        self,
+        queries: Weighted,
+        documents: Weighted,
+        least: float,
+        k: int | None,
+        among: str,
+        label: str | None,
+    ) -> Found:
+        query_count, count = len(queries.squares), len(documents.squares)
+        if not least and not k:
+            check_result_size(query_count * count // (2 if among == "later" else 1), BYTES_PER_MATCH)
+        floor, k = self.formula.floor(least), min(k or 0, count)
+        index = self._index(documents, query_count, floor, pruning=floor > 0.3)
+        # A query may match every document, and each match takes about 100 ns.
+        block = min(_BLOCK_NANOSECONDS / index.cost, 2e6 / max(k or count, 1))
+
+        def search_block(start: int, stop: int) -> tuple[Any, Any, Any]:
+            return index.search(queries, start, stop, self.formula, least, floor, k, among)
+
+        return find_in_blocks(search_block, query_count, int(block), self.workers, label)

@@ -1,0 +1,223 @@
+"""Turns texts into terms.
+
+Texts are cut into chunks at vector speed. Each distinct chunk is normalised and read by the state machine,
+and each distinct word is filtered, only once; the results reach the texts as tables of numbers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import compress
+from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
+
+import numpy as np
+
+from textsim._backend import kernels
+from textsim._checks import check_choice, check_count
+from textsim._columns import Column, as_column
+from textsim._parallel import map_blocks, map_sized_blocks
+from textsim.documents.machine import blank_all_but_words, code_points, window_machine, word_machine
+from textsim.documents.rows import Counts, Sequences, stack_rows
+from textsim.documents.stop_words import ENGLISH
+from textsim.documents.texts import read_texts
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+TermFilter = Callable[[str], str | None]
+
+# Characters to a block. Smaller ones meet the same words again; larger ones are slow to answer Ctrl-C.
+_BLOCK_SIZES = (1 << 19, 1 << 24)
+
+
+def _compose(text: str) -> str:
+    # A line at a time, since normalize() is quick only on a string that needs no change.
+    return "\n".join(map(partial(normalize, "NFKC"), text.split("\n")))
+
+
+def _normalise(text: str, lowercase: bool) -> str:
+    if text.isascii():
+        return text.lower() if lowercase else text
+    text = _compose(blank_all_but_words(text))
+    return _compose(text.casefold().replace("i\u0307", "i")) if lowercase else text
+
+
+def _stop_set(stop_words: object) -> frozenset[str]:
+    if stop_words is None:
+        return frozenset()
+    if isinstance(stop_words, str):
+        if stop_words != "english":
+            raise ValueError(f'stop_words is "english", None or a list of words, not {stop_words!r}')
+        return ENGLISH
+    words = filter(None, as_column(stop_words, "stop_words").to_list())
+    return frozenset(map(str.strip, _normalise("\n".join(words), lowercase=True).split("\n"))) - {""}
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Tokenizer:
+    """Splits text into terms: `Tokenizer()("The 3 Rivers")` is `["rivers"]`.
+
+    A word is a run of letters, marks and digits in any script, put in NFKC form. Scripts written without
+    spaces give overlapping pairs of characters. Then, in this order: `lowercase` folds case; numbers go
+    unless `keep_numbers`; `stop_words` ("english", None or any words, in any case) go; `stem` names a
+    Snowball language; each of `filters` maps a term to a term or None; and `char_ngrams=n` makes the terms
+    the runs of n characters in the remaining words, joined by spaces.
+    """
+
+    lowercase: bool
+    stop_words: frozenset[str]
+    keep_numbers: bool
+    stem: str | None
+    filters: tuple[TermFilter, ...]
+    char_ngrams: int | None
+
+    def __init__(
+        self,
+        lowercase: bool = True,
+        stop_words: str | Iterable[str] | None = "english",
+        keep_numbers: bool = False,
+        stem: str | None = None,
+        filters: Iterable[TermFilter] = (),
+        char_ngrams: int | None = None,
+    ) -> None:
+        if stem is not None:
+            import Stemmer
+
+            check_choice("stem language", stem, Stemmer.algorithms())
+        if not isinstance(filters, Iterable) or not all(map(callable, filters := tuple(filters))):
+            raise TypeError("filters must be a list of functions, each from a term to a term or None")
+        vars(self).update(
+            lowercase=bool(lowercase),
+            stop_words=_stop_set(stop_words),
+            keep_numbers=bool(keep_numbers),
+            stem=stem,
+            filters=filters,
+            char_ngrams=None if char_ngrams is None else check_count("char_ngrams", char_ngrams),
+        )
+
+    def __repr__(self) -> str:
+        stop_words = "english" if self.stop_words == ENGLISH else sorted(self.stop_words) or None
+        options = {**vars(self), "stop_words": stop_words}
+        return f"Tokenizer({', '.join(f'{name}={value!r}' for name, value in options.items())})"
+
+    def __call__(self, text: str | None, format: str | None = None) -> list[str]:
+        """The terms of a plain text or HTML page, in order; `format` is "text" or "html" to say which."""
+        sequences, terms = self.sequences(read_texts([text], "text", format).plain)
+        return [terms[number] for number in sequences.terms.tolist()]
+
+    def sequences(
+        self, texts: Column, workers: int | None = None, label: str | None = None
+    ) -> tuple[Sequences, list[str]]:
+        """Plain texts as rows of term numbers, and the terms that the numbers stand for."""
+        blocks, terms = self._read(texts, workers, label, lambda sequences, _: sequences)
+        return Sequences(*stack_rows(blocks)), terms
+
+    def counts(
+        self, texts: Column, workers: int | None = None, label: str | None = None
+    ) -> tuple[Counts, list[str]]:
+        """The same as `sequences`, with each row's terms counted."""
+        blocks, terms = self._read(texts, workers, label, Sequences.counted)
+        return Counts(*stack_rows(blocks)), terms
+
+    def _read(
+        self, texts: Column, workers: int | None, label: str | None, finish: Callable[[Sequences, int], Any]
+    ) -> tuple[list[Any], list[str]]:
+        blocks = map_sized_blocks(
+            partial(self._find_words, texts), texts.sizes(), _BLOCK_SIZES, workers, label
+        )
+        numbers, terms = _number_terms([words for _, _, words in blocks], self._filter)
+
+        def in_terms(block: int) -> Sequences:
+            in_chunks, chunk_words, _ = blocks[block]
+            return in_chunks.substituted(
+                Sequences(chunk_words.offsets, numbers[block].take(chunk_words.terms))
+            )
+
+        def each_block(task: Callable[[int], Any]) -> list[Any]:
+            return map_blocks(lambda block, _: task(block), len(blocks), 1, workers)
+
+        if self.char_ngrams is None:
+            return each_block(lambda block: finish(in_terms(block), len(terms))), terms
+        spellings = _spell(terms)
+        grams = each_block(lambda block: self._find_ngrams(in_terms(block).substituted(spellings)))
+        numbers, terms = _number_terms([names for _, names in grams], None)
+        return each_block(lambda block: finish(grams[block][0].renumbered(numbers[block]), len(terms))), terms
+
+    def _find_words(self, texts: Column, start: int, stop: int) -> tuple[Sequences, Sequences, list[str]]:
+        """The texts as chunks, the chunks as words, and the words."""
+        offsets, numbers, chunks = kernels.tokens.split_chunks(texts, start, stop)
+        codes = code_points(_normalise(chunks, self.lowercase))
+        machine = word_machine(self.keep_numbers, self.char_ngrams is None)
+        word_offsets, word_numbers, words = kernels.tokens.number_words(
+            codes, (codes == 10).nonzero()[0], machine
+        )
+        return Sequences(offsets, numbers), Sequences(word_offsets, word_numbers), words
+
+    def _find_ngrams(self, spelt: Sequences) -> tuple[Sequences, list[str]]:
+        assert self.char_ngrams is not None
+        has_words = np.diff(spelt.offsets) > 0
+        codes = np.insert(spelt.terms, spelt.offsets[1:][has_words], ord(" ")).view(np.uint32)
+        ends = spelt.offsets[1:] + np.cumsum(has_words)
+        offsets, numbers, grams = kernels.tokens.number_words(codes, ends, window_machine(self.char_ngrams))
+        return Sequences(offsets, numbers), grams
+
+    def _filter(self, words: list[str]) -> tuple[NDArray[np.int32], list[str]]:
+        """Each distinct word's term number, or -1 if it is dropped, and the terms."""
+        folded = words if self.lowercase else map(str.casefold, words)
+        kept = ~np.fromiter(map(self.stop_words.__contains__, folded), bool, len(words))
+        terms = list(compress(words, kept.tolist()))
+        numbers = np.full(len(words), -1, np.int32)
+        if self.stem is None and not self.filters:
+            numbers[kept] = np.arange(len(terms))
+            return numbers, terms
+        if self.stem is not None:
+            import Stemmer
+
+            terms = Stemmer.Stemmer(self.stem, 0).stemWords(terms)
+        numbering: dict[str, int] = {}
+        filtered = map(self._apply_filters, terms)
+        numbers[kept] = [numbering.setdefault(term, len(numbering)) if term else -1 for term in filtered]
+        return numbers, list(numbering)
+
+    def _apply_filters(self, term: str | None) -> str | None:
+        for term_filter in self.filters:
+            if not term:
+                break
+            term = term_filter(term)
+            if term is not None and not isinstance(term, str):
+                raise TypeError(f"a filter must return a term or None, but {term_filter!r} returned {term!r}")
+        return term
+
+
+def _number_terms(
+    blocks: Sequence[list[str]], to_terms: Callable[[list[str]], tuple[NDArray[np.int32], list[str]]] | None
+) -> tuple[list[NDArray[np.int32]], list[str]]:
+    """Give the words of all blocks one numbering, as terms: each block's table of numbers, and the terms."""
+    if len(blocks) == 1:
+        words, tables = blocks[0], [np.arange(len(blocks[0]), dtype=np.int32)]
+    else:
+        numbering: dict[str, int] = {}
+        tables = [number_strings(block, numbering) for block in blocks]
+        words = list(numbering)
+    if to_terms is None:
+        return tables, words
+    numbers, terms = to_terms(words)
+    return [numbers.take(table) for table in tables], terms
+
+
+def number_strings(strings: list[str], numbering: dict[str, int]) -> NDArray[np.int32]:
+    """The numbers of distinct `strings`. Those that `numbering` lacks are added to it."""
+    first = len(numbering)
+    if not first:
+        numbering.update(zip(strings, range(len(strings)), strict=True))
+        return np.arange(len(strings), dtype=np.int32)
+    return np.array([numbering.setdefault(string, len(numbering)) for string in strings], np.int32)
+
+
+def _spell(terms: list[str]) -> Sequences:
+    """Each term as the code points of a space and itself."""
+    offsets = np.cumsum([0, *(len(term) + 1 for term in terms)], dtype=np.int64)
+    return Sequences(offsets, code_points("".join(f" {term}" for term in terms)).view(np.int32))

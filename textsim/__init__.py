@@ -5,16 +5,24 @@ from textsim.documents import Corpus, Tokenizer, document_similarity
 from textsim.errors import InputError
 from textsim.matches import Matches, PairSimilarity
 from textsim.readers import read_text
+from textsim.strings import Edit, distance_similarity, edits, indel, jaro_winkler, levenshtein, osa
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Corpus",
+    "Edit",
     "InputError",
     "Matches",
     "PairSimilarity",
     "Tokenizer",
     "build_info",
+    "distance_similarity",
     "document_similarity",
+    "edits",
+    "indel",
+    "jaro_winkler",
+    "levenshtein",
+    "osa",
     "read_text",
 ]

@@ -2,14 +2,14 @@
 
 from textsim._fallback import cleanup as cleanup
 from textsim._fallback import column as column
+from textsim._fallback import dots as dots
+from textsim._fallback import tokens as tokens
 from textsim._fallback.alignment import edit_steps as edit_steps
 from textsim._fallback.scorers import distance_similarity as distance_similarity
 from textsim._fallback.scorers import indel as indel
 from textsim._fallback.scorers import jaro_winkler as jaro_winkler
 from textsim._fallback.scorers import levenshtein as levenshtein
 from textsim._fallback.scorers import osa as osa
-from textsim._fallback import dots as dots
-from textsim._fallback import tokens as tokens
 
 BACKEND = "python"
 SIMD = "none"

@@ -43,7 +43,7 @@ def default_tokenizer(measure: str) -> Tokenizer:
 class Corpus:
     """Documents that can be compared with each other and searched.
 
-    `texts` is any column of plain texts or HTML pages, and `ids` their ints or strings (0, 1, 2... by default).
+    `texts` is any column of plain texts or HTML pages, and `ids` their ints or strings (by default 0, 1...).
     `weighting` is "binary", "tf", "tfidf" or "log_tfidf"; `measure` is "cosine", "modified_cosine",
     "jaccard", "dice" or "euclidean". `workers=None` uses every core. Scores run from 0 to 1.
     """
@@ -166,7 +166,7 @@ class Corpus:
         return float(space.scores(left, right)[0])
 
     def pairs(self, threshold: float | None = None, k: int | None = None, progress: bool = False) -> Matches:
-        """Every pair once, or those that score at least `threshold`; with `k`, each document's k best others."""
+        """Every pair once, or those that reach `threshold`; with `k`, each document's k best others."""
         threshold, k = check_limits(threshold, k)
         space, ids, _ = self._snapshot()
         return Matches(

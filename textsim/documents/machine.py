@@ -140,4 +140,4 @@ def blank_all_but_words(text: str) -> str:
     outside = np.repeat(np.arange(len(stretches)) % 2 == 0, stretches)
     codes[_CLASSES.take(codes) == APOSTROPHE] = ord("'")
     codes[outside & (codes != ord("\n"))] = ord(" ")
-    return codes.astype("<u4", copy=False).tobytes().decode("utf-32-le")
+    return str(codes.astype("<u4", copy=False).tobytes(), "utf-32-le")

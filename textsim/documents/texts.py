@@ -17,15 +17,16 @@ class Texts(NamedTuple):
 
 
 def read_texts(values: object, name: str, format: str | None) -> Texts:
-    """Read a column of plain texts and HTML pages, or a list of what `textsim.readers` has read already."""
+    """Read a column of plain texts and HTML pages. A list may also hold what `textsim.readers` has read."""
     check_format(format)
-    if isinstance(values, list | tuple) and values and all(isinstance(value, Document) for value in values):
-        return Texts(as_column([page.text for page in values]), dict(enumerate(values)))
+    read: dict[int, Document] = {}
+    if isinstance(values, list | tuple) and Document in set(map(type, values)):
+        read = {row: value for row, value in enumerate(values) if isinstance(value, Document)}
+        values = [None if row in read else value for row, value in enumerate(values)]
     column = as_column(values, name)
-    if format == "text":
-        return Texts(column, {})
-    positions = range(len(column)) if format == "html" else kernels.tokens.find_markup(column)
-    pages = {position: parse_string(text, format) for position in positions if (text := column[position])}
-    if pages:
-        column = as_column([pages[row].text if row in pages else text for row, text in enumerate(column)])
-    return Texts(column, pages)
+    if format != "text":
+        rows = range(len(column)) if format == "html" else kernels.tokens.find_markup(column)
+        read |= {row: parse_string(text, format) for row in rows if (text := column[row])}
+    if read:
+        column = as_column([read[row].text if row in read else text for row, text in enumerate(column)])
+    return Texts(column, read)

@@ -99,6 +99,12 @@ def test_word_has_insertions_and_notes_but_no_deletions_or_comments(saved):
     assert " ".join(read_text(saved(data)).split()) == "unbroken line inserted left right outer inner noted"
 
 
+def test_the_title_of_a_word_file_is_a_heading(saved):
+    style = '<w:style w:type="paragraph" w:styleId="Title"><w:rPr><w:sz w:val="56"/></w:rPr></w:style>'
+    data = docx_of(word_paragraph("Tides", "Title") + word_paragraph("rise"), styles=style)
+    assert headings_of(read_file(saved(data))) == ["Tides"]
+
+
 def test_odt_has_notes_but_no_deletions_or_comments(saved):
     body = (
         "<text:tracked-changes><text:p>deleted</text:p></text:tracked-changes>"
@@ -111,7 +117,7 @@ def test_odt_has_notes_but_no_deletions_or_comments(saved):
 
 def test_rtf_has_a_links_words_but_not_its_address_or_pictures(saved):
     link = r'{\field{\*\fldinst{HYPERLINK "http://example.org"}}{\fldrslt{\ul here}}} '
-    picture = r"{\pict " + ("0f" * 32 + "\n") * 50 + "}"
+    picture = r"{\pict " + ("0f" * 32 + "\n") * 50 + "}" + r"{\pict\pngblip " + "0f" * 500_000 + "}"
     data = (r"{\rtf1\ansi caf\'e9 \u-10179?\u-8704? " + link * 2000 + picture + "}").encode()
     assert read_text(saved(data)).split() == ["café", "😀", *["here"] * 2000]
 
@@ -131,6 +137,7 @@ BAD_FILES = {
     "damaged or cut-off RTF": story_rtf()[:-30],
     "damaged ODT": odt_of("<text:p>"),
     "nested too deeply": odt_of("<text:section>" * 5000 + "</text:section>" * 5000),
+    "content is nested too deeply": docx_of("<w:tbl><w:tr><w:tc>" * 500 + "</w:tc></w:tr></w:tbl>" * 500),
     "the file is empty": b"",
 }
 
@@ -171,6 +178,13 @@ def test_a_huge_file_is_refused_unread(saved, head, cause):
     os.truncate(path, 2**40)
     with pytest.raises(InputError, match=cause):
         read_file(path)
+
+
+@pytest.mark.parametrize("make", [story_html, story_docx, story_odt])
+def test_markup_is_limited(saved, monkeypatch, make):
+    monkeypatch.setattr(raw, "MAX_MARKUP_BYTES", 100)
+    with pytest.raises(InputError, match="ML over the limit"):
+        read_file(saved(make()))
 
 
 def test_unpacked_size_is_limited(saved, monkeypatch):

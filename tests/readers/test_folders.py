@@ -54,7 +54,7 @@ def test_failures_and_other_kinds_do_not_stop_a_batch(tmp_path, monkeypatch, wor
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the patched reader")
 def test_a_reader_that_crashes_costs_only_its_file(tmp_path, monkeypatch):
-    def read(name, encoding):
+    def read(name, *options):
         return os._exit(1) if name.endswith("3") else Document(name[-1])
 
     monkeypatch.setattr(processes, "_can_fork", lambda: True)

@@ -52,6 +52,11 @@ def test_a_word_split_at_the_end_of_a_line_is_joined():
     assert words_of(pdf_of(page)) == ["a", "remarkable", "wall"]
 
 
+def test_a_long_pdf_is_the_same_from_several_processes():
+    data = pdf_of(*(drawn(f"page {number}", 50, 700) for number in range(301)))
+    assert parse_pdf(data, "long", workers=3).text == "\n\n".join(f"page {number}" for number in range(301))
+
+
 def test_threads_may_read_at_once():
     with ThreadPoolExecutor(4) as pool:
         documents = list(pool.map(parse_pdf, [story_pdf()] * 40, ["story"] * 40))

@@ -11,7 +11,7 @@ from textsim.readers import raw
 from textsim.readers.document import Document
 from textsim.readers.folders import Source
 from textsim.readers.processes import map_in_processes
-from textsim.readers.sources import SUFFIX_LABELS, is_url, read_document, suffix_of
+from textsim.readers.sources import FORMAT_OF_SUFFIX, is_url, read_document, suffix_of
 
 DOWNLOADS_AT_ONCE = 8
 _TASK_BYTES = 2**19  # about 10 ms of HTML
@@ -36,7 +36,9 @@ def read_many(
             from multiprocessing.pool import ThreadPool
 
             pool = stack.enter_context(ThreadPool(min(len(urls), DOWNLOADS_AT_ONCE)))
-            from_urls = pool.imap(partial(_read_one, encoding=encoding), urls)
+            from_urls = pool.imap(
+                partial(_read_one, encoding=encoding, workers=workers if len(sources) == 1 else 1), urls
+            )
         advance = stack.enter_context(progress_bar(len(sources), "Reading" if progress else None))
         for source in sources:
             yield next(from_urls if is_url(source.name) else from_files)
@@ -65,22 +67,22 @@ def _read_in_processes(
             return [InputError(task[0].name, "the reader crashed: a damaged file, or too little memory")]
         return list(_read_in_processes([[source] for source in task], encoding, workers))
 
-    read = partial(_read_task, encoding=encoding)
+    read = partial(_read_task, encoding=encoding, workers=workers if len(tasks) == 1 else 1)
     return chain.from_iterable(map_in_processes(read, tasks, workers, after_crash))
 
 
-def _read_task(task: list[Source], encoding: str | None) -> list[Outcome]:
-    return [_read_one(source, encoding) for source in task]
+def _read_task(task: list[Source], encoding: str | None, workers: int | None) -> list[Outcome]:
+    return [_read_one(source, encoding, workers) for source in task]
 
 
-def _read_one(source: Source, encoding: str | None) -> Outcome:
+def _read_one(source: Source, encoding: str | None, workers: int | None) -> Outcome:
     if source.fault:
         return InputError(source.name, source.fault)
     try:
-        return read_document(source.name, encoding=encoding)
+        return read_document(source.name, None, encoding, workers)
     except raw.UnsupportedFormatError as error:
         # A file that is named as a document is missed if it is left out.
-        return None if source.in_folder and suffix_of(source.name) not in SUFFIX_LABELS else error
+        return None if source.in_folder and suffix_of(source.name) not in FORMAT_OF_SUFFIX else error
     except InputError as error:
         return error
     except ImportError as error:

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
+from textsim._checks import check_count
 from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.document import Document
-from textsim.readers.html import is_html, parse_html, starts_as_html
+from textsim.readers.html import check_format, is_html, parse_html, starts_as_html
 
 _SIGNATURES = {
     # A PDF may follow a few stray bytes, but a text that only mentions the mark is no PDF.
@@ -38,6 +42,28 @@ _OFFICE_STREAMS = {
 _WITHOUT_DOCUMENTS = ("gzip", "Parquet", "image", "PostScript")
 
 
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user asks for. See `read_text`."""
+
+    format: str | None = None
+    encoding: str | None = None
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        check_format(self.format)
+        raw.check_encoding(self.encoding)
+        if self.workers is not None:
+            check_count("workers", self.workers)
+
+
+class Claim(NamedTuple):
+    """What a file's name or a server says of some bytes. Their content has the last word."""
+
+    format: str | None = None
+    charset: str | None = None
+
+
 def signature(head: bytes) -> str:
     """Name what a file's first bytes show it to be; "text" if they show nothing."""
     match = _SIGNATURE.match(head)
@@ -63,37 +89,30 @@ def identify(data: bytes, source: str) -> str:
     return kind
 
 
-def parse_bytes(
-    data: bytes,
-    source: str,
-    format: str | None = None,
-    encoding: str | None = None,
-    *,
-    labelled: str | None = None,
-    charset: str | None = None,
-) -> Document:
-    """Read a document of any format.
-
-    `format` and `encoding` are the user's orders. `labelled` ("text" or "html") and `charset` are
-    what a file name or a server claims.
-    """
+def parse_bytes(data: bytes, source: str, options: ReadOptions, claim: Claim) -> Document:
+    """Read a document of any format."""
     kind = identify(data, source)
-    if kind != "text":
-        try:
-            return _reader_of(kind, source)(data, source)
-        except RecursionError:
-            raise InputError(source, "its content is nested too deeply") from None
-    if format is None and (labelled == "html" or starts_as_html(data[:1024].decode("latin-1"))):
+    try:
+        if kind == "text":
+            return _parse_text(data, source, options, claim)
+        return _reader_of(kind, source, options)(data, source)
+    except RecursionError:
+        raise InputError(source, "its content is nested too deeply") from None
+
+
+def _parse_text(data: bytes, source: str, options: ReadOptions, claim: Claim) -> Document:
+    format, encoding = options.format, options.encoding
+    if format is None and (claim.format == "html" or starts_as_html(data[:1024].decode("latin-1"))):
         format = "html"
-    if format == "html" and encoding is None:  # the parser decodes, so the head is enough here
-        raw.decode(data[: raw.HEAD_BYTES], source, charset=charset)
-        return parse_html(data, charset)
-    text = raw.decode(data, source, encoding, charset)
-    if format is None and (starts_as_html if labelled == "text" else is_html)(text):
-        format = "html"
-    if format == "html":
-        return parse_html(text if encoding else data, charset)
-    return Document(text)
+    # The HTML parser decodes for itself. The head is enough to show a binary file.
+    needed = data[: raw.HEAD_BYTES] if format == "html" and encoding is None else data
+    text = raw.decode(needed, source, encoding, claim.charset)
+    looks_like_html = starts_as_html if claim.format == "text" else is_html
+    if format == "text" or (format is None and not looks_like_html(text)):
+        return Document(text)
+    if len(data) > raw.MAX_MARKUP_BYTES:
+        raise raw.too_large(source, raw.MAX_MARKUP_BYTES, "is HTML")
+    return parse_html(text if encoding else data, claim.charset)
 
 
 def refuse_by_head(head: bytes, source: str, encoding: str | None) -> None:
@@ -105,12 +124,12 @@ def refuse_by_head(head: bytes, source: str, encoding: str | None) -> None:
         raw.decode(head, source)
 
 
-def _reader_of(kind: str, source: str) -> Callable[[bytes, str], Document]:
+def _reader_of(kind: str, source: str, options: ReadOptions) -> Callable[[bytes, str], Document]:
     match kind:
         case "PDF":
             from textsim.readers.pdf import parse_pdf
 
-            return parse_pdf
+            return partial(parse_pdf, workers=options.workers)
         case "Word":
             from textsim.readers.word import parse_word
 

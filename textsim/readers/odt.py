@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from textsim.errors import InputError
+from textsim.readers import raw
 from textsim.readers.document import Block, Document, join_blocks
 
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
@@ -28,9 +29,9 @@ _DAMAGE = (
 
 def parse_odt(data: bytes, source: str) -> Document:
     """Read what `parse_word` reads of a Word file."""
+    names = raw.check_zip(data, source, raw.MAX_MARKUP_BYTES)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            names = archive.namelist()
             if "META-INF/manifest.xml" in names and b"encryption-data" in archive.read(
                 "META-INF/manifest.xml"
             ):

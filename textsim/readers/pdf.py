@@ -7,21 +7,27 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from textsim._optional import require
+from textsim._parallel import worker_count
 from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.document import Document, join_blocks
 from textsim.readers.formats import signature
 from textsim.readers.pdf_blocks import Line, blocks_of, measure_lines, without_hyphens
 from textsim.readers.pdf_letters import mend_words, widen_unseen
+from textsim.readers.processes import map_in_processes
 
 pdfium = require("pypdfium2", "reading a PDF", "pdf")
 
 PDFIUM_LOCK = threading.RLock()
 """pdfium is not thread-safe, not even across documents: hold this around every use."""
+
+_PAGES_PER_PROCESS = 100
+_COPIES_BYTES = 2**29
 
 
 def open_pdf(
@@ -70,14 +76,26 @@ def page_text(document: Any, index: int, source: str = "PDF") -> str:
         return without_hyphens(mend_words(_drawn_text(page), pdfium.raw, page))
 
 
-def parse_pdf(data: bytes, source: str) -> Document:
+def parse_pdf(data: bytes, source: str, workers: int | None = 1) -> Document:
     """Read a whole PDF, as paragraphs and headings."""
     with PDFIUM_LOCK, open_pdf(data, source=source) as pdf:
-        pages = [_page_lines(pdf, index, source) for index in range(len(pdf))]
+        count = len(pdf)
+        # Each process gets its own copy of the file.
+        parts = min(worker_count(workers), count // _PAGES_PER_PROCESS, _COPIES_BYTES // len(data))
+        pages = [_page_lines(pdf, index, source) if parts <= 1 else [] for index in range(count)]
+    if parts > 1:
+        shares = [range(first, count, parts) for first in range(parts)]
+        for first, lines in enumerate(map_in_processes(partial(_read_share, data, source), shares, parts)):
+            pages[first::parts] = lines
     document = join_blocks(blocks_of(pages))
     if not document.text:
         raise InputError(source, "the PDF has no text (a scan needs OCR first)")
     return document
+
+
+def _read_share(data: bytes, source: str, indexes: range) -> list[list[Line]]:
+    with PDFIUM_LOCK, open_pdf(data, source=source) as pdf:
+        return [_page_lines(pdf, index, source) for index in indexes]
 
 
 def _page_lines(document: Any, index: int, source: str) -> list[Line]:

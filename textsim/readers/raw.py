@@ -13,6 +13,7 @@ from textsim.errors import InputError, MissingFileError
 GIB = 2**30
 MAX_FILE_BYTES = 2 * GIB
 MAX_UNPACKED_BYTES = 2 * GIB
+MAX_MARKUP_BYTES = 128 * 2**20  # of HTML or XML, whose tree takes some 20 times as much memory
 HEAD_BYTES = 8192  # enough to tell a file's format
 _CHUNK_BYTES = 2**20
 _META_PRESCAN_BYTES = 1024  # how far the HTML standard looks for <meta charset>
@@ -80,7 +81,7 @@ def gunzip(data: bytes, source: str, limit: int | None = None) -> bytes:
         raise InputError(source, f"damaged gzip data, or cut off ({error})") from error
 
 
-def check_zip(data: bytes, source: str) -> list[str]:
+def check_zip(data: bytes, source: str, max_xml: int = MAX_UNPACKED_BYTES) -> list[str]:
     """Return the names in a zip archive, refusing one that would unpack past the limit."""
     import zipfile
 
@@ -91,6 +92,8 @@ def check_zip(data: bytes, source: str) -> list[str]:
         raise InputError(source, "damaged or cut-off file (its zip index is unreadable)") from error
     if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
         raise too_large(source, MAX_UNPACKED_BYTES, "unpacks to a size")
+    if sum(member.file_size for member in members if member.filename.endswith(".xml")) > max_xml:
+        raise too_large(source, max_xml, "has XML")
     return [member.filename for member in members]
 
 

@@ -6,7 +6,7 @@ from textsim._optional import require
 from textsim.errors import InputError
 from textsim.readers.document import Document, join_blocks
 
-_PICTURE_DIGITS = re.compile(r"[0-9a-fA-F]{60,}+(?:\s*+[0-9a-fA-F]{60,}+)++")
+_PICTURE_DIGITS = re.compile(r"[ \n][0-9a-fA-F\r\n]{200,}+")
 
 
 def parse_rtf(data: bytes, source: str) -> Document:
@@ -16,7 +16,7 @@ def parse_rtf(data: bytes, source: str) -> Document:
     if not markup.rstrip("\0\x1a \r\n").endswith("}"):
         raise InputError(source, "damaged or cut-off RTF file")
     # striprtf takes a step per character, and pictures are most of a file's characters.
-    markup = _PICTURE_DIGITS.sub("", markup)
+    markup = _PICTURE_DIGITS.sub(" ", markup)
     # The space changes nothing in RTF, but stops a slow search that adds links' addresses to the text.
     markup = markup.replace("\\field{", "\\field {")
     try:

@@ -4,7 +4,6 @@ import email.message
 import ssl
 import time
 import urllib.request
-from typing import NamedTuple
 from urllib.parse import unquote, urljoin
 
 import urllib3
@@ -12,6 +11,7 @@ from urllib3 import exceptions
 
 from textsim.errors import InputError
 from textsim.readers import raw
+from textsim.readers.formats import Claim
 
 MAX_DOWNLOAD_BYTES = 512 * 2**20
 MAX_REDIRECTS = 10
@@ -19,7 +19,7 @@ SILENCE_SECONDS = 30.0
 TOTAL_SECONDS = 600.0
 
 _HEADERS = urllib3.make_headers(accept_encoding="gzip", user_agent="textsim")
-_LABELS = {
+_FORMAT_OF_TYPE = {
     "text/html": "html",
     "application/xhtml+xml": "html",
     "text/plain": "text",
@@ -38,15 +38,7 @@ _RETRY = urllib3.Retry(
 )
 
 
-class Download(NamedTuple):
-    """A response's body, and what its Content-Type claims."""
-
-    data: bytes
-    labelled: str | None
-    charset: str | None
-
-
-def download(url: str) -> Download:
+def download(url: str) -> tuple[bytes, Claim]:
     """Fetch a URL, following redirects. Any failure is an `InputError`."""
     if not isinstance(url, str):
         raise TypeError(f"a URL must be a string, not {type(url).__name__}")
@@ -91,7 +83,7 @@ def _get(connections: urllib3.PoolManager, address: str) -> urllib3.BaseHTTPResp
     )
 
 
-def _receive(response: urllib3.BaseHTTPResponse, url: str, deadline: float) -> Download:
+def _receive(response: urllib3.BaseHTTPResponse, url: str, deadline: float) -> tuple[bytes, Claim]:
     if not 200 <= response.status < 300:
         raise InputError(url, f"HTTP {response.status} {response.reason or ''}".strip())
     if (response.length_remaining or 0) > MAX_DOWNLOAD_BYTES:
@@ -110,7 +102,7 @@ def _receive(response: urllib3.BaseHTTPResponse, url: str, deadline: float) -> D
         data = raw.gunzip(data, url, MAX_DOWNLOAD_BYTES)
     header = email.message.Message()
     header["Content-Type"] = response.headers.get("Content-Type", "application/octet-stream")
-    return Download(data, _LABELS.get(header.get_content_type()), header.get_content_charset())
+    return data, Claim(_FORMAT_OF_TYPE.get(header.get_content_type()), header.get_content_charset())
 
 
 def _describe(error: BaseException) -> str:

@@ -12,7 +12,9 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress, count, repeat
 from json.encoder import encode_basestring
+from operator import contains
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,11 +22,13 @@ from numpy.typing import NDArray
 
 Cells: TypeAlias = Sequence[Any] | NDArray[Any]
 
-_BLOCK_ROWS = 8192
+_BLOCK_ROWS = 2048
 _NARROWEST_CUT = 12
 
 # Control codes, line separators, overrides of text direction, and lone surrogates.
 _UNSAFE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+# Every usual separator, not only ours: a spreadsheet that splits on another would start a cell there.
+_QUOTED_MARKS = ',;\t"\r\n'
 _FORMULA_START = r"\s*[=+\-@＝＋－＠]"
 _FORMULA = re.compile(_FORMULA_START)
 _FORMULA_AFTER_NUL = re.compile(r"\x00" + _FORMULA_START)
@@ -90,13 +94,16 @@ def _json(cell: Any) -> str:
 
 
 def _delimited(separator: str, names: Sequence[str], columns: Sequence[Cells], style: Style) -> Iterator[str]:
-    yield separator.join(_fields(names, separator, style)) + "\n"
+    yield separator.join(_fields(names, style)) + "\n"
     for block in _blocks(columns):
-        fields = [_fields(cells, separator, style) for cells in block]
-        yield "\n".join(map(separator.join, zip(*fields, strict=True))) + "\n"
+        # Each cell is followed by its separator or line end, so that one join makes the block.
+        pieces = ([separator] * (2 * len(block) - 1) + ["\n"]) * len(block[0])
+        for at, cells in enumerate(block):
+            pieces[2 * at :: 2 * len(block)] = _fields(cells, style)
+        yield "".join(pieces)
 
 
-def _fields(cells: Cells, separator: str, style: Style) -> Sequence[str]:
+def _fields(cells: Cells, style: Style) -> Sequence[str]:
     if isinstance(cells, np.ndarray):
         texts: Sequence[str] = _render(cells, _plain)
         if _is_numeric(cells):
@@ -110,14 +117,14 @@ def _fields(cells: Cells, separator: str, style: Style) -> Sequence[str]:
         joined = "\0".join(texts)
     if style.guard_formulas and _FORMULA_AFTER_NUL.search("\0" + joined):
         texts = [_guard(text, style) if _FORMULA.match(text) else text for text in texts]
-    # Semicolons and tabs too: a spreadsheet that splits on them would start a new cell there.
-    if any(mark in joined for mark in (separator, '"', "\n", "\r", ";", "\t")):
-        texts = [
-            '"' + text.replace('"', '""') + '"'
-            if separator in text or '"' in text or "\n" in text or "\r" in text or ";" in text or "\t" in text
-            else text
-            for text in texts
-        ]
+    to_quote: set[int] = set()
+    for mark in _QUOTED_MARKS:
+        if mark in joined:
+            to_quote.update(compress(count(), map(contains, texts, repeat(mark))))
+    if to_quote:
+        texts = list(texts)
+        for at in to_quote:
+            texts[at] = '"' + texts[at].replace('"', '""') + '"'
     return texts
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,8 @@ from textsim.cli.output import note
 
 if TYPE_CHECKING:
     from textsim.readers.tables import Table
+
+TABLE_HELP = "a CSV, TSV, JSON Lines, Excel, ODS or Parquet file, or - for standard input"
 
 
 def threshold(text: str) -> float:
@@ -60,7 +62,35 @@ def separator(text: str) -> str:
     return character
 
 
-def add_table_options(parser: argparse.ArgumentParser) -> None:
+def add_string_options(
+    parser: argparse.ArgumentParser, measures: Iterable[str], ignore: tuple[str, ...]
+) -> None:
+    """--measure, and --ignore with its default."""
+    from textsim.strings.ignore import IGNORABLE, check_ignore
+
+    def rules(text: str) -> tuple[str, ...]:
+        try:
+            return () if text.lower() == "none" else check_ignore(text.lower())
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f"{error}, or none") from None
+
+    parser.add_argument(
+        "--measure",
+        type=lambda text: text.lower().replace("-", "_"),
+        choices=list(measures),
+        default="levenshtein",
+        help="how to compare (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--ignore",
+        type=rules,
+        default=ignore,
+        metavar="LIST",
+        help=f"none, or some of {','.join(IGNORABLE)} (default: {','.join(ignore) or 'none'})",
+    )
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     """The options that `load_table` reads."""
     group = parser.add_argument_group("input")
     group.add_argument(
@@ -75,6 +105,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         help="the sheet of a workbook, by name or number (default: the one that has the columns)",
     )
     group.add_argument("--encoding", metavar="NAME", help="the encoding of text files (default: detected)")
+    return group
 
 
 def load_table(args: argparse.Namespace, path: str, columns: Sequence[str], header: bool = True) -> Table:

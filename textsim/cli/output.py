@@ -44,7 +44,7 @@ class Output:
         self._raw: bool = args.raw
         self.format: str = args.format or self._default_format()
         if self._path is not None:
-            _check_target(self._path, inputs)
+            check_target(self._path, inputs)
 
     def _default_format(self) -> str:
         if self._path is None:
@@ -87,10 +87,12 @@ def _write_utf8(pieces: Iterable[str], file: BinaryIO) -> None:
     file.flush()
 
 
-def _check_target(path: Path, inputs: Iterable[AnyPath]) -> None:
+def check_target(target: AnyPath, inputs: Iterable[AnyPath], option: str = "-o") -> None:
+    """Refuse, before the work starts, a file that `option` could not write or that is an input."""
+    path = Path(target)
     if path.is_dir():
-        raise ValueError(f"-o {path} is a folder; name a file")
+        raise ValueError(f"{option} {path} is a folder; name a file")
     if not path.parent.is_dir():
-        raise ValueError(f"-o {path}: there is no folder {path.parent}")
+        raise ValueError(f"{option} {path}: there is no folder {path.parent}")
     if path.is_file():
         refuse_overwrite(path, ("/dev/stdin" if source == "-" else source for source in inputs))

@@ -2,6 +2,7 @@
 
 from textsim._backend import kernels
 from textsim.strings.alignment import Edit, edits
+from textsim.strings.index import StringIndex
 
 levenshtein = kernels.levenshtein
 osa = kernels.osa
@@ -9,4 +10,13 @@ indel = kernels.indel
 jaro_winkler = kernels.jaro_winkler
 distance_similarity = kernels.distance_similarity
 
-__all__ = ["Edit", "distance_similarity", "edits", "indel", "jaro_winkler", "levenshtein", "osa"]
+__all__ = [
+    "Edit",
+    "StringIndex",
+    "distance_similarity",
+    "edits",
+    "indel",
+    "jaro_winkler",
+    "levenshtein",
+    "osa",
+]

@@ -1,0 +1,193 @@
+"""Every route of the index against scoring all pairs, on seeded inputs."""
+
+import gzip
+import random
+
+import numpy as np
+import pytest
+from rapidfuzz.distance import OSA, Indel, JaroWinkler, Levenshtein
+from rapidfuzz.process import cdist
+
+import textsim
+from textsim.strings import StringIndex, jaro_winkler
+
+COMPILED = textsim.build_info()["backend"] == "compiled"
+MEASURES = ["levenshtein", "osa", "indel", "jaro_winkler"]
+DISTANCES = {"levenshtein": Levenshtein.distance, "osa": OSA.distance, "indel": Indel.distance}
+ALPHABETS = {
+    "two letters": "ab",
+    "ascii": "abcdefghijklmnopqrstuvwxyz \0",
+    "mixed widths": "abéñжщ雪山🍵\ud800",
+    # More characters than there are classes, some of them common.
+    "han": "".join(map(chr, range(0x4E00, 0x5200))) + "山" * 200 + "市镇" * 100,
+}
+
+
+def edited(rng, text, alphabet):
+    letters = list(text)
+    for _ in range(rng.choice([0, 1, 1, 2, 3, len(text) // 5, len(text) // 2])):
+        at = rng.randrange(len(letters) + 1)
+        swapped = letters[at : at + 2][::-1]
+        new = [rng.choice(alphabet)]
+        width, put = rng.choice([(0, new), (1, new), (1, []), (2, swapped)])
+        letters[at : at + width] = put
+    return "".join(letters)
+
+
+def strings(rng, count, lengths, alphabet):
+    """Random strings, edited and exact copies of earlier ones, and a few missing values."""
+    made = []
+    for _ in range(count):
+        if made and rng.random() < 0.6:
+            made.append(edited(rng, rng.choice(made), alphabet))
+        else:
+            made.append("".join(rng.choices(alphabet, k=rng.choice(lengths))))
+    rng.shuffle(made)
+    return [None if rng.random() < 0.01 else text for text in made]
+
+
+class BruteForce:
+    def __init__(self, queries, choices, measure):
+        self.present = np.outer(*([text is not None for text in side] for side in (queries, choices)))
+        queries, choices = ([text or "" for text in side] for side in (queries, choices))
+        if measure == "jaro_winkler":
+            # Ties and thresholds turn on the last bit, so the scores are those of our two-string function.
+            self.scores = np.array([[jaro_winkler(a, b) for b in choices] for a in queries])
+            peer = cdist(queries, choices, scorer=JaroWinkler.similarity, dtype=np.float64)
+            np.testing.assert_allclose(self.scores, peer, atol=1e-12)
+        else:
+            self.distances = cdist(queries, choices, scorer=DISTANCES[measure], dtype=np.int64)
+            combine = np.add if measure == "indel" else np.maximum
+            span = combine.outer(list(map(len, queries)), list(map(len, choices))).clip(1)
+            self.scores = (span - self.distances) / span
+
+    def find(self, threshold=0, k=None, max_distance=None, pairs=False):
+        kept = self.present & (self.scores >= threshold)
+        if max_distance is not None:
+            kept &= self.distances <= max_distance
+        if k:
+            kept &= self.scores > 0
+        if pairs:
+            kept = kept & ~np.eye(len(kept), dtype=bool) if k else np.triu(kept, 1)
+        rows = [np.flatnonzero(row) for row in kept]
+        rows = [row[np.argsort(-self.scores[left, row], kind="stable")][:k] for left, row in enumerate(rows)]
+        left, right = np.repeat(np.arange(len(rows)), list(map(len, rows))), np.concatenate(rows)
+        return left, right, self.scores[left, right]
+
+    def leaders(self, threshold):
+        leaders, chosen = [], []
+        for item in range(len(self.scores)):
+            scores = np.where(self.present[item, leaders], self.scores[item, leaders], -1)
+            if leaders and scores.max() >= threshold:
+                chosen.append(leaders[scores.argmax()])
+            else:
+                leaders.append(item)
+                chosen.append(item)
+        return chosen
+
+
+def assert_same(matches, expected, limits):
+    for found, wanted in zip((matches.left, matches.right, matches.score), expected, strict=True):
+        np.testing.assert_array_equal(found, wanted, err_msg=str(limits))
+
+
+def some_limits(rng, brute, measure):
+    on_a_score = float(rng.choice(np.unique(brute.scores)))
+    limits = [{"threshold": threshold} for threshold in (1, 0.9, 0.8, 0.6, 0, on_a_score)]
+    limits += [{"k": 1}, {"k": rng.choice([2, 10, 100, 10**30])}, {"k": 3, "threshold": rng.random()}]
+    if measure != "jaro_winkler":
+        limits += [{"max_distance": rng.randrange(4)}, {"max_distance": 5, "k": 2, "threshold": 0.3}]
+    return limits if COMPILED else rng.sample(limits, 4)
+
+
+def check_search(seed, measure, alphabet, lengths, choice_count, query_count):
+    rng = random.Random(str(seed))
+    texts = strings(rng, choice_count + query_count, lengths, ALPHABETS[alphabet])
+    choices, queries = texts[:choice_count], [*texts[choice_count:], "", "~", f"{texts[0]}~"]
+    index = StringIndex(choices, measure=measure, workers=rng.choice([1, 3]))
+    brute = BruteForce(queries, choices, measure)
+    for limits in some_limits(rng, brute, measure):
+        assert_same(index.search(queries, **limits), brute.find(**limits), limits)
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("alphabet", ALPHABETS)
+def test_pairs_and_groups(measure, alphabet):
+    rng = random.Random(measure + alphabet)
+    texts = strings(rng, 600 if COMPILED else 40, [0, 1, 2, 6, 6, 6, 6, 7, 12], ALPHABETS[alphabet])
+    index = StringIndex(texts, measure=measure)
+    brute = BruteForce(texts, texts, measure)
+    for limits in some_limits(rng, brute, measure):
+        assert_same(index.pairs(**limits), brute.find(**limits, pairs=True), limits)
+    for threshold in (0, 0.5, 0.8, 1):
+        assert index.leaders(threshold).leader.tolist() == brute.leaders(threshold)
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("alphabet", ALPHABETS)
+@pytest.mark.parametrize("size", [1, 15, 16, 40])
+def test_small_indexes(measure, alphabet, size):
+    check_search((measure, alphabet, size), measure, alphabet, [5, 6], size, 6)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("alphabet", ALPHABETS)
+@pytest.mark.parametrize(
+    ("lengths", "choice_count", "query_count"),
+    [
+        ([3, 7, 8, 9, 15, 16, 17], 5000, 20),
+        ([31, 32, 33], 900, 20),
+        ([63, 64, 65, 127, 128, 129], 500, 10),
+        (range(200, 400), 120, 6),
+    ],
+    ids=["short", "32", "64 and 128", "long"],
+)
+def test_lengths(measure, alphabet, lengths, choice_count, query_count):
+    check_search((measure, alphabet, lengths), measure, alphabet, lengths, choice_count, query_count)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
+def test_lengths_around_the_longest_that_is_sliced(measure):
+    rng = random.Random(1)
+    text = "".join(rng.choices("abcdefgh", k=4096))
+    choices = [text[:at] + "x" + text[at + 1 : 4096 - at % 3] for at in range(0, 4000, 40)]
+    queries = [text, text + "y", text[:9]]
+    brute = BruteForce(queries, choices, measure)
+    for limits in ({"threshold": 0.999}, {"k": 2}):
+        assert_same(
+            StringIndex(choices, measure=measure).search(queries, **limits), brute.find(**limits), limits
+        )
+
+
+@pytest.mark.parametrize("measure", DISTANCES)
+def test_a_score_exactly_on_the_threshold_is_kept(measure):
+    for length in range(1, 201) if COMPILED else (5, 10, 20, 50):
+        index = StringIndex(
+            ["a" * same + "b" * (length - same) for same in range(length + 1)], measure=measure
+        )
+        for same in range(length + 1):
+            assert len(index.search("a" * length, threshold=same / length)) == length + 1 - same
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("name", ["geonames_cities", "companies_funds", "nonlatin"])
+def test_real_names(data_dir, measure, name):
+    with gzip.open(data_dir / f"names_{name}.txt.gz", "rt", encoding="utf-8") as lines:
+        names = lines.read().splitlines()
+    choices, queries = names[::25], names[1::6000]
+    index = StringIndex(choices, measure=measure)
+    brute = BruteForce(queries, choices, measure)
+    for limits in ({"threshold": 0.85}, {"threshold": 0.6}, {"k": 1}, {"k": 10}):
+        assert_same(index.search(queries, **limits), brute.find(**limits), limits)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
+def test_blocks_on_threads_give_the_same_result(measure):
+    texts = strings(random.Random(1), 6000, [20, 21, 30], ALPHABETS["ascii"])
+    alone, shared = (StringIndex(texts, measure=measure, workers=workers) for workers in (1, 4))
+    for limits in ({"threshold": 0.8}, {"k": 2, "threshold": 0.7}):
+        assert_same(shared.pairs(**limits), alone.pairs(**limits).positions, limits)

@@ -1,0 +1,117 @@
+"""Collects one query's matches, and puts them in order: best score first, then earliest position.
+
+Invariant: `bar` is the hit that a new one must beat. Once `k` are held they form a heap with the worst on
+top, and that is the bar.
+"""
+
+from libc.stdint cimport INT64_MAX, int64_t
+from libc.string cimport memcpy, memset
+
+from textsim._kernels.memory cimport reserve
+
+cdef enum:
+    MOST_INSERTED = 12
+    FEWEST_BUCKETED = 64
+    MOST_BUCKETS = 2048
+
+cdef struct Hit:
+    double score
+    int64_t position
+
+cdef struct Ranking:
+    Hit* hits
+    Py_ssize_t count, capacity, k
+    Hit bar
+
+
+cdef inline bint beats(Hit a, Hit b) noexcept nogil:
+    return (a.score > b.score) | ((a.score == b.score) & (a.position < b.position))
+
+
+cdef inline void set_least_score(Ranking* ranking, double score) noexcept nogil:
+    ranking.bar.score = score
+    ranking.bar.position = INT64_MAX
+
+
+cdef inline void sink(Hit* heap, Py_ssize_t count, Py_ssize_t at, Hit hit) noexcept nogil:
+    cdef Py_ssize_t child = 2 * at + 1
+    while child < count:
+        child += child + 1 < count and beats(heap[child], heap[child + 1])
+        if not beats(hit, heap[child]):
+            break
+        heap[at] = heap[child]
+        at = child
+        child = 2 * at + 1
+    heap[at] = hit
+
+
+cdef inline int add_hit(Ranking* ranking, Hit hit) except -1 nogil:
+    """Take a hit that beats the bar."""
+    cdef Py_ssize_t at
+    if ranking.count == ranking.k:
+        sink(ranking.hits, ranking.k, 0, hit)
+    else:
+        reserve(&ranking.hits, &ranking.capacity, ranking.count + 1, sizeof(Hit))
+        ranking.hits[ranking.count] = hit
+        ranking.count += 1
+        if ranking.count < ranking.k:
+            return 0
+        for at in reversed(range(ranking.k // 2)):
+            sink(ranking.hits, ranking.k, at, ranking.hits[at])
+    ranking.bar = ranking.hits[0]
+    return 0
+
+
+cdef inline void merge_sort(Hit* hits, Py_ssize_t count, Hit* spare) noexcept nogil:
+    """Sort in place, in linear time if the hits are a few runs that are in order already."""
+    cdef Py_ssize_t left, right, at, middle = count // 2
+    cdef bint from_right
+    cdef Hit hit
+    if count <= MOST_INSERTED:
+        for right in range(1, count):
+            hit = hits[right]
+            at = right
+            while at and beats(hit, hits[at - 1]):
+                hits[at] = hits[at - 1]
+                at -= 1
+            hits[at] = hit
+        return
+    merge_sort(hits, middle, spare)
+    merge_sort(hits + middle, count - middle, spare)
+    if beats(hits[middle - 1], hits[middle]):
+        return
+    memcpy(spare, hits, middle * sizeof(Hit))
+    left = at = 0
+    right = middle
+    while left < middle and right < count:
+        from_right = beats(hits[right], spare[left])
+        hits[at] = (hits + right if from_right else spare + left)[0]
+        right += from_right
+        left += not from_right
+        at += 1
+    memcpy(hits + at, spare + left, (middle - left) * sizeof(Hit))
+
+
+cdef inline void write_in_order(Ranking* ranking, Hit* out) noexcept nogil:
+    """Move the hits to `out`. Many are first dealt into buckets by score, which keeps their runs."""
+    cdef Py_ssize_t[MOST_BUCKETS + 2] ends
+    cdef Py_ssize_t i, bucket, start = 0, count = ranking.count, buckets = min(count // 2, MOST_BUCKETS)
+    cdef Hit* hits = ranking.hits
+    cdef double scale = buckets / max(1 - ranking.bar.score, 0.001)
+    if count < FEWEST_BUCKETED:
+        for i in range(count):
+            out[i] = hits[i]
+        merge_sort(out, count, hits)
+        return
+    memset(ends, 0, (buckets + 2) * sizeof(Py_ssize_t))
+    for i in range(count):
+        ends[<Py_ssize_t>((1 - hits[i].score) * scale) + 1] += 1
+    for bucket in range(buckets):
+        ends[bucket + 1] += ends[bucket]
+    for i in range(count):
+        bucket = <Py_ssize_t>((1 - hits[i].score) * scale)
+        out[ends[bucket]] = hits[i]
+        ends[bucket] += 1
+    for bucket in range(buckets + 1):
+        merge_sort(out + start, ends[bucket] - start, hits)
+        start = ends[bucket]

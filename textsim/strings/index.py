@@ -1,0 +1,164 @@
+"""Exact fuzzy search over a column of strings."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textsim._backend import kernels
+from textsim._checks import DEFAULT_SEARCH_K, check_count, check_result_size, check_threshold
+from textsim._columns import Column, as_column, is_missing
+from textsim._groups import Leaders, assign_leaders
+from textsim._parallel import map_blocks
+from textsim.matches import BYTES_PER_MATCH, Found, Matches
+from textsim.strings.ignore import Ignore, apply_ignore, check_ignore
+from textsim.strings.measures import find_measure
+
+if TYPE_CHECKING:
+    from textsim._fallback.lookup import Index
+    from textsim._groups import Positions
+
+_ABOVE_ZERO = math.ulp(0.0)
+_check_size = partial(check_result_size, bytes_each=BYTES_PER_MATCH)
+
+
+class StringIndex:
+    """Finds the strings of a column that are most like a query, or like each other.
+
+    Every answer is what scoring all pairs would give. Results hold positions, counted from 0, and missing
+    values match nothing. An index never changes: it may be pickled, and searched from several threads.
+
+    `measure` is "levenshtein", "osa", "indel" or "jaro_winkler". `ignore` is any of "case", "accents",
+    "punctuation", "order" and "spacing", and applies to the queries too. `workers=None` uses every core.
+
+    >>> index = StringIndex(["Stephen", "Steven", "Susan"])
+    >>> list(index.search("Stevan", k=1))
+    [PairSimilarity(left=0, right=1, score=0.8333333333333334)]
+    """
+
+    def __init__(
+        self,
+        choices: object,
+        *,
+        measure: str = "levenshtein",
+        ignore: Ignore = (),
+        workers: int | None = None,
+    ) -> None:
+        self._measure = find_measure(measure)
+        self._ignore = check_ignore(ignore)
+        self._workers = None if workers is None else check_count("workers", workers)
+        self._choices = apply_ignore(as_column(choices, "choices"), self._ignore)
+        self._index = kernels.lookup.Index(self._choices)
+
+    @property
+    def measure(self) -> str:
+        return self._measure.name
+
+    @property
+    def ignore(self) -> tuple[str, ...]:
+        return self._ignore
+
+    def __len__(self) -> int:
+        return len(self._choices)
+
+    def __repr__(self) -> str:
+        return f"<StringIndex of {len(self):,} strings, measure={self.measure!r}, ignore={self.ignore!r}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The tables are larger than the strings, and about as quick to build as to read.
+        return {name: value for name, value in vars(self).items() if name != "_index"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._index = kernels.lookup.Index(self._choices)
+
+    def search(
+        self,
+        queries: object,
+        k: int | None = None,
+        threshold: float | None = None,
+        *,
+        max_distance: int | None = None,
+        progress: bool = False,
+    ) -> Matches:
+        """The matches of one string, or of each in a column; `left` is the query's position.
+
+        `threshold` keeps scores of at least that, `max_distance` at most that many edits, and `k` each
+        query's best that score above 0. Combine any of them; with none, `k` is 10.
+        """
+        if k is None and threshold is None and max_distance is None:
+            k = DEFAULT_SEARCH_K
+        limits = self._check_limits(threshold, max_distance, k)
+        if isinstance(queries, str) or is_missing(queries):
+            queries = [queries]
+        column = apply_ignore(as_column(queries, "queries"), self._ignore)
+        found = self._find(self._index, column, *limits, label="Searching" if progress else None)
+        return Matches(found, (len(column), len(self)))
+
+    def pairs(
+        self,
+        threshold: float | None = None,
+        k: int | None = None,
+        *,
+        max_distance: int | None = None,
+        progress: bool = False,
+    ) -> Matches:
+        """The pairs within the index, each once with the earlier item on the left.
+
+        `threshold` and `max_distance` keep some of them. With `k`, each item is instead on the left of its
+        `k` best others that score above 0.
+        """
+        limits = self._check_limits(threshold, max_distance, k)
+        if limits == (0, None, None):
+            present = len(self) - int(self._choices.missing().sum())
+            _check_size(present * (present - 1) // 2)
+        found = self._find(self._index, None, *limits, label="Pairing" if progress else None)
+        return Matches(found, (len(self), len(self)))
+
+    def groups(self, threshold: float, *, progress: bool = False) -> list[list[int]]:
+        """The positions in each group of two or more strings.
+
+        In order, each string joins the group whose first member it matches best, or starts one.
+        """
+        return self.leaders(threshold, progress=progress).groups()
+
+    def leaders(self, threshold: float, *, progress: bool = False) -> Leaders:
+        """`groups` as two arrays: each string's `leader` (its group's first member), and its `score` against
+        that. A string that joins no group leads itself, with a score of 1."""
+        threshold = check_threshold(threshold)
+
+        def match(items: Positions, choices: Positions, k: int | None) -> Found:
+            index = kernels.lookup.Index(self._choices.take(choices))
+            return self._find(index, self._choices.take(items), threshold, None, k, label=None)
+
+        return assign_leaders(len(self), match, "Grouping" if progress else None)
+
+    def _check_limits(
+        self, threshold: float | None, max_distance: int | None, k: int | None
+    ) -> tuple[float, int | None, int | None]:
+        least = 0.0 if threshold is None else check_threshold(threshold)
+        if max_distance is not None:
+            find_measure(self.measure, distance=True)
+            max_distance = check_count("max_distance", max_distance, least=0)
+        if k is None:
+            return least, max_distance, None
+        return max(least, _ABOVE_ZERO), max_distance, check_count("k", k)
+
+    def _find(
+        self,
+        index: Index,
+        queries: Column | None,
+        threshold: float,
+        max_distance: int | None,
+        k: int | None,
+        label: str | None,
+    ) -> Found:
+        measure = self._measure.code
+        search = kernels.lookup.Search(index, queries, measure, threshold, max_distance, k, _check_size)
+        try:
+            map_blocks(search.run, search.count, search.block, self._workers, label)
+        except BaseException:
+            search.cancel()
+            raise
+        return Found(*search.matches())

@@ -1,6 +1,9 @@
 import json
 import os
+import random
 import shutil
+import time
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -51,3 +54,17 @@ def need_program():
         return path
 
     return find
+
+
+@pytest.fixture
+def fuzz_rounds():
+    """fuzz_rounds(200) yields that many seeded generators, or goes on for TEXTSIM_FUZZ_SECONDS."""
+
+    def rounds(least):
+        end = time.monotonic() + float(os.environ.get("TEXTSIM_FUZZ_SECONDS", 0))
+        for seed in count():
+            if seed >= least and time.monotonic() >= end:
+                return
+            yield random.Random(seed)
+
+    return rounds

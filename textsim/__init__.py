@@ -5,7 +5,16 @@ from textsim.documents import Corpus, Tokenizer, document_similarity
 from textsim.errors import InputError
 from textsim.matches import Matches, PairSimilarity
 from textsim.readers import read_text
-from textsim.strings import Edit, distance_similarity, edits, indel, jaro_winkler, levenshtein, osa
+from textsim.strings import (
+    Edit,
+    StringIndex,
+    distance_similarity,
+    edits,
+    indel,
+    jaro_winkler,
+    levenshtein,
+    osa,
+)
 
 __version__ = "0.1.0"
 
@@ -15,6 +24,7 @@ __all__ = [
     "InputError",
     "Matches",
     "PairSimilarity",
+    "StringIndex",
     "Tokenizer",
     "build_info",
     "distance_similarity",

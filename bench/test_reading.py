@@ -1,0 +1,112 @@
+"""`textsim compare` as a whole command, beside a script of the same parser and scikit-learn."""
+
+import csv
+import html
+import io
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pikepdf
+import pytest
+
+import textsim
+
+THRESHOLD = 0.8
+SCRIPT = """
+import csv, json, pathlib, sys
+from scipy.sparse import triu
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics.pairwise import cosine_similarity
+source = pathlib.Path(sys.argv[1])
+{reading}
+vectors = TfidfVectorizer(stop_words="english", token_pattern=r"[^\\W\\d]\\w*").fit_transform(texts)
+writer = csv.writer(sys.stdout)
+writer.writerow(["left", "right", "score"])
+for start in range(0, len(names), 1000):
+    scores = cosine_similarity(vectors[start : start + 1000], vectors[start:], dense_output=False)
+    for left, right in zip(*triu(scores >= {threshold}, 1).nonzero()):
+        writer.writerow([names[start + left], names[start + right], scores[left, right]])
+"""
+READING = {
+    "html": "import turbohtml\nnames = sorted(source.iterdir())\n"
+    "texts = [turbohtml.parse(name.read_bytes(), detect_encoding=True).to_text() for name in names]",
+    "pdf": "import pypdfium2\nnames = sorted(source.iterdir())\n"
+    "texts = [' '.join(p.get_textpage().get_text_range() for p in pypdfium2.PdfDocument(n)) for n in names]",
+    "txt": "names = sorted(source.iterdir())\ntexts = [name.read_text('utf-8') for name in names]",
+    "jsonl": "texts = [json.loads(line)['text'] for line in source.open()]\nnames = range(1, len(texts) + 1)",
+}
+
+
+def write_html(path, texts):
+    """About 50 kB, most of it menus and scripts, as in a saved news page."""
+    menu = "".join(
+        f'<li class="menu-item"><a href="/topics/{n}"><span>{n}</span></a></li>' for n in range(400)
+    )
+    body = "".join(f"<p>{html.escape(text)}</p>" for text in texts)
+    script = "window.settings.push({slot: 'banner', sizes: [300, 250]});" * 250
+    path.write_text(f"<!doctype html><script>{script}</script><nav><ul>{menu}</ul></nav>{body}", "utf-8")
+
+
+def write_pdf(path, texts):
+    lines = textwrap.wrap(" ".join(texts).encode("ascii", "ignore").decode(), 90)
+    with pikepdf.new() as pdf:
+        font = pdf.make_indirect(pikepdf.Object.parse(b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"))
+        for start in range(0, len(lines), 50):
+            shown = b"".join(pikepdf.String(line).unparse() + b"' " for line in lines[start : start + 50])
+            page = pdf.add_blank_page()
+            page.Resources = pikepdf.Dictionary(Font=pikepdf.Dictionary(F=font))
+            page.Contents = pdf.make_stream(b"BT /F 10 Tf 13 TL 50 750 Td " + shown + b"ET")
+        pdf.save(path)
+
+
+def write_txt(path, texts):
+    path.write_text(" ".join(texts), "utf-8")
+
+
+def pairs_from(*arguments):
+    environment = os.environ | {"PYTHONPATH": str(Path(textsim.__file__).parents[1])}
+    run = subprocess.run([sys.executable, *arguments], capture_output=True, check=True, env=environment)
+    rows = csv.DictReader(io.StringIO(run.stdout.decode()))
+    return {(row["left"], row["right"]): float(row["score"]) for row in rows}
+
+
+def same_copies(ours, theirs):
+    """The stop lists differ, so scores near the threshold do too; what one calls a copy, the other lists."""
+    for one, other in ((ours, theirs), (theirs, ours)):
+        copies = {pair for pair, score in one.items() if score > 0.98}
+        assert len(copies & other.keys()) > 0.98 * len(copies)
+
+
+def race_on(race, job, kind, source):
+    script = SCRIPT.format(reading=READING[kind], threshold=THRESHOLD)
+    race(
+        f"textsim compare, {job}, whole command, all cores",
+        lambda: pairs_from("-m", "textsim", "compare", source, "--threshold", str(THRESHOLD)),
+        {"a script of the same parser and scikit-learn": lambda: pairs_from("-c", script, source)},
+        target=2,
+        agree=same_copies,
+        rounds=3,
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "write", "count", "texts_each"),
+    [("html", write_html, 500, 8), ("pdf", write_pdf, 500, 16), ("txt", write_txt, 10_000, 1)],
+    ids=["html", "pdf", "txt"],
+)
+def test_compare_a_folder(race, dataset, tmp_path, kind, write, count, texts_each):
+    texts = dataset("documents")
+    for number in range(count):
+        start = (number - (number % 50 == 1)) * texts_each % len(texts)  # one file in 50 is a copy
+        write(tmp_path / f"{number:05}.{kind}", texts[start : start + texts_each])
+    race_on(race, f"{count:,} {kind.upper()} files", kind, tmp_path)
+
+
+def test_compare_json_lines(race, dataset, tmp_path):
+    texts = dataset("documents")
+    (tmp_path / "documents.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    race_on(race, f"{len(texts):,} documents in JSON Lines", "jsonl", tmp_path / "documents.jsonl")

@@ -1,0 +1,198 @@
+import csv
+import gzip
+import io
+import itertools
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from loopback import reply, serving
+from made_files import STORY, pdf_of, story_docx, story_html, story_odt, story_pdf, story_rtf
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from textsim import Corpus, read_text
+from textsim.cli import main
+
+TEXTS = {
+    "a": "granite wall harbour storm",
+    "b": "granite wall harbour ferry",
+    "c": "harbour ferry ticket office",
+    "d": "rye flour salt dough",
+    "e": "rye flour oven",
+}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """The working folder, with TEXTS as files in "old"."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "*")
+    Path("old").mkdir()
+    for name, text in TEXTS.items():
+        Path("old", name).write_text(text)
+
+
+@pytest.fixture
+def compare(capsys):
+    """Runs the command, and gives its (left, right, score) rows and its notes."""
+
+    def run(*arguments, status=0):
+        assert main(["compare", *arguments]) == status
+        out, notes = capsys.readouterr()
+        header, *rows = list(csv.reader(io.StringIO(out))) or [None]
+        assert header == ["left", "right", "score"] or not out
+        return [(Path(left).name, Path(right).name, float(score)) for left, right, score in rows], notes
+
+    return run
+
+
+def names(rows):
+    return " ".join(left + right for left, right, _ in rows)
+
+
+def test_scores_are_scikit_learns_and_the_best_come_first(compare):
+    vectors = TfidfVectorizer().fit_transform(TEXTS.values())
+    scores = (vectors @ vectors.T).toarray()
+    expected = {
+        (left, right): scores[i, j] for (i, left), (j, right) in itertools.combinations(enumerate(TEXTS), 2)
+    }
+    rows, notes = compare("old", "--threshold", "0")
+    assert {(left, right): score for left, right, score in rows} == pytest.approx(expected, abs=1e-4)
+    assert [row[2] for row in rows] == sorted((row[2] for row in rows), reverse=True)
+    assert "5 documents: 10 pairs" in notes
+
+
+@pytest.mark.parametrize(
+    ("options", "pairs"),
+    [
+        ("", "ab de bc ac"),
+        ("--top 1", "ab de bc"),
+        ("--threshold 60%", "ab"),
+        ("--top 1 --threshold .45", "ab de"),
+    ],
+)
+def test_each_pair_is_listed_once(compare, options, pairs):
+    assert names(compare("old", "old/a", *options.split())[0]) == pairs
+
+
+def test_one_call_pairs_up_every_version_of_a_document(compare):
+    versions = {"pdf": story_pdf, "docx": story_docx, "odt": story_odt, "rtf": story_rtf, "txt": STORY.encode}
+    for suffix, make in versions.items():
+        Path(f"old/story.{suffix}").write_bytes(make())
+    with serving({"/story.html": reply(story_html())}) as url:
+        rows, _ = compare("old", f"{url}/story.html", "--threshold", "1")
+    everyone = sorted(f"story.{suffix}" for suffix in [*versions, "html"])
+    assert sorted(tuple(sorted(row[:2])) for row in rows) == list(itertools.combinations(everyone, 2))
+
+
+def test_failures_are_listed_last_and_the_rest_is_compared(compare):
+    Path("old/photo.png").write_bytes(b"\x89PNG")
+    Path("old/scan.pdf").write_bytes(pdf_of(""))
+    Path("old/blank.txt").write_text("the 12")
+    rows, notes = compare("old", "absent\x1b.txt", status=1)
+    assert names(rows) == "ab de bc ac"
+    compared, empty, skipped, scan, absent = notes.splitlines()
+    assert "6 documents" in compared
+    assert empty.startswith("No words")
+    assert empty.endswith("blank.txt")
+    assert skipped.startswith("Skipped 1 file")
+    assert "scan.pdf: the PDF has no text" in scan
+    assert "no such file" in absent
+    assert "\x1b" not in absent
+
+
+@pytest.mark.parametrize(
+    ("options", "score"),
+    [
+        ("", 0.5),
+        ("--keep-case", 0),
+        ("--stem English", 1),
+        ("--keep-numbers", 2 / 3),
+        ("--stop-words none", 2 / 3),
+        ("--stop-words stops.txt", 1),
+        ("--measure jaccard", 1 / 3),
+        ("--measure modified-cosine", 3 / 4),
+        ("--measure modified_cosine --no-keep-numbers --stem english", 1),
+        ("--char-ngrams 5", 5 / (6 * 7) ** 0.5),
+    ],
+)
+def test_scoring_options(compare, options, score):
+    Path("x").write_text("the 7 Red boats")
+    Path("y").write_text("the 7 red boat")
+    Path("stops.txt").write_text("Boat,\nboats\n")
+    rows, _ = compare("x", "y", "--threshold", "0", "--weighting", "tf", *options.split())
+    assert rows == [("x", "y", pytest.approx(score, abs=1e-4))]
+
+
+def test_tables_of_documents(compare, monkeypatch):
+    lines = "".join(json.dumps({"id": name, "text": text}) + "\n" for name, text in TEXTS.items())
+    cells = "Export\n\nKey;Body\n" + "".join(f"{name};<p>{text}</p>\n" for name, text in TEXTS.items())
+    Path("t.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
+    Path("t.txt").write_text(cells)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Path("t.jsonl.gz").open("rb")))  # noqa: SIM115
+    expected = compare("old")[0]
+    assert compare("t.jsonl.gz")[0] == expected
+    assert compare("-")[0] == expected
+    assert compare("t.txt", "--text-column", "body", "--id-column", "key")[0] == expected
+    assert names(compare("t.txt", "--text-column", "body")[0]) == "12 45 23 13"
+    with serving({"/t.jsonl": reply(lines.encode())}) as url:
+        assert compare(f"{url}/t.jsonl")[0] == expected
+    assert compare("t.jsonl.gz", "old/e", "--threshold", "1")[0] == [("t.jsonl.gz:e", "e", 1)]
+    sys.stdin.close()
+
+
+def test_ids_that_cannot_name_the_rows(compare):
+    Path("t.csv").write_text("id,text\n7,rye\n8,\n7,rye\n")
+    rows, notes = compare("t.csv")
+    assert rows == [("1", "3", 1)]
+    assert "named by row number" in notes
+    assert "rows 1 and 3 are both '7'" in compare("t.csv", "--id-column", "id", status=1)[1]
+
+
+def test_new_against_old(compare):
+    Path("old/new").write_text("rye flour oven")
+    Path("twin").write_text("rye flour oven")
+    rows, notes = compare("old/new", "twin", "--against", "old", "--top", "1")
+    assert rows == [("new", "e", 1), ("twin", "e", 1)]
+    assert "2 documents with 5" in notes
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("old/a", "found 1 document"),
+        ("old --against old/a", "no document after --against"),
+        ("old --threshold 80", "80%"),
+        ("old --stem klingon", "unknown stem language"),
+        ("old --encoding nonsense", "unknown encoding"),
+        ("old --text-column body", "need a table"),
+        ("t.csv", "--text-column"),
+        ("old -o old/a", "is an input"),
+    ],
+)
+def test_a_wrong_call_gets_one_line(compare, arguments, cause):
+    Path("t.csv").write_text("name,body\n1,rye\n")
+    rows, notes = compare(*arguments.split(), status=2)
+    assert (rows, notes.count("\n")) == ([], 1)
+    assert cause in notes
+    assert Path("old/a").read_text() == TEXTS["a"]
+
+
+def test_the_examples_pair_up(compare):
+    rows, _ = compare(str(Path(__file__).parents[2] / "examples/documents"))
+    assert [row[:2] for row in rows[:2]] == [
+        ("harbour-news.html", "harbour-notice.txt"),
+        ("rye-bread-retold.txt", "rye-bread.md"),
+    ]
+
+
+def test_real_word_files_match_their_twins_in_the_other_format(data_dir):
+    twins = [(doc, doc.parents[1] / "docx" / f"{doc.name}x") for doc in data_dir.glob("formats/doc/*.doc")]
+    scores = {
+        doc.name: Corpus([read_text(doc), read_text(docx)], weighting="tf").similarity(0, 1)
+        for doc, docx in twins
+        if docx.exists()
+    }
+    assert len(scores) >= 10
+    assert {name: score for name, score in scores.items() if score <= 0.95} == {}

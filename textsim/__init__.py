@@ -3,6 +3,7 @@
 from textsim._backend import build_info
 from textsim.documents import Corpus, Tokenizer, document_similarity
 from textsim.errors import InputError
+from textsim.join import fuzzy_join
 from textsim.matches import Matches, PairSimilarity
 from textsim.readers import read_text
 from textsim.strings import (
@@ -30,6 +31,7 @@ __all__ = [
     "distance_similarity",
     "document_similarity",
     "edits",
+    "fuzzy_join",
     "indel",
     "jaro_winkler",
     "levenshtein",

@@ -1,0 +1,125 @@
+"""Scores, originals and the options of find_duplicates."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pikepdf
+import pytest
+from pdf_samples import BODY, add_page, add_scan, line, pictures, prose, save, write_texts
+from PIL import Image
+
+from textsim.errors import InputError
+from textsim.pdf import Duplicate, find_duplicates
+
+
+def brief(found):
+    return [(row.page, row.original_page, row.identical) for row in found]
+
+
+def modified_cosine(a, b):
+    a, b = Counter(a.split()), Counter(b.split())
+    squares = [sum(count**2 for count in counts.values()) for counts in (a, b)]
+    return sum(a[word] * b[word] for word in a) / max(squares)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_every_page_names_the_original_that_brute_force_gives(workers, tmp_path):
+    rng = random.Random(1)
+    pool = [" ".join(rng.choices(["the", "of", "17", "fee", "tax", "due"], k=8)) for _ in range(60)]
+    texts = rng.choices(pool, k=120)
+    path = str(write_texts(tmp_path / "a.pdf", texts))
+    expected, originals = [], []
+    for at, text in enumerate(texts):
+        score, nearest = max(((modified_cosine(text, texts[o]), -o) for o in originals), default=(0, 0))
+        if texts.index(text) < at:
+            expected.append(Duplicate(path, at + 1, path, texts.index(text) + 1, 1.0, True))
+        elif score >= 0.8:
+            expected.append(Duplicate(path, at + 1, path, 1 - nearest, pytest.approx(score), False))
+        else:
+            originals.append(at)
+    assert {row.identical for row in expected} == {True, False}
+    assert list(find_duplicates(path, 0.8, workers=workers)) == expected
+
+
+@pytest.mark.parametrize("piece", ["words", "letters"])
+def test_the_order_of_drawing_does_not_change_the_score(piece, tmp_path):
+    rows = [prose(row, 8) for row in range(12)]
+    pieces = []
+    for row, text in enumerate(rows):
+        column = 0
+        for part in text if piece == "letters" else [f"{word} " for word in text.split()]:
+            pieces += [line(part.strip(), 72 + 6 * column, 700 - 14 * row)] if part.strip() else []
+            column += len(part)
+    random.Random(1).shuffle(pieces)
+    pdf = pikepdf.new()
+    for content in ([line(text, y=700 - 14 * row) for row, text in enumerate(rows)], pieces):
+        add_page(pdf, "", b"".join(content)).Resources.Font.F1.BaseFont = pikepdf.Name.Courier
+    assert [(row.page, row.score) for row in find_duplicates(save(pdf, tmp_path / "a.pdf"))] == [(2, 1.0)]
+
+
+def test_markup_on_a_page_is_text(tmp_path):
+    path = write_texts(tmp_path / "a.pdf", [f"<html><script>{word}</script> a</html>" for word in "xy"])
+    assert [row.score for row in find_duplicates(path, 0.5)] == [pytest.approx(9 / 10)]
+
+
+def test_earlier_files_hold_the_originals_and_a_file_counts_once(tmp_path):
+    late, early = write_texts(tmp_path / "a.pdf", "xy"), write_texts(tmp_path / "z.pdf", "y")
+    (tmp_path / "alias.pdf").symlink_to(early)
+    found = find_duplicates([early, late, early, tmp_path / "alias.pdf"])
+    assert list(found) == [(str(late), 2, str(early), 1, 1.0, True)]
+    assert repr(found) == "<Duplicates: 1 identical and 0 similar of 3 pages>"
+    assert list(find_duplicates([])) == []
+
+
+def test_only_the_chosen_pages_are_searched(tmp_path):
+    path = write_texts(tmp_path / "a.pdf", "aaaa")
+    assert brief(find_duplicates(path, pages=range(2, 4))) == [(3, 2, True)]
+    with pytest.raises(ValueError, match="has no page 5"):
+        find_duplicates(path, pages=range(1, 10**12))
+    with pytest.raises(ValueError, match=r"did you mean 0\.8"):
+        find_duplicates(path, 80)
+
+
+def test_adjacent_repeats_are_compared_with_the_first_of_their_run(tmp_path):
+    words = BODY.split()
+    near, far = " ".join(words[:-8]), " ".join(words[:-16])  # each is within 0.95 of the one before
+    path = write_texts(tmp_path / "a.pdf", [BODY, "other", BODY, BODY, near, near, BODY, far, "", ""])
+    expected = [(4, 3, True), (5, 3, False), (6, 5, True), (7, 3, True)]
+    assert brief(find_duplicates(path, adjacent=True)) == expected
+    assert brief(find_duplicates(path, adjacent=True, pages=[1, 3])) == []
+
+
+def test_one_password_opens_locked_restricted_and_plain_files(tmp_path):
+    locks = {
+        "locked": pikepdf.Encryption("o", "secret"),
+        "restricted": pikepdf.Encryption("o"),
+        "plain": None,
+    }
+    paths = [write_texts(tmp_path / f"{name}.pdf", "a", encryption=lock) for name, lock in locks.items()]
+    assert brief(find_duplicates(paths, password="secret")) == [(1, 1, True)] * 2
+    with pytest.raises(InputError, match=r"locked\.pdf: wrong password"):
+        find_duplicates(paths, password="guess")
+
+
+def test_ocr_finds_a_rescan_but_never_calls_it_identical(need_program, tmp_path):
+    need_program("tesseract")
+    text = "The tenant shall pay the rent on the first day of each month and keep the garden in good order"
+    (picture,) = pictures(write_texts(tmp_path / "text.pdf", [text]), scale=3)
+    pdf = pikepdf.new()
+    add_page(pdf, text)
+    for angle in (0, 0.4, 0):
+        add_scan(pdf, np.array(picture.convert("L").rotate(angle, Image.Resampling.BICUBIC, fillcolor=255)))
+    pdf.add_blank_page()
+    path = save(pdf, tmp_path / "scans.pdf")
+    plain, read = find_duplicates(path), find_duplicates(path, 0.9, ocr=True)
+    assert (brief(plain), plain.pages_without_text) == ([(4, 2, True)], 4)
+    assert (brief(read), read.pages_without_text) == ([(2, 1, False), (3, 1, False), (4, 2, True)], 1)
+    with pytest.raises(ValueError, match="no language 'xyz'"):
+        find_duplicates(path, ocr="xyz")
+
+
+def test_ocr_without_tesseract_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(FileNotFoundError, match="apt install tesseract-ocr"):
+        find_duplicates(write_texts(tmp_path / "a.pdf", "a"), ocr=True)

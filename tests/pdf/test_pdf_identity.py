@@ -1,0 +1,285 @@
+"""Pages that differ survive --delete, and copies do not."""
+
+import numpy as np
+import pikepdf
+import pytest
+from pdf_samples import (
+    BODY,
+    add_fields,
+    add_page,
+    add_scan,
+    annotation,
+    font,
+    image,
+    line,
+    link,
+    noise,
+    page_count,
+    paragraphs,
+    pictures,
+    prose,
+    save,
+)
+from pikepdf import Array, Dictionary, Name
+
+from textsim import pdf as duplicate_pages
+from textsim.cli import main
+
+# Each adds one page to `pdf`: variant 0 or 1 of a pair that must both be kept.
+DIFFERENCES = {}
+
+
+def difference(add):
+    DIFFERENCES[add.__name__] = add
+    return add
+
+
+def drawn(name, first, second):
+    DIFFERENCES[name] = lambda pdf, variant: add_page(pdf, extra=(first, second)[variant])
+
+
+drawn("invoice_number", line("Invoice 10041"), line("Invoice 10042"))
+drawn("added_not", line("The claim is approved"), line("The claim is not approved"))
+drawn("who_owes", line("Ann owes 500 Bob owes 20"), line("Ann owes 20 Bob owes 500"))
+drawn("minus_sign", line("Balance 500"), line("Balance -500"))
+drawn("decimal_mark", line("Total 1.250"), line("Total 1,250"))
+drawn("currency", line("Total $500"), line("Total £500"))
+drawn("signature", b"", b"80 90 m 100 130 120 50 160 100 c S")
+drawn("colour", b"1 0 0 rg " + line("Status"), b"0 0.51 0 rg " + line("Status"))  # the same grey
+drawn("invisible_text", line("approved", mode=3), line("rejected", mode=3))
+drawn("invisible_order", line("Ann pays Bob", mode=3), line("Bob pays Ann", mode=3))
+drawn("invisible_place", *(line("5", y=y, mode=3) + line("7", y=130 - y, mode=3) for y in (50, 80)))
+drawn("text_of_no_size", *(b"BT /F1 0.0001 Tf 72 60 Td (%b) Tj ET" % word for word in (b"yes", b"no")))
+drawn("text_of_no_width", *(b"BT /F1 9 Tf 0 Tz 72 60 Td (%b) Tj ET" % word for word in (b"yes", b"no")))
+drawn("white_text", b"1 g " + line("approved"), b"1 g " + line("rejected"))
+drawn("line_end_hyphen", *(line(word, mode=3) + line("sign", y=48, mode=3) for word in ("re-", "re")))
+drawn("text_off_the_page", line("Ann pays Bob", x=700), line("Bob pays Ann", x=700))
+drawn("covered_drawing", *(b"80 90 m %d 99 l S 1 g 70 80 200 40 re f" % end for end in (120, 160)))
+
+
+def with_picture(pdf, pixels, text=BODY, cover=b""):
+    draw = b"q 50 0 0 50 72 80 cm /Im0 Do Q " + cover
+    return add_page(pdf, text, draw, XObject=Dictionary(Im0=image(pdf, pixels)))
+
+
+@difference
+def picture_with_caption(pdf, variant):
+    with_picture(pdf, noise(variant))
+
+
+@difference
+def picture_alone(pdf, variant):
+    add_scan(pdf, noise(variant), "jpeg")
+
+
+@difference
+def covered_picture(pdf, variant):
+    with_picture(pdf, noise(variant), cover=b"60 60 99 99 re f")
+
+
+@difference
+def one_pixel_of_a_fine_picture(pdf, variant):
+    pixels = noise(0, side=600)
+    pixels[300, 300] ^= variant
+    with_picture(pdf, pixels)
+
+
+def with_field(pdf, **entries):
+    page = add_page(pdf, annotations=[annotation("/Widget", T="answer", **entries)])
+    add_fields(pdf, page.Annots[0])
+
+
+@difference
+def filled_field(pdf, variant):
+    with_field(pdf, FT=Name.Tx, V=("Ann", "Bob")[variant])
+
+
+@difference
+def ticked_box(pdf, variant):
+    state = (Name.Off, Name.Yes)[variant]
+    with_field(pdf, FT=Name.Btn, V=state, AS=state)
+
+
+@difference
+def inherited_field_value(pdf, variant):
+    field = pdf.make_indirect(Dictionary(FT=Name.Tx, T="answer", V=("Ann", "Bob")[variant]))
+    field.Kids = Array(add_page(pdf, annotations=[annotation("/Widget", Parent=field)]).Annots)
+    add_fields(pdf, field)
+
+
+@difference
+def sticky_note(pdf, variant):
+    page = add_page(pdf, annotations=[annotation("/Text", Contents=("pay", "refuse")[variant])])
+    page.Annots[0].Popup = pdf.make_indirect(annotation("/Popup", Parent=page.Annots[0]))
+
+
+@difference
+def attached_file(pdf, variant):
+    attached = Dictionary(Type=Name.Filespec, F="a.txt", EF=Dictionary(F=pdf.make_stream(b"%d" % variant)))
+    add_page(pdf, annotations=[annotation("/FileAttachment", FS=attached)])
+
+
+@difference
+def link_address(pdf, variant):
+    action = Dictionary(S=Name.URI, URI=f"https://example.org/{variant}")
+    add_page(pdf, annotations=[annotation("/Link", A=action)])
+
+
+def with_layer(pdf, content, on):
+    layer = pdf.make_indirect(Dictionary(Type=Name.OCG, Name="Notes"))
+    if "/OCProperties" not in pdf.Root:
+        pdf.Root.OCProperties = Dictionary(OCGs=[], D=Dictionary(OFF=[]))
+    pdf.Root.OCProperties.OCGs.append(layer)
+    if not on:
+        pdf.Root.OCProperties.D.OFF.append(layer)
+    add_page(pdf, extra=b"/OC /L BDC %b EMC" % content, Properties=Dictionary(L=layer))
+
+
+@difference
+def hidden_layer(pdf, variant):
+    with_layer(pdf, b"%d 90 50 50 re f" % (80, 300)[variant], on=False)
+
+
+@difference
+def layer_switched_off(pdf, variant):
+    with_layer(pdf, b"80 90 50 50 re f", on=not variant)
+
+
+@difference
+def names_in_a_missing_font(pdf, variant):
+    system = Dictionary(Registry="Adobe", Ordering="Japan1", Supplement=2)
+    glyphs = font("Ryumin-Light", "/CIDFontType0", CIDSystemInfo=system)
+    missing = font("Ryumin-Light", "/Type0", Encoding=Name("/Identity-H"), DescendantFonts=[glyphs])
+    names = b"BT /F2 10 Tf 72 60 Td <%b> Tj ET" % (b"08c50be4", b"0c3e0ba4")[variant]
+    add_page(pdf, extra=names, Font=Dictionary(F1=font(), F2=missing))
+
+
+@difference
+def rotation(pdf, variant):
+    add_page(pdf).Rotate = 180 * variant
+
+
+@difference
+def crop(pdf, variant):
+    add_page(pdf).CropBox = [0, 0, 612 - variant, 792]
+
+
+@difference
+def unknown_page_entry(pdf, variant):
+    add_page(pdf).SomethingNew = variant
+
+
+def found_in(*paths, **options):
+    found = duplicate_pages.find_duplicates(paths, workers=1, **options)
+    return [(row.page, row.original_page) for row in found if row.identical]
+
+
+@pytest.mark.parametrize("add", DIFFERENCES.values(), ids=DIFFERENCES)
+def test_pages_that_differ_survive_and_their_copies_go(add, tmp_path):
+    pdf = pikepdf.new()
+    for variant in (0, 1, 0, 1):
+        add(pdf, variant)
+    bundle, clean = save(pdf, tmp_path / "bundle.pdf"), tmp_path / "clean.pdf"
+    assert main(["pages", str(bundle), "--delete", str(clean), "--threshold", "0", "--workers", "1"]) == 0
+    assert pictures(clean) == pictures(bundle)[:2]
+
+
+@pytest.mark.parametrize("add", DIFFERENCES.values(), ids=DIFFERENCES)
+def test_pages_that_differ_are_told_apart_across_files(add, tmp_path):
+    for variant in (0, 1):
+        add(pdf := pikepdf.new(), variant)
+        save(pdf, tmp_path / f"{variant}.pdf")
+    assert found_in(tmp_path / "0.pdf", tmp_path / "1.pdf") == []
+
+
+def specks():
+    pixels = np.random.default_rng(0).integers(240, 256, (792, 612), np.uint8)
+    pixels[100:700:150, 80] = 0
+    return pixels
+
+
+@pytest.mark.parametrize(
+    "add",
+    [
+        lambda pdf: pdf.add_blank_page(),
+        lambda pdf: add_page(pdf, "", line("   ")),
+        lambda pdf: add_page(pdf, "", b"1 1 0 rg 0 0 612 792 re f"),
+        lambda pdf: add_scan(pdf, specks()),
+    ],
+    ids=["empty", "spaces", "yellow", "scanned"],
+)
+def test_blank_separators_survive(add, tmp_path):
+    pdf = pikepdf.new()
+    add(pdf), add(pdf)
+    bundle = save(pdf, tmp_path / "bundle.pdf")
+    assert main(["pages", str(bundle), "--delete", str(tmp_path / "clean.pdf"), "--also", "similar"]) == 0
+    assert page_count(tmp_path / "clean.pdf") == 2
+
+
+def test_a_copy_that_was_written_out_anew_is_identical(tmp_path):
+    pdf = pikepdf.new()
+    add_page(pdf)
+    form = pdf.make_stream(paragraphs(BODY).replace(b"/F1", b"/T7"), Subtype=Name.Form, BBox=[0, 0, 612, 792])
+    form.Resources = Dictionary(Font=Dictionary(T7=font()))
+    add_page(pdf, "", b"q /X Do Q", XObject=Dictionary(X=form)).CropBox = [0.0, 0.0, 612.0, 792.0]
+    add_scan(pdf, noise(1), "flate")
+    add_scan(pdf, noise(1), "raw", name="Other")
+    add_scan(pdf, noise(2), "jpeg")
+    add_scan(pdf, noise(2), "jpeg", name="Other")
+    assert found_in(save(pdf, tmp_path / "a.pdf", compress_streams=False)) == [(2, 1), (4, 3), (6, 5)]
+
+
+@pytest.mark.parametrize("broken", [False, True], ids=["not embedded", "embedded but broken"])
+def test_equal_pixels_prove_nothing_without_the_font(broken, tmp_path):
+    pdf = pikepdf.new()
+    descriptor = Dictionary(Flags=32, **{"FontFile2": pdf.make_stream(b"no font")} if broken else {})
+    for extra in (b"", b"q Q"):
+        add_page(pdf, extra=extra, Font=Dictionary(F1=font("Rare", "/TrueType", FontDescriptor=descriptor)))
+    (row,) = duplicate_pages.find_duplicates(save(pdf, tmp_path / "a.pdf"))
+    assert (row.score, row.identical) == (1.0, False)
+
+
+@pytest.mark.parametrize(
+    ("targets", "expected"),
+    [((prose(1), prose(2)), []), (("", ""), []), ((prose(1), prose(1)), [(2, 1), (4, 3)])],
+    ids=["different", "blank", "copies"],
+)
+def test_links_must_lead_to_identical_pages(targets, expected, tmp_path):
+    pdf = pikepdf.new()
+    for page in [add_page(pdf, text) for text in targets]:
+        add_page(pdf, annotations=[link([page, Name.Fit])])
+    assert found_in(save(pdf, tmp_path / "a.pdf")) == expected
+
+
+def test_a_difference_at_the_end_of_a_long_chain_of_links_counts(tmp_path):
+    pdf = pikepdf.new()
+    for ending in (1, 2):
+        page = add_page(pdf, prose(ending, 5))
+        for step in range(30):
+            page = add_page(pdf, f"step {step}", annotations=[link([page, Name.Fit])])
+    assert found_in(save(pdf, tmp_path / "a.pdf")) == []
+
+
+def test_one_name_may_lead_to_different_pages_in_two_files(tmp_path):
+    for name, ending in (("a", 1), ("b", 2), ("c", 1)):
+        pdf = pikepdf.new()
+        add_page(pdf, annotations=[link("end")])
+        places = Dictionary(Names=["end", [add_page(pdf, prose(ending)), Name.Fit]])
+        pdf.Root.Names = Dictionary(Dests=places)
+        save(pdf, tmp_path / f"{name}.pdf")
+    assert found_in(tmp_path / "a.pdf", tmp_path / "b.pdf") == []
+    assert found_in(tmp_path / "a.pdf", tmp_path / "c.pdf") == [(1, 1), (2, 2)]
+
+
+def test_forms_that_all_list_each_other_are_compared_quickly(tmp_path):
+    pdf = pikepdf.new()
+    for shade in (0, 1, 0):
+        forms = [
+            pdf.make_stream(b"%d g 9 9 %d 9 re f" % (shade, at), Subtype=Name.Form, BBox=[0, 0, 99, 99])
+            for at in range(25)
+        ]
+        listing = {f"/X{at}": form for at, form in enumerate(forms)}
+        for form in forms:
+            form.Resources = Dictionary(XObject=Dictionary(listing))
+        add_page(pdf, extra=b"/X9 Do", XObject=Dictionary(listing))
+    assert found_in(save(pdf, tmp_path / "a.pdf")) == [(3, 1)]

@@ -1,0 +1,302 @@
+"""What a PDF keeps, and what it loses, when pages are deleted."""
+
+import random
+
+import pikepdf
+import pytest
+from pdf_samples import (
+    add_fields,
+    add_page,
+    annotation,
+    everything_in,
+    first_words,
+    font,
+    line,
+    link,
+    pictures,
+    prose,
+    save,
+    write_texts,
+)
+from pikepdf import Array, Dictionary, Name
+
+from textsim.errors import InputError
+from textsim.pdf import delete_pages, find_duplicates
+
+
+def text(word):
+    return f"{word} {prose(word, 30)}"
+
+
+def book(*words):
+    pdf = pikepdf.new()
+    return pdf, [add_page(pdf, text(word)) for word in words]
+
+
+@pytest.fixture
+def without(tmp_path):
+    """without(pdf, pages) is the result, opened."""
+
+    def delete(pdf, pages, password=None, **options):
+        delete_pages(save(pdf, tmp_path / "in.pdf", **options), tmp_path / "out.pdf", pages, password)
+        result = pikepdf.open(tmp_path / "out.pdf", password="owner" if password else "")
+        assert result.check_pdf_syntax() == []
+        assert sum(
+            isinstance(each, Dictionary) and each.get("/Type") == Name.Page for each in result.objects
+        ) == len(result.pages)
+        return result
+
+    return delete
+
+
+def number_of(pdf, destination):
+    return [page.objgen for page in pdf.pages].index(destination[0].objgen) + 1
+
+
+def test_whatever_pointed_at_a_copy_points_at_its_twin(without):
+    pdf, pages = book("a", "b", "c", "a", "d")
+
+    def place():
+        return Array([pages[3], Name.XYZ, 10, 20, None])
+
+    with pdf.open_outline() as outline:
+        outline.root += [pikepdf.OutlineItem("copy", place()), pikepdf.OutlineItem("last", 4)]
+    go_to = Dictionary(S=Name.GoTo, D=pdf.make_indirect(place()))
+    elsewhere = Dictionary(S=Name.GoToR, F="other.pdf", D=pdf.make_indirect(Array([3, Name.Fit])))
+    links = [link(place()), link([3, Name.Fit]), *(annotation("/Link", A=a) for a in (go_to, elsewhere))]
+    pages[1].Annots = Array(map(pdf.make_indirect, links))
+    pdf.Root.OpenAction = place()
+    pdf.Root.Dests = Dictionary(old=place())
+    pdf.Root.Names = Dictionary(Dests=Dictionary(Names=["new", Dictionary(D=place())]))
+
+    result = without(pdf, [4])
+    root, links = result.Root, result.pages[1].Annots
+    places = [root.Outlines.First.Dest, links[0].Dest, links[1].Dest, links[2].A.D, root.OpenAction]
+    places += [root.Dests.old, root.Names.Dests.Names[1].D]
+    assert [number_of(result, each) for each in places] == [1] * 7
+    assert list(root.OpenAction)[1:4] == [Name.XYZ, 10, 20]
+    assert number_of(result, root.Outlines.Last.Dest) == 4
+    assert links[3].A.D[0] == 3
+
+
+@pytest.mark.parametrize(
+    ("deleted", "expected"), [([2, 3], [1, 1, 2, 2]), ([1, 4], [1, 1, 2, 2]), ([2], [1, 2, 2, 3])]
+)
+def test_links_to_a_page_without_a_twin_go_to_the_nearest(deleted, expected, without):
+    pdf, pages = book(*"abcd")
+    pdf.Root.Dests = Dictionary({f"/{at}": [page, Name.Fit] for at, page in enumerate(pages)})
+    result = without(pdf, deleted)
+    assert [number_of(result, result.Root.Dests[f"/{at}"]) for at in range(4)] == expected
+
+
+@pytest.mark.parametrize("deleted", [[2], [1], [3, 5], [4], [1, 2, 3, 4, 5], [6]])
+def test_pages_keep_their_labels(deleted, without):
+    pdf, _ = book(*"abcdef")
+    ranges = [0, Dictionary(S=Name.r), 2, Dictionary(S=Name.D), 4, Dictionary(S=Name.D, P="A-", St=7)]
+    pdf.Root.PageLabels = Dictionary(Nums=ranges)
+    labels = [label for at, label in enumerate(["i", "ii", "1", "2", "A-7", "A-8"], 1) if at not in deleted]
+    result = without(pdf, deleted)
+    assert [page.label for page in result.pages] == labels
+
+
+def test_fields_go_with_their_last_widget(without, tmp_path):
+    pdf = pikepdf.new()
+    shared, lost = (
+        pdf.make_indirect(Dictionary(FT=Name.Tx, T=name, V=name.upper())) for name in ("both", "secret")
+    )
+    first = add_page(pdf, text("a"), annotations=[annotation("/Widget", Parent=shared)])
+    second = add_page(pdf, text("b"), annotations=[annotation("/Widget", Parent=p) for p in (shared, lost)])
+    shared.Kids, lost.Kids = [first.Annots[0], second.Annots[0]], [second.Annots[1]]
+    add_fields(pdf, shared, lost)
+    pdf.Root.AcroForm.CO = [lost, shared]
+
+    result = without(pdf, [2])
+    (field,) = result.Root.AcroForm.Fields
+    assert (field.V, len(result.Root.AcroForm.CO)) == ("BOTH", 1)
+    assert [kid.objgen for kid in field.Kids] == [result.pages[0].Annots[0].objgen]
+    assert b"SECRET" not in everything_in(tmp_path / "out.pdf")
+
+
+@pytest.mark.filterwarnings("ignore:This document has")
+def test_a_form_survives_when_the_kept_twin_was_merged_without_it(without):
+    pdf = pikepdf.new()
+    for _ in range(2):
+        page = add_page(pdf, annotations=[annotation("/Widget", FT=Name.Tx, T="name", V="Ann")])
+    add_fields(pdf, page.Annots[0])
+    result = without(pdf, [2])
+    assert [field.objgen for field in result.Root.AcroForm.Fields] == [result.pages[0].Annots[0].objgen]
+
+
+def test_tags_of_a_deleted_page_go_and_the_others_stay(without, tmp_path):
+    pdf, pages = book("a", "b")
+    pages[1].Annots = [pdf.make_indirect(annotation("/Text", Contents="SECRET note", StructParent=2))]
+
+    def element(**entries):
+        return pdf.make_indirect(Dictionary(Type=Name.StructElem, S=Name.P, **entries))
+
+    kept, lost = element(Pg=pages[0], K=0, Alt="kept"), element(Pg=pages[1], K=0, Alt="SECRET", ID="x")
+    across = element(Pg=pages[1], K=[Dictionary(Type=Name.MCR, Pg=pages[0], MCID=1), 1])
+    note = element(K=Dictionary(Type=Name.OBJR, Obj=pages[1].Annots[0]), Alt="SECRET")
+    pages[0].StructParents, pages[1].StructParents = 0, 1
+    pdf.Root.StructTreeRoot = Dictionary(
+        K=element(K=[kept, across, element(K=[lost, note], T="SECRET section")]),
+        ParentTree=Dictionary(Nums=[0, [kept, across], 1, [lost, across], 2, note]),
+        IDTree=Dictionary(Names=["x", lost]),
+    )
+    result = without(pdf, [2])
+    tags = result.Root.StructTreeRoot
+    assert [tags.K.K[0].Alt, len(tags.K.K), len(tags.K.K[1].K)] == ["kept", 2, 1]
+    assert (len(tags.ParentTree.Nums), len(tags.IDTree.Names)) == (2, 0)
+    assert b"SECRET" not in everything_in(tmp_path / "out.pdf")
+
+
+@pytest.mark.parametrize("listed", ["in one list", "on each page", "on the tree"])
+def test_nothing_that_only_a_deleted_page_used_stays(listed, without, tmp_path):
+    pdf = pikepdf.new()
+
+    def form(content, **entries):
+        return pdf.make_stream(content, Subtype=Name.Form, BBox=[0, 0, 612, 792], **entries)
+
+    def tile(content):
+        steps = {"PatternType": 1, "PaintType": 1, "TilingType": 1, "XStep": 9, "YStep": 9}
+        return pdf.make_stream(content, BBox=[0, 0, 9, 9], Resources=Dictionary(), **steps)
+
+    forms = {"/Outer": form(b"/In#20ner Do"), "/In ner": form(b"/Pattern cs /P1 scn 9 9 99 99 re f")}
+    forms["/Lost"] = form(b"% SECRET form\n")
+    mask = Dictionary(S=Name.Alpha, G=form(b"% SECRET mask\n"))
+    resources = Dictionary(
+        Font=Dictionary(F1=font(), F2=pdf.make_indirect(font("SECRET"))),
+        XObject=Dictionary(forms),
+        Pattern=Dictionary(P1=tile(b"0 0 4 4 re f"), P2=tile(b"% SECRET pattern\n")),
+        ExtGState=Dictionary(G=Dictionary(SMask=mask)),
+    )
+    lost = b"% SECRET content\n/Lost Do /Outer Do /Pattern cs /P2 scn /G gs " + line("x", font="F2")
+    pages = [add_page(pdf, text("a"), b"/Outer Do"), add_page(pdf, text("b"), lost)]
+    pages[1].Thumb = pdf.make_stream(b"SECRET thumbnail")
+    shared = pdf.make_indirect(resources.copy())
+    for page in pages:
+        page.Resources = shared if listed == "in one list" else resources.copy()
+        if listed == "on the tree":
+            del page.Resources
+            pdf.Root.Pages.Resources = shared
+    with pdf.open_outline() as outline:
+        outline.root.append(pikepdf.OutlineItem("second", 1))
+
+    without(pdf, [2], object_stream_mode=pikepdf.ObjectStreamMode.generate)
+    assert b"SECRET" not in everything_in(tmp_path / "out.pdf")
+    assert pictures(tmp_path / "out.pdf") == pictures(tmp_path / "in.pdf")[:1]
+
+
+@pytest.mark.parametrize("revision", [3, 4, 6])
+def test_metadata_attachments_and_encryption_survive(revision, without, tmp_path):
+    pdf, _ = book(*"aba")
+    with pdf.open_metadata() as metadata:
+        metadata["dc:title"] = "Records"
+    pdf.attachments["data.txt"] = b"attached"
+    modern, allowed = revision > 3, pikepdf.Permissions(extract=False)
+    lock = pikepdf.Encryption("owner", "üser", revision, allowed, aes=modern, metadata=modern)
+    result = without(pdf, [3], "üser", encryption=lock)
+    assert (result.encryption.R, result.allow.extract, result.docinfo.Title) == (revision, False, "Records")
+    assert result.open_metadata()["dc:title"] == "Records"
+    assert result.attachments["data.txt"].get_file().read_bytes() == b"attached"
+    assert first_words(tmp_path / "out.pdf", "owner") == ["a", "b"]
+    with pytest.raises(pikepdf.PasswordError):
+        pikepdf.open(tmp_path / "out.pdf")
+
+
+def test_duplicates_are_deleted_only_if_identical_and_of_this_file(tmp_path):
+    first = write_texts(tmp_path / "first.pdf", [text("a")])
+    second = write_texts(tmp_path / "second.pdf", [text("b"), text("a"), text("b"), text("b") + " more"])
+    target = tmp_path / "out.pdf"
+    found = find_duplicates([first, second])
+    with pytest.raises(ValueError, match="page 4 is similar to page 1 but not identical"):
+        delete_pages(second, target, found)
+    with pytest.raises(ValueError, match="is not a page of"):
+        delete_pages(first, target, found[:1])
+    assert not target.exists()
+    delete_pages(second, target, [*found[:2], 4])
+    assert first_words(target) == ["b"]
+
+
+def test_a_duplicate_of_a_file_that_has_changed_is_refused(tmp_path):
+    source = write_texts(tmp_path / "in.pdf", map(text, "aab"))
+    found = find_duplicates(source)
+    write_texts(source, map(text, "ab"))
+    with pytest.raises(ValueError, match="has a file changed"):
+        delete_pages(source, tmp_path / "out.pdf", found)
+
+
+@pytest.mark.parametrize(
+    ("pages", "error", "message"),
+    [
+        ([0], ValueError, "at least 1"),
+        ([3], ValueError, "has no page 3"),
+        ([1, 2], ValueError, "every page"),
+        (["1"], TypeError, "whole number"),
+        ([True], TypeError, "whole number"),
+    ],
+)
+def test_wrong_pages_are_refused(pages, error, message, tmp_path):
+    source = write_texts(tmp_path / "in.pdf", "ab")
+    with pytest.raises(error, match=message):
+        delete_pages(source, tmp_path / "out.pdf", pages)
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_the_input_is_never_the_output(tmp_path):
+    source = write_texts(tmp_path / "in.pdf", "aa")
+    (tmp_path / "alias.pdf").hardlink_to(source)
+    with pytest.raises(ValueError, match="is an input"):
+        delete_pages(source, tmp_path / "alias.pdf", [2])
+
+
+def test_a_signed_file_is_searched_but_not_rewritten(tmp_path):
+    pdf, _ = book(*"aa")
+    signature = Dictionary(Type=Name.Sig, ByteRange=[0, 1, 2, 3], Contents=b"\0")
+    add_fields(pdf, pdf.make_indirect(Dictionary(FT=Name.Sig, T="approval", V=signature)))
+    source = save(pdf, tmp_path / "signed.pdf")
+    with pytest.raises(InputError, match="digitally signed"):
+        delete_pages(source, tmp_path / "out.pdf", find_duplicates(source))
+    del pdf.Root.AcroForm.Fields[0].V  # a place for a signature is no signature
+    delete_pages(save(pdf, source), tmp_path / "out.pdf", [2])
+
+
+def test_an_interrupted_run_leaves_the_old_output(tmp_path, monkeypatch):
+    source, target = write_texts(tmp_path / "in.pdf", "aa"), tmp_path / "out.pdf"
+    target.write_bytes(b"old")
+
+    def interrupted(pdf, file, **options):
+        file.write(b"%PDF-half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(pikepdf.Pdf, "save", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        delete_pages(source, target, [2])
+    assert (sorted(tmp_path.iterdir()), target.read_bytes()) == ([source, target], b"old")
+
+
+@pytest.mark.compiled
+@pytest.mark.filterwarnings("ignore")
+def test_copies_in_real_files_are_removed_and_the_rest_looks_as_before(data_dir, tmp_path):
+    passwords = {"aes-128": "baz", "aes-256-r6": "usersecret", "libreoffice-writer-password": "openpassword"}
+    rng = random.Random(1)
+    paths = sorted((data_dir / "formats" / "pdf").glob("*.pdf"))
+    assert paths
+    for path in paths:
+        password = passwords.get(path.stem.partition("__")[2])
+        own_copies = [
+            row.page for row in find_duplicates(path, password=password, workers=1) if row.identical
+        ]
+        with pikepdf.open(path, password=password or "") as pdf:
+            pdf.acroform.disable_digital_signatures()  # some samples are signed
+            if "/Perms" in pdf.Root:
+                del pdf.Root["/Perms"]
+            count = len(pdf.pages)
+            for number in rng.choices(range(count), k=3):
+                pdf.pages.append(pdf.pages[number])
+            bundle = save(pdf, tmp_path / "bundle.pdf", encryption=pdf.is_encrypted)
+        copies = [row for row in find_duplicates(bundle, password=password, workers=1) if row.identical]
+        delete_pages(bundle, tmp_path / "clean.pdf", copies, password)
+        before = pictures(bundle, password, scale=0.3)[:count]
+        expected = [picture for number, picture in enumerate(before, 1) if number not in own_copies]
+        assert pictures(tmp_path / "clean.pdf", password, scale=0.3) == expected, path.name

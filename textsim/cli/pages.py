@@ -1,0 +1,228 @@
+"""Find pages that repeat an earlier page, within one PDF or across several.
+
+A page is "identical" when that is proven, and otherwise a near-duplicate: two different invoices can
+score higher than two scans of one page. Only identical pages are deleted, unless you name others.
+The input is never changed. With several files, each OUT is a folder.
+
+examples:
+  textsim pages bundle.pdf
+  textsim pages bundle.pdf --report review.html
+  textsim pages bundle.pdf --delete clean.pdf --also 4,9-11
+  textsim pages old.pdf new.pdf --delete clean --also new.pdf:7
+"""
+
+from __future__ import annotations
+
+import argparse
+import getpass
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from textsim._files import refuse_overwrite
+from textsim.cli import options
+from textsim.cli.output import Output, check_target, counted, note, show_progress
+from textsim.cli.page_choice import Picks, parse_numbers
+from textsim.pdf.delete import kept_twins
+from textsim.pdf.duplicates import Duplicate, Duplicates, number_ranges
+from textsim.pdf.find import DEFAULT_THRESHOLD, choose_pages, search
+from textsim.pdf.sources import Job, Page, Source, open_sources
+
+Targets = dict[Source, Path]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE.pdf", help="earlier files hold the originals")
+    find = parser.add_argument_group("finding").add_argument
+    find(
+        "--threshold",
+        type=options.threshold,
+        default=DEFAULT_THRESHOLD,
+        metavar="SCORE",
+        help="the least score of a near-duplicate, as 0.9 or 90%% (default: %(default)s)",
+    )
+    find("--pages", metavar="1-50,80-", help="look only at these pages of each file")
+    find("--adjacent", action="store_true", help="find only repeats that directly follow their original")
+    find("--password", help="the password of locked files; - asks for it")
+    find("--ocr", action="store_true", help="read pages without text through Tesseract")
+    find("--ocr-language", metavar="CODE", help="--ocr in another language than eng, such as deu or deu+eng")
+    act = parser.add_argument_group("acting").add_argument
+    act("--delete", metavar="OUT", help="write a copy without the identical pages")
+    act(
+        "--also",
+        action="append",
+        default=[],
+        metavar="PAGES",
+        help="with --delete, take out these too: 4,9-11 or FILE:4,9-11, or 'similar' for all near-duplicates",
+    )
+    act("--extract", metavar="OUT", help="write a PDF of only the duplicate pages")
+    act("--bookmark", metavar="OUT", help="write a copy with a bookmark for each duplicate page")
+    act("--report", metavar="FILE.html", help="write a page for reviewing the duplicates side by side")
+    options.add_output_options(parser)
+    options.add_workers_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.also and args.delete is None:
+        raise ValueError("--also needs --delete OUT")
+    output = Output(args, inputs=args.files)
+    sources = open_sources(args.files, _password(args.password))
+    picks = Picks(args.also, sources)
+    longest = max(sources, key=lambda source: source.page_count)
+    pages = choose_pages(sources, None if args.pages is None else parse_numbers(args.pages, longest))
+    cleaned, extracts, bookmarked = _plan_outputs(args, sources)
+
+    job = Job(args.workers, show_progress())
+    ocr = args.ocr_language or args.ocr
+    found = search(sources, pages, job, args.threshold, ocr, args.adjacent)
+    deleted = picks.pages_to_delete(found)
+    if len(deleted) == sum(source.page_count for source in sources):
+        raise ValueError("that would delete every page")
+
+    notes = _summary(found, bool(ocr))
+    if args.report:
+        from textsim.report.pages import write_review
+
+        write_review(args.report, found, args.threshold, _delete_command(args, sources), job)
+        notes.append(f"Wrote {args.report}.")
+    if extracts or bookmarked:
+        notes += _write_for_review(found, extracts, bookmarked)
+    if cleaned:
+        notes += _write_cleaned(found, deleted, cleaned)
+        notes += _what_remains(found, deleted)
+    output.write(Duplicate._fields, [[row[at] for row in found] for at in range(len(Duplicate._fields))])
+    for line in notes:
+        note(line)
+    return 0
+
+
+def _password(typed: str | None) -> str | None:
+    if typed != "-":
+        return typed
+    return getpass.getpass("PDF password: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+
+
+def _plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[Targets]:
+    """The files for --delete, --extract and --bookmark. What cannot be written is refused before any work."""
+    plans = [_targets(option, getattr(args, option), sources) for option in ("delete", "extract", "bookmark")]
+    paths = [path for plan in plans for path in plan.values()]
+    if args.report is not None:
+        check_target(args.report, args.files, "--report")
+        if Path(args.report).suffix.lower() == ".pdf":
+            raise ValueError(
+                f"--report writes a web page; name a file such as review.html, not {args.report}"
+            )
+        paths.append(Path(args.report))
+    if args.output not in (None, "-"):
+        paths.append(Path(args.output))
+    taken = set()
+    for path in paths:
+        refuse_overwrite(path, args.files)
+        name = str(path.resolve()).casefold()  # many file systems ignore case
+        if name in taken:
+            raise ValueError(f"two outputs would be written to {path}")
+        taken.add(name)
+    if any(plans):
+        from textsim.pdf.rewrite import check_rewritable
+
+        for source in sources:
+            check_rewritable(source)
+    return plans
+
+
+def _targets(option: str, typed: str | None, sources: Sequence[Source]) -> Targets:
+    if typed is None:
+        return {}
+    if not typed:
+        raise ValueError(f"--{option} needs a name")
+    path = Path(typed)
+    if not path.is_dir():
+        check_target(path, [source.path for source in sources], f"--{option}")
+        if len(sources) == 1 and not typed.endswith("/"):
+            return {sources[0]: path}
+        if path.exists() or path.suffix.lower() == ".pdf":
+            raise ValueError(f"with several files, --{option} names a folder, not {typed}")
+    return {source: path / Path(source.path).name for source in sources}
+
+
+def _delete_command(args: argparse.Namespace, sources: Sequence[Source]) -> list[str]:
+    """The command that repeats this search, from any folder, and deletes the identical pages."""
+    files = [Path(source.path).absolute() for source in sources]
+    words = ["textsim", "pages", *map(str, files)]
+    if args.threshold != DEFAULT_THRESHOLD:
+        words += ["--threshold", repr(args.threshold)]
+    for option, value in (("--pages", args.pages), ("--ocr-language", args.ocr_language)):
+        words += [option, value] if value else []
+    words += [flag for flag, given in (("--adjacent", args.adjacent), ("--ocr", args.ocr)) if given]
+    if any(source.password for source in sources):
+        words += ["--password", "-"]  # the password itself must not be in the report
+    stem, suffix = (f"{files[0].stem}-clean", ".pdf") if len(files) == 1 else ("clean", "")
+    names = (files[0].with_name(f"{stem}{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
+    target = Path(args.delete).absolute() if args.delete else next(n for n in names if not n.exists())
+    return [*words, "--delete", str(target)]
+
+
+def _summary(found: Duplicates, ocr: bool) -> list[str]:
+    identical = sum(row.identical for row in found)
+    lines = [
+        f"{counted(found.pages_searched, 'page')}: {identical:,} identical to an earlier page, "
+        f"{counted(len(found) - identical, 'near-duplicate')}."
+    ]
+    if found.pages_without_text:
+        remedy = ", even with OCR." if ocr else "; --ocr (Tesseract) would read scans and find rescans."
+        lines.append(f"{counted(found.pages_without_text, 'page')} had no text{remedy}")
+    return lines
+
+
+def _write_for_review(found: Duplicates, extracts: Targets, bookmarked: Targets) -> list[str]:
+    from textsim.pdf.rewrite import write_bookmarked, write_extract
+
+    titles: dict[Source, dict[int, str]] = {source: {} for source in found.sources}
+    for page, (original, score, identical) in found.repeats.items():
+        where = "" if original.source == page.source else f" of {Path(original.source.path).name}"
+        relation = "identical to" if identical else f"similar ({score:.4f}) to"
+        titles[page.source][page.number] = f"Page {page.number}: {relation} page {original.number}{where}"
+    lines = []
+    for targets, write in ((extracts, write_extract), (bookmarked, write_bookmarked)):
+        for source, target in targets.items():
+            if write is write_extract and not titles[source]:
+                lines.append(f"{source.path} has no duplicate pages, so {target} was not written.")
+                continue
+            target.parent.mkdir(exist_ok=True)
+            write(source, target, titles[source])
+            lines.append(f"Wrote {target}, with {counted(len(titles[source]), 'duplicate page')}.")
+    return lines
+
+
+def _write_cleaned(found: Duplicates, deleted: set[Page], targets: Targets) -> list[str]:
+    from textsim.pdf.rewrite import write_without
+
+    lines = []
+    for source, target in targets.items():
+        numbers = {number for number in range(1, source.page_count + 1) if Page(source, number) in deleted}
+        if len(numbers) == source.page_count:
+            lines.append(f"{source.path} would lose every page, so {target} was not written.")
+            continue
+        target.parent.mkdir(exist_ok=True)
+        write_without(source, target, numbers, kept_twins(found, source, numbers))
+        kept = counted(source.page_count - len(numbers), "page")
+        lines.append(f"Wrote {target}: {kept} kept, {len(numbers):,} deleted.")
+    return lines
+
+
+def _what_remains(found: Duplicates, deleted: set[Page]) -> list[str]:
+    """Notes on deleted pages of which nothing alike is kept, and on the near-duplicates that are kept."""
+    sizes = Counter(found.first_of(page) for page in found.repeats)
+    losses = Counter(found.first_of(page) for page in deleted)
+    lost = [first for first, number in losses.items() if number > sizes[first]]
+    lines = []
+    for source in found.sources:
+        if numbers := [page.number for page in lost if page.source == source]:
+            lines.append(
+                f"--also deleted pages of {source.path} that no kept page repeats: {number_ranges(numbers)}."
+            )
+    left = sum(not repeat.identical and page not in deleted for page, repeat in found.repeats.items())
+    advice = ": --report FILE.html shows them, and --also deletes those that you pick." if left else "."
+    return [*lines, f"{counted(left, 'near-duplicate')} left to review{advice}"]

@@ -1,0 +1,62 @@
+"""Draws pages with pdfium."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textsim.pdf.sources import Page
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Pixels = NDArray[np.uint8]
+    """Rows, columns, and red, green and blue."""
+
+_POINTS_PER_INCH = 72
+_LONGEST_SIDE = 5000  # pixels: 75 MB at most, whatever size a page claims
+
+# A scanned blank sheet has faint shades and a few specks. A signature covers several times this share.
+_INK_CONTRAST = 0.2  # of the paper's brightness
+_INK_SHARE_OF_BLANK = 0.0002
+_SIDE_TO_SEE_INK = 792
+
+
+@contextmanager
+def loaded(document: Any, page: Page) -> Iterator[Any]:
+    """The `pypdfium2.PdfPage`, ready to show what is filled into its fields."""
+    log = logging.getLogger(type(document).__module__)
+    log.disabled, was_disabled = True, log.disabled  # it would advise rebuilding pdfium for each XFA form
+    try:
+        document.init_forms()
+    finally:
+        log.disabled = was_disabled
+    with closing(document[page.number - 1]) as sheet:
+        yield sheet
+
+
+def draw(sheet: Any, dots_per_inch: float) -> Pixels:
+    return draw_to_fit(sheet, min(_LONGEST_SIDE, max(sheet.get_size()) * dots_per_inch / _POINTS_PER_INCH))
+
+
+def draw_to_fit(sheet: Any, longest_side: float) -> Pixels:
+    scale = longest_side / max(sheet.get_size())
+    with closing(sheet.render(scale=scale, rev_byteorder=True)) as bitmap:
+        return np.array(bitmap.to_numpy()[:, :, :3])
+
+
+def is_blank(pixels: Pixels) -> bool:
+    """Whether next to nothing stands out from the colour of the paper."""
+    paper = np.median(pixels[::8, ::8], axis=(0, 1)).astype(np.int16)
+    contrast = np.abs(pixels - paper) > _INK_CONTRAST * paper.max()
+    ink = contrast[:, :, 0] | contrast[:, :, 1] | contrast[:, :, 2]
+    return bool(ink.mean() <= _INK_SHARE_OF_BLANK)
+
+
+def looks_blank(document: Any, page: Page) -> bool:
+    with loaded(document, page) as sheet:
+        return is_blank(draw_to_fit(sheet, _SIDE_TO_SEE_INK))

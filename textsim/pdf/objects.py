@@ -1,0 +1,97 @@
+"""Opens a PDF's object graph through pikepdf, and refuses a file of which something is lost."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textsim._optional import require
+from textsim.errors import InputError
+
+if TYPE_CHECKING:
+    import pikepdf
+
+    from textsim.pdf.sources import Source
+else:
+    pikepdf = require("pikepdf", "comparing and deleting pages", "pdf")
+
+__all__ = ["DIRECT", "Reference", "check_whole", "entry", "items", "open_objects", "pikepdf", "refuse_damage"]
+
+Reference = tuple[int, int]
+"""An indirect object's number and generation."""
+DIRECT: Reference = (0, 0)
+
+# Slips that qpdf mends without loss. After any other warning it may see less of a page than a viewer
+# does. A stream that cannot be decoded is compared and copied byte for byte.
+_HARMLESS_WARNING = re.compile(
+    "file is damaged|reconstruct cross-reference|can't find startxref|xref not found|xref entry|xref syntax"
+    "|invalid xref|expected (n n|\\d+ \\d+) obj|offset 0|reported number of objects|extraneous whitespace"
+    "|expected end(obj|stream)|stream keyword|stream length|/Length key|duplicated key"
+    "|appears more than once|/Type key should be|is direct; converting|MediaBox is undefined"
+    "|Resources is missing|decoding stream data|stream is complete but|without filtering"
+)
+_TAIL_BYTES = 1 << 16
+
+
+@contextmanager
+def open_objects(source: Source) -> Iterator[pikepdf.Pdf]:
+    try:
+        with _unlock(source.path, source.password or "") as pdf:
+            if len(pdf.pages) != source.page_count:
+                raise InputError(source.path, "damaged PDF: its page count is wrong")
+            yield pdf
+    except pikepdf.PasswordError:
+        raise InputError(source.path, "wrong password") from None
+    except pikepdf.PdfError as error:
+        raise _damaged(source, str(error)) from error
+    except RecursionError:
+        raise InputError(source.path, "damaged PDF: its objects are nested too deeply") from None
+
+
+def _unlock(path: str, password: str) -> pikepdf.Pdf:
+    try:
+        return pikepdf.open(path, password=password, conversion_mode="implicit")
+    except pikepdf.PasswordError:  # encryption before PDF 2.0 takes passwords in Latin-1
+        return pikepdf.open(path, password=password.encode("latin-1", "replace"), conversion_mode="implicit")
+
+
+def refuse_damage(pdf: pikepdf.Pdf, source: Source) -> None:
+    """Raise InputError if an object that has been read so far was lost or garbled."""
+    for warning in pdf.get_warnings():
+        if not _HARMLESS_WARNING.search(warning):
+            raise _damaged(source, warning)
+
+
+def check_whole(source: Source) -> None:
+    """For a file whose index had to be rebuilt: raise InputError unless all of it is there."""
+    with Path(source.path).open("rb") as file:
+        file.seek(max(0, source.size - _TAIL_BYTES))
+        tail = file.read()
+    if tail.rfind(b"%%EOF") <= tail.rfind(b" obj"):
+        raise InputError(source.path, "damaged or cut-off PDF")
+    with open_objects(source) as pdf:
+        len(pdf.objects)  # reads them all
+        refuse_damage(pdf, source)
+
+
+def _damaged(source: Source, complaint: str) -> InputError:
+    return InputError(source.path, f"damaged PDF: {complaint.removeprefix(source.path).strip(',: ')}")
+
+
+def entry(holder: Any, *keys: str) -> Any:
+    """`holder[key][key]...`, or None where a step is missing or is no dictionary."""
+    for key in keys:
+        if not isinstance(holder, pikepdf.Dictionary | pikepdf.Stream):
+            return None
+        holder = holder.get(key)
+    return holder
+
+
+def items(value: Any) -> list[Any]:
+    """The members of an entry that may be an array, a single value or missing."""
+    if isinstance(value, pikepdf.Array):
+        return list(value)
+    return [] if value is None else [value]

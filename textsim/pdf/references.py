@@ -1,0 +1,80 @@
+"""Mends every reference to a removed object, wherever in the file it stands.
+
+Bookmarks, links, named destinations, actions and article threads all point at pages. Going through all
+objects, rather than through those known places, also finds what some program added of its own.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from textsim.pdf.objects import DIRECT, Reference, pikepdf
+
+# Some programs give a link's page as an index, as the standard does only for other files.
+_INDEXED_DESTINATION = re.compile(rb"\[ \d+ /(XYZ|Fit)")
+_LINKS_TO_OTHER_FILES = (pikepdf.Name.GoToR, pikepdf.Name.GoToE)
+# Arrays that are plain lists, and arrays of keys and values. In any other, the positions matter.
+_ROW_LENGTHS = {"/Kids": 1, "/Fields": 1, "/CO": 1, "/Ref": 1, "/Names": 2, "/Nums": 2}
+
+
+def redirect_references(
+    pdf: pikepdf.Pdf, moved: Mapping[Reference, Any], gone: Collection[Reference], heirs: Sequence[Any]
+) -> None:
+    """Point references to `moved` objects at their stand-ins, and drop those to `gone` ones.
+
+    `heirs` holds, for each old page index, the page that now stands for it.
+    """
+    remote: set[Reference] = set()
+
+    def is_gone(value: Any) -> bool:
+        return getattr(value, "objgen", DIRECT) in gone
+
+    def mend_entry(holder: Any, key: str | int, value: Any) -> None:
+        reference = getattr(value, "objgen", DIRECT)
+        if reference in moved:
+            holder[key] = moved[reference]
+        elif reference == DIRECT:
+            mend(value)
+
+    def mend(node: Any) -> None:
+        if isinstance(node, pikepdf.Array):
+            written = node.unparse(resolved=True)
+            indexed = _INDEXED_DESTINATION.match(written)
+            if indexed and node.objgen not in remote and int(node[0]) < len(heirs):
+                node[0] = heirs[int(node[0])]
+            elif b" R" in written or b"/" in written:
+                for position, value in enumerate(list(node)):
+                    if is_gone(value):
+                        node[position] = None
+                    else:
+                        mend_entry(node, position, value)
+        elif isinstance(node, pikepdf.Dictionary):
+            for key, value in list(node.items()):
+                if is_gone(value):
+                    del node[key]
+                elif key == "/D" and node.get("/S") in _LINKS_TO_OTHER_FILES:
+                    if getattr(value, "is_indirect", False):
+                        remote.add(value.objgen)
+                else:
+                    if key in _ROW_LENGTHS and isinstance(value, pikepdf.Array):
+                        shorten(value, _ROW_LENGTHS[key])
+                    mend_entry(node, key, value)
+
+    def shorten(members: Any, step: int) -> None:
+        """Drop the gone members of a list (step 1), or the gone values and their keys (step 2)."""
+        old = list(members)
+        rows = [old[start : start + step] for start in range(0, len(old), step)]
+        if any(is_gone(row[-1]) for row in rows):
+            members.clear()
+            members.extend(member for row in rows if not is_gone(row[-1]) for member in row)
+
+    # Dictionaries come first: they know which of their arrays are lists, and which lead to other files.
+    objects = [node.stream_dict if isinstance(node, pikepdf.Stream) else node for node in pdf.objects]
+    for node in objects:
+        if isinstance(node, pikepdf.Dictionary):
+            mend(node)
+    for node in objects:
+        if isinstance(node, pikepdf.Array):
+            mend(node)

@@ -1,0 +1,117 @@
+"""The page on which a user reviews duplicate PDF pages, and ticks the near-duplicates to delete."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from base64 import b64encode
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from textsim._files import AnyPath
+from textsim.pdf.duplicates import Duplicates, number_ranges
+from textsim.pdf.sources import Job, Page
+from textsim.report.frame import write_report
+from textsim.report.page_changes import Change, Picture, changed_areas, changed_words, take_picture
+
+# Pictures shrink as they multiply, so that a large report still opens.
+_FULL_SIDE, _SMALLEST_SIDE = 1400, 400
+_PICTURES_AT_FULL_SIZE = 250
+_DRAWN_PER_TASK = 4
+
+
+class _Shown(NamedTuple):
+    """A page with a picture of its own. Its identical copies need none."""
+
+    name: str
+    file: int
+    number: int
+    picture: Picture
+    copies: str
+    """The names of its identical copies."""
+
+
+class _Similar(NamedTuple):
+    page: _Shown
+    score: float
+    changes: list[Change]
+    areas: str | None
+
+
+def write_review(
+    target: AnyPath, found: Duplicates, threshold: float, command: Sequence[str], job: Job
+) -> None:
+    """`command` is the one that deletes the identical pages; the report adds the ticked ones to it."""
+    copies: dict[Page, list[Page]] = defaultdict(list)
+    similar: dict[Page, list[Page]] = defaultdict(list)
+    for page, repeat in found.repeats.items():
+        (copies if repeat.identical else similar)[repeat.original].append(page)
+    pictured = {*copies, *similar, *(page for pages in similar.values() for page in pages)}
+    in_order = [page for page in found.texts if page in pictured]
+    shrink = min(1.0, _PICTURES_AT_FULL_SIZE / max(len(in_order), 1)) ** 0.5
+    draw = partial(take_picture, max(_SMALLEST_SIDE, int(_FULL_SIDE * shrink)))
+    pictures = dict(zip(in_order, job.map(draw, in_order, "Drawing pages", _DRAWN_PER_TASK), strict=True))
+    files = {source: position for position, source in enumerate(found.sources)}
+
+    def names(pages: Sequence[Page]) -> str:
+        named = []
+        for source, run in groupby(pages, lambda page: page.source):
+            numbers = [page.number for page in run]
+            where = f" of {source.path}" if len(files) > 1 else ""
+            named.append(f"page{'s' * (len(numbers) > 1)} {number_ranges(numbers)}{where}")
+        return "; ".join(named)
+
+    def shown(page: Page) -> _Shown:
+        return _Shown(names([page]), files[page.source], page.number, pictures[page], names(copies[page]))
+
+    def near_duplicates(first: Page) -> Iterator[_Similar]:
+        for page in similar[first]:
+            changes = changed_words(found.texts[first], found.texts[page])
+            areas = changed_areas(pictures[first], pictures[page])
+            yield _Similar(shown(page), found.repeats[page].score, changes, areas)
+
+    firsts = [page for page in in_order if page not in found.repeats]
+    identical = sum(row.identical for row in found)
+    write_report(
+        target,
+        "pages.html",
+        found=found,
+        threshold=threshold,
+        identical=identical,
+        to_review=[(shown(first), near_duplicates(first)) for first in firsts if first in similar],
+        copied=[shown(first) for first in firsts if first not in similar],
+        data_url=lambda picture: f"data:image/webp;base64,{b64encode(picture.webp).decode()}",
+        settings={
+            "id": os.urandom(8).hex(),
+            "command": " ".join(map(quote, command)),
+            "also": [_around_pages(source.path if len(files) > 1 else None) for source in files],
+        },
+    )
+
+
+def _around_pages(path: str | None) -> list[str]:
+    """What stands before and after a list of pages in the value of --also."""
+    before, _, after = quote(f"{Path(path).absolute()}:0" if path else "0").rpartition("0")
+    return [before, after]
+
+
+def quote(word: str) -> str:
+    """`word` as one argument for the user's shell: PowerShell on Windows, and otherwise bash or zsh."""
+    if os.name == "nt":
+        plain = re.fullmatch("[-a-z]+", word)
+        return word if plain else "'" + re.sub("(['‘’‚‛])", r"\1\1", word) + "'"
+    if word.isprintable():
+        return shlex.quote(word)
+    # A control code would not survive copying and pasting, and an undecodable byte cannot be shown.
+    return "$'" + "".join(_escaped(character) for character in word) + "'"
+
+
+def _escaped(character: str) -> str:
+    if character.isprintable() and character not in "'\\!":
+        return character
+    return "".join(f"\\{byte:03o}" for byte in os.fsencode(character))

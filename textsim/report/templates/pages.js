@@ -1,0 +1,79 @@
+const boxes = [...document.querySelectorAll(".near input")];
+const command = document.getElementById("command");
+const copyButton = document.getElementById("copy");
+const zoom = document.getElementById("zoom");
+const storageKey = `textsim-${settings.id}`;
+
+function ranges(numbers) {
+  const runs = [];
+  for (const number of numbers.sort((a, b) => a - b)) {
+    if (runs.at(-1)?.last === number - 1) runs.at(-1).last = number;
+    else runs.push({ first: number, last: number });
+  }
+  return runs.map(({ first, last }) => (first === last ? first : `${first}-${last}`)).join(",");
+}
+
+function update() {
+  const ticked = boxes.filter((box) => box.checked);
+  const byFile = settings.also.map(() => []);
+  for (const box of ticked) byFile[box.dataset.file].push(Number(box.value));
+  const also = settings.also.map(([before, after], file) =>
+    byFile[file].length ? ` --also ${before}${ranges(byFile[file])}${after}` : "");
+  command.textContent = settings.command + also.join("");
+  document.getElementById("outcome").textContent =
+    `This command writes a copy without ${identical.toLocaleString("en")} identical and ` +
+    `${ticked.length.toLocaleString("en")} ticked pages. The input is not changed.`;
+  copyButton.textContent = "Copy command";
+  try {
+    localStorage.setItem(storageKey, boxes.map((box) => Number(box.checked)).join(""));
+  } catch {
+    // Without storage, ticks last until the page is closed.
+  }
+}
+
+function tick(isTicked) {
+  boxes.forEach((box, position) => { box.checked = isTicked(position); });
+  update();
+}
+
+function savedTicks() {
+  try {
+    return localStorage.getItem(storageKey) ?? "";
+  } catch {
+    return "";
+  }
+}
+
+// An identical copy shows its original's picture, which the file holds once.
+for (const copy of document.querySelectorAll(".copy")) {
+  copy.append(copy.parentElement.querySelector(".sheet").cloneNode(true));
+}
+
+document.querySelector("main").addEventListener("click", ({ target }) => {
+  const sheet = target.closest(".sheet");
+  if (zoom.open) {
+    zoom.close();
+  } else if (sheet) {
+    const group = sheet.closest(".group");
+    const [original, firstRepeat] = group.querySelectorAll(".sheet");
+    const pair = [original, sheet === original ? firstRepeat : sheet];
+    zoom.firstElementChild.replaceChildren(...pair.map((each) => each.cloneNode(true)));
+    zoom.showModal();
+  }
+});
+
+copyButton.addEventListener("click", async () => {
+  getSelection().selectAllChildren(command);
+  try {
+    await navigator.clipboard.writeText(command.textContent);
+    copyButton.textContent = "Copied";
+  } catch {
+    copyButton.textContent = "Selected: press Ctrl+C";
+  }
+});
+
+document.addEventListener("change", update);
+document.getElementById("tick-all")?.addEventListener("click", () => tick(() => true));
+document.getElementById("tick-none")?.addEventListener("click", () => tick(() => false));
+const saved = savedTicks();
+tick((position) => saved[position] === "1");

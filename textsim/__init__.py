@@ -9,12 +9,16 @@ from textsim.readers import read_text
 from textsim.strings import (
     Edit,
     StringIndex,
+    distance_matrix,
     distance_similarity,
+    distances,
     edits,
     indel,
     jaro_winkler,
     levenshtein,
     osa,
+    similarities,
+    similarity_matrix,
 )
 
 __version__ = "0.1.0"
@@ -28,7 +32,9 @@ __all__ = [
     "StringIndex",
     "Tokenizer",
     "build_info",
+    "distance_matrix",
     "distance_similarity",
+    "distances",
     "document_similarity",
     "edits",
     "fuzzy_join",
@@ -37,4 +43,6 @@ __all__ = [
     "levenshtein",
     "osa",
     "read_text",
+    "similarities",
+    "similarity_matrix",
 ]

@@ -2,6 +2,7 @@
 
 from textsim._backend import kernels
 from textsim.strings.alignment import Edit, edits
+from textsim.strings.columns import distance_matrix, distances, similarities, similarity_matrix
 from textsim.strings.index import StringIndex
 
 levenshtein = kernels.levenshtein
@@ -13,10 +14,14 @@ distance_similarity = kernels.distance_similarity
 __all__ = [
     "Edit",
     "StringIndex",
+    "distance_matrix",
     "distance_similarity",
+    "distances",
     "edits",
     "indel",
     "jaro_winkler",
     "levenshtein",
     "osa",
+    "similarities",
+    "similarity_matrix",
 ]

@@ -1,0 +1,198 @@
+import random
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from string_samples import ALPHABETS, DISTANCES, MEASURES, expected_similarity, random_pair, random_text
+
+from textsim import build_info, distance_matrix, distances, similarities, similarity_matrix
+
+COMPILED = build_info()["backend"] == "compiled"
+ENCODABLE = [alphabet.replace("\ud800", "") for alphabet in ALPHABETS]
+LARGEST = np.iinfo(np.int32).max
+
+# Lanes are used only when many pairs have one shape, so most of these are narrow.
+LENGTHS = {
+    "tiny": range(4),
+    "one word": [5, 8, 15, 16],
+    "two words": [16, 17, 31, 32],
+    "past short": [32, 33, 48, 49],
+    "past a machine word": [63, 64, 65],
+    "longest for jaro": [127, 128, 129],
+    "longest in a batch": [250, 256, 257],
+    "anything": range(70),
+}
+KINDS = {
+    "tuple": tuple,
+    "iterator": iter,
+    "numpy": lambda values: np.array(values, dtype=object),
+    "pandas": lambda values: pd.Series(values, index=range(len(values), 0, -1), dtype="string"),
+    "polars": lambda values: pl.Series(values, dtype=pl.String),
+    "arrow": lambda values: pa.array(values, pa.string()),
+    "chunks": lambda values: pa.chunked_array([values[:7], [], values[7:]], pa.large_string()),
+    "dictionary": lambda values: pa.array(values, pa.string()).dictionary_encode(),
+}
+
+
+def columns_of(rng, lengths, alphabets, count):
+    pairs = [random_pair(rng, lengths, alphabets) for _ in range(count if COMPILED else count // 30 + 2)]
+    return [a for a, _ in pairs], [b for _, b in pairs]
+
+
+def check_rows(measure, left, right, kind=list):
+    expected = [expected_similarity(measure, a, b) for a, b in zip(left, right, strict=True)]
+    assert similarities(kind(left), kind(right), measure=measure).tolist() == expected
+    if measure in DISTANCES:
+        expected = list(map(DISTANCES[measure], left, right))
+        assert distances(kind(left), kind(right), measure=measure).tolist() == expected
+
+
+def check_matrix(measure, left, right, kind=list):
+    expected = [[expected_similarity(measure, a, b) for b in right] for a in left]
+    assert similarity_matrix(kind(left), kind(right), measure=measure).tolist() == expected
+    if measure in DISTANCES:
+        expected = [[DISTANCES[measure](a, b) for b in right] for a in left]
+        assert distance_matrix(kind(left), kind(right), measure=measure).tolist() == expected
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("lengths", LENGTHS.values(), ids=LENGTHS)
+def test_rows_match_rapidfuzz(measure, lengths):
+    rng = random.Random(1)
+    for alphabet in ALPHABETS:
+        check_rows(measure, *columns_of(rng, lengths, [alphabet], 400))
+    check_rows(measure, *columns_of(rng, lengths, ENCODABLE, 1500), kind=pa.array)
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("lengths", LENGTHS.values(), ids=LENGTHS)
+def test_matrices_match_rapidfuzz(measure, lengths):
+    rng = random.Random(2)
+    for alphabet in ALPHABETS:
+        left, right = columns_of(rng, lengths, [alphabet], 70)
+        check_matrix(measure, left, right[:11])
+    left, right = columns_of(rng, lengths, ENCODABLE, 150)
+    check_matrix(measure, left, right[:19], kind=pa.array)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("shape", [(1, 2100), (2100, 1), (3, 1025), (70, 1100), (1100, 9)])
+def test_matrices_of_every_shape(measure, shape):
+    rng = random.Random(3)
+    left, right = ([random_text(rng, "abcdя", rng.randrange(20)) for _ in range(count)] for count in shape)
+    check_matrix(measure, left, right)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
+def test_long_strings_among_short_ones(measure):
+    rng = random.Random(4)
+    left = [random_text(rng, "abc", length) for length in [9] * 70 + [1024] * 40 + [1025, 31_000]]
+    right = [random_text(rng, "abc", length) for length in [0, 9, 300, 30_000, 30_001]]
+    check_matrix(measure, left[:-1], right)
+    check_matrix(measure, right[:3], left)
+    check_rows(measure, left, left[::-1])
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_every_kind_of_column_with_missing_values(kind):
+    left, right = columns_of(random.Random(5), range(12), ENCODABLE, 300)
+    expected = list(map(DISTANCES["levenshtein"], left, right))
+    left[1] = right[3] = left[4] = right[4] = expected[1] = expected[3] = expected[4] = None
+    found = distances(kind(left), kind(right))
+    assert found.dtype == np.int32
+    assert found.tolist() == expected
+    assert found.data[[1, 3, 4]].tolist() == found.filled()[[1, 3, 4]].tolist() == [LARGEST] * 3
+    assert np.flatnonzero(np.isnan(similarities(kind(left), right))).tolist() == [1, 3, 4]
+    matrix = distance_matrix(kind(left), kind(right))
+    assert matrix.diagonal().tolist() == expected
+    missing = [[a is None or b is None for b in right] for a in left]
+    assert matrix.mask.tolist() == (matrix.data == LARGEST).tolist() == missing
+    assert np.isnan(similarity_matrix(kind(left), kind(right))).tolist() == missing
+
+
+def test_complete_columns_give_plain_arrays():
+    assert type(distances(["a"], ["b"])) is type(distance_matrix(["a"])) is np.ndarray
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+def test_one_string_stands_for_every_row(measure):
+    rng = random.Random(6)
+    for one in ["", "abca", "aя" * 20, "abc" * 100]:
+        column = columns_of(rng, range(40), ["abc", "abя"], 600)[0]
+        expected = [expected_similarity(measure, one, other) for other in column]
+        assert similarities(one, column, measure=measure).tolist() == expected
+        assert similarities(pa.array(column), one, measure=measure).tolist() == expected
+
+
+def test_empty_and_single_inputs():
+    assert distances("flaw", "lawn").tolist() == [2]
+    assert distances([], []).shape == distances("a", []).shape == similarities([], "a").shape == (0,)
+    assert distance_matrix([], ["a"]).shape == (0, 1)
+    assert similarity_matrix(["a"], []).shape == (1, 0)
+    assert distance_matrix([None]).tolist() == [[None]]
+    assert similarities([""], [""]).tolist() == [1]
+    assert distance_matrix(iter(["a", "abc"])).tolist() == [[0, 2], [2, 0]]
+
+
+def test_ignore_applies_before_lengths_are_measured():
+    rules = ["case", "accents", "spacing"]
+    assert distances([" Zürich "], ["ZURICH"], ignore=rules).tolist() == [0]
+    assert similarities(" Zürich ", ["ZURIC"], ignore=iter(rules)).tolist() == [5 / 6]
+    assert similarity_matrix([" Zürich "], ["ZURIC"], ignore=iter(rules)).tolist() == [[5 / 6]]
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"])
+def test_distance_dtypes(dtype):
+    names = columns_of(random.Random(7), range(40), ALPHABETS, 100)[0]
+    found = distance_matrix(names, dtype=dtype)
+    assert found.dtype == dtype
+    assert (found == distance_matrix(names)).all()
+    hidden = distance_matrix([None, "a"], dtype=dtype).data[0, 0]
+    assert hidden == (np.finfo if dtype[0] == "f" else np.iinfo)(dtype).max
+
+
+def test_float32_similarities_are_rounded_float64_ones():
+    names = columns_of(random.Random(8), range(40), ALPHABETS, 100)[0]
+    for measure in MEASURES:
+        wide = similarity_matrix(names, measure=measure)
+        assert (similarity_matrix(names, dtype=np.float32, measure=measure) == wide.astype(np.float32)).all()
+
+
+@pytest.mark.parametrize("rows", [1, 70])
+@pytest.mark.parametrize(("dtype", "largest"), [(np.int8, 127), (np.uint8, 255)])
+def test_a_distance_never_wraps_round(rows, dtype, largest):
+    assert (distance_matrix(["b"] * rows, ["a" * largest], dtype) == largest).all()
+    with pytest.raises(ValueError, match=f"{largest + 1} does not fit in"):
+        distance_matrix(["b"] * rows, ["a" * (largest + 1)], dtype)
+
+
+def test_mistakes_are_named():
+    with pytest.raises(ValueError, match="left has 1 rows and right has 2"):
+        distances(["a"], ["a", "b"])
+    with pytest.raises(TypeError, match=r"right must hold strings .* position 1 holds int"):
+        similarities(["a", "b"], ["a", 7])
+    with pytest.raises(ValueError, match="choose from levenshtein, osa, indel, jaro_winkler"):
+        similarities("a", "b", measure="hamming")
+    for function in (distances, distance_matrix):
+        with pytest.raises(ValueError, match="only a similarity"):
+            function(["a"], ["b"], measure="jaro_winkler")
+        with pytest.raises(ValueError, match="workers must be at least 1"):
+            function(["a"], ["b"], workers=0)
+    with pytest.raises(ValueError, match="float64 or float32"):
+        similarity_matrix(["a"], dtype=np.uint8)
+    with pytest.raises(ValueError, match="integer type"):
+        distance_matrix(["a"], dtype=bool)
+    with pytest.raises(MemoryError, match="threshold= or k="):
+        distance_matrix(["a"] * 2_000_000)
+
+
+@pytest.mark.compiled
+def test_workers_and_progress_change_nothing():
+    left, right = columns_of(random.Random(9), range(30), ALPHABETS, 3000)
+    assert (distance_matrix(left, right, workers=1) == distance_matrix(left, right, workers=3)).all()
+    expected = list(map(DISTANCES["levenshtein"], left, right)) * 200
+    assert distances(left * 200, right * 200, workers=3, progress=True).tolist() == expected

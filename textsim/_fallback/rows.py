@@ -1,0 +1,73 @@
+"""Many pairs of strings, scored one at a time.
+
+Each function calls `check` now and then, which may raise to stop it.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim._fallback import scorers
+from textsim._fallback.column import Column
+
+
+def pair_cost(left: Column, right: Column) -> float:
+    """Roughly the seconds that one cell of a matrix takes."""
+    return 1e-5
+
+
+def score_pairs(
+    measure: int,
+    left: Column,
+    right: Column,
+    start: int,
+    stop: int,
+    out: NDArray[Any],
+    check: Callable[[], object],
+) -> int:
+    """Write rows `start` to `stop` of `out`: distances if it is int32, similarities if float64.
+
+    A column of one row stands for every row. A missing value gives the largest int32 or NaN;
+    returns their number.
+    """
+    similarity = out.dtype.kind == "f"
+    score = scorers.similarity if similarity else scorers.distance
+    missing = 0
+    for row in range(start, stop):
+        check()
+        a, b = left[row % len(left)], right[row % len(right)]
+        if a is None or b is None:
+            out[row] = np.nan if similarity else np.iinfo(np.int32).max
+            missing += 1
+        else:
+            out[row] = score(measure, a, b)
+    return missing
+
+
+def score_matrix(
+    measure: int,
+    similarity: bool,
+    left: Column,
+    rows: NDArray[np.int64],
+    right: Column,
+    start: int,
+    stop: int,
+    out: NDArray[Any],
+    check: Callable[[], object],
+) -> int:
+    """Write columns `start` to `stop` of the given rows of `out`, none of which is missing on the left.
+
+    A missing column gets 0. If a distance is too large for `out`, returns the largest;
+    else a number that fits.
+    """
+    score = scorers.similarity if similarity else scorers.distance
+    columns = [right[column] for column in range(start, stop)]
+    largest = 0.0
+    for row in rows.tolist():
+        check()
+        scores = [0 if b is None else score(measure, left[row] or "", b) for b in columns]
+        out[row, start:stop] = np.array(scores)
+        largest = max([largest, *scores])
+    return int(largest)

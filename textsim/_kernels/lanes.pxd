@@ -1,0 +1,100 @@
+"""What a column of pairs and a matrix share: the lanes of lanes.h, and the way round them for one pair."""
+
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t
+
+from textsim._kernels.jaro cimport jaro_winkler
+from textsim._kernels.measures cimport JARO_WINKLER, similarity
+from textsim._kernels.scorers cimport distance, fix_width
+from textsim._kernels.scratch cimport A_POINTS, B_POINTS, Buffer, Scratch, spend, zeroed_room
+from textsim._kernels.text cimport Text
+
+
+cdef extern from "lanes.h" nogil:
+    enum:
+        LANES
+        LANE_ROWS
+        LANES_TURNED
+        FINISH_MARGIN
+
+    ctypedef struct Lanes:
+        uint16_t of[LANES]
+
+    ctypedef struct Group:
+        Lanes lengths
+        int words, slots
+        Lanes* masks
+        Lanes* in_use
+        Lanes* spare
+
+    ctypedef struct Columns:
+        const uint32_t* points
+        const uint16_t* slot_of
+        int length
+
+    ctypedef struct Counts:
+        const uint16_t* first
+        const uint16_t* second
+        const uint16_t* a_lengths
+        const uint16_t* b_lengths
+        int a_step, count
+
+    void find_rows_in_use(int level, Group* group)
+    void score_lanes(int level, int measure, const Group* group, const Columns* columns, Lanes* counts)
+    void compare_pairs(int level, Group* group, const uint8_t* pairs, int stride, int width, void* spare)
+    void turn_lanes(int level, Lanes* counts, int step, int columns, int first, uint16_t* rows, int stride)
+    void finish_distances(int level, const Counts* counts, int32_t* distances)
+    void finish_similarities(int level, int measure, const Counts* counts, double* scores)
+
+cdef enum:
+    LONGEST_IN_LANES = 30000  # so that lengths and distances fit in 15 bits
+
+cdef struct Job:
+    Scratch* scratch
+    int level, measure
+    bint similarity  # results are doubles if so, else 32-bit distances
+
+
+cdef inline int words_for(Py_ssize_t length) noexcept nogil:
+    return <size_t>(length + LANE_ROWS - 1) // LANE_ROWS
+
+
+cdef inline bint lanes_pay(int count, int words) noexcept nogil:
+    """Compare the cycles a column of all 64 lanes with those of `count` pairs scored one at a time."""
+    return count * (16 + words) >= 36 * words
+
+
+cdef inline Lanes* lanes_in(Buffer* buffer, Py_ssize_t count) except NULL nogil:
+    """Return room that starts a cache line."""
+    cdef char* start = <char*>zeroed_room(buffer, sizeof(Lanes) * (count + 1))
+    return <Lanes*>(start + (-<size_t>start & 63))
+
+
+cdef inline void finish(const Job* job, const Counts* counts, void* results) noexcept nogil:
+    if job.similarity:
+        finish_similarities(job.level, job.measure, counts, <double*>results)
+    else:
+        finish_distances(job.level, counts, <int32_t*>results)
+
+
+cdef inline int too_far_apart() except -1 with gil:
+    raise ValueError("a distance does not fit in 32 bits")
+
+
+cdef inline int score_alone(
+    const Job* job, Text a, Text b, Py_ssize_t dropped, void* results, Py_ssize_t at
+) except -1 nogil:
+    """Score one pair, of which each text has lost `dropped` characters that the two shared."""
+    cdef Py_ssize_t found
+    fix_width(&a, &job.scratch.buffers[A_POINTS])
+    fix_width(&b, &job.scratch.buffers[B_POINTS])
+    if job.measure == JARO_WINKLER:
+        (<double*>results)[at] = jaro_winkler(job.scratch, a, b)
+    else:
+        found = distance(job.scratch, job.measure, a, b, a.size + b.size)
+        if job.similarity:
+            (<double*>results)[at] = similarity(job.measure, found, a.size + dropped, b.size + dropped)
+        elif found < INT32_MAX:
+            (<int32_t*>results)[at] = found
+        else:
+            too_far_apart()
+    return spend(job.scratch, 8 + a.size + b.size)

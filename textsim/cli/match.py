@@ -1,0 +1,132 @@
+"""Join two tables on similar text, or group the duplicates in one.
+
+With two tables, each row of LEFT is followed by the row of RIGHT that is most like it, and their score.
+With one, each row gets a group number and its score against the first row of its group.
+
+examples:
+  textsim match examples/orders.csv examples/customers.csv --on customer --right-on name
+  textsim match examples/orders.csv --on customer --how inner
+  textsim match people.xlsx --on "given name" --on surname --measure jaro_winkler --threshold 90%
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim import join
+from textsim._columns import Column
+from textsim.cli import options
+from textsim.cli.formats import Cells
+from textsim.cli.output import Output, counted, note, show_progress
+from textsim.readers.tables import Table, fold
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("left", metavar="LEFT", help=options.TABLE_HELP)
+    parser.add_argument("right", metavar="RIGHT", nargs="?", help="the table in which to look for its rows")
+    parser.add_argument(
+        "--on",
+        metavar="COLUMN",
+        action="append",
+        required=True,
+        help="the column to compare; repeat the option to compare several as one text",
+    )
+    parser.add_argument(
+        "--right-on", metavar="COLUMN", action="append", help="RIGHT's column, if it has another name"
+    )
+    parser.add_argument(
+        "--threshold",
+        type=options.threshold,
+        default=join.DEFAULT_THRESHOLD,
+        metavar="SCORE",
+        help="the lowest score that is a match, as 0.8 or 80%% (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--top", type=_count_or_all, default=1, metavar="N", help="matches to keep a row, or all (default: 1)"
+    )
+    parser.add_argument(
+        "--how",
+        choices=join.HOWS,
+        default="left",
+        help="left (the default) keeps every row; inner drops those that match nothing",
+    )
+    options.add_string_options(parser, join.MEASURES, join.DEFAULT_IGNORE)
+    options.add_workers_option(parser)
+    options.add_table_options(parser).add_argument(
+        "--right-sheet", metavar="NAME", help="RIGHT's sheet, if it is not that of --sheet"
+    )
+    options.add_output_options(parser)
+
+
+def _count_or_all(text: str) -> int | None:
+    return None if text.lower() == "all" else options.count(text)
+
+
+def run(args: argparse.Namespace) -> int:
+    rules = join.JoinRules.checked(args.threshold, args.top, args.how, args.measure, args.ignore)
+    if args.right is None:
+        if args.right_on or args.right_sheet or args.top != 1:
+            raise ValueError("--right-on, --right-sheet and --top need a second table")
+        _group(args, rules, Output(args, [args.left]))
+    elif args.left == args.right == "-":
+        raise ValueError("only one table can come from standard input")
+    else:
+        _join(args, rules, Output(args, [args.left, args.right]))
+    return 0
+
+
+def _join(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> None:
+    right_on = args.right_on or args.on
+    right_args = argparse.Namespace(**vars(args) | {"sheet": args.right_sheet or args.sheet})
+    left, right = (
+        options.load_table(args, args.left, args.on),
+        options.load_table(right_args, args.right, right_on),
+    )
+    found = join.match_keys(
+        _keys(left, args.on), _keys(right, right_on), rules, args.workers, show_progress()
+    )
+    output.write(
+        join.joined_names(left.names, right.names, fold),
+        [*_take(left, found.left), *_take(right, found.right), found.score],
+    )
+    matched = int(np.count_nonzero(np.bincount(found.left[found.right != join.UNMATCHED])))
+    note(
+        f"{matched:,} of {counted(len(left), 'row')} matched at {rules.threshold:g} or more; "
+        f"{len(left) - matched:,} unmatched."
+    )
+
+
+def _group(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> None:
+    table = options.load_table(args, args.left, args.on)
+    leader, score = join.group_keys(_keys(table, args.on), rules, args.workers, show_progress())
+    # A row that stands alone has a number too, so that keeping one row a group loses nobody.
+    group = np.cumsum(leader == np.arange(len(table)))[leader]
+    sizes = np.bincount(group)
+    grouped = sizes[group] > 1
+    rows = np.arange(len(table))
+    if rules.how == "inner":
+        rows = rows[grouped][np.argsort(group[grouped], kind="stable")]
+    output.write(
+        table.names + join.added_names(table.names, ["group", "score"], fold),
+        [*_take(table, rows), group[rows], np.where(grouped, score, np.nan)[rows]],
+    )
+    matched, groups = int(grouped.sum()), int((sizes > 1).sum())
+    note(
+        f"{matched:,} of {counted(len(table), 'row')} matched at {rules.threshold:g} or more, "
+        f"in {counted(groups, 'group')}; {len(table) - matched:,} unmatched."
+    )
+
+
+def _keys(table: Table, names: Sequence[str]) -> Column:
+    return join.combine_keys([table.values(name) for name in names], names)
+
+
+def _take(table: Table, rows: NDArray[np.int64]) -> Sequence[Cells]:
+    if np.array_equal(rows, np.arange(len(table))):
+        return table.columns
+    # UNMATCHED, -1, picks the None at the end.
+    return [np.array([*cells, None], dtype=object)[rows].tolist() for cells in table.columns]

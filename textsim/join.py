@@ -140,10 +140,13 @@ class KeyIndex:
         return Found(rows[found.left], self._rows[found.right], found.score)
 
 
-def _ngram_corpus(columns: Iterable[Column], workers: int | None) -> Corpus:
+def ngram_tokenizer() -> Tokenizer:
     # Case is left to `ignore`. Numbers and small words tell a fund from its siblings.
-    tokenizer = Tokenizer(lowercase=False, stop_words=None, keep_numbers=True, char_ngrams=3)
-    corpus = Corpus(tokenizer=tokenizer, workers=workers)
+    return Tokenizer(lowercase=False, stop_words=None, keep_numbers=True, char_ngrams=3)
+
+
+def _ngram_corpus(columns: Iterable[Column], workers: int | None) -> Corpus:
+    corpus = Corpus(tokenizer=ngram_tokenizer(), workers=workers)
     for column in columns:
         corpus.add_many(column, format="text")
     return corpus

@@ -16,6 +16,7 @@ from textsim._kernels.simd cimport detect_simd
 from textsim._kernels.text cimport Text, is_unicode, make_ready, text_of
 
 from textsim._checks import check_count
+from textsim._kernels import cells  # no-cython-lint
 from textsim._kernels import cleanup  # no-cython-lint
 from textsim._kernels import column  # no-cython-lint
 from textsim._kernels import dots, tokens  # no-cython-lint

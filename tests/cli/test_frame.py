@@ -29,7 +29,7 @@ def table(tmp_path):
 
 
 def render(format, names, columns, **style):
-    return "".join(FORMATS[format](names, columns, Style(**style)))
+    return b"".join(FORMATS[format](names, columns, Style(**style))).decode()
 
 
 def test_help_lists_every_command_and_imports_none():
@@ -82,7 +82,7 @@ def test_other_thresholds_are_refused(typed):
 
 def test_an_interrupt_leaves_the_old_file(table, tmp_path, monkeypatch, capsys):
     def interrupted(names, columns, style):
-        yield "half"
+        yield b"half"
         raise KeyboardInterrupt
 
     monkeypatch.setitem(FORMATS, "csv", interrupted)
@@ -137,13 +137,17 @@ def test_the_extension_chooses_the_format(name, expected, tmp_path):
 
 def test_csv_and_json_carry_any_text_unchanged():
     rng = random.Random(1)
-    pieces = [*'a é漢,;\t"\r\n\0\\%=', "\r\n", "plain text"]
+    pieces = [*'a é漢😀,;\t"\r\n\0\\%=', "\r\n", "plain text"]
     columns = [["".join(rng.choices(pieces, k=rng.randrange(4))) for _ in range(5000)] for _ in range(2)]
     names, rows = ["a%s", 'b"'], [list(row) for row in zip(*columns, strict=True)]
     for format, separator in (("csv", ","), ("tsv", "\t")):
         text = render(format, names, columns, guard_formulas=False)
         assert list(csv.reader(io.StringIO(text, newline=""), delimiter=separator)) == [names, *rows]
     assert json.loads(render("json", names, columns)) == [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def test_a_lone_surrogate_is_written_as_an_escape():
+    assert render("csv", ["file"], [["한\udc80"]]) == "file\n한\\udc80\n"
 
 
 def test_json_loses_no_cell_to_a_repeated_name():

@@ -2,9 +2,6 @@ import csv
 import datetime
 import gzip
 import io
-import os
-import random
-import time
 import unicodedata
 import zipfile
 from pathlib import Path
@@ -260,47 +257,3 @@ def test_parquet_that_unpacks_past_the_limit_is_refused(monkeypatch):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"absent\.csv: no such file"):
         read_table(tmp_path / "absent.csv")
-
-
-def fuzz_rounds(least):
-    """A seeded generator for each round. TEXTSIM_FUZZ_SECONDS adds rounds until that time has passed."""
-    end = time.monotonic() + float(os.environ.get("TEXTSIM_FUZZ_SECONDS", 0))
-    seed = 0
-    while seed < least or time.monotonic() < end:
-        yield seed, random.Random(seed)
-        seed += 1
-
-
-PIECES = [*',;\t|"" \n\r', "\r\n", "x", "7", "é", "漢", "=", "\u00a0", "\u2028", "\\", "{", "```", "sep="]
-
-
-def noise(rng, pieces, most):
-    return "".join(rng.choices(pieces, k=rng.randrange(most)))
-
-
-def test_fuzz_a_written_table_is_read_back_whole():
-    for seed, rng in fuzz_rounds(1500):
-        names = rng.sample(["foo", "bar", "Größe", "a b", "x, y", "p;q"], rng.randint(2, 5))
-        body = [[noise(rng, PIECES, 5) for _ in names] for _ in range(rng.choice([0, 1, 3, 8]))]
-        titles = [[noise(rng, ["Report", " ", ",", ";", "7"], 5)] for _ in range(rng.randrange(3))]
-        file = io.StringIO()
-        csv.writer(
-            file,
-            delimiter=rng.choice(",;\t|"),
-            quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-        ).writerows([*titles, [rng.choice([name, name.upper(), f"{name} "]) for name in names], *body])
-        content = file.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
-        table = parse(content, *rng.sample(names, 2))
-        assert rows_of(table)[1:] == [row for row in body if "".join(row).strip()], seed
-
-
-def test_fuzz_noise_gives_a_table_or_a_clear_error():
-    for seed, rng in fuzz_rounds(3000):
-        content = noise(rng, [*PIECES, "foo", "bar", "foo,bar\n", "\n", '{"foo":', "}", "[", "\0"], 25)
-        columns = rng.choice([(), ("foo",), ("foo", "bar")])
-        try:
-            table = parse(content, *columns, header=rng.random() < 0.8)
-        except (InputError, ValueError) as error:
-            assert str(error).startswith(("t: ", "t has no column '")), seed
-        else:
-            assert [len(column) for column in table.columns] == [len(table)] * len(table.names), seed

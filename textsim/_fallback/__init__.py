@@ -1,5 +1,6 @@
 """The kernels in plain Python: what runs uncompiled, and the specification of `textsim._core`."""
 
+from textsim._fallback import cells as cells
 from textsim._fallback import cleanup as cleanup
 from textsim._fallback import column as column
 from textsim._fallback import dots as dots

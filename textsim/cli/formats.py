@@ -1,8 +1,4 @@
-"""Results as CSV, JSON or an aligned table, in which the user's text stays text.
-
-The work goes column by column, a block of rows at a time. One search of a column's joined cells
-usually shows that none needs quoting, which makes this several times as fast as `csv.writer`.
-"""
+"""Results as CSV, JSON or an aligned table, in which the user's text stays text."""
 
 from __future__ import annotations
 
@@ -10,28 +6,30 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress, count, repeat
+from itertools import chain
 from json.encoder import encode_basestring
-from operator import contains
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Cells: TypeAlias = Sequence[Any] | NDArray[Any]
+from textsim._backend import kernels
+from textsim._columns import Column, as_column
 
-_BLOCK_ROWS = 2048
+Cells: TypeAlias = Sequence[Any] | NDArray[Any] | Column
+
+_BLOCK_CELLS = 1 << 16
 _NARROWEST_CUT = 12
 
 # Control codes, line separators, overrides of text direction, and lone surrogates.
 _UNSAFE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 # Every usual separator, not only ours: a spreadsheet that splits on another would start a cell there.
 _QUOTED_MARKS = ',;\t"\r\n'
-_FORMULA_START = r"\s*[=+\-@＝＋－＠]"
-_FORMULA = re.compile(_FORMULA_START)
-_FORMULA_AFTER_NUL = re.compile(r"\x00" + _FORMULA_START)
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_SURROGATE_IN_UTF8 = re.compile(rb"\xed[\xa0-\xbf]")
 _NUMBER_OR_LONE_SIGN = re.compile(r"\s*[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?)?\s*")
 
 
@@ -54,25 +52,29 @@ def visible(text: str, keep_layout: bool = False) -> str:
 
 
 def _blocks(columns: Sequence[Cells]) -> Iterator[list[Cells]]:
-    for start in range(0, len(columns[0]), _BLOCK_ROWS):
-        yield [column[start : start + _BLOCK_ROWS] for column in columns]
+    total, height = len(columns[0]), max(_BLOCK_CELLS // len(columns), 64)
+    for start in range(0, total, height):
+        rows = np.arange(start, min(start + height, total))
+        yield [
+            cells.take(rows) if isinstance(cells, Column) else cells[start : start + height]
+            for cells in columns
+        ]
 
 
 def _is_numeric(cells: Cells) -> bool:
     return isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf"
 
 
-def _render(cells: Cells, render_cell: Callable[[Any], str]) -> list[str]:
-    if not isinstance(cells, np.ndarray):
-        return list(map(render_cell, cells))
-    if not _is_numeric(cells):
-        return list(map(render_cell, cells.tolist()))
+def _render(cells: Cells, render_cell: Callable[[Any], str]) -> Column:
+    if not (isinstance(cells, np.ndarray) and _is_numeric(cells)):
+        if render_cell is _plain:
+            with suppress(TypeError):  # not only text
+                return as_column(cells)
+        return as_column(list(map(render_cell, cells.to_list() if isinstance(cells, Column) else cells)))
     # Distances and scores take few distinct values, and printing a float is slow.
     distinct, which = np.unique(np.asarray(cells), return_inverse=True)
-    texts = np.array([*map(render_cell, distinct.tolist()), render_cell(None)], dtype=object)
     which[getattr(cells, "mask", False)] = len(distinct)
-    rendered: list[str] = texts[which].tolist()
-    return rendered
+    return as_column([*map(render_cell, distinct.tolist()), render_cell(None)]).take(which)
 
 
 def _plain(cell: Any) -> str:
@@ -93,43 +95,25 @@ def _json(cell: Any) -> str:
     return repr(cell) if type(cell) in (int, float) else json.dumps(cell, ensure_ascii=False)
 
 
-def _delimited(separator: str, names: Sequence[str], columns: Sequence[Cells], style: Style) -> Iterator[str]:
-    yield separator.join(_fields(names, style)) + "\n"
-    for block in _blocks(columns):
-        # Each cell is followed by its separator or line end, so that one join makes the block.
-        pieces = ([separator] * (2 * len(block) - 1) + ["\n"]) * len(block[0])
-        for at, cells in enumerate(block):
-            pieces[2 * at :: 2 * len(block)] = _fields(cells, style)
-        yield "".join(pieces)
+def _encode(text: str) -> bytes:
+    # A lone surrogate, as in an undecodable file name, becomes the escape that JSON has for it.
+    return text.encode("utf-8", "backslashreplace")
 
 
-def _fields(cells: Cells, style: Style) -> Sequence[str]:
-    if isinstance(cells, np.ndarray):
-        texts: Sequence[str] = _render(cells, _plain)
-        if _is_numeric(cells):
-            return texts
-    else:
-        texts = cells
-    try:
-        joined = "\0".join(texts)
-    except TypeError:
-        texts = [cell if type(cell) is str else _plain(cell) for cell in texts]
-        joined = "\0".join(texts)
-    if style.guard_formulas and _FORMULA_AFTER_NUL.search("\0" + joined):
-        texts = [_guard(text, style) if _FORMULA.match(text) else text for text in texts]
-    to_quote: set[int] = set()
-    for mark in _QUOTED_MARKS:
-        if mark in joined:
-            to_quote.update(compress(count(), map(contains, texts, repeat(mark))))
-    if to_quote:
-        texts = list(texts)
-        for at in to_quote:
-            texts[at] = '"' + texts[at].replace('"', '""') + '"'
-    return texts
+def _delimited(
+    separator: str, names: Sequence[str], columns: Sequence[Cells], style: Style
+) -> Iterator[bytes]:
+    guard = partial(_guard, style) if style.guard_formulas else None
+    header: list[Cells] = [[name] for name in names]
+    for block in chain([header], _blocks(columns)):
+        lines = kernels.cells.delimit(
+            [_render(cells, _plain) for cells in block], separator, _QUOTED_MARKS, guard
+        )
+        yield _encode(lines.decode("utf-8", "surrogatepass")) if _SURROGATE_IN_UTF8.search(lines) else lines
 
 
-def _guard(text: str, style: Style) -> str:
-    if _NUMBER_OR_LONE_SIGN.fullmatch(text):
+def _guard(style: Style, text: str) -> str:
+    if not _FORMULA.match(text) or _NUMBER_OR_LONE_SIGN.fullmatch(text):
         return text
     style.guarded += 1
     return "'" + text
@@ -148,24 +132,25 @@ def _objects(names: Sequence[str], columns: Sequence[Cells]) -> Iterator[Iterato
     members = (encode_basestring(key).replace("%", "%%") + ": %s" for key in keys)
     template = "{" + ", ".join(members) + "}"
     for block in _blocks(columns):
-        yield map(template.__mod__, zip(*(_render(cells, _json) for cells in block), strict=True))
+        yield map(template.__mod__, zip(*(_render(cells, _json).to_list() for cells in block), strict=True))
 
 
-def _json_array(names: Sequence[str], columns: Sequence[Cells], style: Style) -> Iterator[str]:
-    yield "["
+def _json_array(names: Sequence[str], columns: Sequence[Cells], style: Style) -> Iterator[bytes]:
+    yield b"["
     for number, objects in enumerate(_objects(names, columns)):
-        yield (",\n" if number else "\n") + ",\n".join(objects)
-    yield "\n]\n"
+        yield _encode((",\n" if number else "\n") + ",\n".join(objects))
+    yield b"\n]\n"
 
 
-def _json_lines(names: Sequence[str], columns: Sequence[Cells], style: Style) -> Iterator[str]:
+def _json_lines(names: Sequence[str], columns: Sequence[Cells], style: Style) -> Iterator[bytes]:
     for objects in _objects(names, columns):
-        yield "\n".join(objects) + "\n"
+        yield _encode("\n".join(objects) + "\n")
 
 
-def _aligned(names: Sequence[str], columns: Sequence[Cells], style: Style) -> Iterator[str]:
+def _aligned(names: Sequence[str], columns: Sequence[Cells], style: Style) -> Iterator[bytes]:
     texts = [
-        [visible(name), *_render(cells, _for_reading)] for name, cells in zip(names, columns, strict=True)
+        [visible(name), *map(str, _render(cells, _for_reading).to_list())]
+        for name, cells in zip(names, columns, strict=True)
     ]
     numeric = [
         _is_numeric(cells) or all(isinstance(cell, int | float | None) for cell in cells) for cells in columns
@@ -176,12 +161,8 @@ def _aligned(names: Sequence[str], columns: Sequence[Cells], style: Style) -> It
         style.shortened, widths = fitted != widths, fitted
     for column, width in zip(texts, widths, strict=True):
         column.insert(1, "-" * width)
-    for block in _blocks(texts):
-        padded = [
-            [_pad(text, width, to_right) for text in column]
-            for column, width, to_right in zip(block, widths, numeric, strict=True)
-        ]
-        yield "".join("  ".join(row).rstrip() + "\n" for row in zip(*padded, strict=True))
+    for row in zip(*texts, strict=True):
+        yield _encode("  ".join(map(_pad, row, widths, numeric)).rstrip() + "\n")
 
 
 def _for_reading(cell: Any) -> str:
@@ -217,7 +198,7 @@ def _pad(text: str, width: int, to_right: bool) -> str:
     return " " * gap + text if to_right else text + " " * gap
 
 
-FORMATS: dict[str, Callable[[Sequence[str], Sequence[Cells], Style], Iterator[str]]] = {
+FORMATS: dict[str, Callable[[Sequence[str], Sequence[Cells], Style], Iterator[bytes]]] = {
     "table": _aligned,
     "csv": partial(_delimited, ","),
     "tsv": partial(_delimited, "\t"),

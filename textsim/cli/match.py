@@ -122,11 +122,21 @@ def _group(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> N
 
 
 def _keys(table: Table, names: Sequence[str]) -> Column:
-    return join.combine_keys([table.values(name) for name in names], names)
+    return join.combine_keys([table.compared(table.position(name)) for name in names], names)
 
 
 def _take(table: Table, rows: NDArray[np.int64]) -> Sequence[Cells]:
-    if np.array_equal(rows, np.arange(len(table))):
-        return table.columns
-    # UNMATCHED, -1, picks the None at the end.
-    return [np.array([*cells, None], dtype=object)[rows].tolist() for cells in table.columns]
+    """The cells of these rows, with None where a row is UNMATCHED."""
+    matched = rows != join.UNMATCHED
+
+    def take(cells: Column | list[str | None]) -> Cells:
+        if isinstance(cells, Column) and matched.all():
+            return cells.take(rows)
+        taken = np.full(len(rows), None)
+        if isinstance(cells, Column):
+            taken[matched] = cells.take(rows[matched]).to_list()
+        else:
+            taken[matched] = np.array(cells, dtype=object)[rows[matched]]
+        return taken
+
+    return list(map(take, table.columns))

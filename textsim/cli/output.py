@@ -7,7 +7,6 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 from textsim._files import AnyPath, atomic_write, refuse_overwrite
 from textsim.cli.formats import FORMATS, Cells, Style, visible
@@ -62,15 +61,15 @@ class Output:
         )
         pieces = FORMATS[self.format](names, columns, style)
         if self._on_terminal:
-            for piece in pieces:
-                sys.stdout.write(visible(piece, keep_layout=True))
+            sys.stdout.writelines(visible(piece.decode(), keep_layout=True) for piece in pieces)
             sys.stdout.flush()
         elif self._path is None:
             sys.stdout.flush()
-            _write_utf8(pieces, sys.stdout.buffer)
+            sys.stdout.buffer.writelines(pieces)
+            sys.stdout.flush()
         else:
             with atomic_write(self._path) as file:
-                _write_utf8(pieces, file)
+                file.writelines(pieces)
         if style.guarded:
             note(
                 f"Put an apostrophe before {counted(style.guarded, 'cell')} that a spreadsheet "
@@ -78,13 +77,6 @@ class Output:
             )
         if style.shortened:
             note("Long cells are shortened to fit; --format csv or -o FILE gives them whole.")
-
-
-def _write_utf8(pieces: Iterable[str], file: BinaryIO) -> None:
-    for piece in pieces:
-        # A lone surrogate, as in an undecodable file name, becomes the escape that JSON has for it.
-        file.write(piece.encode("utf-8", "backslashreplace"))
-    file.flush()
 
 
 def check_target(target: AnyPath, inputs: Iterable[AnyPath], option: str = "-o") -> None:

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from textsim._columns import Column, as_column
+from textsim._columns import Column
 from textsim.cli import options
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.join import added_names
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     output = Output(args, [args.table])
     table = options.load_table(args, args.table, args.columns or (), header=not args.no_header)
     left, right = (
-        apply_ignore(as_column(table.values_at(position)), args.ignore)
+        apply_ignore(table.compared(position), args.ignore)
         for position in _compared_positions(table, args.columns)
     )
     scores = score_columns(left, right, MEASURES[args.measure], args.workers)

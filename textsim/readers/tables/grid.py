@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from textsim._backend import kernels
+from textsim._columns import Column
 from textsim.readers.tables.table import Table, check_size, fold
 
 HEADER_SEARCH_ROWS = 200
@@ -88,7 +90,7 @@ def build_table(
     columns = _to_columns(source, body, len(names))
     # A spreadsheet saves the empty margins around a table too.
     for edge in (-1, 0):
-        while len(names) > 1 and not names[edge] and is_blank(columns[edge]):
+        while len(names) > 1 and not names[edge] and kernels.cells.tidy(columns[edge]).missing().all():
             del names[edge], columns[edge]
     table = Table(source, names, list(columns))
     if titles := sum(not is_blank(row) for row in above):
@@ -96,14 +98,14 @@ def build_table(
     return table
 
 
-def _to_columns(source: str, rows: Iterator[list[str]], width: int) -> list[list[str]]:
+def _to_columns(source: str, rows: Iterator[list[str]], width: int) -> list[Column]:
     """The columns of the rows that are not blank. Short rows are filled up with blank cells."""
-    columns: list[list[str]] = [[] for _ in range(width)]
+    packers = [kernels.cells.Packer() for _ in range(width)]
     # Some programs end every row but the header with a separator. Unless all rows do, an extra
     # cell, even a blank one, is the sign of a stray separator that has moved the others.
     lengths: set[int] = set()
     first_long = None
-    done = 0
+    done = kept = 0
     while batch := list(islice(rows, _BATCH_ROWS)):
         start, done = done, done + len(batch)
         cells = list(chain.from_iterable(batch))
@@ -122,7 +124,8 @@ def _to_columns(source: str, rows: Iterator[list[str]], width: int) -> list[list
                 cells += row[:width] + [""] * (width - len(row))
         if first_long and len(lengths) > 1:
             raise first_long
-        check_size(source, len(columns[0]) + len(cells) // width, width)
-        for at, column in enumerate(columns):
-            column += cells[at::width]
-    return columns
+        kept += len(cells) // width
+        check_size(source, kept, width)
+        for at, packer in enumerate(packers):
+            packer.extend(cells[at::width])
+    return [packer.column() for packer in packers]

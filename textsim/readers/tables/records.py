@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from textsim._optional import require
@@ -44,7 +44,7 @@ def read_json(text: str, source: str) -> Table:
         raise InputError(source, "its JSON is nested too deeply") from None
     if not names:
         raise InputError(source, "the table is empty")
-    return Table(source, list(names), columns)
+    return Table(source, list(names), [*columns])
 
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:
@@ -54,7 +54,7 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
         yield found.start(), value
 
 
-def _cells(values: list[Any]) -> Sequence[str | None]:
+def _cells(values: list[Any]) -> list[str | None]:
     return [value if isinstance(value, str) or value is None else JsonText(_spell(value)) for value in values]
 
 
@@ -85,10 +85,10 @@ def read_parquet(data: bytes, source: str) -> Table:
         raise
     except (arrow.ArrowException, OSError) as error:
         raise InputError(source, f"not a Parquet file that can be read ({error})") from None
-    return Table(source, table.column_names, columns)
+    return Table(source, table.column_names, [*columns])
 
 
-def _arrow_cells(arrow: Any, column: Any) -> Sequence[str | None]:
+def _arrow_cells(arrow: Any, column: Any) -> list[str | None]:
     kind = column.type
     if arrow.types.is_nested(kind):
         return _cells(column.to_pylist())

@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from textsim._backend import kernels
+from textsim._columns import Column, as_column
 from textsim.errors import InputError
 
 MAX_CELLS = 100_000_000
@@ -47,7 +49,7 @@ class Table:
 
     source: str
     names: list[str]
-    columns: list[Sequence[str | None]]
+    columns: list[Column | list[str | None]]
     notes: list[str] = field(default_factory=list)
     """What the reader chose or left out, for the user to see."""
 
@@ -65,17 +67,14 @@ class Table:
             raise InputError(self.source, f"columns {places} are both named {name!r}; rename one")
         return (exact or found)[0]
 
-    def cells(self, name: str) -> Sequence[str | None]:
+    def cells(self, name: str) -> list[str | None]:
         """A column as it was typed."""
-        return self.columns[self.position(name)]
+        return as_column(self.columns[self.position(name)]).to_list()
 
     def values(self, name: str) -> list[str | None]:
         """A column as it is compared: trimmed, in NFC, and None where blank."""
-        return self.values_at(self.position(name))
+        return self.compared(self.position(name)).to_list()
 
-    def values_at(self, position: int) -> list[str | None]:
-        normalize = unicodedata.normalize
-        return [
-            ((cell if cell.isascii() else normalize("NFC", cell)).strip() or None) if cell else None
-            for cell in self.columns[position]
-        ]
+    def compared(self, position: int) -> Column:
+        """`values` as the kernels take them."""
+        return kernels.cells.tidy(as_column(self.columns[position]))

@@ -1,0 +1,87 @@
+import csv
+import io
+import sys
+import unicodedata
+
+from textsim import InputError
+from textsim._backend import kernels
+from textsim._columns import as_column
+from textsim.readers.tables import parse_table
+
+
+def parse(content, *columns, **options):
+    return parse_table(content.encode() if isinstance(content, str) else content, "t", columns, **options)
+
+
+PIECES = [
+    *',;\t|"" \n\r',
+    "\r\n",
+    "x",
+    "7",
+    "é",
+    "漢",
+    "😀",
+    "=",
+    "\u00a0",
+    "\u2028",
+    "\\",
+    "{",
+    "```",
+    "sep=",
+]
+
+
+def noise(rng, pieces, most):
+    return "".join(rng.choices(pieces, k=rng.randrange(most)))
+
+
+def test_a_written_table_is_read_back_whole(fuzz_rounds):
+    for rng in fuzz_rounds(1500):
+        names = rng.sample(["foo", "bar", "Größe", "a b", "x, y", "p;q"], rng.randint(2, 5))
+        body = [[noise(rng, PIECES, 5) for _ in names] for _ in range(rng.choice([0, 1, 3, 8]))]
+        titles = [[noise(rng, ["Report", " ", ",", ";", "7"], 5)] for _ in range(rng.randrange(3))]
+        file = io.StringIO()
+        csv.writer(
+            file,
+            delimiter=rng.choice(",;\t|"),
+            quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+        ).writerows([*titles, [rng.choice([name, name.upper(), f"{name} "]) for name in names], *body])
+        content = file.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
+        table = parse(content, *rng.sample(names, 2))
+        assert list(map(list, zip(*table.columns, strict=True))) == [
+            row for row in body if "".join(row).strip()
+        ], content
+
+
+def test_noise_gives_a_table_or_a_clear_error(fuzz_rounds):
+    for rng in fuzz_rounds(3000):
+        content = noise(rng, [*PIECES, "foo", "bar", "foo,bar\n", "\n", '{"foo":', "}", "[", "\0"], 25)
+        columns = rng.choice([(), ("foo",), ("foo", "bar")])
+        try:
+            table = parse(content, *columns, header=rng.random() < 0.8)
+        except (InputError, ValueError) as error:
+            assert str(error).startswith(("t: ", "t has no column '")), content
+        else:
+            assert [len(column) for column in table.columns] == [len(table)] * len(table.names), content
+
+
+def check_tidy(cells):
+    expected = [unicodedata.normalize("NFC", cell).strip() or None for cell in cells]
+    (packer := kernels.cells.Packer()).extend(cells)
+    packed = packer.column()
+    assert packed.to_list() == cells
+    for column in (packed, as_column(cells)):
+        assert kernels.cells.tidy(column).to_list() == expected
+
+
+def test_cells_are_tidied_as_unicode_says(fuzz_rounds):
+    pieces = [*"ae é\t\x1c\x85\xa0\u3000\u0301\u0323\u212b\u1100\u1161\u11a8가か\u3099\u07ff\u0800\ud800😀\0"]
+    for rng in fuzz_rounds(30):
+        check_tidy([noise(rng, pieces, 6) for _ in range(100)])
+
+
+def test_every_character_that_nfc_changes_is_noticed():
+    characters = filter(unicodedata.decomposition, map(chr, range(sys.maxunicode + 1)))
+    check_tidy(
+        [form for character in characters for form in (character, unicodedata.normalize("NFD", character))]
+    )

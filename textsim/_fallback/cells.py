@@ -1,0 +1,44 @@
+"""Collects a table's cells, tidies them for comparing, and writes them as CSV."""
+
+from collections.abc import Callable, Iterable, Sequence
+from unicodedata import normalize
+
+from textsim._fallback.column import Column
+
+
+class Packer:
+    """Makes a column a few cells at a time."""
+
+    def __init__(self) -> None:
+        self._cells: list[str | None] = []
+
+    def extend(self, cells: Iterable[str]) -> None:
+        self._cells += cells
+
+    def column(self) -> Column:
+        """All the cells. None may be added afterwards."""
+        return Column(self._cells)
+
+
+def tidy(cells: Column) -> Column:
+    """Each cell trimmed and in NFC, or missing if it is blank."""
+    return Column([normalize("NFC", cell or "").strip() or None for cell in cells])
+
+
+def delimit(
+    columns: Sequence[Column], separator: str, marks: str, guard: Callable[[str], str] | None
+) -> bytes:
+    """The rows as lines of UTF-8, lone surrogates included. The separator and `marks` are ASCII.
+
+    `guard` may change a cell that starts with neither a letter nor a digit. A cell that holds one of `marks`
+    is put in quotes, and a missing one is empty.
+    """
+
+    def field(cell: str | None) -> str:
+        if not cell:
+            return ""
+        text = cell if guard is None or cell[0].isalnum() else guard(cell)
+        return '"' + text.replace('"', '""') + '"' if any(map(text.__contains__, marks)) else text
+
+    lines = (separator.join(map(field, row)) + "\n" for row in zip(*columns, strict=True))
+    return "".join(lines).encode("utf-8", "surrogatepass")

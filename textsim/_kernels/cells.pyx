@@ -1,0 +1,215 @@
+"""A table's cells as packed UTF-8: collecting them, tidying them, and writing them as CSV.
+
+A Python string a cell would cost more time than scoring it, and three times the memory. Most cells need
+nothing done, which a glance shows; only the rest become strings. `textsim._fallback.cells` is the definition.
+"""
+
+cimport cython
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE, PyByteArray_Resize
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.object cimport PyObject
+from cpython.unicode cimport Py_UNICODE_ISALNUM, Py_UNICODE_ISSPACE
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.string cimport memcpy, memset
+
+from textsim._kernels.column cimport Column
+from textsim._kernels.text cimport LATIN1, UTF8, Text, is_ascii, make_ready, point_at, text_of
+from textsim._kernels.utf8 cimport decode
+
+from unicodedata import category, is_normalized, normalize
+
+import numpy as np
+
+from textsim._kernels.column import from_utf8
+
+cdef enum:
+    CELLS_BETWEEN_SIGNALS = 4096
+    FIRST_MARK = 0x300
+    PLANE = 0x10000
+
+cdef enum:
+    UNKNOWN, STABLE, UNSTABLE
+
+cdef uint8_t[PLANE] stability
+
+
+@cython.final
+cdef class Bytes:
+    cdef bytearray data
+    cdef Py_ssize_t size
+
+    def __cinit__(self):
+        self.data = bytearray()
+
+    cdef inline uint8_t* room(self, Py_ssize_t more) except NULL:
+        if self.size + more >= PyByteArray_GET_SIZE(self.data):
+            PyByteArray_Resize(self.data, 2 * self.size + more + 1)
+        return <uint8_t*>PyByteArray_AS_STRING(self.data) + self.size
+
+    cdef inline int add_text(self, Text text) except -1:
+        cdef uint8_t* out
+        cdef Py_ssize_t i, size = 0
+        if not text.size:
+            return 0
+        if text.kind == UTF8 or text.kind == LATIN1 and is_ascii(<const uint8_t*>text.data, text.size):
+            memcpy(self.room(text.size), text.data, text.size)
+            size = text.size
+        else:
+            out = self.room(4 * text.size)
+            for i in range(text.size):
+                size += encode(point_at(text, i), out + size)
+        self.size += size
+        return 0
+
+    cdef array(self, dtype):
+        """Hand the bytes over. The array's hold on them makes any later growth an error."""
+        PyByteArray_Resize(self.data, self.size)
+        return np.frombuffer(self.data, dtype)
+
+
+cdef inline int encode(uint32_t point, uint8_t* out) noexcept:
+    if point < 0x80:
+        out[0] = point
+        return 1
+    cdef int size = 2 + (point >= 0x800) + (point >= PLANE), i
+    for i in range(size - 1, 0, -1):
+        out[i], point = 0x80 | point & 0x3F, point >> 6
+    out[0] = <uint8_t>(0xFF00 >> size | point)
+    return size
+
+
+cdef inline uint32_t next_point(Text text, Py_ssize_t* at) noexcept:
+    if text.kind == UTF8:
+        return decode(<const uint8_t*>text.data, text.size, at)
+    at[0] += 1
+    return point_at(text, at[0] - 1)
+
+
+cdef inline uint32_t first_point(Text text) noexcept:
+    cdef Py_ssize_t at = 0
+    return next_point(text, &at)
+
+
+@cython.final
+cdef class Packer:
+    cdef Bytes text, offsets
+
+    def __cinit__(self):
+        self.text, self.offsets = Bytes(), Bytes()
+        self.end_cell()
+
+    cdef inline int end_cell(self) except -1:
+        cdef int64_t offset = self.text.size
+        memcpy(self.offsets.room(sizeof(offset)), &offset, sizeof(offset))
+        self.offsets.size += sizeof(offset)
+        return 0
+
+    cdef inline int add(self, cell) except -1:
+        if not isinstance(cell, str):
+            raise TypeError(f"a cell must be a string, not {type(cell).__name__}")
+        make_ready(<PyObject*>cell)
+        self.text.add_text(text_of(<PyObject*>cell))
+        return self.end_cell()
+
+    def extend(self, cells):
+        for cell in cells:
+            self.add(cell)
+
+    def column(self):
+        return from_utf8(self.text.array(np.uint8), self.offsets.array(np.int64))
+
+
+cdef inline bint is_stable(uint32_t point) except -1:
+    """Whether NFC leaves this character alone in any company."""
+    if point >= PLANE:
+        return False
+    if stability[point] == UNKNOWN:
+        character = chr(point)
+        joins = category(character).startswith("M") or 0x1160 <= point <= 0x11FF  # marks, Hangul jamo
+        stability[point] = STABLE if not joins and is_normalized("NFC", character) else UNSTABLE
+    return stability[point] == STABLE
+
+
+cdef inline bint is_tidy(Text text) except -1:
+    cdef Py_ssize_t at = 0
+    if not text.size:
+        return True
+    if Py_UNICODE_ISSPACE(first_point(text)):
+        return False
+    at = text.size - 1 if text.kind == UTF8 and is_ascii(<const uint8_t*>text.data, text.size) else 0
+    cdef uint32_t point = 0
+    while at < text.size:
+        point = next_point(text, &at)
+        if point >= FIRST_MARK and not is_stable(point):
+            return False
+    return not Py_UNICODE_ISSPACE(point)
+
+
+def tidy(Column cells not None):
+    cdef Packer packer = Packer()
+    cdef Py_ssize_t row
+    cdef Text text
+    for row in range(cells.count):
+        if row % CELLS_BETWEEN_SIGNALS == 0:
+            PyErr_CheckSignals()
+        text = cells.text(row)
+        if is_tidy(text):
+            packer.text.add_text(text)
+            packer.end_cell()
+        else:
+            packer.add(normalize("NFC", cells[row]).strip())
+    offsets = packer.offsets.array(np.int64)
+    blank = np.diff(offsets) == 0
+    return from_utf8(packer.text.array(np.uint8), offsets, blank if blank.any() else None)
+
+
+cdef inline int add_field(Bytes out, Text text, const uint8_t* is_mark, uint8_t end) except -1:
+    cdef Py_ssize_t start = out.size, i, quotes = 0
+    out.add_text(text)
+    cdef Py_ssize_t size = out.size - start
+    cdef uint8_t* field = out.room(size + 3) - size
+    cdef uint8_t marked = 0
+    for i in range(size):
+        marked |= is_mark[field[i]]
+    if marked:
+        for i in range(size):
+            quotes += field[i] == b'"'
+        out.size += quotes + 2
+        field[size + quotes + 1] = b'"'
+        for i in range(size - 1, -1, -1):
+            field[i + quotes + 1] = field[i]
+            if field[i] == b'"':
+                quotes -= 1
+                field[i + quotes + 1] = b'"'
+        field[0] = b'"'
+    field[out.size - start] = end
+    out.size += 1
+    return 0
+
+
+def delimit(columns, str separator not None, str marks not None, guard):
+    cdef tuple listed = tuple(columns)
+    cdef Py_ssize_t row, at, width = len(listed), height = len(listed[0]) if width else 0
+    cdef uint8_t[256] is_mark
+    cdef uint8_t between = ord(separator)
+    cdef Bytes out = Bytes()
+    cdef Column cells
+    cdef Text text
+    cdef str guarded
+    for cells in listed:
+        if len(cells) != height:
+            raise ValueError("the columns differ in length")
+    memset(is_mark, 0, sizeof(is_mark))
+    for at in marks.encode("ascii"):
+        is_mark[at] = 1
+    for row in range(height):
+        for at in range(width):
+            cells = <Column>listed[at]
+            text = cells.text(row)
+            if guard is not None and text.size and not Py_UNICODE_ISALNUM(first_point(text)):
+                guarded = guard(cells[row]) or ""
+                make_ready(<PyObject*>guarded)
+                text = text_of(<PyObject*>guarded)
+            add_field(out, text, is_mark, between if at < width - 1 else ord("\n"))
+    return PyBytes_FromStringAndSize(PyByteArray_AS_STRING(out.data), out.size)

@@ -12,6 +12,7 @@ KINDS = {
     "names": "names, one a line (default: GeoNames places)",
     "nonlatin": "names in other scripts, one a line (default: GeoNames alternate names)",
     "companies": "long names that share words, one a line (default: generated from a seed)",
+    "misspellings": "a header, then lines of misspelling,correction (default: generated from a seed)",
 }
 
 
@@ -87,4 +88,7 @@ STAND_INS = {
     "names": place_names,
     "nonlatin": nonlatin_names,
     "companies": company_names,
+    "misspellings": lambda: ["wrong,right", *map("{},{}".format, misspelt(place_names()), place_names())][
+        ::4
+    ],
 }

@@ -1,0 +1,209 @@
+"""StringIndex beside RapidFuzz's Matcher.
+
+Our time includes building the index, except for one query at a time. The peer's Matcher is ready made, and
+of a large job it does an even share.
+"""
+
+import random
+import subprocess
+import sys
+import time
+
+import datasets
+import numpy as np
+import pytest
+from rapidfuzz.distance import OSA, Indel, JaroWinkler, Levenshtein
+from rapidfuzz.process import Matcher
+
+from textsim import StringIndex
+
+SCORERS = {"levenshtein": Levenshtein, "osa": OSA, "indel": Indel, "jaro_winkler": JaroWinkler}
+LISTS = {"names": "place names", "nonlatin": "non-Latin names", "companies": "company names"}
+# The peer scores in float32, and drops some matches that are exactly on the threshold.
+ROUNDING = 1e-6
+# The least share of a join that the peer gets. With a few hundred queries its lanes would be half empty.
+PEER_QUERIES, PEER_CHOICES = 5000, 8000
+
+
+def some(items, count):
+    """A seeded sample, in its old order."""
+    return [items[at] for at in sorted(random.Random(1).sample(range(len(items)), min(count, len(items))))]
+
+
+def typos(names, count):
+    return datasets.misspelt(random.Random(2).choices(names, k=count))
+
+
+def matcher(choices, measure="levenshtein"):
+    return Matcher(choices, SCORERS[measure].normalized_similarity)
+
+
+def same_pairs(threshold, query_step, choice_step, later_only=False):
+    def clear_of_threshold(left, right, score):
+        kept = (left % query_step == 0) & (right % choice_step == 0) & (score > threshold + ROUNDING)
+        return np.sort((left << 32 | right)[kept & (right > left) if later_only else kept])
+
+    def agree(ours, theirs):
+        left = np.repeat(np.arange(len(theirs.indptr) - 1), np.diff(theirs.indptr)) * query_step
+        right = theirs.indices.astype(np.int64) * choice_step
+        np.testing.assert_array_equal(
+            clear_of_threshold(*ours.positions), clear_of_threshold(left, right, theirs.scores)
+        )
+
+    return agree
+
+
+def assert_same_scores(ours, theirs):
+    np.testing.assert_allclose(ours, theirs.scores[theirs.scores > 0], atol=ROUNDING)
+
+
+@pytest.fixture
+def join(race):
+    """Race a search by threshold or, with no queries, a self-join."""
+
+    def run(job, queries, choices, threshold, target, measure="levenshtein"):
+        def ours():
+            index = StringIndex(choices, measure=measure, workers=1)
+            return index.search(queries, threshold=threshold) if queries else index.pairs(threshold)
+
+        asked = queries or choices
+        query_step, choice_step = max(len(asked) // PEER_QUERIES, 1), max(len(choices) // PEER_CHOICES, 1)
+        sample, peer = asked[::query_step], matcher(choices[::choice_step], measure)
+        share = len(sample) / len(asked) * len(peer) / len(choices)
+        race(
+            job,
+            ours,
+            {"RapidFuzz within": lambda: peer.within(sample, score_cutoff=threshold)},
+            target=target,
+            agree=same_pairs(threshold, query_step, choice_step, later_only=not queries),
+            rounds=2,
+            peer_share=share if queries else 2 * share,  # in a self-join it too scores each pair once
+        )
+
+    return run
+
+
+@pytest.fixture
+def best_match(race):
+    """The peer gets all the choices here, since good ones speed it up."""
+
+    def run(job, queries, choices, target, sampled):
+        step = max(len(queries) // sampled, 1)
+        sample, peer = queries[::step], matcher(choices)
+        race(
+            job,
+            lambda: StringIndex(choices, workers=1).search(queries, k=1),
+            {"RapidFuzz topk": lambda: peer.topk(sample)},
+            target=target,
+            agree=lambda ours, theirs: assert_same_scores(ours.score[ours.left % step == 0], theirs),
+            rounds=2,
+            peer_share=len(sample) / len(queries),
+        )
+
+    return run
+
+
+@pytest.mark.parametrize(("threshold", "target"), [(0.9, 60), (0.8, 25), (0.7, 6)])
+@pytest.mark.parametrize("kind", LISTS)
+def test_join(join, dataset, kind, threshold, target):
+    choices = dataset(kind)
+    queries = typos(choices, 100_000 if kind == "names" else 20_000)
+    job = f"Join {len(queries):,} to {len(choices):,} {LISTS[kind]} at {threshold}"
+    join(job, queries, choices, threshold, target)
+
+
+def test_join_of_fewer_companies(join, dataset):
+    choices = some(dataset("companies"), 30_000)
+    job = f"Join {len(choices):,} to {len(choices):,} company names at 0.8"
+    join(job, datasets.misspelt(choices), choices, 0.8, 15)
+
+
+@pytest.mark.parametrize("measure", ["osa", "indel", "jaro_winkler"])
+def test_join_by_other_measures(join, dataset, measure):
+    choices = dataset("names")
+    job = f"Join 20,000 to {len(choices):,} place names at 0.9 by {measure}"
+    join(job, typos(choices, 20_000), choices, 0.9, 5, measure)
+
+
+def test_best_match_of_many_names(best_match, dataset):
+    choices = dataset("names")
+    job = f"Best match of 20,000 misspelt names among {len(choices):,}"
+    best_match(job, typos(choices, 20_000), choices, 10, sampled=1000)
+
+
+def test_best_match_of_many_words(best_match, dataset):
+    rows = [line.split(",") for line in dataset("misspellings")[1:]]
+    queries, choices = [row[0] for row in rows], sorted({row[1].strip('"') for row in rows})
+    job = f"Best match of {len(queries):,} misspellings among {len(choices):,} words"
+    best_match(job, queries, choices, 10, sampled=4000)
+
+
+@pytest.mark.parametrize("k", [1, 10])
+def test_one_query_at_a_time(race, dataset, k):
+    choices = dataset("names")
+    queries, index, peer = typos(choices, 20), StringIndex(choices, workers=1), matcher(choices)
+
+    def agree(ours, theirs):
+        for found, best in zip(ours, theirs, strict=True):
+            assert_same_scores(found.score, best)
+
+    race(
+        f"Best {'match' if k == 1 else k} of one name among {len(choices):,}, 20 calls",
+        lambda: [index.search(query, k) for query in queries],
+        {"RapidFuzz topk": lambda: [peer.topk([query], k) for query in queries]},
+        target=20,
+        agree=agree,
+        rounds=3,
+    )
+
+
+@pytest.mark.parametrize("threshold", [0.5, 0.3])
+def test_shared_words_at_a_low_threshold(join, dataset, threshold):
+    choices = some(dataset("companies"), 10_000)
+    job = f"Join 2,000 to {len(choices):,} company names at {threshold}"
+    join(job, typos(choices, 2000), choices, threshold, 1)
+
+
+@pytest.mark.parametrize("threshold", [0.8, 0.4])
+def test_long_strings(join, dataset, threshold):
+    rng = random.Random(1)
+    choices = [text[: rng.randrange(65, 500)] for text in some(dataset("documents"), 2000)]
+    job = f"Join 200 to {len(choices):,} texts of up to 500 characters at {threshold}"
+    join(job, typos(choices, 200), choices, threshold, 1)
+
+
+def test_few_choices(best_match, dataset):
+    queries = dataset("names")[:100_000]
+    best_match(f"Best match of {len(queries):,} names among 50", queries, some(queries, 50), 1, len(queries))
+
+
+@pytest.fixture(scope="module")
+def million_names():
+    names = (name for city in datasets.cities() for name in (city["name"], *city["alternatenames"]))
+    return some(list(dict.fromkeys(filter(None, names))), 1_000_000)
+
+
+@pytest.mark.parametrize(("count", "target"), [(10_000, 2), (100_000, 60), (1_000_000, 60)])
+def test_self_join(join, million_names, count, target):
+    names = some(million_names, count)
+    join(f"All pairs of {len(names):,} names at 0.9", None, names, 0.9, target)
+
+
+SELF_JOIN = """
+import sys, textsim
+textsim.StringIndex(sys.stdin.buffer.read().decode().split("\\n"), workers=2).pairs(0.9)
+print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+def test_memory_of_a_self_join(million_names, capsys):
+    names = "\n".join(million_names).encode()
+    start = time.perf_counter()
+    peak = int(subprocess.check_output([sys.executable, "-c", SELF_JOIN], input=names)) * 1024
+    with capsys.disabled():
+        print(
+            f"\nA process that pairs {len(million_names):,} names at 0.9 on two threads: "
+            f"{time.perf_counter() - start:.1f} s, {peak / 1e6:.0f} MB at its peak"
+        )
+    assert peak < 1e9

@@ -4,6 +4,7 @@ import io
 import random
 import textwrap
 import zipfile
+from email.message import EmailMessage
 from xml.sax.saxutils import escape
 
 TITLE = "Repairing the harbour wall"
@@ -60,6 +61,16 @@ def story_pdf():
 def story_html():
     body = "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
     return f"<!doctype html><script>var menu</script><h1>{TITLE}</h1>{body}".encode()
+
+
+def story_mhtml():
+    page = EmailMessage()
+    page["From"] = "Saved by a browser <browser@example.org>"
+    page.set_content(story_html().decode(), subtype="html", cte="quoted-printable")
+    page.add_related(bytes(300), "image", "png")
+    page.add_related("<p>an advert in a frame", subtype="html")
+    page.set_boundary("boundary")
+    return page.as_bytes()
 
 
 def zip_of(members):

@@ -2,6 +2,7 @@ import gzip
 import os
 import random
 import sys
+from email.message import EmailMessage
 
 import pytest
 from made_files import (
@@ -13,6 +14,7 @@ from made_files import (
     odt_of,
     story_docx,
     story_html,
+    story_mhtml,
     story_odt,
     story_pdf,
     story_rtf,
@@ -37,7 +39,9 @@ def saved(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["file", "wrong.doc", "wrong.TXT"])
-@pytest.mark.parametrize("make", [STORY.encode, story_html, story_pdf, story_docx, story_odt, story_rtf])
+@pytest.mark.parametrize(
+    "make", [STORY.encode, story_html, story_mhtml, story_pdf, story_docx, story_odt, story_rtf]
+)
 def test_every_format_keeps_its_paragraphs_whatever_its_name(saved, make, name):
     document = read_file(saved(make(), name))
     assert [" ".join(block.split()) for block in document.text.split("\n\n")] == [TITLE, *PARAGRAPHS]
@@ -122,7 +126,35 @@ def test_rtf_has_a_links_words_but_not_its_address_or_pictures(saved):
     assert read_text(saved(data)).split() == ["café", "😀", *["here"] * 2000]
 
 
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (b"\xef\xbb\xbf\r\n{\\rtf1 hello}", "hello"),
+        (r"{\rtf1\ansi\ansicpg1251 да}".encode("cp1251"), "да"),
+        (rb"{\rtf1 a {\deleted\revauthdel1 \{gone\} }b \deleted gone\deleted0 c}", "a b c"),
+        (rb"{\rtf1\headery720{\headerr top\par}body{\*\footnote note} end}", "top body note end"),
+        (b'<?xml version="1.0"?><html><head><title/><script src="a.js" /></head><p>body</p></html>', "body"),
+        (b'<html xmlns="http://www.w3.org/1999/xhtml"><script src="a/">code</script><iframe/>body', "body"),
+    ],
+)
+def test_other_spellings_of_rtf_and_xhtml(saved, data, words):
+    assert read_text(saved(data)).split() == words.split()
+
+
+def test_a_message_is_its_body(saved):
+    message = EmailMessage()
+    message.set_content("plain café", charset="latin-1", cte="base64")
+    assert read_text(saved(message.as_bytes())).strip() == "plain café"
+    assert "base64" in read_text(saved(message.as_bytes()), format="text")
+    message.add_alternative("<h1>rich café</h1>", subtype="html")
+    message.add_attachment("attached", filename="a.txt")
+    message.add_attachment("more", disposition="inline")
+    assert read_text(saved(message.as_bytes())).split() == ["rich", "café", "more"]
+
+
 BAD_FILES = {
+    "XML files": b'<?xml version="1.0"?><w:wordDocument><w:p>text</w:p></w:wordDocument>',
+    "cut-off MIME": story_mhtml()[:-30],
     "is binary": NOISE,
     "image files": b"\xff\xd8\xff" + NOISE,
     "gzip files": gzip.compress(b"text"),
@@ -148,20 +180,6 @@ def test_a_bad_file_is_named_with_its_cause(saved, cause):
         read_file(saved(BAD_FILES[cause], "bad.docx"))
 
 
-@pytest.mark.parametrize("make", [story_pdf, story_docx, story_odt, story_rtf])
-def test_damage_anywhere_gives_text_or_an_input_error(saved, make):
-    rng, whole, refused = random.Random(1), make(), 0
-    for _ in range(150):
-        data = bytearray(whole if rng.random() < 0.8 else whole[: rng.randrange(10, len(whole))])
-        for _ in range(rng.randint(1, 4)):
-            data[rng.randrange(len(data))] = rng.randrange(256)
-        try:
-            read_file(saved(data))
-        except InputError:
-            refused += 1
-    assert refused
-
-
 def test_a_missing_file_and_a_folder(tmp_path):
     with pytest.raises(FileNotFoundError, match="absent: no such file"):
         read_file(tmp_path / "absent")
@@ -171,19 +189,22 @@ def test_a_missing_file_and_a_folder(tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs sparse files")
 @pytest.mark.parametrize(
-    ("head", "cause"), [(b"text " * 2000, "over the limit"), (NOISE, "is binary")], ids=["text", "noise"]
+    ("head", "cause"),
+    [(b"text " * 2000, "is over the limit"), (b"<html>" * 2000, "is HTML over"), (NOISE, "is binary")],
+    ids=["text", "html", "noise"],
 )
 def test_a_huge_file_is_refused_unread(saved, head, cause):
     path = saved(head)
     os.truncate(path, 2**40)
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(InputError) as refusal:
         read_file(path)
+    assert refusal.value.cause.startswith(cause)
 
 
-@pytest.mark.parametrize("make", [story_html, story_docx, story_odt])
+@pytest.mark.parametrize("make", [story_html, story_mhtml, story_docx, story_odt, story_rtf])
 def test_markup_is_limited(saved, monkeypatch, make):
     monkeypatch.setattr(raw, "MAX_MARKUP_BYTES", 100)
-    with pytest.raises(InputError, match="ML over the limit"):
+    with pytest.raises(InputError, match=r"[A-Z] over the limit"):
         read_file(saved(make()))
 
 

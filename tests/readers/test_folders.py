@@ -1,11 +1,14 @@
+import io
 import os
+import subprocess
 import sys
 
+import pikepdf
 import pytest
 from made_files import STORY, story_docx, story_html, story_pdf
 
 from textsim import InputError
-from textsim.readers import Document, batch, processes
+from textsim.readers import Document, allowance, batch, processes
 from textsim.readers.batch import read_many
 from textsim.readers.folders import find_sources
 
@@ -64,5 +67,40 @@ def test_a_reader_that_crashes_costs_only_its_file(tmp_path, monkeypatch):
     outcomes = list(read_many(find_sources([str(tmp_path)]), workers=2))
     crashed = outcomes.pop(2)
     assert isinstance(crashed, InputError)
-    assert "3: the reader crashed" in str(crashed)
+    assert "3: reading it failed" in str(crashed)
     assert outcomes == list(map(Document, "12456"))
+
+
+def billion_letters():
+    """A PDF of 3 kB, in which each form draws the next one ten times."""
+    with pikepdf.open(io.BytesIO(story_pdf())) as pdf:
+        page = pdf.pages[0]
+        content, resources = b"BT /F 9 Tf (a) Tj ET", page.Resources
+        for _ in range(9):
+            form = pdf.make_stream(content, Subtype=pikepdf.Name.Form, BBox=[0, 0, 9, 9], Resources=resources)
+            content, resources = b"/X Do " * 10, pikepdf.Dictionary(XObject=pikepdf.Dictionary(X=form))
+        page.Contents, page.Resources = pdf.make_stream(content), resources
+        pdf.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered caps")
+@pytest.mark.parametrize(("cap", "value"), [("SECONDS", 0.3), ("MEMORY_BYTES", 2**26)])
+def test_a_file_that_outgrows_its_allowance_costs_only_itself(tmp_path, monkeypatch, cap, value):
+    if cap == "MEMORY_BYTES" and "asan" in os.environ.get("LD_PRELOAD", ""):
+        pytest.skip("AddressSanitizer reserves its heap beforehand")
+    monkeypatch.setattr(processes, "_can_fork", lambda: True)
+    monkeypatch.setattr(allowance, cap, value)
+    fill(tmp_path, {"1.pdf": billion_letters(), "2.html": story_html()})
+    refused, story = read_many(find_sources([str(tmp_path)]), workers=1)
+    assert refused.cause == allowance.EXCEEDED
+    assert story.text == STORY
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs /dev/fd")
+def test_a_pipe_from_the_shell_is_read_without_a_fork(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "_can_fork", lambda: False)
+    fill(tmp_path, {"a": b"filed"})
+    with subprocess.Popen(["echo", "piped"], stdout=subprocess.PIPE) as echo:
+        outcomes = list(read_many(find_sources([f"/dev/fd/{echo.stdout.fileno()}", str(tmp_path)])))
+    assert outcomes == [Document("piped\n"), Document("filed")]

@@ -1,13 +1,16 @@
-"""Read many sources at once: files on every core, URLs several at a time."""
+"""Read many sources at once: files on every core, URLs several at a time.
+
+All is read in worker processes, so that a file which crashes its reader costs only itself.
+"""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from functools import partial
 from itertools import chain
 
-from textsim._parallel import progress_bar
+from textsim._parallel import progress_bar, worker_count
 from textsim.errors import InputError
 from textsim.readers import raw
+from textsim.readers.allowance import EXCEEDED
 from textsim.readers.document import Document
 from textsim.readers.folders import Source
 from textsim.readers.processes import map_in_processes
@@ -26,49 +29,42 @@ def read_many(
 ) -> Iterator[Outcome]:
     """Yield the outcome of each source, in order. One that fails does not stop the others."""
     raw.check_encoding(encoding)
-    urls = [source for source in sources if is_url(source.name)]
-    files = [source for source in sources if not is_url(source.name)]
-    from_files = _read_in_processes(list(_tasks(files)), encoding, workers)
-    with ExitStack() as stack:
-        from_urls: Iterator[Outcome] = iter(())
-        if urls:
-            # Unlike those of concurrent.futures, these threads do not hold up Ctrl-C.
-            from multiprocessing.pool import ThreadPool
-
-            pool = stack.enter_context(ThreadPool(min(len(urls), DOWNLOADS_AT_ONCE)))
-            from_urls = pool.imap(
-                partial(_read_one, encoding=encoding, workers=workers if len(sources) == 1 else 1), urls
-            )
-        advance = stack.enter_context(progress_bar(len(sources), "Reading" if progress else None))
+    tasks = list(_tasks([source for source in sources if not _is_inherited(source)]))
+    downloads = min(sum(is_url(source.name) for source in sources), DOWNLOADS_AT_ONCE)
+    outcomes = _read_in_processes(tasks, encoding, workers or max(worker_count(None), downloads))
+    with progress_bar(len(sources), "Reading" if progress else None) as advance:
         for source in sources:
-            yield next(from_urls if is_url(source.name) else from_files)
+            yield _read_one(source, encoding, workers) if _is_inherited(source) else next(outcomes)
             advance(1)
-    next(from_files, None)  # lets the workers go
+    next(outcomes, None)  # lets the workers go
 
 
-def _tasks(files: list[Source]) -> Iterator[list[Source]]:
+def _is_inherited(source: Source) -> bool:
+    """Such a name means another file, or none, in a worker process."""
+    return source.name.startswith(("/dev/std", "/dev/fd/", "/proc/self/"))
+
+
+def _tasks(sources: list[Source]) -> Iterator[list[Source]]:
     task: list[Source] = []
     size = 0
-    for source in files:
+    for source in sources:
         task.append(source)
         size += source.size + _OPENING_BYTES
-        if size >= _TASK_BYTES:
+        if size >= _TASK_BYTES or is_url(source.name):
             yield task
             task, size = [], 0
     if task:
         yield task
 
 
-def _read_in_processes(
-    tasks: list[list[Source]], encoding: str | None, workers: int | None
-) -> Iterator[Outcome]:
+def _read_in_processes(tasks: list[list[Source]], encoding: str | None, workers: int) -> Iterator[Outcome]:
     def after_crash(task: list[Source]) -> list[Outcome]:
         if len(task) == 1:
-            return [InputError(task[0].name, "the reader crashed: a damaged file, or too little memory")]
+            return [InputError(task[0].name, EXCEEDED)]
         return list(_read_in_processes([[source] for source in task], encoding, workers))
 
     read = partial(_read_task, encoding=encoding, workers=workers if len(tasks) == 1 else 1)
-    return chain.from_iterable(map_in_processes(read, tasks, workers, after_crash))
+    return chain.from_iterable(map_in_processes(read, tasks, workers, after_crash, isolate=True))
 
 
 def _read_task(task: list[Source], encoding: str | None, workers: int | None) -> list[Outcome]:
@@ -88,4 +84,4 @@ def _read_one(source: Source, encoding: str | None, workers: int | None) -> Outc
     except ImportError as error:
         return InputError(source.name, str(error))
     except MemoryError:
-        return InputError(source.name, "too large for the memory that is free")
+        return InputError(source.name, "reading it needs more memory than is free, or allowed")

@@ -1,5 +1,6 @@
 """Recognise a file by its content, and hand it to the reader for that format."""
 
+import codecs
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from textsim._checks import check_count
 from textsim.errors import InputError
 from textsim.readers import raw
+from textsim.readers.allowance import allowance
 from textsim.readers.document import Document
 from textsim.readers.html import check_format, is_html, parse_html, starts_as_html
 
@@ -17,7 +19,8 @@ _SIGNATURES = {
     "PDF": rb"\s*%PDF-|.{1,1024}?%PDF-\d\.\d\s*[\r\n](?:%|\s*\d+ \d+ obj)",
     "zip": rb"PK\x03\x04",
     "Office": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
-    "RTF": rb"\{\\rtf",
+    "RTF": rb"(?:\xef\xbb\xbf)?\s*+\{\\rtf",
+    "MIME": rb"(?=[\w-]+:)(?:(?:[\w-]+:|[ \t])[^\n]*+\n){0,500}?(?i:MIME-Version): *1\.0",
     "gzip": rb"\x1f\x8b",
     "Parquet": rb"PAR1\x15",
     "image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP",
@@ -39,6 +42,7 @@ _OFFICE_STREAMS = {
     "PowerPoint Document": "PowerPoint",
     "Workbook": "Excel",
 }
+_XML_OTHER_THAN_XHTML = re.compile(r"\s*+<\?xml\s(?!.{0,4096}?<html[\s>])", re.IGNORECASE | re.DOTALL)
 _WITHOUT_DOCUMENTS = ("gzip", "Parquet", "image", "PostScript")
 
 
@@ -93,16 +97,21 @@ def parse_bytes(data: bytes, source: str, options: ReadOptions, claim: Claim) ->
     """Read a document of any format."""
     kind = identify(data, source)
     try:
-        if kind == "text":
+        if kind == "text" or (kind == "MIME" and options.format):
             return _parse_text(data, source, options, claim)
-        return _reader_of(kind, source, options)(data, source)
+        read = _reader_of(kind, source, options)
+        with allowance(len(data)):
+            return read(data, source)
     except RecursionError:
         raise InputError(source, "its content is nested too deeply") from None
 
 
 def _parse_text(data: bytes, source: str, options: ReadOptions, claim: Claim) -> Document:
     format, encoding = options.format, options.encoding
-    if format is None and (claim.format == "html" or starts_as_html(data[:1024].decode("latin-1"))):
+    head = data[: raw.HEAD_BYTES].removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    if format is None and claim.format in (None, "binary") and _XML_OTHER_THAN_XHTML.match(head):
+        raise _unsupported("XML", source)  # its tags would count as words
+    if format is None and (claim.format == "html" or starts_as_html(head)):
         format = "html"
     # The HTML parser decodes for itself. The head is enough to show a binary file.
     needed = data[: raw.HEAD_BYTES] if format == "html" and encoding is None else data
@@ -110,18 +119,24 @@ def _parse_text(data: bytes, source: str, options: ReadOptions, claim: Claim) ->
     looks_like_html = starts_as_html if claim.format == "text" else is_html
     if format == "text" or (format is None and not looks_like_html(text)):
         return Document(text)
-    if len(data) > raw.MAX_MARKUP_BYTES:
-        raise raw.too_large(source, raw.MAX_MARKUP_BYTES, "is HTML")
+    _check_html_size(len(data), source)
     return parse_html(text if encoding else data, claim.charset)
 
 
-def refuse_by_head(head: bytes, source: str, encoding: str | None) -> None:
+def _check_html_size(size: int, source: str) -> None:
+    if size > raw.MAX_MARKUP_BYTES:
+        raise raw.too_large(source, raw.MAX_MARKUP_BYTES, "is HTML")
+
+
+def refuse_by_head(head: bytes, size: int, source: str, options: ReadOptions) -> None:
     """Refuse a file that its first bytes rule out, so that a film is not read to its end."""
     kind = signature(head)
     if kind in _WITHOUT_DOCUMENTS:
         raise _unsupported(kind, source)
-    if kind == "text" and encoding is None:
-        raw.decode(head, source)
+    if kind == "text" and options.encoding is None:
+        text = raw.decode(head, source)
+        if options.format != "text" and starts_as_html(text):
+            _check_html_size(size, source)
 
 
 def _reader_of(kind: str, source: str, options: ReadOptions) -> Callable[[bytes, str], Document]:
@@ -142,6 +157,10 @@ def _reader_of(kind: str, source: str, options: ReadOptions) -> Callable[[bytes,
             from textsim.readers.odt import parse_odt
 
             return parse_odt
+        case "MIME":
+            from textsim.readers.mime import parse_mime
+
+            return parse_mime
         case "locked Office":
             raise InputError(source, "is locked with a password")
         case "Office":

@@ -39,6 +39,11 @@ _START = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _TAG = re.compile(r"<(?:([a-zA-Z][a-zA-Z0-9]*+)[\s>]|/([a-zA-Z][a-zA-Z0-9]*+)\s*+>)")
+# In XHTML <script/> is a whole element. To an HTML parser it opens one, which swallows the page.
+_XHTML = re.compile(rb"<\?xml|xmlns\s*=\s*.http://www.w3.org/1999/xhtml")
+_SELF_CLOSED = re.compile(
+    rb"<(script|title|style|textarea|iframe|noscript|video|audio|canvas)\b[^<>]*+(?<=/)>"
+)
 
 
 def check_format(format: str | None) -> None:
@@ -81,6 +86,8 @@ def parse_html(markup: str | bytes, charset: str | None = None) -> Document:
     """Read a page. `charset` is the one that a server gave for its bytes."""
     import turbohtml
 
+    if isinstance(markup, bytes) and _XHTML.search(markup, 0, 1024):
+        markup = _SELF_CLOSED.sub(rb"\g<0></\1>", markup)
     try:
         page = turbohtml.parse(
             markup, encoding=charset, detect_encoding=True, positions=False, scripting=True

@@ -10,6 +10,7 @@ from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.document import Block, Document, join_blocks
 
+_MANIFEST = "META-INF/manifest.xml"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _PARAGRAPH, _HEADING = f"{_TEXT}p", f"{_TEXT}h"
@@ -32,15 +33,19 @@ def parse_odt(data: bytes, source: str) -> Document:
     names = raw.check_zip(data, source, raw.MAX_MARKUP_BYTES)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if "META-INF/manifest.xml" in names and b"encryption-data" in archive.read(
-                "META-INF/manifest.xml"
-            ):
+            if _MANIFEST in names and b"encryption-data" in _unpack(archive, _MANIFEST):
                 raise InputError(source, "is locked with a password")
             parts = ["content.xml", "styles.xml"] if "styles.xml" in names else ["content.xml"]
-            roots = [ElementTree.fromstring(archive.read(part)) for part in parts]  # headers are styles
+            roots = [ElementTree.fromstring(_unpack(archive, part)) for part in parts]  # headers are styles
     except _DAMAGE as error:
         raise InputError(source, f"damaged ODT file ({error})") from error
     return join_blocks(block for root in roots for block in _blocks(root))
+
+
+def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Unlike `archive.read`, stop at the size that the archive declares, which is what has been checked."""
+    with archive.open(name) as member:
+        return member.read(archive.getinfo(name).file_size)
 
 
 def _blocks(element: ElementTree.Element) -> Iterator[Block]:

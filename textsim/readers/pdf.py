@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from textsim._optional import require
 from textsim._parallel import worker_count
 from textsim.errors import InputError
 from textsim.readers import raw
+from textsim.readers.allowance import EXCEEDED, allowance
 from textsim.readers.document import Document, join_blocks
 from textsim.readers.formats import signature
 from textsim.readers.pdf_blocks import Line, blocks_of, measure_lines, without_hyphens
@@ -85,7 +86,8 @@ def parse_pdf(data: bytes, source: str, workers: int | None = 1) -> Document:
         pages = [_page_lines(pdf, index, source) if parts <= 1 else [] for index in range(count)]
     if parts > 1:
         shares = [range(first, count, parts) for first in range(parts)]
-        for first, lines in enumerate(map_in_processes(partial(_read_share, data, source), shares, parts)):
+        results = map_in_processes(partial(_read_share, data, source), shares, parts, partial(_lost, source))
+        for first, lines in enumerate(results):
             pages[first::parts] = lines
     document = join_blocks(blocks_of(pages))
     if not document.text:
@@ -94,8 +96,12 @@ def parse_pdf(data: bytes, source: str, workers: int | None = 1) -> Document:
 
 
 def _read_share(data: bytes, source: str, indexes: range) -> list[list[Line]]:
-    with PDFIUM_LOCK, open_pdf(data, source=source) as pdf:
+    with allowance(len(data)), PDFIUM_LOCK, open_pdf(data, source=source) as pdf:
         return [_page_lines(pdf, index, source) for index in indexes]
+
+
+def _lost(source: str, indexes: range) -> NoReturn:
+    raise InputError(source, EXCEEDED)
 
 
 def _page_lines(document: Any, index: int, source: str) -> list[Line]:

@@ -22,6 +22,9 @@ from textsim._parallel import worker_count
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+is_worker = False
+"""Whether this process is one of the workers, whose death costs only a task."""
+
 _START_WORKER = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:];"
     f"from {__name__} import serve_standard_streams; serve_standard_streams()"
@@ -33,14 +36,15 @@ def map_in_processes(
     tasks: Sequence[Task],
     workers: int | None = None,
     on_crash: Callable[[Task], Result] | None = None,
+    isolate: bool = False,
 ) -> Iterator[Result]:
-    """Yield `function(task)` for each task, in order; a single task or worker runs inline.
+    """Yield `function(task)` for each task, in order. Unless `isolate`, a single worker is this process.
 
     `function` must be importable, or a partial of such a function. What it raises is raised here.
     If a worker dies, `on_crash(task)` stands in for its result; the default is an `OSError`.
     """
     count = min(worker_count(workers), len(tasks))
-    if count <= 1 or not sys.executable or getattr(sys, "frozen", False):
+    if count < (1 if isolate else 2) or not sys.executable or getattr(sys, "frozen", False):
         return map(function, tasks)
     results = _results(function, tasks, count, on_crash)
     next(results)  # fork now, before the caller starts a thread such as a progress bar's
@@ -180,7 +184,8 @@ class _Worker:
             if self._pid:
                 return
             try:
-                signal.signal(signal.SIGINT, signal.SIG_IGN)
+                # Ctrl-C is the parent's to handle, but a parent that is a worker will just be killed.
+                signal.signal(signal.SIGINT, signal.SIG_DFL if is_worker else signal.SIG_IGN)
                 for worker in (*siblings, self):  # or they would not see their parent die
                     worker._requests.close()
                     worker._replies.close()
@@ -203,6 +208,8 @@ def serve_standard_streams() -> None:
 
 
 def _serve(requests: IO[bytes], replies: IO[bytes]) -> None:
+    global is_worker
+    is_worker = True
     while True:
         try:
             function, task = pickle.load(requests)

@@ -36,6 +36,8 @@ def open_file(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
     try:
         with open(source, "rb") as file:  # noqa: PTH123  (a Path costs as much as a small file)
             yield file
+    except InputError:
+        raise
     except FileNotFoundError:
         raise MissingFileError(source, "no such file") from None
     except OSError as error:

@@ -15,7 +15,7 @@ _READ_AT_ONCE_BYTES = 2**20
 FORMAT_OF_SUFFIX = {
     **dict.fromkeys((".txt", ".md"), "text"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    **dict.fromkeys((".pdf", ".docx", ".doc", ".rtf", ".odt"), "binary"),
+    **dict.fromkeys((".pdf", ".docx", ".doc", ".rtf", ".odt", ".mht", ".mhtml"), "binary"),
 }
 
 
@@ -34,9 +34,9 @@ def read_text(
 ) -> str:
     """Return the text that `Corpus.add_file` or `Corpus.add_url` would index.
 
-    Plain text, HTML, PDF, Word, RTF and ODT are recognised by content. `format="text"` or `"html"` settles
-    which of those two a file is, and `encoding` overrules the detected one. A long PDF is read by `workers`
-    processes. An input that cannot be read raises `InputError`.
+    Plain text, HTML, PDF, Word, RTF, ODT and MHTML are recognised by content. `format="text"` or `"html"`
+    settles which of those two a file is, and `encoding` overrules the detected one. A long PDF is read by
+    `workers` processes. An input that cannot be read raises `InputError`.
     """
     return read_document(path_or_url, format, encoding, workers).text
 
@@ -57,8 +57,8 @@ def read_file(
     options = ReadOptions(format, encoding, workers)
     source = os.fsdecode(path)
     with raw.open_file(source) as file:
-        if os.fstat(file.fileno()).st_size > _READ_AT_ONCE_BYTES:
-            refuse_by_head(file.read(raw.HEAD_BYTES), source, encoding)
+        if (size := os.fstat(file.fileno()).st_size) > _READ_AT_ONCE_BYTES:
+            refuse_by_head(file.read(raw.HEAD_BYTES), size, source, options)
             file.seek(0)
         data = raw.read_open_file(file, source)
     claim = Claim(FORMAT_OF_SUFFIX.get(suffix_of(source)))

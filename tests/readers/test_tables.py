@@ -94,6 +94,7 @@ SPELLINGS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "JSON Lines": JSON_LINES,
     "JSON Lines, gzip": gzip.compress(JSON_LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig")),
+    "JSON Lines in a code fence": f"```json\n{JSON_LINES}```",
     "JSON array": "[\n" + JSON_LINES.strip().replace("\n", ",\n") + "]",
     "Excel": xlsx(empty=[], hidden=[["foo", "bar"]], cover=[["Names"]], data=[["Title"], [], *ROWS]),
     "ODS": ods([["Title"], *ROWS]),
@@ -161,6 +162,7 @@ def test_without_a_header_columns_are_numbered():
     [
         ("Title, March\n\na,b\n1,2\n", (), {}, "may be a title; name the columns with --columns"),
         (xlsx(s=[["Title"], [], ["a", "b"]]), (), {}, "may be a title"),
+        ("Title,\na,b\n1,2\n", (), {}, "only one cell is filled in the first row"),
         ("a,b;c\n", (), {}, "could be ',' or ';'; name the columns"),
         ("a,b;c\nd,e;f\n", (), {"header": False}, "choose with --separator"),
         ("Title\n\nfoo;bar\n1,5,5;2\n", ("foo", "baz"), {}, "no column 'baz'; its columns are 'foo', 'bar'"),
@@ -187,6 +189,7 @@ def test_a_doubtful_or_wrong_call_names_its_fix(content, columns, options, messa
         ('a,b\n"Big" Bob,3\n', "line 2 has a cell that starts with a double quote"),
         ('{"a": 1}\n{"a": \n', "line 3 is not a JSON record"),
         ('{"a": 1}\n[2]\n', "line 2 is not a JSON record"),
+        ('// exported today\n{"a": 1}\n', "line 1 is not a JSON record"),
         ('{"a": ' + "[" * 100_000, "nested too deeply"),
         ("", "empty"),
         (" \r\n", "empty"),

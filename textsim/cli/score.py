@@ -68,6 +68,10 @@ def _compared_positions(table: Table, names: list[str] | None) -> list[int]:
         return list(map(table.position, names))
     if len(table.names) != 2:
         listed = ", ".join(map(repr, table.names))
-        fix = "choose two with --columns" if len(table.names) > 2 else "score needs two; see --separator"
+        fix = (
+            "choose two with --columns"
+            if len(table.names) > 2
+            else "if that is a title, name the columns with --columns; if it is the header, give --separator"
+        )
         raise ValueError(f"{table.source} has {counted(len(table.names), 'column')} ({listed}); {fix}")
     return [0, 1]

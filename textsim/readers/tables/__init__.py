@@ -71,7 +71,7 @@ def parse_table(
     elif kind != "text":
         raise InputError(source, f"{kind} files are not read as tables; {_READ} are")
     else:
-        text = raw.decode(data, source, encoding)
+        text = _without_fence(raw.decode(data, source, encoding))
         if not text or text.isspace():
             raise InputError(source, "the file is empty")
         if starts_as_html(text):
@@ -83,3 +83,10 @@ def parse_table(
     if not set(map(fold, columns)).issubset(map(fold, table.names)):
         raise ColumnsNotFound(source, columns, table.names)
     return table
+
+
+def _without_fence(text: str) -> str:
+    """Empty the lines of a Markdown code fence, as a table copied from a chat or a page has."""
+    if text.startswith("```") and text.rstrip().endswith("\n```"):
+        return text[text.index("\n") : text.rindex("```")]
+    return text

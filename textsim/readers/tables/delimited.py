@@ -30,9 +30,7 @@ _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?(?=[\r\n])', re.IGNORECASE)
 def read_delimited(
     text: str, source: str, wanted: Sequence[str], has_header: bool, separator: str | None
 ) -> Table:
-    # Lines are emptied rather than removed, so that line numbers stay true.
-    if text.startswith("```") and text.rstrip().endswith("\n```"):
-        text = text[text.index("\n") : text.rindex("```")]
+    # The line is emptied rather than removed, so that line numbers stay true.
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], separator or hint[1]
     with _cells_of_any_size():

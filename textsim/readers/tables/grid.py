@@ -64,11 +64,13 @@ def likely_header(readings: Iterable[Sequence[list[str]]], wanted: Sequence[str]
 def assumed_header(source: str, rows: Sequence[list[str]], at: int) -> str:
     """Check that the first row with text can be taken for the header; return a note that says so."""
     below = rows[at + 1 :]
-    if below and is_blank(below[0]) and first_filled(below) is not None:
-        raise ValueError(
-            f"{source}: a blank row follows the first row, which may be a title; "
-            "name the columns with --columns"
-        )
+    if first_filled(below) is not None:
+        lone = len(rows[at]) > 1 and is_blank(rows[at][1:]) and filled(below[0]) > 1
+        if lone or is_blank(below[0]):
+            sign = "only one cell is filled in" if lone else "a blank row follows"
+            raise ValueError(
+                f"{source}: {sign} the first row, which may be a title; name the columns with --columns"
+            )
     names = ", ".join(repr(name.strip()) for name in rows[at] if name.strip())
     return f"{source}: took the first row as the header ({names}); --no-header if it is data."
 

@@ -12,7 +12,8 @@ from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.tables.table import JsonText, Table, check_size
 
-_JSON_START = re.compile(r'\s*(?:(?:\[\s*)?\{\s*["}]|\[\s*\]\s*\Z)')
+# After comment lines too, so that the error is about them and not about a strange CSV header.
+_JSON_START = re.compile(r'\s*+(?:(?://|#).*+\s*+)*+(?:(?:\[\s*)?\{\s*["}]|\[\s*\]\s*\Z)')
 _TEXT = re.compile(r"\S")
 # Numbers keep their spelling: 1.10 stays 1.10, and a 30-digit id loses nothing.
 _DECODER = json.JSONDecoder(

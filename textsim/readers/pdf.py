@@ -30,6 +30,10 @@ PDFIUM_LOCK = threading.RLock()
 _PAGES_PER_PROCESS = 100
 _COPIES_BYTES = 2**29
 
+# glibc gives each page's memory back to the system and faults it in again, a quarter of pdfium's time,
+# until it has once seen a block this large freed (the dynamic threshold in mallopt(3)).
+bytes(2**24)
+
 
 def open_pdf(
     file: str | os.PathLike[str] | bytes, password: str | None = None, source: str | None = None

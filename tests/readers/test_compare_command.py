@@ -136,10 +136,17 @@ def test_tables_of_documents(compare, monkeypatch):
     assert compare("-")[0] == expected
     assert compare("t.txt", "--text-column", "body", "--id-column", "key")[0] == expected
     assert names(compare("t.txt", "--text-column", "body")[0]) == "12 45 23 13"
-    with serving({"/t.jsonl": reply(lines.encode())}) as url:
-        assert compare(f"{url}/t.jsonl")[0] == expected
+    with serving({"/t.jsonl?v=1.0": reply(lines.encode())}) as url:
+        assert compare(f"{url}/t.jsonl?v=1.0")[0] == expected
     assert compare("t.jsonl.gz", "old/e", "--threshold", "1")[0] == [("t.jsonl.gz:e", "e", 1)]
     sys.stdin.close()
+
+
+@pytest.mark.parametrize("ids", [[7, -8], ["7", "007"]])
+def test_ids_keep_their_type_in_json(capsys, ids):
+    Path("t.jsonl").write_text("".join(json.dumps({"id": id, "text": "rye"}) + "\n" for id in ids))
+    assert main(["compare", "t.jsonl", "--format", "json"]) == 0
+    assert json.loads(capsys.readouterr().out) == [{"left": ids[0], "right": ids[1], "score": 1}]
 
 
 def test_ids_that_cannot_name_the_rows(compare):
@@ -153,9 +160,11 @@ def test_ids_that_cannot_name_the_rows(compare):
 def test_new_against_old(compare):
     Path("old/new").write_text("rye flour oven")
     Path("twin").write_text("rye flour oven")
-    rows, notes = compare("old/new", "twin", "--against", "old", "--top", "1")
+    Path("blank").write_text("the")
+    rows, notes = compare("old/new", "twin", "blank", "--against", "old", "--top", "1")
     assert rows == [("new", "e", 1), ("twin", "e", 1)]
-    assert "2 documents with 5" in notes
+    assert "3 documents with 5" in notes
+    assert notes.endswith("No words to compare in 1 document: blank\n")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Find similar documents among files, folders, URLs and the rows of tables. The best pairs come first.
 
-Text, HTML, PDF, Word, RTF and ODT are recognised by their content.
+Text, HTML, PDF, Word, RTF, ODT and MHTML are recognised by their content.
 
   textsim compare letters/ https://example.org/draft.html
   textsim compare articles.jsonl --threshold 80%
@@ -10,19 +10,16 @@ Text, HTML, PDF, Word, RTF and ODT are recognised by their content.
 from __future__ import annotations
 
 import argparse
-import dataclasses
 from typing import Any
 
 import numpy as np
 
-from textsim.cli import INPUT_FAILED, options
+from textsim.cli import INPUT_FAILED, options, scoring
 from textsim.cli.compare_inputs import Inputs
 from textsim.cli.output import Output, counted, note, show_progress
-from textsim.documents import MEASURES, WEIGHTINGS
-from textsim.documents.corpus import Corpus, default_tokenizer
-from textsim.documents.ids import id_array
+from textsim.documents.corpus import Corpus
+from textsim.documents.ids import Id, id_array
 from textsim.matches import Found, Matches
-from textsim.readers import read_text
 from textsim.readers.folders import find_sources
 
 DEFAULT_TOP = 3
@@ -54,30 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"list each document's N best matches (default without --threshold: {DEFAULT_TOP})",
     )
     options.add_workers_option(parser)
-
-    group = parser.add_argument_group("scoring")
-    group.add_argument("--measure", type=_name, choices=list(MEASURES), help="default: cosine")
-    group.add_argument("--weighting", type=_name, choices=list(WEIGHTINGS), help="default: tfidf")
-    group.add_argument("--keep-case", action="store_true", help="tell upper from lower case")
-    group.add_argument(
-        "--keep-numbers",
-        action=argparse.BooleanOptionalAction,
-        help="count numbers as words (default: only under modified_cosine)",
-    )
-    group.add_argument(
-        "--stop-words",
-        metavar="english|none|FILE",
-        help="words to leave out (default: english; none under modified_cosine)",
-    )
-    group.add_argument(
-        "--stem", type=_name, metavar="LANGUAGE", help="reduce words to their stems: english, ..."
-    )
-    group.add_argument(
-        "--char-ngrams",
-        type=options.count,
-        metavar="N",
-        help="compare runs of N characters, which forgives typos",
-    )
+    scoring.add_scoring_options(parser)
 
     group = parser.add_argument_group("tables of documents")
     group.add_argument("--text-column", metavar="NAME", help="the column with the documents (default: text)")
@@ -88,17 +62,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_output_options(parser)
 
 
-def _name(text: str) -> str:
-    return text.lower().replace("-", "_")
-
-
 def run(args: argparse.Namespace) -> int:
     sources = find_sources(args.sources)
     named = {source.identity for source in sources}
     # A new file that lies in the old folder is not its own match.
     old_sources = [source for source in find_sources(args.against) if source.identity not in named]
     output = _check_outputs(args, [source.name for source in sources + old_sources])
-    corpus = _new_corpus(args)
+    corpus = scoring.new_corpus(args)
 
     new, old = Inputs.read(args, sources, old_sources)
     try:
@@ -122,26 +92,6 @@ def _check_outputs(args: argparse.Namespace, inputs: list[str]) -> Output:
     return Output(args, inputs)
 
 
-def _new_corpus(args: argparse.Namespace) -> Corpus:
-    scoring = {name: getattr(args, name) for name in ("measure", "weighting") if getattr(args, name)}
-    tokenizer = dataclasses.replace(default_tokenizer(args.measure), **_tokenizer_options(args))
-    return Corpus(tokenizer=tokenizer, workers=args.workers, **scoring)
-
-
-def _tokenizer_options(args: argparse.Namespace) -> dict[str, Any]:
-    """Those that the user has set."""
-    chosen = {name: getattr(args, name) for name in ("keep_numbers", "stem", "char_ngrams")}
-    chosen = {name: value for name, value in chosen.items() if value is not None}
-    if args.keep_case:
-        chosen["lowercase"] = False
-    if args.stop_words is not None:
-        built_in, name = {"english": "english", "none": None}, args.stop_words.lower()
-        chosen["stop_words"] = (
-            built_in[name] if name in built_in else read_text(args.stop_words).replace(",", " ").split()
-        )
-    return chosen
-
-
 def _has_work(args: argparse.Namespace, corpus: Corpus, new: Inputs, failed: bool) -> bool:
     """Too few documents are a wrong call, unless the others failed to be read."""
     if args.against:
@@ -151,7 +101,10 @@ def _has_work(args: argparse.Namespace, corpus: Corpus, new: Inputs, failed: boo
     else:
         lack = None if len(corpus) >= 2 else counted(len(corpus), "document")
     if lack and not failed:
-        raise ValueError(f"nothing to compare: found {lack}")
+        hint = (
+            "; for a table of documents give --text-column" if len(corpus) == 1 and not args.against else ""
+        )
+        raise ValueError(f"nothing to compare: found {lack}{hint}")
     return not lack
 
 
@@ -169,18 +122,23 @@ def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, output: Outp
         left_ids = right_ids = id_array(corpus.ids)
         compared = counted(len(corpus), "document")
     matches = Matches(found, (len(left_ids), len(right_ids)), left_ids, right_ids)
-    empty = list(corpus.empty)
+    empty = (_empty_queries(new, found, corpus) if args.against else []) + corpus.empty
 
     best_first = np.argsort(-matches.score, kind="stable")
-    output.write(
-        ["left", "right", "score"],
-        [matches.left[best_first].tolist(), matches.right[best_first].tolist(), matches.score[best_first]],
-    )
+    columns = [column[best_first] for column in (matches.left, matches.right, matches.score)]
+    # Numbers are written faster from an array, and strings from a list.
+    output.write(["left", "right", "score"], [c.tolist() if c.dtype == object else c for c in columns])
     reach = "above 0" if args.threshold is None else f"of {args.threshold:g} or more"
     result = counted(len(matches), "pair") if matches else f"no pair has a score {reach}"
     note(f"Compared {compared}: {result}.")
     if empty:
         note(f"No words to compare in {counted(len(empty), 'document')}: {_some(empty)}")
+
+
+def _empty_queries(new: Inputs, found: Found, corpus: Corpus) -> list[Id]:
+    unmatched = np.setdiff1d(np.arange(len(new.ids)), found.left[found.score > 0]).tolist()
+    texts, ids = ([column[row] for row in unmatched] for column in (new.contents, new.ids))
+    return Corpus(texts, ids, corpus.tokenizer).empty
 
 
 def _each_once(found: Found, count: int) -> Found:

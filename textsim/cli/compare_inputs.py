@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from textsim.readers.tables import Table
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
+_WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
 
 
 @dataclass
@@ -78,16 +80,18 @@ def _tables_among(sources: list[Source], args: argparse.Namespace) -> set[Source
     """A table is text too, so here its name has to tell, or else the options."""
     asked = bool(args.text_column or args.id_column)
     tables = {
-        source
-        for source in sources
-        if (asked or not source.in_folder)
-        and (source.name == "-" or suffix_of(source.name.lower().removesuffix(".gz")) in _TABLE_SUFFIXES)
+        source for source in sources if (asked or not source.in_folder) and _is_named_as_table(source.name)
     }
     if asked and not tables:
         tables = {source for source in sources if not source.in_folder and not _is_saved_corpus(source)}
         if not tables:
             raise ValueError("--text-column and --id-column need a table among the inputs")
     return tables
+
+
+def _is_named_as_table(name: str) -> bool:
+    path = re.split("[?#]", name)[0] if is_url(name) else name
+    return name == "-" or suffix_of(path.lower().removesuffix(".gz")) in _TABLE_SUFFIXES
 
 
 def _is_saved_corpus(source: Source) -> bool:
@@ -114,9 +118,9 @@ def _load_table(name: str, args: argparse.Namespace) -> Table:
         raise ValueError(f"{error}; name the one with the documents with --text-column") from None
 
 
-def _row_ids(table: Table, column: str | None) -> list[str] | None:
+def _row_ids(table: Table, column: str | None) -> Sequence[str | int] | None:
     """The ids in the named column, or in one called "id" if they can serve."""
-    from textsim.readers.tables import fold
+    from textsim.readers.tables.table import JsonText, fold
 
     if column is None and list(map(fold, table.names)).count("id") != 1:
         return None
@@ -126,10 +130,16 @@ def _row_ids(table: Table, column: str | None) -> list[str] | None:
         raise InputError(table.source, f"column {column!r} cannot name the documents: {fault}")
     if fault:
         note(f"{table.source}: documents are named by row number, since in its id column {fault}")
-    return None if fault else ids
+    if fault:
+        return None
+    # A typed format's whole numbers stay numbers. A cell of CSV is text, whatever it looks like.
+    typed = all(isinstance(cell, JsonText) for cell in table.columns[table.position(column or "id")])
+    return list(map(int, ids)) if typed and all(map(_WHOLE_NUMBER.fullmatch, ids)) else ids
 
 
 def _why_unfit(ids: list[str | None]) -> str | None:
+    if len({*ids, None}) > len(ids):
+        return None
     rows: dict[str, int] = {}
     for row, name in enumerate(ids, 1):
         if name is None:

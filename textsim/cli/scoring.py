@@ -1,0 +1,64 @@
+"""The options that say how documents are scored, and the corpus that they ask for."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+from typing import Any
+
+from textsim.cli import options
+from textsim.documents import MEASURES, WEIGHTINGS
+from textsim.documents.corpus import Corpus, default_tokenizer
+from textsim.readers import read_text
+
+
+def add_scoring_options(parser: argparse.ArgumentParser) -> None:
+    """Their defaults are None, so that a saved corpus can supply what the user leaves open."""
+    group = parser.add_argument_group("scoring")
+    group.add_argument("--measure", type=_name, choices=list(MEASURES), help="default: cosine")
+    group.add_argument("--weighting", type=_name, choices=list(WEIGHTINGS), help="default: tfidf")
+    group.add_argument("--keep-case", action="store_true", help="tell upper from lower case")
+    group.add_argument(
+        "--keep-numbers",
+        action=argparse.BooleanOptionalAction,
+        help="count numbers as words (default: only under modified_cosine)",
+    )
+    group.add_argument(
+        "--stop-words",
+        metavar="english|none|FILE",
+        help="words to leave out (default: english; none under modified_cosine)",
+    )
+    group.add_argument(
+        "--stem", type=_name, metavar="LANGUAGE", help="reduce words to their stems: english, ..."
+    )
+    group.add_argument(
+        "--char-ngrams",
+        type=options.count,
+        metavar="N",
+        help="compare runs of N characters, which forgives typos",
+    )
+
+
+def _name(text: str) -> str:
+    return text.lower().replace("-", "_")
+
+
+def new_corpus(args: argparse.Namespace, keep_text: bool = False) -> Corpus:
+    """An empty corpus with the chosen settings."""
+    scoring = {name: getattr(args, name) for name in ("measure", "weighting") if getattr(args, name)}
+    tokenizer = dataclasses.replace(default_tokenizer(args.measure), **_tokenizer_options(args))
+    return Corpus(tokenizer=tokenizer, keep_text=keep_text, workers=args.workers, **scoring)
+
+
+def _tokenizer_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Those that the user has set."""
+    chosen = {name: getattr(args, name) for name in ("keep_numbers", "stem", "char_ngrams")}
+    chosen = {name: value for name, value in chosen.items() if value is not None}
+    if args.keep_case:
+        chosen["lowercase"] = False
+    if args.stop_words is not None:
+        built_in, name = {"english": "english", "none": None}, args.stop_words.lower()
+        chosen["stop_words"] = (
+            built_in[name] if name in built_in else read_text(args.stop_words).replace(",", " ").split()
+        )
+    return chosen

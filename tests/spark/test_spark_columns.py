@@ -1,0 +1,64 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from spark_samples import ODD_KEYS, names, rows
+
+import textsim
+
+
+def test_values_equal_sparks_own(spark, frame):
+    odd = [(a, b) for a in ODD_KEYS for b in ODD_KEYS]
+    left, right = zip(*odd, *zip(names(1, 500), names(2, 500), strict=True), strict=True)
+    table = frame({"a": left, "b": right})
+    ours = table.select("a", "b", spark.levenshtein("a", table.b), spark.distance_similarity(table.a, "b"))
+    theirs = table.selectExpr(
+        "a",
+        "b",
+        "levenshtein(a, b)",
+        "if(length(a) + length(b) = 0, 100, 100 - levenshtein(a, b) / greatest(length(a), length(b)) * 100)",
+    )
+    assert ours.dtypes[2:] == [("levenshtein(a, b)", "int"), ("distance_similarity(a, b)", "double")]
+    assert rows(ours) == rows(theirs)
+
+
+def test_sql_functions(spark, session):
+    spark.register(session)
+    found = session.sql(
+        """SELECT textsim_levenshtein('kitten', 'sitting'), textsim_distance_similarity('', ''),
+                  textsim_distance_similarity('abcd', 'abce'), textsim_levenshtein(string(NULL), 'a')"""
+    )
+    assert rows(found) == {(3, 100.0, 75.0, None): 1}
+
+
+def test_a_column_that_is_unknown_or_no_text(spark, session):
+    from pyspark.errors import AnalysisException, PythonException
+
+    table = session.sql("SELECT 'a' AS name, 5 AS number")
+    with pytest.raises(AnalysisException, match="nmae"):
+        table.select(spark.levenshtein("name", "nmae")).collect()
+    with pytest.raises(PythonException, match="right must hold strings"):
+        table.select(spark.levenshtein("name", "number")).collect()
+
+
+@pytest.mark.parametrize(
+    ("sitecustomize", "message"),
+    [
+        ("import sys; sys.modules['textsim'] = None", "cannot import textsim"),
+        ("import textsim; textsim.__version__ = '0.0.1'", "has textsim 0.0.1"),
+        ("", "only textsim's slow pure-Python kernels"),
+    ],
+)
+def test_an_executor_without_the_wheel_says_how_to_ship_it(
+    classic, spark, session, tmp_path, monkeypatch, sitecustomize, message
+):
+    from pyspark.errors import PythonException
+
+    binaries = shutil.ignore_patterns("*.so", "*.pyd")
+    shutil.copytree(Path(textsim.__file__).parent, tmp_path / "textsim", ignore=binaries)
+    (tmp_path / "sitecustomize.py").write_text(sitecustomize)
+    # Spark starts other Python workers for another environment.
+    workers = {"PYTHONPATH": str(tmp_path), "PYTHONSAFEPATH": "1", "TEXTSIM_PURE_PYTHON": "0"}
+    monkeypatch.setattr(session.sparkContext, "environment", session.sparkContext.environment | workers)
+    with pytest.raises(PythonException, match=f"{message}.* wheel on every executor"):
+        session.sql("SELECT 'a' AS name").select(spark.levenshtein("name", "name")).collect()

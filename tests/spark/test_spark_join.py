@@ -1,0 +1,135 @@
+from collections import Counter
+
+import pyarrow as pa
+import pytest
+from spark_samples import local_join, name_tables, rows
+
+import textsim
+
+PATHS = pytest.mark.parametrize("block_rows", [None, 2], ids=["small", "large"])
+IGNORE_ALL = "case,accents,punctuation,order,spacing"
+
+
+@pytest.mark.parametrize("block_rows", [None, 70], ids=["small", "large"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"k": 3, "threshold": 0.6, "how": "inner", "measure": "osa", "ignore": None},
+        {"k": None, "measure": "indel", "ignore": IGNORE_ALL},
+        {"k": 2, "threshold": None, "measure": "jaro_winkler"},
+    ],
+    ids=lambda options: options.get("measure", "defaults"),
+)
+def test_rows_are_those_of_the_local_join(spark, frame, options, block_rows):
+    left, right = name_tables()
+    joined = spark.fuzzy_join(frame(left), frame(right), "name", block_rows=block_rows, **options)
+    expected = local_join(left, right, **options)
+    assert joined.columns == expected.column_names
+    assert rows(joined) == rows(expected)
+
+
+@pytest.mark.parametrize(("k", "block_rows"), [(2, 110), (None, None)])
+def test_ngram_frequencies_come_from_all_rows_of_both_sides(spark, frame, k, block_rows):
+    left, right = name_tables()
+    options = {"measure": "ngram", "threshold": 0.5, "k": k}
+    joined = spark.fuzzy_join(frame(left), frame(right), "name", block_rows=block_rows, **options)
+    assert rows(joined) == rows(local_join(left, right, **options))
+
+
+def test_large_sides_stay_off_the_driver_and_a_common_key_is_matched_once(spark, frame, monkeypatch):
+    left, right = (
+        pa.table({"name": [common] * 3000 + [f"{n} street" for n in range(300)], "id": range(3300)})
+        for common in ("unknown", "Unknown.")
+    )
+    lefts, rights = frame(left), frame(right)
+    collected, collect = [], type(lefts).collect
+    with monkeypatch.context() as patch:
+        patch.setattr(type(lefts), "collect", lambda self: collected.append(collect(self)) or collected[-1])
+        joined = spark.fuzzy_join(lefts, rights, "name", k=2, block_rows=200)
+    values = [value for result in collected for row in result for value in row]
+    assert 0 < len(values) < 50 and all(isinstance(value, int | float) for value in values)
+    assert rows(joined) == rows(local_join(left, right, k=2))
+
+
+@PATHS
+def test_empty_sides(spark, frame, block_rows):
+    some, none = frame({"name": ["a", "b", "c", None]}), frame({"name": pa.array([], pa.string())})
+    assert rows(spark.fuzzy_join(none, some, "name", block_rows=block_rows)) == Counter()
+    measure = "ngram" if block_rows else "levenshtein"  # which takes the large path even for no rows
+    joined = spark.fuzzy_join(some, none, "name", measure=measure)
+    assert rows(joined) == Counter((name, None, None) for name in ["a", "b", "c", None])
+
+
+def test_sides_whose_lengths_are_too_far_apart_for_any_tile(spark, frame):
+    left, right = frame({"name": ["a", "b", "c" * 9]}), frame({"name": ["a" * 50, "b" * 90, "c" * 90]})
+    assert rows(spark.fuzzy_join(left, right, "name", how="inner", block_rows=1)) == Counter()
+
+
+def test_a_key_of_several_columns(spark, frame):
+    left = pa.table({"first": ["Ann", None, "", "Bo", None], "last": ["Lee", "Ray", "Ray", "", None]})
+    right = pa.table({"full": ["Ann Lee", "Bo", "Ray"]})
+    options = {"left_on": ["first", "last"], "right_on": "full", "ignore": None, "threshold": 1}
+    expected = textsim.fuzzy_join(left, right, **options)
+    assert rows(spark.fuzzy_join(frame(left), frame(right), **options)) == rows(expected)
+
+
+@PATHS
+def test_a_frame_joins_itself_whatever_its_names_and_types(spark, session, block_rows):
+    table = session.sql(
+        """SELECT name AS `a.b`, map(1, name) AS `left`, array(struct(map(2, 3))) AS `x``y`, 7 AS Score,
+                  INTERVAL 1 DAY AS copy, NULL AS nothing
+           FROM VALUES ('anna'), ('bert'), (concat('caf', cast(x'e9' AS string))) AS t(name)"""
+    )
+    joined = spark.fuzzy_join(table, table, "a.b", block_rows=block_rows)
+    assert joined.columns == [*table.columns, *(f"{name}_right" for name in table.columns), "score_2"]
+    assert [kind for _, kind in joined.dtypes] == [kind for _, kind in table.dtypes] * 2 + ["double"]
+    same = joined.selectExpr("`a.b` = `a.b_right` AND left_right[1] = `a.b`", "score_2")
+    assert rows(same) == {(True, 1.0): 3}
+
+
+@PATHS
+def test_a_collation_does_not_merge_keys(spark, session, block_rows):
+    if session.version < "4":
+        pytest.skip("collations came with Spark 4")
+    table = session.sql(
+        "SELECT name COLLATE UTF8_LCASE AS name FROM VALUES ('ab'), ('AB'), ('aB') AS t(name)"
+    )
+    joined = spark.fuzzy_join(table, table, "name", ignore=None, k=None, block_rows=block_rows)
+    assert rows(joined) == {(name, name, 1.0): 1 for name in ("ab", "AB", "aB")}
+
+
+def test_a_stream_joins_a_small_side(spark, session, frame, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "names.txt").write_text("Katherine\nBob\n")
+    stream, known = session.readStream.text(str(tmp_path / "in")), frame({"value": ["Catherine", "Zed"]})
+    writer = spark.fuzzy_join(stream, known, "value").writeStream.format("memory").queryName("streamed")
+    writer.trigger(availableNow=True).start().awaitTermination()
+    assert rows(session.table("streamed")) == {("Katherine", "Catherine", 8 / 9): 1, ("Bob", None, None): 1}
+    with pytest.raises(ValueError, match="left cannot be a stream"):
+        spark.fuzzy_join(stream, known, "value", block_rows=1)
+    with pytest.raises(ValueError, match="right cannot be a stream"):
+        spark.fuzzy_join(known, stream, "value")
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"on": "nmae"}, ValueError, "no column 'nmae'; its columns are 'name', 'id'"),
+        ({"on": "id"}, TypeError, "column 'id' must hold strings, not int"),
+        ({"on": "twice"}, ValueError, "2 columns called 'twice'"),
+        ({"on": None}, ValueError, "name the key column"),
+        ({"threshold": 80}, ValueError, "did you mean 0.8"),
+        ({"threshold": None, "k": None}, ValueError, "give threshold or k"),
+        ({"measure": "soundex"}, ValueError, "choose from levenshtein"),
+        ({"how": "outer"}, ValueError, "unknown how"),
+        ({"block_rows": 0}, ValueError, "block_rows must be at least 1"),
+        ({"right": pa.table({"name": ["a"]})}, TypeError, "right must be a Spark DataFrame, not Table"),
+    ],
+)
+def test_mistakes_fail_on_the_driver(spark, session, options, error, message):
+    table = session.sql(
+        "SELECT string(raise_error('a job ran')) AS name, 1 AS id, 'a' AS twice, 'b' AS twice"
+    )
+    with pytest.raises(error, match=message):
+        spark.fuzzy_join(**{"left": table, "right": table, "on": "name", **options})

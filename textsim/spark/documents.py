@@ -1,0 +1,133 @@
+"""Similar documents within a Spark frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations_with_replacement
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import IntegralType
+
+from textsim._checks import check_choice, check_limits
+from textsim._columns import Column
+from textsim.documents import Corpus, Tokenizer
+from textsim.documents.measures import FORMULAS
+from textsim.documents.texts import read_texts
+from textsim.matches import Found
+from textsim.spark.blocks import Census, block_of, check_block_rows, cut_bands, default_block_rows
+from textsim.spark.frames import TEXT_TYPES, Source
+from textsim.spark.tiles import Batches, Tile, best_matches, list_tiles, map_groups, rows_of, search_in_slices
+from textsim.spark.vectors import Vectorizer
+
+if TYPE_CHECKING:
+    from textsim.documents.space import Positions, VectorSpace
+
+_BLOCK_ROWS = (10_000, 200_000)
+
+
+def similar_documents(
+    frame: DataFrame,
+    id_column: str,
+    text_column: str,
+    threshold: float | None = None,
+    k: int | None = None,
+    *,
+    tokenizer: Tokenizer | None = None,
+    weighting: str = "tfidf",
+    measure: str = "cosine",
+    format: str | None = None,
+    block_rows: int | None = None,
+) -> DataFrame:
+    """The pairs of similar documents, as the columns `left` and `right` (two ids) and `score`.
+
+    They are what `Corpus.pairs` gives for the frame sorted by id, with the same options: each pair that
+    reaches `threshold` once, the lower id on the left, or with `k` each document's k best others.
+    A task holds two blocks of about `block_rows` documents.
+    """
+    threshold, k = check_limits(threshold, k)
+    if threshold is None and k is None:
+        raise ValueError("give threshold or k: without either, every document would pair with every other")
+    block_rows = check_block_rows(block_rows)
+    check_choice("measure", measure, FORMULAS)
+    options = Corpus(tokenizer=tokenizer, weighting=weighting, measure=measure, format=format)
+    vectorizer = Vectorizer(partial(_read, format), options.tokenizer, weighting, measure)
+
+    source = Source(frame, "the frame", "column")
+    source.refuse_stream("term frequencies need every document")
+    id_name = source.find(id_column, (IntegralType, *TEXT_TYPES), "whole numbers or strings")
+    numbered = isinstance(source.types[id_name], IntegralType)
+    id_type = "long" if numbered else "binary"
+    items = source.frame.select(
+        F.col(id_name).cast(id_type).alias("id"),
+        source.text(text_column).alias("text"),
+        F.lit(1).cast("long").alias("count"),
+    )
+    census = _take_census(items, id_column)
+    bands = cut_bands([census], block_rows or default_block_rows(census.rows, *_BLOCK_ROWS))
+    blocks = bands[0].blocks
+    tiles = list_tiles(combinations_with_replacement(blocks, 2))
+
+    rows = vectorizer.route(items.withColumn("block", block_of(bands, "id")), tiles, len(blocks))
+    search = _TileSearch(vectorizer, tiles, threshold, k)
+    pairs = map_groups(rows, "tile", len(tiles), search, f"`left` {id_type}, `right` {id_type}, score double")
+    ids = (F.col(side).cast(source.types[id_name] if numbered else "string") for side in ("left", "right"))
+    return best_matches(pairs, k, "right").select(*ids, "score")
+
+
+def _read(format: str | None, texts: object) -> Column:
+    return read_texts(texts, "texts", format).plain
+
+
+def _take_census(items: DataFrame, id_column: str) -> Census:
+    """Counts the documents, and checks their ids in the same job."""
+    by_id = items.groupBy("id").agg(F.count("*").alias("rows"), F.sum(F.length("text")).alias("size"))
+    repeated = F.min(F.when(F.col("rows") > 1, F.col("id")))
+    totals = by_id.agg(F.count("*"), F.count("id"), repeated, F.sum("size"))
+    rows, with_id, twice, size = totals.collect()[0]
+    if with_id < rows:
+        raise TypeError(f"an id is an int or a string, but column {id_column!r} holds a null")
+    if twice is not None:
+        shown = twice if isinstance(twice, int) else twice.decode(errors="replace")
+        raise ValueError(f"the id {shown!r} is given twice")
+    return Census(0, rows, size or 0)
+
+
+@dataclass(frozen=True)
+class _TileSearch:
+    vectorizer: Vectorizer
+    tiles: Sequence[Tile]
+    threshold: float | None
+    k: int | None
+
+    def __call__(self, number: int, table: pa.Table) -> Batches:
+        first, second = self.tiles[number]
+        # In the order of their ids, positions break ties as ids do.
+        items = pa.concat_tables(rows_of(table, block) for block in {first, second}).sort_by("id")
+        space = self.vectorizer.space(items, table)
+        ids, blocks = items["id"].combine_chunks(), items["block"].to_numpy()
+        for one, other in {(first, second), (second, first)} if self.k else {(first, second)}:
+            queries, choices = np.flatnonzero(blocks == one), np.flatnonzero(blocks == other)
+            for left, right, score in self._pairs(space, queries, choices, one == other):
+                yield pa.record_batch({"left": ids.take(left), "right": ids.take(right), "score": score})
+
+    def _pairs(
+        self, space: VectorSpace, queries: Positions, choices: Positions, same_block: bool
+    ) -> Iterator[Found]:
+        k = self.k and self.k + same_block  # a document finds itself too
+
+        def search(start: int, stop: int) -> Found:
+            return space.match(queries[start:stop], choices, self.threshold, k)
+
+        for found in search_in_slices(search, len(queries), k or len(choices)):
+            left, right = queries[found.left], choices[found.right]
+            if k:
+                yield Found(left, right, found.score).take(left != right)
+            else:
+                pairs = Found(np.minimum(left, right), np.maximum(left, right), found.score)
+                yield pairs.take(left < right) if same_block else pairs

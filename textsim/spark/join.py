@@ -1,0 +1,157 @@
+"""Fuzzy joins of Spark frames.
+
+Only keys pass through Python. Spark's own equality joins then fetch the rows of the keys that matched.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import product
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import ArrayType, BinaryType, DataType, DoubleType, IntegerType, StructType
+
+from textsim.join import DEFAULT_IGNORE, DEFAULT_THRESHOLD, JoinRules, Names, joined_names, key_names
+from textsim.spark.blocks import (
+    Band,
+    Census,
+    block_of,
+    check_block_rows,
+    cut_bands,
+    default_block_rows,
+    nearest_lengths,
+)
+from textsim.spark.frames import Source
+from textsim.spark.keys import SmallSide, TileJoin, cleaned_lengths, ngram_vectorizer
+from textsim.spark.shipping import column_function
+from textsim.spark.tiles import Tile, best_matches, first_rows, list_tiles, map_groups, route
+from textsim.strings import similarities
+from textsim.strings.ignore import Ignore
+
+_SMALL_ROWS = 1_000_000
+_SMALL_BYTES = 32 << 20  # a small side travels in the plan, which Spark Connect limits to 128 MB
+_BLOCK_ROWS = (100_000, 2_000_000)
+_MATCH = StructType().add("right", BinaryType()).add("copy", IntegerType()).add("score", DoubleType())
+
+
+def fuzzy_join(
+    left: DataFrame,
+    right: DataFrame,
+    on: Names | None = None,
+    left_on: Names | None = None,
+    right_on: Names | None = None,
+    threshold: float | None = DEFAULT_THRESHOLD,
+    k: int | None = 1,
+    how: str = "left",
+    *,
+    measure: str = "levenshtein",
+    ignore: Ignore = DEFAULT_IGNORE,
+    block_rows: int | None = None,
+) -> DataFrame:
+    """Join each row of `left` to the `k` rows of `right` whose key is most like its own.
+
+    The rows are those of `textsim.fuzzy_join`, with `right` sorted by its key and then its other columns.
+    A right side of up to a million rows, or `block_rows`, is indexed on every executor. With a larger one
+    both sides are cut into blocks of about `block_rows` keys, and a task holds two of them.
+    """
+    rules = JoinRules.checked(threshold, k, how, measure, ignore)
+    block_rows = check_block_rows(block_rows)
+    sides = Source(left, "left", "left"), Source(right, "right", "right")
+    names = key_names(on, left_on, right_on, sides[0].names, sides[1].names)
+    lefts = sides[0].frame.withColumn("left", _key(sides[0], names[0]))
+    rights = sides[1].frame.withColumn("right", _key(sides[1], names[1])).where(F.length("right") > 0)
+    sides[1].refuse_stream("every one of its keys is needed before the first match")
+
+    right_rows = _number_copies(rights, sides[1], rules.k)
+    if rules.measure != "ngram" and _is_small(rights, block_rows or _SMALL_ROWS):
+        joined = _with_matches(lefts, rights, rules).join(right_rows, ["right", "copy"], rules.how)
+    else:
+        sides[0].refuse_stream('the right side is large, or the measure is "ngram"')
+        keys = lefts.select(F.col("left").alias("text")), rights.select(F.col("right").alias("text"))
+        matches = _match_in_tiles(*keys, rules, block_rows)
+        # In this order both inputs of each join come from a shuffle, so that Spark can split a common key.
+        joined = lefts.join(matches.join(right_rows, ["right", "copy"]), "left", rules.how)
+
+    exact_names = left.sparkSession.conf.get("spark.sql.caseSensitive") == "true"
+    header = joined_names(sides[0].names, sides[1].names, str if exact_names else str.lower)
+    return joined.select(*sides[0].types, *sides[1].types, "score").toDF(*header)
+
+
+def _key(side: Source, names: Sequence[str]) -> Column:
+    """What `textsim.join.combine_keys` makes of these columns, as bytes."""
+    cells = [side.text(name) for name in names]
+    if len(cells) == 1:
+        return cells[0]
+    filled = (F.when(F.length(cell) > 0, cell.cast("string")) for cell in cells)
+    return F.concat_ws(" ", *filled).cast("binary")
+
+
+def _number_copies(rights: DataFrame, side: Source, k: int | None) -> DataFrame:
+    """The right rows that can be among the best `k`, with their `copy` as `textsim.spark.keys` defines it."""
+    if k is None:
+        return rights.withColumn("copy", F.lit(1))
+    columns = (
+        F.col(name) if _has_order(kind) else F.col(name).cast("string") for name, kind in side.types.items()
+    )
+    return first_rows(rights, "right", [column.asc_nulls_last() for column in columns], k, "copy")
+
+
+def _has_order(kind: DataType) -> bool:
+    if isinstance(kind, StructType):
+        return all(_has_order(field.dataType) for field in kind.fields)
+    if isinstance(kind, ArrayType):
+        return _has_order(kind.elementType)
+    return kind.typeName() not in ("map", "variant", "interval", "calendarinterval", "geometry", "geography")
+
+
+def _is_small(rights: DataFrame, most_rows: int) -> bool:
+    rows, size = rights.agg(F.count("*"), F.sum(F.length("right"))).collect()[0]
+    return bool(rows <= min(most_rows, _SMALL_ROWS) and (size or 0) <= _SMALL_BYTES)
+
+
+def _with_matches(lefts: DataFrame, rights: DataFrame, rules: JoinRules) -> DataFrame:
+    """Each left row once for each of its matches, or once with nulls."""
+    small = SmallSide(rights.agg(F.collect_list("right")).collect()[0][0], rules)
+    matches = column_function(small, ArrayType(_MATCH), "matches")("left")
+    return lefts.select("*", F.inline_outer(matches))
+
+
+def _match_in_tiles(left: DataFrame, right: DataFrame, rules: JoinRules, block_rows: int | None) -> DataFrame:
+    """The matches of two frames of keys, in the columns `left`, `right`, `copy` and `score`."""
+    length = column_function(partial(cleaned_lengths, rules.ignore), IntegerType(), "cleaned_length")("text")
+    censuses = [_take_census(keys.withColumn("length", length)) for keys in (left, right)]
+    most_rows = max(sum(entry.rows for entry in census) for census in censuses)
+    block_rows = block_rows or default_block_rows(most_rows, *_BLOCK_ROWS)
+    left_bands = cut_bands(censuses[0], block_rows)
+    right_bands = cut_bands(censuses[1], block_rows, left_bands[-1].blocks.stop)
+    block_count = right_bands[-1].blocks.stop
+    tiles = list_tiles(_reachable_tiles(left_bands, right_bands, rules))
+
+    def in_blocks(keys: DataFrame, bands: Sequence[Band]) -> DataFrame:
+        distinct = keys.groupBy("text").count().withColumn("length", length)
+        if rules.measure == "ngram":  # blank keys are no part of the collection
+            distinct = distinct.where(F.col("length").isNotNull())
+        return distinct.select("text", "count", block_of(bands, "text", "length").alias("block"))
+
+    send = ngram_vectorizer(rules).route if rules.measure == "ngram" else route
+    rows = send(in_blocks(left, left_bands).union(in_blocks(right, right_bands)), tiles, block_count)
+    schema = "`left` binary, `right` binary, copy int, score double"
+    matches = map_groups(rows, "tile", len(tiles), TileJoin(tiles, rules), schema)
+    return best_matches(matches, rules.k, "right", "copy")
+
+
+def _take_census(keys: DataFrame) -> list[Census]:
+    lengths = keys.groupBy("length").agg(F.approx_count_distinct("text"), F.avg(F.length("text"))).collect()
+    return [Census(length, rows, rows * size) for length, rows, size in lengths if length is not None]
+
+
+def _reachable_tiles(left: Sequence[Band], right: Sequence[Band], rules: JoinRules) -> Iterator[Tile]:
+    for one, other, length, other_length in nearest_lengths(left, right):
+        # No strings of two lengths are more alike than one and its own beginning.
+        best = ["a" * length], ["a" * other_length]
+        if rules.measure == "ngram" or similarities(*best, measure=rules.measure)[0] >= (
+            rules.threshold or 0
+        ):
+            yield from product(one.blocks, other.blocks)

@@ -92,6 +92,20 @@ def test_an_arrow_table_from_polars_joins():
     assert (joined["tags_right"], joined["about_right"]) == ([None, []], [None, {"raw": b"2"}])
 
 
+def test_changing_the_result_leaves_the_inputs_alone():
+    left = pd.DataFrame({"name": ["a"], "n": [1]})
+    joined = fuzzy_join(left, left, "name")
+    joined.loc[0, ["n", "n_right"]] = 2
+    assert cells(left) == {"name": ["a"], "n": [1]}
+
+
+def test_arrow_fields_keep_their_metadata_and_may_become_null():
+    schema = pa.schema([pa.field("name", pa.string(), nullable=False, metadata={"unit": "x"})])
+    joined = fuzzy_join(pa.table([["a"]], schema=schema), pa.table([["b"]], schema=schema), "name")
+    field = joined.field("name_right")
+    assert (field.metadata, field.nullable, cells(joined)["name_right"]) == ({b"unit": b"x"}, True, [None])
+
+
 def test_renaming_never_takes_a_name_that_exists():
     assert joined_names(["a", "a_right", "score"], ["a", "score_2", "a_right_2"]) == [
         *["a", "a_right", "score"],

@@ -8,7 +8,7 @@ import textbook
 from textbook import MEASURES, WEIGHTINGS, random_texts
 
 from textsim import Corpus, _groups
-from textsim.documents import space
+from textsim.documents import product, space
 
 
 def every_score(corpus):
@@ -16,10 +16,18 @@ def every_score(corpus):
     return corpus.space.scores(left, right).reshape(len(corpus), -1)
 
 
-@pytest.fixture(params=["scan", "index", "pruned index"])
+@pytest.fixture(params=["scan", "index", "pruned index", "product"])
 def route(request, monkeypatch):
     monkeypatch.setattr(space, "_QUERIES_PER_INDEX", 1e9 if request.param == "scan" else 0)
     monkeypatch.setattr(space, "_QUERIES_PER_PRUNED_INDEX", 0 if request.param == "pruned index" else 1e9)
+
+    def plan(frequencies, document_count, shape, symmetric, k):
+        if request.param == "product":
+            return product.Plan(np.flatnonzero(frequencies * 8 > document_count), shape, symmetric, 1.0)
+        return None
+
+    monkeypatch.setattr(space, "plan_product", plan)
+    monkeypatch.setattr(product, "_BLOCK_STEP", 64)
 
 
 @pytest.mark.parametrize("weighting", WEIGHTINGS)
@@ -72,6 +80,33 @@ def test_many_tiles_and_long_documents(count, words, longest, measure):
             assert list(zip(*found.take(found.left == row)[1:], strict=True)) == [
                 pair[1:] for pair in expected
             ]
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("route", ["pruned index", "product"], indirect=True)
+@pytest.mark.parametrize("measure", ["cosine", "modified_cosine"])
+def test_routes_agree_on_ties_copies_and_tiny_scores(route, measure):
+    texts = [
+        *random_texts(4, 500, 2000, 30),
+        *(f"tied only{number}" for number in range(450)),
+        *["the same story"] * 120,
+        *(f"faint {f'loud{number} ' * 1000}" for number in range(20)),
+    ]
+    random.Random(0).shuffle(texts)
+    corpus = Corpus(texts, measure=measure, workers=3)
+    scores = every_score(corpus)
+    assert 0 < scores[scores > 0].min() < 1e-6
+
+    def best(rows, threshold, k):
+        order = np.argsort(-rows, axis=1, kind="stable")[:, :k]
+        left, place = np.nonzero(np.take_along_axis(rows, order, 1) >= (threshold or 1e-12))
+        return left, order[left, place], rows[left, order[left, place]]
+
+    for threshold, k in [(None, 3), (None, 40), (0.31, None), (0.7, 2), (1e-9, None)]:
+        others = scores - np.diag(np.diag(scores)) if k else np.triu(scores, 1)
+        np.testing.assert_array_equal(corpus.pairs(threshold, k).positions, best(others, threshold, k))
+        found = corpus.search(texts[:300], k, threshold).positions
+        np.testing.assert_array_equal(found, best(scores[:300], threshold, k))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -84,6 +84,30 @@ class Weighted:
         return _score(formula, sums + errors, queries.squares[query], self.squares)
 
 
+class Shortlists:
+    """Narrows down what `Index.search` must score, for many queries at once. Here it narrows nothing."""
+
+    def __init__(
+        self,
+        queries: Weighted,
+        documents: Weighted,
+        common_terms: Positions,
+        formula: Formula,
+        floor: float,
+        k: int,
+        among: str,
+    ) -> None:
+        self._count = len(queries.squares)
+
+    def multiply(self, query_start: int, query_stop: int, start: int, stop: int) -> int:
+        """Go through a block of pairs, and count the candidates. Calls that overlap must not share a query."""
+        return 0
+
+    def unsure(self) -> int:
+        """How many queries are left with no shortlist."""
+        return self._count
+
+
 class Index:
     """Searches `documents` for closeness of at least `floor`.
 
@@ -105,6 +129,7 @@ class Index:
         floor: float,
         k: int,
         among: str,
+        ready: Shortlists | None = None,
     ) -> tuple[Positions, Positions, Floats]:
         """Each query's `k` best documents (all for 0) that score at least `threshold`, in result order.
 

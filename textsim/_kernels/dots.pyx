@@ -2,49 +2,38 @@
 
 cimport cython
 from libc.math cimport sqrt
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
+from libc.string cimport memset
 
-from textsim._kernels.memory cimport reserve
-from textsim._kernels.postings cimport (
-    RARITIES, Entry, Posting, Postings, allow_interrupt, choose_cuts, fill_postings, fingerprint, same_row
-)
+from textsim._kernels.arena cimport Arena, release
+from textsim._kernels.candidates cimport ALL, LATER, OTHERS, Search
+from textsim._kernels.copies cimport count_copies
+from textsim._kernels.packing cimport pack
+from textsim._kernels.postings cimport Postings, invert
+from textsim._kernels.prefixes cimport RARITIES, Prefixes, RareEntries, list_prefixes
+from textsim._kernels.product cimport Product, Segment, multiply, open_shortlists, sure_shortlist
 from textsim._kernels.score_rows cimport Cell, Transposed, fill_row, transpose
-from textsim._kernels.shortlist cimport Match, sort_matches
+from textsim._kernels.searcher cimport Searcher, answer, close_searcher, open_searcher
 from textsim._kernels.simd cimport detect_simd
-from textsim._kernels.sweep cimport Query, Sweep, consider, look_up_terms, sweep_tile
-from textsim._kernels.vectors cimport Formula, Vectors, dot, exact_score, spread, square, weight
+from textsim._kernels.vectors cimport Formula, Vectors, allow_interrupt, exact_score, spread, square, weight
 
-import os
 import numpy as np
 
 cdef int SIMD = detect_simd()
 
-cdef enum:
-    BATCH = 128  # queries that share a tile while it is in the cache
-    ALIGNMENT = 64
 
-
-cdef void* address(const uint8_t[::1] memory):
-    return <void*>&memory[0] if memory.shape[0] else NULL
-
-
-cdef void* allocate(list owner, Py_ssize_t size) except NULL:
-    """Aligned zeros that last as long as `owner`."""
-    owner.append(np.zeros(size + ALIGNMENT, np.uint8))
-    cdef char* start = <char*>address(owner[len(owner) - 1])
-    return start + -(<size_t>start) % ALIGNMENT
-
-
-cdef Formula read_formula(formula):
-    return Formula(formula[0], formula[1], formula[2], formula[3])
+cdef inline Formula read_formula(formula):
+    cdef Formula read
+    read.geometric, read.larger, read.jaccard, read.root = formula
+    return read
 
 
 @cython.final
 cdef class Weighted:
     cdef Vectors rows
     cdef readonly object squares
-    cdef object arrays
+    cdef object arrays, copies
     cdef list spare  # arrays of zeros, a weight a term, that no thread is using
 
     def __cinit__(
@@ -58,7 +47,8 @@ cdef class Weighted:
         cdef Py_ssize_t count = offsets.shape[0] - 1, row
         if not 0 <= count <= INT32_MAX or offsets[count] > min(terms.shape[0], counts.shape[0]):
             raise ValueError("the rows' arrays do not fit together")
-        self.squares, self.arrays, self.spare = np.empty(count), (offsets, terms, counts, by_count, by_term), []
+        self.squares, self.spare = np.empty(count), []
+        self.arrays = offsets, terms, counts, by_count, by_term
         cdef double[::1] squares = self.squares
         self.rows = Vectors(count, by_term.shape[0], &offsets[0], NULL, NULL, &by_count[0], &by_term[0], NULL)
         if offsets[count]:
@@ -97,7 +87,9 @@ cdef class Weighted:
                     raise IndexError("row out of range")
                 if i == 0 or left[i] != left[i - 1]:
                     spread(&queries.rows, left[i], &dense[0], 1)
-                scores[i] = exact_score(&measure, &dense[0], queries.rows.squares[left[i]], &self.rows, right[i])
+                scores[i] = exact_score(
+                    &measure, &dense[0], queries.rows.squares[left[i]], &self.rows, right[i]
+                )
                 if i == count - 1 or left[i] != left[i + 1]:
                     spread(&queries.rows, left[i], &dense[0], 0)
         self.spare.append(dense)
@@ -109,6 +101,30 @@ cdef class Weighted:
         except IndexError:
             return np.zeros(self.rows.term_count)
 
+    cdef int describe(self, Search* search, Weighted queries, formula, str among, bint copies) except -1:
+        if among != "all" and queries is not self:
+            raise ValueError("the queries must be the documents")
+        search.simd, search.among = SIMD, LATER if among == "later" else OTHERS if among == "others" else ALL
+        search.formula, search.queries, search.documents = read_formula(formula), &queries.rows, &self.rows
+        search.copies = self.copy_counts() if copies else NULL
+        return 0
+
+    cdef const int32_t* copy_counts(self) except NULL:
+        cdef int32_t[::1] latest, copies = self.copies
+        if self.copies is None:
+            latest = np.full(4 * self.rows.count + 1, -1, np.int32)
+            copies = np.empty(self.rows.count + 1, np.int32)
+            count_copies(&self.rows, latest, copies)
+            if self.copies is None:  # or a thread that ran meanwhile is using its own
+                self.copies = copies
+            copies = self.copies
+        return &copies[0]
+
+    cdef check_frequencies(self, frequencies):
+        if len(frequencies) != self.rows.term_count:
+            raise ValueError("there must be a frequency for each term")
+        return frequencies
+
     cdef check(self, Weighted queries, Py_ssize_t start, Py_ssize_t stop):
         if queries.rows.term_count != self.rows.term_count:
             raise ValueError("the two sides have different vocabularies")
@@ -116,101 +132,105 @@ cdef class Weighted:
             raise IndexError("rows out of range")
 
 
-cdef struct Results:
-    Match* matches
-    Py_ssize_t count, capacity
-    Match* spare
-    Py_ssize_t spare_capacity
+@cython.final
+cdef class Shortlists:
+    cdef Weighted queries, documents
+    cdef Product product
+    cdef Arena arena
 
+    def __cinit__(
+        self,
+        Weighted queries not None,
+        Weighted documents not None,
+        const int64_t[::1] common_terms,
+        formula,
+        double floor,
+        Py_ssize_t k,
+        str among,
+    ):
+        cdef Product* product = &self.product
+        cdef Py_ssize_t columns = common_terms.shape[0]
+        documents.check(queries, 0, 0)
+        if columns > 0xFFFF:
+            raise ValueError("there are too many common terms")
+        numbers = np.full(documents.rows.term_count, -1, np.int32)
+        numbers[common_terms] = np.arange(columns)
+        cdef const int32_t[::1] column_of = numbers
+        self.queries, self.documents, product.column_count = queries, documents, columns
+        documents.describe(&product.search, queries, formula, among, k > 0)
+        with nogil:
+            pack(&product.documents, &self.arena, product.search.documents, &column_of[0], columns)
+            product.queries = product.documents
+            if product.search.queries != product.search.documents:
+                pack(&product.queries, &self.arena, product.search.queries, &column_of[0], columns)
+            open_shortlists(product, &self.arena, floor, k)
 
-cdef Py_ssize_t settle(
-    const Sweep* sweep, const Query* query, const double* dense, double threshold, Results* results
-) except -1 nogil:
-    """Score a query's shortlist exactly, append its matches in order, and return their number."""
-    cdef Py_ssize_t i, count = 0, listed = query.shortlist.count
-    cdef Match match
-    reserve(&results.spare, &results.spare_capacity, 2 * listed, sizeof(Match))
-    for i in range(listed):
-        if query.shortlist.candidates[i].most >= query.shortlist.floor:
-            match = Match(0, query.shortlist.candidates[i].document)
-            if query.shortlist.candidates[i].most > 0:
-                match.score = exact_score(&sweep.formula, dense, query.square, sweep.documents, match.document)
-            results.spare[count] = match
-            count += match.score >= threshold
-    cdef const Match* ordered = sort_matches(results.spare, results.spare + listed, count) if count else NULL
-    count = min(count, query.shortlist.k or count)
-    reserve(&results.matches, &results.capacity, results.count + count, sizeof(Match))
-    for i in range(count):
-        results.matches[results.count + i] = ordered[i]
-    results.count += count
-    return count
+    def __dealloc__(self):
+        cdef Py_ssize_t slot
+        for slot in range(self.product.queries.count if self.product.shortlists else 0):
+            free(self.product.shortlists[slot].candidates)
+        release(&self.arena)
+
+    def multiply(self, Py_ssize_t query_start, Py_ssize_t query_stop, Py_ssize_t start, Py_ssize_t stop):
+        self.documents.check(self.queries, query_start, query_stop)
+        self.documents.check(self.documents, start, stop)
+        cdef Arena arena = Arena(NULL)
+        cdef double[::1] zeros = self.documents.borrow()
+        try:
+            with nogil:
+                hits = multiply(
+                    &self.product, &arena, <Segment*>&zeros[0], query_start, query_stop, start, stop
+                )
+        finally:
+            release(&arena)
+        self.documents.spare.append(zeros)
+        return hits
+
+    def unsure(self):
+        cdef Py_ssize_t row, count = 0
+        for row in range(self.product.queries.count):
+            count += sure_shortlist(&self.product, row) == NULL
+        return count
 
 
 @cython.final
 cdef class Index:
     cdef Weighted documents
-    cdef Postings index
-    cdef list memory
+    cdef Postings postings
+    cdef Prefixes prefixes
+    cdef Arena arena
+    cdef const uint8_t[::1] rarity
     cdef double floor
     cdef readonly double cost
 
     def __cinit__(self, Weighted documents not None, frequencies=None, double floor=0):
         cdef const Vectors* rows = &documents.rows
-        self.documents, self.memory, self.floor = documents, [], floor
-        self.index.entries = <Entry*>allocate(self.memory, rows.count * sizeof(Entry))
-        self.cost = 200 + 2.0 * rows.offsets[rows.count] + 10 * rows.count
-        if frequencies is not None:
-            self.invert(frequencies)
-            self.count_copies()
+        self.documents, self.floor = documents, floor
+        if frequencies is None:
+            self.cost = 200 + 2.0 * rows.offsets[rows.count] + 10 * rows.count
+        elif floor > 0:
+            self.prune(documents.check_frequencies(frequencies))
+        else:
+            with nogil:
+                self.cost = invert(&self.postings, &self.arena, rows)
 
-    cdef invert(self, frequencies):
+    cdef prune(self, frequencies):
         cdef const Vectors* rows = &self.documents.rows
-        if len(frequencies) != rows.term_count:
-            raise ValueError("there must be a frequency for each term")
-        rarity = 4 * np.log2(np.float32(frequencies.max() + 1) / (frequencies + 1).astype(np.float32))
-        self.memory.append(np.minimum(rarity, RARITIES - 1).astype(np.uint8))
-        self.index.rarity = <const uint8_t*>address(self.memory[len(self.memory) - 1])
-        self.index.limit = float(os.environ.get("ALPHA", 0.8)) * self.floor
-        cdef int64_t[::1] sizes = np.zeros(rows.term_count, np.int64)
-        with nogil:
-            choose_cuts(&self.index, rows, &sizes[0])
+        cdef Arena temporary = Arena(NULL)
+        cdef RareEntries entries = RareEntries(NULL, 0, 0)
+        octaves = np.log2(np.float32(frequencies.max() + 2) / (frequencies + 1).astype(np.float32))
+        self.rarity = (octaves * ((RARITIES - 1) / octaves.max())).astype(np.uint8)
+        # A limit nearer the floor shortens the walk, but lets more documents through to the next test.
+        self.prefixes.rarity, self.prefixes.limit = &self.rarity[0], 0.88 * self.floor
+        try:
+            with nogil:
+                self.cost = list_prefixes(&self.prefixes, &self.arena, &temporary, &entries, rows)
+        finally:
+            free(entries.items)
+            release(&temporary)
 
-        self.index.column_of = <int32_t*>allocate(self.memory, rows.term_count * sizeof(int32_t))
-        self.index.starts = <int64_t*>allocate(self.memory, rows.term_count * sizeof(int64_t))
-        cdef int64_t dense_size = max(rows.count // int(os.environ.get("DENSE", 24)), 16), end = 0
-        cdef double listed = 0, in_columns = 0
-        cdef const int64_t[::1] uses = frequencies
-        cdef Py_ssize_t term
-        for term in range(rows.term_count):
-            self.index.column_of[term] = -1
-            if sizes[term] > dense_size:
-                self.index.column_of[term] = self.index.column_count
-                self.index.column_count += 1
-                in_columns += uses[term]
-            elif sizes[term]:  # empty lists share the first end mark
-                listed += <double>sizes[term] * uses[term]
-                end += sizes[term] + 1
-                self.index.starts[term] = end
-        self.cost = 200 + rows.count / 8.0 + in_columns / 40 + listed / max(frequencies.max(), rows.count, 1)
-        self.index.tile = min(int(os.environ.get("TILE", 4096)) if self.index.column_count else 32768, (rows.count + 64) // 64 * 64)
-        cdef Py_ssize_t padded = (rows.count + self.index.tile - 1) // self.index.tile * self.index.tile
-        self.index.columns = <uint32_t*>allocate(self.memory, padded * self.index.column_count * 2)
-        self.index.lists = <Posting*>allocate(self.memory, (end + 1) * sizeof(Posting))
-        with nogil:
-            fill_postings(&self.index, rows)
-
-    cdef count_copies(self):
-        cdef const Vectors* rows = &self.documents.rows
-        cdef uint64_t[::1] prints = np.empty(rows.count, np.uint64)
-        cdef Py_ssize_t i
-        with nogil:
-            for i in range(rows.count):
-                prints[i] = fingerprint(rows, i)
-        cdef const Py_ssize_t[::1] order = np.argsort(prints, kind="stable")
-        with nogil:
-            for i in range(1, rows.count):
-                if prints[order[i]] == prints[order[i - 1]] and same_row(rows, order[i], order[i - 1]):
-                    self.index.entries[order[i]].copies = self.index.entries[order[i - 1]].copies + 1
+    def __dealloc__(self):
+        release(&self.arena)
 
     def search(
         self,
@@ -222,116 +242,60 @@ cdef class Index:
         double floor,
         Py_ssize_t k,
         str among,
+        Shortlists ready=None,
     ):
         self.documents.check(queries, start, stop)
-        if floor < self.floor:
-            raise ValueError("this index was built for a higher threshold")
-        cdef list memory = []
-        cdef const Vectors* rows = &queries.rows
-        cdef Py_ssize_t slots = min(stop - start, <Py_ssize_t>BATCH), first = start, i, j, at = 0
-        cdef bint later = among == "later", others = among == "others"
-        k = 0 if k >= self.documents.rows.count else k
-        cdef float* sums = <float*>allocate(memory, (self.index.tile + slots * k) * sizeof(float))
-        cdef Sweep sweep = Sweep(SIMD, &self.index, &self.documents.rows, read_formula(formula), sums)
-        cdef Query* batch = <Query*>allocate(memory, slots * sizeof(Query))
-        cdef int64_t* found = <int64_t*>allocate(memory, (stop - start) * sizeof(int64_t))
+        if floor < self.floor or (ready is not None and ready.queries is not queries):
+            raise ValueError("this was prepared for another search")
         cdef double[::1] dense = self.documents.borrow()
-        cdef Results results = Results(NULL, 0, 0, NULL, 0)
-        cdef int64_t[::1] left, right
-        cdef double[::1] scores
-        cdef Query* query
+        cdef Searcher searcher
+        memset(&searcher, 0, sizeof(Searcher))
+        searcher.product = NULL if ready is None else &ready.product
+        searcher.postings = &self.postings if self.postings.lists else NULL
+        searcher.prefixes = &self.prefixes if self.prefixes.lists else NULL
+        searcher.dense = &dense[0]
+        k = 0 if k >= self.documents.rows.count else k
+        self.documents.describe(
+            &searcher.search, queries, formula, among, k and (searcher.postings or searcher.prefixes)
+        )
         try:
             with nogil:
-                while first < stop:
-                    for i in range(min(slots, stop - first)):
-                        query = batch + i
-                        query.lowest, query.itself = first + i + 1 if later else 0, first + i if others else -1
-                        query.size = rows.offsets[first + i + 1] - rows.offsets[first + i]
-                        query.square, query.slack = rows.squares[first + i], (query.size + 16) * 1.2e-7
-                        query.shortlist.count, query.shortlist.floor, query.shortlist.k = 0, floor, k
-                        query.shortlist.best = sums + self.index.tile + i * k
-                        for j in range(k):
-                            query.shortlist.best[j] = 0
-                    self.shortlist(&sweep, batch, min(slots, stop - first), rows, first, &dense[0])
-                    for i in range(min(slots, stop - first)):
-                        if batch[i].shortlist.count:
-                            spread(rows, first + i, &dense[0], 1)
-                            found[first + i - start] = settle(&sweep, batch + i, &dense[0], threshold, &results)
-                            spread(rows, first + i, &dense[0], 0)
-                    first += slots
+                open_searcher(&searcher, stop - start, k)
+                answer(&searcher, start, stop, threshold, <float>floor)
             self.documents.spare.append(dense)
-            arrays = np.empty(results.count, np.int64), np.empty(results.count, np.int64), np.empty(results.count)
-            left, right, scores = arrays
-            with nogil:
-                for i in range(stop - start):
-                    for j in range(at, at + found[i]):
-                        left[j], right[j], scores[j] = start + i, results.matches[j].document, results.matches[j].score
-                    at += found[i]
-            return arrays
+            return as_arrays(&searcher, start, stop)
         finally:
-            free(results.matches)
-            free(results.spare)
-            for i in range(slots):
-                free(batch[i].terms)
-                free(batch[i].shortlist.candidates)
+            close_searcher(&searcher)
 
-    cdef int shortlist(
-        self, const Sweep* sweep, Query* batch, Py_ssize_t count, const Vectors* rows, Py_ssize_t first, double* dense
-    ) except -1 nogil:
-        cdef const Vectors* documents = sweep.documents
-        cdef Py_ssize_t i, document
-        cdef double product
-        if self.index.lists == NULL:
-            for i in range(count):
-                spread(rows, first + i, dense, 1)
-                for document in range(batch[i].lowest, documents.count):
-                    product = dot(dense, documents, document)
-                    if product > 0:
-                        product /= sqrt(batch[i].square * documents.squares[document])
-                    consider(sweep, batch + i, document, <float>product)
-                spread(rows, first + i, dense, 0)
-            return 0
-        for i in range(count):
-            look_up_terms(batch + i, &self.index, rows, first + i)
-        document = (documents.count + self.index.tile - 1) // self.index.tile * self.index.tile
-        while document > batch[0].lowest:
-            document -= self.index.tile
-            for i in range(count):
-                if batch[i].lowest < document + self.index.tile:
-                    sweep_tile(sweep, batch + i, document)
-        return 0
+
+cdef tuple as_arrays(const Searcher* searcher, Py_ssize_t start, Py_ssize_t stop):
+    cdef Py_ssize_t count = searcher.results.count, row, i, at = 0
+    arrays = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
+    cdef int64_t[::1] left = arrays[0], right = arrays[1]
+    cdef double[::1] scores = arrays[2]
+    for row in range(start, stop):
+        for i in range(at, at + searcher.found[row - start]):
+            left[i], right[i] = row, searcher.results.hits[i].position
+            scores[i] = searcher.results.hits[i].score
+        at += searcher.found[row - start]
+    return arrays
 
 
 @cython.final
 cdef class Matrix:
     cdef Weighted documents
     cdef Transposed terms
-    cdef list memory
+    cdef Arena arena
     cdef readonly double cost
 
-    def __cinit__(self, Weighted documents not None, const int64_t[::1] frequencies):
-        cdef const Vectors* rows = &documents.rows
-        cdef Py_ssize_t term, column_count = 0, end = 0
-        if frequencies.shape[0] != rows.term_count:
-            raise ValueError("there must be a frequency for each term")
-        self.documents, self.memory, self.cost = documents, [], 3.0 * rows.count + 100
-        self.terms.starts = <int64_t*>allocate(self.memory, (rows.term_count + 1) * sizeof(int64_t))
-        self.terms.column_of = <int32_t*>allocate(self.memory, rows.term_count * sizeof(int32_t))
-        for term in range(rows.term_count):
-            self.terms.starts[term + 1] = end
-            self.terms.column_of[term] = -1
-            self.cost += <double>frequencies[term] * frequencies[term] / max(rows.count, 1)
-            if frequencies[term] * 4 > rows.count:
-                self.terms.column_of[term] = column_count
-                column_count += 1
-            else:
-                end += frequencies[term]
-        self.terms.documents = <int32_t*>allocate(self.memory, end * sizeof(int32_t))
-        self.terms.weights = <double*>allocate(self.memory, end * sizeof(double))
-        self.terms.columns = <double*>allocate(self.memory, column_count * rows.count * sizeof(double))
-        self.terms.norms = <double*>allocate(self.memory, rows.count * sizeof(double))
+    def __cinit__(self, Weighted documents not None, frequencies):
+        cdef const int64_t[::1] uses = documents.check_frequencies(frequencies)
+        self.documents = documents
         with nogil:
-            transpose(&self.terms, rows)
+            self.cost = transpose(&self.terms, &self.arena, &documents.rows, &uses[0])
+
+    def __dealloc__(self):
+        release(&self.arena)
 
     def fill(self, out, Py_ssize_t start, Py_ssize_t stop, formula):
         self.documents.check(self.documents, start, stop)
@@ -345,12 +309,11 @@ cdef class Matrix:
 
 cdef fill_rows(Matrix matrix, Cell[:, ::1] out, Py_ssize_t start, Py_ssize_t stop, Formula formula):
     cdef const Vectors* rows = &matrix.documents.rows
-    cdef list memory = []
-    cdef double* sums = <double*>allocate(memory, rows.count * sizeof(double))
+    cdef double[::1] sums = np.zeros(rows.count + 1)
     cdef int32_t[::1] order = np.empty(rows.term_count, np.int32)
     cdef double[::1] dense = matrix.documents.borrow()
     cdef Py_ssize_t row
     with nogil:
         for row in range(start, stop):
-            fill_row(SIMD, &matrix.terms, rows, &formula, row, &dense[0], &order[0], sums, &out[row, 0])
+            fill_row(SIMD, &matrix.terms, rows, &formula, row, &dense[0], &order[0], &sums[0], &out[row, 0])
     matrix.documents.spare.append(dense)

@@ -13,7 +13,9 @@ cdef inline int resize(void* array, Py_ssize_t size) except -1 nogil:
     return 0
 
 
-cdef inline int reserve(void* array, Py_ssize_t* capacity, Py_ssize_t count, Py_ssize_t item_size) except -1 nogil:
+cdef inline int reserve(
+    void* array, Py_ssize_t* capacity, Py_ssize_t count, Py_ssize_t item_size
+) except -1 nogil:
     """Make room for at least `count` items, doubling so that growing an item at a time stays linear."""
     if count > capacity[0]:
         count = max(count, 2 * capacity[0])

@@ -13,7 +13,9 @@ from textsim._kernels.memory cimport reserve, resize
 
 cdef extern from *:
     """
-    static const uint8_t FIRST_BYTES[32] = {255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
+    static const uint8_t FIRST_BYTES[32] = {
+        255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255
+    };
     """
     const uint8_t* FIRST_BYTES  # from 16 - n on, a mask of n bytes
 

@@ -7,9 +7,11 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport qsort
 
-from textsim._kernels.postings cimport unit_scale
+from textsim._kernels.arena cimport Arena, allocate
 from textsim._kernels.sweep cimport add_scaled
-from textsim._kernels.vectors cimport Formula, Vectors, closeness, exact_score, score_of, spread, weight
+from textsim._kernels.vectors cimport (
+    Formula, Vectors, allow_interrupt, closeness, exact_score, score_of, spread, unit_scale, weight
+)
 
 
 cdef fused Cell:
@@ -26,12 +28,29 @@ cdef struct Transposed:
     double* norms
 
 
-cdef inline void transpose(Transposed* terms, const Vectors* rows) noexcept nogil:
-    """Fill the lists and columns. On entry starts[t + 1] is where term t's list begins."""
-    cdef Py_ssize_t row, term
-    cdef int64_t entry, at
-    cdef double scale
+cdef inline double transpose(
+    Transposed* terms, Arena* arena, const Vectors* rows, const int64_t* frequencies
+) except -1 nogil:
+    """Build the lists and columns, and return an estimate of a row's nanoseconds."""
+    cdef Py_ssize_t row, term, column_count = 0
+    cdef int64_t entry, at, end = 0
+    cdef double scale, cost = 3.0 * rows.count + 100
+    terms.starts = <int64_t*>allocate(arena, (rows.term_count + 1) * sizeof(int64_t))
+    terms.column_of = <int32_t*>allocate(arena, rows.term_count * sizeof(int32_t))
+    for term in range(rows.term_count):
+        terms.starts[term + 1], terms.column_of[term] = end, -1  # filling moves it to the list's end
+        cost += <double>frequencies[term] * frequencies[term] / max(rows.count, 1)
+        if frequencies[term] * 4 > rows.count:
+            terms.column_of[term] = column_count
+            column_count += 1
+        else:
+            end += frequencies[term]
+    terms.documents = <int32_t*>allocate(arena, end * sizeof(int32_t))
+    terms.weights = <double*>allocate(arena, end * sizeof(double))
+    terms.columns = <double*>allocate(arena, column_count * rows.count * sizeof(double))
+    terms.norms = <double*>allocate(arena, rows.count * sizeof(double))
     for row in range(rows.count):
+        allow_interrupt(row)
         scale, terms.norms[row] = unit_scale(rows, row), sqrt(rows.squares[row])
         for entry in range(rows.offsets[row], rows.offsets[row + 1]):
             term = rows.terms[entry]
@@ -41,6 +60,7 @@ cdef inline void transpose(Transposed* terms, const Vectors* rows) noexcept nogi
                 at = terms.starts[term + 1]
                 terms.documents[at], terms.weights[at] = <int32_t>row, weight(rows, entry) * scale
                 terms.starts[term + 1] += 1
+    return cost
 
 
 cdef inline int by_number(const void* a, const void* b) noexcept nogil:

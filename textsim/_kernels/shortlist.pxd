@@ -4,9 +4,12 @@ The floor is the threshold, or the k-th best lower bound so far if that is highe
 when its upper bound is under the floor, so the exact scores of the rest hold every match and every tie.
 """
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t
 
 from textsim._kernels.memory cimport reserve
+
+cdef enum:
+    MOST_SORTED = 16  # up to this k, a pass with no branch is quicker than a heap
 
 
 cdef struct Candidate:
@@ -19,57 +22,44 @@ cdef struct Shortlist:
     Py_ssize_t count, capacity
     float floor
     Py_ssize_t k  # 0 for no limit
-    float* best  # a min-heap of the k best lower bounds
+    float* best  # the k best lower bounds, the least of them first
 
 
-cdef struct Match:
-    double score
-    int64_t document
+cdef inline void drop_outrun(Shortlist* shortlist) noexcept nogil:
+    """Drop the candidates that the floor has passed since they were offered."""
+    cdef Py_ssize_t i, kept = 0
+    for i in range(shortlist.count):
+        shortlist.candidates[kept] = shortlist.candidates[i]
+        kept += shortlist.candidates[i].most >= shortlist.floor
+    shortlist.count = kept
+
+
+cdef inline void replace_least(float* best, Py_ssize_t k, float bound) noexcept nogil:
+    cdef Py_ssize_t parent = 0, child = 1
+    if k <= MOST_SORTED:
+        for child in range(1, k):
+            best[child - 1] = max(best[child - 1], min(best[child], bound))
+        best[k - 1] = max(best[k - 1], bound)
+        return
+    while child < k:
+        child += child + 1 < k and best[child + 1] < best[child]
+        if best[child] >= bound:
+            break
+        best[parent] = best[child]
+        parent, child = child, 2 * child + 1
+    best[parent] = bound
 
 
 cdef inline int offer(Shortlist* shortlist, int32_t document, float least, float most) except -1 nogil:
-    cdef Py_ssize_t parent = 0, child = 1, k = shortlist.k
-    cdef float* best = shortlist.best
     if most < shortlist.floor:
         return 0
-    reserve(&shortlist.candidates, &shortlist.capacity, shortlist.count + 1, sizeof(Candidate))
+    if shortlist.count == shortlist.capacity:
+        drop_outrun(shortlist)
+        reserve(&shortlist.candidates, &shortlist.capacity,
+                max(shortlist.count * 3 // 2, 3 * min(shortlist.k, 32)) + 4, sizeof(Candidate))
     shortlist.candidates[shortlist.count] = Candidate(document, most)
     shortlist.count += 1
-    if k and least > best[0]:
-        while child < k:
-            child += child + 1 < k and best[child + 1] < best[child]
-            if best[child] >= least:
-                break
-            best[parent] = best[child]
-            parent, child = child, 2 * child + 1
-        best[parent] = least
-        shortlist.floor = max(shortlist.floor, best[0])
+    if shortlist.k and least > shortlist.best[0]:
+        replace_least(shortlist.best, shortlist.k, least)
+        shortlist.floor = max(shortlist.floor, shortlist.best[0])
     return 0
-
-
-cdef inline Match* sort_matches(Match* matches, Match* spare, Py_ssize_t count) noexcept nogil:
-    """Merge sort, by falling score and then by document. Returns the array that the result is in."""
-    cdef Py_ssize_t run = 1, start, out
-    cdef Match* left
-    cdef Match* right
-    cdef Match* middle
-    cdef Match* end
-    cdef bint overtakes
-    while run < count:
-        start = 0
-        while start < count:
-            left, out = matches + start, start
-            right = middle = matches + min(start + run, count)
-            end = matches + min(start + 2 * run, count)
-            while left < middle and right < end:
-                overtakes = (right.score > left.score) | ((right.score == left.score) & (right.document < left.document))
-                spare[out] = (left + (right - left) * overtakes)[0]
-                left, right, out = left + 1 - overtakes, right + overtakes, out + 1
-            if left == middle:
-                left, middle = right, end
-            while left < middle:
-                spare[out] = left[0]
-                left, out = left + 1, out + 1
-            start += 2 * run
-        matches, spare, run = spare, matches, 2 * run
-    return matches

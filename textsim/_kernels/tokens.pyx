@@ -44,14 +44,17 @@ def split_chunks(Column column not None, Py_ssize_t start, Py_ssize_t stop):
                     reserve(&padded, &capacity, padded_size(text), 1)
                     size = copy_padded(text, padded)
                     offsets[i + 1] += number_chunks(SIMD, padded, size, &table, &numbers[offsets[i]])
-        chunks = PyUnicode_DecodeUTF8(<char*>table.store, table.starts[table.count], "surrogatepass")
+        # What is replaced, a lone surrogate or a stray byte from Arrow, is no part of a word either way.
+        chunks = PyUnicode_DecodeUTF8(<char*>table.store, table.starts[table.count], "replace")
     finally:
         free(padded)
         close_numbering(&table)
     return offsets_array, numbers_array[: offsets[stop - start]], chunks
 
 
-cdef Machine borrow_machine(const uint8_t[::1] classes, const uint8_t[:, ::1] moves, const int64_t[::1] widths):
+cdef Machine borrow_machine(
+    const uint8_t[::1] classes, const uint8_t[:, ::1] moves, const int64_t[::1] widths
+):
     if not moves.shape[0] == moves.shape[1] == widths.shape[0] == TABLE_SIDE or classes.shape[0] != 0x110000:
         raise ValueError("the machine's tables have the wrong shape")
     return Machine(&classes[0], &moves[0, 0], &widths[0])
@@ -97,7 +100,9 @@ def number_words(const uint32_t[::1] codes, const int64_t[::1] line_ends, machin
                 offsets[line + 1] = count
         words = [
             PyUnicode_FromKindAndData(
-                PyUnicode_4BYTE_KIND, table.store + table.starts[at], (table.starts[at + 1] - table.starts[at]) // 4
+                PyUnicode_4BYTE_KIND,
+                table.store + table.starts[at],
+                (table.starts[at + 1] - table.starts[at]) // 4,
             )
             for at in range(table.count)
         ]
@@ -107,7 +112,10 @@ def number_words(const uint32_t[::1] codes, const int64_t[::1] line_ends, machin
 
 
 def substitute(
-    const int64_t[::1] offsets, const int32_t[::1] items, const int64_t[::1] part_offsets, const int32_t[::1] parts
+    const int64_t[::1] offsets,
+    const int32_t[::1] items,
+    const int64_t[::1] part_offsets,
+    const int32_t[::1] parts,
 ):
     cdef Py_ssize_t rows = offsets.shape[0] - 1, kinds = part_offsets.shape[0] - 1
     cdef Py_ssize_t row, i, j, size, most = 0, count = 0

@@ -4,6 +4,7 @@ Sums carry their rounding error along (Ogita, Rump and Oishi 2005, Sum2). No wei
 carried error is itself exact and the sum is correctly rounded: every order of the terms gives the same one.
 """
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
@@ -26,6 +27,13 @@ cdef struct Sum:
     double rounded, error
 
 
+cdef inline int allow_interrupt(Py_ssize_t step, Py_ssize_t period=4096) except -1 nogil:
+    if step & (period - 1) == period - 1:
+        with gil:
+            PyErr_CheckSignals()
+    return 0
+
+
 cdef inline void add(Sum* sum, double value) noexcept nogil:
     cdef double total = sum.rounded + value
     cdef double taken = total - sum.rounded
@@ -43,6 +51,10 @@ cdef inline double square(const Vectors* rows, Py_ssize_t row) noexcept nogil:
     for entry in range(rows.offsets[row], rows.offsets[row + 1]):
         add(&sum, weight(rows, entry) * weight(rows, entry))
     return sum.rounded + sum.error
+
+
+cdef inline double unit_scale(const Vectors* rows, Py_ssize_t row) noexcept nogil:
+    return 1 / sqrt(max(rows.squares[row], 1.0))
 
 
 cdef inline void spread(const Vectors* rows, Py_ssize_t row, double* dense, double scale) noexcept nogil:
@@ -67,6 +79,11 @@ cdef inline double closeness(const Formula* formula, double product, double a, d
     return product / (max(a, b) if formula.larger else (a + b) / 2)
 
 
+cdef inline float share_of_cosine(const Formula* formula, double a, double b) noexcept nogil:
+    """The closeness of two vectors with these squared norms, over their cosine."""
+    return <float>closeness(formula, sqrt(a * b), max(a, 1.0), b)
+
+
 cdef inline double score_of(const Formula* formula, double close) noexcept nogil:
     close = min(close, 1.0)
     if formula.jaccard:
@@ -82,4 +99,5 @@ cdef inline double exact_score(
     cdef double WHOLE = 4503599627370496.0  # adding 2**52 rounds to a whole number, half to even
     if product == 0:
         return 0
-    return (score_of(formula, closeness(formula, product, dense_square, rows.squares[row])) * 1e12 + WHOLE - WHOLE) / 1e12
+    cdef double score = score_of(formula, closeness(formula, product, dense_square, rows.squares[row]))
+    return (score * 1e12 + WHOLE - WHOLE) / 1e12

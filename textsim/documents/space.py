@@ -12,13 +12,14 @@ from textsim._checks import check_result_size
 from textsim._groups import Leaders, assign_leaders
 from textsim._parallel import map_blocks
 from textsim.documents.measures import Formula, Weighting, lowest_score
+from textsim.documents.product import multiply, plan_product
 from textsim.documents.rows import Counts
 from textsim.matches import BYTES_PER_MATCH, Found, find_in_blocks
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from textsim._fallback.dots import Index, Weighted
+    from textsim._fallback.dots import Index, Shortlists, Weighted
 
     Positions = NDArray[np.int64]
 
@@ -27,6 +28,8 @@ _BLOCK_NANOSECONDS = 5e6
 _QUERIES_PER_INDEX = 6
 # From this many queries on, an index pruned for their threshold repays building it for one call.
 _QUERIES_PER_PRUNED_INDEX = 1000
+# Above these floors pruning beats a sweep, and is worth weighing against the blocked product.
+_PRUNABLE_FLOOR, _HIGH_FLOOR = 0.3, 0.55
 
 
 class VectorSpace:
@@ -47,7 +50,7 @@ class VectorSpace:
         highest_count: int | None = None,
     ) -> None:
         self.rows, self.frequencies, self.formula, self.workers = rows, frequencies, formula, workers
-        self._weighting = weighting
+        self._weighting, self._document_count = weighting, document_count
         self._by_term = weighting.by_term(frequencies, document_count)
         self._by_count = weighting.by_count(
             int(rows.counts.max(initial=0)) if highest_count is None else highest_count
@@ -117,15 +120,36 @@ class VectorSpace:
     def _whole_index(self) -> Index:
         return kernels.dots.Index(self.documents, self.frequencies)
 
-    def _index(self, documents: Weighted, query_count: int, floor: float, pruning: bool) -> Index:
-        if documents is self.documents and not (pruning and query_count >= _QUERIES_PER_PRUNED_INDEX):
-            self._queries_asked += query_count
-            return (
-                self._whole_index
-                if self._queries_asked > _QUERIES_PER_INDEX
-                else kernels.dots.Index(documents)
-            )
-        return kernels.dots.Index(documents, self.frequencies, floor if pruning else 0)
+    def _unpruned_index(self, documents: Weighted, query_count: int) -> Index:
+        if documents is self.documents:
+            query_count = self._queries_asked = self._queries_asked + query_count
+        if query_count <= _QUERIES_PER_INDEX:
+            return kernels.dots.Index(documents)
+        if documents is self.documents:
+            return self._whole_index
+        return kernels.dots.Index(documents, self.frequencies)
+
+    def _prepare(
+        self, queries: Weighted, documents: Weighted, floor: float, k: int, among: str, label: str | None
+    ) -> tuple[Index, Shortlists | None, float]:
+        """Take the cheapest route: its index, any shortlists, and the nanoseconds left for each query."""
+        shape = query_count, _ = len(queries.squares), len(documents.squares)
+        plan = (
+            plan_product(self.frequencies, self._document_count, shape, among != "all", k) if floor else None
+        )
+        index = None
+        if floor > (_HIGH_FLOOR if plan else _PRUNABLE_FLOOR) and (
+            documents is not self.documents or query_count >= _QUERIES_PER_PRUNED_INDEX
+        ):
+            index = kernels.dots.Index(documents, self.frequencies, floor)
+        if plan is None or (index and index.cost * query_count < plan.cost):
+            index = index or self._unpruned_index(documents, query_count)
+            return index, None, index.cost
+        ready = kernels.dots.Shortlists(queries, documents, plan.common_terms, self.formula, floor, k, among)
+        multiply(ready, plan, k, self.workers, label)
+        unsure = ready.unsure()
+        index = index or self._unpruned_index(documents, unsure)
+        return index, ready, 3000 + index.cost * unsure / query_count
 
     def _find(
         self,
@@ -140,11 +164,11 @@ class VectorSpace:
         if not least and not k:
             check_result_size(query_count * count // (2 if among == "later" else 1), BYTES_PER_MATCH)
         floor, k = self.formula.floor(least), min(k or 0, count)
-        index = self._index(documents, query_count, floor, pruning=floor > 0.3)
+        index, ready, cost = self._prepare(queries, documents, floor, k, among, label)
         # A query may match every document, and each match takes about 100 ns.
-        block = min(_BLOCK_NANOSECONDS / index.cost, 2e6 / max(k or count, 1))
+        block = min(_BLOCK_NANOSECONDS / cost, 2e6 / max(k or count, 1))
 
         def search_block(start: int, stop: int) -> tuple[Any, Any, Any]:
-            return index.search(queries, start, stop, self.formula, least, floor, k, among)
+            return index.search(queries, start, stop, self.formula, least, floor, k, among, ready)
 
         return find_in_blocks(search_block, query_count, int(block), self.workers, label)

@@ -1,0 +1,28 @@
+"""Zeroed, aligned arrays that are all freed together. An arena starts as zeros itself."""
+
+from libc.stdlib cimport calloc, free
+
+cdef enum:
+    ALIGNMENT = 64
+
+
+cdef struct Arena:
+    void* newest  # each allocation starts with the address of the one before
+
+
+cdef inline void* allocate(Arena* arena, Py_ssize_t size) except NULL nogil:
+    cdef char* start = <char*>calloc(size + 2 * ALIGNMENT, 1)
+    if start == NULL:
+        with gil:
+            raise MemoryError
+    (<void**>start)[0] = arena.newest
+    arena.newest = start
+    return start + ALIGNMENT - <size_t>start % ALIGNMENT
+
+
+cdef inline void release(Arena* arena) noexcept nogil:
+    cdef void* older
+    while arena.newest != NULL:
+        older = (<void**>arena.newest)[0]
+        free(arena.newest)
+        arena.newest = older

@@ -6,7 +6,8 @@ from collections import Counter
 import numpy as np
 import pikepdf
 import pytest
-from pdf_samples import BODY, add_page, add_scan, line, pictures, prose, save, write_texts
+from pdf_samples import BODY, add_page, add_scan, image, line, pictures, prose, save, write_texts
+from pikepdf import Dictionary
 from PIL import Image
 
 from textsim.errors import InputError
@@ -117,6 +118,19 @@ def test_ocr_finds_a_rescan_but_never_calls_it_identical(need_program, tmp_path)
     assert (brief(read), read.pages_without_text) == ([(2, 1, False), (3, 1, False), (4, 2, True)], 1)
     with pytest.raises(ValueError, match="no language 'xyz'"):
         find_duplicates(path, ocr="xyz")
+
+
+def test_ocr_reads_the_scan_under_a_stamp(need_program, tmp_path):
+    need_program("tesseract")
+    pdf = pikepdf.new()
+    for text in ("The claim is approved in full", "Nothing further is owed by anyone"):
+        (picture,) = pictures(write_texts(tmp_path / "text.pdf", [text]), scale=2)
+        stamp = b"612 0 0 92 0 0 cm /Im0 Do"
+        scan = Dictionary(Im0=image(pdf, np.array(picture.convert("L"))[:184]))
+        add_page(pdf, "", line("Confidential", mode=3) + stamp, XObject=scan).MediaBox = [0, 0, 612, 92]
+    path = save(pdf, tmp_path / "scans.pdf")
+    assert brief(find_duplicates(path)) == [(2, 1, False)]
+    assert brief(find_duplicates(path, ocr=True)) == []
 
 
 def test_ocr_without_tesseract_says_what_to_install(tmp_path, monkeypatch):

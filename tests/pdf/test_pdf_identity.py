@@ -155,6 +155,12 @@ def names_in_a_missing_font(pdf, variant):
 
 
 @difference
+def unreadable_content(pdf, variant):
+    page = add_page(pdf)
+    page.Contents = [page.Contents, pdf.make_stream(b"garbled %d" % variant, Filter=Name.FlateDecode)]
+
+
+@difference
 def rotation(pdf, variant):
     add_page(pdf).Rotate = 180 * variant
 
@@ -192,9 +198,23 @@ def test_pages_that_differ_are_told_apart_across_files(add, tmp_path):
     assert found_in(tmp_path / "0.pdf", tmp_path / "1.pdf") == []
 
 
+@pytest.mark.parametrize("kind", ["form", "portfolio"])
+def test_a_placeholder_page_stands_for_what_is_behind_it(kind, tmp_path):
+    for name, content in (("a", b"Ann"), ("b", b"Bob"), ("c", b"Ann")):
+        add_page(pdf := pikepdf.new(), "Please open this file in another viewer")
+        if kind == "form":
+            pdf.Root.AcroForm = Dictionary(Fields=[], XFA=pdf.make_stream(content))
+        else:
+            pdf.Root.Collection, pdf.attachments["claim.txt"] = Dictionary(), content
+        save(pdf, tmp_path / f"{name}.pdf")
+    assert found_in(tmp_path / "a.pdf", tmp_path / "b.pdf") == []
+    assert found_in(tmp_path / "a.pdf", tmp_path / "c.pdf") == [(1, 1)]
+
+
 def specks():
     pixels = np.random.default_rng(0).integers(240, 256, (792, 612), np.uint8)
     pixels[100:700:150, 80] = 0
+    pixels[:, :9] = 30  # the scanner's lid, beside the sheet
     return pixels
 
 
@@ -205,8 +225,9 @@ def specks():
         lambda pdf: add_page(pdf, "", line("   ")),
         lambda pdf: add_page(pdf, "", b"1 1 0 rg 0 0 612 792 re f"),
         lambda pdf: add_scan(pdf, specks()),
+        lambda pdf: add_scan(pdf, specks(), text=". '"),
     ],
-    ids=["empty", "spaces", "yellow", "scanned"],
+    ids=["empty", "spaces", "yellow", "scanned", "specks read as text"],
 )
 def test_blank_separators_survive(add, tmp_path):
     pdf = pikepdf.new()

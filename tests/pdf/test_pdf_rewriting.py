@@ -21,7 +21,7 @@ from pdf_samples import (
 from pikepdf import Array, Dictionary, Name
 
 from textsim.errors import InputError
-from textsim.pdf import delete_pages, find_duplicates
+from textsim.pdf import delete, delete_pages, find_duplicates
 
 
 def text(word):
@@ -257,8 +257,25 @@ def test_a_signed_file_is_searched_but_not_rewritten(tmp_path):
     source = save(pdf, tmp_path / "signed.pdf")
     with pytest.raises(InputError, match="digitally signed"):
         delete_pages(source, tmp_path / "out.pdf", find_duplicates(source))
+    delete_pages(source, tmp_path / "out.pdf", [2], break_signatures=True)
+    assert first_words(tmp_path / "out.pdf") == ["a"]
     del pdf.Root.AcroForm.Fields[0].V  # a place for a signature is no signature
     delete_pages(save(pdf, source), tmp_path / "out.pdf", [2])
+
+
+def test_a_file_that_changes_during_the_run_is_refused(tmp_path, monkeypatch):
+    source, search = write_texts(tmp_path / "in.pdf", "aa"), delete.search
+
+    def search_then_replace(*arguments):
+        found = search(*arguments)
+        write_texts(source, ["a", "something new"])
+        return found
+
+    found = find_duplicates(source)
+    monkeypatch.setattr(delete, "search", search_then_replace)
+    with pytest.raises(InputError, match="was changed while"):
+        delete_pages(source, tmp_path / "out.pdf", found)
+    assert list(tmp_path.iterdir()) == [source]
 
 
 def test_an_interrupted_run_leaves_the_old_output(tmp_path, monkeypatch):

@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     find("--pages", metavar="1-50,80-", help="look only at these pages of each file")
     find("--adjacent", action="store_true", help="find only repeats that directly follow their original")
     find("--password", help="the password of locked files; - asks for it")
-    find("--ocr", action="store_true", help="read pages without text through Tesseract")
+    find("--ocr", action="store_true", help="read scans through Tesseract, to find rescans")
     find("--ocr-language", metavar="CODE", help="--ocr in another language than eng, such as deu or deu+eng")
     act = parser.add_argument_group("acting").add_argument
     act("--delete", metavar="OUT", help="write a copy without the identical pages")
@@ -60,6 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     act("--extract", metavar="OUT", help="write a PDF of only the duplicate pages")
     act("--bookmark", metavar="OUT", help="write a copy with a bookmark for each duplicate page")
     act("--report", metavar="FILE.html", help="write a page for reviewing the duplicates side by side")
+    act("--break-signatures", action="store_true", help="write changed copies of digitally signed files too")
     options.add_output_options(parser)
     options.add_workers_option(parser)
 
@@ -128,7 +129,7 @@ def _plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[T
         from textsim.pdf.rewrite import check_rewritable
 
         for source in sources:
-            check_rewritable(source)
+            check_rewritable(source, args.break_signatures)
     return plans
 
 
@@ -155,7 +156,8 @@ def _delete_command(args: argparse.Namespace, sources: Sequence[Source]) -> list
         words += ["--threshold", repr(args.threshold)]
     for option, value in (("--pages", args.pages), ("--ocr-language", args.ocr_language)):
         words += [option, value] if value else []
-    words += [flag for flag, given in (("--adjacent", args.adjacent), ("--ocr", args.ocr)) if given]
+    flags = {"--adjacent": args.adjacent, "--ocr": args.ocr, "--break-signatures": args.break_signatures}
+    words += [flag for flag, given in flags.items() if given]
     if any(source.password for source in sources):
         words += ["--password", "-"]  # the password itself must not be in the report
     stem, suffix = (f"{files[0].stem}-clean", ".pdf") if len(files) == 1 else ("clean", "")
@@ -191,7 +193,7 @@ def _write_for_review(found: Duplicates, extracts: Targets, bookmarked: Targets)
                 lines.append(f"{source.path} has no duplicate pages, so {target} was not written.")
                 continue
             target.parent.mkdir(exist_ok=True)
-            write(source, target, titles[source])
+            write(source, target, titles[source], show_progress())
             lines.append(f"Wrote {target}, with {counted(len(titles[source]), 'duplicate page')}.")
     return lines
 
@@ -206,7 +208,7 @@ def _write_cleaned(found: Duplicates, deleted: set[Page], targets: Targets) -> l
             lines.append(f"{source.path} would lose every page, so {target} was not written.")
             continue
         target.parent.mkdir(exist_ok=True)
-        write_without(source, target, numbers, kept_twins(found, source, numbers))
+        write_without(source, target, numbers, kept_twins(found, source, numbers), show_progress())
         kept = counted(source.page_count - len(numbers), "page")
         lines.append(f"Wrote {target}: {kept} kept, {len(numbers):,} deleted.")
     return lines

@@ -12,12 +12,20 @@ from textsim.pdf.sources import Job, Page, Source, open_sources
 
 
 def delete_pages(
-    source: AnyPath, target: AnyPath, pages: Iterable[int | Duplicate], password: str | None = None
+    source: AnyPath,
+    target: AnyPath,
+    pages: Iterable[int | Duplicate],
+    password: str | None = None,
+    *,
+    break_signatures: bool = False,
+    workers: int | None = None,
+    progress: bool = False,
 ) -> None:
     """Write a copy of `source` without `pages`, which are numbers from 1 or identical `Duplicate`s.
 
     A page that differs is deleted only by its number. Each `Duplicate` is proven again, in case a file has
     changed since the search. Links to a deleted page go to its twin, or else to the nearest kept page.
+    A digitally signed file is refused, unless `break_signatures` is set.
     """
     from textsim.pdf.rewrite import check_rewritable, write_without
 
@@ -32,14 +40,14 @@ def delete_pages(
     named = {copy.original_file for copy in copies}
     sources = open_sources([source, *sorted(named)], password)
     refuse_overwrite(target, [each.path for each in sources])
-    check_rewritable(opened)
+    check_rewritable(opened, break_signatures)
 
     sources.reverse()  # a page that another file has is a copy here, not there
-    found = search(sources, choose_pages(sources, None), Job())
+    found = search(sources, choose_pages(sources, None), Job(workers, progress))
     by_name = {name: next(each for each in sources if Path(name).samefile(each.path)) for name in named}
     for copy in copies:
         _prove_again(Page(opened, copy.page), Page(by_name[copy.original_file], copy.original_page), found)
-    write_without(opened, target, numbers, kept_twins(found, opened, numbers))
+    write_without(opened, target, numbers, kept_twins(found, opened, numbers), progress)
 
 
 def _check_copy(copy: Duplicate, source: Source) -> None:

@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 _POINTS_PER_INCH = 72
 _LONGEST_SIDE = 5000  # pixels: 75 MB at most, whatever size a page claims
 
-# A scanned blank sheet has faint shades and a few specks. A signature covers several times this share.
+# A scanned blank sheet has faint shades, a few specks and dark edges. A signature has several times the ink.
 _INK_CONTRAST = 0.2  # of the paper's brightness
 _INK_SHARE_OF_BLANK = 0.0002
+_EDGE_SHARE = 0.03
 _SIDE_TO_SEE_INK = 792
 
 
@@ -51,6 +52,8 @@ def draw_to_fit(sheet: Any, longest_side: float) -> Pixels:
 
 def is_blank(pixels: Pixels) -> bool:
     """Whether next to nothing stands out from the colour of the paper."""
+    top, left = (int(side * _EDGE_SHARE) for side in pixels.shape[:2])
+    pixels = pixels[top : pixels.shape[0] - top, left : pixels.shape[1] - left]
     paper = np.median(pixels[::8, ::8], axis=(0, 1)).astype(np.int16)
     contrast = np.abs(pixels - paper) > _INK_CONTRAST * paper.max()
     ink = contrast[:, :, 0] | contrast[:, :, 1] | contrast[:, :, 2]

@@ -49,7 +49,7 @@ class Duplicates(Sequence[Duplicate]):
     @property
     def pages_without_text(self) -> int:
         """How many pages had nothing to score, so that only their identical copies could be found."""
-        return sum(not text.strip() for text in self.texts.values())
+        return sum(not has_words(text) for text in self.texts.values())
 
     def first_of(self, page: Page) -> Page:
         """The page that heads `page`'s group: a copy's original may be a near-duplicate itself."""
@@ -71,6 +71,11 @@ class Duplicates(Sequence[Duplicate]):
         identical = sum(row.identical for row in self._rows)
         similar = len(self) - identical
         return f"<Duplicates: {identical:,} identical and {similar:,} similar of {len(self.texts):,} pages>"
+
+
+def has_words(text: str) -> bool:
+    """Specks on a blank scan may have been read as punctuation."""
+    return any(map(str.isalnum, text))
 
 
 def number_ranges(numbers: Iterable[int]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from textsim._checks import check_count, check_threshold
 from textsim._files import AnyPath
 from textsim.documents.corpus import Corpus
-from textsim.pdf.duplicates import Duplicates, Repeat
+from textsim.pdf.duplicates import Duplicates, Repeat, has_words
 from textsim.pdf.identity import identical_groups
 from textsim.pdf.ocr import Tesseract
 from textsim.pdf.sources import Job, Page, Source, open_sources
@@ -34,7 +34,7 @@ def find_duplicates(
     A page that is proven identical to an earlier one names the first such page. Any other names the page
     that it scores best against, at `threshold` or more, among the earlier ones that are no duplicates.
 
-    `ocr` reads pages without text through Tesseract: True for English, or a language such as "deu+eng".
+    `ocr` reads scans through Tesseract: True for English, or a language such as "deu+eng".
     `pages` limits the search to these numbers, in each file. `adjacent` finds only unbroken runs of repeats.
     """
     threshold = check_threshold(threshold)
@@ -77,11 +77,10 @@ def search(
     first_copy = _first_copies(texts, job)
     distinct = [page for page in pages if first_copy[page] == page]
     if tesseract:
-        scans = [page for page in distinct if not texts[page].strip()]
-        texts.update(zip(scans, job.map(tesseract, scans, "Reading scans", 1), strict=True))
+        texts.update(tesseract.read_scans({page: texts[page] for page in distinct}, job))
         texts = {page: texts[first_copy[page]] for page in pages}
 
-    scored = [page for page in distinct if texts[page].strip()]
+    scored = [page for page in distinct if has_words(texts[page])]
     corpus = Corpus(weighting="tf", measure="modified_cosine", workers=job.workers)
     corpus.add_many([texts[page] for page in scored], format="text")
     if adjacent:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from textsim._parallel import progress_bar
 from textsim.pdf.drawing import looks_blank
+from textsim.pdf.duplicates import has_words
 from textsim.pdf.sources import Job, Page
 
 if TYPE_CHECKING:
@@ -47,13 +48,13 @@ def identical_groups(texts: Mapping[Page, str], job: Job) -> Groups:
             copies[first] += copies.pop(other)
 
     groups = [group for group in copies.values() if len(group) > 1]
-    blank = _examine(looks_blank, (group[0] for group in groups if not texts[group[0]].strip()), job)
+    blank = _examine(looks_blank, (group[0] for group in groups if not has_words(texts[group[0]])), job)
     return _split_by_links([group for group in groups if not blank.get(group[0])], digests)
 
 
 def _word_key(text: str) -> int:
-    words = text.split()
-    return hash((len(words), frozenset(words)))
+    """Equal for the same words in any order."""
+    return sum(map(hash, text.encode(errors="surrogatepass").split()))
 
 
 def _values(digest: PageDigest) -> tuple[bytes, bytes]:

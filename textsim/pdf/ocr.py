@@ -5,15 +5,20 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from textsim.errors import InputError
 from textsim.pdf.drawing import draw, is_blank, loaded
-from textsim.pdf.sources import Page
+from textsim.pdf.duplicates import has_words
+from textsim.pdf.sources import Job, Page
+from textsim.readers.pdf import pdfium
 
 _DOTS_PER_INCH = 300
 _SECONDS_PER_PAGE = 600
+_LONGEST_STAMP = 200  # characters, as in a case number or "Scanned with..."
+_CHECKED_PER_TASK = 32
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,16 @@ class Tesseract:
             )
         return cls(program, language)
 
-    def __call__(self, document: Any, page: Page) -> str:
+    def read_scans(self, texts: Mapping[Page, str], job: Job) -> dict[Page, str]:
+        """The words of the pages that have no text, or only a stamp's worth on top of a picture."""
+        stamped = [page for page, text in texts.items() if has_words(text) and len(text) <= _LONGEST_STAMP]
+        pictured = job.map(_has_picture, stamped, "Looking for scans", _CHECKED_PER_TASK)
+        stamped_scans = {page for page, is_scan in zip(stamped, pictured, strict=True) if is_scan}
+        scans = [page for page, text in texts.items() if page in stamped_scans or not has_words(text)]
+        read = zip(scans, job.map(self._read, scans, "Reading scans", 1), strict=True)
+        return {page: max(texts[page], text, key=len) for page, text in read}
+
+    def _read(self, document: Any, page: Page) -> str:
         with loaded(document, page) as sheet:
             pixels = draw(sheet, _DOTS_PER_INCH)
         if is_blank(pixels[::3, ::3]):
@@ -58,3 +72,8 @@ class Tesseract:
         except subprocess.SubprocessError as error:
             raise InputError(page.source.path, f"Tesseract could not read page {page.number}") from error
         return result.stdout.decode(errors="replace")
+
+
+def _has_picture(document: Any, page: Page) -> bool:
+    with loaded(document, page) as sheet:
+        return any(True for _ in sheet.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from textsim._files import AnyPath, atomic_write
+from textsim._parallel import progress_bar
 from textsim.errors import InputError
 from textsim.pdf.objects import entry, open_objects, pikepdf, refuse_damage
 from textsim.pdf.removal import form_fields, remove_pages
@@ -15,36 +16,43 @@ from textsim.pdf.sources import Source
 _DEEPEST_BOOKMARK = 200
 
 
-def check_rewritable(source: Source) -> None:
+def check_rewritable(source: Source, break_signatures: bool = False) -> None:
     """Raise InputError if the file is damaged or signed. The functions that write rely on this."""
     with open_objects(source) as pdf:
         len(pdf.objects)  # reads them all
         refuse_damage(pdf, source)
-        signed = entry(pdf.Root, "/Perms", "/DocMDP") is not None or any(
-            entry(signature, "/ByteRange") is not None
-            for signature in (entry(pdf.Root, "/Perms", "/UR3"), *(f.get("/V") for f in form_fields(pdf)))
-        )
+        signed = not break_signatures and _is_signed(pdf)
     if signed:
         raise InputError(
-            source.path, "is digitally signed, and writing a changed copy would break the signature"
+            source.path,
+            "is digitally signed, and a changed copy would break the signature; "
+            "--break-signatures (break_signatures=True) writes one all the same",
         )
 
 
-def write_without(source: Source, target: AnyPath, pages: Collection[int], twins: Mapping[int, int]) -> None:
+def _is_signed(pdf: pikepdf.Pdf) -> bool:
+    signatures = [entry(pdf.Root, "/Perms", "/UR3"), *(field.get("/V") for field in form_fields(pdf))]
+    certified = entry(pdf.Root, "/Perms", "/DocMDP") is not None
+    return certified or any(entry(signature, "/ByteRange") is not None for signature in signatures)
+
+
+def write_without(
+    source: Source, target: AnyPath, pages: Collection[int], twins: Mapping[int, int], progress: bool
+) -> None:
     """Leave out `pages`. What pointed at one points at its entry in `twins`, or at the nearest kept page."""
-    with _copy(source, target) as pdf:
+    with _copy(source, target, progress) as pdf:
         remove_pages(pdf, pages, twins)
 
 
-def write_bookmarked(source: Source, target: AnyPath, titles: Mapping[int, str]) -> None:
+def write_bookmarked(source: Source, target: AnyPath, titles: Mapping[int, str], progress: bool) -> None:
     """Add a bookmark for each page in `titles`, after the file's own."""
-    with _copy(source, target) as pdf:
+    with _copy(source, target, progress) as pdf:
         _add_bookmarks(pdf, titles)
 
 
-def write_extract(source: Source, target: AnyPath, titles: Mapping[int, str]) -> None:
+def write_extract(source: Source, target: AnyPath, titles: Mapping[int, str], progress: bool) -> None:
     """Keep only the pages in `titles`, each with its bookmark and its old page number."""
-    with _copy(source, target) as pdf:
+    with _copy(source, target, progress) as pdf:
         if "/Outlines" in pdf.Root:
             del pdf.Root["/Outlines"]
         _add_bookmarks(pdf, titles)
@@ -54,12 +62,19 @@ def write_extract(source: Source, target: AnyPath, titles: Mapping[int, str]) ->
 
 
 @contextmanager
-def _copy(source: Source, target: AnyPath) -> Iterator[pikepdf.Pdf]:
+def _copy(source: Source, target: AnyPath, progress: bool) -> Iterator[pikepdf.Pdf]:
     with open_objects(source) as pdf:
         yield pdf
-        # pikepdf warns of widgets that belong to no form; the input had them too.
-        with atomic_write(target) as file, warnings.catch_warnings(action="ignore"):
-            pdf.save(file, encryption=pdf.is_encrypted, fix_metadata_version=False)
+        with (
+            atomic_write(target) as file,
+            progress_bar(100, "Writing" if progress else None) as advance,
+            warnings.catch_warnings(action="ignore"),  # of widgets outside the form, which the input had too
+        ):
+            # Without the callback, Ctrl-C would wait until all is written.
+            pdf.save(
+                file, encryption=pdf.is_encrypted, fix_metadata_version=False, progress=lambda _: advance(1)
+            )
+            source.check_unchanged()
 
 
 def _add_bookmarks(pdf: pikepdf.Pdf, titles: Mapping[int, str]) -> None:

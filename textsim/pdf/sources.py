@@ -30,9 +30,16 @@ class Source(NamedTuple):
     password: str | None
     page_count: int
     size: int
+    modified: int
 
     def __repr__(self) -> str:
         return f"Source({self.path!r})"  # never the password
+
+    def check_unchanged(self) -> None:
+        """What was found out about its pages holds only for the file as it was."""
+        status = Path(self.path).stat()
+        if (status.st_size, status.st_mtime_ns) != (self.size, self.modified):
+            raise InputError(self.path, "was changed while it was being read; try again")
 
 
 class Page(NamedTuple):
@@ -64,7 +71,8 @@ def _open_source(path: str, password: str | None) -> Source:
         with document:
             if pdfium.raw.FPDF_GetSecurityHandlerRevision(document) < 0:
                 password = None
-            source = Source(path, password, len(document), Path(path).stat().st_size)
+            status = Path(path).stat()
+            source = Source(path, password, len(document), status.st_size, status.st_mtime_ns)
             repaired = not pdfium.raw.FPDF_DocumentHasValidCrossReferenceTable(document)
     if repaired:
         from textsim.pdf.objects import check_whole

@@ -43,7 +43,7 @@ class Digest(NamedTuple):
     targets: tuple[int, ...] = ()
     """The numbers of the pages that it refers to, in order."""
     hides: bool = False
-    """Whether pixels could hide a difference in it: it has a missing font or an optional layer."""
+    """Whether pixels could hide a difference in it: a missing font, an optional layer or unreadable data."""
 
 
 class PageDigest(NamedTuple):
@@ -95,16 +95,15 @@ class Digester:
         frame = [_literal((boxes, page.get("/Rotate", 0)))]
         for key in sorted(page.keys() - _HANDLED_APART):
             frame += _literal(key), self._top(page[key])
-        annotations = items(page.get("/Annots"))
-        frame += map(self._top, annotations)
-        if annotations:
-            frame.append(self._xfa)
+        frame += map(self._top, items(page.get("/Annots")))
+        frame += self._content_behind_pages
         return PageDigest(_combine(b"drawing", drawing), _combine(b"frame", frame))
 
     @cached_property
-    def _xfa(self) -> Digest:
-        """An XFA form may keep its fields' values here alone."""
-        return self._top(entry(self._root, "/AcroForm", "/XFA"))
+    def _content_behind_pages(self) -> list[Digest]:
+        """An XFA form's values and a portfolio's files. The page of either may be a mere placeholder."""
+        portfolio = entry(self._root, "/Names", "/EmbeddedFiles") if "/Collection" in self._root else None
+        return [self._top(entry(self._root, "/AcroForm", "/XFA")), self._top(portfolio)]
 
     def _top(self, node: Any) -> Digest:
         reference = getattr(node, "objgen", DIRECT)
@@ -224,13 +223,14 @@ def _plain(value: object) -> object:
 def _stream_data(stream: Any, entries: dict[str, Any]) -> Digest:
     """Digest a stream's bytes, and take from `entries` what only says how those are packed."""
     entries.pop("/Length", None)
-    if _name(entries.get("/Subtype")) != "/Image":  # unpacking every scan would take minutes
+    is_picture = _name(entries.get("/Subtype")) == "/Image"  # unpacking every scan would take minutes
+    if not is_picture:
         with suppress(pikepdf.PdfError):
             digest = Digest(b"plain" + sha256(stream.read_bytes()).digest())
             entries.pop("/Filter", None)
             entries.pop("/DecodeParms", None)
             return digest
-    return Digest(b"packed" + sha256(stream.read_raw_bytes()).digest())
+    return Digest(b"packed" + sha256(stream.read_raw_bytes()).digest(), hides=not is_picture)
 
 
 def _is_missing_font(entries: dict[str, Any]) -> bool:

@@ -83,6 +83,7 @@ def test_a_pandas_index_does_not_move_rows():
     joined = fuzzy_join(left, right, on=0)
     assert cells(joined) == {0: ["b", "a", "q"], "0_right": ["b", "a", None], "score": [1.0, 1.0, None]}
     assert list(joined.index) == [0, 1, 2]
+    assert cells(fuzzy_join(left, right, on=0, threshold=0, k=None))["0_right"] == [*"baabab"]
 
 
 def test_an_arrow_table_from_polars_joins():
@@ -104,6 +105,15 @@ def test_arrow_fields_keep_their_metadata_and_may_become_null():
     joined = fuzzy_join(pa.table([["a"]], schema=schema), pa.table([["b"]], schema=schema), "name")
     field = joined.field("name_right")
     assert (field.metadata, field.nullable, cells(joined)["name_right"]) == ({b"unit": b"x"}, True, [None])
+
+
+def test_a_repeated_name_loses_no_column_but_cannot_be_the_key():
+    table = pd.DataFrame([["a", 1, 2]], columns=["name", "x", "x"])
+    joined = fuzzy_join(table, table, "name")
+    assert list(joined.columns) == ["name", "x", "x", "name_right", "x_right", "x_right_2", "score"]
+    assert joined.iloc[0].tolist() == ["a", 1, 2, "a", 1, 2, 1]
+    with pytest.raises(ValueError, match="several columns named 'x'"):
+        fuzzy_join(table, table, "x")
 
 
 def test_renaming_never_takes_a_name_that_exists():

@@ -5,6 +5,7 @@ narwhals tells them apart. Each library gathers its own rows, since narwhals can
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numpy as np
@@ -47,44 +48,49 @@ def fuzzy_join(
     A key that is missing, or blank after `ignore`, matches nothing.
     """
     rules = JoinRules.checked(threshold, k, how, measure, ignore)
-    frames = _as_frame(left, "left"), _as_frame(right, "right")
-    kind = frames[0].implementation
-    if kind != frames[1].implementation:
-        raise TypeError(
-            f"left and right must be tables of one kind, not {kind} and {frames[1].implementation}"
-        )
-    columns = frames[0].columns, frames[1].columns
+    kind, other = _library_of(left, "left"), _library_of(right, "right")
+    if kind != other:
+        raise TypeError(f"left and right must be tables of one kind, not {kind} and {other}")
+    tables: tuple[Any, Any] = left, right
+    columns = [list(table.column_names if kind == "pyarrow" else table.columns) for table in tables]
     left_keys, right_keys = (
-        combine_keys([frame.to_native()[name] for name in names], names)
-        for frame, names in zip(frames, key_names(on, left_on, right_on, *columns), strict=True)
+        combine_keys([table[name] for name in names], names)
+        for table, names in zip(tables, key_names(on, left_on, right_on, *columns), strict=True)
     )
     found = match_keys(left_keys, right_keys, rules, workers, progress)
-    assemble = _from_arrow if kind.is_pyarrow() else _from_polars if kind.is_polars() else _from_pandas
-    joined: Frame = assemble(kind.to_native_namespace(), left, right, found, joined_names(*columns))
+    assemble = {"pandas": _from_pandas, "polars": _from_polars, "pyarrow": _from_arrow}[kind]
+    joined: Frame = assemble(import_module(kind), left, right, found, joined_names(columns[0], columns[1]))
     return joined
 
 
-def _as_frame(table: Any, side: str) -> Any:
-    import narwhals as nw
+def _library_of(table: Any, side: str) -> str:
+    from narwhals import dependencies as kinds
 
-    frame = nw.from_native(table, pass_through=True)
-    if not isinstance(frame, nw.DataFrame):
-        hint = "; collect it first" if isinstance(frame, nw.LazyFrame) else ""
-        raise TypeError(f"{side} must be a pandas, polars or Arrow table, not {type(table).__name__}{hint}")
-    return frame
+    if kinds.is_pandas_dataframe(table):
+        return "pandas"
+    if kinds.is_polars_dataframe(table):
+        return "polars"
+    if kinds.is_pyarrow_table(table):
+        return "pyarrow"
+    hint = "; collect it first" if kinds.is_polars_lazyframe(table) else ""
+    if type(table).__module__.startswith("pyspark"):
+        hint = "; for Spark, use textsim.spark.fuzzy_join"
+    raise TypeError(f"{side} must be a pandas, polars or Arrow table, not {type(table).__name__}{hint}")
 
 
 def _from_pandas(pandas: Any, left: Any, right: Any, found: Found, names: list[Any]) -> Any:
+    left = left if _is_every_row(found, len(left)) else left.take(found.left)
     right = right.reset_index(drop=True)
     if (found.right == UNMATCHED).any():
         # With NaN in it, a column of whole numbers would turn to floats, and long ids would change.
-        for name, kind in right.dtypes.items():
+        for at, kind in enumerate(right.dtypes):
             if isinstance(kind, np.dtype) and kind.kind in "biu":
-                right[name] = pandas.array(right[name].to_numpy())
-    parts = [left if _is_every_row(found, len(left)) else left.take(found.left), right.reindex(found.right)]
-    parts = [part.reset_index(drop=True) for part in parts]
-    joined = pandas.concat([*parts, pandas.Series(found.score)], axis=1)
-    joined.columns = names
+                right.isetitem(at, pandas.array(right.iloc[:, at].to_numpy()))
+    right = right.reindex(found.right)
+    right.index = left.index
+    parts = [left, right, pandas.Series(found.score, left.index)]
+    joined = pandas.concat(parts, axis=1, ignore_index=True)
+    joined.index, joined.columns = pandas.RangeIndex(len(joined)), names
     return joined
 
 

@@ -27,6 +27,8 @@ def _existing(wanted: Any, names: Sequence[Any], side: str) -> list[str]:
         if key not in names:
             listed = ", ".join(map(repr, names))
             raise ValueError(f"the {side} table has no column {key!r}; its columns are {listed}")
+        if names.count(key) > 1:
+            raise ValueError(f"the {side} table has several columns named {key!r}")
     return keys
 
 

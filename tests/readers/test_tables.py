@@ -230,6 +230,12 @@ def test_typed_values_keep_their_spelling():
     assert rows_of(table)[1:] == [[str(2**62 + 1), "0.5", "[1]"], [None, None, "[]"]]
 
 
+def test_a_key_may_first_appear_in_any_record():
+    table = parse('{"a": "x"}\n' * 600 + '{"b": "y"}\n' + '{"a": "z"}\n' * 300, "b")
+    assert table.cells("a") == ["x"] * 600 + [None] + ["z"] * 300
+    assert table.cells("b") == [None] * 600 + ["y"] + [None] * 300
+
+
 def test_a_cell_may_hold_a_whole_document():
     limit, text = csv.field_size_limit(), "word, word\n" * 200_000
     assert parse(f'id,text\n1,"{text}"\n2,x\n', "text").cells("text") == [text, "x"]

@@ -70,7 +70,11 @@ def _render(cells: Cells, render_cell: Callable[[Any], str]) -> Column:
         if render_cell is _plain:
             with suppress(TypeError):  # not only text
                 return as_column(cells)
-        return as_column(list(map(render_cell, cells.to_list() if isinstance(cells, Column) else cells)))
+        if isinstance(cells, Column):
+            if render_cell is _json and not cells.missing().any():
+                render_cell = encode_basestring
+            cells = cells.to_list()
+        return as_column(list(map(render_cell, cells)))
     # Distances and scores take few distinct values, and printing a float is slow.
     distinct, which = np.unique(np.asarray(cells), return_inverse=True)
     which[getattr(cells, "mask", False)] = len(distinct)

@@ -124,6 +124,7 @@ def _to_columns(source: str, rows: Iterator[list[str]], width: int) -> list[Colu
                     if len(row) > first_long.cells or not is_blank(row[width:]):
                         raise LongRow(position, len(row))
                 cells += row[:width] + [""] * (width - len(row))
+                check_size(source, kept + len(cells) // width, width)
         if first_long and len(lengths) > 1:
             raise first_long
         kept += len(cells) // width

@@ -5,8 +5,11 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain, islice, repeat
+from types import NoneType
 from typing import Any
 
+from textsim._columns import Column, as_column
 from textsim._optional import require
 from textsim.errors import InputError
 from textsim.readers import raw
@@ -14,6 +17,7 @@ from textsim.readers.tables.table import JsonText, Table, check_size
 
 # After comment lines too, so that the error is about them and not about a strange CSV header.
 _JSON_START = re.compile(r'\s*+(?:(?://|#).*+\s*+)*+(?:(?:\[\s*)?\{\s*["}]|\[\s*\]\s*\Z)')
+_BATCH_RECORDS = 256
 _TEXT = re.compile(r"\S")
 # Numbers keep their spelling: 1.10 stays 1.10, and a 30-digit id loses nothing.
 _DECODER = json.JSONDecoder(
@@ -27,35 +31,40 @@ def is_json(text: str) -> bool:
 
 def read_json(text: str, source: str) -> Table:
     """Objects one after another, or one array of them. Each key is a column."""
-    records: list[dict[str, Any]] = []
-    names: dict[str, Any] = {}
+    columns: dict[str, list[str | None]] = {}
+    records, count = _records(text), 0
     try:
-        for start, value in _values(text):
-            for record in value if type(value) is list and not records else (value,):
-                if type(record) is not dict:
-                    raise json.JSONDecodeError("Expecting objects", text, start)
-                names.update(record)
-                records.append(record)
-        check_size(source, len(records), len(names))
-        columns = [_cells([record.get(name) for record in records]) for name in names]
+        while batch := list(islice(records, _BATCH_RECORDS)):
+            new = [name for name in dict.fromkeys(chain.from_iterable(batch)) if name not in columns]
+            check_size(source, count + len(batch), len(columns) + len(new))
+            columns |= {name: [None] * count for name in new}
+            for name, cells in columns.items():
+                cells += _cells(list(map(dict.get, batch, repeat(name))))
+            count += len(batch)
     except json.JSONDecodeError as error:
         cause = f"line {error.lineno} is not a JSON record: {error.msg.removesuffix(' at')}"
         raise InputError(source, cause) from None
     except RecursionError:
         raise InputError(source, "its JSON is nested too deeply") from None
-    if not names:
+    if not columns:
         raise InputError(source, "the table is empty")
-    return Table(source, list(names), [*columns])
+    return Table(source, list(columns), list(columns.values()))
 
 
-def _values(text: str) -> Iterator[tuple[int, Any]]:
+def _records(text: str) -> Iterator[dict[str, Any]]:
     end = 0
     while found := _TEXT.search(text, end):
+        is_first = not end
         value, end = _DECODER.raw_decode(text, found.start())
-        yield found.start(), value
+        for record in value if is_first and type(value) is list else (value,):
+            if type(record) is not dict:
+                raise json.JSONDecodeError("Expecting objects", text, found.start())
+            yield record
 
 
 def _cells(values: list[Any]) -> list[str | None]:
+    if set(map(type, values)) <= {str, JsonText, NoneType}:
+        return values
     return [value if isinstance(value, str) or value is None else JsonText(_spell(value)) for value in values]
 
 
@@ -86,17 +95,18 @@ def read_parquet(data: bytes, source: str) -> Table:
         raise
     except (arrow.ArrowException, OSError) as error:
         raise InputError(source, f"not a Parquet file that can be read ({error})") from None
-    return Table(source, table.column_names, [*columns])
+    return Table(source, table.column_names, columns)
 
 
-def _arrow_cells(arrow: Any, column: Any) -> list[str | None]:
-    kind = column.type
-    if arrow.types.is_nested(kind):
+def _arrow_cells(arrow: Any, column: Any) -> Column | list[str | None]:
+    kind, types = column.type, arrow.types
+    if types.is_nested(kind):
         return _cells(column.to_pylist())
-    cells: list[str | None] = column.cast(arrow.large_string()).to_pylist()
-    if arrow.types.is_floating(kind):
+    text = column.cast(arrow.large_string())
+    if types.is_floating(kind):
         special = {None: None, "nan": None, "inf": "inf", "-inf": "-inf"}
-        return [special[cell] if cell in special else JsonText(cell) for cell in cells]
-    if arrow.types.is_integer(kind) or arrow.types.is_boolean(kind) or arrow.types.is_decimal(kind):
-        return [cell and JsonText(cell) for cell in cells]
-    return cells
+        return [special[cell] if cell in special else JsonText(cell) for cell in text.to_pylist()]
+    if types.is_integer(kind) or types.is_boolean(kind) or types.is_decimal(kind):
+        return [cell and JsonText(cell) for cell in text.to_pylist()]
+    text.validate(full=True)  # that it is UTF-8
+    return as_column(text)

@@ -16,10 +16,10 @@ from textsim.join.keys import (
     combine_keys,
     group_keys,
     match_keys,
-    ngram_tokenizer,
     with_unmatched,
 )
 from textsim.join.names import Names, added_names, joined_names, key_names
+from textsim.join.ngrams import ngram_tokenizer
 
 __all__ = [
     "DEFAULT_IGNORE",

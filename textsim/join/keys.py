@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from textsim._checks import check_choice, check_count, check_threshold
 from textsim._columns import Column, as_column
 from textsim._groups import Leaders
-from textsim.documents import Corpus, Tokenizer
+from textsim.join.ngrams import match_ngrams, ngram_space
 from textsim.matches import Found
 from textsim.strings.ignore import Ignore, apply_ignore, check_ignore
 from textsim.strings.index import StringIndex
@@ -83,34 +83,16 @@ class KeyIndex:
         return Found(rows[found.left], self._rows[found.right], found.score)
 
 
-def ngram_tokenizer() -> Tokenizer:
-    # Case is left to `ignore`. Numbers and small words tell a fund from its siblings.
-    return Tokenizer(lowercase=False, stop_words=None, keep_numbers=True, char_ngrams=3)
-
-
-def _ngram_corpus(columns: Iterable[Column], workers: int | None) -> Corpus:
-    corpus = Corpus(tokenizer=ngram_tokenizer(), workers=workers)
-    for column in columns:
-        corpus.add_many(column, format="text")
-    return corpus
-
-
-def _match_ngrams(
-    left: Column, right: Column, rules: JoinRules, workers: int | None, progress: bool
-) -> Found:
-    (queries, left_rows), (choices, right_rows) = (clean_keys(keys, rules.ignore) for keys in (left, right))
-    space = _ngram_corpus([queries, choices], workers).space
-    items, among = np.split(np.arange(len(space)), [len(queries)])
-    found = space.match(items, among, rules.threshold, rules.k, "Searching" if progress else None)
-    return Found(left_rows[found.left], right_rows[found.right], found.score)
-
-
 def match_keys(
     left: Column, right: Column, rules: JoinRules, workers: int | None = None, progress: bool = False
 ) -> Found:
     """The rows of the join, in order: two row numbers and a score. Unmatched rows have UNMATCHED and NaN."""
     if rules.measure == "ngram":
-        found = _match_ngrams(left, right, rules, workers, progress)
+        (queries, left_rows), (choices, right_rows) = (
+            clean_keys(keys, rules.ignore) for keys in (left, right)
+        )
+        found = match_ngrams(queries, choices, rules.threshold, rules.k, workers, progress)
+        found = Found(left_rows[found.left], right_rows[found.right], found.score)
     else:
         found = KeyIndex(right, rules, workers).match(left, progress)
     return with_unmatched(found, len(left)) if rules.how == "left" else found
@@ -129,12 +111,12 @@ def with_unmatched(found: Found, left_count: int) -> Found:
 def group_keys(keys: Column, rules: JoinRules, workers: int | None = None, progress: bool = False) -> Leaders:
     """The groups of duplicates among one table's keys. A missing or blank key stays alone."""
     present, rows = clean_keys(keys, rules.ignore)
-    items = (
-        _ngram_corpus([present], workers)
-        if rules.measure == "ngram"
-        else StringIndex(present, measure=rules.measure, workers=workers)
-    )
-    among_present = items.leaders(check_threshold(rules.threshold), progress=progress)
+    threshold = check_threshold(rules.threshold)
+    if rules.measure == "ngram":
+        among_present = ngram_space(present, workers).leaders(threshold, "Grouping" if progress else None)
+    else:
+        index = StringIndex(present, measure=rules.measure, workers=workers)
+        among_present = index.leaders(threshold, progress=progress)
     leaders = Leaders(np.arange(len(keys)), np.ones(len(keys)))
     leaders.leader[rows], leaders.score[rows] = rows[among_present.leader], among_present.score
     return leaders

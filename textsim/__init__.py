@@ -1,7 +1,7 @@
 """How alike texts are: similar documents, duplicate PDF pages, and edit distance between names."""
 
 from textsim._backend import build_info
-from textsim.documents import Corpus, Tokenizer, document_similarity
+from textsim.documents import Corpus, Explanation, Passage, Tokenizer, document_similarity
 from textsim.errors import InputError
 from textsim.join import fuzzy_join
 from textsim.matches import Matches, PairSimilarity
@@ -26,9 +26,11 @@ __version__ = "0.1.0"
 __all__ = [
     "Corpus",
     "Edit",
+    "Explanation",
     "InputError",
     "Matches",
     "PairSimilarity",
+    "Passage",
     "StringIndex",
     "Tokenizer",
     "build_info",

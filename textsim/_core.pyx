@@ -21,6 +21,7 @@ from textsim._kernels import cleanup  # no-cython-lint
 from textsim._kernels import column  # no-cython-lint
 from textsim._kernels import dots, tokens  # no-cython-lint
 from textsim._kernels import lookup  # no-cython-lint
+from textsim._kernels import phrases  # no-cython-lint
 from textsim._kernels import rows  # no-cython-lint
 
 BACKEND = "compiled"

@@ -17,8 +17,6 @@ TEXTS = ["red kite flies", "red kite falls", None, "blue boat", "the"]
 
 def test_cases(cases):
     for case in cases("documents"):
-        if case["options"].get("measure") == "phrase":
-            continue
         a, b, options = case["a"], case["b"], {"weighting": "tf", **case["options"]}
         corpus = Corpus([a, b], **options)
         score = document_similarity(a, b, **case["options"])

@@ -5,6 +5,7 @@ from textsim._fallback import cleanup as cleanup
 from textsim._fallback import column as column
 from textsim._fallback import dots as dots
 from textsim._fallback import lookup as lookup
+from textsim._fallback import phrases as phrases
 from textsim._fallback import rows as rows
 from textsim._fallback import tokens as tokens
 from textsim._fallback.alignment import edit_steps as edit_steps

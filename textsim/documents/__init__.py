@@ -1,7 +1,8 @@
 """Similar documents: tokenize, weight, compare."""
 
 from textsim.documents.corpus import Corpus, document_similarity
+from textsim.documents.explain import Explanation, Passage
 from textsim.documents.measures import MEASURES, WEIGHTINGS
 from textsim.documents.tokenizer import Tokenizer
 
-__all__ = ["MEASURES", "WEIGHTINGS", "Corpus", "Tokenizer", "document_similarity"]
+__all__ = ["MEASURES", "WEIGHTINGS", "Corpus", "Explanation", "Passage", "Tokenizer", "document_similarity"]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import count, filterfalse, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,27 +15,27 @@ from textsim._checks import check_choice, check_count, check_limits, check_thres
 from textsim._columns import is_missing
 from textsim._groups import Leaders
 from textsim._optional import require
+from textsim.documents.explain import Explanation, explain_pairs
 from textsim.documents.ids import Id, check_id, check_ids, id_array
-from textsim.documents.measures import FORMULAS, MEASURES, WEIGHTINGS
-from textsim.documents.space import VectorSpace
-from textsim.documents.term_counts import TermCounts
-from textsim.documents.texts import Texts, read_texts
-from textsim.documents.tokenizer import Tokenizer
+from textsim.documents.measures import MEASURES, WEIGHTINGS
+from textsim.documents.phrase_space import GrowingGraph
+from textsim.documents.snapshot import Snapshot
+from textsim.documents.term_counts import Indexed, TermCounts, index_texts
+from textsim.documents.texts import Content, Texts, as_document, read_content, read_texts
+from textsim.documents.tokenizer import TermFilter, Tokenizer
 from textsim.matches import Matches
 from textsim.readers import Document, read_file, read_url
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
+    from textsim.documents.space import VectorSpace
 
-class Snapshot(NamedTuple):
-    """A corpus at one moment. A search reads only this, so another thread may change the corpus meanwhile."""
-
-    space: VectorSpace
-    ids: NDArray[Any]
-    vocabulary: dict[str, int]  # may since have gained terms that `space` does not have
+# Documents that are added one at a time are tokenized together, once they hold this many characters.
+_WAITING_CHARACTERS = 1 << 22
 
 
+@cache
 def default_tokenizer(measure: str) -> Tokenizer:
     """The modified cosine looks for duplicates, which differ in numbers and small words too."""
     return Tokenizer(stop_words=None, keep_numbers=True) if measure == "modified_cosine" else Tokenizer()
@@ -45,7 +46,8 @@ class Corpus:
 
     `texts` is any column of plain texts or HTML pages, and `ids` their ints or strings (by default 0, 1...).
     `weighting` is "binary", "tf", "tfidf" or "log_tfidf"; `measure` is "cosine", "modified_cosine",
-    "jaccard", "dice" or "euclidean". `workers=None` uses every core. Scores run from 0 to 1.
+    "jaccard", "dice", "euclidean" or "phrase". `keep_text` lets `explain` quote the shared passages.
+    `workers=None` uses every core. Scores run from 0 to 1.
     """
 
     def __init__(
@@ -69,10 +71,13 @@ class Corpus:
         self._keep_text = bool(keep_text)
         self._workers = None if workers is None else check_count("workers", workers)
         self._lock = threading.RLock()
-        self._counts = TermCounts()
+        self._counts = TermCounts.empty(measure == "phrase")
+        self._graph = GrowingGraph()
+        self._waiting: list[Content] = []  # the rows after those of `_counts`
+        self._waiting_characters = 0
         self._rows: dict[Id, int] = {}  # a removed document's row stays in `_counts` until the next question
         self._ids = id_array([])  # of the first rows; the rest follow at the next question
-        self._texts: dict[Id, Document] = {}
+        self._texts: dict[Id, Content] = {}
         self._added = 0
         self._current: Snapshot | None = None
         self.add_many(texts, ids, format=format, progress=progress)
@@ -103,13 +108,13 @@ class Corpus:
     def terms(self) -> list[str]:
         """The terms that the documents hold: the columns of `vectors`."""
         with self._lock:
-            return list(self._snapshot().vocabulary)
+            return list(self._snapshot().counts.vocabulary)
 
     @property
     def empty(self) -> list[Id]:
         """The ids of the documents with no term left, which score 0 against everything."""
-        space, ids, _ = self._snapshot()
-        return list(ids[np.diff(space.rows.offsets) == 0].tolist())
+        now = self._snapshot()
+        return list(now.ids[np.diff(now.rows.counts.offsets) == 0].tolist())
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -121,26 +126,44 @@ class Corpus:
         return f"<Corpus of {len(self):,} documents, {self.weighting}, {self.measure}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_lock": None, "_current": None}
+        with self._lock:  # nothing in it may be shared with this corpus and then change
+            self._settle()
+            counts = TermCounts(self._counts.rows, self._counts.names)
+            own = {"_counts": counts, "_rows": dict(self._rows), "_texts": dict(self._texts), "_waiting": []}
+            return {**vars(self), **own, "_graph": GrowingGraph(), "_lock": None, "_current": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
 
-    def add_content(self, id: Id, content: str | None, format: str | None = None) -> None:
+    def add_content(self, id: Id, content: str | Document | None, format: str | None = None) -> None:
         """Add a plain text or an HTML page; `format` is "text" or "html" to say which."""
-        self._add(read_texts([content], "content", format), [id])
+        if self._tokenizer.filters:  # they may fail, and then this call must
+            self._add(read_texts([content], "content", format), [id])
+            return
+        id, read = check_id(id), read_content(content, "content", format)
+        with self._lock:
+            self._check_new(id)
+            if self._waiting_characters > _WAITING_CHARACTERS:
+                self._take_in_waiting()
+            self._current = None
+            self._rows[id] = self._counts.row_count + len(self._waiting)
+            self._waiting.append(read)
+            self._waiting_characters += len(read if isinstance(read, str) else read.text)
+            self._added += 1
+            if self._keep_text:
+                self._texts[id] = read
 
     def add_file(
         self, id: Id, path: str | os.PathLike[str], format: str | None = None, encoding: str | None = None
     ) -> None:
         """Add a text, HTML, PDF or Word file."""
-        self._check_new([check_id(id)])
-        self.add_many([read_file(path, format, encoding)], [id])
+        self._check_new(check_id(id))
+        self.add_content(id, read_file(path, format, encoding, self._workers))
 
     def add_url(self, id: Id, url: str, format: str | None = None, encoding: str | None = None) -> None:
         """Add what an http or https address serves, in any format that `add_file` reads."""
-        self._check_new([check_id(id)])
-        self.add_many([read_url(url, format, encoding)], [id])
+        self._check_new(check_id(id))
+        self.add_content(id, read_url(url, format, encoding, self._workers))
 
     def add_many(
         self,
@@ -161,17 +184,53 @@ class Corpus:
 
     def similarity(self, id_a: Id, id_b: Id) -> float:
         with self._lock:
-            space = self._snapshot().space
+            now = self._snapshot()
             left, right = np.array([[self._row(id_a)], [self._row(id_b)]], np.int64)
-        return float(space.scores(left, right)[0])
+        return float(now.scorer.scores(left, right)[0])
+
+    def explain(self, id_a: Id, id_b: Id) -> Explanation:
+        """Two documents' score, the terms that make it up and, with `keep_text`, the passages they share."""
+        with self._lock:
+            return next(self.explain_each([(id_a, id_b, self.similarity(id_a, id_b))]))
+
+    def explain_each(
+        self, pairs: Iterable[tuple[Id, Id, float]], queries: Sequence[str | Document | None] | None = None
+    ) -> Iterator[Explanation]:
+        """Explain rows of `pairs()`, or those of a search for `queries`, faster than one by one."""
+        pairs = list(pairs)
+        lefts = list(dict.fromkeys(left for left, _, _ in pairs))
+        rights = list(dict.fromkeys(right for _, right, _ in pairs))
+        with self._lock:
+            now = self._snapshot()
+            own = list(dict.fromkeys(lefts + rights)) if queries is None else rights
+            parts = [now.rows.take(np.array(list(map(self._row, own)), np.int64))]
+            contents, names = list(map(self._texts.get, own)), now.counts.names
+        right_numbers = left_numbers = dict(zip(own, count()))
+        if queries is not None:
+            texts = read_texts(
+                [queries[check_count("a query's position", left, 0)] for left in lefts], "queries", None
+            )
+            parts.append(now.in_own_terms(*self._index(texts)))
+            contents += texts.contents()
+            left_numbers = dict(zip(lefts, count(len(own))))
+        numbered = [(left_numbers[left], right_numbers[right], score) for left, right, score in pairs]
+        documents = list(map(as_document, contents)) if self._keep_text else None
+        return explain_pairs(numbered, now.space, parts, names, documents, self._tokenizer)
+
+    def text(self, id: Id) -> str:
+        """A document's text as it was indexed, which its passages' spans refer to. Needs `keep_text`."""
+        if not self._keep_text:
+            raise ValueError("this corpus keeps no text; make it with keep_text=True")
+        with self._lock:
+            self._row(id)
+            return as_document(self._texts[id]).text
 
     def pairs(self, threshold: float | None = None, k: int | None = None, progress: bool = False) -> Matches:
         """Every pair once, or those that reach `threshold`; with `k`, each document's k best others."""
         threshold, k = check_limits(threshold, k)
-        space, ids, _ = self._snapshot()
-        return Matches(
-            space.pairs(threshold, k, "Comparing" if progress else None), (len(ids), len(ids)), ids, ids
-        )
+        now = self._snapshot()
+        found = now.scorer.pairs(threshold, k, "Comparing" if progress else None)
+        return Matches(found, (len(now.ids), len(now.ids)), now.ids, now.ids)
 
     def search(
         self,
@@ -184,36 +243,37 @@ class Corpus:
         """The documents most like a text, or each of a column: `k=10` unless `k` or `threshold` is given."""
         threshold, k = check_limits(threshold, k, searching=True)
         single = isinstance(queries, str | Document) or is_missing(queries)
-        column = read_texts([queries] if single else queries, "queries", format).plain
-        rows, names = self._tokenizer.counts(column, self._workers, "Reading" if progress else None)
-        space, ids, vocabulary = self._snapshot()
-        unknown = len(space.frequencies) - 1
-        numbers = np.minimum(np.array([vocabulary.get(name, unknown) for name in names], np.int32), unknown)
-        found = space.search(
-            rows._replace(terms=numbers.take(rows.terms)), threshold, k, "Searching" if progress else None
-        )
+        texts = read_texts([queries] if single else queries, "queries", format)
+        rows, names = self._index(texts, progress)
+        now = self._snapshot()
+        found = now.search(now.in_own_terms(rows, names), threshold, k, "Searching" if progress else None)
         if k is None and not threshold:
-            found = found.take(~column.missing()[found.left])
-        return Matches(found, (len(column), len(ids)), None, ids)
+            found = found.take(~texts.plain.missing()[found.left])
+        return Matches(found, (len(texts.plain), len(now.ids)), None, now.ids)
 
     def groups(self, threshold: float, progress: bool = False) -> list[list[Id]]:
         """Groups of two or more. Each document joins the group whose first member it matches best."""
         threshold = check_threshold(threshold)
-        space, ids, _ = self._snapshot()
-        return [
-            ids[group].tolist()
-            for group in space.leaders(threshold, "Grouping" if progress else None).groups()
-        ]
+        now = self._snapshot()
+        leaders = now.scorer.leaders(threshold, "Grouping" if progress else None)
+        return [now.ids[group].tolist() for group in leaders.groups()]
 
     def leaders(self, threshold: float, progress: bool = False) -> Leaders:
         """The groups by position: each document's group's first member, and its score against that."""
-        return self.space.leaders(check_threshold(threshold), "Grouping" if progress else None)
+        return self._snapshot().scorer.leaders(check_threshold(threshold), "Grouping" if progress else None)
 
-    def matrix(self, dtype: DTypeLike = np.float64, progress: bool = False) -> NDArray[Any]:
-        """The scores of all pairs, in the order of `ids`."""
+    def matrix(
+        self, dtype: DTypeLike = np.float64, progress: bool = False, ids: Iterable[Any] | None = None
+    ) -> NDArray[Any]:
+        """The scores of all pairs of the documents, or of those with these `ids`, in order."""
         if np.dtype(dtype) not in (np.float32, np.float64):
             raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
-        return self.space.matrix(np.dtype(dtype), "Comparing" if progress else None)
+        if ids is None:
+            return self._snapshot().scorer.matrix(np.dtype(dtype), "Comparing" if progress else None)
+        with self._lock:
+            now = self._snapshot()
+            rows = np.array(list(map(self._row, check_ids(ids))), np.int64)
+        return now.part_matrix(rows, np.dtype(dtype), "Comparing" if progress else None)
 
     def vectors(self, normalize: bool = False) -> Any:
         """A SciPy CSR matrix of weights, `ids` by `terms`; with `normalize`, each row has length 1."""
@@ -221,9 +281,35 @@ class Corpus:
         arrays = space.documents.weights(normalize), space.rows.terms.copy(), space.rows.offsets.copy()
         return sparse.csr_matrix(arrays, shape=(len(space), len(space.frequencies) - 1))
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the corpus to one file, in full or not at all. The texts go in only under `keep_text`."""
+        from textsim.documents import store
+
+        with self._lock:
+            self._settle()
+            texts = list(self._texts.values()) if self._keep_text else None
+            options = self._tokenizer, self._weighting, self._measure
+            sections = store.encode(store.Contents(*options, self.ids, self._added, self._counts, texts))
+        store.write(path, sections)
+
+    @classmethod
+    def load(
+        cls, path: str | os.PathLike[str], filters: Iterable[TermFilter] = (), workers: int | None = None
+    ) -> Corpus:
+        """Open a file that `save` wrote. Its tokenizer's custom `filters`, if any, must be given again."""
+        from textsim.documents import store
+
+        saved = store.read(path, filters)
+        corpus = cls(
+            (), None, saved.tokenizer, saved.weighting, saved.measure, saved.texts is not None, workers
+        )
+        corpus._counts, corpus._rows, corpus._added = saved.counts, dict(zip(saved.ids, count())), saved.added
+        corpus._texts = dict(zip(saved.ids, saved.texts or (), strict=False))
+        return corpus
+
     @property
     def space(self) -> VectorSpace:
-        """The documents as they are now, by position."""
+        """The documents' weighted terms as they are now, by position. Under "phrase" it scores by cosine."""
         return self._snapshot().space
 
     def _row(self, id: Id) -> int:
@@ -231,42 +317,61 @@ class Corpus:
             raise KeyError(f"no document has the id {id!r}")
         return self._rows[id]
 
-    def _check_new(self, ids: list[Id]) -> None:
-        for id in filter(self._rows.__contains__, ids):
-            raise ValueError(f"the corpus already has a document with the id {id!r}")
+    def _check_new(self, *ids: Id) -> None:
+        for id in ids if self._rows else ():
+            if id in self._rows:
+                raise ValueError(f"the corpus already has a document with the id {id!r}")
+
+    def _index(self, texts: Texts, progress: bool = False) -> tuple[Indexed, list[str]]:
+        label = "Reading" if progress else None
+        return index_texts(texts, self._tokenizer, self._measure == "phrase", self._workers, label)
 
     def _add(self, texts: Texts, ids: Iterable[Any] | None, progress: bool = False) -> None:
         size = len(texts.plain)
-        new = None if ids is None else check_ids(ids, size)
+        new = [] if ids is None else check_ids(ids, size)
         if not size:
             return
-        self._check_new(new or [])
-        rows, names = self._tokenizer.counts(texts.plain, self._workers, "Reading" if progress else None)
-        kept = list(map(texts.document, range(size))) if self._keep_text else []
+        self._check_new(*new)
+        rows, names = self._index(texts, progress)
+        kept = texts.contents() if self._keep_text else []
         with self._lock:
-            self._check_new(new or [])
+            self._check_new(*new)
+            self._take_in_waiting()
             new = new or list(islice(filterfalse(self._rows.__contains__, count(self._added)), size))
             first = self._counts.row_count
             self._current = None
-            self._counts.append(rows, names)
+            self._append(rows, names)
             self._rows.update(zip(new, count(first)))
             self._texts.update(zip(new, kept, strict=False))
             self._added += len(new)
 
+    def _append(self, rows: Indexed, names: list[str]) -> None:
+        if self._counts.row_count:
+            self._counts.append(rows, names)
+        else:
+            self._counts = TermCounts(rows, names)
+
+    def _take_in_waiting(self) -> None:
+        if self._waiting:
+            self._append(*self._index(read_texts(self._waiting, "texts", "text")))
+            self._waiting, self._waiting_characters = [], 0
+
+    def _settle(self) -> None:
+        """Leave `_counts` with a row for each document, and no other."""
+        self._take_in_waiting()
+        if len(self._rows) < self._counts.row_count:
+            kept = self._counts.taken(np.fromiter(self._rows.values(), np.int64))
+            rows = dict(zip(self._rows, count()))
+            self._counts, self._rows, self._ids, self._graph = kept, rows, id_array([]), GrowingGraph()
+
     def _snapshot(self) -> Snapshot:
         with self._lock:
             if self._current is None:
-                if len(self._rows) < self._counts.row_count:
-                    kept = self._counts.taken(np.fromiter(self._rows.values(), np.int64))
-                    self._counts, self._rows, self._ids = kept, dict(zip(self._rows, count())), id_array([])
+                self._settle()
                 newest = list(islice(reversed(self._rows), len(self._rows) - len(self._ids)))
                 self._ids = np.concatenate([self._ids, id_array(newest[::-1])])
-                frequencies, highest = self._counts.statistics()
-                weighting, formula = WEIGHTINGS[self._weighting], FORMULAS[self._measure]
-                space = VectorSpace(
-                    self._counts.rows, frequencies, len(self), weighting, formula, self._workers, highest
-                )
-                self._current = Snapshot(space, self._ids, self._counts.vocabulary)
+                options = self._weighting, self._measure, self._workers
+                self._current = Snapshot(self._counts, self._ids, *options, self._graph)
             return self._current
 
 

@@ -22,17 +22,17 @@ def check_id(id: object) -> Id:
     raise TypeError(f"an id is an int or a string, not {type(id).__name__} {id!r:.60}")
 
 
-def check_ids(ids: Any, count: int) -> list[Id]:
-    """`count` distinct ids, from any kind of column."""
+def check_ids(ids: Any, count: int | None = None) -> list[Id]:
+    """Distinct ids, one for each of `count` texts, from any kind of column."""
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         raise TypeError(f"ids must be a column of ints or strings, not {type(ids).__name__}")
     to_list = getattr(ids, "to_pylist", None) or getattr(ids, "tolist", None)
     checked = to_list() if to_list else list(ids)
     if not set(map(type, checked)) <= {int, str}:
         checked = list(map(check_id, checked))
-    if len(checked) != count:
+    if count not in (None, len(checked)):
         raise ValueError(f"there are {count:,} texts but {len(checked):,} ids")
-    if len(set(checked)) != count:
+    if len(set(checked)) != len(checked):
         seen = set()
         for id in checked:
             if id in seen:

@@ -65,7 +65,20 @@ FORMULAS = {
     "dice": Formula(),
     "euclidean": Formula(root=True),
 }
-MEASURES = tuple(FORMULAS)
+MEASURES = (*FORMULAS, "phrase")
+
+
+class Mix(NamedTuple):
+    """The phrase measure: the shares of the phrase coverage and of the cosine in a score."""
+
+    phrases: float = 0.7
+    words: float = 0.3
+
+    def score(self, coverage: Floats, cosine: Floats) -> Floats:
+        return np.round(self.phrases * coverage + self.words * cosine, DECIMALS)
+
+
+PHRASE_MIX = Mix()
 
 
 def lowest_score(threshold: float | None, k: int | None) -> float:

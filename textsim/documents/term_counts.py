@@ -2,15 +2,52 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from itertools import compress
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from textsim.documents.rows import Counts
-from textsim.documents.tokenizer import number_strings
+from textsim.documents.rows import Counts, Sequences, select_rows
+from textsim.documents.sentences import Sentences, renumber, split_sentences
+from textsim.documents.tokenizer import Tokenizer, number_strings
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+    from textsim.documents.texts import Texts
+
+
+class Indexed(NamedTuple):
+    """All that scores are made from: documents' term counts and, for phrases, their marked sentences."""
+
+    counts: Counts
+    sentences: Sequences | None
+
+    def take(self, rows: NDArray[np.int64]) -> Indexed:
+        if self.sentences is None:
+            return Indexed(self.counts.take(rows), None)
+        offsets, items = select_rows(self.sentences.offsets, rows)
+        return Indexed(self.counts.take(rows), Sequences(offsets, self.sentences.terms[items]))
+
+    def renumbered(self, numbers: NDArray[np.int32]) -> Indexed:
+        offsets, terms, counts = self.counts
+        sentences = self.sentences and Sequences(
+            self.sentences.offsets, renumber(self.sentences.terms, numbers)
+        )
+        return Indexed(Counts(offsets, numbers.take(terms), counts), sentences)
+
+
+def index_texts(
+    texts: Texts, tokenizer: Tokenizer, phrases: bool, workers: int | None, label: str | None = None
+) -> tuple[Indexed, list[str]]:
+    """Tokenize texts: their rows, and the terms that the numbers in those stand for."""
+    if not phrases:
+        counts, names = tokenizer.counts(texts.plain, workers, label)
+        return Indexed(counts, None), names
+    split = split_sentences(texts)
+    words, names = tokenizer.sequences(split.sentences, workers, label)
+    sentences = Sentences(split.firsts, words, split.is_heading)
+    return Indexed(sentences.counted(len(names)), sentences.marked()), names
 
 
 def _appended(array: NDArray[Any], used: int, more: NDArray[Any]) -> NDArray[Any]:
@@ -25,50 +62,72 @@ def _appended(array: NDArray[Any], used: int, more: NDArray[Any]) -> NDArray[Any
     return array
 
 
-class TermCounts:
-    """Rows of counts over one vocabulary. Arrays that it has handed out stay as they were."""
+def _with_rows(
+    arrays: tuple[NDArray[Any], ...], count: int, more: tuple[NDArray[Any], ...]
+) -> list[NDArray[Any]]:
+    """Ragged rows, as (offsets, entries...), with `more` after the first `count`."""
+    used = int(arrays[0][count])
+    entries = (_appended(array, used, added) for array, added in zip(arrays[1:], more[1:], strict=True))
+    return [_appended(arrays[0], count + 1, more[0][1:] + used), *entries]
 
-    def __init__(self) -> None:
-        self.vocabulary: dict[str, int] = {}
-        self.row_count = 0
-        self._rows = Counts(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
+
+def _first_rows(arrays: tuple[NDArray[Any], ...], count: int) -> list[NDArray[Any]]:
+    return [arrays[0][: count + 1], *(array[: arrays[0][count]] for array in arrays[1:])]
+
+
+class TermCounts:
+    """Rows over one vocabulary, which start as `rows`. Arrays that it has handed out stay as they were."""
+
+    def __init__(self, rows: Indexed, names: list[str]) -> None:
+        self.vocabulary = dict(zip(names, range(len(names)), strict=True))
+        self.row_count = len(rows.counts.offsets) - 1
+        self._rows = rows
+        self._names = names
         self._frequencies = np.zeros(0, np.int64)
         self._highest_count = 0
         self._tallied = 0  # the entries that the two fields above take in
 
-    @property
-    def rows(self) -> Counts:
-        offsets, terms, counts = self._rows
-        entries = offsets[self.row_count]
-        return Counts(offsets[: self.row_count + 1], terms[:entries], counts[:entries])
+    @staticmethod
+    def empty(phrases: bool) -> TermCounts:
+        offsets, nothing = np.zeros(1, np.int64), np.empty(0, np.int32)
+        sentences = Sequences(offsets, nothing) if phrases else None
+        return TermCounts(Indexed(Counts(offsets, nothing, nothing), sentences), [])
 
-    def append(self, new: Counts, names: list[str]) -> None:
-        """Add rows whose term numbers stand for `names`."""
-        first = not self.vocabulary
-        numbers = number_strings(names, self.vocabulary)
-        offsets, terms, counts = self._rows
-        entries = int(offsets[self.row_count])
-        self._rows = Counts(
-            _appended(offsets, self.row_count + 1, new.offsets[1:] + entries),
-            _appended(terms, entries, new.terms if first else numbers.take(new.terms)),
-            _appended(counts, entries, new.counts),
+    @property
+    def names(self) -> list[str]:
+        """The terms, by number."""
+        if len(self._names) < len(self.vocabulary):
+            self._names = list(self.vocabulary)
+        return self._names
+
+    @property
+    def rows(self) -> Indexed:
+        counts, sentences = self._rows
+        return Indexed(
+            Counts(*_first_rows(counts, self.row_count)),
+            sentences and Sequences(*_first_rows(sentences, self.row_count)),
         )
-        self.row_count += len(new.offsets) - 1
+
+    def append(self, new: Indexed, names: list[str]) -> None:
+        """Add rows whose term numbers stand for `names`."""
+        new = new.renumbered(number_strings(names, self.vocabulary))
+        counts, sentences = self._rows
+        if sentences and new.sentences:
+            sentences = Sequences(*_with_rows(sentences, self.row_count, new.sentences))
+        self._rows = Indexed(Counts(*_with_rows(counts, self.row_count, new.counts)), sentences)
+        self.row_count += len(new.counts.offsets) - 1
 
     def taken(self, rows: NDArray[np.int64]) -> TermCounts:
         """Only `rows`, and only their terms."""
         kept = self.rows.take(rows)
         used = np.zeros(len(self.vocabulary), bool)
-        used[kept.terms] = True
-        numbers = np.cumsum(used, dtype=np.int32) - 1
-        names = [name for name, is_used in zip(self.vocabulary, used.tolist(), strict=True) if is_used]
-        result = TermCounts()
-        result.append(kept._replace(terms=numbers.take(kept.terms)), names)
-        return result
+        used[kept.counts.terms] = True
+        names = list(compress(self.vocabulary, used.tolist()))
+        return TermCounts(kept.renumbered(np.cumsum(used, dtype=np.int32) - 1), names)
 
     def statistics(self) -> tuple[NDArray[np.int64], int]:
         """How many rows hold each term, with a last 0 for unknown terms; and the highest count."""
-        _, terms, counts = self.rows
+        _, terms, counts = self.rows.counts
         frequencies = np.bincount(terms[self._tallied :], minlength=len(self.vocabulary) + 1)
         frequencies[: len(self._frequencies)] += self._frequencies
         self._highest_count = int(counts[self._tallied :].max(initial=self._highest_count))

@@ -5,15 +5,29 @@ from typing import NamedTuple
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
 from textsim.readers import Document, parse_string
-from textsim.readers.html import check_format
+from textsim.readers.html import check_format, is_html
+
+# A text that needs no more reading. Plain ones stay strings, which cost less.
+Content = str | Document
 
 
 class Texts(NamedTuple):
     plain: Column  # what a reader sees of each
     pages: dict[int, Document]  # by position, those that may have headings
 
-    def document(self, position: int) -> Document:
-        return self.pages.get(position) or Document(self.plain[position] or "")
+    def contents(self) -> list[Content]:
+        return [self.pages.get(row) or text or "" for row, text in enumerate(self.plain.to_list())]
+
+
+def as_document(content: Content | None) -> Document:
+    return content if isinstance(content, Document) else Document(content or "")
+
+
+def read_content(value: object, name: str, format: str | None) -> Content:
+    """`read_texts` for one value."""
+    if format is None and (type(value) is Document or (type(value) is str and not is_html(value))):
+        return value
+    return read_texts([value], name, format).contents()[0]
 
 
 def read_texts(values: object, name: str, format: str | None) -> Texts:

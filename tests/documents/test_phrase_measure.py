@@ -1,0 +1,197 @@
+"""The phrase measure follows its definition, and every search returns what scoring every pair does."""
+
+import random
+import re
+from itertools import pairwise
+
+import numpy as np
+import phrase_textbook
+import pyarrow as pa
+import pytest
+import textbook
+from phrase_textbook import as_html, random_documents
+from textbook import WEIGHTINGS
+
+from textsim import Corpus, Tokenizer, _groups, document_similarity
+from textsim._backend import kernels
+from textsim._columns import as_column
+from textsim.documents import phrase_space
+
+
+def phrase_corpus(documents, **options):
+    return Corpus(list(map(as_html, documents)), measure="phrase", **options)
+
+
+def every_score(corpus):
+    return corpus.matrix(ids=corpus.ids).tolist()
+
+
+@pytest.fixture(params=[None, 0, 4, 1000], ids=["no graph", "all common", "some common", "none common"])
+def route(request, monkeypatch):
+    monkeypatch.setattr(phrase_space, "_QUERIES_PER_GRAPH", 1e9 if request.param is None else 0)
+    monkeypatch.setattr(phrase_space, "_common_size", lambda count: request.param)
+
+
+@pytest.mark.parametrize(("seed", "words", "longest"), [(0, 3, 12), (1, 5, 4), (2, 12, 8), (3, 300, 8)])
+def test_scores_follow_the_definition(seed, words, longest):
+    documents = random_documents(seed, 22, words, longest)
+    held, weighting = documents[:16], WEIGHTINGS[seed]
+    corpus = phrase_corpus(held, weighting=weighting)
+    expected = np.array(phrase_textbook.scores(documents, held, weighting))
+    scores, matrix = np.array(every_score(corpus)), corpus.matrix()
+    np.testing.assert_allclose(scores, expected[:16], rtol=0, atol=1e-12)
+    np.testing.assert_allclose(matrix, scores, rtol=0, atol=1.01e-12)
+    np.testing.assert_allclose(corpus.matrix(np.float32), scores, rtol=0, atol=1e-7)
+    found = corpus.search(list(map(as_html, documents)), threshold=0).to_sparse().toarray()
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12)
+    assert (scores == scores.T).all() and (matrix == matrix.T).all()
+    equal = np.array([[bool(a) and a == b for b in held] for a in held])
+    assert (scores[equal] == 1).all() and (matrix[equal] == 1).all()
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.compiled) for n in range(1, 16))])
+def test_searches_equal_brute_force(seed, route):
+    rng = random.Random(seed)
+    count = rng.choice([30, 70]) if seed else 14
+    documents = random_documents(seed, count + 10, rng.choice([4, 30, 10**6]), rng.choice([2, 8]))
+    corpus = phrase_corpus(documents[:count], weighting=WEIGHTINGS[seed % 4])
+    scores, queries = every_score(corpus), list(map(as_html, documents[-15:]))
+    query_scores = corpus.search(queries, threshold=0).to_sparse().toarray().tolist()
+    on_a_score = rng.choices([score for row in scores + query_scores for score in row if score], k=4)
+    for threshold in [None, 0, 0.2, 0.5, 0.8, 1, *on_a_score]:
+        k = rng.choice([1, 2, 5, 1000])
+        assert list(corpus.pairs(threshold)) == textbook.select(scores, threshold, None, "later")
+        assert list(corpus.pairs(threshold, k)) == textbook.select(scores, threshold, k, "others")
+        assert list(corpus.search(queries, k, threshold)) == textbook.select(query_scores, threshold, k)
+
+
+@pytest.mark.parametrize("short_run", [3, 512])
+def test_groups_follow_the_rule(short_run, route, monkeypatch):
+    monkeypatch.setattr(_groups, "_SHORT_RUN", short_run)
+    corpus = phrase_corpus(random_documents(5, 24, 6, 3))
+    scores = every_score(corpus)
+    for threshold in (0, 0.3, 0.6, 1):
+        assert corpus.groups(threshold) == textbook.groups(scores, threshold)
+
+
+def test_adding_and_removing_equals_a_fresh_corpus(monkeypatch):
+    monkeypatch.setattr(phrase_space, "_QUERIES_PER_GRAPH", 1)
+    monkeypatch.setattr(phrase_space, "_common_size", lambda count: 5)
+    rng, texts = random.Random(0), list(map(as_html, random_documents(0, 40, 60)))
+    corpus, held = Corpus(measure="phrase"), {}
+    for id, text in enumerate(texts):
+        corpus.add_content(id, text)
+        held[id] = text
+        if rng.random() < 0.1:
+            corpus.remove(gone := rng.choice(list(held)))
+            del held[gone]
+        fresh = Corpus(list(held.values()), list(held), measure="phrase")
+        query, limit = rng.choice(texts), rng.choice([{"k": 3}, {"threshold": 0.4}])
+        assert list(corpus.search(query, **limit)) == list(fresh.search(query, **limit))
+
+
+def sentences_of(texts):
+    firsts, data, offsets = kernels.phrases.split_sentences(as_column(texts))
+    sentences = kernels.column.from_utf8(data, offsets).to_list()
+    return [sentences[start:stop] for start, stop in pairwise(firsts)]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "One.| Two!|\nThree?|\u00a0Four.",
+        "3.5 a.m e.g.,x what?! no".replace("! ", "!| "),
+        "line\nwrap\r\nagain\rstill",
+        "one\n|\ntwo\r\n| \t\r\nthree\r|\rfour",
+        "一。|二！|三？|四．|五｡|、六",
+        "caf\u00e9.| \ud800.| \U0001f600",
+    ],
+)
+def test_where_sentences_end(marked):
+    assert sentences_of([None, marked.replace("|", ""), ""]) == [[], marked.split("|"), []]
+
+
+def test_sentences_are_the_same_in_every_kind_of_storage():
+    rng = random.Random(0)
+    texts = ["".join(rng.choices("ab.!? \n\r\t\u00e9\u3000。！、", k=rng.randrange(30))) for _ in range(500)]
+    ends = re.compile(r"([.!?](?=\s)|[。！]|(?:\n|\r(?!\n))(?=[ \t\u3000]*[\r\n]))")
+    expected = [[part for part in ends.sub(r"\1|", text).split("|") if part] for text in texts]
+    assert sentences_of(texts) == sentences_of(pa.array(texts)) == expected
+
+
+def test_html_blocks_end_sentences_and_headings_weigh_double():
+    def score(a, b):
+        return document_similarity(a, b, measure="phrase")
+
+    assert score("<p>red</p><p>kite</p>", "red kite") == 0.3
+    assert score("<title>red kite</title><p>é boat</p>", "red kite") == pytest.approx(
+        0.7 * 6 / 8 + 0.3 * 0.5**0.5
+    )
+    assert score("<p>é 船</p><h1>red kite</h1>", "red kite") == score("<h1>red kite</h1>é 船", "red kite")
+
+
+def test_character_ngrams_make_phrases_too():
+    grams = Tokenizer(char_ngrams=3)
+    scores = [
+        document_similarity("red kite. boat", b, grams, measure="phrase")
+        for b in ("boat. red kite", "red kyte")
+    ]
+    assert 1 == scores[0] > scores[1] > 0.3
+
+
+def test_one_sentence_many_times():
+    corpus = Corpus(
+        ["big red kite. " * 10_000, "big red kite", "la " * 30_000, "la " * 15_000], measure="phrase"
+    )
+    half = round(0.7 * (2 * 0.5**0.2 + 1) / 3 + 0.3, 10)
+    assert [(a, b, round(score, 10)) for a, b, score in corpus.pairs(0.1)] == [(0, 1, 1), (2, 3, half)]
+
+
+@pytest.mark.compiled
+def test_boilerplate_and_copies_in_every_document():
+    notice = "This message holds private data meant only to reach its named reader."
+    texts = [f"{notice} Item{number} ships crate{number} via dock{number}." for number in range(40_000)]
+    corpus = Corpus([*texts, texts[7]], measure="phrase")
+    assert list(corpus.pairs(0.6)) == [(7, 40_000, 1)]
+    assert corpus.groups(0.6) == [[7, 40_000]]
+    assert corpus.pairs(k=3).right.reshape(-1, 3)[[0, 7, -2]].tolist() == [
+        [7, 40_000, 1],
+        [40_000, 0, 1],
+        [7, 40_000, 0],
+    ]
+    copies = Corpus([notice] * 40_000, measure="phrase")
+    assert copies.groups(0.9) == [copies.ids]
+    assert set(copies.search([notice] * 5000, k=2).right) == {0, 1}
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("k", [1, 3])
+def test_leaving_out_spare_copies_changes_nothing(k, monkeypatch):
+    rng = random.Random(k)
+    bodies = list(map(as_html, random_documents(k, 3, 8)))
+    texts = [
+        rng.choice(bodies) + rng.choice(["", "", f" own{n}", f" own{n} own{n}", f" few{n % 150}"])
+        for n in range(2000)
+    ]
+    corpus = Corpus(texts, measure="phrase")
+    assert len(corpus._snapshot().scorer._without_spare_copies(k, 999, among_themselves=True)) < 600
+    quick = list(corpus.pairs(k=k)), list(corpus.search(texts[-300:], k))
+    monkeypatch.setattr(phrase_space, "_QUERIES_PER_COPY_CHECK", 1e9)
+    assert quick == (list(corpus.pairs(k=k)), list(corpus.search(texts[-300:], k)))
+
+
+@pytest.mark.compiled
+def test_real_articles_equal_brute_force(data_dir):
+    import gzip
+    import json
+
+    with gzip.open(data_dir / "reuters21578.jsonl.gz", "rt") as lines:
+        corpus = Corpus([json.loads(next(lines))["text"] for _ in range(1500)], measure="phrase")
+    matrix = corpus.matrix()
+    np.fill_diagonal(matrix, 0)
+    for threshold in (0.1, 0.35, 0.5, 0.8):
+        assert (corpus.pairs(threshold).to_sparse().toarray() > 0).tolist() == np.triu(
+            matrix >= threshold
+        ).tolist()
+    best = corpus.pairs(k=5).to_sparse().toarray()
+    np.testing.assert_allclose(np.sort(best)[:, -5:], np.sort(matrix)[:, -5:], rtol=0, atol=2e-12)

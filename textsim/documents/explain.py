@@ -1,0 +1,167 @@
+"""Why two documents match: the terms that make up their score, and the passages that they share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from textsim._backend import kernels
+from textsim._columns import as_column
+from textsim.documents.machine import code_points, word_machine
+from textsim.documents.measures import PHRASE_MIX
+from textsim.documents.rows import Sequences
+from textsim.documents.sentences import LONE, Sentences, split_sentences
+from textsim.documents.texts import read_texts
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from textsim.documents.space import VectorSpace
+    from textsim.documents.term_counts import Indexed
+    from textsim.documents.tokenizer import Tokenizer
+    from textsim.readers import Document
+
+
+class Passage(NamedTuple):
+    """A shared phrase as each document writes it, and its (start, end) in each one's text."""
+
+    left: str
+    right: str
+    left_span: tuple[int, int]
+    right_span: tuple[int, int]
+
+
+class Explanation(NamedTuple):
+    """`terms` are the shared terms with their shares of the score, which add up to 1, the largest first.
+
+    `phrases` are the shared passages, the one of most terms first, or None if the corpus keeps no text.
+    """
+
+    score: float
+    terms: list[tuple[str, float]]
+    phrases: list[Passage] | None
+
+
+def explain_pairs(
+    pairs: Iterable[tuple[int, int, float]],
+    space: VectorSpace,
+    parts: list[Indexed],
+    names: Sequence[str],
+    documents: list[Document] | None,
+    tokenizer: Tokenizer,
+) -> Iterator[Explanation]:
+    """Explain pairs of positions in `documents`, whose rows lie end to end in `parts`."""
+    sides = [side for rows in parts for side in weigh_sides(space, rows)]
+    located = locate(documents, tokenizer) if documents else None
+    for a, b, score in pairs:
+        passages = shared_passages(located[a], located[b]) if located else None
+        yield Explanation(score, term_shares(sides[a], sides[b], score, names), passages)
+
+
+class Side(NamedTuple):
+    """One document's part in a score."""
+
+    weights: dict[int, float]  # by term
+    square: float
+    sentences: NDArray[np.int32] | None
+
+
+def weigh_sides(space: VectorSpace, rows: Indexed) -> list[Side]:
+    weighted = space.weigh(rows.counts)
+    cuts = rows.counts.offsets[1:-1]
+    terms, weights = np.split(rows.counts.terms, cuts), np.split(weighted.weights(False), cuts)
+    sentences = rows.sentences and np.split(rows.sentences.terms, rows.sentences.offsets[1:-1])
+    return [
+        Side(
+            dict(zip(terms[row].tolist(), weights[row].tolist(), strict=True)),
+            square,
+            sentences[row] if sentences else None,
+        )
+        for row, square in enumerate(weighted.squares.tolist())
+    ]
+
+
+def term_shares(a: Side, b: Side, score: float, names: Sequence[str]) -> list[tuple[str, float]]:
+    """A term's part is its product of weights and, under the phrase measure, what it earns in phrases."""
+    parts = {term: weight * b.weights[term] for term, weight in a.weights.items() if term in b.weights}
+    if parts and a.sentences is not None and b.sentences is not None:
+        scale = PHRASE_MIX.words / (a.square * b.square) ** 0.5
+        earned = _earnings(a.sentences, b.sentences) + _earnings(b.sentences, a.sentences)
+        per_earning = (score - scale * sum(parts.values())) / (sum(earned.values()) or 1)
+        parts = {term: scale * part + per_earning * earned[term] for term, part in parts.items()}
+    total = sum(parts.values())
+    return sorted(
+        ((names[term], part / total) for term, part in parts.items()), key=lambda item: (-item[1], item[0])
+    )
+
+
+def _earnings(row: NDArray[np.int32], source: NDArray[np.int32]) -> Counter[int]:
+    _, earned = kernels.phrases.shared_runs(row, source)
+    earned[1:][row[:-1] == LONE] *= 2
+    covered = (earned > 0) & (row >= 0)
+    terms, numbers = np.unique(row[covered], return_inverse=True)
+    return Counter(dict(zip(terms.tolist(), np.bincount(numbers, earned[covered]).tolist(), strict=True)))
+
+
+class Located(NamedTuple):
+    """A document's marked row, and where each of its terms stands in its text."""
+
+    text: str
+    items: NDArray[np.int32]
+    spans: NDArray[np.int64]  # by item
+
+    def span(self, start: int, length: int) -> tuple[int, int]:
+        first = start + (self.items.item(start) == LONE)
+        return self.spans.item(first, 0), self.spans.item(start + length - 1, 1)
+
+
+def locate(documents: list[Document], tokenizer: Tokenizer) -> list[Located]:
+    """Tokenize documents a word at a time, which keeps each term's place. They share one numbering."""
+    split = split_sentences(read_texts(documents, "documents", "text"))
+    text = "".join(f"{document.text} " for document in documents)
+    words = kernels.tokens.find_words(code_points(text), word_machine())
+    in_words, _ = replace(tokenizer, char_ngrams=None).sequences(
+        as_column([text[start:end] for start, end in words.tolist()])
+    )
+    sizes = np.diff(in_words.offsets)
+    spans = words.repeat(sizes, axis=0)
+    # A run of an unspaced script gives a term for each pair of its characters.
+    paired = ((sizes > 1) & (sizes == words[:, 1] - words[:, 0] - 1)).repeat(sizes)
+    pair_starts = spans[:, 0] + np.arange(len(spans)) - in_words.offsets[:-1].repeat(sizes)
+    spans[paired] = pair_starts[paired, None] + (0, 2)
+
+    owners = np.arange(len(documents)).repeat(np.diff(split.firsts))
+    sentence_ends = split.sentences.lengths().cumsum() + owners
+    offsets = np.concatenate([[0], spans[:, 0].searchsorted(sentence_ends)])
+    rows = Sentences(split.firsts, Sequences(offsets, in_words.terms), split.is_heading).marked()
+    item_spans = np.zeros((len(rows.terms), 2), np.int64)
+    item_spans[rows.terms >= 0] = spans
+    located, start = [], 0
+    for row, document in enumerate(documents):
+        items = slice(*rows.offsets[row : row + 2])
+        located.append(Located(document.text, rows.terms[items], item_spans[items] - start))
+        start += len(document.text) + 1
+    return located
+
+
+def shared_passages(a: Located, b: Located) -> list[Passage]:
+    runs = {*_needed_runs(a, b), *((in_a, in_b, length) for in_b, in_a, length in _needed_runs(b, a))}
+    passages = []
+    for in_a, in_b, length in sorted(runs, key=lambda run: (-run[2], a.items[run[0]] == LONE, run)):
+        left, right = a.span(in_a, length), b.span(in_b, length)
+        passages.append(Passage(a.text[slice(*left)], b.text[slice(*right)], left, right))
+    return passages
+
+
+def _needed_runs(row: Located, source: Located) -> Iterator[tuple[int, int, int]]:
+    """The shared runs, less those that their neighbours cover: repetitive text has one at every term."""
+    runs, _ = kernels.phrases.shared_runs(row.items, source.items)
+    end = longest = 0
+    for number, (start, source_start, length) in enumerate(runs, 1):
+        if length > longest or number == len(runs) or runs[number][0] > end:
+            yield start, source_start, length
+            end, longest = start + length, length

@@ -1,0 +1,212 @@
+"""The saved-corpus file, which docs/saved-corpora.md specifies.
+
+The checksum catches damage. The checks after it hold for any bytes, so that no file can mislead a kernel.
+"""
+
+from __future__ import annotations
+
+import json
+import struct
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from textsim._checks import check_choice, check_count
+from textsim._files import AnyPath, atomic_write
+from textsim.documents.ids import Id, check_ids
+from textsim.documents.measures import MEASURES, WEIGHTINGS
+from textsim.documents.rows import Counts, Sequences
+from textsim.documents.sentences import Sentences
+from textsim.documents.term_counts import Indexed, TermCounts
+from textsim.documents.texts import Content, as_document
+from textsim.documents.tokenizer import TermFilter, Tokenizer
+from textsim.errors import InputError
+from textsim.readers import Document, raw
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+MAGIC = b"\x89textsim\r\n\x1a\n"
+VERSION = 1
+_START = struct.Struct(f"<{len(MAGIC)}sI")  # the magic and the version
+_SECTION = struct.Struct("<QB")  # how many numbers follow, and the bytes of each
+_CHECKSUM = struct.Struct("<I")
+_WIDTHS = (1, 2, 4, 8)
+_MOST = 2**31 - 1
+
+
+class Contents(NamedTuple):
+    tokenizer: Tokenizer
+    weighting: str
+    measure: str
+    ids: list[Id]
+    added: int  # default ids count on from here
+    counts: TermCounts
+    texts: list[Content] | None
+
+
+def is_saved_corpus(head: bytes) -> bool:
+    """Tell whether a file that starts with these bytes claims to be a saved corpus."""
+    return head.startswith(MAGIC)
+
+
+def encode(contents: Contents) -> list[NDArray[Any]]:
+    """The file's sections. They share nothing with the corpus that may change."""
+    tokenizer = {field.name: getattr(contents.tokenizer, field.name) for field in fields(Tokenizer)}
+    tokenizer["stop_words"] = sorted(tokenizer["stop_words"])
+    tokenizer["filters"] = [getattr(each, "__name__", type(each).__name__) for each in tokenizer["filters"]]
+    header = {
+        "tokenizer": tokenizer,
+        "weighting": contents.weighting,
+        "measure": contents.measure,
+        "keep_text": contents.texts is not None,
+        "added": contents.added,
+        "ids": contents.ids,
+        "terms": contents.counts.names,
+    }
+    sections: list[NDArray[Any]] = [_utf8(json.dumps(header, ensure_ascii=False, separators=(",", ":")))]
+    counts, marked = contents.counts.rows
+    if marked is None:
+        more = counts.counts - 1
+        large = np.flatnonzero(more >> 8)
+        sections += [np.diff(counts.offsets), counts.terms, more & 255, large.repeat(more[large] >> 8)]
+    else:
+        firsts, words, is_heading = Sentences.from_marked(marked)
+        sections += [np.diff(firsts), np.diff(words.offsets), is_heading, words.terms]
+    if contents.texts is not None:
+        pages = list(map(as_document, contents.texts))
+        texts = [page.text.encode("utf-8", "surrogatepass") for page in pages]
+        sections += [np.array(list(map(len, texts)), np.int64), np.frombuffer(b"".join(texts), np.uint8)]
+        spans = [(row, *span) for row, page in enumerate(pages) for span in page.headings]
+        sections.append(np.array(spans, np.int64).ravel())
+    return sections
+
+
+def _utf8(text: str) -> NDArray[np.uint8]:
+    return np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
+
+
+def _pieces(sections: Iterable[NDArray[Any]]) -> Iterator[Any]:
+    yield _START.pack(MAGIC, VERSION)
+    for numbers in sections:
+        width = np.min_scalar_type(int(numbers.max(initial=0))).itemsize
+        yield _SECTION.pack(len(numbers), width)
+        yield numbers.astype(f"<u{width}", copy=False).data
+
+
+def write(path: AnyPath, sections: Iterable[NDArray[Any]]) -> None:
+    checksum = 0
+    with atomic_write(path) as file:
+        for piece in _pieces(sections):
+            file.write(piece)
+            checksum = zlib.crc32(piece, checksum)
+        file.write(_CHECKSUM.pack(checksum))
+
+
+def read(path: AnyPath, filters: Iterable[TermFilter]) -> Contents:
+    given = Tokenizer(filters=filters).filters
+    with raw.open_file(path) as file:
+        start = file.read(_START.size)
+        if not is_saved_corpus(start):
+            raise InputError(path, "not a saved corpus")
+        data = memoryview(file.read())
+    if len(start) == _START.size and (version := _START.unpack(start)[1]) > VERSION:
+        raise InputError(
+            path, f"saved in format {version} by a newer textsim; this one reads format {VERSION}"
+        )
+    body, checksum = data[: -_CHECKSUM.size], data[-_CHECKSUM.size :]
+    if _CHECKSUM.pack(zlib.crc32(body, zlib.crc32(_START.pack(MAGIC, VERSION)))) != checksum or (
+        start != _START.pack(MAGIC, VERSION)
+    ):
+        raise InputError(path, "the saved corpus is damaged: it was cut short or altered")
+    try:
+        contents, saved_filters = _decode(list(_sections(body)), given)
+    except (ValueError, TypeError, LookupError, RecursionError, struct.error) as error:
+        raise InputError(path, f"the saved corpus is damaged: {error}") from error
+    if len(saved_filters) != len(given):
+        if not saved_filters:
+            raise ValueError(f"{path} was saved with no custom filters, but filters= gives {len(given)}")
+        raise ValueError(
+            f"{path} was saved with custom filters ({', '.join(saved_filters)}), which a file cannot hold; "
+            "pass the same ones again, as Corpus.load(path, filters=[...])"
+        )
+    return contents
+
+
+def _require(holds: object, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+def _sections(body: memoryview) -> Iterator[NDArray[Any]]:
+    at = 0
+    while at < len(body):
+        count, width = _SECTION.unpack_from(body, at)
+        at += _SECTION.size
+        _require(width in _WIDTHS and count * width <= len(body) - at, "a section does not fit")
+        yield np.frombuffer(body, f"<u{width}", count, at)
+        at += count * width
+
+
+def _below(numbers: NDArray[Any], limit: int, dtype: type = np.int64) -> NDArray[Any]:
+    _require(not len(numbers) or int(numbers.max()) < limit, "a number is out of range")
+    return numbers.astype(dtype)
+
+
+def _offsets(sizes: NDArray[Any], count: int, total: int) -> NDArray[np.int64]:
+    offsets = np.concatenate([[0], _below(sizes, _MOST).cumsum()])
+    _require(len(sizes) == count and offsets[-1] == total, "the sections' sizes disagree")
+    return offsets
+
+
+def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tuple[Contents, list[str]]:
+    header = json.loads(str(sections[0].data, "utf-8", "surrogatepass"))
+    measure = check_choice("measure", header["measure"], MEASURES)
+    weighting = check_choice("weighting", header["weighting"], WEIGHTINGS)
+    tokenizer = Tokenizer(**{**header["tokenizer"], "filters": filters})
+    ids, names = check_ids(header["ids"]), header["terms"]
+    _require(isinstance(names, list) and set(map(type, names)) <= {str}, "a term is not a string")
+    _require(len(sections) == (8 if header["keep_text"] else 5), "the number of sections is wrong")
+    decode_rows = _decode_sentences if measure == "phrase" else _decode_counts
+    counts = TermCounts(decode_rows(len(ids), len(names), *sections[1:5]), names)
+    _require(len(counts.vocabulary) == len(names), "a term is listed twice")
+    texts = _decode_texts(len(ids), *sections[5:]) if header["keep_text"] else None
+    added = check_count("added", header["added"], 0)
+    contents = Contents(tokenizer, weighting, measure, ids, added, counts, texts)
+    return contents, list(map(str, header["tokenizer"]["filters"]))
+
+
+def _decode_counts(row_count: int, term_count: int, *sections: NDArray[Any]) -> Indexed:
+    sizes, terms, low_bytes, carries = sections
+    rows = Sequences(_offsets(sizes, row_count, len(terms)), _below(terms, term_count, np.int32))
+    _require(len(rows.counted(term_count).terms) == len(terms), "a document lists a term twice")
+    _require(len(low_bytes) == len(terms), "the sections' sizes disagree")
+    counts = _below(low_bytes, 256, np.int32)
+    counts += 1
+    entries, times = np.unique(_below(carries, len(counts)), return_counts=True)
+    counts[entries] += _below(times, _MOST >> 8, np.int32) << 8
+    return Indexed(Counts(*rows, counts), None)
+
+
+def _decode_sentences(row_count: int, term_count: int, *sections: NDArray[Any]) -> Indexed:
+    sizes, lengths, is_heading, terms = sections
+    words = Sequences(_offsets(lengths, len(is_heading), len(terms)), _below(terms, term_count, np.int32))
+    sentences = Sentences(_offsets(sizes, row_count, len(lengths)), words, _below(is_heading, 2, bool))
+    return Indexed(sentences.counted(term_count), sentences.marked())
+
+
+def _decode_texts(row_count: int, *sections: NDArray[Any]) -> list[Content]:
+    sizes, data, spans = sections
+    edges, encoded = pairwise(_offsets(sizes, row_count, data.nbytes).tolist()), data.data.cast("B")
+    texts = [str(encoded[start:end], "utf-8", "surrogatepass") for start, end in edges]
+    headings: dict[int, list[tuple[int, int]]] = {}
+    for row, start, end in spans.reshape(-1, 3).tolist():
+        _require(start <= end <= len(texts[row]), "a heading lies outside its text")
+        headings.setdefault(row, []).append((start, end))
+    return [
+        Document(text, tuple(headings[row])) if row in headings else text for row, text in enumerate(texts)
+    ]

@@ -11,7 +11,8 @@ from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memset
 
 from textsim._kernels.column cimport Column
-from textsim._kernels.memory cimport resize
+from textsim._kernels.memory cimport resize, zeroed
+from textsim._kernels.scratch cimport Scratch, spend
 from textsim._kernels.simd cimport prefetch
 from textsim._kernels.text cimport (
     LATIN1,
@@ -27,6 +28,7 @@ from textsim._kernels.text cimport (
 
 cdef enum:
     NO_ITEM = -1
+    ROW_STEPS = 10  # the work of one pass over a row, which may miss the cache
     HASHED_AT_ONCE = 64
     SORT_DIGIT_BITS = 11
     # A slot of the hash table holds a number from 1 below this bit, and a part of the hash above it.
@@ -110,24 +112,27 @@ cdef struct Entry:
     Text text
     int64_t copies, last
 
+cdef struct Table:
+    uint64_t* slots
+    uint64_t mask, seed
 
-cdef inline int find_distinct(Catalog* catalog, Column column, uint64_t seed, Entry* entries) except -1 nogil:
+
+cdef inline int find_distinct(
+    Catalog* catalog, Column column, Table table, Entry* entries, Scratch* scratch
+) except -1 nogil:
     """Fill `entries`, and note each row's entry in `item_at`."""
     cdef Text[HASHED_AT_ONCE] texts
     cdef uint64_t[HASHED_AT_ONCE] hashes
-    cdef uint64_t* slots = NULL
-    cdef uint64_t tag, at, mask = 1
+    cdef uint64_t* slots = table.slots
+    cdef uint64_t tag, at, mask = table.mask
     cdef Py_ssize_t i, size, entry, row = 0
-    while mask < <uint64_t>(2 * column.count):
-        mask = 2 * mask + 1
-    resize(&slots, (mask + 1) * sizeof(uint64_t))
-    memset(slots, 0, (mask + 1) * sizeof(uint64_t))
     while row < column.count:
         size = min(HASHED_AT_ONCE, column.count - row)
         column.texts(row, size, texts)
         for i in range(size):
-            hashes[i] = hash_text(texts[i], seed)
+            hashes[i] = hash_text(texts[i], table.seed)
             prefetch(slots + (hashes[i] & mask))
+            spend(scratch, 2 * ROW_STEPS + texts[i].size // 4)
         for i in range(size):
             if texts[i].kind == MISSING:
                 catalog.item_at[row + i] = NO_ITEM
@@ -149,11 +154,10 @@ cdef inline int find_distinct(Catalog* catalog, Column column, uint64_t seed, En
             entries[entry].last = row + i
             catalog.item_at[row + i] = entry
         row += size
-    free(slots)
     return 0
 
 
-cdef inline int give_fixed_widths(Catalog* catalog, Entry* entries) except -1 nogil:
+cdef inline int give_fixed_widths(Catalog* catalog, Entry* entries, Scratch* scratch) except -1 nogil:
     cdef Py_ssize_t i, length, points = 0
     cdef Text* text
     for i in range(catalog.count):
@@ -163,6 +167,7 @@ cdef inline int give_fixed_widths(Catalog* catalog, Entry* entries) except -1 no
                 text.kind = LATIN1
             else:
                 points += text_length(text[0])
+            spend(scratch, ROW_STEPS + text.size)
     if points:
         resize(&catalog.decoded, points * sizeof(uint32_t))
         points = 0
@@ -172,6 +177,7 @@ cdef inline int give_fixed_widths(Catalog* catalog, Entry* entries) except -1 no
                 length = code_points(text[0], catalog.decoded + points)
                 text[0] = make_text(catalog.decoded + points, length, UCS4)
                 points += length
+                spend(scratch, ROW_STEPS + length)
     return 0
 
 
@@ -180,8 +186,8 @@ cdef inline int64_t sort_key(const Entry* entry) noexcept nogil:
 
 
 cdef inline int64_t* sort_entries(
-    const Catalog* catalog, const Entry* entries, int64_t* order, int64_t* spare
-) noexcept nogil:
+    const Catalog* catalog, const Entry* entries, int64_t* order, int64_t* spare, Scratch* scratch
+) except NULL nogil:
     """A radix sort of the entries' numbers. Return whichever of the two arrays ends up with them."""
     cdef int64_t[(1 << SORT_DIGIT_BITS) + 1] places
     cdef int64_t entry, digit, digits, top = 0, mask = (1 << SORT_DIGIT_BITS) - 1
@@ -193,25 +199,28 @@ cdef inline int64_t* sort_entries(
             order[count] = entry
             count += 1
             top = max(top, sort_key(entries + entry))
+        spend(scratch, ROW_STEPS)
     while top >> shift:
         digits = min(top >> shift, mask) + 1
         memset(places, 0, (digits + 1) * sizeof(int64_t))
         for i in range(count):
             places[(sort_key(entries + i) >> shift & mask) + 1] += 1
+            spend(scratch, 1)
         for digit in range(digits):
             places[digit + 1] += places[digit]
         for i in range(count):
             digit = sort_key(entries + order[i]) >> shift & mask
             spare[places[digit]] = order[i]
             places[digit] += 1
+            spend(scratch, ROW_STEPS)
         order, spare = spare, order
         shift += SORT_DIGIT_BITS
     return order
 
 
-cdef inline void list_items(Catalog* catalog, Entry* entries) noexcept nogil:
+cdef inline int list_items(Catalog* catalog, Entry* entries, Scratch* scratch) except -1 nogil:
     # `starts` and `positions` are free to sort in; each place of `order` is read before it is written.
-    cdef int64_t* order = sort_entries(catalog, entries, catalog.starts + 1, catalog.positions)
+    cdef int64_t* order = sort_entries(catalog, entries, catalog.starts + 1, catalog.positions, scratch)
     cdef int64_t item, start = 0
     cdef Py_ssize_t row
     cdef Entry* entry
@@ -223,26 +232,37 @@ cdef inline void list_items(Catalog* catalog, Entry* entries) noexcept nogil:
         catalog.starts[item + 1] = start  # grows to the item's end below
         start += entry.copies
         entry.last = item
+        spend(scratch, ROW_STEPS)
     for row in range(catalog.rows):
         if catalog.item_at[row] != NO_ITEM:
             item = catalog.item_at[row] = entries[catalog.item_at[row]].last
             catalog.positions[catalog.starts[item + 1]] = row
             catalog.starts[item + 1] += 1
+        spend(scratch, ROW_STEPS)
+    return 0
 
 
-cdef inline int build_catalog(Catalog* catalog, Column column, uint64_t seed) except -1 nogil:
+cdef inline int build_catalog(Catalog* catalog, Column column, uint64_t seed, Scratch* scratch) except -1 nogil:
     """Fill a zeroed catalog, which is valid for as long as the column lives."""
     cdef Entry* entries = NULL
+    cdef uint64_t* slots = NULL
+    cdef uint64_t mask = 1
+    while mask < <uint64_t>(column.count + column.count // 2):
+        mask = 2 * mask + 1
     catalog.rows = column.count
     resize(&catalog.item_at, column.count * sizeof(int64_t))
     resize(&catalog.positions, column.count * sizeof(int64_t))
     resize(&entries, column.count * sizeof(Entry))
     try:
-        find_distinct(catalog, column, seed, entries)
-        give_fixed_widths(catalog, entries)
+        slots = <uint64_t*>zeroed(mask + 1, sizeof(uint64_t))
+        find_distinct(catalog, column, Table(slots, mask, seed), entries, scratch)
+        free(slots)
+        slots = NULL
+        give_fixed_widths(catalog, entries, scratch)
         resize(&catalog.texts, catalog.count * sizeof(Text))
         resize(&catalog.starts, (catalog.count + 1) * sizeof(int64_t))
-        list_items(catalog, entries)
+        list_items(catalog, entries, scratch)
     finally:
+        free(slots)
         free(entries)
     return 0

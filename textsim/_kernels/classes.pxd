@@ -6,9 +6,10 @@ whose characters shares.
 """
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free, qsort
+from libc.stdlib cimport free, qsort
 
 from textsim._kernels.catalog cimport Catalog
+from textsim._kernels.memory cimport zeroed
 from textsim._kernels.text cimport LATIN1, UCS2, Text, point_at
 
 cdef enum:
@@ -22,14 +23,6 @@ cdef struct Classes:
     uint32_t size  # of class_of
     Py_ssize_t characters
     uint8_t[CLASSES] is_shared
-
-
-cdef inline void* zeroed(Py_ssize_t count, Py_ssize_t item_size) except NULL nogil:
-    cdef void* block = calloc(max(count, 1), item_size)
-    if block == NULL:
-        with gil:
-            raise MemoryError
-    return block
 
 
 cdef inline uint8_t class_in(const Classes* classes, uint32_t point) noexcept nogil:

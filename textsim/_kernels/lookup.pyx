@@ -1,56 +1,53 @@
 """Exact searches of a column of strings: the entry points.
 
-`catalog` finds the distinct strings of either side, `shelves` indexes the choices, `scan` searches them,
-and this file hands each distinct query's matches to all of its copies.
+`catalog` finds the distinct strings of either side, and `shelves` indexes the choices. `scan` searches them,
+unless they are so few that a plain matrix of scores costs less. `answers` then hands each distinct query's
+matches to all of its copies.
 """
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free
 
-from textsim._kernels.classes cimport CLASSES, zeroed
-from textsim._kernels.catalog cimport (
-    NO_ITEM,
-    Catalog,
-    build_catalog,
-    copies_before,
-    first_position,
-    free_catalog,
-)
+from textsim._kernels.answers cimport Answer, Answers, count_matches, write_matches
+from textsim._kernels.catalog cimport Catalog, build_catalog, first_position, free_catalog
 from textsim._kernels.column cimport Column
+from textsim._kernels.costs cimport most_plain_choices, selective_score
 from textsim._kernels.measures cimport JARO_WINKLER
-from textsim._kernels.memory cimport reserve, resize
-from textsim._kernels.query cimport Query, free_query, spell_query
-from textsim._kernels.ranking cimport Hit, set_least_score, write_in_order
-from textsim._kernels.scan cimport Scan, scan_index
-from textsim._kernels.scratch cimport free_scratch, new_scratch, simd_level, spend
-from textsim._kernels.shelves cimport Shelves, aligned, build_shelves, free_shelves
-from textsim._kernels.simd cimport prefetch
-from textsim._kernels.slices cimport LONGEST_SLICED, Lanes
+from textsim._kernels.memory cimport reserve, resize, zeroed
+from textsim._kernels.plain cimport Window, offer_scores, plain_group, window_for
+from textsim._kernels.probes cimport plan_segments
+from textsim._kernels.query cimport Query
+from textsim._kernels.ranking cimport Hit, order_by_position, set_least_score, write_in_order
+from textsim._kernels.scan cimport scan_batch
+from textsim._kernels.scratch cimport Scratch, free_scratch, new_scratch, spend
+from textsim._kernels.segments cimport Segments, free_segments
+from textsim._kernels.shelves cimport Shelves, build_shelves, free_shelves
+from textsim._kernels.verify cimport Goals, Scan, close_scan, open_scan
 
 import os
 
 import numpy as np
 
+from textsim._kernels.rows import score_matrix
+
 cdef enum:
-    BATCH = 32
+    # A chunk of queries is searched together. It is smaller when each may hold many matches.
+    SMALLEST_CHUNK = 32
+    LARGEST_CHUNK = 1024
+    CHUNK_HITS = 1 << 20
+    MOST_BLOCKS = 512
     HIT_STEPS = 10
     FEWEST_CHECKED = 1 << 16  # so few matches fit in any memory
-    FEWEST_PROBED_TILES = 16
-    ROWS_BETWEEN_PAUSES = 1 << 22
 
-# Pairs of characters that a block of queries may have to compare: about 40 ms if no filter helps.
-cdef double BLOCK_CELLS = 1e10
+# Pairs of characters that a block of queries may have to compare: about 10 ms if no filter helps.
+cdef double BLOCK_CELLS = 2e9
 
 cdef uint64_t SEED = int.from_bytes(os.urandom(8), "little")
-
-cdef struct Row:
-    const Hit* hits
-    Py_ssize_t count
+cdef object _empty = np.empty, _POSITION = np.dtype(np.int64)
 
 
 class _Cancelled(Exception):
@@ -58,14 +55,27 @@ class _Cancelled(Exception):
 
 
 @cython.final
+cdef class _Pace:
+    """Scratch memory for the length of one call, in which to count work and notice Ctrl-C."""
+
+    cdef Scratch* scratch
+
+    def __cinit__(self):
+        self.scratch = new_scratch()
+
+    def __dealloc__(self):
+        free_scratch(self.scratch)
+
+
+@cython.final
 cdef class _Distinct:
     cdef Catalog catalog
     cdef Column column
 
-    def __cinit__(self, Column column not None):
+    def __cinit__(self, Column column not None, _Pace pace not None):
         self.column = column
         with nogil:
-            build_catalog(&self.catalog, column, SEED)
+            build_catalog(&self.catalog, column, SEED, pace.scratch)
 
     def __dealloc__(self):
         free_catalog(&self.catalog)
@@ -77,9 +87,10 @@ cdef class Index:
     cdef Shelves shelves
 
     def __cinit__(self, Column choices not None):
-        self.choices = _Distinct(choices)
+        cdef _Pace pace = _Pace()
+        self.choices = _Distinct(choices, pace)
         with nogil:
-            build_shelves(&self.shelves, &self.choices.catalog)
+            build_shelves(&self.shelves, &self.choices.catalog, pace.scratch)
 
     def __dealloc__(self):
         free_shelves(&self.shelves)
@@ -99,44 +110,39 @@ cdef class _Hits:
 
 @cython.final
 cdef class _Worker:
-    """What one thread needs to search a batch."""
+    """What one thread needs to search a chunk."""
 
     cdef Scan scan
     cdef Query* queries
-    cdef int count
-    cdef void* slice_block
-    cdef uint8_t[CLASSES] seen
+    cdef Query** waiting
+    cdef Py_ssize_t count
+    cdef Column plain_choices
 
-    def __cinit__(self, int count, Py_ssize_t longest_pair):
+    def __cinit__(self, Py_ssize_t count):
+        resize(&self.waiting, count * sizeof(Query*))
         self.queries = <Query*>zeroed(count, sizeof(Query))
         self.count = count
-        self.scan.scratch = new_scratch()
-        resize(&self.slice_block, 3 * (longest_pair + 3) * sizeof(Lanes))
-        self.scan.slice_scratch = aligned(self.slice_block)
 
     def __dealloc__(self):
-        cdef int i
+        cdef Py_ssize_t i
         for i in range(self.count):
-            free_query(self.queries + i)
+            free(self.queries[i].ranking.hits)
         free(self.queries)
-        free(self.slice_block)
-        free_scratch(self.scan.scratch)
-
-
-cdef inline Py_ssize_t _longest_sliced(const Catalog* catalog, Py_ssize_t stop) noexcept nogil:
-    return min(catalog.texts[stop - 1].size, LONGEST_SLICED) if stop else 0
+        free(self.waiting)
+        close_scan(&self.scan)
 
 
 @cython.final
 cdef class Search:
     cdef Index index
     cdef _Distinct queries
-    cdef int measure
-    cdef double threshold
-    cdef Py_ssize_t max_distance, k
-    cdef bint later_only, others_only, cancelled
+    cdef _Pace pace
+    cdef Goals goals
+    cdef Segments* segments  # for each shelf; NULL if none has any
+    cdef Py_ssize_t segment_count
+    cdef Answers answers
+    cdef bint cancelled
     cdef object check_size
-    cdef Row* rows  # for each distinct query
     cdef list blocks
     cdef Py_ssize_t held  # matches in all blocks
     cdef readonly Py_ssize_t count, block
@@ -148,22 +154,40 @@ cdef class Search:
             raise ValueError("the measure, threshold or k is out of range")
         cdef const Catalog* choices = &index.choices.catalog
         self.index = index
-        self.queries = index.choices if queries is None else _Distinct(queries)
-        self.measure = measure
-        self.threshold = threshold
-        self.max_distance = PY_SSIZE_T_MAX if max_distance is None else min(max_distance, PY_SSIZE_T_MAX)
-        self.later_only = queries is None and k is None
-        self.others_only = queries is None and k is not None
-        self.k = choices.rows + 1 if k is None else min(k, choices.rows) + self.others_only
-        self.check_size = check_size
+        self.pace = _Pace()
+        self.queries = index.choices if queries is None else _Distinct(queries, self.pace)
         self.count = self.queries.catalog.count
-        self.rows = <Row*>zeroed(self.count, sizeof(Row))
+        self.check_size = check_size
         self.blocks = []
-        cdef double cells = (choices.characters + 1e5) * (self.queries.catalog.characters + 1)
-        self.block = <Py_ssize_t>(self.count * min(BLOCK_CELLS / cells, 1)) + 1
+        self.answers.queries = &self.queries.catalog
+        self.answers.later_only = queries is None and k is None
+        self.answers.others_only = queries is None and k is not None
+        self.answers.of = <Answer*>zeroed(self.count, sizeof(Answer))
+
+        cdef Goals* goals = &self.goals
+        goals.measure = measure
+        goals.max_distance = PY_SSIZE_T_MAX if max_distance is None else min(max_distance, PY_SSIZE_T_MAX)
+        goals.k = choices.rows + 1 if k is None else min(k, choices.rows) + self.answers.others_only
+        goals.first_score = goals.threshold = threshold
+        if goals.k < choices.rows // most_plain_choices(measure, 1):
+            goals.first_score = max(threshold, selective_score(measure))
+
+        cdef double cells = (choices.characters + 1e4) * (self.queries.catalog.characters + 1)
+        self.block = <Py_ssize_t>(self.count * min(max(BLOCK_CELLS / cells, 1.0 / MOST_BLOCKS), 1)) + 1
+        if self.count > LARGEST_CHUNK and measure != JARO_WINKLER:
+            self.segments = <Segments*>zeroed(index.shelves.count, sizeof(Segments))
+            self.segment_count = index.shelves.count
+            with nogil:
+                plan_segments(
+                    self.segments, choices, &index.shelves, goals, &self.answers, self.pace.scratch
+                )
 
     def __dealloc__(self):
-        free(self.rows)
+        cdef Py_ssize_t i
+        for i in range(self.segment_count):
+            free_segments(self.segments + i)
+        free(self.segments)
+        free(self.answers.of)
 
     def cancel(self):
         self.cancelled = True
@@ -175,18 +199,11 @@ cdef class Search:
     def run(self, Py_ssize_t start, Py_ssize_t stop):
         if not 0 <= start <= stop <= self.count:
             raise IndexError("the block is out of range")
-        cdef const Catalog* queries = &self.queries.catalog
-        cdef const Catalog* choices = &self.index.choices.catalog
         cdef _Hits found = _Hits()
-        cdef _Worker worker = _Worker(
-            min(stop - start, BATCH), _longest_sliced(queries, stop) + _longest_sliced(choices, choices.count)
-        )
+        cdef Py_ssize_t chunk = max(CHUNK_HITS // max(self.goals.k, 1), SMALLEST_CHUNK)
+        cdef _Worker worker = _Worker(min(stop - start, chunk, LARGEST_CHUNK))
+        open_scan(&worker.scan, &self.index.choices.catalog, &self.index.shelves, self.segments, &self.goals)
         check = self._check_cancelled
-        worker.scan.choices = choices
-        worker.scan.index = &self.index.shelves
-        worker.scan.measure = self.measure
-        worker.scan.level = simd_level()
-        worker.scan.max_distance = self.max_distance
         worker.scan.scratch.check = <PyObject*>check
         try:
             with nogil:
@@ -199,6 +216,19 @@ cdef class Search:
             raise
         self.blocks.append(found)
 
+    def matches(self):
+        if self.cancelled:
+            raise ValueError("the search was cancelled")
+        cdef Py_ssize_t total = count_matches(&self.answers, self.pace.scratch)
+        self.check_size(total)
+        arrays = _empty(total, _POSITION), _empty(total, _POSITION), _empty(total)
+        cdef int64_t[::1] left = arrays[0], right = arrays[1]
+        cdef double[::1] score = arrays[2]
+        if total:
+            with nogil:
+                write_matches(&self.answers, total, &left[0], &right[0], &score[0], self.pace.scratch)
+        return arrays
+
     cdef count_in(self, _Hits found, Py_ssize_t count):
         self.held += count - found.counted
         found.counted = count
@@ -207,115 +237,97 @@ cdef class Search:
     cdef int search_block(
         self, _Worker worker, Py_ssize_t start, Py_ssize_t stop, _Hits found
     ) except -1 nogil:
-        cdef const Catalog* queries = &self.queries.catalog
-        cdef Py_ssize_t count, length, item = start, offset = 0
+        cdef Py_ssize_t count, item = start, offset = 0
         while item < stop:
-            count = 1
-            length = queries.texts[item].size
-            while count < min(BATCH, stop - item) and queries.texts[item + count].size == length:
-                count += 1
-            self.search_batch(worker, item, count)
-            self.keep_batch(worker, item, count, found)
+            count = min(worker.count, stop - item)
+            self.search_chunk(worker, item, count)
+            self.keep_chunk(worker, count, found)
             item += count
         resize(&found.hits, found.count * sizeof(Hit))
         for item in range(start, stop):
-            self.rows[item].hits = found.hits + offset
-            offset += self.rows[item].count
+            self.answers.of[item].hits = found.hits + offset
+            offset += self.answers.of[item].count
         return 0
 
-    cdef int search_batch(self, _Worker worker, Py_ssize_t first, int count) except -1 nogil:
+    cdef int search_chunk(self, _Worker worker, Py_ssize_t first, int count) except -1 nogil:
         cdef const Catalog* catalog = &self.queries.catalog
-        cdef Query* waiting[BATCH]
+        cdef const Goals* goals = &self.goals
         cdef Query* query
         cdef int i, left = 0
-        # A high score is quick to search for, so the best k are first looked for there.
-        cdef double probe = 0.92 if self.measure == JARO_WINKLER else 0.8
-        if (
-            self.k >= self.index.choices.catalog.rows
-            or self.threshold >= probe
-            or self.index.shelves.tile_count < FEWEST_PROBED_TILES
-        ):
-            probe = self.threshold
         for i in range(count):
-            prefetch(catalog.texts[first + i].data)
-        for i in range(count):
-            query = waiting[i] = worker.queries + i
+            query = worker.waiting[i] = worker.queries + i
+            query.item = first + i
             query.text = catalog.texts[first + i]
-            query.after = first_position(catalog, first + i) if self.later_only else -1
+            query.after = first_position(catalog, first + i) if self.answers.later_only else -1
             query.ceiling = INFINITY
-            query.bounded_shelf = NULL
             query.ranking.count = 0
-            query.ranking.k = self.k
-            set_least_score(&query.ranking, probe)
-            spell_query(query, &self.index.shelves, worker.seen)
-        scan_index(&worker.scan, waiting, count)
-        if probe == self.threshold:
+            query.ranking.k = goals.k
+            set_least_score(&query.ranking, goals.first_score)
+        self.search_waiting(worker, count, goals.first_score)
+        if goals.first_score == goals.threshold:
             return 0
         for i in range(count):
             query = worker.queries + i
-            if query.ranking.count < self.k:
-                query.ceiling = probe
-                set_least_score(&query.ranking, self.threshold)
-                waiting[left] = query
+            if query.ranking.count < goals.k:
+                query.ceiling = goals.first_score
+                set_least_score(&query.ranking, goals.threshold)
+                worker.waiting[left] = query
                 left += 1
-        return scan_index(&worker.scan, waiting, left) if left else 0
+        return self.search_waiting(worker, left, goals.threshold)
 
-    cdef int keep_batch(self, _Worker worker, Py_ssize_t first, int count, _Hits found) except -1 nogil:
-        cdef Py_ssize_t i, size
+    cdef int search_waiting(self, _Worker worker, int count, double score) except -1 nogil:
+        cdef int size, done = 0
+        while done < count:
+            size = plain_group(&worker.scan, worker.waiting + done, count - done, score)
+            if size:
+                with gil:
+                    self.score_plainly(worker, worker.waiting + done, size, score)
+            else:
+                size = scan_batch(&worker.scan, worker.waiting + done, count - done)
+            done += size
+        return 0
+
+    cdef score_plainly(self, _Worker worker, Query** queries, int count, double score):
+        cdef const Catalog* choices = worker.scan.choices
+        cdef Py_ssize_t i
+        cdef Window window = window_for(&worker.scan, queries, count, score)
+        if worker.plain_choices is None:
+            firsts = [first_position(choices, i) for i in range(choices.count)]
+            worker.plain_choices = self.index.choices.column.take(firsts)
+        rows, matrix = _empty(count, _POSITION), _empty((count, choices.count))
+        cdef int64_t[::1] positions = rows
+        cdef const double[:, ::1] scores = matrix
         for i in range(count):
-            size = worker.queries[i].ranking.count
+            positions[i] = first_position(&self.queries.catalog, queries[i].item)
+        score_matrix(
+            self.goals.measure,
+            True,
+            self.queries.column.take(rows),
+            np.arange(count, dtype=_POSITION),
+            worker.plain_choices,
+            window.start,
+            window.stop,
+            matrix,
+            self._check_cancelled,
+        )
+        with nogil:
+            for i in range(count):
+                offer_scores(&worker.scan, queries[i], &scores[i, 0], window)
+
+    cdef int keep_chunk(self, _Worker worker, int count, _Hits found) except -1 nogil:
+        cdef Py_ssize_t i, size
+        cdef Query* query
+        for i in range(count):
+            query = worker.queries + i
+            size = query.ranking.count
             if size:
                 if found.count + size - found.counted > FEWEST_CHECKED:
                     with gil:
                         self.count_in(found, found.count + size)
                 reserve(&found.hits, &found.capacity, found.count + size, sizeof(Hit))
-                write_in_order(&worker.queries[i].ranking, found.hits + found.count)
+                order_by_position(&query.ranking, worker.scan.choices.rows, found.hits + found.count)
+                write_in_order(&query.ranking, found.hits + found.count)
                 found.count += size
-                self.rows[first + i].count = size
+                self.answers.of[query.item].count = size
                 spend(worker.scan.scratch, size * HIT_STEPS)
         return 0
-
-    cdef Py_ssize_t count_matches(self) noexcept nogil:
-        cdef const Catalog* queries = &self.queries.catalog
-        cdef Py_ssize_t item, i, copies, total = 0
-        cdef Row row
-        for item in range(self.count):
-            row = self.rows[item]
-            copies = queries.starts[item + 1] - queries.starts[item]
-            if self.later_only and copies > 1:
-                for i in range(row.count):
-                    total += copies_before(queries, item, row.hits[i].position)
-            else:
-                total += copies * max(row.count - self.others_only, 0)
-        return total
-
-    def matches(self):
-        if self.cancelled:
-            raise ValueError("the search was cancelled")
-        cdef Py_ssize_t total = self.count_matches()
-        self.check_size(total)
-        arrays = np.empty(total, np.int64), np.empty(total, np.int64), np.empty(total, np.float64)
-        cdef int64_t[::1] left = arrays[0], right = arrays[1]
-        cdef double[::1] score = arrays[2]
-        cdef const Catalog* queries = &self.queries.catalog
-        cdef Py_ssize_t position, i, end, used = 0, next_pause = ROWS_BETWEEN_PAUSES
-        cdef int64_t other
-        cdef Row row
-        with nogil:
-            for position in range(queries.rows):
-                if queries.item_at[position] == NO_ITEM:
-                    continue
-                row = self.rows[queries.item_at[position]]
-                end = min(used + row.count - self.others_only, total)
-                for i in range(row.count):
-                    other = row.hits[i].position
-                    if used >= end:
-                        break
-                    if other > position if self.later_only else other != position or not self.others_only:
-                        left[used], right[used], score[used] = position, other, row.hits[i].score
-                        used += 1
-                if used > next_pause:
-                    next_pause = used + ROWS_BETWEEN_PAUSES
-                    with gil:
-                        PyErr_CheckSignals()
-        return arrays

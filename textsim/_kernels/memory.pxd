@@ -1,6 +1,14 @@
 """Arrays that grow without the GIL. Their owner frees them, whether or not growing raised."""
 
-from libc.stdlib cimport realloc
+from libc.stdlib cimport calloc, realloc
+
+
+cdef inline void* zeroed(Py_ssize_t count, Py_ssize_t item_size) except NULL nogil:
+    cdef void* block = calloc(max(count, 1), item_size)
+    if block == NULL:
+        with gil:
+            raise MemoryError
+    return block
 
 
 cdef inline int resize(void* array, Py_ssize_t size) except -1 nogil:

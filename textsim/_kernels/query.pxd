@@ -1,13 +1,12 @@
 """One query of a search: its text as the index's tables need it, and the matches that it has so far."""
 
-from libc.stdint cimport int64_t, uint8_t
-from libc.stdlib cimport free
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from textsim._kernels.classes cimport CLASSES, class_in
 from textsim._kernels.bounds cimport Bounds, Goal
 from textsim._kernels.catalog cimport Catalog
-from textsim._kernels.memory cimport reserve
 from textsim._kernels.ranking cimport Hit, Ranking, add_hit, beats
+from textsim._kernels.scratch cimport Buffer, room
 from textsim._kernels.shelves cimport MOST_TALLIED, Shelf, Shelves
 from textsim._kernels.slices cimport HALF_ROWS, LONGEST_SLICED, SIFT_STEP, Lanes, Letter
 from textsim._kernels.text cimport Text, point_at
@@ -16,6 +15,7 @@ cdef enum:
     MOST_TALLIES = 256
 
 cdef struct Query:
+    Py_ssize_t item
     Text text
     int64_t after  # only later positions count
     double ceiling  # matches that reach it are in the ranking already
@@ -24,10 +24,12 @@ cdef struct Query:
     bint is_sliced  # whether the next fields are set
     bint is_exact  # whether equal classes mean equal characters
     Letter* letters
-    Py_ssize_t letter_capacity
-    const Lanes* tallies[MOST_TALLIES]  # one for each character, padded to a multiple of SIFT_STEP
+    const Lanes** tallies  # one for each character, padded to a multiple of SIFT_STEP
     int tally_count
     Py_ssize_t unmatched  # characters that no item could match
+    uint64_t* hashes  # these two are set when segments first need them
+    uint64_t signature
+    bint is_hashed
 
     # The last bounds that were worked out, and for what.
     Bounds bounds
@@ -35,20 +37,20 @@ cdef struct Query:
     Goal bounded_goal
 
 
-cdef inline void free_query(Query* query) noexcept nogil:
-    free(query.letters)
-    free(query.ranking.hits)
-
-
-cdef inline int spell_query(Query* query, const Shelves* index, uint8_t* seen) except -1 nogil:
+cdef inline int spell_query(Query* query, const Shelves* index, uint8_t* seen, Buffer* buffer) except -1 nogil:
     """Look up the query's characters. `seen` has a zero for each class, before and after."""
     cdef Py_ssize_t i, length = query.text.size
     cdef size_t kind
     cdef const Lanes* tally
+    query.bounded_shelf = NULL
     query.is_sliced = index.tallies != NULL and 0 < length <= LONGEST_SLICED
     if not query.is_sliced:
         return 0
-    reserve(&query.letters, &query.letter_capacity, length, sizeof(Letter))
+    cdef Py_ssize_t places = length + SIFT_STEP
+    query.hashes = <uint64_t*>room(buffer, places * (sizeof(uint64_t) + sizeof(Lanes*) + sizeof(Letter)))
+    query.tallies = <const Lanes**>(query.hashes + places)
+    query.letters = <Letter*>(query.tallies + places)
+    query.is_hashed = False
     query.is_exact = True
     query.tally_count = query.unmatched = 0
     for i in range(length):

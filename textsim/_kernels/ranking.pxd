@@ -13,6 +13,7 @@ cdef enum:
     MOST_INSERTED = 12
     FEWEST_BUCKETED = 64
     MOST_BUCKETS = 2048
+    MOST_DIGIT_BITS = 11
 
 cdef struct Hit:
     double score
@@ -90,6 +91,30 @@ cdef inline void merge_sort(Hit* hits, Py_ssize_t count, Hit* spare) noexcept no
         left += not from_right
         at += 1
     memcpy(hits + at, spare + left, (middle - left) * sizeof(Hit))
+
+
+cdef inline void deal_by_digit(const Hit* hits, Py_ssize_t count, int shift, int bits, Hit* out) noexcept nogil:
+    cdef Py_ssize_t[(1 << MOST_DIGIT_BITS) + 1] places
+    cdef Py_ssize_t i, digit, mask = (1 << bits) - 1
+    memset(places, 0, (mask + 2) * sizeof(Py_ssize_t))
+    for i in range(count):
+        places[(hits[i].position >> shift & mask) + 1] += 1
+    for digit in range(mask):
+        places[digit + 1] += places[digit]
+    for i in range(count):
+        digit = hits[i].position >> shift & mask
+        out[places[digit]] = hits[i]
+        places[digit] += 1
+
+
+cdef inline void order_by_position(Ranking* ranking, int64_t positions, Hit* spare) noexcept nogil:
+    """Spare `write_in_order` its merging where many scores are equal, if two radix passes can."""
+    cdef int bits = 1
+    while positions >> 2 * bits:
+        bits += 1
+    if bits <= MOST_DIGIT_BITS and ranking.count >= max(1 << bits, FEWEST_BUCKETED):
+        deal_by_digit(ranking.hits, ranking.count, 0, bits, spare)
+        deal_by_digit(spare, ranking.count, bits, bits, ranking.hits)
 
 
 cdef inline void write_in_order(Ranking* ranking, Hit* out) noexcept nogil:

@@ -1,175 +1,27 @@
-"""Searches the shelves for a batch of queries of one length.
+"""Finds the candidates on the shelves for a batch of queries of one length.
 
-Shelves are visited nearest length first, until none can hold a match. On each, the tallies sift out the
-items with too few characters in common. What is left of a tile is then scored in whichever way is
-estimated to cost less: one item at a time, or all 256 at once. The batch shares each run of tiles while
-it is in the cache.
+Shelves are visited nearest length first, until none can hold a match. A shelf's segments name the candidates
+if it has any and they name few. Otherwise the tallies sift out the items with too few characters in common,
+and the batch shares each run of tiles while it is in the cache.
 
 Invariant: an item is passed over only if `bounds.pxd` shows that it cannot beat the query's bar.
 """
 
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 
-from textsim._kernels.bounds cimport Bounds, Goal, find_bounds
-from textsim._kernels.catalog cimport Catalog, last_position
-from textsim._kernels.jaro cimport jaro_winkler
-from textsim._kernels.measures cimport JARO_WINKLER, WINKLER_PREFIX, similarity, winkler_score
-from textsim._kernels.query cimport Query, offer, padded_tallies
-from textsim._kernels.scorers cimport distance
-from textsim._kernels.scratch cimport Scratch, spend
-from textsim._kernels.shelves cimport Shelf, Shelves
-from textsim._kernels.simd cimport count_bits, lowest_bit
-from textsim._kernels.slices cimport (
-    MOST_SIFTED_MISSES,
-    TILE,
-    TILE_WORDS,
-    Comparison,
-    Counter,
-    JaroCounts,
-    Lanes,
-    Letter,
-    read_counter,
-    read_distance,
-    sift,
-    slice_distances,
-    slice_jaro,
-)
-from textsim._kernels.text cimport Text
+from textsim._kernels.bounds cimport Bounds
+from textsim._kernels.costs cimport STEP_COST, sift_cost
+from textsim._kernels.probes cimport probe_segments
+from textsim._kernels.query cimport Query, padded_tallies, spell_query
+from textsim._kernels.scratch cimport spend
+from textsim._kernels.shelves cimport Shelf
+from textsim._kernels.simd cimport lowest_bit, prefetch
+from textsim._kernels.slices cimport MOST_SIFTED_MISSES, TILE, TILE_WORDS, Lanes, Letter, sift
+from textsim._kernels.verify cimport BATCH, Scan, bounds_from, score_tile
 
 cdef enum:
     MOST_TILES_AT_ONCE = 64
     CACHED_COLUMNS = 384  # a column takes 1 KB
-
-# Rough costs in processor cycles.
-cdef enum:
-    CELL_COST = 3
-    COLUMN_COST = 12
-    PAIR_COST = 150
-    WORD_COST = 7
-    STEP_COST = 4  # of a step that `spend` counts
-
-cdef struct Scan:
-    const Catalog* choices
-    const Shelves* index
-    int measure, level
-    Py_ssize_t max_distance
-    Scratch* scratch
-    Lanes* slice_scratch
-
-
-cdef inline const Bounds* bounds_from(
-    const Scan* scan, Query* query, const Shelf* shelf, int64_t earliest
-) noexcept nogil:
-    """The bounds for a shelf's items, none of which comes before the position `earliest`."""
-    cdef Goal goal
-    goal.score = query.ranking.bar.score
-    goal.strict = earliest > query.ranking.bar.position
-    if (
-        shelf != query.bounded_shelf
-        or goal.score != query.bounded_goal.score
-        or goal.strict != query.bounded_goal.strict
-    ):
-        query.bounds = find_bounds(scan.measure, query.text.size, shelf, goal, scan.max_distance)
-        query.bounded_shelf = shelf
-        query.bounded_goal = goal
-    return &query.bounds
-
-
-cdef inline int64_t pair_cost(Py_ssize_t m, Py_ssize_t n) noexcept nogil:
-    return PAIR_COST + <int64_t>WORD_COST * max(m, n) * (min(m, n) // 64 + 1)
-
-
-cdef inline int score_item(Scan* scan, Query* query, Py_ssize_t item) except -1 nogil:
-    cdef Text text = scan.choices.texts[item]
-    cdef Py_ssize_t edits
-    if query.after >= 0 and last_position(scan.choices, item) <= query.after:
-        return 0
-    spend(scan.scratch, (PAIR_COST + WORD_COST * (query.text.size + text.size)) // STEP_COST)
-    if scan.measure == JARO_WINKLER:
-        return offer(query, scan.choices, item, jaro_winkler(scan.scratch, query.text, text))
-    edits = distance(scan.scratch, scan.measure, query.text, text, query.bounds.edits)
-    if edits <= query.bounds.edits:
-        offer(query, scan.choices, item, similarity(scan.measure, edits, query.text.size, text.size))
-    return 0
-
-
-cdef inline int next_lane(Lanes* lanes, int* word) noexcept nogil:
-    """Take the lowest lane out of the set, from `word` on; -1 when there is none."""
-    cdef uint64_t bits
-    while word[0] < TILE_WORDS:
-        bits = lanes.word[word[0]]
-        if bits:
-            lanes.word[word[0]] = bits & (bits - 1)
-            return 64 * word[0] + lowest_bit(bits)
-        word[0] += 1
-    return -1
-
-
-cdef inline int slice_tile(
-    Scan* scan, Query* query, const Comparison* job, Py_ssize_t first_item, Lanes* kept
-) except -1 nogil:
-    cdef Counter errors
-    cdef JaroCounts counts
-    cdef int lane, edits, swaps, word = 0, measure = scan.measure, length = job.shortest
-    cdef double score
-    if measure == JARO_WINKLER:
-        slice_jaro(scan.level, job, query.bounds.common, WINKLER_PREFIX, kept, &counts)
-    else:
-        slice_distances(scan.level, measure, job, query.bounds.edits, kept, &errors)
-    while True:
-        lane = next_lane(kept, &word)
-        if lane < 0:
-            return 0
-        if job.shortest != job.longest:
-            length = scan.choices.texts[first_item + lane].size
-        if measure == JARO_WINKLER:
-            # Shared classes can add swaps as well as matches.
-            swaps = read_counter(&counts.out_of_order, lane) // 2 if query.is_exact else 0
-            score = winkler_score(
-                job.query_length,
-                length,
-                job.longest - read_counter(&counts.unmatched, lane),
-                swaps,
-                read_counter(&counts.prefix, lane),
-            )
-        else:
-            edits = read_distance(measure, job, &errors, lane, length)
-            if edits > query.bounds.edits:
-                continue
-            score = similarity(measure, edits, job.query_length, length)
-        if query.is_exact:
-            offer(query, scan.choices, first_item + lane, score)
-        elif score >= query.ranking.bar.score:
-            score_item(scan, query, first_item + lane)
-
-
-cdef inline int score_tile(
-    Scan* scan, Query* query, const Shelf* shelf, Py_ssize_t tile, Lanes* kept
-) except -1 nogil:
-    cdef Py_ssize_t m = query.text.size, first_item = shelf.first_item + (tile - shelf.first_tile) * TILE
-    cdef const Bounds* bounds = bounds_from(scan, query, shelf, scan.index.tiles[tile].earliest)
-    cdef int lane, word = 0, count = 0
-    cdef int64_t band, cost
-    cdef Comparison job
-    if not bounds.reachable:
-        return 0
-    if shelf.is_sliced and query.is_sliced:
-        for lane in range(TILE_WORDS):
-            count += count_bits(kept.word[lane])
-        band = m
-        if scan.measure != JARO_WINKLER:
-            band = min(m, bounds.edits + shelf.longest - shelf.shortest + 1)
-        cost = shelf.longest * (band * CELL_COST + COLUMN_COST)
-        if cost < count * pair_cost(m, shelf.longest):
-            spend(scan.scratch, cost // STEP_COST)
-            columns = scan.index.tiles[tile].columns
-            job = Comparison(query.letters, m, columns, shelf.shortest, shelf.longest, scan.slice_scratch)
-            return slice_tile(scan, query, &job, first_item, kept)
-    while True:
-        lane = next_lane(kept, &word)
-        if lane < 0 or not bounds_from(scan, query, shelf, scan.index.tiles[tile].earliest).reachable:
-            return 0
-        score_item(scan, query, first_item + lane)
 
 
 cdef inline uint64_t keep_common(
@@ -233,29 +85,39 @@ cdef inline int scan_tiles(
         tile = lowest_bit(live)
         live &= live - 1
         score_tile(scan, query, shelf, first + tile, kept + tile)
-    return spend(scan.scratch, tiles * (2 * query.tally_count + COLUMN_COST) // STEP_COST)
+    return spend(scan.scratch, sift_cost(query.tally_count if query.is_sliced else 0, tiles) // STEP_COST)
 
 
 cdef inline int scan_shelf(Scan* scan, Query** queries, int count, const Shelf* shelf) except -1 nogil:
     """Return whether any query could have a match this far from its own length."""
     cdef Py_ssize_t first = shelf.first_tile, stop = first + shelf.tiles
     cdef Py_ssize_t step = min(CACHED_COLUMNS // (shelf.longest + 1) + 1, MOST_TILES_AT_ONCE)
-    cdef int i
+    cdef Query* sifted[BATCH]
+    cdef int i, left = 0
+    cdef bint reachable = False
     for i in range(count):
         if bounds_from(scan, queries[i], shelf, 0).reachable:
-            break
-    else:
-        return False
-    while first < stop:
-        for i in range(count):
-            scan_tiles(scan, queries[i], shelf, first, min(first + step, stop))
+            reachable = True
+            sifted[left] = queries[i]
+            left += scan.segments == NULL or not probe_segments(scan, queries[i], shelf)
+    while left and first < stop:
+        for i in range(left):
+            scan_tiles(scan, sifted[i], shelf, first, min(first + step, stop))
         first += step
-    return True
+    return reachable
 
 
-cdef inline int scan_index(Scan* scan, Query** queries, int count) except -1 nogil:
+cdef inline int scan_batch(Scan* scan, Query** queries, int most) except -1 nogil:
+    """Search for the first query and some of the same length after it. Return how many."""
     cdef const Shelf* shelves = scan.index.shelves
     cdef Py_ssize_t below, above = 0, end = scan.index.count, m = queries[0].text.size
+    cdef int i, count = 0
+    while count < min(most, BATCH) and queries[count].text.size == m:
+        prefetch(queries[count].text.data)
+        count += 1
+    for i in range(count):
+        spell_query(queries[i], scan.index, scan.seen, &scan.spellings[i])
+    spend(scan.scratch, count * (end + BATCH))
     while above < end and shelves[above].longest < m:
         above += 1
     below = above - 1
@@ -264,4 +126,4 @@ cdef inline int scan_index(Scan* scan, Query** queries, int count) except -1 nog
             above = above + 1 if scan_shelf(scan, queries, count, shelves + above) else end
         else:
             below = below - 1 if scan_shelf(scan, queries, count, shelves + below) else -1
-    return 0
+    return count

@@ -11,9 +11,10 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from textsim._kernels.classes cimport ABSENT, CLASSES, Classes, add_character, start_classes, zeroed
-from textsim._kernels.catalog cimport Catalog, first_position, last_position
-from textsim._kernels.memory cimport reserve
+from textsim._kernels.classes cimport ABSENT, CLASSES, Classes, add_character, start_classes
+from textsim._kernels.catalog cimport ROW_STEPS, Catalog, first_position, last_position
+from textsim._kernels.memory cimport reserve, zeroed
+from textsim._kernels.scratch cimport Scratch, spend
 from textsim._kernels.simd cimport prefetch
 from textsim._kernels.slices cimport COLUMN_ROWS, HALF_ROWS, LONGEST_SLICED, TILE, TILE_WORDS, Lanes
 from textsim._kernels.text cimport LATIN1, UCS2, Text
@@ -145,7 +146,9 @@ cdef inline int enter_item(
     return 0
 
 
-cdef inline int slice_shelf(Shelves* index, const Catalog* catalog, const Shelf* shelf) except -1 nogil:
+cdef inline int slice_shelf(
+    Shelves* index, const Catalog* catalog, const Shelf* shelf, Scratch* scratch
+) except -1 nogil:
     cdef int64_t[CLASSES] seen
     cdef const Text* texts = catalog.texts + shelf.first_item
     cdef Py_ssize_t place, slot
@@ -159,10 +162,11 @@ cdef inline int slice_shelf(Shelves* index, const Catalog* catalog, const Shelf*
             enter_item(index, <const uint16_t*>texts[place].data, texts[place].size, slot, seen)
         else:
             enter_item(index, <const uint32_t*>texts[place].data, texts[place].size, slot, seen)
+        spend(scratch, ROW_STEPS + 2 * shelf.longest)
     return 0
 
 
-cdef inline int build_shelves(Shelves* index, const Catalog* catalog) except -1 nogil:
+cdef inline int build_shelves(Shelves* index, const Catalog* catalog, Scratch* scratch) except -1 nogil:
     """Fill zeroed shelves."""
     cdef Py_ssize_t i, tile, columns = 0
     cdef Shelf* shelf
@@ -171,6 +175,7 @@ cdef inline int build_shelves(Shelves* index, const Catalog* catalog) except -1 
     for i in range(index.count):
         shelf = index.shelves + i
         note_positions(index, catalog, shelf)
+        spend(scratch, shelf.items)
         if shelf.is_sliced:
             columns += shelf.tiles * shelf.longest
     if not columns:
@@ -187,5 +192,5 @@ cdef inline int build_shelves(Shelves* index, const Catalog* catalog) except -1 
             for tile in range(shelf.first_tile, shelf.first_tile + shelf.tiles):
                 index.tiles[tile].columns = next_columns
                 next_columns += shelf.longest * COLUMN_ROWS
-            slice_shelf(index, catalog, shelf)
+            slice_shelf(index, catalog, shelf, scratch)
     return 0

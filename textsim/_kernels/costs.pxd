@@ -1,0 +1,91 @@
+"""What each route of a search is expected to cost, in processor cycles as measured with AVX2.
+
+Invariant: every route gives the same matches, so a poor estimate loses only time.
+"""
+
+from libc.math cimport pow
+from libc.stdint cimport int64_t
+
+from textsim._kernels.bounds cimport Bounds, Goal, find_bounds
+from textsim._kernels.measures cimport JARO_WINKLER
+from textsim._kernels.segments cimport (
+    LONGEST_SEGMENTED,
+    MOST_PROBES,
+    MOST_SEGMENTED_ITEMS,
+    MOST_SEGMENTS,
+    Probe,
+    list_probes,
+    segment_length,
+    usable_edits,
+)
+from textsim._kernels.shelves cimport Shelf
+
+cdef enum:
+    STEP_COST = 4  # of a step that `spend` counts
+    CELL_COST = 4
+    COLUMN_COST = 12
+    PAIR_COST = 150
+    PROBE_COST = 60
+    ENTRY_COST = 5
+    QUERY_LENGTHS = LONGEST_SEGMENTED + MOST_SEGMENTS
+
+# The most choices for which a plain matrix beats the shelves, whose tiles are then mostly empty.
+cdef enum:
+    PLAIN_IF_SELECTIVE = 96
+    PLAIN_IF_LOOSE = 512
+    PLAIN_FOR_JARO = 1024
+
+
+cdef inline int64_t pair_cost(int measure, Py_ssize_t m, Py_ssize_t n) noexcept nogil:
+    if measure == JARO_WINKLER or min(m, n) <= 64:
+        return PAIR_COST + <int64_t>8 * (m + n)
+    return PAIR_COST + <int64_t>max(m, n) * (36 + 24 * (min(m, n) // 512))
+
+
+cdef inline int64_t slice_cost(int measure, Py_ssize_t m, const Shelf* shelf, Py_ssize_t edits) noexcept nogil:
+    cdef int64_t band = m if measure == JARO_WINKLER else min(m, edits + shelf.longest - shelf.shortest + 1)
+    return shelf.longest * (band * CELL_COST + COLUMN_COST)
+
+
+cdef inline int64_t sift_cost(Py_ssize_t m, Py_ssize_t tiles) noexcept nogil:
+    return <int64_t>tiles * (2 * m + COLUMN_COST)
+
+
+cdef inline double selective_score(int measure) noexcept nogil:
+    """Return a score so high that the tallies rule out most items."""
+    return 0.92 if measure == JARO_WINKLER else 0.8
+
+
+cdef inline Py_ssize_t most_plain_choices(int measure, double score) noexcept nogil:
+    if measure == JARO_WINKLER:
+        return PLAIN_IF_LOOSE if score >= 0.9 else PLAIN_FOR_JARO
+    return PLAIN_IF_SELECTIVE if score >= 0.7 else PLAIN_IF_LOOSE
+
+
+cdef inline int best_segment_count(
+    int measure, const Shelf* shelf, Goal goal, Py_ssize_t max_distance, const double* queries_of_length
+) noexcept nogil:
+    """Return into how many segments it pays most to cut a shelf's items; 0 if a table would not pay."""
+    cdef Probe[MOST_PROBES] probes
+    cdef Bounds bounds
+    cdef int m, count, edits, length, best = 0, n = shelf.longest
+    cdef double probe_cost, saved, gain, best_gain = 0
+    if shelf.shortest < shelf.longest or shelf.longest > LONGEST_SEGMENTED:
+        return 0
+    for count in range(1, MOST_SEGMENTS + 1):
+        length = segment_length(measure, n, count)
+        if length < 1 or shelf.items > MOST_SEGMENTED_ITEMS:
+            break
+        # In names, two characters that follow equal ones are equal about one time in seven.
+        probe_cost = PROBE_COST + ENTRY_COST * shelf.items * pow(1.0 / 7, length)
+        gain = -<double>shelf.items * (PAIR_COST + STEP_COST * n + PROBE_COST * count)
+        for m in range(max(n - count + 1, 0), n + count):
+            bounds = find_bounds(measure, m, shelf, goal, max_distance)
+            if bounds.reachable and bounds.edits <= MOST_SEGMENTS:
+                edits = usable_edits(measure, bounds.edits, m - n)
+                if edits < count:
+                    saved = sift_cost(m, shelf.tiles) - probe_cost * list_probes(measure, edits, m - n, probes)
+                    gain += queries_of_length[m] * max(saved, 0)
+        if gain > best_gain:
+            best, best_gain = count, gain
+    return best

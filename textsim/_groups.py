@@ -39,35 +39,41 @@ class Leaders(NamedTuple):
 
 
 def assign_leaders(
-    count: int, match: Callable[[Positions, Positions, int | None], Found], label: str | None = None
+    count: int,
+    match: Callable[[Positions, Positions, int | None], Found],
+    label: str | None = None,
+    originals: Positions | None = None,
 ) -> Leaders:
     """Group `count` items.
 
     `match(items, choices, k)` gives each item's `k` best choices (all for None) that reach the threshold,
-    in the order of `Matches`, as indexes into those two ascending arrays of positions.
+    in the order of `Matches`, as indexes into those two ascending arrays of positions. Naming the
+    `originals`, of which all other items are later copies, saves time.
     """
     positions = np.arange(count)
     leader = positions.copy()
     score = np.full(count, -1.0)
+    may_lead = np.zeros(count, bool)
+    may_lead[positions if originals is None else originals] = True
 
-    def unclaimed(items: Positions) -> Positions:
-        free: Positions = items[leader[items] == items]
-        return free
+    def join(best: Found) -> None:
+        leader[best.left], score[best.left], may_lead[best.left] = best.right, best.score, False
 
     def settle_short_run(items: Positions, choices: Positions) -> None:
         found = match(items, choices, None)
         pairs = Found(items[found.left], choices[found.right], found.score)
         pairs = pairs.take((pairs.right < pairs.left) & (pairs.score > score[pairs.left]))
-        followers, firsts = np.unique(pairs.left, return_index=True)
-        for item, start, stop in zip(followers, firsts, [*firsts[1:], len(pairs.left)], strict=False):
-            earlier = pairs.right[start:stop]
-            leads = leader[earlier] == earlier
-            best = leads.argmax()
-            if leads[best]:
-                leader[item], score[item] = earlier[best], pairs.score[start + best]
+        contests = pairs.take(may_lead[pairs.left])
+        followers = set()
+        for item, earlier in zip(contests.left.tolist(), contests.right.tolist(), strict=True):
+            if earlier not in followers:
+                followers.add(item)
+        may_lead[list(followers)] = False
+        pairs = pairs.take(may_lead[pairs.right])
+        join(pairs.take(np.diff(pairs.left, prepend=-1) > 0))
 
     def settle(items: Positions, advance: Callable[[int], object]) -> None:
-        choices = unclaimed(items)
+        choices = items[may_lead[items]]
         if len(items) <= _SHORT_RUN or not len(choices):
             if len(choices):
                 settle_short_run(items, choices)
@@ -75,11 +81,11 @@ def assign_leaders(
             return
         earlier, later = np.array_split(items, 2)
         settle(earlier, advance)
-        choices = unclaimed(earlier)
+        choices = earlier[may_lead[earlier]]
         if len(choices):
             found = match(later, choices, 1)
-            found = found.take(found.score > score[later[found.left]])
-            leader[later[found.left]], score[later[found.left]] = choices[found.right], found.score
+            best = Found(later[found.left], choices[found.right], found.score)
+            join(best.take(best.score > score[best.left]))
         settle(later, advance)
 
     with progress_bar(count, label) as advance:

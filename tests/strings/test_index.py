@@ -131,6 +131,11 @@ def test_many_copies_cost_linear_time():
     assert index.pairs(k=1).right.tolist() == [1] + [0] * 99_999
 
 
+def test_a_later_copy_may_join_a_better_group_than_the_first_did():
+    names = ["aaaaaa", "aaaabb", "aaabbb", "aaaabb"] + [None] * 600 + ["aaaabb"]
+    assert StringIndex(names).groups(0.6) == [[0, 1], [2, 3, 604]]
+
+
 def test_a_result_too_large_for_memory_is_refused(monkeypatch):
     monkeypatch.setattr(_checks, "memory_limit", lambda: 100_000)
     copies, words = StringIndex(["a"] * 200_000), random_words(100, 3)

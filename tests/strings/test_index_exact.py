@@ -149,6 +149,36 @@ def test_lengths(measure, alphabet, lengths, choice_count, query_count):
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("alphabet", ALPHABETS)
+@pytest.mark.parametrize(
+    ("lengths", "choice_count", "query_count"),
+    [(range(20), 3, 1500), (range(40), 90, 300), (range(5, 12), 400, 150), ([70, 250, 260, 1020], 12, 60)],
+)
+def test_many_queries_against_few_choices(measure, alphabet, lengths, choice_count, query_count):
+    check_search((measure, alphabet, choice_count), measure, alphabet, lengths, choice_count, query_count)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", DISTANCES)
+@pytest.mark.parametrize(("alphabet", "length"), [("ascii", 12), ("mixed widths", 21), ("two letters", 40)])
+def test_a_join_large_enough_for_segments(measure, alphabet, length):
+    rng, letters = random.Random(measure), ALPHABETS[alphabet]
+    count, checked = 12_000, 60
+    texts = ["".join(rng.choices(letters, k=length)) for _ in range(count)]
+    # The first few have many near copies, some on the full shelf and some of other lengths.
+    texts[:checked] = [edited(rng, texts[at // 4], letters) for at in range(checked)]
+    texts += [edited(rng, rng.choice(texts[:checked]), letters) for _ in range(3000)]
+    index, brute = StringIndex(texts, measure=measure), BruteForce(texts[:checked], texts, measure)
+    queries = texts[:checked] + texts[count // 2 :]
+    for limits in ({"threshold": 0.9}, {"max_distance": rng.choice([0, 2, 3])}, {"threshold": 0.85, "k": 3}):
+        found = index.search(queries, **limits).positions
+        assert_same(found.take(found.left < checked), brute.find(**limits), limits)
+    found = index.pairs(0.9).positions
+    assert_same(found.take(found.left < checked), brute.find(0.9, pairs=True), "pairs")
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
 def test_lengths_around_the_longest_that_is_sliced(measure):
     rng = random.Random(1)
     text = "".join(rng.choices("abcdefgh", k=4096))

@@ -24,6 +24,10 @@ class Index:
             if text is not None:
                 self._copies[text].append(position)
 
+    def first_copies(self) -> NDArray[np.int64]:
+        """Return the first position of each distinct string, in any order."""
+        return np.array([positions[0] for positions in self._copies.values()], np.int64)
+
 
 class Search:
     """Finds each query's `k` best choices (all for None) within `threshold` and `max_distance`.

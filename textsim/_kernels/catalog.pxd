@@ -242,7 +242,9 @@ cdef inline int list_items(Catalog* catalog, Entry* entries, Scratch* scratch) e
     return 0
 
 
-cdef inline int build_catalog(Catalog* catalog, Column column, uint64_t seed, Scratch* scratch) except -1 nogil:
+cdef inline int build_catalog(
+    Catalog* catalog, Column column, uint64_t seed, Scratch* scratch
+) except -1 nogil:
     """Fill a zeroed catalog, which is valid for as long as the column lives."""
     cdef Entry* entries = NULL
     cdef uint64_t* slots = NULL

@@ -38,11 +38,13 @@ cdef enum:
 
 cdef inline int64_t pair_cost(int measure, Py_ssize_t m, Py_ssize_t n) noexcept nogil:
     if measure == JARO_WINKLER or min(m, n) <= 64:
-        return PAIR_COST + <int64_t>8 * (m + n)
+        return PAIR_COST + <int64_t>(8 if measure == JARO_WINKLER else 5) * (m + n)
     return PAIR_COST + <int64_t>max(m, n) * (36 + 24 * (min(m, n) // 512))
 
 
-cdef inline int64_t slice_cost(int measure, Py_ssize_t m, const Shelf* shelf, Py_ssize_t edits) noexcept nogil:
+cdef inline int64_t slice_cost(
+    int measure, Py_ssize_t m, const Shelf* shelf, Py_ssize_t edits
+) noexcept nogil:
     cdef int64_t band = m if measure == JARO_WINKLER else min(m, edits + shelf.longest - shelf.shortest + 1)
     return shelf.longest * (band * CELL_COST + COLUMN_COST)
 
@@ -69,7 +71,7 @@ cdef inline int best_segment_count(
     cdef Probe[MOST_PROBES] probes
     cdef Bounds bounds
     cdef int m, count, edits, length, best = 0, n = shelf.longest
-    cdef double probe_cost, saved, gain, best_gain = 0
+    cdef double probe_cost, cost, gain, best_gain = 0
     if shelf.shortest < shelf.longest or shelf.longest > LONGEST_SEGMENTED:
         return 0
     for count in range(1, MOST_SEGMENTS + 1):
@@ -84,8 +86,8 @@ cdef inline int best_segment_count(
             if bounds.reachable and bounds.edits <= MOST_SEGMENTS:
                 edits = usable_edits(measure, bounds.edits, m - n)
                 if edits < count:
-                    saved = sift_cost(m, shelf.tiles) - probe_cost * list_probes(measure, edits, m - n, probes)
-                    gain += queries_of_length[m] * max(saved, 0)
+                    cost = probe_cost * list_probes(measure, edits, m - n, probes)
+                    gain += queries_of_length[m] * max(sift_cost(m, shelf.tiles) - cost, 0)
         if gain > best_gain:
             best, best_gain = count, gain
     return best

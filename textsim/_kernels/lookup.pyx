@@ -6,6 +6,7 @@ matches to all of its copies.
 """
 
 cimport cython
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.object cimport PyObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport INFINITY
@@ -48,6 +49,15 @@ cdef double BLOCK_CELLS = 2e9
 
 cdef uint64_t SEED = int.from_bytes(os.urandom(8), "little")
 cdef object _empty = np.empty, _POSITION = np.dtype(np.int64)
+
+
+cdef void* _data_of(array) except? NULL:
+    """For a new NumPy array, which stays where it is. A memoryview would cost as much as a small search."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
+    cdef void* data = view.buf
+    PyBuffer_Release(&view)
+    return data
 
 
 class _Cancelled(Exception):
@@ -94,6 +104,14 @@ cdef class Index:
 
     def __dealloc__(self):
         free_shelves(&self.shelves)
+
+    def first_copies(self):
+        cdef const Catalog* choices = &self.choices.catalog
+        cdef int64_t[::1] firsts = _empty(choices.count, _POSITION)
+        cdef Py_ssize_t item
+        for item in range(choices.count):
+            firsts[item] = first_position(choices, item)
+        return firsts.base
 
 
 @cython.final
@@ -222,17 +240,18 @@ cdef class Search:
         cdef Py_ssize_t total = count_matches(&self.answers, self.pace.scratch)
         self.check_size(total)
         arrays = _empty(total, _POSITION), _empty(total, _POSITION), _empty(total)
-        cdef int64_t[::1] left = arrays[0], right = arrays[1]
-        cdef double[::1] score = arrays[2]
-        if total:
-            with nogil:
-                write_matches(&self.answers, total, &left[0], &right[0], &score[0], self.pace.scratch)
+        cdef int64_t* left = <int64_t*>_data_of(arrays[0])
+        cdef int64_t* right = <int64_t*>_data_of(arrays[1])
+        cdef double* score = <double*>_data_of(arrays[2])
+        with nogil:
+            write_matches(&self.answers, total, left, right, score, self.pace.scratch)
         return arrays
 
     cdef count_in(self, _Hits found, Py_ssize_t count):
         self.held += count - found.counted
         found.counted = count
-        self.check_size(self.held)
+        if self.held > FEWEST_CHECKED:
+            self.check_size(self.held)
 
     cdef int search_block(
         self, _Worker worker, Py_ssize_t start, Py_ssize_t stop, _Hits found
@@ -292,8 +311,7 @@ cdef class Search:
         cdef Py_ssize_t i
         cdef Window window = window_for(&worker.scan, queries, count, score)
         if worker.plain_choices is None:
-            firsts = [first_position(choices, i) for i in range(choices.count)]
-            worker.plain_choices = self.index.choices.column.take(firsts)
+            worker.plain_choices = self.index.choices.column.take(self.index.first_copies())
         rows, matrix = _empty(count, _POSITION), _empty((count, choices.count))
         cdef int64_t[::1] positions = rows
         cdef const double[:, ::1] scores = matrix

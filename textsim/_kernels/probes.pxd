@@ -49,18 +49,17 @@ cdef inline int plan_segments(
     const Answers* answers,
     Scratch* scratch,
 ) except -1 nogil:
-    cdef double[QUERY_LENGTHS] queries_of_length
+    cdef double[QUERY_LENGTHS] of_length
     cdef Py_ssize_t i, length
     cdef int count
-    memset(queries_of_length, 0, sizeof(queries_of_length))
+    cdef Goal goal = Goal(goals.first_score, False)
+    memset(of_length, 0, sizeof(of_length))
     for i in range(answers.queries.count):
         length = answers.queries.texts[i].size
         if length < QUERY_LENGTHS:
-            queries_of_length[length] += 0.5 if answers.later_only else 1
+            of_length[length] += 0.5 if answers.later_only else 1
     for i in range(index.count):
-        count = best_segment_count(
-            goals.measure, index.shelves + i, Goal(goals.first_score, False), goals.max_distance, queries_of_length
-        )
+        count = best_segment_count(goals.measure, index.shelves + i, goal, goals.max_distance, of_length)
         if count:
             build_segments(segments + i, choices, index.shelves + i, goals.measure, count, scratch)
     return 0

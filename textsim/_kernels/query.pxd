@@ -37,7 +37,7 @@ cdef struct Query:
     Goal bounded_goal
 
 
-cdef inline int spell_query(Query* query, const Shelves* index, uint8_t* seen, Buffer* buffer) except -1 nogil:
+cdef inline int spell_query(Query* query, const Shelves* index, uint8_t* seen, Buffer* work) except -1 nogil:
     """Look up the query's characters. `seen` has a zero for each class, before and after."""
     cdef Py_ssize_t i, length = query.text.size
     cdef size_t kind
@@ -47,7 +47,7 @@ cdef inline int spell_query(Query* query, const Shelves* index, uint8_t* seen, B
     if not query.is_sliced:
         return 0
     cdef Py_ssize_t places = length + SIFT_STEP
-    query.hashes = <uint64_t*>room(buffer, places * (sizeof(uint64_t) + sizeof(Lanes*) + sizeof(Letter)))
+    query.hashes = <uint64_t*>room(work, places * (sizeof(uint64_t) + sizeof(Lanes*) + sizeof(Letter)))
     query.tallies = <const Lanes**>(query.hashes + places)
     query.letters = <Letter*>(query.tallies + places)
     query.is_hashed = False

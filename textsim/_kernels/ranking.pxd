@@ -93,7 +93,9 @@ cdef inline void merge_sort(Hit* hits, Py_ssize_t count, Hit* spare) noexcept no
     memcpy(hits + at, spare + left, (middle - left) * sizeof(Hit))
 
 
-cdef inline void deal_by_digit(const Hit* hits, Py_ssize_t count, int shift, int bits, Hit* out) noexcept nogil:
+cdef inline void deal_by_digit(
+    const Hit* hits, Py_ssize_t count, int shift, int bits, Hit* out
+) noexcept nogil:
     cdef Py_ssize_t[(1 << MOST_DIGIT_BITS) + 1] places
     cdef Py_ssize_t i, digit, mask = (1 << bits) - 1
     memset(places, 0, (mask + 2) * sizeof(Py_ssize_t))

@@ -30,14 +30,14 @@ _ACCENTED_LETTER = 2
 
 def check_ignore(ignore: Ignore) -> tuple[str, ...]:
     """The rules in the order in which they apply, from a collection of names or one comma-separated text."""
-    if ignore is None:
+    if ignore is None or (type(ignore) is tuple and not ignore):
         return ()
     if isinstance(ignore, str):
         ignore = ignore.replace(",", " ").split()
     elif not isinstance(ignore, Iterable):
         raise TypeError(f"ignore must name some of {', '.join(IGNORABLE)}, not {ignore!r}")
     named = [check_choice("ignore rule", name, IGNORABLE) for name in ignore]
-    return tuple(name for name in IGNORABLE if name in named) if named else ()
+    return tuple(name for name in IGNORABLE if name in named)
 
 
 def apply_ignore(column: Column, ignore: Ignore) -> Column:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from textsim._backend import kernels
@@ -20,7 +19,10 @@ if TYPE_CHECKING:
     from textsim._groups import Positions
 
 _ABOVE_ZERO = math.ulp(0.0)
-_check_size = partial(check_result_size, bytes_each=BYTES_PER_MATCH)
+
+
+def _check_size(count: int) -> None:
+    check_result_size(count, BYTES_PER_MATCH)
 
 
 class StringIndex:
@@ -48,7 +50,7 @@ class StringIndex:
         self._measure = find_measure(measure)
         self._ignore = check_ignore(ignore)
         self._workers = None if workers is None else check_count("workers", workers)
-        self._choices = apply_ignore(as_column(choices, "choices"), self._ignore)
+        self._choices = self._read(choices, "choices")
         self._index = kernels.lookup.Index(self._choices)
 
     @property
@@ -90,11 +92,11 @@ class StringIndex:
         if k is None and threshold is None and max_distance is None:
             k = DEFAULT_SEARCH_K
         limits = self._check_limits(threshold, max_distance, k)
-        if isinstance(queries, str) or is_missing(queries):
+        if isinstance(queries, str) or (type(queries) is not list and is_missing(queries)):
             queries = [queries]
-        column = apply_ignore(as_column(queries, "queries"), self._ignore)
+        column = self._read(queries, "queries")
         found = self._find(self._index, column, *limits, label="Searching" if progress else None)
-        return Matches(found, (len(column), len(self)))
+        return Matches(found, (len(column), len(self._choices)))
 
     def pairs(
         self,
@@ -132,7 +134,11 @@ class StringIndex:
             index = kernels.lookup.Index(self._choices.take(choices))
             return self._find(index, self._choices.take(items), threshold, None, k, label=None)
 
-        return assign_leaders(len(self), match, "Grouping" if progress else None)
+        return assign_leaders(len(self), match, "Grouping" if progress else None, self._index.first_copies())
+
+    def _read(self, values: object, name: str) -> Column:
+        column = as_column(values, name)
+        return apply_ignore(column, self._ignore) if self._ignore else column
 
     def _check_limits(
         self, threshold: float | None, max_distance: int | None, k: int | None
@@ -157,7 +163,10 @@ class StringIndex:
         measure = self._measure.code
         search = kernels.lookup.Search(index, queries, measure, threshold, max_distance, k, _check_size)
         try:
-            map_blocks(search.run, search.count, search.block, self._workers, label)
+            if search.count <= search.block:
+                search.run(0, search.count)
+            else:
+                map_blocks(search.run, search.count, search.block, self._workers, label)
         except BaseException:
             search.cancel()
             raise

@@ -7,6 +7,8 @@ import zipfile
 from email.message import EmailMessage
 from xml.sax.saxutils import escape
 
+import pikepdf
+
 TITLE = "Repairing the harbour wall"
 PARAGRAPHS = [
     "Winter storms opened a crack along the northern wall, and the well-known ferry office flooded twice. "
@@ -56,6 +58,19 @@ def story_pdf():
             y -= 12
         y -= 10
     return pdf_of("\n".join(pieces))
+
+
+def billion_letters():
+    """A PDF of 3 kB, in which each form draws the next one ten times."""
+    with pikepdf.open(io.BytesIO(story_pdf())) as pdf:
+        page = pdf.pages[0]
+        content, resources = b"BT /F 9 Tf (a) Tj ET", page.Resources
+        for _ in range(9):
+            form = pdf.make_stream(content, Subtype=pikepdf.Name.Form, BBox=[0, 0, 9, 9], Resources=resources)
+            content, resources = b"/X Do " * 10, pikepdf.Dictionary(XObject=pikepdf.Dictionary(X=form))
+        page.Contents, page.Resources = pdf.make_stream(content), resources
+        pdf.save(file := io.BytesIO())
+    return file.getvalue()
 
 
 def story_html():

@@ -1,11 +1,9 @@
-import io
 import os
 import subprocess
 import sys
 
-import pikepdf
 import pytest
-from made_files import STORY, story_docx, story_html, story_pdf
+from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
 
 from textsim import InputError
 from textsim.readers import Document, allowance, batch, processes
@@ -69,19 +67,6 @@ def test_a_reader_that_crashes_costs_only_its_file(tmp_path, monkeypatch):
     assert isinstance(crashed, InputError)
     assert "3: reading it failed" in str(crashed)
     assert outcomes == list(map(Document, "12456"))
-
-
-def billion_letters():
-    """A PDF of 3 kB, in which each form draws the next one ten times."""
-    with pikepdf.open(io.BytesIO(story_pdf())) as pdf:
-        page = pdf.pages[0]
-        content, resources = b"BT /F 9 Tf (a) Tj ET", page.Resources
-        for _ in range(9):
-            form = pdf.make_stream(content, Subtype=pikepdf.Name.Form, BBox=[0, 0, 9, 9], Resources=resources)
-            content, resources = b"/X Do " * 10, pikepdf.Dictionary(XObject=pikepdf.Dictionary(X=form))
-        page.Contents, page.Resources = pdf.make_stream(content), resources
-        pdf.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered caps")

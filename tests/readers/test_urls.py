@@ -1,14 +1,15 @@
 import gzip
 import socket
+import sys
 import threading
 import time
 
 import pytest
 from loopback import reply, serving
-from made_files import STORY, story_docx, story_html, story_pdf
+from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
 
 from textsim import InputError
-from textsim.readers import read_text, read_url, web
+from textsim.readers import allowance, processes, read_text, read_url, web
 from textsim.readers.batch import read_many
 from textsim.readers.folders import find_sources
 
@@ -78,6 +79,14 @@ def test_the_size_limit_counts_unpacked_bytes(monkeypatch):
     monkeypatch.setattr(web, "MAX_DOWNLOAD_BYTES", 2**20)
     with pytest.raises(InputError, match="over the limit of 1 MiB"):
         fetch(reply(gzip.compress(b"a" * 2**23), content_encoding="gzip"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered cap")
+def test_a_downloaded_pdf_cannot_end_the_process(monkeypatch):
+    monkeypatch.setattr(processes, "_can_fork", lambda: True)
+    monkeypatch.setattr(allowance, "SECONDS", 0.3)
+    with pytest.raises(InputError, match="more memory or time"):
+        fetch(reply(billion_letters()))
 
 
 def test_silence_times_out(monkeypatch):

@@ -9,7 +9,9 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import NoReturn
 
+from textsim.errors import InputError
 from textsim.readers import processes
 
 SECONDS = 30.0  # of processor time, and as much again for each MiB of the file
@@ -29,6 +31,11 @@ def allowance(file_size: int) -> Iterator[None]:
             with suppress(FileNotFoundError):  # only Linux has this cap, and /proc
                 _cap_memory(stack)
         yield
+
+
+def refuse_exceeded(source: str, task: object) -> NoReturn:
+    """With its `source` given, an `on_crash` for `map_in_processes`."""
+    raise InputError(source, EXCEEDED)
 
 
 def _cap_memory(stack: ExitStack) -> None:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from textsim._checks import check_count
 from textsim.errors import InputError
 from textsim.readers import raw
-from textsim.readers.allowance import allowance
 from textsim.readers.document import Document
 from textsim.readers.html import check_format, is_html, parse_html, starts_as_html
 
@@ -25,6 +24,7 @@ _SIGNATURES = {
     "Parquet": rb"PAR1\x15",
     "image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP",
     "PostScript": rb"%!PS",
+    "corpus": rb"\x89textsim",
 }
 _SIGNATURE = re.compile(
     b"|".join(b"(?P<%s>%s)" % (name.encode(), mark) for name, mark in _SIGNATURES.items()), re.DOTALL
@@ -43,7 +43,7 @@ _OFFICE_STREAMS = {
     "Workbook": "Excel",
 }
 _XML_OTHER_THAN_XHTML = re.compile(r"\s*+<\?xml\s(?!.{0,4096}?<html[\s>])", re.IGNORECASE | re.DOTALL)
-_WITHOUT_DOCUMENTS = ("gzip", "Parquet", "image", "PostScript")
+_WITHOUT_DOCUMENTS = ("gzip", "Parquet", "image", "PostScript", "corpus")
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,8 @@ def parse_bytes(data: bytes, source: str, options: ReadOptions, claim: Claim) ->
     try:
         if kind == "text" or (kind == "MIME" and options.format):
             return _parse_text(data, source, options, claim)
+        from textsim.readers.allowance import allowance
+
         read = _reader_of(kind, source, options)
         with allowance(len(data)):
             return read(data, source)

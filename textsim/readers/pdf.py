@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from textsim._optional import require
 from textsim._parallel import worker_count
 from textsim.errors import InputError
 from textsim.readers import raw
-from textsim.readers.allowance import EXCEEDED, allowance
+from textsim.readers.allowance import allowance, refuse_exceeded
 from textsim.readers.document import Document, join_blocks
 from textsim.readers.formats import signature
 from textsim.readers.pdf_blocks import Line, blocks_of, measure_lines, without_hyphens
@@ -90,8 +90,8 @@ def parse_pdf(data: bytes, source: str, workers: int | None = 1) -> Document:
         pages = [_page_lines(pdf, index, source) if parts <= 1 else [] for index in range(count)]
     if parts > 1:
         shares = [range(first, count, parts) for first in range(parts)]
-        results = map_in_processes(partial(_read_share, data, source), shares, parts, partial(_lost, source))
-        for first, lines in enumerate(results):
+        read, refuse = partial(_read_share, data, source), partial(refuse_exceeded, source)
+        for first, lines in enumerate(map_in_processes(read, shares, parts, refuse)):
             pages[first::parts] = lines
     document = join_blocks(blocks_of(pages))
     if not document.text:
@@ -102,10 +102,6 @@ def parse_pdf(data: bytes, source: str, workers: int | None = 1) -> Document:
 def _read_share(data: bytes, source: str, indexes: range) -> list[list[Line]]:
     with allowance(len(data)), PDFIUM_LOCK, open_pdf(data, source=source) as pdf:
         return [_page_lines(pdf, index, source) for index in indexes]
-
-
-def _lost(source: str, indexes: range) -> NoReturn:
-    raise InputError(source, EXCEEDED)
 
 
 def _page_lines(document: Any, index: int, source: str) -> list[Line]:

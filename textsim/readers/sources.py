@@ -2,12 +2,13 @@
 
 import os
 import re
+from functools import partial
 
 from textsim._files import AnyPath
 from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.document import Document
-from textsim.readers.formats import Claim, ReadOptions, parse_bytes, refuse_by_head
+from textsim.readers.formats import Claim, ReadOptions, parse_bytes, refuse_by_head, signature
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 _READ_AT_ONCE_BYTES = 2**20
@@ -71,8 +72,15 @@ def read_url(
     url: str, format: str | None = None, encoding: str | None = None, workers: int | None = None
 ) -> Document:
     """Read a document over http or https."""
+    from textsim.readers import allowance, processes
     from textsim.readers.web import download
 
     options = ReadOptions(format, encoding, workers)
     data, claim = download(url)
-    return parse_bytes(data, url, options, claim)
+    parse = partial(parse_bytes, source=url, options=options, claim=claim)
+    if processes.is_worker or signature(data) == "text":
+        return parse(data)
+    # A stranger's PDF must not be able to end this process. Beside a download, a worker costs little.
+    refuse = partial(allowance.refuse_exceeded, url)
+    [document] = processes.map_in_processes(parse, [data], on_crash=refuse, isolate=True)
+    return document

@@ -47,6 +47,26 @@ def test_letters_drawn_backwards_or_column_by_column():
         assert words_of(pdf_of("\n".join(order))) == sorted(" ".join(LINES).split())
 
 
+@pytest.mark.parametrize("turn", TURNS)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "مرحبا بكم في الميناء الشمالي القديم",
+        "שלום לכולם מן הנמל הצפוני הישן",
+        "🌊 مرحبا بكم في الميناء الشمالي 🌊🌊",
+    ],
+)
+def test_right_to_left_words_drawn_from_the_left(turn, line):
+    """As Chrome prints them: each shaped glyph carries its letter as a replacement text."""
+    glyphs = [
+        f"/Span<</ActualText<FEFF{letter.encode('utf-16-be').hex()}>>>BDC {drawn('x', 50 + 6 * at, 700)} EMC"
+        for at, letter in enumerate(reversed(line))
+        if letter != " "
+    ]
+    words = words_of(pdf_of(f"{turn} cm " + "\n".join(glyphs)))
+    assert sorted(filter(str.isalpha, words)) == sorted(filter(str.isalpha, line.split()))
+
+
 def test_a_word_split_at_the_end_of_a_line_is_joined():
     page = drawn("a remark-", 50, 700) + " " + drawn("able wall", 50, 688)
     assert words_of(pdf_of(page)) == ["a", "remarkable", "wall"]

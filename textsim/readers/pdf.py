@@ -19,7 +19,7 @@ from textsim.readers.allowance import allowance, refuse_exceeded
 from textsim.readers.document import Document, join_blocks
 from textsim.readers.formats import signature
 from textsim.readers.pdf_blocks import Line, blocks_of, measure_lines, without_hyphens
-from textsim.readers.pdf_letters import mend_words, widen_unseen
+from textsim.readers.pdf_letters import mend_words, spell_from_the_right, widen_unseen
 from textsim.readers.processes import map_in_processes
 
 pdfium = require("pypdfium2", "reading a PDF", "pdf")
@@ -135,4 +135,5 @@ def _drawn_text(page: Any) -> str:
         return ""
     units = (ctypes.c_ushort * (2 * count + 1))()
     written = pdfium.raw.FPDFText_GetText(page, 0, count, units)
-    return str(memoryview(units)[: max(written - 1, 0)], "utf-16-le", "ignore")
+    text = str(memoryview(units)[: max(written - 1, 0)], "utf-16-le", "ignore")
+    return spell_from_the_right(text, pdfium.raw, page)

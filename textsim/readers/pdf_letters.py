@@ -7,6 +7,9 @@ but letters drawn shuffled come out as pieces of words, and must be sorted by li
 import ctypes
 import math
 import re
+import unicodedata
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -17,6 +20,9 @@ _SAME_LINE = 0.3  # baselines closer than this share of the letters' height
 _WORD_GAP = 0.12  # a gap wider than this share of the height; a space is about 0.25
 _HEBREW_OR_ARABIC = "[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"  # not their digits
 _RIGHT_TO_LEFT = re.compile(f"{_HEBREW_OR_ARABIC}+(?: {_HEBREW_OR_ARABIC}+)*")
+_RIGHT_TO_LEFT_WORD = re.compile(f"{_HEBREW_OR_ARABIC}{{2,}}")
+# A ligature's letters have one place, so their order cannot be seen. This common one has only one.
+_LAM_ALEF = {f"{alef}\u0644": f"\u0644{alef}" for alef in "\u0622\u0623\u0625\u0627"}
 
 
 class _Letter(NamedTuple):
@@ -47,6 +53,35 @@ def widen_unseen(api: Any, page: Any) -> bool:
             api.FPDFPageObj_Transform(item, 1, 0, 0, 1, 0, 0)  # has its bounds worked out again
             widened = True
     return widened
+
+
+def spell_from_the_right(text: str, api: Any, page: Any) -> str:
+    """Put the letters of each Hebrew or Arabic word in the order in which they stand, from right to left.
+
+    pdfium leaves many such words backwards, among them those of Arabic pages that Chrome prints.
+    """
+    if text.isascii() or not _RIGHT_TO_LEFT_WORD.search(text):
+        return text
+    astral = [at for at, character in enumerate(text) if character > "\uffff"]
+    matrix, x, y = api.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
+
+    def respell(word: re.Match[str]) -> str:
+        start = word.start() + bisect(astral, word.start())  # pdfium counts in UTF-16
+        first = api.FPDFText_GetCharIndexFromTextIndex(page, start)
+        if api.FPDFText_GetUnicode(page, first) != ord(word[0][0]):
+            return word[0]
+        api.FPDFText_GetMatrix(page, first, matrix)
+        # OCR programs mirror such text to draw it in reading order; their pages are upright.
+        mirrored = matrix.a * matrix.d < matrix.b * matrix.c
+        across, up = (1.0, 0.0) if mirrored else (matrix.a, matrix.b)
+        glyphs: defaultdict[float, str] = defaultdict(str)
+        for index, character in enumerate(word[0], first):
+            if not (glyphs and unicodedata.combining(character)):  # a mark stays with its letter
+                api.FPDFText_GetCharOrigin(page, index, x, y)
+            glyphs[x.value * across + y.value * up] += character
+        return "".join(_LAM_ALEF.get(glyph, glyph) for _, glyph in sorted(glyphs.items(), reverse=True))
+
+    return _RIGHT_TO_LEFT_WORD.sub(respell, text)
 
 
 def mend_words(text: str, api: Any, page: Any) -> str:

@@ -50,6 +50,22 @@ def new_corpus(args: argparse.Namespace, keep_text: bool = False) -> Corpus:
     return Corpus(tokenizer=tokenizer, keep_text=keep_text, workers=args.workers, **scoring)
 
 
+def saved_corpus(path: str, args: argparse.Namespace) -> Corpus:
+    """Load a corpus, refusing options that ask for other settings than its own."""
+    wanted, corpus = new_corpus(args), Corpus.load(path, workers=args.workers)
+    settings: list[tuple[str, object, object]] = [
+        (name, wanted, corpus) for name in ("measure", "weighting") if getattr(args, name)
+    ]
+    settings += [(name, wanted.tokenizer, corpus.tokenizer) for name in _tokenizer_options(args)]
+    for name, asked, own in settings:
+        if getattr(asked, name) != getattr(own, name):
+            option = "keep-case" if name == "lowercase" else name.replace("_", "-")
+            raise ValueError(
+                f"{path} was saved with another --{option}; leave that out, or save the corpus again"
+            )
+    return corpus
+
+
 def _tokenizer_options(args: argparse.Namespace) -> dict[str, Any]:
     """Those that the user has set."""
     chosen = {name: getattr(args, name) for name in ("keep_numbers", "stem", "char_ngrams")}

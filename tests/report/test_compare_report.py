@@ -1,0 +1,138 @@
+"""The compare report, as Chromium shows it."""
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+
+from textsim import Corpus
+from textsim.report import compare
+from textsim.report.compare import write_compare_report
+
+TEXTS = {
+    "kite 10": "😀 The red kite flies over Wales. It eats worms.",
+    "boat 1": "A blue boat sails to Spain.",
+    "kite 2": "Worms hide. A Red Kite flies over wales!",
+    "soup": "Leek soup needs salt.",
+    "boat 2": "One blue boat sinks near Spain.",
+}
+
+
+@pytest.fixture
+def corpus():
+    return Corpus(TEXTS.values(), TEXTS, measure="phrase", keep_text=True)
+
+
+@pytest.fixture
+def report(tmp_path, open_page):
+    def show(*arguments):
+        write_compare_report(tmp_path / "report.html", *arguments)
+        return open_page(tmp_path / "report.html")
+
+    return show
+
+
+def texts(page, selector):
+    return page.execute_script(
+        "return [...document.querySelectorAll(arguments[0])].map((each) => each.textContent)", selector
+    )
+
+
+def listed(page):
+    return texts(page, "#pairs tbody tr:not([hidden]) td:first-child")
+
+
+def click(page, selector):
+    page.find_element(By.CSS_SELECTOR, selector).click()
+
+
+def test_the_best_pair_is_shown_with_its_passages(report, corpus):
+    page = report(corpus, corpus.pairs(k=1))
+    assert listed(page) == ["kite 10", "boat 1"]
+    assert texts(page, "#score") == [f"{corpus.similarity('kite 10', 'kite 2'):.4f}"]
+    assert texts(page, ".text") == [TEXTS["kite 10"], TEXTS["kite 2"]]
+    assert texts(page, "mark") == ["red kite flies over Wales", "Red Kite flies over wales"]
+    assert texts(page, "#terms b") == [term for term, _ in corpus.explain("kite 10", "kite 2").terms]
+    click(page, "#left mark")
+    assert len(texts(page, "mark.chosen")) == 2
+    click(page, "#next")
+    assert texts(page, "mark") == ["blue boat", "blue boat"]
+    click(page, "#pairs tbody tr")
+    assert texts(page, "article h3") == ["kite 10", "kite 2"]
+    assert page.execute_script("return performance.getEntriesByType('resource').length") == 0
+
+
+def test_the_list_sorts_and_the_threshold_filters(report, corpus):
+    page = report(corpus, corpus.pairs(0.1), None, 0.1)
+    click(page, "th[data-key=score] button")
+    assert listed(page) == ["boat 1", "kite 10"]
+    for order in (["boat 1", "kite 10"], ["kite 10", "boat 1"]):
+        click(page, "th[data-key=left] button")
+        assert listed(page) == order
+    slider = page.find_element(By.ID, "least")
+    slider.send_keys(Keys.HOME)
+    assert texts(page, "#kept") == ["--threshold 0.00 gives 10 pairs."]
+    slider.send_keys(*[Keys.PAGE_UP] * 5)
+    assert texts(page, "#kept") == ["--threshold 0.50 gives 1 pair."]
+    assert listed(page) == [corpus.pairs(0.5).left.item()]
+
+
+def test_the_heat_map_puts_groups_together(report, corpus):
+    page = report(corpus, corpus.pairs(0.1))
+    order = page.execute_script("return map.rows.map((number) => names[number])")
+    assert order == ["kite 10", "kite 2", "boat 1", "boat 2", "soup"]
+    pixels = page.execute_script("return [...canvas.getContext('2d').getImageData(0, 0, 5, 5).data]")
+    assert pixels[3::4] == pytest.approx(255 * corpus.matrix(ids=order).ravel(), abs=1)
+    canvas = page.find_element(By.ID, "map")
+    ActionChains(page).move_to_element_with_offset(canvas, canvas.size["width"] // 5, 0).click().perform()
+    assert texts(page, "#cell") == [f"{corpus.similarity('boat 1', 'boat 2'):.4f}: boat 1 and boat 2"]
+    assert texts(page, "article h3") == ["boat 1", "boat 2"]
+
+
+def test_text_stays_text(report):
+    hostile = (
+        "</script><img src=x onerror=\"document.title='ran'\"><!--<script> {{ 7*7 }} &amp; \u2028 red kite"
+    )
+    corpus = Corpus([hostile] * 2, [hostile, "__proto__"], keep_text=True, format="text")
+    page = report(corpus, corpus.pairs())
+    assert texts(page, ".text") == [hostile] * 2
+    assert texts(page, "article h3") == [hostile, "__proto__"]
+    assert not texts(page, "img") and page.title == "Similar documents · textsim"
+
+
+def test_a_search_shows_new_documents_against_old(report, corpus):
+    queries = [None, "<p>My <b>blue</b> boat sails</p>"]
+    page = report(corpus, corpus.search(queries), queries)
+    assert texts(page, "#pairs td:not(.number)") == ["1", "boat 1", "1", "boat 2"]
+    assert texts(page, "#left .text") == ["My blue boat sails"]
+    assert texts(page, "mark") == ["blue boat sails"] * 2
+    assert page.execute_script("return [canvas.height, canvas.width]") == [1, 2]
+
+
+def test_without_text_there_are_only_terms(report):
+    corpus = Corpus(TEXTS.values())
+    page = report(corpus, corpus.pairs(0.1))
+    assert texts(page, "#no-text") and "kite" in texts(page, "#terms b") and not texts(page, "mark")
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_PAIRS", 1), ("MAX_CHARACTERS", 10), ("MAX_PASSAGES", 0)])
+def test_a_large_set_shows_its_best_and_says_so(limit, value, report, corpus, monkeypatch):
+    monkeypatch.setattr(compare, limit, value)
+    monkeypatch.setattr(compare, "MAX_MAP_SIDE", 2)
+    page = report(corpus, corpus.pairs(0.1))
+    assert texts(page, "#cut") == ["This page holds the best 1 of 2."]
+    assert "keeps 2 pairs" in texts(page, "#kept")[0]
+    assert page.execute_script("return map.rows.map((number) => names[number])") == ["kite 10", "kite 2"]
+    assert "sails" not in page.page_source
+
+
+@pytest.mark.parametrize("queries", [None, ["nothing alike"]])
+@pytest.mark.parametrize("held", [[], ["red", "blue"]])
+def test_no_pair(held, queries, report):
+    corpus = Corpus(held, keep_text=True)
+    page = report(corpus, corpus.search(queries) if queries else corpus.pairs(0.5), queries)
+    assert "No pair matches." in page.find_element(By.TAG_NAME, "main").text
+
+
+def test_matches_of_another_corpus_are_refused(corpus, tmp_path):
+    with pytest.raises(ValueError, match="pass its queries"):
+        write_compare_report(tmp_path / "report.html", corpus, corpus.search("kite"))

@@ -3,6 +3,7 @@
 import io
 import json
 import runpy
+import sys
 from pathlib import Path
 
 import pikepdf
@@ -11,6 +12,7 @@ from pdf_samples import BODY, add_fields, add_page, first_words, page_count, sav
 from pikepdf import Dictionary, Name
 
 from textsim.cli import main
+from textsim.readers import allowance, processes
 
 NAMES = ["one", "other", "one", "near", "near", "far"]
 TEXTS = [name if name == "other" else f"{name} {BODY}" for name in NAMES]
@@ -112,6 +114,7 @@ def bad_files(pages):
     Path("holed.pdf").write_bytes(whole[:start] + bytes(200) + whole[start + 200 :])
     Path("miscounted.pdf").write_bytes(whole.replace(b"/Count 6", b"/Count 5"))
     pikepdf.new().save("pageless.pdf")
+    Path("sizeless.pdf").write_bytes(whole.replace(b"[ 0 0 612 792 ]", b"[ 0 0 900 9 9 ]"))
     write_texts("locked.pdf", "a", encryption=pikepdf.Encryption("o", "u"))
     add_page(signed := pikepdf.new())
     add_fields(signed, signed.make_indirect(Dictionary(FT=Name.Sig, V=Dictionary(ByteRange=[0, 1, 2, 3]))))
@@ -130,6 +133,7 @@ def bad_files(pages):
         ("cut.pdf --delete out.pdf", 1, "damaged"),
         ("holed.pdf --delete out.pdf", 1, "damaged"),
         ("miscounted.pdf --delete out.pdf", 1, "damaged"),
+        ("sizeless.pdf --delete out.pdf", 1, "MediaBox"),
         ("pageless.pdf --delete out.pdf", 1, "no pages"),
         ("locked.pdf --delete out.pdf", 1, "locked"),
         ("locked.pdf --password x --delete out.pdf", 1, "wrong password"),
@@ -159,6 +163,20 @@ def test_bad_input_gets_one_line_and_nothing_is_written(arguments, status, cause
     assert (result, out, notes.count("\n")) == (status, "", 1)
     assert cause in notes
     assert files() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered cap")
+def test_a_page_that_never_ends_is_refused(pages, monkeypatch):
+    monkeypatch.setattr(processes, "_can_fork", lambda: True)
+    monkeypatch.setattr(allowance, "SECONDS", 0.3)
+    pdf, content, forms = pikepdf.new(), b"9 9 9 9 re f", Dictionary()
+    for _ in range(9):  # each form draws the one before ten times
+        form = pdf.make_stream(content, Subtype=Name.Form, BBox=[0, 0, 9, 9], Resources={"/XObject": forms})
+        content, forms = b"/X Do " * 10, Dictionary(X=form)
+    add_page(pdf, "", content, XObject=forms)
+    status, _, notes = pages(f"{save(pdf, 'b.pdf')} --delete out.pdf")
+    assert (status, Path("out.pdf").exists()) == (1, False)
+    assert "page 1 is damaged, or needs more memory or time" in notes
 
 
 def test_the_example_bundle_loses_its_two_copies(pages):

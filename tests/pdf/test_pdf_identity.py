@@ -211,6 +211,22 @@ def test_a_placeholder_page_stands_for_what_is_behind_it(kind, tmp_path):
     assert found_in(tmp_path / "a.pdf", tmp_path / "c.pdf") == [(1, 1)]
 
 
+def test_what_a_wrong_index_hides_from_the_renderer_still_counts(tmp_path):
+    pdf = pikepdf.new()
+    for verdict in ("approved", "rejected"):
+        page = add_page(pdf)
+        page.Contents = [page.Contents, pdf.make_stream(line(verdict))]
+    path = save(pdf, tmp_path / "a.pdf", compress_streams=False)
+    data = path.read_bytes()
+    with pikepdf.open(path) as saved:
+        for page in saved.pages:
+            offset = data.index(b"\n%d 0 obj" % page.Contents[1].objgen[0]) + 1
+            data = data.replace(b"%010d" % offset, b"%010d" % (offset + 9))
+    path.write_bytes(data)
+    assert len({picture.tobytes() for picture in pictures(path)}) == 1
+    assert found_in(path) == []
+
+
 def specks():
     pixels = np.random.default_rng(0).integers(240, 256, (792, 612), np.uint8)
     pixels[100:700:150, 80] = 0

@@ -58,7 +58,7 @@ def test_differences_are_marked_and_the_command_deletes_what_is_ticked(review, t
     page.execute_script(
         "return Promise.all([...document.images].map(i => (i.loading = 'eager', i.decode())))"
     )
-    assert page.execute_script("return [...document.images].map(i => i.naturalWidth > 900)") == [True] * 8
+    assert page.execute_script("return [...document.images].map(i => i.naturalWidth > 500)") == [True] * 8
 
     click(page, ".near .sheet")
     assert len(texts(page, "dialog[open] img")) == 2

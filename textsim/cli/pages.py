@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
     pages = choose_pages(sources, None if args.pages is None else parse_numbers(args.pages, longest))
     cleaned, extracts, bookmarked = _plan_outputs(args, sources)
 
-    job = Job(args.workers, show_progress())
+    job = Job(args.workers, show_progress(), isolate=True)
     ocr = args.ocr_language or args.ocr
     found = search(sources, pages, job, args.threshold, ocr, args.adjacent)
     deleted = picks.pages_to_delete(found)

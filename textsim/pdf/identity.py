@@ -90,11 +90,15 @@ def _digest_pages(pages: Iterable[Page], job: Job) -> dict[Page, PageDigest]:
     with progress_bar(len(ordered), "Comparing pages" if job.progress else None) as advance:
         for source, run in groupby(ordered, lambda page: page.source):
             with open_objects(source) as pdf:
-                digester = Digester(pdf)
+                digester, of_file = Digester(pdf), {}
                 for page in run:
-                    digests[page] = digester.page(page.number)
+                    of_file[page] = digester.page(page.number)
                     advance(1)
-                refuse_damage(pdf, source)
+                misindexed = refuse_damage(pdf, source)  # then pdfium may draw less than a page holds
+            for page, digest in of_file.items():
+                digests[page] = (
+                    digest._replace(drawing=digest.drawing._replace(hides=True)) if misindexed else digest
+                )
     return digests
 
 

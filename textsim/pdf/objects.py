@@ -30,8 +30,9 @@ _HARMLESS_WARNING = re.compile(
     "file is damaged|reconstruct cross-reference|can't find startxref|xref not found|xref entry|xref syntax"
     "|invalid xref|expected (n n|\\d+ \\d+) obj|offset 0|reported number of objects|extraneous whitespace"
     "|expected end(obj|stream)|stream keyword|stream length|/Length key|duplicated key"
-    "|appears more than once|/Type key should be|is direct; converting|MediaBox is undefined"
+    "|appears more than once|/Type key should be|is direct; converting"
     "|Resources is missing|decoding stream data|stream is complete but|without filtering"
+    "|Annots has duplicate entry|invalid /Type entry"
 )
 _TAIL_BYTES = 1 << 16
 
@@ -58,11 +59,13 @@ def _unlock(path: str, password: str) -> pikepdf.Pdf:
         return pikepdf.open(path, password=password.encode("latin-1", "replace"), conversion_mode="implicit")
 
 
-def refuse_damage(pdf: pikepdf.Pdf, source: Source) -> None:
-    """Raise InputError if an object that has been read so far was lost or garbled."""
-    for warning in pdf.get_warnings():
+def refuse_damage(pdf: pikepdf.Pdf, source: Source) -> bool:
+    """Raise InputError if an object read so far was lost or garbled. Tell whether the index was rebuilt."""
+    warnings = pdf.get_warnings()
+    for warning in warnings:
         if not _HARMLESS_WARNING.search(warning):
             raise _damaged(source, warning)
+    return any("reconstruct cross-reference" in warning for warning in warnings)
 
 
 def check_whole(source: Source) -> None:

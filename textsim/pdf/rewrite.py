@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from textsim._files import AnyPath, atomic_write
 from textsim._parallel import progress_bar
@@ -12,8 +13,6 @@ from textsim.errors import InputError
 from textsim.pdf.objects import entry, open_objects, pikepdf, refuse_damage
 from textsim.pdf.removal import form_fields, remove_pages
 from textsim.pdf.sources import Source
-
-_DEEPEST_BOOKMARK = 200
 
 
 def check_rewritable(source: Source, break_signatures: bool = False) -> None:
@@ -70,18 +69,37 @@ def _copy(source: Source, target: AnyPath, progress: bool) -> Iterator[pikepdf.P
             progress_bar(100, "Writing" if progress else None) as advance,
             warnings.catch_warnings(action="ignore"),  # of widgets outside the form, which the input had too
         ):
-            # Without the callback, Ctrl-C would wait until all is written.
-            pdf.save(
-                file, encryption=pdf.is_encrypted, fix_metadata_version=False, progress=lambda _: advance(1)
-            )
+
+            def count_percent(_: int) -> None:
+                """Python sees Ctrl-C only here, while the file is written."""
+                advance(1)
+
+            pdf.save(file, encryption=pdf.is_encrypted, fix_metadata_version=False, progress=count_percent)
             source.check_unchanged()
 
 
 def _add_bookmarks(pdf: pikepdf.Pdf, titles: Mapping[int, str]) -> None:
+    """Link them in by hand: pikepdf would rebuild the file's own bookmarks, and fails on odd ones."""
     if not titles:
         return
-    heading = pikepdf.OutlineItem("Duplicate pages", min(titles) - 1)
-    heading.children += [pikepdf.OutlineItem(title, number - 1) for number, title in titles.items()]
-    with pdf.open_outline(max_depth=_DEEPEST_BOOKMARK) as outline:
-        outline.root.append(heading)
+    pages = [page.obj for page in pdf.pages]
+
+    def append(parent: Any, title: str, number: int) -> Any:
+        place = [pages[number - 1], pikepdf.Name.Fit]
+        item = pdf.make_indirect(pikepdf.Dictionary(Title=title, Dest=place, Parent=parent))
+        if isinstance(last := parent.get("/Last"), pikepdf.Dictionary):
+            last.Next, item.Prev = item, last
+        else:
+            parent.First = item
+        parent.Last = item
+        return item
+
+    if not isinstance(root := pdf.Root.get("/Outlines"), pikepdf.Dictionary):
+        root = pikepdf.Dictionary(Type=pikepdf.Name.Outlines)
+    root = pdf.Root.Outlines = root if root.is_indirect else pdf.make_indirect(root)
+    heading = append(root, "Duplicate pages", min(titles))
+    for number, title in titles.items():
+        append(heading, title, number)
+    heading.Count = len(titles)
+    root.Count = root.get_int("/Count", 0) + len(titles) + 1
     pdf.Root.PageMode = pikepdf.Name.UseOutlines

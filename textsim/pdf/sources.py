@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from textsim._files import AnyPath
 from textsim._parallel import progress_bar
 from textsim.errors import InputError
+from textsim.readers.allowance import allowance
 from textsim.readers.pdf import PDFIUM_LOCK, open_pdf, pdfium
 from textsim.readers.processes import map_in_processes
 
@@ -87,6 +88,8 @@ class Job:
 
     workers: int | None = None
     progress: bool = False
+    isolate: bool = False
+    """Whether even a small job gets a worker process, so that a page which crashes pdfium is reported."""
 
     def map(
         self, function: Callable[[Any, Page], Result], pages: Sequence[Page], label: str, batch: int
@@ -95,7 +98,7 @@ class Job:
         runs = [list(run) for _, run in groupby(pages, lambda page: page.source)]
         tasks = [run[start : start + batch] for run in runs for start in range(0, len(run), batch)]
         workers = 1 if len(pages) <= batch else self.workers
-        results = map_in_processes(partial(_run_task, function), tasks, workers, _report_crash)
+        results = map_in_processes(partial(_run_task, function), tasks, workers, _report_crash, self.isolate)
         try:
             with progress_bar(len(pages), label if self.progress and pages else None) as advance:
                 for task_results in results:
@@ -132,15 +135,19 @@ _current = _OpenDocument()
 
 def _run_task(function: Callable[[Any, Page], Result], pages: list[Page]) -> list[Result]:
     results = []
-    for page in pages:
-        try:
-            with PDFIUM_LOCK:
-                results.append(function(_current.holding(page), page))
-        except pdfium.PdfiumError as error:
-            raise InputError(page.source.path, f"page {page.number} is damaged") from error
+    with allowance(pages[0].source.size):
+        for page in pages:
+            try:
+                with PDFIUM_LOCK:
+                    results.append(function(_current.holding(page), page))
+            except pdfium.PdfiumError as error:
+                raise InputError(page.source.path, f"page {page.number} is damaged") from error
     return results
 
 
 def _report_crash(pages: list[Page]) -> list[Any]:
-    cause = f"a page from {pages[0].number} to {pages[-1].number} is damaged, or too large for memory"
-    raise InputError(pages[0].source.path, cause)
+    first, last = pages[0].number, pages[-1].number
+    which = f"page {first}" if first == last else f"one of pages {first}-{last}"
+    raise InputError(
+        pages[0].source.path, f"{which} is damaged, or needs more memory or time than is allowed"
+    )

@@ -20,8 +20,8 @@ from textsim.report.frame import write_report
 from textsim.report.page_changes import Change, Picture, changed_areas, changed_words, take_picture
 
 # Pictures shrink as they multiply, so that a large report still opens.
-_FULL_SIDE, _SMALLEST_SIDE = 1400, 400
-_PICTURES_AT_FULL_SIZE = 250
+_SIDE_TO_REVIEW, _SIDE_OF_COPY, _SMALLEST_SIDE = 1400, 700, 400
+_PICTURES_AT_FULL_SIZE = 500
 _DRAWN_PER_TASK = 4
 
 
@@ -51,11 +51,10 @@ def write_review(
     similar: dict[Page, list[Page]] = defaultdict(list)
     for page, repeat in found.repeats.items():
         (copies if repeat.identical else similar)[repeat.original].append(page)
-    pictured = {*copies, *similar, *(page for pages in similar.values() for page in pages)}
-    in_order = [page for page in found.texts if page in pictured]
-    shrink = min(1.0, _PICTURES_AT_FULL_SIZE / max(len(in_order), 1)) ** 0.5
-    draw = partial(take_picture, max(_SMALLEST_SIDE, int(_FULL_SIDE * shrink)))
-    pictures = dict(zip(in_order, job.map(draw, in_order, "Drawing pages", _DRAWN_PER_TASK), strict=True))
+    reviewed = {*similar, *(page for pages in similar.values() for page in pages)}
+    only_copied = [page for page in found.texts if page in copies and page not in reviewed]
+    pictures = _take_pictures([page for page in found.texts if page in reviewed], _SIDE_TO_REVIEW, job)
+    pictures |= _take_pictures(only_copied, _SIDE_OF_COPY, job)
     files = {source: position for position, source in enumerate(found.sources)}
 
     def names(pages: Sequence[Page]) -> str:
@@ -75,7 +74,6 @@ def write_review(
             areas = changed_areas(pictures[first], pictures[page])
             yield _Similar(shown(page), found.repeats[page].score, changes, areas)
 
-    firsts = [page for page in in_order if page not in found.repeats]
     identical = sum(row.identical for row in found)
     write_report(
         target,
@@ -83,8 +81,8 @@ def write_review(
         found=found,
         threshold=threshold,
         identical=identical,
-        to_review=[(shown(first), near_duplicates(first)) for first in firsts if first in similar],
-        copied=[shown(first) for first in firsts if first not in similar],
+        to_review=[(shown(first), near_duplicates(first)) for first in pictures if first in similar],
+        copied=list(map(shown, only_copied)),
         data_url=lambda picture: f"data:image/webp;base64,{b64encode(picture.webp).decode()}",
         settings={
             "id": os.urandom(8).hex(),
@@ -92,6 +90,12 @@ def write_review(
             "also": [_around_pages(source.path if len(files) > 1 else None) for source in files],
         },
     )
+
+
+def _take_pictures(pages: Sequence[Page], full_side: int, job: Job) -> dict[Page, Picture]:
+    shrink = min(1.0, _PICTURES_AT_FULL_SIZE / max(len(pages), 1)) ** 0.5
+    draw = partial(take_picture, max(_SMALLEST_SIDE, int(full_side * shrink)))
+    return dict(zip(pages, job.map(draw, pages, "Drawing pages", _DRAWN_PER_TASK), strict=True))
 
 
 def _around_pages(path: str | None) -> list[str]:

@@ -13,6 +13,10 @@ function ranges(numbers) {
   return runs.map(({ first, last }) => (first === last ? first : `${first}-${last}`)).join(",");
 }
 
+function pages(count, kind) {
+  return `${count.toLocaleString("en")} ${kind} page${count === 1 ? "" : "s"}`;
+}
+
 function update() {
   const ticked = boxes.filter((box) => box.checked);
   const byFile = settings.also.map(() => []);
@@ -21,8 +25,8 @@ function update() {
     byFile[file].length ? ` --also ${before}${ranges(byFile[file])}${after}` : "");
   command.textContent = settings.command + also.join("");
   document.getElementById("outcome").textContent =
-    `This command writes a copy without ${identical.toLocaleString("en")} identical and ` +
-    `${ticked.length.toLocaleString("en")} ticked pages. The input is not changed.`;
+    `This command writes a copy without ${pages(identical, "identical")} and ${pages(ticked.length, "ticked")}. ` +
+    "The input is not changed.";
   copyButton.textContent = "Copy command";
   try {
     localStorage.setItem(storageKey, boxes.map((box) => Number(box.checked)).join(""));

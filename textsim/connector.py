@@ -1,0 +1,171 @@
+"""Serves a corpus over JSON-RPC 2.0, a message a line, so that a program in any language can drive it."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO, NoReturn
+
+from textsim._checks import check_result_size
+from textsim.documents import Corpus
+from textsim.matches import Matches
+
+MAX_MESSAGE_BYTES = 2**28
+
+PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = (
+    -32700,
+    -32600,
+    -32601,
+    -32602,
+    -32603,
+)
+UNKNOWN_ID, FILE_FAILED, OUT_OF_MEMORY = -32001, -32002, -32003
+_CODES = (
+    (KeyError, UNKNOWN_ID),
+    (OSError | ImportError, FILE_FAILED),
+    (MemoryError, OUT_OF_MEMORY),
+    (TypeError | ValueError | OverflowError, INVALID_PARAMS),
+)
+_BYTES_PER_ROW = 500  # as a dict, and as JSON
+
+Reply = dict[str, Any]
+
+
+class Methods:
+    """What a client may call. Arguments are JSON values, and so are results."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+
+    def add_content(self, id: Any, content: Any, format: Any = None) -> None:
+        self._corpus.add_content(id, content, format)
+
+    def add_file(self, id: Any, path: Any, format: Any = None, encoding: Any = None) -> None:
+        self._corpus.add_file(id, _string("path", path), format, encoding)
+
+    def add_url(self, id: Any, url: Any, format: Any = None, encoding: Any = None) -> None:
+        self._corpus.add_url(id, _string("url", url), format, encoding)
+
+    def remove(self, id: Any) -> None:
+        self._corpus.remove(id)
+
+    def ids(self) -> list[Any]:
+        return self._corpus.ids
+
+    def similarity(self, id_a: Any, id_b: Any) -> float:
+        return self._corpus.similarity(id_a, id_b)
+
+    def pairs(self, threshold: Any = None, k: Any = None) -> list[dict[str, Any]]:
+        return _rows(self._corpus.pairs(threshold, k))
+
+    def search(
+        self, queries: Any, k: Any = None, threshold: Any = None, format: Any = None
+    ) -> list[dict[str, Any]]:
+        return _rows(self._corpus.search(queries, k, threshold, format))
+
+    def groups(self, threshold: Any) -> list[list[Any]]:
+        return self._corpus.groups(threshold)
+
+    def explain(self, id_a: Any, id_b: Any) -> dict[str, Any]:
+        score, terms, phrases = self._corpus.explain(id_a, id_b)
+        return {"score": score, "terms": terms, "phrases": phrases and [each._asdict() for each in phrases]}
+
+
+def _string(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a string, not {value!r:.60}")
+    return value
+
+
+def _rows(matches: Matches) -> list[dict[str, Any]]:
+    check_result_size(len(matches), _BYTES_PER_ROW)
+    return [{"left": left, "right": right, "score": score} for left, right, score in matches]
+
+
+class Connector:
+    """Answers messages. None, however bad, stops it or harms its corpus."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        methods = inspect.getmembers(Methods(corpus), inspect.ismethod)
+        self._methods: dict[str, tuple[Callable[..., Any], inspect.Signature]] = {
+            name: (method, inspect.signature(method)) for name, method in methods if not name.startswith("_")
+        }
+
+    def serve(self, requests: BinaryIO, replies: BinaryIO) -> None:
+        """Answer each line of `requests`, in order, until they end."""
+        for line in _lines(requests):
+            if line is None:
+                reply: Any = _error(
+                    None, INVALID_REQUEST, f"a message is at most {MAX_MESSAGE_BYTES:,} bytes"
+                )
+            else:
+                reply = self.answer(line)
+            if reply:
+                replies.write(json.dumps(reply, separators=(",", ":")).encode() + b"\n")
+                replies.flush()
+
+    def answer(self, line: bytes) -> Reply | list[Reply] | None:
+        """The reply to a request or a batch. A notification gets none."""
+        try:
+            message = _DECODER.decode(line.decode("utf-8-sig"))
+        except (ValueError, RecursionError, MemoryError) as error:
+            return _error(None, PARSE_ERROR, f"not one line of JSON in UTF-8: {error}")
+        if isinstance(message, list) and message:
+            return list(filter(None, map(self._call, message)))
+        return self._call(message)
+
+    def _call(self, request: Any) -> Reply | None:
+        id = request.get("id") if isinstance(request, dict) else None
+        if not (id is None or type(id) in (str, int) or (type(id) is float and math.isfinite(id))):
+            return _error(None, INVALID_REQUEST, "a request's id is a string, a number or null")
+        if (
+            not isinstance(request, dict)
+            or request.get("jsonrpc") != "2.0"
+            or not isinstance(request.get("method"), str)
+            or not isinstance(request.get("params", []), list | dict)
+        ):
+            example = '{"jsonrpc": "2.0", "id": 1, "method": "pairs", "params": [0.8]}'
+            return _error(id, INVALID_REQUEST, f"a request looks like {example}")
+        reply = self._run(id, request["method"], request.get("params", []))
+        return reply if "id" in request else None
+
+    def _run(self, id: Any, name: str, params: list[Any] | dict[str, Any]) -> Reply:
+        if name not in self._methods:
+            return _error(
+                id, METHOD_NOT_FOUND, f"no method {name!r:.60}; choose from {', '.join(self._methods)}"
+            )
+        method, signature = self._methods[name]
+        try:
+            bound = signature.bind(*params) if isinstance(params, list) else signature.bind(**params)
+        except TypeError as error:
+            return _error(id, INVALID_PARAMS, f"{name}({', '.join(signature.parameters)}): {error}")
+        try:
+            return {"jsonrpc": "2.0", "id": id, "result": method(**bound.arguments)}
+        except Exception as error:
+            code = next((code for kind, code in _CODES if isinstance(error, kind)), INTERNAL_ERROR)
+            cause = str(error.args[0]) if code == UNKNOWN_ID and error.args else str(error)
+            return _error(id, code, cause or type(error).__name__)
+
+
+def _error(id: Any, code: int, message: str) -> Reply:
+    return {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+
+
+def _lines(stream: BinaryIO) -> Iterator[bytes | None]:
+    """The lines that are not blank. One that is too long is skipped unkept, and stands as None."""
+    while line := stream.readline(MAX_MESSAGE_BYTES + 1):
+        if len(line) > MAX_MESSAGE_BYTES and not line.endswith(b"\n"):
+            while line and not line.endswith(b"\n"):
+                line = stream.readline(2**20)
+            yield None
+        elif not line.isspace():
+            yield line

@@ -100,7 +100,7 @@ class Shortlists:
         self._count = len(queries.squares)
 
     def multiply(self, query_start: int, query_stop: int, start: int, stop: int) -> int:
-        """Go through a block of pairs, and count the candidates. Calls that overlap must not share a query."""
+        """Go through a block of pairs, and count the candidates. Calls at one time may share no query."""
         return 0
 
     def unsure(self) -> int:
@@ -155,6 +155,7 @@ class Matrix:
         self._documents = documents
         self.cost = Index(documents).cost
 
-    def fill(self, out: NDArray[Any], start: int, stop: int, formula: Formula) -> None:
+    def fill(self, out: NDArray[Any], start: int, stop: int, finished: int, formula: Formula) -> None:
+        """Write some rows. The first `finished` rows are written already."""
         for row in range(start, stop):
             out[row] = self._documents._score_all(self._documents, row, formula)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _STATE, _ENDS, _STARTS, _TAKES = 0x0F, 0x10, 0x20, 0x40
 _CHUNK = re.compile(r"[^\0-/:-@\[-`{-\x7f]+(?:['.,][^\0-/:-@\[-`{-\x7f]+)*")
-_MARKUP = re.compile("<[/!?hH]")
+_MARKUP = re.compile("<([/!?]|[hH].[mM])")
 
 
 def _pack(rows: Iterable[list[int]]) -> tuple[Offsets, Items]:

@@ -7,9 +7,10 @@ hold several words or none, but a word never spans two.
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from textsim._kernels.numbering cimport Numbering, number_of
+from textsim._kernels.numbering cimport BATCH, Numbering, number_all
+from textsim._kernels.signals cimport ENTRIES, allow_interrupt
 from textsim._kernels.simd cimport lowest_bit
-from textsim._kernels.text cimport LATIN1, UCS2, UTF8, Text
+from textsim._kernels.text cimport LATIN1, UCS2, UTF8, Text, is_ascii
 
 
 cdef extern from "chunk_masks.h" nogil:
@@ -71,7 +72,7 @@ cdef inline Py_ssize_t padded_size(Text text) noexcept nogil:
 cdef inline Py_ssize_t copy_padded(Text text, uint8_t* out) noexcept nogil:
     """Write `text` as UTF-8 into `padded_size(text)` bytes, and return its size."""
     cdef Py_ssize_t size = text.size
-    if text.kind == UTF8:
+    if text.kind == UTF8 or (text.kind == LATIN1 and is_ascii(<const uint8_t*>text.data, size)):
         memcpy(out, text.data, size)
     elif text.kind == LATIN1:
         size = encode_units(<const uint8_t*>text.data, size, out)
@@ -89,7 +90,7 @@ cdef inline Py_ssize_t number_chunks(
     """Write the number of each chunk of a padded text, and return how many there are."""
     cdef ByteMasks masks[BLOCKS_AT_ONCE + 1]
     cdef Py_ssize_t edges[BLOCKS_AT_ONCE * 64 + 1]  # a chunk's start, its end, the next one's start...
-    cdef Py_ssize_t at = 0, edge_count = 0, found = 0, blocks, block, i
+    cdef Py_ssize_t at = 0, edge_count = 0, found = 0, blocks, block, batch, i
     cdef uint64_t word, between_words, inside, changes, word_before = 0, inside_before = 0
     while at <= size:
         blocks = min((size - at) // 64 + 1, <Py_ssize_t>BLOCKS_AT_ONCE)
@@ -105,9 +106,12 @@ cdef inline Py_ssize_t number_chunks(
                 edge_count += 1
                 changes &= changes - 1
             at += 64
-        for i in range(0, edge_count - 1, 2):
-            numbers[found] = number_of(table, text + edges[i], edges[i + 1] - edges[i])
-            found += 1
+        i = 0
+        while i < edge_count - 1:
+            batch = min((edge_count - i) // 2, <Py_ssize_t>BATCH)
+            number_all(table, text, edges + i, batch, numbers + found)
+            i, found = i + 2 * batch, found + batch
+        allow_interrupt(at // (64 * BLOCKS_AT_ONCE), ENTRIES // 512)
         if edge_count % 2:
             edges[0] = edges[edge_count - 1]
         edge_count %= 2

@@ -6,7 +6,8 @@ Missing a copy costs only time, so the table holds one row a slot and rows must 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from textsim._kernels.vectors cimport Vectors, allow_interrupt
+from textsim._kernels.signals cimport allow_interrupt
+from textsim._kernels.vectors cimport Vectors
 
 
 cdef inline uint64_t fingerprint(const Vectors* rows, Py_ssize_t row) noexcept nogil:

@@ -13,10 +13,13 @@ from textsim._kernels.packing cimport pack
 from textsim._kernels.postings cimport Postings, invert
 from textsim._kernels.prefixes cimport RARITIES, Prefixes, RareEntries, list_prefixes
 from textsim._kernels.product cimport Product, Segment, multiply, open_shortlists, sure_shortlist
-from textsim._kernels.score_rows cimport Cell, Transposed, fill_row, transpose
+from textsim._kernels.score_rows cimport (
+    MIRRORED_AT_ONCE, Cell, Transposed, mirror, sum_row, transpose, write_row
+)
 from textsim._kernels.searcher cimport Searcher, answer, close_searcher, open_searcher
+from textsim._kernels.signals cimport allow_interrupt
 from textsim._kernels.simd cimport detect_simd
-from textsim._kernels.vectors cimport Formula, Vectors, allow_interrupt, exact_score, spread, square, weight
+from textsim._kernels.vectors cimport Formula, Vectors, exact_score, spread, square, weight
 
 import numpy as np
 
@@ -297,23 +300,26 @@ cdef class Matrix:
     def __dealloc__(self):
         release(&self.arena)
 
-    def fill(self, out, Py_ssize_t start, Py_ssize_t stop, formula):
+    def fill(self, out, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t finished, formula):
         self.documents.check(self.documents, start, stop)
-        if out.shape != (self.documents.rows.count,) * 2:
+        if out.shape != (self.documents.rows.count,) * 2 or not 0 <= finished <= start:
             raise ValueError("the matrix has the wrong shape")
         if out.dtype == np.float32:
-            fill_rows[float](self, out, start, stop, read_formula(formula))
+            fill_rows[float](self, out, start, stop, finished, read_formula(formula))
         else:
-            fill_rows[double](self, out, start, stop, read_formula(formula))
+            fill_rows[double](self, out, start, stop, finished, read_formula(formula))
 
 
-cdef fill_rows(Matrix matrix, Cell[:, ::1] out, Py_ssize_t start, Py_ssize_t stop, Formula formula):
+cdef fill_rows(
+    Matrix matrix, Cell[:, ::1] out, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t finished, Formula formula
+):
     cdef const Vectors* rows = &matrix.documents.rows
-    cdef double[::1] sums = np.zeros(rows.count + 1)
-    cdef int32_t[::1] order = np.empty(rows.term_count, np.int32)
-    cdef double[::1] dense = matrix.documents.borrow()
+    cdef double[::1] sums = np.zeros(rows.count + 1), dense = matrix.documents.borrow()
     cdef Py_ssize_t row
     with nogil:
         for row in range(start, stop):
-            fill_row(SIMD, &matrix.terms, rows, &formula, row, &dense[0], &order[0], &sums[0], &out[row, 0])
+            if (row - start) % MIRRORED_AT_ONCE == 0:
+                mirror(&out[0, 0], rows.count, row, min(row + MIRRORED_AT_ONCE, stop), finished)
+            sum_row(SIMD, &matrix.terms, rows, row, finished, &sums[0])
+            write_row(&matrix.terms, rows, &formula, row, finished, &sums[0], &dense[0], &out[row, 0])
     matrix.documents.spare.append(dense)

@@ -16,11 +16,14 @@ cdef extern from *:
     static const uint8_t FIRST_BYTES[32] = {
         255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255
     };
+    #define LAST_BYTE (PY_LITTLE_ENDIAN ? 0xFFull << 56 : 0xFFull)
     """
+    const uint64_t LAST_BYTE
     const uint8_t* FIRST_BYTES  # from 16 - n on, a mask of n bytes
 
 cdef enum:
     KEY_BYTES = 16  # this many bytes must be readable from the start of any string
+    BATCH = 256
 
 
 cdef struct Key:
@@ -46,15 +49,15 @@ cdef inline uint64_t hash_key(const Numbering* table, Key key) noexcept nogil:
 
 
 cdef inline int set_size(Numbering* table, int bits) except -1 nogil:
-    """Use 2**bits slots, of which at most a quarter will be full."""
+    """Use 2**bits slots, of which at most half will be full."""
     cdef Py_ssize_t size = (<Py_ssize_t>1) << bits, number
     cdef uint64_t slot
-    if size // 4 > INT32_MAX:
+    if size // 2 > INT32_MAX:
         with gil:
             raise MemoryError("too many distinct words")
     resize(&table.slots, size * sizeof(int32_t))
-    resize(&table.keys, size // 4 * sizeof(Key))
-    resize(&table.starts, (size // 4 + 1) * sizeof(int64_t))
+    resize(&table.keys, size // 2 * sizeof(Key))
+    resize(&table.starts, (size // 2 + 1) * sizeof(int64_t))
     memset(table.slots, 0xFF, size * sizeof(int32_t))
     table.shift, table.last_slot = 64 - bits, size - 1
     for number in range(table.count):
@@ -69,7 +72,7 @@ cdef inline int open_numbering(Numbering* table, Key seeds, int gap) except -1 n
     memset(table, 0, sizeof(Numbering))
     table.seeds, table.gap = seeds, gap
     set_size(table, 10)
-    table.starts[0] = 0
+    table.starts[0], table.keys[0] = 0, Key(0, 0)
     return 0
 
 
@@ -80,17 +83,22 @@ cdef inline void close_numbering(Numbering* table) noexcept nogil:
     free(table.store)
 
 
-cdef inline Key make_key(const Numbering* table, const uint8_t* string, Py_ssize_t size) noexcept nogil:
+cdef inline Key short_key(const uint8_t* string, Py_ssize_t size) noexcept nogil:
+    """The string itself and its size. No stored key is like that of KEY_BYTES bytes."""
     cdef Key key, mask
+    memcpy(&key, string, KEY_BYTES)
+    memcpy(&mask, FIRST_BYTES + KEY_BYTES - size, KEY_BYTES)
+    key.low &= mask.low
+    key.high = (key.high & mask.high & ~LAST_BYTE) | (size * 0x0101010101010101ULL & LAST_BYTE)
+    return key
+
+
+cdef inline Key make_key(const Numbering* table, const uint8_t* string, Py_ssize_t size) noexcept nogil:
+    cdef Key key
     cdef uint64_t digest = 0
     cdef Py_ssize_t at = 0
     if size < KEY_BYTES:
-        memcpy(&key, string, KEY_BYTES)
-        memcpy(&mask, FIRST_BYTES + KEY_BYTES - size, KEY_BYTES)
-        key.low &= mask.low
-        key.high &= mask.high
-        (<uint8_t*>&key.high)[7] = <uint8_t>size
-        return key
+        return short_key(string, size)
     while at < size:
         memcpy(&key, string + min(at, size - KEY_BYTES), KEY_BYTES)
         key.low ^= digest
@@ -112,9 +120,34 @@ cdef inline int32_t add_string(
     table.slots[slot], table.keys[number] = <int32_t>number, key
     table.starts[number + 1] = start + size + table.gap
     table.count += 1
-    if <uint64_t>table.count * 4 > table.last_slot:
+    if <uint64_t>table.count * 2 > table.last_slot:
         set_size(table, 64 - table.shift + 1)
     return <int32_t>number
+
+
+cdef inline int number_all(
+    Numbering* table, const uint8_t* text, const Py_ssize_t* edges, Py_ssize_t count, int32_t* numbers
+) except -1 nogil:
+    """Number up to BATCH strings, each from one edge to the next.
+
+    Most are short, known and in their first slot. Passes with no branch find those, so that their cache
+    misses overlap.
+    """
+    cdef Key keys[BATCH]
+    cdef uint8_t others[BATCH + 1]
+    cdef Py_ssize_t i, other, left = 0
+    cdef const Key* known
+    for i in range(count):
+        keys[i] = short_key(text + edges[2 * i], min(edges[2 * i + 1] - edges[2 * i], <Py_ssize_t>KEY_BYTES))
+        numbers[i] = table.slots[hash_key(table, keys[i]) >> table.shift]
+    for i in range(count):
+        known = table.keys + max(numbers[i], 0)
+        others[left] = <uint8_t>i
+        left += ((known.low ^ keys[i].low) | (known.high ^ keys[i].high) | (numbers[i] < 0)) != 0
+    for other in range(left):
+        i = others[other]
+        numbers[i] = number_of(table, text + edges[2 * i], edges[2 * i + 1] - edges[2 * i])
+    return 0
 
 
 cdef inline int32_t number_of(Numbering* table, const uint8_t* string, Py_ssize_t size) except -1 nogil:

@@ -8,7 +8,8 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t, uint16_t
 
 from textsim._kernels.arena cimport Arena, allocate
-from textsim._kernels.vectors cimport Vectors, allow_interrupt, unit_scale, weight
+from textsim._kernels.signals cimport allow_interrupt
+from textsim._kernels.vectors cimport Vectors, unit_scale, weight
 
 
 cdef extern from "product_loops.h":

@@ -7,7 +7,8 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
 
 from textsim._kernels.arena cimport Arena, allocate
-from textsim._kernels.vectors cimport Vectors, allow_interrupt, unit_scale, weight
+from textsim._kernels.signals cimport allow_interrupt
+from textsim._kernels.vectors cimport Vectors, unit_scale, weight
 
 cdef enum:
     DENSE_SHARE = 24  # a term that one in this many documents has is a column

@@ -13,8 +13,9 @@ from libc.string cimport memset
 from textsim._kernels.arena cimport Arena, allocate
 from textsim._kernels.candidates cimport Query, Search, consider
 from textsim._kernels.memory cimport reserve
+from textsim._kernels.signals cimport ENTRIES, allow_interrupt
 from textsim._kernels.simd cimport prefetch
-from textsim._kernels.vectors cimport Vectors, allow_interrupt, unit_scale, weight
+from textsim._kernels.vectors cimport Vectors, unit_scale, weight
 
 
 cdef extern from "sketch_loops.h" nogil:
@@ -115,7 +116,7 @@ cdef inline double list_prefixes(
     for i in range(REACHES):
         reach_starts[i + 1] += reach_starts[i]
     for i in range(entries.count):
-        allow_interrupt(i, 1 << 20)
+        allow_interrupt(i, ENTRIES)
         by_reach[reach_starts[entries.items[i].posting.reach]] = entries.items[i]
         reach_starts[entries.items[i].posting.reach] += 1
 
@@ -126,7 +127,7 @@ cdef inline double list_prefixes(
             index.starts[i], pairs = end, pairs + <double>size * size
     index.lists = <RarePosting*>allocate(arena, (end + 1) * sizeof(RarePosting))
     for i in range(entries.count):
-        allow_interrupt(i, 1 << 20)
+        allow_interrupt(i, ENTRIES)
         index.starts[by_reach[i].term] -= 1
         index.lists[index.starts[by_reach[i].term]] = by_reach[i].posting
     return 1000 + (20 * entries.count + 0.7 * pairs) / max(rows.count, 1)

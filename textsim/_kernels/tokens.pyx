@@ -1,6 +1,5 @@
 """Entry points of the tokenizer. `textsim._fallback.tokens` says what each returns."""
 
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
@@ -11,6 +10,7 @@ from textsim._kernels.column cimport Column
 from textsim._kernels.machine cimport TABLE_SIDE, Machine, Word, next_word
 from textsim._kernels.memory cimport reserve
 from textsim._kernels.numbering cimport KEY_BYTES, Key, Numbering, close_numbering, number_of, open_numbering
+from textsim._kernels.signals cimport ENTRIES, allow_interrupt
 from textsim._kernels.simd cimport detect_simd
 from textsim._kernels.text cimport LATIN1, UTF8, Text, point_at
 
@@ -96,6 +96,7 @@ def number_words(const uint32_t[::1] codes, const int64_t[::1] line_ends, machin
                             string = <const uint8_t*>memcpy(last, string, 4 * width)
                         numbers[count] = number_of(&table, string, 4 * width)
                         count += 1
+                        allow_interrupt(count, ENTRIES)
                 word.end = max(word.end, line_ends[line])
                 offsets[line + 1] = count
         words = [
@@ -140,6 +141,7 @@ def substitute(
     with nogil:
         for row in range(rows):
             for i in range(offsets[row], offsets[row + 1]):
+                allow_interrupt(i, ENTRIES)
                 only = only_parts[items[i]]
                 result[count] = only
                 count += only >= 0
@@ -160,6 +162,7 @@ def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t
     with nogil:
         for row in range(rows):
             for i in range(offsets[row], offsets[row + 1]):
+                allow_interrupt(i, ENTRIES)
                 item = items[i]
                 distinct[count] = item
                 count += tally[item] == 0
@@ -181,7 +184,11 @@ cdef bint has_markup(Text text) noexcept nogil:
         if found == NULL:
             break
         at = (found - data) // text.kind + 1
-        if point_at(text, at - 1) == c"<" and point_at(text, at) in (c"/", c"!", c"?", c"h", c"H"):
+        if point_at(text, at - 1) != c"<":
+            continue
+        if point_at(text, at) in (c"/", c"!", c"?"):
+            return True
+        if at + 2 < text.size and point_at(text, at) | 32 == c"h" and point_at(text, at + 2) | 32 == c"m":
             return True
     return False
 
@@ -192,6 +199,5 @@ def find_markup(Column column not None):
     for i in range(column.count):
         if has_markup(column.text(i)):
             found.append(i)
-        if i % 1024 == 0:
-            PyErr_CheckSignals()
+        allow_interrupt(i)
     return found

@@ -4,7 +4,6 @@ Sums carry their rounding error along (Ogita, Rump and Oishi 2005, Sum2). No wei
 carried error is itself exact and the sum is correctly rounded: every order of the terms gives the same one.
 """
 
-from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
@@ -25,13 +24,6 @@ cdef struct Formula:
 
 cdef struct Sum:
     double rounded, error
-
-
-cdef inline int allow_interrupt(Py_ssize_t step, Py_ssize_t period=4096) except -1 nogil:
-    if step & (period - 1) == period - 1:
-        with gil:
-            PyErr_CheckSignals()
-    return 0
 
 
 cdef inline void add(Sum* sum, double value) noexcept nogil:

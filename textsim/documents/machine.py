@@ -82,7 +82,8 @@ def code_points(text: str) -> NDArray[np.uint32]:
     """The code points of `text`, ready for a machine: each of them has its class from here on."""
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.uint32, copy=False)
     if not text.isascii():
-        new = codes[_CLASSES.take(codes) == UNCLASSIFIED]
+        new = codes[codes > 127]
+        new = new[_CLASSES.take(new) == UNCLASSIFIED]
         if len(new):
             new = np.unique(new)
             _CLASSES[new] = [_class_of(code) for code in new.tolist()]

@@ -39,7 +39,7 @@ class Plan(NamedTuple):
 def plan_product(
     frequencies: NDArray[np.int64], document_count: int, shape: tuple[int, int], symmetric: bool, k: int
 ) -> Plan | None:
-    """A plan for `shape` queries by documents, unless sweeping one query at a time is likely to be quicker."""
+    """A plan for `shape` queries by documents, unless sweeping one query at a time looks quicker."""
     if min(shape) < _FEWEST_QUERIES or k * 16 > shape[1]:
         return None
     shares = frequencies / document_count

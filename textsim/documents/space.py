@@ -103,14 +103,14 @@ class VectorSpace:
         check_result_size(len(self) ** 2, dtype.itemsize)
         out = np.empty((len(self), len(self)), dtype)
         matrix = kernels.dots.Matrix(self.documents, self.frequencies)
-        block = int(_BLOCK_NANOSECONDS / matrix.cost)
-        map_blocks(
-            lambda start, stop: matrix.fill(out, start, stop, self.formula),
-            len(self),
-            block,
-            self.workers,
-            label,
-        )
+        block = max(int(_BLOCK_NANOSECONDS / matrix.cost), 16)
+        waiting = np.ones(-(-len(self) // block), bool)
+
+        def fill(start: int, stop: int) -> None:
+            matrix.fill(out, start, stop, int(waiting.argmax()) * block, self.formula)
+            waiting[start // block] = False
+
+        map_blocks(fill, len(self), block, self.workers, label)
         return out
 
     def _part(self, positions: Positions) -> Weighted:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress
+from itertools import compress, pairwise
 from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
@@ -43,6 +43,23 @@ def _normalise(text: str, lowercase: bool) -> str:
         return text.lower() if lowercase else text
     text = _compose(blank_all_but_words(text))
     return _compose(text.casefold().replace("i\u0307", "i")) if lowercase else text
+
+
+def _normalise_chunks(chunks: str, lowercase: bool) -> str:
+    """`_normalise`, which a few foreign words do not slow down for all the rest."""
+    if chunks.isascii():
+        return _normalise(chunks, lowercase)
+    codes = np.frombuffer(chunks.encode("ascii", "replace"), np.uint8)  # no chunk has a "?" of its own
+    starts = np.append(0, np.flatnonzero(codes == ord("\n")) + 1)
+    foreign = np.flatnonzero(np.logical_or.reduceat(codes == ord("?"), starts[:-1]))
+    if len(foreign) * 2 > len(starts):
+        return _normalise(chunks, lowercase)
+    cuts = [0, *np.column_stack([starts[foreign], starts[foreign + 1] - 1]).ravel().tolist(), len(chunks)]
+    parts = [chunks[start:stop] for start, stop in pairwise(cuts)]
+    parts[1::2] = _normalise("\n".join(parts[1::2]), lowercase).split("\n")
+    if lowercase:
+        parts[::2] = map(str.lower, parts[::2])
+    return "".join(parts)
 
 
 def _stop_set(stop_words: object) -> frozenset[str]:
@@ -149,7 +166,7 @@ class Tokenizer:
     def _find_words(self, texts: Column, start: int, stop: int) -> tuple[Sequences, Sequences, list[str]]:
         """The texts as chunks, the chunks as words, and the words."""
         offsets, numbers, chunks = kernels.tokens.split_chunks(texts, start, stop)
-        codes = code_points(_normalise(chunks, self.lowercase))
+        codes = code_points(_normalise_chunks(chunks, self.lowercase))
         machine = word_machine(self.keep_numbers, self.char_ngrams is None)
         word_offsets, word_numbers, words = kernels.tokens.number_words(
             codes, (codes == 10).nonzero()[0], machine

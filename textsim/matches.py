@@ -60,15 +60,51 @@ def find_in_blocks(
     label: str | None = None,
 ) -> Found:
     """`map_blocks` for a search: joins the blocks' matches, and stops before they outgrow memory."""
-    sizes: list[int] = []
+    count = 0
 
     def search_within_memory(start: int, stop: int) -> Found:
+        nonlocal count
         found = Found(*search(start, stop))
-        sizes.append(len(found.score))
-        check_result_size(sum(sizes), BYTES_PER_MATCH)
+        size = len(found.score)
+        count += size
+        check_result_size(count, BYTES_PER_MATCH)
         return found
 
     return Found.joined(map_blocks(search_within_memory, total, block, workers, label))
+
+
+def find_in_steps(
+    search: Callable[[int, int], tuple[Any, Any, Any, int]],
+    total: int,
+    block: int,
+    workers: int | None = None,
+    label: str | None = None,
+) -> Found:
+    """`map_blocks` for a search: joins the blocks' matches, and stops before they outgrow memory.
+
+    `search(start, stop)` may pause when it has done enough: after its matches it gives the row to go on from.
+    """
+    count, given_up = 0, False
+
+    def search_block(start: int, stop: int) -> list[Found]:
+        nonlocal count, given_up
+        parts = []
+        try:
+            while start < stop and not given_up:
+                left, right, score, start = search(start, stop)
+                parts.append(Found(left, right, score))
+                count += score.size
+                check_result_size(count, BYTES_PER_MATCH)
+        except BaseException:
+            given_up = True
+            raise
+        return parts
+
+    try:
+        blocks = map_blocks(search_block, total, block, workers, label)
+    finally:
+        given_up = True  # Ctrl-C may find this thread waiting for the others
+    return Found.joined([part for parts in blocks for part in parts])
 
 
 class Matches:

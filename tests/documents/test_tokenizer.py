@@ -133,3 +133,16 @@ def test_bad_options(options, error, words):
 def test_pickles():
     tokenizer = Tokenizer(stem="french", stop_words=["le"])
     assert pickle.loads(pickle.dumps(tokenizer)) == tokenizer
+
+
+def test_a_few_foreign_words_change_no_other():
+    plain = " ".join(f"Word{number}" for number in range(50))
+    for lowercase in (True, False):
+        tokenizer = Tokenizer(lowercase=lowercase)
+        parts = ["Acme™", plain, "İzmir ＡＢＣ", plain, "Straße"]
+        assert tokenizer(" ".join(parts)) == [term for part in parts for term in tokenizer(part)]
+
+
+def test_a_stray_byte_from_arrow_ends_a_word():
+    column = pa.array([b"caf\xe9 open\xff\xc3late"]).view(pa.string())
+    assert Corpus(column).terms == ["caf", "open", "late"]

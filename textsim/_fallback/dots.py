@@ -130,11 +130,12 @@ class Index:
         k: int,
         among: str,
         ready: Shortlists | None = None,
-    ) -> tuple[Positions, Positions, Floats]:
+    ) -> tuple[Positions, Positions, Floats, int]:
         """Each query's `k` best documents (all for 0) that score at least `threshold`, in result order.
 
         `floor` is a closeness that they all reach. `among` is "all", or else the queries are the
         documents, and each is matched with the "others" or with the "later" ones.
+        Last comes the query to go on from, since a search may pause when it has found much.
         """
         parts = []
         for query in range(start, stop):
@@ -145,7 +146,7 @@ class Index:
             rows = rows[np.argsort(-scores[rows], kind="stable")][: k or None]
             parts.append((np.full(len(rows), query), rows, scores[rows]))
         left, right, score = map(np.concatenate, zip(*parts, strict=True))
-        return left, right, score
+        return left, right, score, stop
 
 
 class Matrix:

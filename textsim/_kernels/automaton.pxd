@@ -10,7 +10,7 @@ from libc.string cimport memset
 
 from textsim._kernels.memory cimport reserve
 from textsim._kernels.sentences cimport LONE, Row, Sentence
-from textsim._kernels.vectors cimport allow_interrupt
+from textsim._kernels.signals cimport allow_interrupt
 
 
 cdef struct State:

@@ -14,7 +14,7 @@ from textsim._kernels.automaton cimport (
 from textsim._kernels.memory cimport reserve
 from textsim._kernels.sentences cimport Row, Sentence, fifth_root, mark_weight, sentence_around
 from textsim._kernels.simd cimport lowest_bit
-from textsim._kernels.vectors cimport allow_interrupt
+from textsim._kernels.signals cimport allow_interrupt
 
 
 cdef struct Phrase:

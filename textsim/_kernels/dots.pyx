@@ -264,7 +264,7 @@ cdef class Index:
         try:
             with nogil:
                 open_searcher(&searcher, stop - start, k)
-                answer(&searcher, start, stop, threshold, <float>floor)
+                stop = answer(&searcher, start, stop, threshold, <float>floor)
             self.documents.spare.append(dense)
             return as_arrays(&searcher, start, stop)
         finally:
@@ -281,7 +281,7 @@ cdef tuple as_arrays(const Searcher* searcher, Py_ssize_t start, Py_ssize_t stop
             left[i], right[i] = row, searcher.results.hits[i].position
             scores[i] = searcher.results.hits[i].score
         at += searcher.found[row - start]
-    return arrays
+    return *arrays, stop
 
 
 @cython.final

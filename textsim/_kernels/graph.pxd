@@ -9,7 +9,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from textsim._kernels.arena cimport Arena, allocate
 from textsim._kernels.sentences cimport LONE, Row, fifth_root, mark_weight
-from textsim._kernels.vectors cimport Vectors, allow_interrupt
+from textsim._kernels.signals cimport allow_interrupt
+from textsim._kernels.vectors cimport Vectors
 
 
 cdef struct Documents:

@@ -15,7 +15,8 @@ from textsim._kernels.graph cimport Graph, Listing, Lists, common_mass, find_edg
 from textsim._kernels.memory cimport reserve
 from textsim._kernels.sentences cimport Sentence
 from textsim._kernels.shortlist cimport replace_least
-from textsim._kernels.vectors cimport Vectors, allow_interrupt, unit_scale, weight
+from textsim._kernels.signals cimport allow_interrupt
+from textsim._kernels.vectors cimport Vectors, unit_scale, weight
 
 
 cdef extern from "phrase_bounds.h" nogil:

@@ -11,7 +11,8 @@ from textsim._kernels.phrase_candidates cimport Candidate, Sieve, find_candidate
 from textsim._kernels.ranking cimport Hit, Ranking, add_hit, beats, set_least_score, write_in_order
 from textsim._kernels.sentences cimport Row
 from textsim._kernels.shortlist cimport replace_least
-from textsim._kernels.vectors cimport Formula, allow_interrupt, exact_score, spread
+from textsim._kernels.signals cimport allow_interrupt
+from textsim._kernels.vectors cimport Formula, exact_score, spread
 
 
 cdef struct Search:

@@ -21,7 +21,8 @@ from textsim._kernels.sentences cimport (
 )
 from textsim._kernels.simd cimport detect_simd
 from textsim._kernels.text cimport LATIN1, make_text
-from textsim._kernels.vectors cimport Vectors, allow_interrupt, unit_scale
+from textsim._kernels.signals cimport allow_interrupt
+from textsim._kernels.vectors cimport Vectors, unit_scale
 
 import numpy as np
 

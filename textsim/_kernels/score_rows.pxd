@@ -94,9 +94,9 @@ cdef inline void sum_row(
     cdef const double* column = terms.columns
     cdef const int32_t* documents = terms.documents
     cdef const double* weights = terms.weights
-    cdef int64_t i, at, last = terms.share_ends[row] - 1
+    cdef int64_t _, i, at, last = terms.share_ends[row] - 1
     cdef double unit
-    for i in range(terms.column_count):
+    for _ in range(terms.column_count):
         if column[row]:
             add_scaled(simd, sums + first, column + first, column[row], rows.count - first)
         column += rows.count

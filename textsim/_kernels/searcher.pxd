@@ -11,9 +11,12 @@ from textsim._kernels.prefixes cimport Prefixes, Walk, walk_prefixes
 from textsim._kernels.product cimport Product, sure_shortlist
 from textsim._kernels.shortlist cimport Shortlist
 from textsim._kernels.sweep cimport Sweep, sweep_batch
+from textsim._kernels.vectors cimport Vectors
 
 cdef enum:
     BATCH = 128  # queries that are swept together
+    ENOUGH_WORK = 1 << 23  # in entries that are scored exactly
+    MOST_CANDIDATES = 1 << 22  # that a batch may hold
 
 
 cdef struct Searcher:  # starts as zeros, and is closed whether or not it raised
@@ -33,7 +36,9 @@ cdef struct Searcher:  # starts as zeros, and is closed whether or not it raised
 
 
 cdef inline int open_searcher(Searcher* self, Py_ssize_t query_count, Py_ssize_t k) except -1 nogil:
-    cdef Py_ssize_t i, size = min(query_count, <Py_ssize_t>BATCH), count = self.search.documents.count
+    cdef Py_ssize_t i, count = self.search.documents.count
+    cdef Py_ssize_t size = min(query_count, <Py_ssize_t>BATCH, MOST_CANDIDATES // ((k or count) + 1) + 1)
+    size = size if self.postings else 1
     cdef float* best = <float*>allocate(&self.arena, size * k * sizeof(float))
     self.found = <int64_t*>allocate(&self.arena, query_count * sizeof(int64_t))
     self.queries = <Query*>allocate(&self.arena, size * sizeof(Query))
@@ -82,17 +87,21 @@ cdef inline int shortlist_batch(
     return 0
 
 
-cdef inline int answer(
+cdef inline Py_ssize_t answer(
     Searcher* self, Py_ssize_t start, Py_ssize_t stop, double threshold, float floor
 ) except -1 nogil:
+    """Answer queries until there has been enough work for one step, and return the next one."""
     cdef Shortlist* shortlists[BATCH]
-    cdef Py_ssize_t first = start, last, row
-    while first < stop:
+    cdef const Vectors* documents = self.search.documents
+    cdef Py_ssize_t first = start, last, row, work = 0
+    cdef Py_ssize_t work_each = documents.offsets[documents.count] // (documents.count + 1) + 30
+    while first < stop and work < ENOUGH_WORK:
         last = min(first + self.batch_size, stop)
         shortlist_batch(self, first, last, floor, shortlists)
         for row in range(first, last):
             self.found[row - start] = settle(
                 &self.results, &self.search, row, shortlists[row - first], threshold, self.dense
             )
+            work += shortlists[row - first].count * work_each
         first = last
-    return 0
+    return first

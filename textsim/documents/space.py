@@ -14,7 +14,7 @@ from textsim._parallel import map_blocks
 from textsim.documents.measures import Formula, Weighting, lowest_score
 from textsim.documents.product import multiply, plan_product
 from textsim.documents.rows import Counts
-from textsim.matches import BYTES_PER_MATCH, Found, find_in_blocks
+from textsim.matches import BYTES_PER_MATCH, Found, find_in_steps
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     Positions = NDArray[np.int64]
 
-_BLOCK_NANOSECONDS = 5e6
+_BLOCK_NANOSECONDS = 1e7
 # Building an index costs about as much as this many queries without one.
 _QUERIES_PER_INDEX = 6
 # From this many queries on, an index pruned for their threshold repays building it for one call.
@@ -165,10 +165,8 @@ class VectorSpace:
             check_result_size(query_count * count // (2 if among == "later" else 1), BYTES_PER_MATCH)
         floor, k = self.formula.floor(least), min(k or 0, count)
         index, ready, cost = self._prepare(queries, documents, floor, k, among, label)
-        # A query may match every document, and each match takes about 100 ns.
-        block = min(_BLOCK_NANOSECONDS / cost, 2e6 / max(k or count, 1))
 
-        def search_block(start: int, stop: int) -> tuple[Any, Any, Any]:
+        def search(start: int, stop: int) -> tuple[Any, Any, Any, int]:
             return index.search(queries, start, stop, self.formula, least, floor, k, among, ready)
 
-        return find_in_blocks(search_block, query_count, int(block), self.workers, label)
+        return find_in_steps(search, query_count, int(_BLOCK_NANOSECONDS / cost), self.workers, label)

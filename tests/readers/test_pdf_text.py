@@ -1,12 +1,16 @@
+import multiprocessing
 import re
+import sys
 import textwrap
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from made_files import PARAGRAPHS, STORY, drawn, pdf_of, shuffled, story_pdf
 
 from textsim import InputError
-from textsim.readers.pdf import open_pdf, page_text, parse_pdf
+from textsim.readers.pdf import PDFIUM_LOCK, open_pdf, page_text, parse_pdf
 
 LINES = textwrap.wrap(" ".join(PARAGRAPHS), 45)
 TURNS = ["1 0 0 1 0 0", "0 1 -1 0 800 0", "-1 0 0 -1 800 800", "0 -1 1 0 0 800"]
@@ -81,6 +85,24 @@ def test_threads_may_read_at_once():
     with ThreadPoolExecutor(4) as pool:
         documents = list(pool.map(parse_pdf, [story_pdf()] * 40, ["story"] * 40))
     assert all(document.text.split() == STORY.split() for document in documents)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_can_read_though_a_thread_was_reading_at_the_fork():
+    holding = threading.Event()
+
+    def hold():
+        with PDFIUM_LOCK:
+            holding.set()
+            time.sleep(0.1)
+
+    thread = threading.Thread(target=hold)
+    thread.start()
+    holding.wait()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(parse_pdf, (story_pdf(), "story")).get(60).text.split() == STORY.split()
+    thread.join()
 
 
 @pytest.mark.parametrize(

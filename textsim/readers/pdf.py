@@ -27,6 +27,11 @@ pdfium = require("pypdfium2", "reading a PDF", "pdf")
 PDFIUM_LOCK = threading.RLock()
 """pdfium is not thread-safe, not even across documents: hold this around every use."""
 
+if hasattr(os, "register_at_fork"):  # or a child could inherit the lock from a thread that it does not have
+    os.register_at_fork(
+        before=PDFIUM_LOCK.acquire, after_in_parent=PDFIUM_LOCK.release, after_in_child=PDFIUM_LOCK.release
+    )
+
 _PAGES_PER_PROCESS = 100
 _COPIES_BYTES = 2**29
 

@@ -19,6 +19,7 @@ from textsim.readers.sources import FORMAT_OF_SUFFIX, is_url, read_document, suf
 DOWNLOADS_AT_ONCE = 8
 _TASK_BYTES = 2**19  # about 10 ms of HTML
 _OPENING_BYTES = 2**11  # what opening a file costs, counted in bytes of reading
+_PACKED_COST = 32  # how much longer a byte of PDF or Word takes
 
 Outcome = Document | InputError | None
 """A document, why it could not be read, or None for a file in a folder that is no document."""
@@ -30,8 +31,7 @@ def read_many(
     """Yield the outcome of each source, in order. One that fails does not stop the others."""
     raw.check_encoding(encoding)
     tasks = list(_tasks([source for source in sources if not _is_inherited(source)]))
-    downloads = min(sum(is_url(source.name) for source in sources), DOWNLOADS_AT_ONCE)
-    outcomes = _read_in_processes(tasks, encoding, workers or max(worker_count(None), downloads))
+    outcomes = _read_in_processes(tasks, encoding, workers)
     with progress_bar(len(sources), "Reading" if progress else None) as advance:
         for source in sources:
             yield _read_one(source, encoding, workers) if _is_inherited(source) else next(outcomes)
@@ -49,7 +49,8 @@ def _tasks(sources: list[Source]) -> Iterator[list[Source]]:
     size = 0
     for source in sources:
         task.append(source)
-        size += source.size + _OPENING_BYTES
+        is_packed = FORMAT_OF_SUFFIX.get(suffix_of(source.name)) == "binary"
+        size += source.size * (_PACKED_COST if is_packed else 1) + _OPENING_BYTES
         if size >= _TASK_BYTES or is_url(source.name):
             yield task
             task, size = [], 0
@@ -57,14 +58,21 @@ def _tasks(sources: list[Source]) -> Iterator[list[Source]]:
         yield task
 
 
-def _read_in_processes(tasks: list[list[Source]], encoding: str | None, workers: int) -> Iterator[Outcome]:
+def _read_in_processes(
+    tasks: list[list[Source]], encoding: str | None, workers: int | None
+) -> Iterator[Outcome]:
     def after_crash(task: list[Source]) -> list[Outcome]:
         if len(task) == 1:
             return [InputError(task[0].name, EXCEEDED)]
         return list(_read_in_processes([[source] for source in task], encoding, workers))
 
-    read = partial(_read_task, encoding=encoding, workers=workers if len(tasks) == 1 else 1)
-    return chain.from_iterable(map_in_processes(read, tasks, workers, after_crash, isolate=True))
+    cores = worker_count(workers)
+    downloads = 0 if workers else min(sum(is_url(task[-1].name) for task in tasks), DOWNLOADS_AT_ONCE)
+    # Among few tasks one long PDF would leave cores idle, so it may start workers of its own.
+    read = partial(_read_task, encoding=encoding, workers=max(1, 2 * cores // max(len(tasks), 2)))
+    return chain.from_iterable(
+        map_in_processes(read, tasks, max(cores, downloads), after_crash, isolate=True)
+    )
 
 
 def _read_task(task: list[Source], encoding: str | None, workers: int | None) -> list[Outcome]:

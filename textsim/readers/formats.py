@@ -15,7 +15,7 @@ from textsim.readers.html import check_format, is_html, parse_html, starts_as_ht
 
 _SIGNATURES = {
     # A PDF may follow a few stray bytes, but a text that only mentions the mark is no PDF.
-    "PDF": rb"\s*%PDF-|.{1,1024}?%PDF-\d\.\d\s*[\r\n](?:%|\s*\d+ \d+ obj)",
+    "PDF": rb"\s*%PDF-|[^%]{1,1024}+%PDF-\d\.\d\s*[\r\n](?:%|\s*\d+ \d+ obj)",
     "zip": rb"PK\x03\x04",
     "Office": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
     "RTF": rb"(?:\xef\xbb\xbf)?\s*+\{\\rtf",

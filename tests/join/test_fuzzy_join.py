@@ -9,7 +9,7 @@ import pytest
 from rapidfuzz import distance as peer
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from textsim import build_info, fuzzy_join
+from textsim import fuzzy_join
 from textsim.join import MEASURES, JoinRules, group_keys, joined_names
 
 KINDS = {
@@ -181,11 +181,10 @@ def test_groups_equal_the_rule_applied_row_by_row(measure):
     assert score[1:] == pytest.approx(scores[range(len(keys)), expected], abs=1e-11)
 
 
+@pytest.mark.compiled
 @pytest.mark.parametrize("measure", MEASURES)
 def test_copies_of_one_key_are_not_scored_pair_by_pair(measure):
     table = pl.DataFrame({"name": ["Acme Corp"] * 200_000}).with_row_index("row")
-    if measure != "ngram" and build_info()["backend"] != "compiled":
-        pytest.skip("the fallback of the index scores every pair")
     assert fuzzy_join(table, table, "name", k=2, measure=measure)["row_right"].to_list() == [0, 1] * len(
         table
     )

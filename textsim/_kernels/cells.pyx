@@ -13,6 +13,7 @@ from cpython.unicode cimport Py_UNICODE_ISALNUM, Py_UNICODE_ISSPACE
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
+from textsim._kernels.chunks cimport copy_padded, padded_size
 from textsim._kernels.column cimport Column
 from textsim._kernels.text cimport LATIN1, UTF8, Text, is_ascii, make_ready, point_at, text_of
 from textsim._kernels.utf8 cimport decode
@@ -48,35 +49,19 @@ cdef class Bytes:
         return <uint8_t*>PyByteArray_AS_STRING(self.data) + self.size
 
     cdef inline int add_text(self, Text text) except -1:
-        cdef uint8_t* out
-        cdef Py_ssize_t i, size = 0
         if not text.size:
             return 0
         if text.kind == UTF8 or text.kind == LATIN1 and is_ascii(<const uint8_t*>text.data, text.size):
             memcpy(self.room(text.size), text.data, text.size)
-            size = text.size
+            self.size += text.size
         else:
-            out = self.room(4 * text.size)
-            for i in range(text.size):
-                size += encode(point_at(text, i), out + size)
-        self.size += size
+            self.size += copy_padded(text, self.room(padded_size(text)))
         return 0
 
     cdef array(self, dtype):
         """Hand the bytes over. The array's hold on them makes any later growth an error."""
         PyByteArray_Resize(self.data, self.size)
         return np.frombuffer(self.data, dtype)
-
-
-cdef inline int encode(uint32_t point, uint8_t* out) noexcept:
-    if point < 0x80:
-        out[0] = point
-        return 1
-    cdef int size = 2 + (point >= 0x800) + (point >= PLANE), i
-    for i in range(size - 1, 0, -1):
-        out[i], point = 0x80 | point & 0x3F, point >> 6
-    out[0] = <uint8_t>(0xFF00 >> size | point)
-    return size
 
 
 cdef inline uint32_t next_point(Text text, Py_ssize_t* at) noexcept:

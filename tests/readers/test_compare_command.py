@@ -167,6 +167,46 @@ def test_new_against_old(compare):
     assert notes.endswith("No words to compare in 1 document: blank\n")
 
 
+@pytest.mark.parametrize("options", ["", "--measure phrase --stem english", "--measure modified_cosine"])
+def test_a_saved_corpus_stands_for_its_documents_and_settings(compare, options):
+    Path("new").write_text("the granite walls of the harbour")
+    among_old, notes = compare("old", "--save", "saved", *options.split())
+    assert "Saved 5 documents to saved" in notes
+    assert compare("saved")[0] == compare("saved", *options.split())[0] == among_old
+    against_old = compare("new", "--against", "old", *options.split())[0]
+    assert len(against_old) == 3
+    assert compare("new", "--against", "saved", "--save", "more")[0] == against_old
+    assert compare("more")[0] == compare("saved", "new")[0] == compare("old", "new", *options.split())[0]
+
+
+def test_a_saved_corpus_in_a_folder_is_skipped_and_a_damaged_one_named(compare):
+    Corpus([" ".join(f"word{number}" for number in range(2000))]).save("old/saved")
+    assert "Skipped 1 file" in compare("old")[1]
+    Path("cut").write_bytes(Path("old/saved").read_bytes()[:-9])
+    assert "cut: the saved corpus is damaged" in compare("old/a", "--against", "cut", status=1)[1]
+
+
+def test_text_is_saved_and_reported_only_when_asked_for(compare):
+    Path("new").write_text("a granite wall harbour")
+    for option, has_text in (([], False), (["--keep-text"], True), (["--report", "own.html"], True)):
+        compare("old", "--save", "saved", *option)
+        assert (TEXTS["a"].encode() in Path("saved").read_bytes()) == has_text
+        rows, notes = compare("new", "--against", "saved", "--report", "new.html")
+        assert names(rows) == "newb newa newc"
+        assert (TEXTS["a"] in Path("new.html").read_text("utf-8")) == has_text
+        assert ("without passages" in notes) != has_text
+    assert TEXTS["d"] in Path("own.html").read_text("utf-8")
+
+
+def test_the_phrase_measure_gets_a_files_headings(compare):
+    pages = ["<h1>rye flour</h1><p>salt dough oven</p>", "<p>rye flour</p><p>granite wall</p>"]
+    for name, page in zip("xy", pages, strict=True):
+        Path(name).write_text(page)
+    with_headings = Corpus(pages, measure="phrase").similarity(0, 1)
+    assert with_headings > Corpus([read_text("x"), read_text("y")], measure="phrase").similarity(0, 1)
+    assert compare("x", "y", "--measure", "phrase")[0] == [("x", "y", with_headings)]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -178,10 +218,22 @@ def test_new_against_old(compare):
         ("old --text-column body", "need a table"),
         ("t.csv", "--text-column"),
         ("old -o old/a", "is an input"),
+        ("old --save old/a", "is an input"),
+        ("old --report old/a", "is an input"),
+        ("old --report absent/r.html", "no folder absent"),
+        ("old --save x --report ./x", "a file of their own"),
+        ("old/a --against saved --save saved", "is an input"),
+        ("saved --against old", "name it after --against"),
+        ("old/a --against saved --measure dice", "another --measure"),
+        ("old/a --against saved --keep-case", "another --keep-case"),
+        ("old/a --against saved --stop-words none", "another --stop-words"),
+        ("old/a --against saved --keep-text", "without --keep-text"),
+        ("t.csv --against saved --save more --text-column body", "already has a document named t.csv:1"),
     ],
 )
 def test_a_wrong_call_gets_one_line(compare, arguments, cause):
     Path("t.csv").write_text("name,body\n1,rye\n")
+    Corpus(["rye"], ["t.csv:1"]).save("saved")
     rows, notes = compare(*arguments.split(), status=2)
     assert (rows, notes.count("\n")) == ([], 1)
     assert cause in notes
@@ -205,3 +257,14 @@ def test_real_word_files_match_their_twins_in_the_other_format(data_dir):
     }
     assert len(scores) >= 10
     assert {name: score for name, score in scores.items() if score <= 0.95} == {}
+
+
+@pytest.mark.compiled
+def test_the_repeated_reuters_articles_are_found(compare, data_dir):
+    articles = data_dir / "reuters21578.jsonl.gz"
+    first_with, repeats = {}, set()
+    for article in map(json.loads, gzip.decompress(articles.read_bytes()).splitlines()):
+        repeats.add((first_with.setdefault(article["text"], str(article["id"])), str(article["id"])))
+    repeats = {(first, later) for first, later in repeats if first != later}
+    assert len(repeats) > 250
+    assert repeats <= {(left, right) for left, right, _ in compare(str(articles), "--threshold", "1")[0]}

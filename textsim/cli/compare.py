@@ -5,18 +5,22 @@ Text, HTML, PDF, Word, RTF, ODT and MHTML are recognised by their content.
   textsim compare letters/ https://example.org/draft.html
   textsim compare articles.jsonl --threshold 80%
   textsim compare tickets.csv --text-column body --id-column number
+  textsim compare essays/ --measure phrase --report copied.html
+  textsim compare archive/ --save archive.textsim
+  textsim compare new.docx --against archive.textsim
 """
 
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from textsim.cli import INPUT_FAILED, options, scoring
 from textsim.cli.compare_inputs import Inputs
-from textsim.cli.output import Output, counted, note, show_progress
+from textsim.cli.output import Output, check_target, counted, note, show_progress
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id, id_array
 from textsim.matches import Found, Matches
@@ -36,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="PATH",
-        help="compare the documents only with these",
+        help="compare the documents only with these, or with a saved corpus",
     )
     parser.add_argument(
         "--threshold",
@@ -49,6 +53,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.count,
         metavar="N",
         help=f"list each document's N best matches (default without --threshold: {DEFAULT_TOP})",
+    )
+    parser.add_argument("--report", metavar="FILE.html", help="write a page that shows why the pairs match")
+    parser.add_argument("--save", metavar="FILE", help="save all the documents as a corpus, for --against")
+    parser.add_argument(
+        "--keep-text",
+        action="store_true",
+        help="save their text too, for later reports (--report implies it)",
     )
     options.add_workers_option(parser)
     scoring.add_scoring_options(parser)
@@ -68,14 +79,18 @@ def run(args: argparse.Namespace) -> int:
     # A new file that lies in the old folder is not its own match.
     old_sources = [source for source in find_sources(args.against) if source.identity not in named]
     output = _check_outputs(args, [source.name for source in sources + old_sources])
-    corpus = scoring.new_corpus(args)
+    new, old = Inputs.sorted_from(args, sources, old_sources)
+    if args.against and new.saved:
+        raise ValueError(f"{new.saved} is a saved corpus; name it after --against")
+    indexed = old if args.against else new
+    corpus = _starting_corpus(args, indexed.saved)
 
-    new, old = Inputs.read(args, sources, old_sources)
     try:
-        if args.against and new.saved:
-            raise ValueError(f"{new.saved} is a saved corpus; name it after --against")
-        indexed = old if args.against else new
+        new.read(args)
+        old.read(args)
         indexed.add_to(corpus)
+        if args.against and args.save:
+            new.check_unknown_to(corpus)
         if _has_work(args, corpus, new, failed=bool(new.failures or old.failures)):
             _compare(args, corpus, new, output)
     finally:
@@ -89,50 +104,81 @@ def run(args: argparse.Namespace) -> int:
 def _check_outputs(args: argparse.Namespace, inputs: list[str]) -> Output:
     """Refuse, before any work, to write over an input or to write one file twice."""
     inputs = [*inputs, args.stop_words] if args.stop_words else inputs
+    for option, target in (("--save", args.save), ("--report", args.report)):
+        if target is not None:
+            check_target(target, inputs, option)
+    targets = [Path(target).resolve() for target in (args.output, args.save, args.report) if target]
+    if len(set(targets)) < len(targets):
+        raise ValueError("-o, --save and --report each need a file of their own")
     return Output(args, inputs)
+
+
+def _starting_corpus(args: argparse.Namespace, saved: str | None) -> Corpus:
+    if saved is None:
+        return scoring.new_corpus(args, keep_text=bool(args.report or args.keep_text))
+    corpus = scoring.saved_corpus(saved, args)
+    if args.keep_text and not corpus.keep_text:
+        raise ValueError(f"{saved} was saved without --keep-text; leave that out, or save the corpus again")
+    return corpus
 
 
 def _has_work(args: argparse.Namespace, corpus: Corpus, new: Inputs, failed: bool) -> bool:
     """Too few documents are a wrong call, unless the others failed to be read."""
-    if args.against:
-        lack = (
-            None if new.ids and len(corpus) else f"no document {'after' if new.ids else 'before'} --against"
-        )
+    if args.against and not (new.ids and len(corpus)):
+        lack = f"no document {'after' if new.ids else 'before'} --against"
+    elif not len(corpus):
+        lack = "no document"
+    elif len(corpus) == 1 and not (args.against or args.save):
+        lack = "1 document; if it is a table of documents, give --text-column"
     else:
-        lack = None if len(corpus) >= 2 else counted(len(corpus), "document")
-    if lack and not failed:
-        hint = (
-            "; for a table of documents give --text-column" if len(corpus) == 1 and not args.against else ""
-        )
-        raise ValueError(f"nothing to compare: found {lack}{hint}")
-    return not lack
+        return True
+    if not failed:
+        raise ValueError(f"nothing to compare: found {lack}")
+    return False
 
 
 def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, output: Output) -> None:
-    top = args.top or (DEFAULT_TOP if args.threshold is None else None)
-    if args.against:
-        found = corpus.search(
-            new.contents, k=top, threshold=args.threshold, progress=show_progress()
-        ).positions
-        left_ids, right_ids = id_array(new.ids), id_array(corpus.ids)
-        compared = f"{counted(len(new.ids), 'document')} with {len(corpus):,}"
-    else:
-        found = corpus.pairs(k=top, threshold=args.threshold, progress=show_progress()).positions
-        found = _each_once(found, len(corpus)) if top else found
-        left_ids = right_ids = id_array(corpus.ids)
-        compared = counted(len(corpus), "document")
-    matches = Matches(found, (len(left_ids), len(right_ids)), left_ids, right_ids)
-    empty = (_empty_queries(new, found, corpus) if args.against else []) + corpus.empty
+    matches = _find(args, corpus, new)
+    reach = "above 0" if args.threshold is None else f"of {args.threshold:g} or more"
+    result = counted(len(matches), "pair") if matches else f"no pair has a score {reach}"
+    against = f" with {len(corpus):,}" if args.against else ""
+    notes = [f"Compared {counted(matches.shape[0], 'document')}{against}: {result}."]
+    if empty := (_empty_queries(new, matches.positions, corpus) if args.against else []) + corpus.empty:
+        notes.append(f"No words to compare in {counted(len(empty), 'document')}: {_some(empty)}")
+
+    # Files come before standard output, whose reader may stop early.
+    if args.report:
+        from textsim.report.compare import write_compare_report
+
+        queries = new.contents if args.against else None
+        write_compare_report(args.report, corpus, matches, queries, args.threshold)
+        lack = "" if corpus.keep_text else ", without passages: the corpus was saved without --keep-text"
+        notes.append(f"Wrote the report to {args.report}{lack}.")
+    if args.save:
+        if args.against:
+            new.add_to(corpus)
+        corpus.save(args.save)
+        text = ", with their text," if corpus.keep_text else ""
+        notes.append(f"Saved {counted(len(corpus), 'document')}{text} to {args.save}.")
 
     best_first = np.argsort(-matches.score, kind="stable")
     columns = [column[best_first] for column in (matches.left, matches.right, matches.score)]
     # Numbers are written faster from an array, and strings from a list.
     output.write(["left", "right", "score"], [c.tolist() if c.dtype == object else c for c in columns])
-    reach = "above 0" if args.threshold is None else f"of {args.threshold:g} or more"
-    result = counted(len(matches), "pair") if matches else f"no pair has a score {reach}"
-    note(f"Compared {compared}: {result}.")
-    if empty:
-        note(f"No words to compare in {counted(len(empty), 'document')}: {_some(empty)}")
+    for line in notes:
+        note(line)
+
+
+def _find(args: argparse.Namespace, corpus: Corpus, new: Inputs) -> Matches:
+    top = args.top or (DEFAULT_TOP if args.threshold is None else None)
+    left_ids = right_ids = id_array(corpus.ids)
+    if args.against:
+        found = corpus.search(new.contents, top, args.threshold, progress=show_progress()).positions
+        left_ids = id_array(new.ids)
+    else:
+        found = corpus.pairs(args.threshold, top, progress=show_progress()).positions
+        found = _each_once(found, len(corpus)) if top else found
+    return Matches(found, (len(left_ids), len(right_ids)), left_ids, right_ids)
 
 
 def _empty_queries(new: Inputs, found: Found, corpus: Corpus) -> list[Id]:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textsim.cli import options
 from textsim.cli.output import note, show_progress
+from textsim.documents.store import is_saved_corpus
 from textsim.errors import InputError
 from textsim.readers import Document
 from textsim.readers.batch import read_many
@@ -28,51 +31,60 @@ _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
 class Inputs:
     """One side of a comparison. A table's cells stay strings, which a corpus takes in bulk."""
 
+    files: list[Source]
+    tables: list[Source]
+    saved: str | None
     ids: list[str | int] = field(default_factory=list)
     contents: list[Document | str] = field(default_factory=list)
-    saved: str | None = None
     failures: list[InputError] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, args: argparse.Namespace, *sides: list[Source]) -> list[Inputs]:
-        """Read each side's sources."""
-        tables = _tables_among([source for side in sides for source in side], args)
-        return [cls._read_side(args, side, tables) for side in sides]
+    def sorted_from(cls, args: argparse.Namespace, *sides: list[Source]) -> Iterator[Inputs]:
+        """Tell each side's files, tables and saved corpus apart."""
+        everything = [source for side in sides for source in side]
+        corpora = set(filter(_is_saved_corpus, everything))
+        tables = _tables_among([source for source in everything if source not in corpora], args)
+        for side in sides:
+            saved = [source.name for source in side if source in corpora]
+            if len(saved) > 1:
+                raise ValueError(f"{saved[0]} and {saved[1]} are both saved corpora; name one")
+            files = [source for source in side if source not in tables and source not in corpora]
+            yield cls(files, [source for source in side if source in tables], saved[0] if saved else None)
 
-    @classmethod
-    def _read_side(cls, args: argparse.Namespace, sources: list[Source], tables: set[Source]) -> Inputs:
-        inputs = cls()
-        saved = [source for source in sources if _is_saved_corpus(source)]
-        if len(saved) > 1:
-            raise ValueError(f"{saved[0].name} and {saved[1].name} are both saved corpora; name one")
-        inputs.saved = saved[0].name if saved else None
+    def read(self, args: argparse.Namespace) -> None:
+        # Every table may count from 1, so a row's id will do only if no other joins it in a corpus.
+        alone = len(self.tables) == 1 and not (self.files or self.saved or (args.against and args.save))
         # Tables first: a mistyped column name should not wait for a folder to be read.
-        for source in filter(tables.__contains__, sources):
+        for source in self.tables:
             try:
-                inputs._add_table(_load_table(source.name, args), args, alone=len(sources) == 1)
+                self._add_table(_load_table(source.name, args), args, alone)
             except InputError as error:
-                inputs.failures.append(error)
-        files = [source for source in sources if source not in tables and source not in saved]
-        outcomes = read_many(files, args.encoding, args.workers, show_progress())
-        for source, outcome in zip(files, outcomes, strict=True):
+                self.failures.append(error)
+        outcomes = read_many(self.files, args.encoding, args.workers, show_progress())
+        for source, outcome in zip(self.files, outcomes, strict=True):
             if outcome is None:
-                inputs.skipped.append(source.name)
+                self.skipped.append(source.name)
             elif isinstance(outcome, InputError):
-                inputs.failures.append(outcome)
+                self.failures.append(outcome)
             else:
-                inputs.ids.append(source.name)
-                inputs.contents.append(outcome)
-        return inputs
+                self.ids.append(source.name)
+                self.contents.append(outcome)
 
     def _add_table(self, table: Table, args: argparse.Namespace, alone: bool) -> None:
         texts = table.cells(args.text_column or "text")
         ids: Sequence[str | int] = _row_ids(table, args.id_column) or range(1, len(table) + 1)
-        # Several tables may each count from 1.
         self.ids += ids if alone else [f"{table.source}:{row_id}" for row_id in ids]
         self.contents += [text or "" for text in texts]
 
+    def check_unknown_to(self, corpus: Corpus) -> None:
+        for name in filter(corpus.__contains__, self.ids if len(corpus) else ()):
+            raise ValueError(
+                f"the saved corpus already has a document named {name}; rename it or leave it out"
+            )
+
     def add_to(self, corpus: Corpus) -> None:
+        self.check_unknown_to(corpus)
         corpus.add_many(self.contents, self.ids, progress=show_progress())
 
 
@@ -83,7 +95,7 @@ def _tables_among(sources: list[Source], args: argparse.Namespace) -> set[Source
         source for source in sources if (asked or not source.in_folder) and _is_named_as_table(source.name)
     }
     if asked and not tables:
-        tables = {source for source in sources if not source.in_folder and not _is_saved_corpus(source)}
+        tables = {source for source in sources if not source.in_folder}
         if not tables:
             raise ValueError("--text-column and --id-column need a table among the inputs")
     return tables
@@ -95,6 +107,9 @@ def _is_named_as_table(name: str) -> bool:
 
 
 def _is_saved_corpus(source: Source) -> bool:
+    if source.size and not source.in_folder:  # a pipe has no size, and can be read only once
+        with suppress(OSError), Path(source.name).open("rb") as file:
+            return is_saved_corpus(file.read(64))
     return False
 
 

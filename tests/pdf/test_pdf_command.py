@@ -99,8 +99,9 @@ def test_the_password_can_come_from_standard_input(pages, monkeypatch):
     assert page_count("out.pdf", "two words") == 1
 
 
-def test_a_file_with_a_wrong_index_but_nothing_lost_is_read(pages):
-    Path("b.pdf").write_bytes(Path("a.pdf").read_bytes().replace(b"endobj\n", b"endobj\n\n\n"))
+@pytest.mark.parametrize("slip", [(b"endobj\n", b"endobj\n\n\n"), (b"/MediaBox", b"/NoSizeAt")])
+def test_a_file_with_a_slip_but_nothing_lost_is_read(slip, pages):
+    Path("b.pdf").write_bytes(Path("a.pdf").read_bytes().replace(*slip))
     assert pages("b.pdf --delete out.pdf")[0] == 0
     assert first_words("out.pdf") == ["one", "other", "near", "far"]
 
@@ -114,7 +115,7 @@ def bad_files(pages):
     Path("holed.pdf").write_bytes(whole[:start] + bytes(200) + whole[start + 200 :])
     Path("miscounted.pdf").write_bytes(whole.replace(b"/Count 6", b"/Count 5"))
     pikepdf.new().save("pageless.pdf")
-    Path("sizeless.pdf").write_bytes(whole.replace(b"[ 0 0 612 792 ]", b"[ 0 0 900 9 9 ]"))
+    Path("sizeless.pdf").write_bytes(whole.replace(b"[ 0 0 612 792 ]", b"[/x 0 900 792 ]"))
     write_texts("locked.pdf", "a", encryption=pikepdf.Encryption("o", "u"))
     add_page(signed := pikepdf.new())
     add_fields(signed, signed.make_indirect(Dictionary(FT=Name.Sig, V=Dictionary(ByteRange=[0, 1, 2, 3]))))
@@ -133,7 +134,7 @@ def bad_files(pages):
         ("cut.pdf --delete out.pdf", 1, "damaged"),
         ("holed.pdf --delete out.pdf", 1, "damaged"),
         ("miscounted.pdf --delete out.pdf", 1, "damaged"),
-        ("sizeless.pdf --delete out.pdf", 1, "MediaBox"),
+        ("sizeless.pdf --delete out.pdf", 1, "the size of page 1 is malformed"),
         ("pageless.pdf --delete out.pdf", 1, "no pages"),
         ("locked.pdf --delete out.pdf", 1, "locked"),
         ("locked.pdf --password x --delete out.pdf", 1, "wrong password"),

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pikepdf
@@ -71,6 +72,13 @@ def test_earlier_files_hold_the_originals_and_a_file_counts_once(tmp_path):
     assert list(found) == [(str(late), 2, str(early), 1, 1.0, True)]
     assert repr(found) == "<Duplicates: 1 identical and 0 similar of 3 pages>"
     assert list(find_duplicates([])) == []
+
+
+def test_threads_and_fresh_interpreters_find_the_same(tmp_path):
+    path = write_texts(tmp_path / "a.pdf", [prose(number % 30, 9) for number in range(40)])
+    with ThreadPoolExecutor(4) as pool:  # beside threads, workers cannot be forked
+        results = pool.map(lambda workers: brief(find_duplicates(path, workers=workers)), [1, 1, 1, 2])
+    assert list(results) == [[(number + 30, number, True) for number in range(1, 11)]] * 4
 
 
 def test_only_the_chosen_pages_are_searched(tmp_path):

@@ -1,5 +1,7 @@
 """Pages that differ survive --delete, and copies do not."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pikepdf
 import pytest
@@ -24,6 +26,7 @@ from pikepdf import Array, Dictionary, Name
 
 from textsim import pdf as duplicate_pages
 from textsim.cli import main
+from textsim.pdf import structure
 
 # Each adds one page to `pdf`: variant 0 or 1 of a pair that must both be kept.
 DIFFERENCES = {}
@@ -306,6 +309,18 @@ def test_one_name_may_lead_to_different_pages_in_two_files(tmp_path):
         save(pdf, tmp_path / f"{name}.pdf")
     assert found_in(tmp_path / "a.pdf", tmp_path / "b.pdf") == []
     assert found_in(tmp_path / "a.pdf", tmp_path / "c.pdf") == [(1, 1), (2, 2)]
+
+
+def test_a_list_of_forms_that_pages_share_is_read_once(tmp_path, monkeypatch):
+    pdf = pikepdf.new()
+    listing = pdf.make_indirect(Dictionary())
+    for number in range(20):
+        entries = {"Subtype": Name.Form, "BBox": [0, 0, 99, 99], "Resources": Dictionary(XObject=listing)}
+        listing[f"/X{number}"] = pdf.make_stream(b"9 9 50 50 re f", **entries)
+        add_page(pdf, "a", b"/X0 Do", XObject=listing)
+    monkeypatch.setattr(structure, "_stream_data", read := Mock(wraps=structure._stream_data))
+    assert len(found_in(save(pdf, tmp_path / "a.pdf"))) == 19
+    assert read.call_count == 20 + 20
 
 
 def test_forms_that_all_list_each_other_are_compared_quickly(tmp_path):

@@ -16,7 +16,7 @@ from __future__ import annotations
 import argparse
 import getpass
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -118,9 +118,12 @@ def _plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[T
         paths.append(Path(args.report))
     if args.output not in (None, "-"):
         paths.append(Path(args.output))
-    taken = set()
+    taken, inputs_by_size = set(), defaultdict(list)  # trying each input against each output is quadratic
+    for source in sources:
+        inputs_by_size[source.size].append(source.path)
     for path in paths:
-        refuse_overwrite(path, args.files)
+        if path.exists():
+            refuse_overwrite(path, inputs_by_size[path.stat().st_size])
         name = str(path.resolve()).casefold()  # many file systems ignore case
         if name in taken:
             raise ValueError(f"two outputs would be written to {path}")

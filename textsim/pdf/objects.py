@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textsim._optional import require
 from textsim.errors import InputError
+from textsim.readers.pdf import PDFIUM_LOCK, open_pdf, pdfium
 
 if TYPE_CHECKING:
     import pikepdf
@@ -35,6 +36,7 @@ _HARMLESS_WARNING = re.compile(
     "|Annots has duplicate entry|invalid /Type entry"
 )
 _TAIL_BYTES = 1 << 16
+_LETTER = [612, 792]
 
 
 @contextmanager
@@ -61,11 +63,24 @@ def _unlock(path: str, password: str) -> pikepdf.Pdf:
 
 def refuse_damage(pdf: pikepdf.Pdf, source: Source) -> bool:
     """Raise InputError if an object read so far was lost or garbled. Tell whether the index was rebuilt."""
-    warnings = pdf.get_warnings()
+    warnings, sizeless = pdf.get_warnings(), False
     for warning in warnings:
-        if not _HARMLESS_WARNING.search(warning):
+        if "MediaBox is undefined" in warning:
+            sizeless = True
+        elif not _HARMLESS_WARNING.search(warning):
             raise _damaged(source, warning)
+    if sizeless:
+        _check_assumed_sizes(pdf, source)
     return any("reconstruct cross-reference" in warning for warning in warnings)
+
+
+def _check_assumed_sizes(pdf: pikepdf.Pdf, source: Source) -> None:
+    """qpdf makes a page US Letter if its size is missing, as viewers do, but also if it is malformed."""
+    with PDFIUM_LOCK, open_pdf(source.path, source.password) as document, suppress(pdfium.PdfiumError):
+        for index, page in enumerate(pdf.pages):
+            is_letter = "/CropBox" not in page.obj and items(page.obj.get("/MediaBox")) == [0, 0, *_LETTER]
+            if is_letter and sorted(document.get_page_size(index)) != _LETTER:
+                raise InputError(source.path, f"damaged PDF: the size of page {index + 1} is malformed")
 
 
 def check_whole(source: Source) -> None:

@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from hashlib import sha256
+from itertools import chain
 from typing import Any, NamedTuple
 
 from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf
@@ -85,10 +86,11 @@ class Digester:
         self._file = os.urandom(16)
         self._acyclic: dict[Reference, Digest] = {}
         self._from_top: dict[Reference, Digest] = {}
+        self._of_resources: dict[Reference, Digest] = {}
 
     def page(self, number: int) -> PageDigest:
         page = self._pages[number - 1]
-        drawing = [self._top(page.get(key)) for key in (*_DRAWING, "/Resources")]
+        drawing = [*(self._top(page.get(key)) for key in _DRAWING), self._resources(page.get("/Resources"))]
         media = _box(page.get("/MediaBox"))
         crop = _box(page.get("/CropBox")) or media
         boxes = [media, *(_box(page.get(key)) or crop for key in _BOXES)]
@@ -104,6 +106,15 @@ class Digester:
         """An XFA form's values and a portfolio's files. The page of either may be a mere placeholder."""
         portfolio = entry(self._root, "/Names", "/EmbeddedFiles") if "/Collection" in self._root else None
         return [self._top(entry(self._root, "/AcroForm", "/XFA")), self._top(portfolio)]
+
+    def _resources(self, resources: Any) -> Digest:
+        """Kind by kind, since pages with resources of their own may still share one long list of forms."""
+        if not isinstance(resources, pikepdf.Dictionary):
+            return self._top(resources)
+        if resources.objgen == DIRECT or resources.objgen not in self._of_resources:
+            kinds = [(_literal(kind), self._top(resources.get(kind))) for kind in sorted(resources.keys())]
+            self._of_resources[resources.objgen] = _combine(b"resources", chain.from_iterable(kinds))
+        return self._of_resources[resources.objgen]
 
     def _top(self, node: Any) -> Digest:
         reference = getattr(node, "objgen", DIRECT)

@@ -158,6 +158,15 @@ def names_in_a_missing_font(pdf, variant):
 
 
 @difference
+def text_in_a_font_of_empty_glyphs(pdf, variant):
+    glyphs = {f"/{letter}": pdf.make_stream(b"600 0 0 0 0 0 d1") for letter in "abc"}
+    encoding = Dictionary(Differences=[97, *map(Name, glyphs)])
+    empty = font("Empty", "/Type3", CharProcs=glyphs, Encoding=encoding, FirstChar=97, Widths=[600] * 3)
+    empty.FontBBox, empty.FontMatrix = [0, 0, 0, 0], [0.001, 0, 0, 0.001, 0, 0]
+    add_page(pdf, extra=line("abc"[variant], font="F2"), Font=Dictionary(F1=font(), F2=empty))
+
+
+@difference
 def unreadable_content(pdf, variant):
     page = add_page(pdf)
     page.Contents = [page.Contents, pdf.make_stream(b"garbled %d" % variant, Filter=Name.FlateDecode)]

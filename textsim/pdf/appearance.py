@@ -123,7 +123,13 @@ def _is_squashed(text: Any) -> bool:
 
 
 def _characters(sheet: Any) -> list[tuple[int, int, int]]:
-    """Each character with its place, whatever order they were drawn in."""
+    """Each character with its place, whatever order they were drawn in. Draw the page before this."""
+    for part in _parts(sheet, api.FPDF_PAGEOBJ_TEXT):
+        left, _, right, _ = part.get_bounds()
+        if right - left < _SMALLEST_TYPE:  # pdfium would skip it, unless it is given an outline
+            api.FPDFTextObj_SetTextRenderMode(part, api.FPDF_TEXTRENDERMODE_STROKE)
+            api.FPDFPageObj_SetStrokeWidth(part, 1.0)
+            api.FPDFPageObj_Transform(part, 1, 0, 0, 1, 0, 0)
     placed = []
     x, y = ctypes.c_double(), ctypes.c_double()
     with closing(sheet.get_textpage()) as text:

@@ -14,23 +14,31 @@ import pikepdf
 import pytest
 
 import textsim
+from textsim.documents.stop_words import ENGLISH
 
 THRESHOLD = 0.8
 SCRIPT = """
-import csv, json, pathlib, sys
+import csv, json, os, pathlib, sys
 from scipy.sparse import triu
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.metrics.pairwise import cosine_similarity
 source = pathlib.Path(sys.argv[1])
 {reading}
-vectors = TfidfVectorizer(stop_words="english", token_pattern=r"[^\\W\\d]\\w*").fit_transform(texts)
+vectors = TfidfVectorizer(stop_words={stop_words}, token_pattern=r"[^\\W\\d]\\w*").fit_transform(texts)
+{scoring}
 writer = csv.writer(sys.stdout)
 writer.writerow(["left", "right", "score"])
-for start in range(0, len(names), 1000):
-    scores = cosine_similarity(vectors[start : start + 1000], vectors[start:], dense_output=False)
-    for left, right in zip(*triu(scores >= {threshold}, 1).nonzero()):
-        writer.writerow([names[start + left], names[start + right], scores[left, right]])
+for left, right, score in zip(scores.row, scores.col, scores.data):
+    if score >= {threshold}:
+        writer.writerow([names[left], names[right], score])
 """
+SCORING = {
+    "scikit-learn": "scores = triu(vectors @ vectors.T, 1)",
+    # Thousands of documents call for the fastest sparse product. No document has 1,000 matches.
+    "scikit-learn and sp_matmul_rs": "from sp_matmul_rs import sp_matmul_topn\n"
+    "both = vectors, vectors.T.tocsr()\n"
+    "found = sp_matmul_topn(*both, 1000, threshold={threshold}, n_threads=os.cpu_count())\n"
+    "scores = triu(found, 1)",
+}
 READING = {
     "html": "import turbohtml\nnames = sorted(source.iterdir())\n"
     "texts = [turbohtml.parse(name.read_bytes(), detect_encoding=True).to_text() for name in names]",
@@ -75,38 +83,48 @@ def pairs_from(*arguments):
 
 
 def same_copies(ours, theirs):
-    """The stop lists differ, so scores near the threshold do too; what one calls a copy, the other lists."""
+    """Words are split a little differently, so scores vary; what one calls a copy, the other lists."""
     for one, other in ((ours, theirs), (theirs, ours)):
-        copies = {pair for pair, score in one.items() if score > 0.98}
+        copies = {pair for pair, score in one.items() if score > 0.95}
         assert len(copies & other.keys()) > 0.98 * len(copies)
 
 
-def race_on(race, job, kind, source):
-    script = SCRIPT.format(reading=READING[kind], threshold=THRESHOLD)
+def race_on(race, job, kind, source, count):
+    tools = "scikit-learn" if count <= 500 else "scikit-learn and sp_matmul_rs"
+    scoring = SCORING[tools].format(threshold=THRESHOLD)
+    stop_words = sorted(filter(str.isalpha, ENGLISH))
+    script = SCRIPT.format(reading=READING[kind], stop_words=stop_words, scoring=scoring, threshold=THRESHOLD)
     race(
         f"textsim compare, {job}, whole command, all cores",
         lambda: pairs_from("-m", "textsim", "compare", source, "--threshold", str(THRESHOLD)),
-        {"a script of the same parser and scikit-learn": lambda: pairs_from("-c", script, source)},
+        {f"a script of the same parser, {tools}": lambda: pairs_from("-c", script, source)},
         target=2,
         agree=same_copies,
-        rounds=3,
+        rounds=2,
     )
 
 
 @pytest.mark.parametrize(
     ("kind", "write", "count", "texts_each"),
-    [("html", write_html, 500, 8), ("pdf", write_pdf, 500, 16), ("txt", write_txt, 10_000, 1)],
-    ids=["html", "pdf", "txt"],
+    [
+        ("html", write_html, 10, 8),
+        ("html", write_html, 500, 8),
+        ("pdf", write_pdf, 500, 16),
+        ("txt", write_txt, 10_000, 1),
+    ],
+    ids=["few", "html", "pdf", "txt"],
 )
 def test_compare_a_folder(race, dataset, tmp_path, kind, write, count, texts_each):
     texts = dataset("documents")
     for number in range(count):
         start = (number - (number % 50 == 1)) * texts_each % len(texts)  # one file in 50 is a copy
         write(tmp_path / f"{number:05}.{kind}", texts[start : start + texts_each])
-    race_on(race, f"{count:,} {kind.upper()} files", kind, tmp_path)
+    race_on(race, f"{count:,} {kind.upper()} files", kind, tmp_path, count)
 
 
 def test_compare_json_lines(race, dataset, tmp_path):
     texts = dataset("documents")
     (tmp_path / "documents.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    race_on(race, f"{len(texts):,} documents in JSON Lines", "jsonl", tmp_path / "documents.jsonl")
+    race_on(
+        race, f"{len(texts):,} documents in JSON Lines", "jsonl", tmp_path / "documents.jsonl", len(texts)
+    )

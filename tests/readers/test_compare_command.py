@@ -170,8 +170,11 @@ def test_new_against_old(compare):
 @pytest.mark.parametrize("options", ["", "--measure phrase --stem english", "--measure modified_cosine"])
 def test_a_saved_corpus_stands_for_its_documents_and_settings(compare, options):
     Path("new").write_text("the granite walls of the harbour")
+    Path("old/blank").touch()
     among_old, notes = compare("old", "--save", "saved", *options.split())
-    assert "Saved 5 documents to saved" in notes
+    assert "Saved 6 documents to saved" in notes
+    assert "blank" in notes
+    assert "blank" not in compare("new", "--against", "saved")[1]
     assert compare("saved")[0] == compare("saved", *options.split())[0] == among_old
     against_old = compare("new", "--against", "old", *options.split())[0]
     assert len(against_old) == 3

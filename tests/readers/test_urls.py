@@ -71,8 +71,9 @@ def test_a_busy_server_is_asked_again():
     ],
 )
 def test_a_failure_names_the_url_and_the_cause(answer, cause):
-    with pytest.raises(InputError, match=rf"^http://127\.0\.0\.1:\d+/: .*{cause}"):
+    with pytest.raises(InputError, match=rf"^http://127\.0\.0\.1:\d+/: .*{cause}") as failure:
         fetch(answer)
+    assert failure.value.source not in failure.value.cause
 
 
 def test_the_size_limit_counts_unpacked_bytes(monkeypatch):

@@ -92,7 +92,7 @@ def run(args: argparse.Namespace) -> int:
         if args.against and args.save:
             new.check_unknown_to(corpus)
         if _has_work(args, corpus, new, failed=bool(new.failures or old.failures)):
-            _compare(args, corpus, new, output)
+            _compare(args, corpus, new, old, output)
     finally:
         if skipped := new.skipped + old.skipped:
             note(f"Skipped {counted(len(skipped), 'file')} of kinds that are not read: {_some(skipped)}")
@@ -137,13 +137,16 @@ def _has_work(args: argparse.Namespace, corpus: Corpus, new: Inputs, failed: boo
     return False
 
 
-def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, output: Output) -> None:
+def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, old: Inputs, output: Output) -> None:
     matches = _find(args, corpus, new)
     reach = "above 0" if args.threshold is None else f"of {args.threshold:g} or more"
     result = counted(len(matches), "pair") if matches else f"no pair has a score {reach}"
     against = f" with {len(corpus):,}" if args.against else ""
     notes = [f"Compared {counted(matches.shape[0], 'document')}{against}: {result}."]
-    if empty := (_empty_queries(new, matches.positions, corpus) if args.against else []) + corpus.empty:
+    empty = corpus.empty
+    if new.saved or old.saved:  # its own were named when it was saved
+        empty = list(filter({*(old if args.against else new).ids}.__contains__, empty))
+    if empty := (_empty_queries(new, matches.positions, corpus) if args.against else []) + empty:
         notes.append(f"No words to compare in {counted(len(empty), 'document')}: {_some(empty)}")
 
     # Files come before standard output, whose reader may stop early.

@@ -55,6 +55,8 @@ def download(url: str) -> tuple[bytes, Claim]:
                 if not location:
                     return _receive(response, url, deadline)
             address = urljoin(address, location)
+    except InputError:
+        raise
     except (exceptions.HTTPError, OSError, ValueError) as error:
         raise InputError(url, _describe(error)) from error
     raise InputError(url, f"redirect loop (more than {MAX_REDIRECTS} redirects)")

@@ -47,13 +47,13 @@ def test_phrase_pairs(race, texts):
     )
 
 
-@pytest.mark.parametrize("measure", ["cosine", "phrase"])
-def test_load(race, texts, measure, tmp_path):
-    Corpus(texts, measure=measure).save(tmp_path / "saved")
+@pytest.mark.parametrize(("measure", "keep_text"), [("cosine", False), ("phrase", False), ("phrase", True)])
+def test_load(race, texts, measure, keep_text, tmp_path):
+    Corpus(texts, measure=measure, keep_text=keep_text).save(tmp_path / "saved")
     race(
-        f"load a saved corpus of {len(texts):,} documents, {measure}",
+        f"load a saved corpus of {len(texts):,} documents, {measure}{', with text' * keep_text}",
         lambda: Corpus.load(tmp_path / "saved", workers=1),
-        {"indexing again": lambda: Corpus(texts, measure=measure, workers=1)},
+        {"indexing again": lambda: Corpus(texts, measure=measure, keep_text=keep_text, workers=1)},
         target=3,
         agree=lambda ours, theirs: list(ours.search(texts[:20])) == list(theirs.search(texts[:20])),
     )

@@ -52,27 +52,6 @@ class Found(NamedTuple):
         return Found(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
-def find_in_blocks(
-    search: Callable[[int, int], tuple[Any, Any, Any]],
-    total: int,
-    block: int,
-    workers: int | None = None,
-    label: str | None = None,
-) -> Found:
-    """`map_blocks` for a search: joins the blocks' matches, and stops before they outgrow memory."""
-    count = 0
-
-    def search_within_memory(start: int, stop: int) -> Found:
-        nonlocal count
-        found = Found(*search(start, stop))
-        size = len(found.score)
-        count += size
-        check_result_size(count, BYTES_PER_MATCH)
-        return found
-
-    return Found.joined(map_blocks(search_within_memory, total, block, workers, label))
-
-
 def find_in_steps(
     search: Callable[[int, int], tuple[Any, Any, Any, int]],
     total: int,

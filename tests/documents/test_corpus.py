@@ -1,6 +1,8 @@
+import copy
 import pickle
 import random
-import threading
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from textbook import random_texts
 
 from textsim import Corpus, Tokenizer, document_similarity
+from textsim.readers import Document
 
 TEXTS = ["red kite flies", "red kite falls", None, "blue boat", "the"]
 
@@ -139,23 +142,76 @@ def test_a_result_too_large_for_memory_is_refused():
 
 def test_pickles():
     corpus = Corpus(TEXTS)
-    copy = pickle.loads(pickle.dumps(corpus))
-    for each in (corpus, copy):
+    twin = pickle.loads(pickle.dumps(corpus))
+    for each in (corpus, twin):
         each.add_content("new", "red boat")
-    assert list(copy.pairs()) == list(corpus.pairs())
+    assert list(twin.pairs()) == list(corpus.pairs())
 
 
-def test_searching_while_another_thread_changes_the_corpus():
-    corpus = Corpus(["needle thread", *random_texts(0, 50)])
+@pytest.mark.parametrize("measure", ["cosine", "phrase"])
+def test_every_question_while_other_threads_change_the_corpus(measure, tmp_path):
+    fixed = {"needle": "needle thread. wool", "twin": "needle thread. wool"}
+    corpus = Corpus(fixed.values(), fixed, measure=measure, keep_text=True)
 
-    def churn():
-        for number in range(150):
-            corpus.add_content(f"n{number}", f"novel{number} w1")
-            if number % 2:
-                corpus.remove(f"n{number}")
+    def churn(name):
+        for number, text in enumerate(random_texts(0, 25)):
+            corpus.add_many([f"{name}{number} {text}"], [f"{name}{number}"])
+            corpus.add_content(f"{name}-{number}", text)
+            corpus.remove(f"{name}{number}")
 
-    thread = threading.Thread(target=churn)
-    thread.start()
-    for _ in range(50):
-        assert corpus.search("needle thread", k=1)[0] == (0, 0, 1)
-    thread.join()
+    def ask(path):
+        for _ in range(6):
+            assert corpus.search(["needle thread. wool"] * 12, k=1).right.tolist() == ["needle"] * 12
+            assert corpus.pairs(0.9)[0] == ("needle", "twin", 1)
+            assert corpus.groups(0.9)[0] == ["needle", "twin"]
+            assert corpus.explain("needle", "twin").phrases[0].left == "needle thread"
+            corpus.save(path)
+            assert Corpus.load(path).text("twin") == fixed["twin"]
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            jobs = [(churn, "a"), (ask, tmp_path / "one"), (churn, "b"), (ask, tmp_path / "two")]
+            list(pool.map(lambda job: job[0](job[1]), jobs))
+    finally:
+        sys.setswitchinterval(interval)
+    fresh = Corpus(map(corpus.text, corpus.ids), corpus.ids, measure=measure)
+    assert len(corpus) == 52 and list(corpus.pairs(0.3)) == list(fresh.pairs(0.3))
+
+
+def test_documents_added_one_at_a_time_keep_their_order_and_format(monkeypatch):
+    monkeypatch.setattr("textsim.documents.corpus._WAITING_CHARACTERS", 20)
+    texts = ["<h1>red kite</h1>boat", "<p>kite</p>", None, *random_texts(0, 9)]
+    corpus = Corpus(measure="phrase")
+    for id, text in enumerate(texts):
+        corpus.add_content(id, text, "text" if id == 1 else None)
+    texts[1] = "p kite p"
+    assert list(corpus.pairs()) == list(Corpus(texts, measure="phrase").pairs())
+    assert Corpus(measure="phrase").terms == []
+
+
+def test_a_copy_changes_apart_from_its_original():
+    corpus = Corpus(TEXTS, keep_text=True)
+    corpus.add_many(["green"])
+    twin = copy.copy(corpus)
+    twin.add_many(["blue sky"])
+    corpus.add_many(["red sea"])
+    assert (twin.text(6), twin.search("sky").right, corpus.search("sea").right) == ("blue sky", 6, 6)
+    assert "sky" not in corpus.terms and "sea" not in twin.terms
+
+
+def test_files_and_urls_are_read_by_the_corpus_s_workers(monkeypatch):
+    for reader in ("read_file", "read_url"):
+        monkeypatch.setattr(f"textsim.documents.corpus.{reader}", lambda *given: Document(f"by{given[3]}"))
+    corpus = Corpus(workers=3)
+    corpus.add_file("file", "name")
+    corpus.add_url("url", "name")
+    assert corpus.terms == ["by3"]
+
+
+def test_the_matrix_of_some_documents():
+    corpus = Corpus(TEXTS, list("abcde"))
+    np.testing.assert_allclose(
+        corpus.matrix(ids=["d", "b", "a"]), corpus.matrix()[[3, 1, 0]][:, [3, 1, 0]], atol=1e-12
+    )

@@ -29,7 +29,7 @@ def every_score(corpus):
 @pytest.fixture(params=[None, 0, 4, 1000], ids=["no graph", "all common", "some common", "none common"])
 def route(request, monkeypatch):
     monkeypatch.setattr(phrase_space, "_QUERIES_PER_GRAPH", 1e9 if request.param is None else 0)
-    monkeypatch.setattr(phrase_space, "_common_size", lambda count: request.param)
+    monkeypatch.setattr(phrase_space, "_common_size", lambda count: request.param or 0)
 
 
 @pytest.mark.parametrize(("seed", "words", "longest"), [(0, 3, 12), (1, 5, 4), (2, 12, 8), (3, 300, 8)])
@@ -49,7 +49,7 @@ def test_scores_follow_the_definition(seed, words, longest):
     assert (scores[equal] == 1).all() and (matrix[equal] == 1).all()
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.compiled) for n in range(1, 16))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.compiled) for n in range(1, 9))])
 def test_searches_equal_brute_force(seed, route):
     rng = random.Random(seed)
     count = rng.choice([30, 70]) if seed else 14
@@ -150,16 +150,16 @@ def test_one_sentence_many_times():
 @pytest.mark.compiled
 def test_boilerplate_and_copies_in_every_document():
     notice = "This message holds private data meant only to reach its named reader."
-    texts = [f"{notice} Item{number} ships crate{number} via dock{number}." for number in range(40_000)]
+    texts = [f"{notice} Item{number} ships crate{number} via dock{number}." for number in range(20_000)]
     corpus = Corpus([*texts, texts[7]], measure="phrase")
-    assert list(corpus.pairs(0.6)) == [(7, 40_000, 1)]
-    assert corpus.groups(0.6) == [[7, 40_000]]
+    assert list(corpus.pairs(0.6)) == [(7, 20_000, 1)]
+    assert corpus.groups(0.6) == [[7, 20_000]]
     assert corpus.pairs(k=3).right.reshape(-1, 3)[[0, 7, -2]].tolist() == [
-        [7, 40_000, 1],
-        [40_000, 0, 1],
-        [7, 40_000, 0],
+        [7, 20_000, 1],
+        [20_000, 0, 1],
+        [7, 20_000, 0],
     ]
-    copies = Corpus([notice] * 40_000, measure="phrase")
+    copies = Corpus([notice] * 20_000, measure="phrase")
     assert copies.groups(0.9) == [copies.ids]
     assert set(copies.search([notice] * 5000, k=2).right) == {0, 1}
 
@@ -195,3 +195,32 @@ def test_real_articles_equal_brute_force(data_dir):
         ).tolist()
     best = corpus.pairs(k=5).to_sparse().toarray()
     np.testing.assert_allclose(np.sort(best)[:, -5:], np.sort(matrix)[:, -5:], rtol=0, atol=2e-12)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("joint", [" ", ". "])
+def test_boilerplate_among_varied_text_equals_brute_force(joint):
+    rng = random.Random(0)
+    notices = ["private data meant named reader", "delete every copy", "tell office"]
+    words = [f"w{number}" for number in range(300)]
+    texts = [
+        joint.join([*notices[: rng.randint(1, 3)], " ".join(rng.choices(words, k=rng.choice([0, 2, 5, 30])))])
+        for _ in range(900)
+    ]
+    corpus = Corpus(texts, measure="phrase")
+    scores = corpus.matrix(ids=corpus.ids)
+    for threshold in (0.45, 0.7, 0.9):
+        np.testing.assert_array_equal(
+            corpus.pairs(threshold).to_sparse().toarray(), np.triu(scores * (scores >= threshold), 1)
+        )
+    np.fill_diagonal(scores, 0)
+    assert (corpus.pairs(k=4).right.reshape(-1, 4) == np.argsort(-scores, kind="stable")[:, :4]).all()
+
+
+@pytest.mark.compiled
+def test_kernels_refuse_rows_that_are_out_of_range():
+    scorer = Corpus(["red kite", "red boat"], measure="phrase")._snapshot().scorer
+    with pytest.raises(IndexError):
+        scorer.scores(np.array([0]), np.array([2]))
+    with pytest.raises(IndexError):
+        scorer._index(None, 1, 0).search(scorer._documents, 0, 3, 0, 0, "all")

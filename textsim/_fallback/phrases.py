@@ -174,10 +174,14 @@ class Index:
     ) -> None:
         self._documents, self._mix = documents, mix
 
+    def reaching(self, score: float) -> int:
+        """How many documents of the graph the common lists alone may lift to `score`, slowing a search."""
+        return 0
+
     def search(
         self, queries: Phrased, start: int, stop: int, threshold: float, k: int, among: str
-    ) -> tuple[tuple[Any, Any, Any], int]:
-        """As `dots.Index.search`, but it may stop early: returns the matches, and the next query to ask."""
+    ) -> tuple[Any, Any, Any, int]:
+        """As `dots.Index.search`: the matches of at least the first query, and then the next query to ask."""
         documents = self._documents
         rows = np.arange(start + 1 if among == "later" else 0, documents.count)
         if among == "others":
@@ -187,4 +191,4 @@ class Index:
         scores = np.round(self._mix[0] * coverages + self._mix[1] * cosines, 12)
         best = np.argsort(-scores, kind="stable")[: k or None]
         best = best[scores[best] >= threshold]
-        return (np.full(len(best), start), rows[best], scores[best]), start + 1
+        return np.full(len(best), start), rows[best], scores[best], start + 1

@@ -46,7 +46,13 @@ cdef struct Graph:
     int64_t* first_edges  # by node: a term's is its number + 1, since LONE's is 0
     uint8_t* has_common_edge  # by node
     int32_t* targets  # by edge, rising within a node
-    float* common_masses  # by document
+    float* common_earnings  # by document: see `Common`
+    float* common_gains
+
+
+cdef struct Common:
+    double earnings  # of a row whose common edges are all shared, and no other
+    double gain  # the most that those add to that as parts of longer phrases
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t count) noexcept nogil:
@@ -57,6 +63,12 @@ cdef inline Row row_of(const Documents* documents, Py_ssize_t row) noexcept nogi
     return Row(documents.items + documents.offsets[row], documents.offsets[row + 1] - documents.offsets[row])
 
 
+cdef inline double stretch_earnings(
+    const double* roots, int32_t pairs, int32_t size, int32_t mark
+) noexcept nogil:
+    return mark_weight(mark) * (pairs + 1) * (fifth_root(roots, pairs + 1) / fifth_root(roots, size))
+
+
 cdef inline double stretch_mass(
     const double* roots, int32_t pairs, int32_t size, int32_t mark
 ) noexcept nogil:
@@ -65,8 +77,7 @@ cdef inline double stretch_mass(
     A phrase's earnings per pair first fall and then rise with its length, so they peak either when the
     stretch stands alone or when the whole sentence is shared.
     """
-    cdef double alone = (pairs + 1) * fifth_root(roots, pairs + 1) / fifth_root(roots, size)
-    return mark_weight(mark) * max(alone, <double>pairs * size / (size - 1))
+    return max(stretch_earnings(roots, pairs, size, mark), mark_weight(mark) * pairs * size / (size - 1))
 
 
 cdef inline int64_t find_edge(const Graph* graph, int32_t source, int32_t target) noexcept nogil:
@@ -89,10 +100,9 @@ cdef inline bint is_common_pair(const Graph* graph, int32_t source, int32_t targ
     return edge >= 0 and graph.edges.starts[edge + 1] - graph.edges.starts[edge] > graph.common_size
 
 
-cdef inline double common_mass(const Graph* graph, const double* roots, Row row) noexcept nogil:
-    """The most that a row's common edges can earn together: for whole sentences, just what they do earn."""
+cdef inline Common common_part(const Graph* graph, const double* roots, Row row) noexcept nogil:
     cdef int32_t start = 0, end, at, pairs = 0
-    cdef double mass = 0
+    cdef double earnings = 0, mass = 0
     for end in range(row.size):
         if row.items[end] >= LONE:
             continue
@@ -100,10 +110,11 @@ cdef inline double common_mass(const Graph* graph, const double* roots, Row row)
             if at < end and is_common_pair(graph, row.items[at - 1], row.items[at]):
                 pairs += 1
             elif pairs:
+                earnings += stretch_earnings(roots, pairs, end - start, row.items[end])
                 mass += stretch_mass(roots, pairs, end - start, row.items[end])
                 pairs = 0
         start = end + 1
-    return mass
+    return Common(earnings, mass - earnings)
 
 
 cdef inline void sizes_to_starts(int64_t* sizes, Py_ssize_t count) noexcept nogil:
@@ -228,6 +239,7 @@ cdef inline int build_graph(
     cdef int64_t* by_target = <int64_t*>allocate(spare, nodes * sizeof(int64_t))
     cdef int64_t pairs = count_pairs(documents, by_source, by_target)
     cdef Occurrence* occurrences = <Occurrence*>allocate(spare, pairs * sizeof(Occurrence))
+    cdef Common common
     graph.count, graph.term_count = count, nodes - 1
     graph.common_size, graph.dense_size = common_size, count // 6
     graph.terms.starts = <int64_t*>allocate(arena, nodes * sizeof(int64_t))
@@ -237,7 +249,8 @@ cdef inline int build_graph(
     graph.first_edges = <int64_t*>allocate(arena, (nodes + 1) * sizeof(int64_t))
     graph.has_common_edge = <uint8_t*>allocate(arena, nodes)
     graph.targets = <int32_t*>allocate(arena, pairs * sizeof(int32_t))
-    graph.common_masses = <float*>allocate(arena, padded(count) * sizeof(float))
+    graph.common_earnings = <float*>allocate(arena, padded(count) * sizeof(float))
+    graph.common_gains = <float*>allocate(arena, padded(count) * sizeof(float))
     list_terms(graph, &documents.words)
     sizes_to_starts(by_source, nodes)
     sizes_to_starts(by_target, nodes)
@@ -248,5 +261,6 @@ cdef inline int build_graph(
     add_columns(graph, &graph.edges, graph.first_edges[nodes], arena)
     for row in range(count):
         allow_interrupt(row)
-        graph.common_masses[row] = common_mass(graph, documents.roots, row_of(documents, row))
+        common = common_part(graph, documents.roots, row_of(documents, row))
+        graph.common_earnings[row], graph.common_gains[row] = common.earnings, common.gain
     return 0

@@ -12,10 +12,10 @@ typedef struct {
 
 typedef struct {
     float *dots, *masses, *common_masses; /* the query's sums, which bounding clears */
-    const float *totals, *scales, *all_common_masses, *common_norms;
-    float total, common_mass; /* the query's own */
-    float skipped_norm;       /* of its terms whose lists were skipped */
-    float skipped_mass;       /* huge if its common edges' lists were skipped, else 0 */
+    const float *totals, *scales, *common_norms, *common_earnings, *common_gains;
+    float total, own_earnings, own_gain; /* the query's */
+    float skipped_norm;                  /* of its terms whose lists were skipped */
+    float skipped_mass;                  /* huge if its common edges' lists were skipped, else 0 */
     float phrase_share, word_share, floor;
 } PhraseSums;
 
@@ -30,8 +30,9 @@ static inline int64_t bound_scores_scalar(const PhraseSums *sums, int64_t start,
     int64_t count = 0;
     for (int64_t at = start; at < stop; at++) {
         float cosine = sums->dots[at] * sums->scales[at];
-        float walked = sums->common_masses[at] + (sums->all_common_masses[at] > 0) * sums->skipped_mass;
-        float whole = sums->common_mass + sums->all_common_masses[at];
+        float walked = sums->common_masses[at] + (sums->common_earnings[at] > 0) * sums->skipped_mass;
+        float gain = (sums->masses[at] > 0) * (sums->own_gain + sums->common_gains[at]);
+        float whole = sums->own_earnings + sums->common_earnings[at] + gain;
         float coverage = (sums->masses[at] + (walked < whole ? walked : whole)) / (sums->total + sums->totals[at]);
         float score = sums->phrase_share * coverage + sums->word_share * (cosine + sums->skipped_norm * sums->common_norms[at]);
         PhraseCandidate candidate = {(int32_t)at, score, coverage, cosine};
@@ -76,8 +77,9 @@ VECTOR_TARGET static int64_t WIDE(bound_scores)(const PhraseSums *given, int64_t
     int64_t count = 0;
     for (int64_t at = start; at < stop; at += VECTOR_BYTES / 4) {
         Floats cosine = AT(sums.dots) * AT(sums.scales);
-        Floats walked = AT(sums.common_masses) + WHERE(AT(sums.all_common_masses) > 0, zeros + sums.skipped_mass);
-        Floats whole = sums.common_mass + AT(sums.all_common_masses);
+        Floats walked = AT(sums.common_masses) + WHERE(AT(sums.common_earnings) > 0, zeros + sums.skipped_mass);
+        Floats gain = WHERE(AT(sums.masses) > 0, sums.own_gain + AT(sums.common_gains));
+        Floats whole = sums.own_earnings + AT(sums.common_earnings) + gain;
         Floats common = WHERE(walked < whole, walked) + WHERE(~(walked < whole), whole);
         Floats coverage = (AT(sums.masses) + common) / (sums.total + AT(sums.totals));
         Floats score = sums.phrase_share * coverage + sums.word_share * (cosine + sums.skipped_norm * AT(sums.common_norms));

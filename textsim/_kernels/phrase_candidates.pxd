@@ -11,11 +11,14 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from textsim._kernels.automaton cimport Automaton
-from textsim._kernels.graph cimport Graph, Listing, Lists, common_mass, find_edge, padded, stretch_mass
+from textsim._kernels.graph cimport (
+    Common, Graph, Listing, Lists, common_part, find_edge, padded, stretch_mass
+)
 from textsim._kernels.memory cimport reserve
 from textsim._kernels.sentences cimport Sentence
 from textsim._kernels.shortlist cimport replace_least
 from textsim._kernels.signals cimport allow_interrupt
+from textsim._kernels.simd cimport prefetch
 from textsim._kernels.vectors cimport Vectors, unit_scale, weight
 
 
@@ -30,9 +33,10 @@ cdef extern from "phrase_bounds.h" nogil:
         float* common_masses
         const float* totals
         const float* scales
-        const float* all_common_masses
         const float* common_norms
-        float total, common_mass, skipped_norm, skipped_mass, phrase_share, word_share, floor
+        const float* common_earnings
+        const float* common_gains
+        float total, own_earnings, own_gain, skipped_norm, skipped_mass, phrase_share, word_share, floor
 
     void add_column(
         int level, float* sums, const float* column, float factor, int is_edge, int64_t start, int64_t stop
@@ -48,6 +52,7 @@ cdef enum:
 cdef struct Reaches:
     const Listing* falling  # every document with its reach, which holds against norms up to `highest_norm`
     double highest_norm  # of any document's common terms, at unit length
+    double highest_earnings  # of any document's common edges
     bint all_terms_common
 
 
@@ -75,8 +80,8 @@ cdef struct Sieve:
     double floor, slack, common_norm
 
 
-cdef inline double reach(const Sums* sums, double mass, double total, double norms) noexcept nogil:
-    return sums.phrase_share * mass / max(total, 1.0) + sums.word_share * norms
+cdef inline double reach(const Sums* sums, double earned, double total, double norms) noexcept nogil:
+    return sums.phrase_share * earned / max(total, 1.0) + sums.word_share * norms
 
 
 cdef inline void raise_floor(Sieve* sieve, double score) noexcept nogil:
@@ -95,6 +100,7 @@ cdef inline bint plan_walk(
     walk.is_common |= sieve.reaches.all_terms_common and not is_edge
     if walk.end - walk.start > sieve.graph.dense_size:
         walk.column = lists.columns + lists.column_of[number] * padded(sieve.graph.count)
+    prefetch(walk.end - (walk.end > walk.start))
     sieve.walk_count += 1
     return walk.is_common
 
@@ -128,52 +134,42 @@ cdef inline int plan_walks(
                 mass += stretch_mass(roots, 1, sentence.end - sentence.start, items[sentence.end])
                 at = query.positions[at].next_pair_end
             plan_walk(sieve, &graph.edges, edge, mass, True)
-    sieve.sums.common_mass, sieve.common_norm = common_mass(graph, roots, query.row), sqrt(common_square)
+    cdef Common common = common_part(graph, roots, query.row)
+    sieve.sums.own_earnings, sieve.sums.own_gain = common.earnings, common.gain
+    sieve.common_norm = sqrt(common_square)
     return 0
-
-
-cdef inline const Listing* first_from(const Walk* walk, Py_ssize_t document) noexcept nogil:
-    cdef const Listing* start = walk.start
-    cdef Py_ssize_t size = walk.end - start
-    if not size or not document:
-        return start
-    while size > 1:
-        start += size // 2 * (start[size // 2].document < document)
-        size -= size // 2
-    return start + (start.document < document)
 
 
 cdef inline int64_t walk_lists(Sieve* sieve, bint skips_common) except -1 nogil:
     """Add up the lists that the query needs, cut each to the documents in range, and return their length."""
     cdef Walk* walk
     cdef const Listing* at
-    cdef const Listing* end
+    cdef const Listing* start
     cdef float* sums
     cdef float factor
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, lowest = sieve.lowest, stop = padded(sieve.graph.count)
     cdef int64_t walked = 0
     for i in range(sieve.walk_count):
         allow_interrupt(i)
         walk = sieve.walks + i
-        walk.start = walk.end if walk.is_common and skips_common else first_from(walk, sieve.lowest)
-        at, end, factor = walk.start, walk.end, walk.factor
-        walked += end - at
+        at, factor = walk.end, walk.factor
+        start = at if walk.is_common and skips_common else walk.start
         sums = sieve.sums.dots
         if walk.is_edge:
             sums = sieve.sums.common_masses if walk.is_common else sieve.sums.masses
-        if walk.column and at < end and not skips_common:
-            add_column(
-                sieve.simd, sums, walk.column, factor, walk.is_edge, sieve.lowest & -8,
-                padded(sieve.graph.count),
-            )
+        if walk.column and not skips_common:
+            add_column(sieve.simd, sums, walk.column, factor, walk.is_edge, lowest & -8, stop)
+            walked += stop // 8
         elif walk.is_edge:
-            while at < end:
+            while at > start and (at - 1).document >= lowest:
+                at -= 1
                 sums[at.document] += factor + at.value
-                at += 1
         else:
-            while at < end:
+            while at > start and (at - 1).document >= lowest:
+                at -= 1
                 sums[at.document] += factor * at.value
-                at += 1
+        walk.start = at
+        walked += walk.end - at
     return walked
 
 
@@ -199,11 +195,11 @@ cdef inline bint is_touched(const Sieve* sieve, Py_ssize_t document) noexcept no
     return sieve.sums.dots[document] + sieve.sums.masses[document] > 0
 
 
-cdef inline Py_ssize_t count_reaching(const Sieve* sieve, double least) noexcept nogil:
-    cdef Py_ssize_t low = 0, high = sieve.graph.count, middle
+cdef inline Py_ssize_t count_reaching(const Reaches* reaches, Py_ssize_t count, double least) noexcept nogil:
+    cdef Py_ssize_t low = 0, high = count, middle
     while low < high:
         middle = (low + high) // 2
-        if sieve.reaches.falling[middle].value >= least:
+        if reaches.falling[middle].value >= least:
             low = middle + 1
         else:
             high = middle
@@ -214,16 +210,18 @@ cdef inline int find_candidates(Sieve* sieve) except -1 nogil:
     cdef Sums* sums = &sieve.sums
     cdef const Listing* at
     cdef Py_ssize_t i, far = 0, start = sieve.lowest & -8, stop = padded(sieve.graph.count)
-    cdef double highest = sieve.reaches.highest_norm, extra_reach
-    cdef double own_reach = reach(sums, sums.common_mass, sums.total, sieve.common_norm * highest)
+    cdef double highest = sieve.reaches.highest_norm, norms = sieve.common_norm * highest, extra_reach
+    cdef double own_reach = reach(sums, sums.own_earnings, sums.total, norms)
     cdef bint skips = own_reach < sieve.floor
     cdef int64_t walked = walk_lists(sieve, skips)
     sums.skipped_norm = sieve.common_norm if skips else 0
-    sums.skipped_mass = 1e30 if skips and sums.common_mass else 0
+    sums.skipped_mass = 1e30 if skips and sums.own_earnings else 0
     memset(sieve.best, 0, sieve.k * sizeof(float))
-    if skips and own_reach:
+    # No document earns more than it weighs, so a long query is out of even a short document's reach.
+    cdef double most = sieve.reaches.highest_earnings if sums.own_earnings else 0
+    if skips and reach(sums, sums.own_earnings + most, sums.total + most, norms) >= sieve.floor:
         extra_reach = sums.word_share * highest * max(sieve.common_norm - highest, 0)
-        far = count_reaching(sieve, sieve.floor - extra_reach)
+        far = count_reaching(&sieve.reaches, sieve.graph.count, sieve.floor - extra_reach)
     if not skips or 8 * (walked + far) > stop - start:
         sieve.work += walked + max(stop - start, 0)
         while start < stop:

@@ -14,7 +14,7 @@ from textsim._kernels.coverage cimport (
 )
 from textsim._kernels.graph cimport Documents, Graph, Listing, build_graph, padded, row_of
 from textsim._kernels.memory cimport reserve, resize
-from textsim._kernels.phrase_candidates cimport Candidate, Reaches, Sieve, Sums, reach
+from textsim._kernels.phrase_candidates cimport Candidate, Reaches, Sieve, Sums, count_reaching, reach
 from textsim._kernels.phrase_search cimport Search, find_matches, free_search
 from textsim._kernels.sentences cimport (
     LONE, TABULATED_ROOTS, Row, mark_weight, may_end_sentence, sentence_end
@@ -224,8 +224,9 @@ cdef class Index:
             totals[row], scales[row] = self.documents.rows.totals[row], unit_scale(words, row)
             norms[row] = 1 if self.reaches.all_terms_common else sqrt(squares[row]) * scales[row]
             self.reaches.highest_norm = max(self.reaches.highest_norm, norms[row])
+            self.reaches.highest_earnings = max(self.reaches.highest_earnings, graph.common_earnings[row])
         self.sums.totals, self.sums.scales, self.sums.common_norms = totals, scales, norms
-        self.sums.all_common_masses = graph.common_masses
+        self.sums.common_earnings, self.sums.common_gains = graph.common_earnings, graph.common_gains
         return 0
 
     cdef order_by_reach(self):
@@ -235,11 +236,14 @@ cdef class Index:
         cdef double norms
         for row in range(count):
             norms = self.sums.common_norms[row] * self.reaches.highest_norm
-            reaches[row] = reach(&self.sums, self.graph.common_masses[row], self.sums.totals[row], norms)
+            reaches[row] = reach(&self.sums, self.graph.common_earnings[row], self.sums.totals[row], norms)
         cdef const Py_ssize_t[::1] order = np.argsort(reaches)
         for row in range(count):
             falling[count - 1 - row] = Listing(order[row], reaches[order[row]])
         self.reaches.falling = falling
+
+    def reaching(self, double score):
+        return count_reaching(&self.reaches, self.graph.count, score)
 
     cdef int open_search(self, Search* search, Py_ssize_t k, Arena* arena) except -1 nogil:
         cdef Sieve* sieve = &search.sieve
@@ -283,7 +287,7 @@ cdef class Index:
                     search.sieve.itself = query if others else -1
                     found[query - start] = find_matches(&search, &queries.rows, query)
                     query += 1
-            return (np.arange(start, stop, dtype=np.int64).repeat(found), *hit_arrays(&search)), query
+            return np.arange(start, stop, dtype=np.int64).repeat(found), *hit_arrays(&search), query
         finally:
             free_search(&search)
             release(&arena)

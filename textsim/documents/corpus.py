@@ -21,7 +21,7 @@ from textsim.documents.measures import MEASURES, WEIGHTINGS
 from textsim.documents.phrase_space import GrowingGraph
 from textsim.documents.snapshot import Snapshot
 from textsim.documents.term_counts import Indexed, TermCounts, index_texts
-from textsim.documents.texts import Content, Texts, as_document, read_content, read_texts
+from textsim.documents.texts import Content, KeptTexts, Texts, as_document, read_content, read_texts
 from textsim.documents.tokenizer import TermFilter, Tokenizer
 from textsim.matches import Matches
 from textsim.readers import Document, read_file, read_url
@@ -77,7 +77,7 @@ class Corpus:
         self._waiting_characters = 0
         self._rows: dict[Id, int] = {}  # a removed document's row stays in `_counts` until the next question
         self._ids = id_array([])  # of the first rows; the rest follow at the next question
-        self._texts: dict[Id, Content] = {}
+        self._texts = KeptTexts({})
         self._added = 0
         self._current: Snapshot | None = None
         self.add_many(texts, ids, format=format, progress=progress)
@@ -129,7 +129,8 @@ class Corpus:
         with self._lock:  # nothing in it may be shared with this corpus and then change
             self._settle()
             counts = TermCounts(self._counts.rows, self._counts.names)
-            own = {"_counts": counts, "_rows": dict(self._rows), "_texts": dict(self._texts), "_waiting": []}
+            texts = KeptTexts(dict(self._texts.held), self._texts.packed)
+            own = {"_counts": counts, "_rows": dict(self._rows), "_texts": texts, "_waiting": []}
             return {**vars(self), **own, "_graph": GrowingGraph(), "_lock": None, "_current": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -151,7 +152,7 @@ class Corpus:
             self._waiting_characters += len(read if isinstance(read, str) else read.text)
             self._added += 1
             if self._keep_text:
-                self._texts[id] = read
+                self._texts.held[id] = read
 
     def add_file(
         self, id: Id, path: str | os.PathLike[str], format: str | None = None, encoding: str | None = None
@@ -180,7 +181,7 @@ class Corpus:
             self._row(id)
             self._current = None
             del self._rows[id]
-            self._texts.pop(id, None)
+            self._texts.held.pop(id, None)
 
     def similarity(self, id_a: Id, id_b: Id) -> float:
         with self._lock:
@@ -204,17 +205,17 @@ class Corpus:
             now = self._snapshot()
             own = list(dict.fromkeys(lefts + rights)) if queries is None else rights
             parts = [now.rows.take(np.array(list(map(self._row, own)), np.int64))]
-            contents, names = list(map(self._texts.get, own)), now.counts.names
+            documents = [self._texts[id] for id in own] if self._keep_text else None
+            names = now.counts.names
         right_numbers = left_numbers = dict(zip(own, count()))
         if queries is not None:
             texts = read_texts(
                 [queries[check_count("a query's position", left, 0)] for left in lefts], "queries", None
             )
             parts.append(now.in_own_terms(*self._index(texts)))
-            contents += texts.contents()
+            documents = documents and [*documents, *map(as_document, texts.contents())]
             left_numbers = dict(zip(lefts, count(len(own))))
         numbered = [(left_numbers[left], right_numbers[right], score) for left, right, score in pairs]
-        documents = list(map(as_document, contents)) if self._keep_text else None
         return explain_pairs(numbered, now.space, parts, names, documents, self._tokenizer)
 
     def text(self, id: Id) -> str:
@@ -223,7 +224,7 @@ class Corpus:
             raise ValueError("this corpus keeps no text; make it with keep_text=True")
         with self._lock:
             self._row(id)
-            return as_document(self._texts[id]).text
+            return self._texts[id].text
 
     def pairs(self, threshold: float | None = None, k: int | None = None, progress: bool = False) -> Matches:
         """Every pair once, or those that reach `threshold`; with `k`, each document's k best others."""
@@ -287,7 +288,7 @@ class Corpus:
 
         with self._lock:
             self._settle()
-            texts = list(self._texts.values()) if self._keep_text else None
+            texts = self._texts if self._keep_text else None
             options = self._tokenizer, self._weighting, self._measure
             sections = store.encode(store.Contents(*options, self.ids, self._added, self._counts, texts))
         store.write(path, sections)
@@ -304,7 +305,7 @@ class Corpus:
             (), None, saved.tokenizer, saved.weighting, saved.measure, saved.texts is not None, workers
         )
         corpus._counts, corpus._rows, corpus._added = saved.counts, dict(zip(saved.ids, count())), saved.added
-        corpus._texts = dict(zip(saved.ids, saved.texts or (), strict=False))
+        corpus._texts = saved.texts or corpus._texts
         return corpus
 
     @property
@@ -342,7 +343,7 @@ class Corpus:
             self._current = None
             self._append(rows, names)
             self._rows.update(zip(new, count(first)))
-            self._texts.update(zip(new, kept, strict=False))
+            self._texts.held.update(zip(new, kept, strict=False))
             self._added += len(new)
 
     def _append(self, rows: Indexed, names: list[str]) -> None:

@@ -125,7 +125,7 @@ def locate(documents: list[Document], tokenizer: Tokenizer) -> list[Located]:
     text = "".join(f"{document.text} " for document in documents)
     words = kernels.tokens.find_words(code_points(text), word_machine())
     in_words, _ = replace(tokenizer, char_ngrams=None).sequences(
-        as_column([text[start:end] for start, end in words.tolist()])
+        as_column([text[start:end] for start, end in zip(*words.T.tolist(), strict=True)])
     )
     sizes = np.diff(in_words.offsets)
     spans = words.repeat(sizes, axis=0)

@@ -15,6 +15,8 @@ Id = int | str
 
 
 def check_id(id: object) -> Id:
+    if type(id) is int:
+        return id
     if isinstance(id, str):
         return str.__str__(id)
     if isinstance(id, Integral) and not isinstance(id, bool):

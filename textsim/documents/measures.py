@@ -75,7 +75,7 @@ class Mix(NamedTuple):
     words: float = 0.3
 
     def score(self, coverage: Floats, cosine: Floats) -> Floats:
-        return np.round(self.phrases * coverage + self.words * cosine, DECIMALS)
+        return (self.phrases * coverage + self.words * cosine).round(DECIMALS)
 
 
 PHRASE_MIX = Mix()

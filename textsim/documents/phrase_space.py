@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections import Counter
 from functools import cached_property
 from itertools import pairwise
@@ -15,7 +14,7 @@ from textsim._checks import check_result_size
 from textsim._groups import Leaders, assign_leaders
 from textsim._parallel import map_blocks
 from textsim.documents.measures import PHRASE_MIX, Weighting, lowest_score
-from textsim.matches import BYTES_PER_MATCH, Found, find_in_blocks
+from textsim.matches import BYTES_PER_MATCH, Found, find_in_steps
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -68,7 +67,7 @@ class PhraseSpace:
     def __init__(self, words: VectorSpace, rows: Indexed, weighting: Weighting, graph: GrowingGraph) -> None:
         self._words, self._rows, self._weighting, self._graph = words, rows, weighting, graph
         self._by_term = weighting.by_term(words.frequencies, len(words))
-        self._latest: dict[bool, tuple[PhraseGraph | None, Index]] = {}
+        self._indexes: dict[bool, tuple[PhraseGraph | None, Index]] = {}
 
     def __len__(self) -> int:
         return len(self._words)
@@ -158,18 +157,21 @@ class PhraseSpace:
         found = self._find(queries, self._part(rows), least, k, "all", label)
         return found._replace(right=rows[found.right])
 
-    def _index(self, part: Phrased | None, query_count: int, high: bool) -> Index:
-        if part is not None:
-            return kernels.phrases.Index(
-                part, GrowingGraph().for_queries(part, query_count), PHRASE_MIX, high
-            )
-        graph, latest = self._graph.for_queries(self._documents, query_count), self._latest.get(high)
-        if latest is None or latest[0] is not graph:
-            latest = self._latest[high] = (
-                graph,
-                kernels.phrases.Index(self._documents, graph, PHRASE_MIX, high),
-            )
-        return latest[1]
+    def _index(self, part: Phrased | None, query_count: int, least: float) -> Index:
+        documents = self._documents if part is None else part
+        graph = (self._graph if part is None else GrowingGraph()).for_queries(documents, query_count)
+        made = self._indexes if part is None else {}
+
+        def index(all_terms_common: bool) -> Index:
+            latest = made.get(all_terms_common)
+            if latest is None or latest[0] is not graph:
+                latest = graph, kernels.phrases.Index(documents, graph, PHRASE_MIX, all_terms_common)
+                made[all_terms_common] = latest
+            return latest[1]
+
+        return index(
+            least >= _HIGH_THRESHOLD and index(True).reaching(least) <= _common_size(documents.count)
+        )
 
     def _find(
         self,
@@ -184,23 +186,11 @@ class PhraseSpace:
         count = len(self) if part is None else part.count
         if not least and not k:
             check_result_size(queries.count * count // (2 if among == "later" else 1), BYTES_PER_MATCH)
-        index = self._index(part, queries.count, least >= _HIGH_THRESHOLD)
-        given_up = threading.Event()
-
-        def search_block(start: int, stop: int) -> Found:
-            # What a query costs is hard to foresee, so the kernel returns whenever it has worked a while.
-            parts = []
-            try:
-                while start < stop and not given_up.is_set():
-                    found, start = index.search(queries, start, stop, least, min(k or 0, count), among)
-                    parts.append(Found(*found))
-            except BaseException:
-                given_up.set()
-                raise
-            return Found.joined(parts)
-
+        index = self._index(part, queries.count, least)
+        k = min(k or 0, count)
         block = min(_QUERIES_PER_BLOCK, queries.count // 8 + 16)
-        try:
-            return find_in_blocks(search_block, queries.count, block, self._words.workers, label)
-        finally:
-            given_up.set()
+
+        def search(start: int, stop: int) -> tuple[Any, Any, Any, int]:
+            return index.search(queries, start, stop, least, k, among)
+
+        return find_in_steps(search, queries.count, block, self._words.workers, label)

@@ -6,11 +6,12 @@ The checksum catches damage. The checks after it hold for any bytes, so that no 
 from __future__ import annotations
 
 import json
+import os
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
-from itertools import pairwise
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from textsim.documents.measures import MEASURES, WEIGHTINGS
 from textsim.documents.rows import Counts, Sequences
 from textsim.documents.sentences import Sentences
 from textsim.documents.term_counts import Indexed, TermCounts
-from textsim.documents.texts import Content, as_document
+from textsim.documents.texts import Content, KeptTexts, PackedTexts
 from textsim.documents.tokenizer import TermFilter, Tokenizer
 from textsim.errors import InputError
 from textsim.readers import Document, raw
@@ -36,6 +37,7 @@ _START = struct.Struct(f"<{len(MAGIC)}sI")  # the magic and the version
 _SECTION = struct.Struct("<QB")  # how many numbers follow, and the bytes of each
 _CHECKSUM = struct.Struct("<I")
 _WIDTHS = (1, 2, 4, 8)
+_AT_ONCE = 2**22  # numbers or bytes between two chances for Ctrl-C
 _MOST = 2**31 - 1
 
 
@@ -46,7 +48,7 @@ class Contents(NamedTuple):
     ids: list[Id]
     added: int  # default ids count on from here
     counts: TermCounts
-    texts: list[Content] | None
+    texts: KeptTexts | None
 
 
 def is_saved_corpus(head: bytes) -> bool:
@@ -78,7 +80,7 @@ def encode(contents: Contents) -> list[NDArray[Any]]:
         firsts, words, is_heading = Sentences.from_marked(marked)
         sections += [np.diff(firsts), np.diff(words.offsets), is_heading, words.terms]
     if contents.texts is not None:
-        pages = list(map(as_document, contents.texts))
+        pages = [contents.texts[id] for id in contents.ids]
         texts = [page.text.encode("utf-8", "surrogatepass") for page in pages]
         sections += [np.array(list(map(len, texts)), np.int64), np.frombuffer(b"".join(texts), np.uint8)]
         spans = [(row, *span) for row, page in enumerate(pages) for span in page.headings]
@@ -95,7 +97,8 @@ def _pieces(sections: Iterable[NDArray[Any]]) -> Iterator[Any]:
     for numbers in sections:
         width = np.min_scalar_type(int(numbers.max(initial=0))).itemsize
         yield _SECTION.pack(len(numbers), width)
-        yield numbers.astype(f"<u{width}", copy=False).data
+        for start in range(0, len(numbers), _AT_ONCE):
+            yield numbers[start : start + _AT_ONCE].astype(f"<u{width}", copy=False).data
 
 
 def write(path: AnyPath, sections: Iterable[NDArray[Any]]) -> None:
@@ -107,22 +110,27 @@ def write(path: AnyPath, sections: Iterable[NDArray[Any]]) -> None:
         file.write(_CHECKSUM.pack(checksum))
 
 
-def read(path: AnyPath, filters: Iterable[TermFilter]) -> Contents:
-    given = Tokenizer(filters=filters).filters
+def _read_body(path: AnyPath) -> memoryview:
+    """The file's sections, once its start and its checksum have been checked."""
     with raw.open_file(path) as file:
         start = file.read(_START.size)
         if not is_saved_corpus(start):
             raise InputError(path, "not a saved corpus")
-        data = memoryview(file.read())
-    if len(start) == _START.size and (version := _START.unpack(start)[1]) > VERSION:
-        raise InputError(
-            path, f"saved in format {version} by a newer textsim; this one reads format {VERSION}"
-        )
-    body, checksum = data[: -_CHECKSUM.size], data[-_CHECKSUM.size :]
-    if _CHECKSUM.pack(zlib.crc32(body, zlib.crc32(_START.pack(MAGIC, VERSION)))) != checksum or (
-        start != _START.pack(MAGIC, VERSION)
-    ):
-        raise InputError(path, "the saved corpus is damaged: it was cut short or altered")
+        version = int.from_bytes(start[len(MAGIC) :], "little")
+        if version > VERSION:
+            raise InputError(path, f"saved in format {version} by a newer textsim; this one reads {VERSION}")
+        size = max(os.fstat(file.fileno()).st_size - _START.size - _CHECKSUM.size, 0)
+        body, checksum = np.zeros(size, np.uint8).data, zlib.crc32(start)
+        for at in range(0, size, _AT_ONCE):
+            file.readinto(body[at : at + _AT_ONCE])
+            checksum = zlib.crc32(body[at : at + _AT_ONCE], checksum)
+        if version != VERSION or file.read(_CHECKSUM.size) != _CHECKSUM.pack(checksum):
+            raise InputError(path, "the saved corpus is damaged: it was cut short or altered")
+    return body
+
+
+def read(path: AnyPath, filters: Iterable[TermFilter]) -> Contents:
+    given, body = Tokenizer(filters=filters).filters, _read_body(path)
     try:
         contents, saved_filters = _decode(list(_sections(body)), given)
     except (ValueError, TypeError, LookupError, RecursionError, struct.error) as error:
@@ -145,11 +153,11 @@ def _require(holds: object, fault: str) -> None:
 def _sections(body: memoryview) -> Iterator[NDArray[Any]]:
     at = 0
     while at < len(body):
-        count, width = _SECTION.unpack_from(body, at)
+        size, width = _SECTION.unpack_from(body, at)
         at += _SECTION.size
-        _require(width in _WIDTHS and count * width <= len(body) - at, "a section does not fit")
-        yield np.frombuffer(body, f"<u{width}", count, at)
-        at += count * width
+        _require(width in _WIDTHS and size * width <= len(body) - at, "a section does not fit")
+        yield np.frombuffer(body, f"<u{width}", size, at)
+        at += size * width
 
 
 def _below(numbers: NDArray[Any], limit: int, dtype: type = np.int64) -> NDArray[Any]:
@@ -157,9 +165,9 @@ def _below(numbers: NDArray[Any], limit: int, dtype: type = np.int64) -> NDArray
     return numbers.astype(dtype)
 
 
-def _offsets(sizes: NDArray[Any], count: int, total: int) -> NDArray[np.int64]:
+def _offsets(sizes: NDArray[Any], rows: int, total: int) -> NDArray[np.int64]:
     offsets = np.concatenate([[0], _below(sizes, _MOST).cumsum()])
-    _require(len(sizes) == count and offsets[-1] == total, "the sections' sizes disagree")
+    _require(len(sizes) == rows and offsets[-1] == total, "the sections' sizes disagree")
     return offsets
 
 
@@ -174,7 +182,7 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     decode_rows = _decode_sentences if measure == "phrase" else _decode_counts
     counts = TermCounts(decode_rows(len(ids), len(names), *sections[1:5]), names)
     _require(len(counts.vocabulary) == len(names), "a term is listed twice")
-    texts = _decode_texts(len(ids), *sections[5:]) if header["keep_text"] else None
+    texts = _decode_texts(ids, *sections[5:]) if header["keep_text"] else None
     added = check_count("added", header["added"], 0)
     contents = Contents(tokenizer, weighting, measure, ids, added, counts, texts)
     return contents, list(map(str, header["tokenizer"]["filters"]))
@@ -199,14 +207,19 @@ def _decode_sentences(row_count: int, term_count: int, *sections: NDArray[Any]) 
     return Indexed(sentences.counted(term_count), sentences.marked())
 
 
-def _decode_texts(row_count: int, *sections: NDArray[Any]) -> list[Content]:
+def _decode_texts(ids: list[Id], *sections: NDArray[Any]) -> KeptTexts:
     sizes, data, spans = sections
-    edges, encoded = pairwise(_offsets(sizes, row_count, data.nbytes).tolist()), data.data.cast("B")
-    texts = [str(encoded[start:end], "utf-8", "surrogatepass") for start, end in edges]
+    _require(data.itemsize == 1, "the texts are not bytes")
+    packed = PackedTexts(data, _offsets(sizes, len(ids), len(data)))
+    if data.max(initial=0) > 127:
+        for row in range(len(ids)):
+            packed.text(row)  # so that bad UTF-8 fails now
     headings: dict[int, list[tuple[int, int]]] = {}
     for row, start, end in spans.reshape(-1, 3).tolist():
-        _require(start <= end <= len(texts[row]), "a heading lies outside its text")
+        _require(row < len(ids), "a heading has no document")
         headings.setdefault(row, []).append((start, end))
-    return [
-        Document(text, tuple(headings[row])) if row in headings else text for row, text in enumerate(texts)
-    ]
+    held: dict[Id, Content | int] = dict(zip(ids, count()))
+    for row, own in headings.items():
+        held[ids[row]] = page = Document(packed.text(row), tuple(own))
+        _require(all(start <= end <= len(page.text) for start, end in own), "a heading lies outside its text")
+    return KeptTexts(held, packed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -88,7 +89,9 @@ class TermCounts:
         self._tallied = 0  # the entries that the two fields above take in
 
     @staticmethod
+    @cache
     def empty(phrases: bool) -> TermCounts:
+        """Shared, so not to be appended to."""
         offsets, nothing = np.zeros(1, np.int64), np.empty(0, np.int32)
         sentences = Sequences(offsets, nothing) if phrases else None
         return TermCounts(Indexed(Counts(offsets, nothing, nothing), sentences), [])

@@ -1,11 +1,19 @@
 """Applies the rule for what is HTML to a whole column, without a Python string for each plain text."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
 from textsim.readers import Document, parse_string
 from textsim.readers.html import check_format, is_html
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from textsim.documents.ids import Id
 
 # A text that needs no more reading. Plain ones stay strings, which cost less.
 Content = str | Document
@@ -17,6 +25,30 @@ class Texts(NamedTuple):
 
     def contents(self) -> list[Content]:
         return [self.pages.get(row) or text or "" for row, text in enumerate(self.plain.to_list())]
+
+
+class PackedTexts(NamedTuple):
+    """Texts as a file holds them. Each is decoded only when it is read."""
+
+    utf8: NDArray[np.uint8]
+    offsets: NDArray[np.int64]
+
+    def text(self, row: int) -> str:
+        return str(self.utf8[self.offsets[row] : self.offsets[row + 1]].data, "utf-8", "surrogatepass")
+
+
+class KeptTexts:
+    """A corpus's texts by id. An int stands for that row of `packed`."""
+
+    def __init__(self, held: dict[Id, Content | int], packed: PackedTexts | None = None) -> None:
+        self.held, self.packed = held, packed
+
+    def __getitem__(self, id: Id) -> Document:
+        content = self.held[id]
+        if isinstance(content, int):
+            assert self.packed is not None
+            return Document(self.packed.text(content))
+        return as_document(content)
 
 
 def as_document(content: Content | None) -> Document:
@@ -40,7 +72,11 @@ def read_texts(values: object, name: str, format: str | None) -> Texts:
     column = as_column(values, name)
     if format != "text":
         rows = range(len(column)) if format == "html" else kernels.tokens.find_markup(column)
-        read |= {row: parse_string(text, format) for row in rows if (text := column[row])}
+        pages = {row: text for row in rows if (text := column[row]) and (format or is_html(text))}
+        read |= {row: parse_string(text, "html") for row, text in pages.items()}
     if read:
-        column = as_column([read[row].text if row in read else text for row, text in enumerate(column)])
+        plain = column.to_list()
+        for row, document in read.items():
+            plain[row] = document.text
+        column = as_column(plain)
     return Texts(column, read)

@@ -125,11 +125,13 @@ class Matches:
 
     def to_polars(self) -> Any:
         """A polars DataFrame with the columns left, right and score."""
-        return require("polars", "to_polars()").DataFrame(self._typed_columns())
+        polars = require("polars", "to_polars()")
+        return polars.DataFrame(self._typed_columns(lambda ids: polars.Series(ids, dtype=polars.String)))
 
     def to_arrow(self) -> Any:
         """A pyarrow Table with the columns left, right and score."""
-        return require("pyarrow", "to_arrow()").table(self._typed_columns())
+        arrow = require("pyarrow", "to_arrow()")
+        return arrow.table(self._typed_columns(lambda ids: arrow.array(ids, arrow.string())))
 
     def to_sparse(self) -> Any:
         """A SciPy CSR matrix with each score at its left and right position."""
@@ -139,10 +141,10 @@ class Matches:
     def _columns(self) -> dict[str, NDArray[Any]]:
         return {"left": self.left, "right": self.right, "score": self.score}
 
-    def _typed_columns(self) -> dict[str, Any]:
+    def _typed_columns(self, strings: Callable[[list[str]], Any]) -> dict[str, Any]:
         """A column has one type, so ids that mix numbers and strings all become strings."""
         return {
-            name: list(map(str, column)) if column.dtype == object else column
+            name: strings(list(map(str, column))) if column.dtype == object else column
             for name, column in self._columns().items()
         }
 

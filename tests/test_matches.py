@@ -1,0 +1,64 @@
+import pickle
+
+import numpy as np
+import pytest
+
+from textsim import Corpus, PairSimilarity, StringIndex, _checks
+
+ROWS = [(0, 1, 0.75), (0, 2, 0.5), (1, 2, 0.75)]
+
+
+@pytest.fixture
+def matches():
+    return StringIndex(["abcd", "abce", "abxe"]).pairs()
+
+
+def test_rows_are_named_tuples_of_plain_values(matches):
+    assert list(matches) == ROWS and len(matches) == 3
+    assert matches[-1] == PairSimilarity(left=1, right=2, score=0.75)
+    assert list(map(type, matches[0])) == [int, int, float]
+    assert list(pickle.loads(pickle.dumps(matches))) == ROWS
+
+
+def test_conversions(matches):
+    assert list(matches.to_pandas().itertuples(index=False)) == ROWS
+    assert matches.to_polars().rows() == ROWS
+    assert [tuple(row.values()) for row in matches.to_arrow().to_pylist()] == ROWS
+    assert matches.to_sparse().toarray().tolist() == [[0, 0.75, 0.5], [0, 0, 0.75], [0, 0, 0]]
+
+
+@pytest.mark.parametrize(("ids", "expected"), [(["a", "b"], ("a", "b")), ([7, "b"], ("7", "b"))])
+def test_a_typed_column_has_one_type(ids, expected):
+    corpus = Corpus(["kite", "kite"], ids)
+    assert corpus.pairs().to_polars().rows() == [(*expected, 1.0)]
+    assert corpus.pairs().to_arrow().to_pylist() == [{"left": expected[0], "right": expected[1], "score": 1}]
+
+
+def test_an_empty_result_keeps_the_type_of_its_ids():
+    none = Corpus(["kite", "soup"], ["a", "b"]).pairs(0.5)
+    assert str(none.to_arrow().schema.field("left").type) == "string"
+    assert str(none.to_polars().schema["left"]) == "String"
+
+
+def test_displays_are_short_and_keep_ids_as_text():
+    found = Corpus(["kite"] * 6, [f"<b>{number}" for number in range(6)]).pairs()
+    assert repr(found).splitlines()[0] == "Matches: 15 pairs, the first 10 shown"
+    assert "<b>" not in found._repr_html_() and found._repr_html_().count("<tr>") == 11
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda texts: Corpus(texts).pairs(),
+        lambda texts: Corpus(texts).pairs(0.4),
+        lambda texts: Corpus(texts).pairs(0.9),
+        lambda texts: Corpus(texts).matrix(),
+        lambda texts: Corpus(texts, measure="phrase").pairs(0.9),
+        lambda texts: StringIndex(texts).pairs(),
+        lambda texts: StringIndex(texts).pairs(0.9),
+    ],
+)
+def test_a_result_too_large_for_memory_is_refused(call, monkeypatch):
+    monkeypatch.setattr(_checks, "memory_limit", lambda: 500_000)
+    with pytest.raises(MemoryError, match="threshold= or k="):
+        call(np.full(300, "red kite"))

@@ -1,0 +1,59 @@
+import threading
+
+import numpy as np
+import pytest
+
+from textsim._files import atomic_write, refuse_overwrite
+from textsim._optional import require
+from textsim._parallel import map_blocks, map_sized_blocks
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_blocks_come_back_in_order(workers):
+    assert map_blocks(lambda *span: span, 7, 3, workers) == [(0, 3), (3, 6), (6, 7)]
+    assert map_blocks(lambda *span: span, 0, 3, workers) == []
+
+
+def test_sized_blocks_cover_every_row_once():
+    spans = map_sized_blocks(range, np.array([1, 90, 1, 1, 40, 0, 0, 7]), (10, 30), 2)
+    assert len(spans) > 1 and [row for span in spans for row in span] == list(range(8))
+
+
+def test_a_failure_stops_the_other_blocks_and_leaves_no_thread():
+    started, threads = [], threading.active_count()
+
+    def task(start, _):
+        started.append(start)
+        raise KeyError(start)
+
+    with pytest.raises(KeyError):
+        map_blocks(task, 1000, 1, 3)
+    assert len(started) <= 3 and threading.active_count() == threads
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (target := tmp_path / "out").write_bytes(b"old")
+    with pytest.raises(KeyboardInterrupt), atomic_write(target) as file:
+        file.write(b"new")
+        raise KeyboardInterrupt
+    assert target.read_bytes() == b"old" and list(tmp_path.iterdir()) == [target]
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    (target := tmp_path / "out").touch(0o600)
+    mode = target.stat().st_mode
+    with atomic_write(target) as file:
+        file.write(b"new")
+    assert target.read_bytes() == b"new" and target.stat().st_mode == mode
+
+
+def test_an_input_is_known_under_any_name(tmp_path):
+    (source := tmp_path / "in").touch()
+    (tmp_path / "link").hardlink_to(source)
+    with pytest.raises(ValueError, match="is an input"):
+        refuse_overwrite(tmp_path / "link", ["http://127.0.0.1/", source])
+
+
+def test_a_missing_extra_is_named():
+    with pytest.raises(ModuleNotFoundError, match=r"reading PDFs needs no_such_package.*\[pdf\]"):
+        require("no_such_package", "reading PDFs", "pdf")

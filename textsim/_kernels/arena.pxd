@@ -2,6 +2,23 @@
 
 from libc.stdlib cimport calloc, free
 
+
+cdef extern from * nogil:
+    """
+    #ifdef __linux__
+    #include <sys/mman.h>
+    #endif
+    /* As NumPy does for its arrays: faulting in small pages takes longer than filling them. */
+    static inline void prefer_huge_pages(char *start, size_t size) {
+    #ifdef MADV_HUGEPAGE
+        size_t skipped = -(size_t)start % 4096;
+        if (size >= 4 << 20) madvise(start + skipped, size - skipped, MADV_HUGEPAGE);
+    #endif
+    }
+    """
+    void prefer_huge_pages(char* start, size_t size)
+
+
 cdef enum:
     ALIGNMENT = 64
 
@@ -15,6 +32,7 @@ cdef inline void* allocate(Arena* arena, Py_ssize_t size) except NULL nogil:
     if start == NULL:
         with gil:
             raise MemoryError
+    prefer_huge_pages(start, size)
     (<void**>start)[0] = arena.newest
     arena.newest = start
     return start + ALIGNMENT - <size_t>start % ALIGNMENT

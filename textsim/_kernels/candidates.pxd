@@ -64,12 +64,11 @@ cdef inline int consider(
 cdef inline int scan(const Search* search, Query* query, double* dense) except -1 nogil:
     """With no index, take each document's product with the query. `dense` has a zero a term."""
     cdef Py_ssize_t document
-    cdef double cosine
+    cdef double cosine, norms
     spread(search.queries, query.row, dense, 1)
     for document in range(query.lowest, search.documents.count):
-        cosine = dot(dense, search.documents, document)
-        if cosine > 0:
-            cosine /= sqrt(search.queries.squares[query.row] * search.documents.squares[document])
+        norms = sqrt(search.queries.squares[query.row] * search.documents.squares[document])
+        cosine = dot(dense, norms, search.documents, document) / max(norms, 1.0)
         consider(search, query, document, <float>cosine, <float>cosine)
     spread(search.queries, query.row, dense, 0)
     return 0

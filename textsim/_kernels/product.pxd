@@ -9,7 +9,7 @@ from libc.stdint cimport INT16_MAX, int16_t, int32_t, int64_t, uint16_t, uint32_
 
 from textsim._kernels.arena cimport Arena, allocate
 from textsim._kernels.candidates cimport ALL, LATER, OTHERS, Search, offer_cosine
-from textsim._kernels.packing cimport STEPS, Head, Packed, Slot
+from textsim._kernels.packing cimport STEPS, Head, Packed, Slot, slack
 from textsim._kernels.shortlist cimport Shortlist
 from textsim._kernels.simd cimport lowest_bit
 
@@ -61,7 +61,11 @@ cdef struct Product:
 
 
 cdef inline int32_t steps_short(const Product* product, Py_ssize_t slot) noexcept nogil:
-    return <int32_t>(product.shortlists[slot].floor * (STEPS - 2)) - product.queries.slots[slot].slack
+    """A sum that is too low for a query's floor; -1 if even 0 may not be."""
+    cdef const Slot* own = product.queries.slots + slot
+    cdef uint32_t lightest = own.lightest * product.documents.lightest
+    cdef int32_t steps = <int32_t>(product.shortlists[slot].floor * (STEPS - 2))
+    return max(steps - slack(steps, own.size, lightest), 0 if lightest >> 16 else -1)
 
 
 cdef inline void set_bar(const Product* product, Py_ssize_t slot) noexcept nogil:
@@ -71,7 +75,7 @@ cdef inline void set_bar(const Product* product, Py_ssize_t slot) noexcept nogil
 cdef inline Shortlist* sure_shortlist(const Product* product, Py_ssize_t row) noexcept nogil:
     """A row's list, or NULL if it was given up or a sum that was rounded down to 0 might belong in it."""
     cdef Py_ssize_t slot = product.queries.slot_of[row]
-    if product.search.queries.squares[row] == 0:
+    if not product.queries.slots[slot].size:
         return product.shortlists + slot
     if product.shortlists[slot].floor == GIVEN_UP or steps_short(product, slot) < 0:
         return NULL
@@ -99,12 +103,14 @@ cdef inline int take_hit(
 ) except -1 nogil:
     cdef Shortlist* shortlist = product.shortlists + slot
     cdef const Slot* own = product.queries.slots + slot
-    cdef float least = (sum + <int>ZERO) * <float>(1.0 / STEPS)
-    cdef float most = (sum + <int>ZERO + min(own.slack, other.slack)) * <float>(1.0 / (STEPS - 2))
+    cdef float floor = shortlist.floor
+    cdef int32_t steps = sum + <int>ZERO
+    cdef int32_t lacking = slack(steps, min(own.size, other.size), own.lightest * other.lightest)
+    cdef float least = steps * <float>(1.0 / STEPS), most = (steps + lacking) * <float>(1.0 / (STEPS - 2))
     offer_cosine(&product.search, shortlist, own.row, other.row, least, most)
-    if shortlist.k:
-        if shortlist.count > 4 * shortlist.k + MOST_TIES:
-            shortlist.floor = GIVEN_UP
+    if shortlist.k and shortlist.count > 4 * shortlist.k + MOST_TIES:
+        shortlist.floor = GIVEN_UP
+    if shortlist.floor != floor:
         set_bar(product, slot)
     return 0
 

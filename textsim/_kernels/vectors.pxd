@@ -1,7 +1,7 @@
 """Sparse document vectors, their exact dot products, and the formula that makes a score of one.
 
-Sums carry their rounding error along (Ogita, Rump and Oishi 2005, Sum2). No weight is below 1, so the
-carried error is itself exact and the sum is correctly rounded: every order of the terms gives the same one.
+Sums carry their rounding error along (Ogita, Rump and Oishi 2005). No weight is below 1, so the carried
+error is itself exact and the sum is correctly rounded: every order of the terms gives the same one.
 """
 
 from libc.math cimport sqrt
@@ -56,12 +56,18 @@ cdef inline void spread(const Vectors* rows, Py_ssize_t row, double* dense, doub
         dense[rows.terms[entry]] = scale * weight(rows, entry)
 
 
-cdef inline double dot(const double* dense, const Vectors* rows, Py_ssize_t row) noexcept nogil:
-    cdef Sum sum = Sum(0, 0)
+cdef inline double dot(const double* dense, double norms, const Vectors* rows, Py_ssize_t row) noexcept nogil:
+    """`norms` is the product of the two norms.
+
+    The total starts above any sum, so that each addition's error takes two more steps and not five.
+    """
+    cdef double start = 2 * norms + 1, total = start, error = 0, value, before
     cdef int64_t entry
     for entry in range(rows.offsets[row], rows.offsets[row + 1]):
-        add(&sum, dense[rows.terms[entry]] * weight(rows, entry))
-    return sum.rounded + sum.error
+        value, before = dense[rows.terms[entry]] * weight(rows, entry), total
+        total += value
+        error += value - (total - before)
+    return (total - start) + error
 
 
 cdef inline double closeness(const Formula* formula, double product, double a, double b) noexcept nogil:
@@ -87,7 +93,7 @@ cdef inline double exact_score(
     const Formula* formula, const double* dense, double dense_square, const Vectors* rows, Py_ssize_t row
 ) noexcept nogil:
     """The score, to 12 decimals, of a row that has been spread against one of `rows`."""
-    cdef double product = dot(dense, rows, row)
+    cdef double product = dot(dense, sqrt(dense_square * rows.squares[row]), rows, row)
     cdef double WHOLE = 4503599627370496.0  # adding 2**52 rounds to a whole number, half to even
     if product == 0:
         return 0

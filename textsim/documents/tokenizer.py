@@ -7,9 +7,9 @@ and each distinct word is filtered, only once; the results reach the texts as ta
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import compress, pairwise
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
+from itertools import chain, compress, filterfalse, pairwise
 from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
@@ -22,7 +22,7 @@ from textsim._parallel import map_blocks, map_sized_blocks
 from textsim.documents.machine import blank_all_but_words, code_points, window_machine, word_machine
 from textsim.documents.rows import Counts, Sequences, stack_rows
 from textsim.documents.stop_words import ENGLISH
-from textsim.documents.texts import read_texts
+from textsim.documents.texts import read_content
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -31,6 +31,7 @@ TermFilter = Callable[[str], str | None]
 
 # Characters to a block. Smaller ones meet the same words again; larger ones are slow to answer Ctrl-C.
 _BLOCK_SIZES = (1 << 19, 1 << 24)
+_LONGEST_REMEMBERED_TEXT, _MOST_REMEMBERED = 1000, 50_000
 
 
 def _compose(text: str) -> str:
@@ -115,15 +116,36 @@ class Tokenizer:
             char_ngrams=None if char_ngrams is None else check_count("char_ngrams", char_ngrams),
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def __repr__(self) -> str:
         stop_words = "english" if self.stop_words == ENGLISH else sorted(self.stop_words) or None
-        options = {**vars(self), "stop_words": stop_words}
+        options = {**self.__getstate__(), "stop_words": stop_words}
         return f"Tokenizer({', '.join(f'{name}={value!r}' for name, value in options.items())})"
 
     def __call__(self, text: str | None, format: str | None = None) -> list[str]:
         """The terms of a plain text or HTML page, in order; `format` is "text" or "html" to say which."""
-        sequences, terms = self.sequences(read_texts([text], "text", format).plain)
-        return [terms[number] for number in sequences.terms.tolist()]
+        content = read_content(text, "text", format)
+        plain = content if isinstance(content, str) else content.text
+        if self.char_ngrams or len(plain) > _LONGEST_REMEMBERED_TEXT:
+            return self._term_lists([plain])[0]
+        # The kernels cost some 50 µs to set going, which a short text of familiar words can do without.
+        known, pieces = self._known_pieces, plain.split()
+        if new := list(set(filterfalse(known.__contains__, pieces))):
+            known.update(zip(new, self._term_lists(new), strict=True))
+            if len(known) > _MOST_REMEMBERED:
+                vars(self).pop("_known_pieces", None)
+        return list(chain.from_iterable(map(known.__getitem__, pieces)))
+
+    @cached_property
+    def _known_pieces(self) -> dict[str, list[str]]:
+        return {}
+
+    def _term_lists(self, texts: list[str]) -> list[list[str]]:
+        (offsets, numbers), names = self.sequences(as_column(texts))
+        terms = list(map(names.__getitem__, numbers.tolist()))
+        return [terms[start:stop] for start, stop in pairwise(offsets.tolist())]
 
     def sequences(
         self, texts: Column, workers: int | None = None, label: str | None = None

@@ -1,3 +1,6 @@
+import signal
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -37,6 +40,23 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         file.write(b"new")
         raise KeyboardInterrupt
     assert target.read_bytes() == b"old" and list(tmp_path.iterdir()) == [target]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot remove an open file")
+def test_a_terminated_write_leaves_nothing(tmp_path):
+    code = """
+import signal, textsim._files
+with textsim._files.atomic_write("out"):
+    signal.raise_signal(signal.SIGTERM)
+"""
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGTERM
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_progress_bar_leaves_no_thread():
+    threads = threading.active_count()
+    map_blocks(range, 10, 1, 1, "Counting")
+    assert threading.active_count() == threads
 
 
 def test_a_replaced_file_keeps_its_permissions(tmp_path):

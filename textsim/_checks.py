@@ -34,9 +34,8 @@ def check_limits(threshold: object, k: object, searching: bool = False) -> tuple
     """The `threshold` and `k` of a call. A search with neither gives the best few."""
     if searching and threshold is None and k is None:
         return None, DEFAULT_SEARCH_K
-    return None if threshold is None else check_threshold(threshold), None if k is None else check_count(
-        "k", k
-    )
+    least = None if threshold is None else check_threshold(threshold)
+    return least, None if k is None else check_count("k", k)
 
 
 def check_choice(name: str, value: object, known: Collection[str]) -> str:

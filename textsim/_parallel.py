@@ -37,7 +37,9 @@ def progress_bar(total: int | None, label: str | None) -> Iterator[Callable[[int
         return
     from tqdm import tqdm
 
-    with tqdm(total=total, desc=label, unit="", unit_scale=True, delay=0.5, leave=False) as bar:
+    # The monitor is a thread that outlives the bar, and a process with threads cannot safely fork.
+    unmonitored = type("Bar", (tqdm,), {"monitor_interval": 0})
+    with unmonitored(total=total, desc=label, unit="", unit_scale=True, delay=0.5, leave=False) as bar:
         yield bar.update
 
 

@@ -48,11 +48,16 @@ def widen_unseen(api: Any, page: Any) -> bool:
             continue
         api.FPDFPageObj_GetBounds(item, left, bottom, right, top)
         if left.value == right.value and not api.FPDFFont_GetIsEmbedded(api.FPDFTextObj_GetFont(item)):
-            api.FPDFTextObj_SetTextRenderMode(item, api.FPDF_TEXTRENDERMODE_STROKE)
-            api.FPDFPageObj_SetStrokeWidth(item, 1.0)
-            api.FPDFPageObj_Transform(item, 1, 0, 0, 1, 0, 0)  # has its bounds worked out again
+            widen(api, item)
             widened = True
     return widened
+
+
+def widen(api: Any, item: Any) -> None:
+    """Have a text object drawn as an outline, which covers an area."""
+    api.FPDFTextObj_SetTextRenderMode(item, api.FPDF_TEXTRENDERMODE_STROKE)
+    api.FPDFPageObj_SetStrokeWidth(item, 1.0)
+    api.FPDFPageObj_Transform(item, 1, 0, 0, 1, 0, 0)  # has its bounds worked out again
 
 
 def spell_from_the_right(text: str, api: Any, page: Any) -> str:

@@ -4,16 +4,28 @@
 The two-string functions are public as they stand, since a Python wrapper would double a short call's time.
 """
 
-from cpython.object cimport PyObject
+from cpython.object cimport PyObject, PyTypeObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_SET_ITEM
+from cpython.type cimport PyType_IsSubtype
 
 from textsim._kernels cimport jaro, scorers
 from textsim._kernels.alignment cimport Edit, align
+from textsim._kernels.compared cimport are_short, compare_short
 from textsim._kernels.ends cimport drop_common_ends
 from textsim._kernels.measures cimport INDEL, LEVENSHTEIN, OSA
 from textsim._kernels.scratch cimport SECOND_SPARE, Scratch, free_scratch, new_scratch, room
 from textsim._kernels.simd cimport detect_simd
-from textsim._kernels.text cimport Text, is_unicode, make_ready, text_of
+from textsim._kernels.text cimport (
+    Text,
+    compact_text,
+    is_compact,
+    is_unicode,
+    make_ready,
+    text_of,
+    unicode_length,
+)
 
 from textsim._checks import check_count
 from textsim._kernels import cells  # no-cython-lint
@@ -24,12 +36,18 @@ from textsim._kernels import lookup  # no-cython-lint
 from textsim._kernels import phrases  # no-cython-lint
 from textsim._kernels import rows  # no-cython-lint
 
+
+cdef extern from "Python.h":
+    object PyType_GenericAlloc(PyTypeObject*, Py_ssize_t)
+    void PyObject_GC_UnTrack(PyObject*)
+
 BACKEND = "compiled"
 SIMD = ("scalar", "128", "256")[detect_simd()]
 
 cdef enum:
     # Up to this total length a call is too brief to gain from releasing the GIL, or to check for Ctrl-C.
     BRIEF = 2048
+    FEW_EDITS = 128
 
 # Serves brief calls, which hold the GIL throughout and run no Python code.
 cdef Scratch* brief_scratch = new_scratch()
@@ -69,8 +87,12 @@ cdef inline Py_ssize_t text_distance(int measure, Text a, Text b, Py_ssize_t lim
     return scorers.distance(brief_scratch, measure, a, b, limit)
 
 
-cdef inline Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
+cdef Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
     cdef Text a_text, b_text
+    if max_distance is None and is_compact(<PyObject*>a) and is_compact(<PyObject*>b):
+        a_text, b_text = compact_text(<PyObject*>a), compact_text(<PyObject*>b)
+        if are_short(a_text, b_text):
+            return compare_short(measure, a_text, b_text)
     read_pair(a, b, &a_text, &b_text)
     return text_distance(measure, a_text, b_text, read_limit(max_distance))
 
@@ -95,10 +117,8 @@ def indel(a, b, max_distance=None):
 
 def distance_similarity(a, b):
     """The percentage ``100 - levenshtein(a, b) / longest * 100``; 100.0 for two empty strings."""
-    cdef Text a_text, b_text
-    read_pair(a, b, &a_text, &b_text)
-    cdef double distance = text_distance(LEVENSHTEIN, a_text, b_text, PY_SSIZE_T_MAX)
-    return 100 - distance / max(a_text.size, b_text.size, 1) * 100
+    cdef double distance = pair_distance(LEVENSHTEIN, a, b, None)
+    return 100 - distance / max(unicode_length(<PyObject*>a), unicode_length(<PyObject*>b), 1) * 100
 
 
 def jaro_winkler(a, b):
@@ -117,21 +137,43 @@ def jaro_winkler(a, b):
     return score
 
 
-def edit_steps(a, b):
+cdef list make_edits(type edit_type, const Edit* edits, Py_ssize_t count, Py_ssize_t start):
+    cdef tuple kinds = ("insert", "delete", "replace")
+    cdef list made = [None] * count
+    cdef Py_ssize_t i
+    for i in range(count):
+        # Calling a named tuple's class would take ten times as long as finding the edit.
+        edit = PyType_GenericAlloc(<PyTypeObject*>edit_type, 3)
+        set_item(edit, 0, kinds[edits[i].kind])
+        set_item(edit, 1, start + edits[i].source)
+        set_item(edit, 2, start + edits[i].target)
+        PyObject_GC_UnTrack(<PyObject*>edit)
+        made[i] = edit
+    return made
+
+
+cdef inline void set_item(new_tuple, Py_ssize_t i, item) noexcept:
+    Py_INCREF(item)
+    PyTuple_SET_ITEM(new_tuple, i, item)
+
+
+def edit_steps(a, b, type edit_type not None):
+    if not PyType_IsSubtype(edit_type, tuple):
+        raise TypeError("edits must be tuples")
     cdef Text a_text, b_text
     read_pair(a, b, &a_text, &b_text)
-    cdef Py_ssize_t start = drop_common_ends(&a_text, &b_text), i
+    cdef Py_ssize_t start = drop_common_ends(&a_text, &b_text)
     cdef Py_ssize_t count = text_distance(LEVENSHTEIN, a_text, b_text, PY_SSIZE_T_MAX)
-    cdef tuple kinds = ("insert", "delete", "replace")
+    cdef Edit[FEW_EDITS] few
     cdef Edit* edits
-    # Making the tuples may run Python code, so even a brief call needs memory of its own.
+    if count <= FEW_EDITS and a_text.size + b_text.size <= BRIEF:
+        align(brief_scratch, a_text, b_text, count, few)
+        return make_edits(edit_type, few, count, start)
     cdef Scratch* scratch = new_scratch()
     try:
         with nogil:
             edits = <Edit*>room(&scratch.buffers[SECOND_SPARE], count * sizeof(Edit))
             align(scratch, a_text, b_text, count, edits)
-        return [
-            (kinds[edits[i].kind], start + edits[i].source, start + edits[i].target) for i in range(count)
-        ]
+        return make_edits(edit_type, edits, count, start)
     finally:
         free_scratch(scratch)

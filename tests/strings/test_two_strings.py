@@ -75,6 +75,16 @@ def test_distances_and_their_limits(measure, lengths, count):
             assert function(a, b, limit) == min(expected, limit + 1)
 
 
+@pytest.mark.parametrize("alphabet", ["abc", "aя", "aя\U0001f375"])
+def test_every_length_with_no_common_end(alphabet):
+    rng = random.Random(6)
+    for length in range(260):
+        for other in (length, rng.randrange(300)):
+            a, b = f"<{random_text(rng, alphabet, length)}>", random_text(rng, alphabet, other + 2)
+            assert [f(a, b) for f in (levenshtein, osa, indel)] == [f(a, b) for f in DISTANCES.values()]
+            assert jaro_winkler(a, b) == expected_similarity("jaro_winkler", a, b)
+
+
 @pytest.mark.parametrize("length", [512, 1024])
 def test_swaps_across_every_word_and_strip_border(length):
     a = "".join(map(chr, range(length + 32)))
@@ -89,7 +99,7 @@ def test_jaro_winkler_matches_rapidfuzz_to_the_last_bit():
         assert jaro_winkler(a, b) == jaro_winkler(b, a) == expected_similarity("jaro_winkler", a, b)
 
 
-@pytest.mark.parametrize(("lengths", "count"), [(range(8), 500), (SHORT, 200), (AROUND_STRIPS, 40)])
+@pytest.mark.parametrize(("lengths", "count"), [(range(8), 500), (SHORT, 200), (AROUND_STRIPS, 40), (LONG, 8)])
 def test_edits_are_shortest_and_the_same_on_each_back_end(lengths, count):
     rng = random.Random(4)
     for _ in range(count):
@@ -97,7 +107,7 @@ def test_edits_are_shortest_and_the_same_on_each_back_end(lengths, count):
         steps = edits(a, b)
         assert len(steps) == DISTANCES["levenshtein"](a, b)
         assert applied(steps, a, b) == b
-        assert steps == specified_steps(a, b)
+        assert steps == specified_steps(a, b, Edit)
 
 
 @pytest.mark.compiled

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import accumulate
+from typing import TypeVar
 
 from textsim._fallback.scorers import LEVENSHTEIN, common_start, last_column, read_pair
 
 Step = tuple[str, int, int]
+Edit = TypeVar("Edit", bound=Step)
 
 
-def edit_steps(a: str, b: str) -> list[Step]:
+def edit_steps(a: str, b: str, edit_type: type[Edit]) -> list[Edit]:
     """The (kind, source, target) of each edit between the common start and the common end.
 
     Of all shortest lists it is the one that inserts first and deletes last.
@@ -16,7 +18,8 @@ def edit_steps(a: str, b: str) -> list[Step]:
     a, b = read_pair(a, b)
     start = common_start(a, b)
     end = common_start(a[start:][::-1], b[start:][::-1])
-    return list(_align(a[start : len(a) - end], b[start : len(b) - end], start, start))
+    steps = _align(a[start : len(a) - end], b[start : len(b) - end], start, start)
+    return [tuple.__new__(edit_type, step) for step in steps]
 
 
 def _align(a: str, b: str, source: int, target: int) -> Iterator[Step]:

@@ -4,10 +4,11 @@ Invariant: of all shortest paths through the matrix this is the one furthest to 
 first and deletes last, so the answer does not depend on where the halving stops. Hirschberg (1975).
 """
 
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from textsim._kernels.alphabet cimport symbols_of
-from textsim._kernels.band cimport Band, rise, sweep
+from textsim._kernels.band cimport Band, offset, rise, sweep
 from textsim._kernels.measures cimport LEVENSHTEIN
 from textsim._kernels.scratch cimport (
     A_POINTS,
@@ -18,14 +19,18 @@ from textsim._kernels.scratch cimport (
     Buffer,
     Scratch,
     room,
+    spend,
 )
 from textsim._kernels.text cimport Text, part_of, point_at
-from textsim._kernels.word cimport WORD_ROWS, Rows, clear_masks, equal_rows, set_masks, start, step_from_top
+from textsim._kernels.word cimport WORD_ROWS, Carry, Rows, clear_masks, equal_rows, set_masks, start, step
 
 cdef enum:
     INSERT
     DELETE
     REPLACE
+
+cdef enum:
+    MOST_KEPT = 1 << 15  # columns of a word: half a megabyte
 
 cdef struct Edit:
     int kind
@@ -42,40 +47,83 @@ cdef struct Alignment:
 cdef struct Box:
     Py_ssize_t top, bottom, left, right, distance
 
+cdef struct Column:
+    uint64_t rises, falls
+
+# The words of a box's band. Each has `stride` entries, for the columns from its `first_column`.
+cdef struct Kept:
+    Column* columns
+    Py_ssize_t words, stride, low, high
+
+
+cdef inline Kept band_of(Box box) noexcept nogil:
+    cdef Py_ssize_t height = box.bottom - box.top, width = box.right - box.left, target = width - height
+    cdef Py_ssize_t slack = (box.distance - offset(target, 0)) // 2
+    cdef Py_ssize_t low = min(target, 0) - slack, high = max(target, 0) + slack
+    return Kept(NULL, (height + WORD_ROWS - 1) // WORD_ROWS, min(width, WORD_ROWS + high - low) + 1, low, high)
+
+
+cdef inline Py_ssize_t first_column(const Kept* kept, Py_ssize_t word) noexcept nogil:
+    return max(WORD_ROWS * word + kept.low, 0)
+
+
+cdef inline int keep_columns(Scratch* scratch, Text a, Text b, Kept* kept) except -1 nogil:
+    cdef Py_ssize_t word, j, count = kept.words * kept.stride
+    kept.columns = <Column*>room(&scratch.buffers[FIRST_SPARE], sizeof(Column) * count + b.size)
+    cdef uint8_t* edges = <uint8_t*>(kept.columns + count)
+    cdef Column* column
+    cdef Text pattern
+    cdef Rows rows
+    cdef Carry carry
+    memset(edges, 0, b.size)
+    for word in range(kept.words):
+        pattern = part_of(a, WORD_ROWS * word, min(WORD_ROWS * (word + 1), a.size))
+        set_masks(scratch.masks, pattern)
+        start(&rows, ~<uint64_t>0)
+        column = kept.columns + word * kept.stride
+        column[0] = Column(rows.rises, rows.falls)
+        for j in range(first_column(kept, word), min(WORD_ROWS * (word + 1) + kept.high, b.size)):
+            carry = Carry(edges[j] >> 1, edges[j] & 1, 0)
+            step(LEVENSHTEIN, &rows, equal_rows(scratch.masks, b, j), &carry)
+            edges[j] = <uint8_t>(2 * carry.stays + carry.falls)
+            column += 1
+            column[0] = Column(rows.rises, rows.falls)
+        clear_masks(scratch.masks, pattern)
+    return spend(scratch, count)
+
 
 cdef inline int trace(Scratch* scratch, const Alignment* texts, Box box, Edit* edits) except -1 nogil:
-    """Walk back through a box of at most 64 rows, or of no columns, keeping every column."""
+    """Walk back through a box, keeping every column of its band."""
     cdef Text a = part_of(texts.a, box.top, box.bottom), b = part_of(texts.b, box.left, box.right)
-    cdef uint64_t* rises = <uint64_t*>room(&scratch.buffers[FIRST_SPARE], 16 * (b.size + 1))
-    cdef uint64_t* falls = rises + b.size + 1
-    cdef Py_ssize_t i = a.size, j, left = box.distance
-    cdef Rows rows
+    cdef Py_ssize_t i = a.size, j = b.size, left = box.distance, word
+    cdef Kept kept = band_of(box)
+    cdef const Column* column
     cdef int kind
-    if b.size:
-        set_masks(scratch, a)
-        start(&rows, ~<uint64_t>0)
-        for j in range(b.size):
-            falls[j] = rows.falls  # of the column before
-            step_from_top(LEVENSHTEIN, &rows, equal_rows(scratch, b, j))
-            rises[j] = rows.rises
-        clear_masks(scratch, a)
-    j = b.size
+    keep_columns(scratch, a, b, &kept)
     while left:
-        if i == 0:
-            kind = INSERT
-        elif j == 0 or rises[j - 1] >> (i - 1) & 1:
-            kind = DELETE
-        elif point_at(a, i - 1) == point_at(b, j - 1):
-            i -= 1
-            j -= 1
-            continue
-        else:
-            kind = INSERT if falls[j - 1] >> (i - 1) & 1 else REPLACE
+        kind = INSERT
+        if i:
+            word = (i - 1) >> 6
+            column = kept.columns + word * kept.stride + (j - first_column(&kept, word))
+            if column.rises >> ((i - 1) & 63) & 1:
+                kind = DELETE
+            elif point_at(a, i - 1) == point_at(b, j - 1):
+                i -= 1
+                j -= 1
+                continue
+            elif not (column - 1).falls >> ((i - 1) & 63) & 1:
+                kind = REPLACE
         i -= kind != INSERT
         j -= kind != DELETE
         left -= 1
         edits[left] = Edit(kind, box.top + i, box.left + j)
     return 0
+
+
+cdef inline bint can_trace(Box box) noexcept nogil:
+    """Tell whether the box's band is small, or no larger than a row or a column."""
+    cdef Kept kept = band_of(box)
+    return kept.words <= 1 or kept.stride == 1 or kept.words <= MOST_KEPT // kept.stride
 
 
 cdef inline int halve(Scratch* scratch, const Alignment* texts, Box box, Box* upper) except -1 nogil:
@@ -108,7 +156,7 @@ cdef inline int halve(Scratch* scratch, const Alignment* texts, Box box, Box* up
 cdef inline int align_box(Scratch* scratch, const Alignment* texts, Box box, Edit* edits) except -1 nogil:
     cdef Box upper
     while box.distance:
-        if box.bottom - box.top <= WORD_ROWS or box.left == box.right:
+        if can_trace(box):
             return trace(scratch, texts, box, edits)
         halve(scratch, texts, box, &upper)
         align_box(scratch, texts, upper, edits)
@@ -129,9 +177,10 @@ cdef inline int align(Scratch* scratch, Text a, Text b, Py_ssize_t distance, Edi
     """Write the `distance` edits that turn `a` into `b`, in order."""
     cdef Alignment texts
     texts.a, texts.b = a, b
-    if a.size > WORD_ROWS:
+    cdef Box box = Box(0, a.size, 0, b.size, distance)
+    if not can_trace(box):
         texts.a_forward = symbols_of(scratch, a, &scratch.buffers[A_SYMBOLS])
         texts.b_forward = symbols_of(scratch, b, &scratch.buffers[B_SYMBOLS])
         texts.a_backward = backward_symbols(scratch, a, &scratch.buffers[A_POINTS])
         texts.b_backward = backward_symbols(scratch, b, &scratch.buffers[B_POINTS])
-    return align_box(scratch, &texts, Box(0, a.size, 0, b.size, distance), edits)
+    return align_box(scratch, &texts, box, edits)

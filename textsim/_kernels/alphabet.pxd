@@ -4,14 +4,15 @@ Latin-1 keeps its own numbers. Other code points are numbered as they are first 
 entries for each block in use. Invariant: a scratch never changes a number that it has given.
 """
 
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memset
 
-from textsim._kernels.scratch cimport SYMBOL_PAGES, Buffer, Scratch, room, zeroed_room
+from textsim._kernels.scratch cimport PAGE_NUMBERS, SYMBOL_PAGES, Buffer, Scratch, room, zeroed_room
 from textsim._kernels.text cimport LATIN1, Text, code_points
 
 cdef enum:
     MARGIN = 8  # readable symbols before and after a text
+    BLOCKS = 0x1100
 
 
 cdef inline Py_ssize_t alphabet_size(const Scratch* scratch) noexcept nogil:
@@ -29,15 +30,16 @@ cdef inline uint32_t* symbols_of(Scratch* scratch, Text text, Buffer* buffer) ex
     code_points(text, symbols)
     if text.kind == LATIN1:
         return symbols
+    cdef uint16_t* page_of = <uint16_t*>zeroed_room(&scratch.buffers[PAGE_NUMBERS], 2 * BLOCKS)
     if not scratch.pages:
         pages = add_page(scratch, 0)
         for i in range(256):
             pages[i] = i
     for i in range(text.size):
         point = symbols[i]
-        if not scratch.page_of[point >> 8]:
+        if not page_of[point >> 8]:
             pages = add_page(scratch, point >> 8)
-        entry = pages + 256 * (scratch.page_of[point >> 8] - 1) + (point & 0xFF)
+        entry = pages + 256 * (page_of[point >> 8] - 1) + (point & 0xFF)
         if not entry[0] and point:
             entry[0] = alphabet_size(scratch)
             scratch.wide_symbols += 1
@@ -48,5 +50,5 @@ cdef inline uint32_t* symbols_of(Scratch* scratch, Text text, Buffer* buffer) ex
 cdef inline uint32_t* add_page(Scratch* scratch, uint32_t block) except NULL nogil:
     cdef void* pages = zeroed_room(&scratch.buffers[SYMBOL_PAGES], 4 * 256 * (scratch.pages + 1))
     scratch.pages += 1
-    scratch.page_of[block] = scratch.pages
+    (<uint16_t*>scratch.buffers[PAGE_NUMBERS].data)[block] = scratch.pages
     return <uint32_t*>pages

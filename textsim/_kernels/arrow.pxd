@@ -6,7 +6,7 @@ Format: https://arrow.apache.org/docs/format/CDataInterface.html
 
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 
-from textsim._kernels.text cimport MISSING, UTF8, Text, make_text
+from textsim._kernels.text cimport MISSING, UTF8, Text, make_text, text_after
 
 
 cdef struct ArrowSchema:
@@ -97,13 +97,14 @@ cdef inline Text arrow_text(const ArrowArray* array, Layout layout, int64_t row)
     if layout.strings == b"v":
         view = <const StringView*>array.buffers[1] + array.offset + row
         if view.size <= INLINE_BYTES:
-            return make_text(&view.prefix, view.size, UTF8)
-        return make_text(<const char*>array.buffers[2 + view.buffer] + view.start, view.size, UTF8)
+            return text_after(row * sizeof(StringView), &view.prefix, view.size, UTF8)
+        start = view.start
+        return text_after(start, <const char*>array.buffers[2 + view.buffer] + start, view.size, UTF8)
     start = offset_at(array, layout.strings, row)
     size = offset_at(array, layout.strings, row + 1) - start
     if array.buffers[2] == NULL:  # allowed when every string is empty
         return make_text(array, 0, UTF8)
-    return make_text(<const char*>array.buffers[2] + start, size, UTF8)
+    return text_after(start, <const char*>array.buffers[2] + start, size, UTF8)
 
 
 cdef inline bint views_are_sound(const ArrowArray* array) noexcept nogil:

@@ -5,7 +5,7 @@ never fall along a diagonal, so a dead diagonal stays dead and the band only nar
 are exact, and every other cell computed is too high if anything. Ukkonen (1985).
 """
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from textsim._kernels.alphabet cimport alphabet_size, symbols_of
@@ -15,10 +15,10 @@ from textsim._kernels.scratch cimport (
     EDGES,
     STRIP_MASKS,
     Scratch,
+    aligned_room,
     room,
     simd_level,
     spend,
-    zeroed_room,
 )
 from textsim._kernels.text cimport Text
 
@@ -29,7 +29,7 @@ cdef extern from "strip.h" nogil:
         STRIP_ROWS
 
     ctypedef struct Edge:
-        uint8_t stays, falls
+        int32_t stays, falls
 
     ctypedef struct Strip:
         const uint64_t* masks
@@ -38,6 +38,7 @@ cdef extern from "strip.h" nogil:
         int64_t columns
         int unused_rows
 
+    int word_place(int level, int word)
     void sweep_strip(int level, int measure, const Strip* strip)
 
 cdef enum:
@@ -61,7 +62,7 @@ cdef inline Py_ssize_t offset(Py_ssize_t a, Py_ssize_t b) noexcept nogil:
 
 cdef inline int rise(const Edge* edges, Py_ssize_t column) noexcept nogil:
     """Return the change in the last row swept from `column` to the next."""
-    return 1 - edges[column].stays - edges[column].falls
+    return 1 - <int>edges[column].stays - <int>edges[column].falls
 
 
 cdef inline void narrow(Band* band) noexcept nogil:
@@ -73,6 +74,7 @@ cdef inline void narrow(Band* band) noexcept nogil:
         j += 1
     if j > band.start:
         band.low = j - band.row
+        band.start, band.value = j - 1, value - rise(edges, j - 1)
     while j < nearest:
         value += rise(edges, j)
         j += 1
@@ -89,7 +91,9 @@ cdef inline int add_strip(
     # One column more on each side leaves room for a swap across the strip's border.
     cdef Py_ssize_t stop = min(band.row + count + band.high + 1, band.column_count)
     cdef Strip strip
-    cdef int i, bit
+    cdef int i, word, unused = STRIP_ROWS - count
+    cdef uint64_t* of_word
+    cdef uint64_t bit
     while band.start < band.row + band.low - 1:
         band.value += rise(band.edges, band.start)
         band.start += 1
@@ -98,13 +102,18 @@ cdef inline int add_strip(
     strip.symbols = band.columns + band.start
     strip.edges = band.edges + band.start
     strip.columns = stop - band.start
-    strip.unused_rows = STRIP_ROWS - count
-    for i in range(count):
-        bit = strip.unused_rows + i
-        masks[<size_t>rows[i] * STRIP_WORDS + (bit >> 6)] |= <uint64_t>1 << (bit & 63)
+    strip.unused_rows = unused
+    for word in range(unused >> 6, STRIP_WORDS):
+        of_word = masks + word_place(simd_level(), word)
+        bit = <uint64_t>1 << max(unused - 64 * word, 0)
+        for i in range(max(64 * word - unused, 0), 64 * (word + 1) - unused):
+            of_word[<size_t>rows[i] * STRIP_WORDS] |= bit
+            bit += bit
     sweep_strip(simd_level(), measure, &strip)
-    for i in range(count):
-        masks[<size_t>rows[i] * STRIP_WORDS + ((strip.unused_rows + i) >> 6)] = 0
+    for word in range(unused >> 6, STRIP_WORDS):
+        of_word = masks + word_place(simd_level(), word)
+        for i in range(max(64 * word - unused, 0), 64 * (word + 1) - unused):
+            of_word[<size_t>rows[i] * STRIP_WORDS] = 0
     band.row += count
     band.value += count
     band.stop = stop
@@ -115,7 +124,7 @@ cdef inline bint sweep(
     Scratch* scratch, int measure, Band* band, const uint32_t* rows, Py_ssize_t count
 ) except -1 nogil:
     """Sweep the first `count` rows, given the band's first four fields. Return whether it is still live."""
-    cdef uint64_t* masks = <uint64_t*>zeroed_room(
+    cdef uint64_t* masks = <uint64_t*>aligned_room(
         &scratch.buffers[STRIP_MASKS], 8 * STRIP_WORDS * alphabet_size(scratch)
     )
     cdef Py_ssize_t slack = (band.limit - offset(band.target, 0)) // 2
@@ -124,7 +133,7 @@ cdef inline bint sweep(
     ) + <int>STRIP_WORDS
     band.low = min(band.target, 0) - slack
     band.high = max(band.target, 0) + slack
-    band.row = band.start = band.stop = band.value = 0
+    band.row = band.start = band.stop = band.value = band.least = 0
     while band.row < count:
         # The short strip goes first, where its unused rows can copy the top row.
         add_strip(scratch, measure, band, rows + band.row, (count - band.row - 1) % STRIP_ROWS + 1, masks)

@@ -4,7 +4,9 @@ Invariant: after round e, each diagonal holds the furthest row that e edits reac
 Ukkonen (1985); Landau and Vishkin (1989).
 """
 
-from textsim._kernels.ends cimport common_start
+from libc.stdint cimport uint8_t, uint64_t
+
+from textsim._kernels.ends cimport COMPARES_WORDS, difference, equal_run, first_set_byte
 from textsim._kernels.measures cimport INDEL, OSA
 from textsim._kernels.scratch cimport FIRST_SPARE, Scratch, room, spend
 from textsim._kernels.text cimport Text, part_of, point_at
@@ -17,15 +19,60 @@ cdef inline bint swapped_at(Text a, Text b, Py_ssize_t i, Py_ssize_t j) noexcept
     )
 
 
+cdef inline Py_ssize_t any_round(
+    int measure, Text a, Text b, Py_ssize_t* furthest, Py_ssize_t low, Py_ssize_t high
+) noexcept nogil:
+    """Allow one more edit on each diagonal, and return the furthest row that any reaches."""
+    cdef Py_ssize_t left = furthest[low - 1], reached = 0, diagonal, here, row
+    for diagonal in range(low, high + 1):
+        here = furthest[diagonal]
+        row = here + (measure != INDEL) + (measure == OSA and swapped_at(a, b, here, here + diagonal))
+        row = min(max(row, left, furthest[diagonal + 1] + 1), a.size, b.size - diagonal)
+        row += equal_run(part_of(a, row, a.size), part_of(b, row + diagonal, b.size))
+        furthest[diagonal], reached, left = row, max(reached, row), here
+    return reached
+
+
+cdef inline bint has_quick_rounds(int measure, Text a, Text b) noexcept nogil:
+    return COMPARES_WORDS and measure != OSA and a.kind == b.kind
+
+
+cdef inline Py_ssize_t quick_round(
+    int measure, Text a, Text b, Py_ssize_t* furthest, Py_ssize_t low, Py_ssize_t high
+) noexcept nogil:
+    """The same while every diagonal is eight characters short of the texts' ends."""
+    cdef Py_ssize_t left = furthest[low - 1], here = furthest[low], reached = 0, diagonal, right, row
+    cdef Py_ssize_t replaces = measure != INDEL
+    cdef const uint8_t* a_data = <const uint8_t*>a.data
+    cdef const uint8_t* b_data = <const uint8_t*>b.data + low * b.kind
+    cdef Py_ssize_t width = a.kind
+    cdef int shift = a.kind >> 1
+    cdef uint64_t different
+    for diagonal in range(low, high + 1):
+        right = furthest[diagonal + 1]
+        row = max(here + replaces, left, right + 1)
+        different = difference(a_data + row * width, b_data + row * width)
+        if different:
+            row += first_set_byte(different) >> shift
+        else:
+            row += equal_run(part_of(a, row, a.size), part_of(b, row + diagonal, b.size))
+        furthest[diagonal], reached, left, here = row, max(reached, row), here, right
+        b_data += width
+    return reached
+
+
 cdef inline Py_ssize_t diagonal_distance(
-    Scratch* scratch, int measure, Text a, Text b, Py_ssize_t limit
+    Scratch* scratch, int measure, Text a, Text b, Py_ssize_t limit, Py_ssize_t patience
 ) except -1 nogil:
-    """Return the distance, or limit + 1. The texts start differently."""
+    """Return the distance, or limit + 1. The texts start differently.
+
+    After `patience` edits it also returns limit + 1 once edits at the rate seen so far would pass the limit.
+    """
     cdef Py_ssize_t* furthest = <Py_ssize_t*>room(
         &scratch.buffers[FIRST_SPARE], sizeof(Py_ssize_t) * (2 * limit + 3)
     ) + limit + 1
-    cdef Py_ssize_t target = b.size - a.size, edits, diagonal, low, high, row, left, here, run, steps
-    cdef bint replaces = measure != INDEL
+    cdef Py_ssize_t target = b.size - a.size, edits, diagonal, low, high, reached = 0, before
+    cdef bint quick = has_quick_rounds(measure, a, b)
     for diagonal in range(-limit - 1, limit + 2):
         furthest[diagonal] = -2
     furthest[0] = 0
@@ -33,17 +80,14 @@ cdef inline Py_ssize_t diagonal_distance(
         # Other diagonals are outside the matrix, or too far from the target for the edits that remain.
         low = max(-edits, -a.size, target - (limit - edits))
         high = min(edits, b.size, target + (limit - edits))
-        left = furthest[low - 1]
-        steps = 0
-        for diagonal in range(low, high + 1):
-            here = furthest[diagonal]
-            row = here + replaces + (measure == OSA and swapped_at(a, b, here, here + diagonal))
-            row = min(max(row, left, furthest[diagonal + 1] + 1), a.size, b.size - diagonal)
-            run = common_start(part_of(a, row, a.size), part_of(b, row + diagonal, b.size))
-            furthest[diagonal] = row + run
-            left = here
-            steps += 1 + (run >> 2)
+        before = reached
+        if quick and reached + max(high, 0) + 8 < min(a.size, b.size):
+            reached = max(reached, quick_round(measure, a, b, furthest, low, high))
+        else:
+            reached = max(reached, any_round(measure, a, b, furthest, low, high))
         if furthest[target] == a.size:
             return edits
-        spend(scratch, steps)
+        if edits > patience and edits * a.size > limit * reached:
+            break
+        spend(scratch, (high - low + 1) * (1 + ((reached - before) >> 4)))
     return limit + 1

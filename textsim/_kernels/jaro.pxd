@@ -9,29 +9,39 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from textsim._kernels.alphabet cimport alphabet_size, symbols_of
+from textsim._kernels.compared cimport are_short, match_short
 from textsim._kernels.ends cimport common_start
-from textsim._kernels.measures cimport WINKLER_PREFIX, winkler_score
-from textsim._kernels.scratch cimport A_SYMBOLS, B_SYMBOLS, FIRST_SPARE, SECOND_SPARE, Scratch, room, spend
-from textsim._kernels.text cimport Text
+from textsim._kernels.measures cimport winkler_score
+from textsim._kernels.scratch cimport (
+    A_SYMBOLS,
+    B_SYMBOLS,
+    FIRST_SPARE,
+    SECOND_SPARE,
+    Masks,
+    Scratch,
+    room,
+    spend,
+)
+from textsim._kernels.text cimport Text, part_of
 from textsim._kernels.word cimport WORD_ROWS, clear_masks, equal_rows, first_rows, set_masks
 
 cdef struct Matched:
     Py_ssize_t count, out_of_order
 
 
-cdef inline Matched match_in_word(Scratch* scratch, Text a, Text b, Py_ssize_t reach) noexcept nogil:
+cdef inline Matched match_in_word(Masks* masks, Text a, Text b, Py_ssize_t reach) noexcept nogil:
     cdef uint64_t equal_at_match[WORD_ROWS + 1]
     cdef uint64_t window = first_rows(reach + 1), untaken = ~<uint64_t>0, taken, equal, candidates
     cdef Py_ssize_t j, count = 0, out_of_order = 0
-    set_masks(scratch, a)
+    set_masks(masks, a)
     for j in range(b.size):
-        equal = equal_rows(scratch, b, j)
+        equal = equal_rows(masks, b, j)
         candidates = equal & window & untaken
         untaken ^= candidates & -candidates
         equal_at_match[count] = equal
         count += candidates != 0
         window = window + window + (j < reach)
-    clear_masks(scratch, a)
+    clear_masks(masks, a)
     taken = ~untaken
     for j in range(count):
         out_of_order += not equal_at_match[j] & taken & -taken
@@ -80,15 +90,25 @@ cdef inline int match_by_queues(
     return spend(scratch, a.size + b.size)
 
 
+cdef inline double short_jaro_winkler(Text a, Text b) noexcept nogil:
+    """Score two texts that `are_short`."""
+    cdef Py_ssize_t counts = match_short(a, b)
+    cdef Py_ssize_t start = counts >> 16 if a.kind == b.kind else common_start(a, b)
+    return winkler_score(a.size, b.size, counts & 0xFF, (counts >> 8 & 0xFF) >> 1, start)
+
+
 cdef inline double jaro_winkler(Scratch* scratch, Text a, Text b) except -1 nogil:
     """Score two texts of fixed width."""
+    if are_short(a, b):
+        return short_jaro_winkler(a, b)
     if a.size < b.size:
         a, b = b, a
     cdef Py_ssize_t reach = max(a.size // 2 - 1, 0)
+    cdef Py_ssize_t start = common_start(a, b)  # these characters take each other
+    cdef Text a_rest = part_of(a, start, a.size), b_rest = part_of(b, start, b.size)
     cdef Matched matched
-    if a.size <= WORD_ROWS:
-        matched = match_in_word(scratch, a, b, reach)
+    if a_rest.size <= WORD_ROWS:
+        matched = match_in_word(scratch.masks, a_rest, b_rest, min(reach, WORD_ROWS - 1))
     else:
-        match_by_queues(scratch, a, b, reach, &matched)
-    cdef Py_ssize_t prefix = min(common_start(a, b), <Py_ssize_t>WINKLER_PREFIX)
-    return winkler_score(a.size, b.size, matched.count, matched.out_of_order >> 1, prefix)
+        match_by_queues(scratch, a_rest, b_rest, reach, &matched)
+    return winkler_score(a.size, b.size, start + matched.count, matched.out_of_order >> 1, start)

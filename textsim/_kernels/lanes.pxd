@@ -5,7 +5,7 @@ from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t
 from textsim._kernels.jaro cimport jaro_winkler
 from textsim._kernels.measures cimport JARO_WINKLER, similarity
 from textsim._kernels.scorers cimport distance, fix_width
-from textsim._kernels.scratch cimport A_POINTS, B_POINTS, Buffer, Scratch, spend, zeroed_room
+from textsim._kernels.scratch cimport A_POINTS, B_POINTS, Buffer, Scratch, aligned_room, spend
 from textsim._kernels.text cimport Text
 
 
@@ -64,9 +64,7 @@ cdef inline bint lanes_pay(int count, int words) noexcept nogil:
 
 
 cdef inline Lanes* lanes_in(Buffer* buffer, Py_ssize_t count) except NULL nogil:
-    """Return room that starts a cache line."""
-    cdef char* start = <char*>zeroed_room(buffer, sizeof(Lanes) * (count + 1))
-    return <Lanes*>(start + (-<size_t>start & 63))
+    return <Lanes*>aligned_room(buffer, sizeof(Lanes) * count)
 
 
 cdef inline void finish(const Job* job, const Counts* counts, void* results) noexcept nogil:

@@ -26,9 +26,9 @@ cdef inline double similarity(
 cdef inline double winkler_score(
     Py_ssize_t a_length, Py_ssize_t b_length, Py_ssize_t matches, Py_ssize_t swaps, Py_ssize_t prefix
 ) noexcept nogil:
-    """`swaps` is half the matches that are out of order, rounded down; `prefix` is at most 4."""
+    """`swaps` is half the matches that are out of order, rounded down; `prefix` is the common start."""
     if not matches:
         return 0.0 if a_length or b_length else 1.0
     cdef double common = matches
     cdef double jaro = (common / a_length + common / b_length + (common - swaps) / common) / 3
-    return jaro + prefix * (jaro > 0.7) * 0.1 * (1 - jaro)
+    return jaro + min(prefix, <Py_ssize_t>WINKLER_PREFIX) * (jaro > 0.7) * 0.1 * (1 - jaro)

@@ -4,12 +4,13 @@ from libc.math cimport sqrt
 from libc.stdint cimport uint8_t, uint32_t
 
 from textsim._kernels.band cimport band_distance
-from textsim._kernels.diagonals cimport diagonal_distance
+from textsim._kernels.compared cimport LONGEST_PATTERN, are_short, can_compare, compare_pattern, compare_short
+from textsim._kernels.diagonals cimport diagonal_distance, has_quick_rounds
 from textsim._kernels.ends cimport drop_common_ends
 from textsim._kernels.measures cimport span
 from textsim._kernels.scratch cimport Buffer, Scratch, room
 from textsim._kernels.text cimport LATIN1, UCS4, UTF8, Text, code_points, is_ascii, make_text
-from textsim._kernels.word cimport WORD_ROWS, word_distance
+from textsim._kernels.word cimport WORD_ROWS, two_word_distance, word_distance
 
 
 cdef inline int fix_width(Text* text, Buffer* buffer) except -1 nogil:
@@ -24,18 +25,35 @@ cdef inline int fix_width(Text* text, Buffer* buffer) except -1 nogil:
     return 0
 
 
+cdef inline Py_ssize_t matrix_distance(
+    Scratch* scratch, int measure, Text a, Text b, Py_ssize_t limit
+) except -1 nogil:
+    """Fill the edit matrix by columns of bits. `a` is the longer."""
+    cdef bint compared = can_compare(a, b)
+    if a.size > (LONGEST_PATTERN if compared else 2 * WORD_ROWS):
+        if b.size > 2 * WORD_ROWS:
+            return band_distance(scratch, measure, a, b, limit)
+        a, b = b, a
+    if compared:
+        return compare_pattern(measure, a, b)
+    if a.size <= WORD_ROWS:
+        return word_distance(scratch.masks, measure, a, b)
+    return two_word_distance(scratch.masks, measure, a, b)
+
+
 cdef inline Py_ssize_t long_distance(
     Scratch* scratch, int measure, Text a, Text b, Py_ssize_t limit
 ) except -1 nogil:
-    # Following the diagonals for this many edits costs about an eighth of the narrowest band.
-    cdef Py_ssize_t few = <Py_ssize_t>(0.6 * sqrt(<double>a.size)), found
-    if limit <= 3 * few:
-        return diagonal_distance(scratch, measure, a, b, limit)
-    if a.size - b.size <= few:
-        found = diagonal_distance(scratch, measure, a, b, few)
+    # Following the diagonals for this many edits costs as much as the narrowest band.
+    cdef double pace = 3 if a.size > LONGEST_PATTERN and has_quick_rounds(measure, a, b) else 1.5
+    cdef Py_ssize_t few = <Py_ssize_t>(pace * sqrt(<double>a.size)), found
+    if limit <= few:
+        return diagonal_distance(scratch, measure, a, b, limit, limit)
+    if a.size - b.size <= few // 2:
+        found = diagonal_distance(scratch, measure, a, b, few, few // 8)
         if found <= few:
             return found
-    return band_distance(scratch, measure, a, b, limit)
+    return matrix_distance(scratch, measure, a, b, limit)
 
 
 cdef inline Py_ssize_t distance(
@@ -43,15 +61,16 @@ cdef inline Py_ssize_t distance(
 ) except -1 nogil:
     """Return the distance of two texts of fixed width, or limit + 1 if it is larger than that."""
     cdef Py_ssize_t found
-    drop_common_ends(&a, &b)
-    if a.size < b.size:
-        a, b = b, a
-    if b.size == 0 or a.size - b.size > limit:
-        found = a.size - b.size
-    elif a.size <= WORD_ROWS:
-        found = word_distance(scratch, measure, a, b)
-    elif b.size <= WORD_ROWS:
-        found = word_distance(scratch, measure, b, a)
+    if are_short(a, b):
+        found = compare_short(measure, a, b)
     else:
-        found = long_distance(scratch, measure, a, b, min(limit, span(measure, a.size, b.size)))
+        drop_common_ends(&a, &b)
+        if a.size < b.size:
+            a, b = b, a
+        if b.size == 0 or a.size - b.size > limit:
+            found = a.size - b.size
+        elif b.size <= WORD_ROWS:
+            found = matrix_distance(scratch, measure, a, b, limit)
+        else:
+            found = long_distance(scratch, measure, a, b, min(limit, span(measure, a.size, b.size)))
     return found if found <= limit else limit + 1

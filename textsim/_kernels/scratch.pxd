@@ -2,7 +2,7 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
@@ -29,6 +29,7 @@ cdef enum:
     A_SYMBOLS
     B_SYMBOLS
     SYMBOL_PAGES
+    PAGE_NUMBERS
     STRIP_MASKS  # all zero between strips
     EDGES
     # These two serve whichever algorithm is running.
@@ -40,10 +41,12 @@ cdef struct Buffer:
     char* data
     Py_ssize_t size
 
+cdef struct Masks:
+    uint64_t of[3][256]
+
 cdef struct Scratch:
-    uint64_t masks[3][256]  # see word.pxd; all zero between pairs
-    uint16_t page_of[0x1100]  # see alphabet.pxd
-    Py_ssize_t pages, wide_symbols
+    Masks masks[2]  # see word.pxd; all zero between pairs
+    Py_ssize_t pages, wide_symbols  # see alphabet.pxd
     Buffer buffers[USES]
     Py_ssize_t steps
     PyObject* check  # optional and borrowed: called now and then, and may raise to stop the work
@@ -82,6 +85,12 @@ cdef inline void* zeroed_room(Buffer* buffer, Py_ssize_t size) except NULL nogil
         room(buffer, size)
         memset(buffer.data + old_size, 0, buffer.size - old_size)
     return buffer.data
+
+
+cdef inline void* aligned_room(Buffer* buffer, Py_ssize_t size) except NULL nogil:
+    """Return room that starts a cache line. It is all zero if the buffer's old content is."""
+    cdef char* start = <char*>zeroed_room(buffer, size + 64)
+    return start + (-<size_t>start & 63)
 
 
 cdef inline int check_for_stop(Scratch* scratch) except -1 with gil:

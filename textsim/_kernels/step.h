@@ -31,4 +31,11 @@ enum { LEVENSHTEIN, OSA, INDEL, JARO_WINKLER };
 #define STEP_TARGET
 #include "step_body.h"
 
+/* One column of two words that start at the matrix's top row. */
+ALWAYS_INLINE void step_both(int measure, word_Rows *upper, word_Rows *lower, uint64_t upper_equal, uint64_t lower_equal) {
+    word_Carry carry = {0, 0, 0};
+    word_step(measure, upper, upper_equal, &carry);
+    word_step(measure, lower, lower_equal, &carry);
+}
+
 #endif

@@ -8,16 +8,22 @@ enum { STRIP_WORDS = 8, STRIP_ROWS = 64 * STRIP_WORDS };
 
 /* A column's carry between strips. */
 typedef struct {
-    uint8_t stays, falls, swap;
+    uint32_t stays, falls, swap; /* each 0 or 1, in the least size that a vector loads and stores directly */
 } Edge;
 
 typedef struct {
-    const uint64_t *masks;   /* STRIP_WORDS words for each symbol: the rows that hold it */
+    const uint64_t *masks;   /* STRIP_WORDS words for each symbol: the rows that hold it; see word_place */
     const uint32_t *symbols; /* of the columns */
     Edge *edges;             /* the row above the strip, replaced by the strip's last row */
     int64_t columns;         /* symbols and edges have a margin of STRIP_WORDS entries on either side */
     int unused_rows;         /* at the top; they copy the row above */
 } Strip;
+
+/* Where among a symbol's masks a word goes: the words of one vector lie together. */
+static inline int word_place(int level, int word) {
+    const int vectors = level == SIMD_256 ? 2 : level == SIMD_128 ? 4 : 1;
+    return word % vectors * (STRIP_WORDS / vectors) + word / vectors;
+}
 
 static inline uint64_t rows_in_use(const Strip *strip, int word) {
     const int unused = strip->unused_rows - 64 * word;
@@ -31,7 +37,7 @@ ALWAYS_INLINE void sweep_words(int measure, const Strip strip) {
         for (int64_t j = 0; j < strip.columns; j++) {
             word_Carry carry = {strip.edges[j].stays, strip.edges[j].falls, strip.edges[j].swap};
             word_step(measure, &rows, strip.masks[(size_t)strip.symbols[j] * STRIP_WORDS + word], &carry);
-            strip.edges[j] = (Edge){(uint8_t)carry.stays, (uint8_t)carry.falls, (uint8_t)carry.swap};
+            strip.edges[j] = (Edge){(uint32_t)carry.stays, (uint32_t)carry.falls, (uint32_t)carry.swap};
         }
     }
 }

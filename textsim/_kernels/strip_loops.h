@@ -3,7 +3,7 @@
  * The skew lets all words step at once, since each needs only the carry that its neighbour made a step ago.
  * Word w is lane w / VECTORS of vector w % VECTORS, so only the last vector's carries change lanes.
  */
-typedef uint64_t WIDE(words) __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t WIDE(words) __attribute__((vector_size(VECTOR_BYTES), may_alias));
 
 #define WORD WIDE(words)
 #define WORD_BITS 64
@@ -13,29 +13,33 @@ typedef uint64_t WIDE(words) __attribute__((vector_size(VECTOR_BYTES)));
 
 #define words WIDE(words)
 #define VECTORS (STRIP_WORDS * 8 / VECTOR_BYTES)
-#define MASK(lane) strip.masks[(size_t)strip.symbols[j - (lane * VECTORS + v)] * STRIP_WORDS + (lane * VECTORS + v)]
+#define MASKS(lane) ((const words *)strip.masks)[(size_t)strip.symbols[j - (lane * VECTORS + v)] * VECTORS + v]
 #if VECTOR_BYTES == 32
 #define EACH_LANE(value) ((words){value(0), value(1), value(2), value(3)})
-#define ROTATED(vector) PICK(vector, vector, 3, 0, 1, 2)
-#define WITH_FIRST(vector, first) PICK(vector, ((words){first}), 4, 1, 2, 3)
+#define EQUAL_ROWS PICK(PICK(MASKS(0), MASKS(1), 0, 5, 2, 3), PICK(MASKS(2), MASKS(3), 0, 1, 2, 7), 0, 1, 6, 7)
+/* GCC's own picks would go through the integer registers, at twice the time. */
+#define ROTATED(vector) ((words)_mm256_permute4x64_epi64((__m256i)(vector), 0x93))
+#define WITH_FIRST(vector, first) ((words)_mm256_blend_epi32((__m256i)(vector), _mm256_set1_epi32((int)(first)), 1))
+#define FIRST_OF(vector) ((uint32_t)_mm256_cvtsi256_si32((__m256i)(vector)))
 #else
 #define EACH_LANE(value) ((words){value(0), value(1)})
+#define EQUAL_ROWS PICK(MASKS(0), MASKS(1), 0, 3)
 #define ROTATED(vector) PICK(vector, vector, 1, 0)
 #define WITH_FIRST(vector, first) PICK(vector, ((words){first}), 2, 1)
+#define FIRST_OF(vector) ((uint32_t)(vector)[0])
 #endif
 #define IN_USE(lane) rows_in_use(&strip, lane * VECTORS + v)
 #define HAS_STARTED(lane) -(uint64_t)(lane * VECTORS + v <= j)
-#define PASS_ON(flag)                                        \
-    do {                                                     \
-        const words rotated = ROTATED(leaving.flag);         \
-        carries[0].flag = WITH_FIRST(rotated, next.flag);    \
-        strip.edges[j - (STRIP_WORDS - 1)].flag = rotated[0]; \
+#define PASS_ON(flag)                                                   \
+    do {                                                                \
+        const words rotated = ROTATED(leaving.flag);                    \
+        carries[0].flag = WITH_FIRST(rotated, strip.edges[j + 1].flag); \
+        strip.edges[j - (STRIP_WORDS - 1)].flag = FIRST_OF(rotated);    \
     } while (0)
 
 VECTOR_TARGET ALWAYS_INLINE void WIDE(step_skewed)(
     int measure, const Strip strip, int64_t j, WIDE(skewed_Rows) *rows, WIDE(skewed_Carry) *carries) {
-    const Edge next = strip.edges[j + 1];
-    UNROLLED for (int v = 0; v < VECTORS; v++) WIDE(skewed_step)(measure, &rows[v], EACH_LANE(MASK), &carries[v]);
+    UNROLLED for (int v = 0; v < VECTORS; v++) WIDE(skewed_step)(measure, &rows[v], EQUAL_ROWS, &carries[v]);
     const WIDE(skewed_Carry) leaving = carries[VECTORS - 1];
     UNROLLED for (int v = VECTORS - 1; v > 0; v--) carries[v] = carries[v - 1];
     PASS_ON(falls);
@@ -73,10 +77,12 @@ VECTOR_TARGET static inline void WIDE(sweep_strip)(int measure, const Strip *str
 
 #undef words
 #undef VECTORS
-#undef MASK
+#undef MASKS
+#undef EQUAL_ROWS
 #undef EACH_LANE
 #undef ROTATED
 #undef WITH_FIRST
+#undef FIRST_OF
 #undef IN_USE
 #undef HAS_STARTED
 #undef PASS_ON

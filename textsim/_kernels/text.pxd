@@ -4,6 +4,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from textsim._kernels.padded cimport PADDING, USES_PADDING
 from textsim._kernels.utf8 cimport decode
 
 
@@ -12,6 +13,10 @@ cdef extern from "Python.h" nogil:
     void* unicode_data "PyUnicode_DATA"(PyObject*)
     int unicode_kind "PyUnicode_KIND"(PyObject*)
     Py_ssize_t unicode_length "PyUnicode_GET_LENGTH"(PyObject*)
+    bint follows_header "PyUnicode_IS_COMPACT"(PyObject*)
+    int is_ascii_string "PyUnicode_IS_ASCII"(PyObject*)
+    const size_t ASCII_HEADER "sizeof(PyASCIIObject)"
+    const size_t OTHER_HEADER "sizeof(PyCompactUnicodeObject)"
 
 cdef extern from "Python.h":
     bint is_unicode "PyUnicode_Check"(PyObject*)
@@ -29,6 +34,7 @@ cdef struct Text:
     const void* data
     Py_ssize_t size  # in storage units; 0 when missing
     int kind
+    bint padded  # see padded.h
 
 
 cdef inline Text make_text(const void* data, Py_ssize_t size, int kind) noexcept nogil:
@@ -36,11 +42,32 @@ cdef inline Text make_text(const void* data, Py_ssize_t size, int kind) noexcept
     text.data = data
     text.size = size
     text.kind = kind
+    text.padded = False
     return text
+
+
+cdef inline Text text_after(size_t readable, const void* data, Py_ssize_t size, int kind) noexcept nogil:
+    """The same for a text that follows `readable` bytes of its own buffer."""
+    cdef Text text = make_text(data, size, kind)
+    text.padded = USES_PADDING != 0 and readable >= <size_t>PADDING
+    return text
+
+
+cdef inline bint is_compact(PyObject* value) noexcept:
+    """Tell whether a value is a str whose characters follow its header, as all but a subclass's do."""
+    return is_unicode(value) and follows_header(value)
+
+
+cdef inline Text compact_text(PyObject* string) noexcept nogil:
+    # Arithmetic, because accented and plain names alternate at random.
+    cdef size_t header = OTHER_HEADER - (OTHER_HEADER - ASCII_HEADER) * is_ascii_string(string)
+    return text_after(ASCII_HEADER, <char*>string + header, unicode_length(string), unicode_kind(string))
 
 
 cdef inline Text text_of(PyObject* string) noexcept nogil:
     """View a str that has been through `make_ready`."""
+    if follows_header(string):
+        return compact_text(string)
     return make_text(unicode_data(string), unicode_length(string), unicode_kind(string))
 
 
@@ -55,7 +82,9 @@ cdef inline uint32_t point_at(Text text, Py_ssize_t i) noexcept nogil:
 
 cdef inline Text part_of(Text text, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
     """Slice a text of fixed width."""
-    return make_text(<const uint8_t*>text.data + start * text.kind, stop - start, text.kind)
+    text.data = <const uint8_t*>text.data + start * text.kind
+    text.size = stop - start
+    return text
 
 
 cdef inline bint is_ascii(const uint8_t* data, Py_ssize_t size) noexcept nogil:
@@ -86,13 +115,20 @@ cdef inline Py_ssize_t text_length(Text text) noexcept nogil:
 cdef inline Py_ssize_t code_points(Text text, uint32_t* out) noexcept nogil:
     """Write the code points, of which there are at most ``text.size``, and return their number."""
     cdef Py_ssize_t i, at = 0, length = 0
+    cdef uint8_t[16] narrow
     if text.kind == UTF8:
         while at < text.size:
             out[length] = decode(<const uint8_t*>text.data, text.size, &at)
             length += 1
         return length
+    # Compilers make vector code of a loop over a local array of fixed size.
     if text.kind == LATIN1:
-        for i in range(text.size):
+        while at + 16 <= text.size:
+            memcpy(narrow, <const uint8_t*>text.data + at, 16)
+            for i in range(16):
+                out[at + i] = narrow[i]
+            at += 16
+        for i in range(at, text.size):
             out[i] = (<const uint8_t*>text.data)[i]
     elif text.kind == UCS2:
         for i in range(text.size):

@@ -1,6 +1,5 @@
 """The edits that turn one string into another."""
 
-from functools import partial
 from typing import Literal, NamedTuple
 
 from textsim._backend import kernels
@@ -18,10 +17,6 @@ class Edit(NamedTuple):
     target: int
 
 
-# Twice as fast as Edit._make.
-_make_edit = partial(tuple.__new__, Edit)
-
-
 def edits(a: str, b: str) -> list[Edit]:
     """A shortest list of edits that turns `a` into `b`, from left to right, found in linear memory."""
-    return list(map(_make_edit, kernels.edit_steps(a, b)))
+    return kernels.edit_steps(a, b, Edit)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 else:
     Column = kernels.column.Column
 
-__all__ = ["Column", "as_column", "is_missing"]
+__all__ = ["Column", "Source", "as_column", "as_source", "is_missing", "read_part", "sample"]
+
+Source = Column | Sequence[object]
 
 
 def as_column(values: object, name: str = "texts") -> Column:
@@ -25,15 +27,37 @@ def as_column(values: object, name: str = "texts") -> Column:
 
     `name` is what error messages call the argument.
     """
-    if isinstance(values, Column):
+    source = as_source(values, name)
+    return source if isinstance(source, Column) else kernels.column.from_objects(source, _missing_check(name))
+
+
+def as_source(values: object, name: str) -> Source:
+    """Return `values` in a form that has a length and that `read_part` takes."""
+    if type(values) is list or type(values) is tuple or isinstance(values, Column):
         return values
-    if type(values) is not list and type(values) is not tuple:
-        _check_shape(values, name)
-        values = _unwrap_pandas(values)
-        if _exports_arrow(values) and (column := kernels.column.from_arrow(values)) is not None:
-            return column
-        values = _as_objects(values, name)
-    return kernels.column.from_objects(values, partial(_check_missing, name))
+    _check_shape(values, name)
+    values = _unwrap_pandas(values)
+    if _exports_arrow(values) and (column := kernels.column.from_arrow(values)) is not None:
+        return column
+    return _as_objects(values, name)
+
+
+def read_part(source: Source, name: str, start: int, stop: int) -> Column:
+    """Return some rows as a column. Python strings are read fastest in parts that stay in the cache."""
+    if isinstance(source, Column):
+        return source.part(start, stop)
+    column = kernels.column.from_objects(source, _missing_check(name), start, stop)
+    if len(column) != stop - start:
+        raise RuntimeError(f"{name} changed size while it was being read")
+    return column
+
+
+def sample(source: Source, count: int) -> Column:
+    """Return about `count` evenly spaced rows, in which anything but a string is missing."""
+    step = len(source) // count + 1
+    if isinstance(source, Column):
+        return source.take(np.arange(0, len(source), step))
+    return kernels.column.from_objects(source[::step], lambda position, value: None)
 
 
 def is_missing(value: object) -> bool:
@@ -48,12 +72,16 @@ def is_missing(value: object) -> bool:
     return bool((masks := sys.modules.get("numpy.ma")) and value is masks.masked)
 
 
-def _check_missing(name: str, position: int, value: object) -> None:
-    if not is_missing(value):
-        raise TypeError(
-            f"{name} must hold strings or missing values, "
-            f"but position {position} holds {type(value).__name__} {value!r:.40}"
-        )
+@lru_cache(maxsize=64)
+def _missing_check(name: str) -> Callable[[int, object], None]:
+    def check(position: int, value: object) -> None:
+        if not is_missing(value):
+            raise TypeError(
+                f"{name} must hold strings or missing values, "
+                f"but position {position} holds {type(value).__name__} {value!r:.40}"
+            )
+
+    return check
 
 
 def _check_shape(values: object, name: str) -> None:

@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from rapidfuzz import process
 from string_samples import ALPHABETS, DISTANCES, MEASURES, expected_similarity, random_pair, random_text
 
 from textsim import build_info, distance_matrix, distances, similarities, similarity_matrix
@@ -62,8 +63,8 @@ def check_matrix(measure, left, right, kind=list):
 def test_rows_match_rapidfuzz(measure, lengths):
     rng = random.Random(1)
     for alphabet in ALPHABETS:
-        check_rows(measure, *columns_of(rng, lengths, [alphabet], 400))
-    check_rows(measure, *columns_of(rng, lengths, ENCODABLE, 1500), kind=pa.array)
+        check_rows(measure, *columns_of(rng, lengths, [alphabet], 1500))
+    check_rows(measure, *columns_of(rng, lengths, ENCODABLE, 3000), kind=pa.array)
 
 
 @pytest.mark.parametrize("measure", MEASURES)
@@ -84,6 +85,18 @@ def test_matrices_of_every_shape(measure, shape):
     rng = random.Random(3)
     left, right = ([random_text(rng, "abcdя", rng.randrange(20)) for _ in range(count)] for count in shape)
     check_matrix(measure, left, right)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", DISTANCES)
+@pytest.mark.parametrize("lengths", [range(12), range(15, 35), range(120, 130), range(245, 255)])
+def test_matrices_with_a_row_in_each_bit(measure, lengths):
+    rng = random.Random(10)
+    for alphabet in ALPHABETS[::2]:
+        left, right = columns_of(rng, lengths, [alphabet], 270)
+        right = [text[: rng.choice([0, 1, 2, 3, 9, 999])] for text in right[: rng.choice([64, 70])]]
+        expected = process.cdist(left, right, scorer=DISTANCES[measure])
+        assert (distance_matrix(left, right, measure=measure) == expected).all()
 
 
 @pytest.mark.compiled
@@ -122,7 +135,7 @@ def test_complete_columns_give_plain_arrays():
 def test_one_string_stands_for_every_row(measure):
     rng = random.Random(6)
     for one in ["", "abca", "aя" * 20, "abc" * 100]:
-        column = columns_of(rng, range(40), ["abc", "abя"], 600)[0]
+        column = columns_of(rng, range(40), ["abc", "abя"], 1500)[0]
         expected = [expected_similarity(measure, one, other) for other in column]
         assert similarities(one, column, measure=measure).tolist() == expected
         assert similarities(pa.array(column), one, measure=measure).tolist() == expected

@@ -99,7 +99,9 @@ def test_jaro_winkler_matches_rapidfuzz_to_the_last_bit():
         assert jaro_winkler(a, b) == jaro_winkler(b, a) == expected_similarity("jaro_winkler", a, b)
 
 
-@pytest.mark.parametrize(("lengths", "count"), [(range(8), 500), (SHORT, 200), (AROUND_STRIPS, 40), (LONG, 8)])
+@pytest.mark.parametrize(
+    ("lengths", "count"), [(range(8), 500), (SHORT, 200), (AROUND_STRIPS, 40), (LONG, 8)]
+)
 def test_edits_are_shortest_and_the_same_on_each_back_end(lengths, count):
     rng = random.Random(4)
     for _ in range(count):

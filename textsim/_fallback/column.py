@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -31,6 +32,9 @@ class Column:
     def missing(self) -> NDArray[np.bool_]:
         return np.array([item is None for item in self._items], dtype=np.bool_)
 
+    def has_missing(self) -> bool:
+        return None in self._items
+
     def sizes(self) -> NDArray[np.int64]:
         """Return each row's number of storage units, at least its length: an estimate of work."""
         return self.lengths()
@@ -46,15 +50,25 @@ class Column:
             raise IndexError("column position out of range")
         return Column([self._items[position] for position in taken.tolist()])
 
+    def part(self, start: int, stop: int) -> Column:
+        if not 0 <= start <= stop <= len(self):
+            raise IndexError("column position out of range")
+        return Column(self._items[start:stop])
 
-def from_objects(items: Sequence[object], check_missing: Callable[[int, object], None]) -> Column:
-    """Read a list or tuple.
+
+def from_objects(
+    items: Sequence[object],
+    check_missing: Callable[[int, object], None],
+    start: int = 0,
+    stop: int = sys.maxsize,
+) -> Column:
+    """Read a slice of a list or tuple.
 
     An item that is neither a string nor None goes to ``check_missing(position, item)``, and is
     missing unless that raises.
     """
     strings: list[str | None] = []
-    for position, item in enumerate(tuple(items)):
+    for position, item in enumerate(items[start:stop], start):
         if isinstance(item, str):
             strings.append(str.__str__(item))  # a subclass may override any method
         else:

@@ -18,16 +18,20 @@ def pair_cost(left: Column, right: Column) -> float:
     return 1e-5
 
 
+def rows_by_length(column: Column) -> NDArray[np.int64]:
+    """The rows that are not missing, shortest first. The order only affects the speed of `score_matrix`."""
+    rows = np.flatnonzero(~column.missing())
+    return rows[column.lengths()[rows].argsort(kind="stable")].astype(np.int64)
+
+
 def score_pairs(
     measure: int,
     left: Column,
     right: Column,
-    start: int,
-    stop: int,
     out: NDArray[Any],
     check: Callable[[], object],
 ) -> int:
-    """Write rows `start` to `stop` of `out`: distances if it is int32, similarities if float64.
+    """Fill `out`: distances if it is int32, similarities if float64.
 
     A column of one row stands for every row. A missing value gives the largest int32 or NaN;
     returns their number.
@@ -35,7 +39,7 @@ def score_pairs(
     similarity = out.dtype.kind == "f"
     score = scorers.similarity if similarity else scorers.distance
     missing = 0
-    for row in range(start, stop):
+    for row in range(len(out)):
         check()
         a, b = left[row % len(left)], right[row % len(right)]
         if a is None or b is None:

@@ -60,7 +60,8 @@ cdef inline Kept band_of(Box box) noexcept nogil:
     cdef Py_ssize_t height = box.bottom - box.top, width = box.right - box.left, target = width - height
     cdef Py_ssize_t slack = (box.distance - offset(target, 0)) // 2
     cdef Py_ssize_t low = min(target, 0) - slack, high = max(target, 0) + slack
-    return Kept(NULL, (height + WORD_ROWS - 1) // WORD_ROWS, min(width, WORD_ROWS + high - low) + 1, low, high)
+    cdef Py_ssize_t words = (height + WORD_ROWS - 1) // WORD_ROWS
+    return Kept(NULL, words, min(width, WORD_ROWS + high - low) + 1, low, high)
 
 
 cdef inline Py_ssize_t first_column(const Kept* kept, Py_ssize_t word) noexcept nogil:

@@ -2,10 +2,11 @@
 
 Invariant: a batch's pairs have the same character width, words of rows and number of columns, so no lane
 waits for another. Longer pairs are brought to fewer shapes by a common suffix, which changes no distance.
+Texts are copied in whole vectors that end where they do, so a batch fills backwards, over what is still free.
 """
 
 from libc.math cimport NAN
-from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
@@ -29,9 +30,10 @@ from textsim._kernels.lanes cimport (
     words_for,
 )
 from textsim._kernels.measures cimport JARO_WINKLER
-from textsim._kernels.scratch cimport A_POINTS, B_POINTS, Buffer, out_of_memory, spend
-from textsim._kernels.text cimport LATIN1, MISSING, UCS2, UTF8, Text, make_text, point_at
-from textsim._kernels.scorers cimport fix_width
+from textsim._kernels.padded cimport PADDED_SPAN, PADDING, last_are_ascii
+from textsim._kernels.scratch cimport A_POINTS, WIDENED, Buffer, out_of_memory, spend
+from textsim._kernels.text cimport LATIN1, MISSING, UTF8, Text, text_after
+from textsim._kernels.widths cimport fix_widths, widen
 
 cdef enum:
     SHORT = 32  # dropping the common ends of strings up to this length costs more than it saves
@@ -45,7 +47,7 @@ cdef struct Batch:
     Lanes lengths  # of the rows as copied
     Lanes a_lengths, b_lengths  # as given
     Py_ssize_t places[LANES]  # in the results
-    # LANES * stride bytes of pairs follow.
+    uint8_t* first_pair  # the last of LANES that follow this struct
 
 cdef struct Batches:
     Job job
@@ -63,7 +65,7 @@ cdef inline void open_batches(Batches* batches, Job job, void* results) noexcept
     memset(batches, 0, sizeof(Batches))
     batches.job = job
     batches.results = results
-    for j in range(LONGEST):
+    for j in range(LONGEST if job.level else 0):
         batches.column_numbers[j] = batches.own_slots[j] = j
 
 
@@ -85,24 +87,24 @@ cdef inline Batch* new_batch(Batches* batches, int width, int words, int columns
     cdef int stride = LANE_ROWS * words * width + (columns * width + 15 & -16)
     if by_length[0] == NULL:
         by_length[0] = <Batch**>calloc(LONGEST + 1, sizeof(Batch*))
-    cdef Batch* batch = NULL if by_length[0] == NULL else <Batch*>calloc(1, sizeof(Batch) + LANES * stride)
+    cdef size_t size = sizeof(Batch) + PADDED_SPAN + LANES * stride
+    cdef Batch* batch = NULL if by_length[0] == NULL else <Batch*>calloc(1, size)
     if batch == NULL:
         out_of_memory()
     batch.older, batches.newest = batches.newest, batch
     batch.width, batch.words, batch.columns, batch.stride = width, words, columns, stride
+    batch.first_pair = <uint8_t*>batch + size - stride
     by_length[0][columns] = batch
     return batch
 
 
-cdef inline Batch* batch_for(Batches* batches, int width, int words, int columns) except NULL nogil:
+cdef inline Batch* known_batch(const Batches* batches, int width, int words, int columns) noexcept nogil:
     cdef Batch** by_length = batches.by_shape[width >> 1][words - 1]
-    if by_length != NULL and by_length[columns] != NULL:
-        return by_length[columns]
-    return new_batch(batches, width, words, columns)
+    return NULL if by_length == NULL else by_length[columns]
 
 
 cdef inline uint8_t* pair_in(Batch* batch, int lane) noexcept nogil:
-    return <uint8_t*>(batch + 1) + lane * batch.stride
+    return batch.first_pair - lane * batch.stride
 
 
 cdef inline int score_batch(Batches* batches, Batch* batch) except -1 nogil:
@@ -138,70 +140,47 @@ cdef inline int score_rest(Batches* batches) except -1 nogil:
     cdef Text a, b
     cdef int lane
     while batch != NULL:
-        if lanes_pay(batch.count // 2, batch.words):
+        if lanes_pay(batch.count // 3, batch.words):
             score_batch(batches, batch)
         for lane in range(batch.count):
-            a = make_text(pair_in(batch, lane), batch.lengths.of[lane], batch.width)
-            b = make_text(pair_in(batch, lane) + LANE_ROWS * batch.words * a.kind, batch.columns, a.kind)
+            a = text_after(PADDING, pair_in(batch, lane), batch.lengths.of[lane], batch.width)
+            b = text_after(PADDING, <char*>a.data + LANE_ROWS * batch.words * a.kind, batch.columns, a.kind)
             score_alone(
-                &batches.job, a, b, batch.a_lengths.of[lane] - a.size, batches.results, batch.places[lane]
+                &batches.job, &a, &b, batch.a_lengths.of[lane] - a.size, batches.results, batch.places[lane]
             )
         batch = batch.older
     return 0
 
 
-cdef inline int fill_lane(
-    Batches* batches, Batch* batch, Py_ssize_t place, int rows, int a_length, int b_length
-) except -1 nogil:
+cdef inline bint fill_lane(
+    Batch* batch, Py_ssize_t place, int rows, int a_length, int b_length
+) noexcept nogil:
+    """Return whether the batch is now full."""
     cdef int lane = batch.count
     batch.places[lane] = place
     batch.lengths.of[lane] = rows
     batch.a_lengths.of[lane] = a_length
     batch.b_lengths.of[lane] = b_length
     batch.count = lane + 1
-    if lane + 1 == LANES:
-        score_batch(batches, batch)
-    return 0
+    return lane + 1 == LANES
 
 
-cdef inline uint64_t move(uint8_t* target, const uint8_t* source, size_t at, size_t size) noexcept nogil:
-    cdef uint64_t part = 0
-    memcpy(&part, source + at, size)
-    memcpy(target + at, &part, size)
-    return part
+cdef inline void copy_last(uint8_t* target, const void* source, Py_ssize_t size) noexcept nogil:
+    memcpy(target + size - PADDING, <const uint8_t*>source + size - PADDING, PADDING)
 
 
-cdef inline uint64_t copy_short(uint8_t* target, const uint8_t* source, size_t size) noexcept nogil:
-    """Copy 1 to 32 bytes and return their OR. Moves that overlap spare most branches on the size."""
-    cdef size_t inner = size >> 3 << 2
-    if size > 16:
-        return (
-            move(target, source, 0, 8) | move(target, source, 8, 8)
-            | move(target, source, size - 16, 8) | move(target, source, size - 8, 8)
-        )
-    if size >= 4:
-        return (
-            move(target, source, 0, 4) | move(target, source, inner, 4)
-            | move(target, source, size - 4 - inner, 4) | move(target, source, size - 4, 4)
-        )
-    return move(target, source, 0, 1) | move(target, source, size >> 1, 1) | move(target, source, size - 1, 1)
+cdef inline void copy_text(uint8_t* target, const Text* text, Py_ssize_t suffix) noexcept nogil:
+    cdef Py_ssize_t size = text.size * text.kind
+    memset(target + size + suffix * text.kind - PADDING, 0, PADDING)
+    copy_last(target, text.data, size)
+    while True:  # nearly always once
+        size = max(size - PADDING, 0)
+        copy_last(target, text.data, size)
+        if size <= PADDING:
+            return
 
 
-cdef inline void copy_text(uint8_t* target, int width, Text text, int suffix) noexcept nogil:
-    cdef Py_ssize_t i
-    if text.kind == width:
-        memcpy(target, text.data, text.size * width)
-    elif width == UCS2:
-        for i in range(text.size):
-            (<uint16_t*>target)[i] = point_at(text, i)
-    else:
-        for i in range(text.size):
-            (<uint32_t*>target)[i] = point_at(text, i)
-    if suffix:
-        memset(target + text.size * width, 0, suffix * width)
-
-
-cdef inline int add_any_pair(Batches* batches, Text a, Text b, Py_ssize_t place) except -1 nogil:
+cdef inline int add_any_pair(Batches* batches, Text* a, Text* b, Py_ssize_t place) except -1 nogil:
     cdef const Job* job = &batches.job
     if a.kind == MISSING or b.kind == MISSING:
         batches.missing += 1
@@ -210,39 +189,63 @@ cdef inline int add_any_pair(Batches* batches, Text a, Text b, Py_ssize_t place)
         else:
             (<int32_t*>batches.results)[place] = INT32_MAX
         return 0
-    if not job.level or max(a.size, b.size) > LONGEST_IN_LANES:
+    if not (job.level and a.padded & b.padded) or max(a.size, b.size) > LONGEST_IN_LANES:
         return score_alone(job, a, b, 0, batches.results, place)
-    fix_width(&a, &job.scratch.buffers[A_POINTS])
-    fix_width(&b, &job.scratch.buffers[B_POINTS])
-    cdef int dropped = 0, suffix = 0, longest = LONGEST_JARO, width = max(a.kind, b.kind)
+    if (a.kind | b.kind) & UTF8:
+        fix_widths(a, b, &job.scratch.buffers[A_POINTS])
+    if a.kind != b.kind:
+        widen(a if a.kind < b.kind else b, max(a.kind, b.kind), &job.scratch.buffers[WIDENED])
+    cdef int dropped = 0, suffix = 0, longest = LONGEST_JARO
     if max(a.size, b.size) > SHORT:
-        if a.size < b.size:
-            a, b = b, a
         if job.measure != JARO_WINKLER:
             dropped = a.size
-            drop_common_ends(&a, &b)
+            drop_common_ends(a, b)
             dropped -= a.size
-            suffix = -b.size & 7 if b.size > SHORT else 0
+            suffix = -min(a.size, b.size) & 7 * (min(a.size, b.size) > SHORT)
             longest = LONGEST
-    if a.size == 0 or b.size == 0 or a.size + suffix > longest:
-        return score_alone(job, a, b, dropped, batches.results, place)
-    cdef Batch* batch = batch_for(batches, width, words_for(a.size + suffix), b.size + suffix)
-    copy_text(pair_in(batch, batch.count), width, a, suffix)
-    copy_text(pair_in(batch, batch.count) + LANE_ROWS * batch.words * width, width, b, suffix)
-    return fill_lane(batches, batch, place, a.size + suffix, a.size + dropped, b.size + dropped)
+        if max(a.size, b.size) + suffix > longest:
+            return score_alone(job, a, b, dropped, batches.results, place)
+        a, b = (b if a.size < b.size else a), (a if a.size < b.size else b)
+    cdef int words = max(words_for(a.size + suffix), 1), columns = b.size + suffix
+    cdef Batch* batch = known_batch(batches, a.kind, words, columns)
+    if batch == NULL:
+        batch = new_batch(batches, a.kind, words, columns)
+    copy_text(pair_in(batch, batch.count) + LANE_ROWS * words * a.kind, b, suffix)
+    copy_text(pair_in(batch, batch.count), a, suffix)
+    if fill_lane(batch, place, a.size + suffix, a.size + dropped, b.size + dropped):
+        score_batch(batches, batch)
+    return 0
 
 
-cdef inline int add_pair(Batches* batches, Text a, Text b, Py_ssize_t place) except -1 nogil:
-    """Score a pair now or later. Short UTF-8 is copied in the hope that it is ASCII."""
+cdef inline bint are_short_bytes(const Text* a, const Text* b) noexcept nogil:
+    if <size_t>((a.size - 1) | (b.size - 1)) >= SHORT or not a.padded & b.padded:
+        return False
+    if a.kind | b.kind == LATIN1:
+        return True
+    return not (a.kind | b.kind) & ~(LATIN1 | UTF8) and (
+        last_are_ascii(<const uint8_t*>a.data + a.size, a.size)
+        & last_are_ascii(<const uint8_t*>b.data + b.size, b.size)
+    )
+
+
+cdef inline int add_pairs(
+    Batches* batches, Text* a, Text* b, Py_ssize_t start, Py_ssize_t stop
+) except -1 nogil:
+    """Score the pairs of these places, now or later. The texts may be changed."""
+    cdef Py_ssize_t place, rows, columns
     cdef Batch* batch
     cdef uint8_t* target
-    cdef uint64_t a_bits, b_bits
-    if <size_t>((a.size - 1) | (b.size - 1)) < SHORT and not (a.kind | b.kind) & ~(LATIN1 | UTF8):
-        if batches.job.level:
-            batch = batch_for(batches, LATIN1, words_for(a.size), b.size)
+    for place in range(start, stop):
+        rows, columns = a.size, b.size
+        batch = known_batch(batches, LATIN1, words_for(rows), columns) if are_short_bytes(a, b) else NULL
+        if batch == NULL:
+            add_any_pair(batches, a, b, place)
+        else:
             target = pair_in(batch, batch.count)
-            a_bits = copy_short(target, <const uint8_t*>a.data, a.size)
-            b_bits = copy_short(target + LANE_ROWS * words_for(a.size), <const uint8_t*>b.data, b.size)
-            if not ((a.kind | b.kind) & UTF8 and (a_bits | b_bits) & 0x8080808080808080ULL):
-                return fill_lane(batches, batch, place, a.size, a.size, b.size)
-    return add_any_pair(batches, a, b, place)
+            copy_last(target + LANE_ROWS * words_for(rows), b.data, columns)
+            copy_last(target, a.data, rows)
+            if fill_lane(batch, place, rows, rows, columns):
+                score_batch(batches, batch)
+        a += 1
+        b += 1
+    return 0

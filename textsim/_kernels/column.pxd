@@ -18,6 +18,7 @@ cdef class Column:
     cdef PyObject** strings  # NULL for a missing value; itself NULL when the rows are in chunks
     cdef const Chunk* chunks
     cdef Py_ssize_t chunk_count
+    cdef Py_ssize_t first  # the row of the chunks at which the column starts
     cdef Layout layout
     cdef object taken
     cdef const int64_t* positions  # the data of `taken`; NULL for all rows in order

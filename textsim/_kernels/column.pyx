@@ -8,6 +8,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
 from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_GetPointer
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_DecodeASCII, PyUnicode_FromKindAndData
@@ -34,7 +35,7 @@ import numpy as np
 
 cdef enum:
     # Strings lie anywhere in memory: ask for each this many rows before it is needed.
-    AHEAD = 16
+    AHEAD = 32
 
 
 @cython.final
@@ -141,6 +142,7 @@ cdef class Column:
             i = self.positions[i]
         if self.strings != NULL:
             return _string_text(self.strings[i])
+        i += self.first
         cdef const Chunk* chunk = _chunk_of(self, i)
         return arrow_text(&chunk.array, self.layout, i - chunk.start)
 
@@ -155,8 +157,11 @@ cdef class Column:
             for row in range(start, stop):
                 if row + AHEAD < self.count:
                     prefetch(self.strings[row + AHEAD])
+                    prefetch(<char*>self.strings[row + AHEAD] + 64)
                 out[row - start] = _string_text(self.strings[row])
         else:
+            start += self.first
+            stop += self.first
             row = start
             while row < stop:
                 chunk = _chunk_of(self, row)
@@ -189,6 +194,13 @@ cdef class Column:
                 out[i] = self.text(i).kind == MISSING
         return result
 
+    def has_missing(self):
+        cdef Py_ssize_t i
+        for i in range(self.count):
+            if self.text(i).kind == MISSING:
+                return True
+        return False
+
     def sizes(self):
         result = np.empty(self.count, dtype=np.int64)
         cdef int64_t[::1] out = result
@@ -216,27 +228,47 @@ cdef class Column:
                 raise IndexError("column position out of range")
         if self.taken is not None:
             view = taken = self.taken[taken]
-        cdef Column column = Column.__new__(Column)
-        column.count = view.shape[0]
-        column.owner = self.owner
-        column.strings = self.strings
-        column.chunks = self.chunks
-        column.chunk_count = self.chunk_count
-        column.layout = self.layout
+        cdef Column column = _sharing(self, view.shape[0])
         if column.count:
             column.taken = taken
             column.positions = &view[0]
         return column
 
+    def part(self, Py_ssize_t start, Py_ssize_t stop):
+        if not 0 <= start <= stop <= self.count:
+            raise IndexError("column position out of range")
+        if self.positions != NULL:
+            return self.take(np.arange(start, stop))
+        cdef Column column = _sharing(self, stop - start)
+        if self.strings != NULL:
+            column.strings += start
+        else:
+            column.first += start
+        return column
 
-def from_objects(items, check_missing):
+
+cdef Column _sharing(Column other, Py_ssize_t count):
+    cdef Column column = Column.__new__(Column)
+    column.count = count
+    column.owner = other.owner
+    column.strings = other.strings
+    column.chunks = other.chunks
+    column.chunk_count = other.chunk_count
+    column.first = other.first
+    column.layout = other.layout
+    return column
+
+
+def from_objects(items, check_missing, Py_ssize_t start=0, Py_ssize_t stop=PY_SSIZE_T_MAX):
     if not isinstance(items, (list, tuple)):
         raise TypeError("items must be a list or a tuple")
     cdef _References held = _References.__new__(_References)
     cdef Column column = Column.__new__(Column)
     # From here to the end of the copy nothing may run Python code, which could change the list.
-    cdef Py_ssize_t i, count = PySequence_Fast_GET_SIZE(items), first_other = count
-    cdef PyObject** source = PySequence_Fast_ITEMS(items)
+    stop = max(min(stop, PySequence_Fast_GET_SIZE(items)), 0)
+    start = max(min(start, stop), 0)
+    cdef Py_ssize_t i, count = stop - start, first_other = count
+    cdef PyObject** source = PySequence_Fast_ITEMS(items) + start if count else NULL
     cdef PyObject* item
     held.items = <PyObject**>PyMem_Malloc(count * sizeof(PyObject*))
     if held.items == NULL:
@@ -260,7 +292,7 @@ def from_objects(items, check_missing):
         item = held.items[i]
         if item != NULL and not is_unicode(item):
             if item != <PyObject*>known_missing:
-                check_missing(i, <object>item)
+                check_missing(start + i, <object>item)
                 known_missing = <object>item
             held.items[i] = NULL
             Py_XDECREF(item)

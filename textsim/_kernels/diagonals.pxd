@@ -19,16 +19,25 @@ cdef inline bint swapped_at(Text a, Text b, Py_ssize_t i, Py_ssize_t j) noexcept
     )
 
 
+cdef inline Py_ssize_t slide(
+    Scratch* scratch, const Text* a, const Text* b, Py_ssize_t row, Py_ssize_t diagonal
+) except -1 nogil:
+    cdef Py_ssize_t run = equal_run(part_of(a[0], row, a.size), part_of(b[0], row + diagonal, b.size))
+    if run > 64:
+        spend(scratch, run >> 2)
+    return run
+
+
 cdef inline Py_ssize_t any_round(
-    int measure, Text a, Text b, Py_ssize_t* furthest, Py_ssize_t low, Py_ssize_t high
-) noexcept nogil:
+    Scratch* scratch, int measure, Text a, Text b, Py_ssize_t* furthest, Py_ssize_t low, Py_ssize_t high
+) except -1 nogil:
     """Allow one more edit on each diagonal, and return the furthest row that any reaches."""
     cdef Py_ssize_t left = furthest[low - 1], reached = 0, diagonal, here, row
     for diagonal in range(low, high + 1):
         here = furthest[diagonal]
         row = here + (measure != INDEL) + (measure == OSA and swapped_at(a, b, here, here + diagonal))
         row = min(max(row, left, furthest[diagonal + 1] + 1), a.size, b.size - diagonal)
-        row += equal_run(part_of(a, row, a.size), part_of(b, row + diagonal, b.size))
+        row += slide(scratch, &a, &b, row, diagonal)
         furthest[diagonal], reached, left = row, max(reached, row), here
     return reached
 
@@ -38,8 +47,8 @@ cdef inline bint has_quick_rounds(int measure, Text a, Text b) noexcept nogil:
 
 
 cdef inline Py_ssize_t quick_round(
-    int measure, Text a, Text b, Py_ssize_t* furthest, Py_ssize_t low, Py_ssize_t high
-) noexcept nogil:
+    Scratch* scratch, int measure, Text a, Text b, Py_ssize_t* furthest, Py_ssize_t low, Py_ssize_t high
+) except -1 nogil:
     """The same while every diagonal is eight characters short of the texts' ends."""
     cdef Py_ssize_t left = furthest[low - 1], here = furthest[low], reached = 0, diagonal, right, row
     cdef Py_ssize_t replaces = measure != INDEL
@@ -55,7 +64,7 @@ cdef inline Py_ssize_t quick_round(
         if different:
             row += first_set_byte(different) >> shift
         else:
-            row += equal_run(part_of(a, row, a.size), part_of(b, row + diagonal, b.size))
+            row += slide(scratch, &a, &b, row, diagonal)
         furthest[diagonal], reached, left, here = row, max(reached, row), here, right
         b_data += width
     return reached
@@ -71,7 +80,7 @@ cdef inline Py_ssize_t diagonal_distance(
     cdef Py_ssize_t* furthest = <Py_ssize_t*>room(
         &scratch.buffers[FIRST_SPARE], sizeof(Py_ssize_t) * (2 * limit + 3)
     ) + limit + 1
-    cdef Py_ssize_t target = b.size - a.size, edits, diagonal, low, high, reached = 0, before
+    cdef Py_ssize_t target = b.size - a.size, edits, diagonal, low, high, reached = 0
     cdef bint quick = has_quick_rounds(measure, a, b)
     for diagonal in range(-limit - 1, limit + 2):
         furthest[diagonal] = -2
@@ -80,14 +89,13 @@ cdef inline Py_ssize_t diagonal_distance(
         # Other diagonals are outside the matrix, or too far from the target for the edits that remain.
         low = max(-edits, -a.size, target - (limit - edits))
         high = min(edits, b.size, target + (limit - edits))
-        before = reached
         if quick and reached + max(high, 0) + 8 < min(a.size, b.size):
-            reached = max(reached, quick_round(measure, a, b, furthest, low, high))
+            reached = max(reached, quick_round(scratch, measure, a, b, furthest, low, high))
         else:
-            reached = max(reached, any_round(measure, a, b, furthest, low, high))
+            reached = max(reached, any_round(scratch, measure, a, b, furthest, low, high))
         if furthest[target] == a.size:
             return edits
         if edits > patience and edits * a.size > limit * reached:
             break
-        spend(scratch, (high - low + 1) * (1 + ((reached - before) >> 4)))
+        spend(scratch, 2 * (high - low + 1))
     return limit + 1

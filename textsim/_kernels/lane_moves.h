@@ -69,7 +69,8 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(compare_planes)(int width, const Group *gr
 }
 
 /* Sets the masks of a group whose slot j is column j of each lane's own pair. A pair takes `stride` bytes, a
- * multiple of 16: whole words of rows, then the columns, in characters of `width` bytes. */
+ * multiple of 16: whole words of rows, then the columns, in characters of `width` bytes. Each lane's pair
+ * lies before that of the lane before. */
 VECTOR_TARGET static inline void WIDE(compare_pairs)(const Group *group, const uint8_t *pairs, int stride, int width, void *spare) {
     bytes *planes = spare; /* plane i holds byte i of every pair */
     for (int lane = 0; lane < LANES; lane += VECTOR_BYTES) {
@@ -77,8 +78,8 @@ VECTOR_TARGET static inline void WIDE(compare_pairs)(const Group *group, const u
             bytes block[16];
             /* This order puts the lanes right once compare_planes has zipped them. */
             UNROLLED for (int i = 0; i < 16; i++) {
-                const uint8_t *pair = pairs + (lane + i % 8 + i / 8 * (VECTOR_BYTES / 2)) * stride + at;
-                block[i] = LOAD_HALVES(pair, pair + 8 * stride);
+                const uint8_t *pair = pairs - (lane + i % 8 + i / 8 * (VECTOR_BYTES / 2)) * stride + at;
+                block[i] = LOAD_HALVES(pair, pair - 8 * stride);
             }
             TRANSPOSE(bytes, block, 16, ZIP_BYTES)
             UNROLLED for (int i = 0; i < 16; i++) planes[at + i] = block[i];
@@ -89,12 +90,12 @@ VECTOR_TARGET static inline void WIDE(compare_pairs)(const Group *group, const u
     }
 }
 
-/* Turns LANES_TURNED lanes from `first` into rows. Takes every `step`th of `counts`, eight columns at a time. */
-VECTOR_TARGET static inline void WIDE(turn_lanes)(const Lanes *counts, int step, int columns, int first, uint16_t *rows, int stride) {
+/* Turns LANES_TURNED lanes into rows, eight columns at a time. Column j starts at counts[j * step]. */
+VECTOR_TARGET static inline void WIDE(turn_lanes)(const uint16_t *counts, int step, int columns, uint16_t *rows, int stride) {
     for (int j = 0; j < columns; j += 8)
         for (int lane = 0; lane < LANES_TURNED; lane += VECTOR_BYTES / 2) {
             shorts block[8];
-            UNROLLED for (int i = 0; i < 8; i++) block[i] = *(const shorts *)(counts[(j + i) * step].of + first + lane);
+            UNROLLED for (int i = 0; i < 8; i++) block[i] = *(const shorts *)(counts + (j + i) * step + lane);
             TRANSPOSE(shorts, block, 8, ZIP_SHORTS)
             UNROLLED for (int i = 0; i < 8; i++) STORE_HALVES(rows + (lane + i) * stride + j, rows + (lane + i + 8) * stride + j, block[i]);
         }

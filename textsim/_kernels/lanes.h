@@ -7,9 +7,10 @@
 #ifndef TEXTSIM_LANES_H
 #define TEXTSIM_LANES_H
 
-#include "step.h"
+#include "padded.h"
 
 enum { LANES = 64, LANE_ROWS = 16, LANES_TURNED = 16, FINISH_MARGIN = 16 };
+enum { BIT_LANES = 256, BIT_ROWS_COUNTED = 124 /* twice this fits in a byte */ };
 
 typedef struct {
     uint16_t of[LANES];
@@ -23,6 +24,19 @@ typedef struct {
     Lanes *in_use; /* [word]: set by find_rows_in_use */
     Lanes *spare;  /* one for each word and three for each column */
 } Group;
+
+typedef struct {
+    uint16_t of[BIT_LANES / 16];
+} Bits;
+
+/* A group for lane_bits.h. `in_use` and `edge` go on to a multiple of four rows. */
+typedef struct {
+    int rows;
+    const Bits *lengths; /* by string */
+    const Bits *masks;   /* [slot][row]: the strings that have the slot's character there; none for slot 0 */
+    const Bits *in_use;  /* [row] */
+    Bits *edge;          /* [row][3]: all ones, none and anything between calls */
+} BitGroup;
 
 /* The string that a group is scored against. */
 typedef struct {
@@ -41,6 +55,8 @@ typedef struct {
 
 #define VECTOR_LOOPS "lane_scores.h"
 #include "each_width.h"
+#define VECTOR_LOOPS "lane_bits.h"
+#include "each_width.h"
 #define VECTOR_LOOPS "lane_moves.h"
 #include "each_width.h"
 
@@ -54,6 +70,7 @@ typedef struct {
 
 #define find_rows_in_use(level, ...) IN_LANES(level, find_rows_in_use, (__VA_ARGS__))
 #define score_lanes(level, ...) IN_LANES(level, score_lanes, (__VA_ARGS__))
+#define score_bits(level, ...) IN_LANES(level, score_bits, (__VA_ARGS__))
 #define compare_pairs(level, ...) IN_LANES(level, compare_pairs, (__VA_ARGS__))
 #define turn_lanes(level, ...) IN_LANES(level, turn_lanes, (__VA_ARGS__))
 #define finish_distances(level, ...) IN_LANES(level, finish_distances, (__VA_ARGS__))

@@ -2,11 +2,13 @@
 
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t
 
+from textsim._kernels.compared cimport are_short, compare_short
 from textsim._kernels.jaro cimport jaro_winkler
 from textsim._kernels.measures cimport JARO_WINKLER, similarity
-from textsim._kernels.scorers cimport distance, fix_width
-from textsim._kernels.scratch cimport A_POINTS, B_POINTS, Buffer, Scratch, aligned_room, spend
-from textsim._kernels.text cimport Text
+from textsim._kernels.scorers cimport distance
+from textsim._kernels.scratch cimport A_POINTS, Buffer, Scratch, aligned_room, spend
+from textsim._kernels.text cimport UTF8, Text
+from textsim._kernels.widths cimport fix_widths
 
 
 cdef extern from "lanes.h" nogil:
@@ -15,6 +17,7 @@ cdef extern from "lanes.h" nogil:
         LANE_ROWS
         LANES_TURNED
         FINISH_MARGIN
+        BIT_LANES
 
     ctypedef struct Lanes:
         uint16_t of[LANES]
@@ -25,6 +28,16 @@ cdef extern from "lanes.h" nogil:
         Lanes* masks
         Lanes* in_use
         Lanes* spare
+
+    ctypedef struct Bits:
+        uint16_t* of
+
+    ctypedef struct BitGroup:
+        int rows
+        const Bits* lengths
+        const Bits* masks
+        const Bits* in_use
+        Bits* edge
 
     ctypedef struct Columns:
         const uint32_t* points
@@ -40,8 +53,9 @@ cdef extern from "lanes.h" nogil:
 
     void find_rows_in_use(int level, Group* group)
     void score_lanes(int level, int measure, const Group* group, const Columns* columns, Lanes* counts)
+    void score_bits(int level, int measure, BitGroup* group, Columns* columns, Bits* distances, size_t step)
     void compare_pairs(int level, Group* group, const uint8_t* pairs, int stride, int width, void* spare)
-    void turn_lanes(int level, Lanes* counts, int step, int columns, int first, uint16_t* rows, int stride)
+    void turn_lanes(int level, const uint16_t* counts, int step, int columns, uint16_t* rows, int stride)
     void finish_distances(int level, const Counts* counts, int32_t* distances)
     void finish_similarities(int level, int measure, const Counts* counts, double* scores)
 
@@ -59,8 +73,8 @@ cdef inline int words_for(Py_ssize_t length) noexcept nogil:
 
 
 cdef inline bint lanes_pay(int count, int words) noexcept nogil:
-    """Compare the cycles a column of all 64 lanes with those of `count` pairs scored one at a time."""
-    return count * (16 + words) >= 36 * words
+    """Tell whether a column of all 64 lanes costs less than one of `count` pairs scored one at a time."""
+    return count * (18 + 4 * min(words, 32)) >= 80 * min(words, 32)
 
 
 cdef inline Lanes* lanes_in(Buffer* buffer, Py_ssize_t count) except NULL nogil:
@@ -79,16 +93,20 @@ cdef inline int too_far_apart() except -1 with gil:
 
 
 cdef inline int score_alone(
-    const Job* job, Text a, Text b, Py_ssize_t dropped, void* results, Py_ssize_t at
+    const Job* job, const Text* left, const Text* right, Py_ssize_t dropped, void* results, Py_ssize_t at
 ) except -1 nogil:
     """Score one pair, of which each text has lost `dropped` characters that the two shared."""
     cdef Py_ssize_t found
-    fix_width(&a, &job.scratch.buffers[A_POINTS])
-    fix_width(&b, &job.scratch.buffers[B_POINTS])
+    cdef Text a = left[0], b = right[0]
+    if (a.kind | b.kind) & UTF8:
+        fix_widths(&a, &b, &job.scratch.buffers[A_POINTS])
     if job.measure == JARO_WINKLER:
         (<double*>results)[at] = jaro_winkler(job.scratch, a, b)
     else:
-        found = distance(job.scratch, job.measure, a, b, a.size + b.size)
+        if are_short(a, b):
+            found = compare_short(job.measure, a, b)
+        else:
+            found = distance(job.scratch, job.measure, a, b, a.size + b.size)
         if job.similarity:
             (<double*>results)[at] = similarity(job.measure, found, a.size + dropped, b.size + dropped)
         elif found < INT32_MAX:

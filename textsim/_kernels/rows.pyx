@@ -3,22 +3,28 @@
 cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.object cimport PyObject
-from libc.stdint cimport int64_t
-from libc.stdlib cimport malloc
+from libc.stdint cimport int64_t, uint16_t
+from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
-from textsim._kernels.batches cimport Batches, add_pair, free_batches, open_batches, score_rest
+from textsim._kernels.batches cimport Batches, add_pairs, free_batches, open_batches, score_rest
 from textsim._kernels.column cimport Column
-from textsim._kernels.lanes cimport LANES, Job
+from textsim._kernels.lanes cimport Job
 from textsim._kernels.measures cimport JARO_WINKLER
 from textsim._kernels.scratch cimport free_scratch, new_scratch, simd_level
 from textsim._kernels.simd cimport SIMD_SCALAR
-from textsim._kernels.text cimport Text
+from textsim._kernels.text cimport MISSING, Text, text_length
 from textsim._kernels.tiles cimport TILE, Matrix, Tile, free_tile, score_tile
+
+import numpy as np
 
 cdef enum:
     TEXTS_AT_ONCE = 128
     SAMPLES = 128
+    FEWEST_IN_BATCHES = 1500  # fewer pairs would leave most batches part empty
+    SORTED_LENGTHS = 1025
+
+cdef object _empty = np.empty, _INT64 = np.dtype(np.int64)
 
 
 @cython.final
@@ -48,10 +54,11 @@ cdef Job _open_job(int measure, bint similarity, check) except *:
 
 cdef inline void _read(Column column, Py_ssize_t start, Py_ssize_t count, Text* texts) noexcept nogil:
     cdef Py_ssize_t i
+    cdef Text only
     if column.count == 1:
-        texts[0] = column.text(0)
-        for i in range(1, count):
-            texts[i] = texts[0]
+        only = column.text(0)
+        for i in range(count):
+            texts[i] = only
     else:
         column.texts(start, count, texts)
 
@@ -68,30 +75,55 @@ def pair_cost(Column left not None, Column right not None):
     return 1e-9 * (1 + _mean_size(left) * _mean_size(right) / 100)
 
 
-def score_pairs(
-    int measure, Column left not None, Column right not None, Py_ssize_t start, Py_ssize_t stop, out, check
-):
+def rows_by_length(Column column not None):
+    cdef Py_ssize_t[SORTED_LENGTHS + 2] firsts
+    cdef Py_ssize_t i, most = 0
+    cdef Text text
+    rows = _empty(column.count, _INT64)
+    cdef _Array results = _Array(rows, 1, PyBUF_WRITABLE)
+    cdef int64_t* out = <int64_t*>results.view.buf
+    cdef uint16_t* keys = <uint16_t*>malloc(2 * column.count + 1)
+    if keys == NULL:
+        raise MemoryError
+    with nogil:
+        for i in range(column.count):
+            text = column.text(i)
+            keys[i] = 0 if text.kind == MISSING else 1 + min(text_length(text), SORTED_LENGTHS - 1)
+            most = max(most, keys[i])
+        memset(firsts, 0, sizeof(Py_ssize_t) * (most + 2))
+        for i in range(column.count):
+            firsts[keys[i] + 1] += 1
+        for i in range(most):
+            firsts[i + 1] += firsts[i]
+        for i in range(column.count):
+            out[firsts[keys[i]]] = i
+            firsts[keys[i]] += 1
+    free(keys)
+    return rows[firsts[0]:] if firsts[0] else rows
+
+
+def score_pairs(int measure, Column left not None, Column right not None, out, check):
     cdef _Array results = _Array(out, 1, PyBUF_WRITABLE)
     cdef bint similarity = results.kind == "f"
-    cdef Py_ssize_t total = results.view.shape[0], count, i
+    cdef Py_ssize_t total = results.view.shape[0], start = 0, count
     if results.view.itemsize != (8 if similarity else 4) or results.kind not in "if":
         raise ValueError("the results must be int32 or float64")
-    if left.count not in (1, total) or right.count not in (1, total) or not 0 <= start <= stop <= total:
+    if left.count not in (1, total) or right.count not in (1, total):
         raise ValueError("the columns and the results differ in length")
     cdef Text lefts[TEXTS_AT_ONCE]
     cdef Text rights[TEXTS_AT_ONCE]
     cdef Batches batches
-    open_batches(&batches, _open_job(measure, similarity, check), results.view.buf)
-    if stop - start < LANES:
-        batches.job.level = SIMD_SCALAR
+    cdef Job job = _open_job(measure, similarity, check)
+    if total < FEWEST_IN_BATCHES:
+        job.level = SIMD_SCALAR
+    open_batches(&batches, job, results.view.buf)
     try:
         with nogil:
-            while start < stop:
-                count = min(stop - start, <Py_ssize_t>TEXTS_AT_ONCE)
+            while start < total:
+                count = min(total - start, <Py_ssize_t>TEXTS_AT_ONCE)
                 _read(left, start, count, lefts)
                 _read(right, start, count, rights)
-                for i in range(count):
-                    add_pair(&batches, lefts[i], rights[i], start + i)
+                add_pairs(&batches, lefts, rights, start, start + count)
                 start += count
             score_rest(&batches)
         return batches.missing

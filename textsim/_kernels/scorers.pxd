@@ -1,28 +1,15 @@
 """Scores one pair of texts of any length, by the cheapest algorithm that fits."""
 
 from libc.math cimport sqrt
-from libc.stdint cimport uint8_t, uint32_t
 
 from textsim._kernels.band cimport band_distance
 from textsim._kernels.compared cimport LONGEST_PATTERN, are_short, can_compare, compare_pattern, compare_short
 from textsim._kernels.diagonals cimport diagonal_distance, has_quick_rounds
 from textsim._kernels.ends cimport drop_common_ends
 from textsim._kernels.measures cimport span
-from textsim._kernels.scratch cimport Buffer, Scratch, room
-from textsim._kernels.text cimport LATIN1, UCS4, UTF8, Text, code_points, is_ascii, make_text
+from textsim._kernels.scratch cimport Scratch
+from textsim._kernels.text cimport Text
 from textsim._kernels.word cimport WORD_ROWS, two_word_distance, word_distance
-
-
-cdef inline int fix_width(Text* text, Buffer* buffer) except -1 nogil:
-    """Give a text a fixed width, decoding it into `buffer` if need be."""
-    cdef uint32_t* points
-    if text.kind == UTF8:
-        if is_ascii(<const uint8_t*>text.data, text.size):
-            text.kind = LATIN1
-        else:
-            points = <uint32_t*>room(buffer, 4 * text.size)
-            text[0] = make_text(points, code_points(text[0], points), UCS4)
-    return 0
 
 
 cdef inline Py_ssize_t matrix_distance(

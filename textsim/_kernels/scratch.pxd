@@ -25,7 +25,8 @@ cdef enum:
 # What each buffer is for.
 cdef enum:
     A_POINTS
-    B_POINTS
+    B_POINTS  # follows A_POINTS
+    WIDENED
     A_SYMBOLS
     B_SYMBOLS
     SYMBOL_PAGES

@@ -1,6 +1,6 @@
-"""Scores a matrix a tile of columns at a time, with 64 rows of about one length in the lanes.
+"""Scores a matrix a tile of columns at a time, with 64 or 256 rows of about one length in the lanes.
 
-The masks of 64 rows fit in the first cache in any script, as only their own characters get a slot. Columns
+The masks of a group of rows are small in any script, as only their own characters get a slot. Columns
 are taken in order of length, so that loops end where the processor expects. Invariant: between groups of rows
 every slot is 0, whose masks are empty.
 """
@@ -11,11 +11,14 @@ from libc.string cimport memcpy, memset
 
 from textsim._kernels.column cimport Column
 from textsim._kernels.lanes cimport (
+    BIT_LANES,
     FINISH_MARGIN,
     LANE_ROWS,
     LANES,
     LANES_TURNED,
     LONGEST_IN_LANES,
+    BitGroup,
+    Bits,
     Columns,
     Counts,
     Group,
@@ -26,12 +29,13 @@ from textsim._kernels.lanes cimport (
     lanes_in,
     lanes_pay,
     score_alone,
+    score_bits,
     score_lanes,
     turn_lanes,
     words_for,
 )
 from textsim._kernels.measures cimport JARO_WINKLER
-from textsim._kernels.scratch cimport Buffer, room, spend, zeroed_room
+from textsim._kernels.scratch cimport Buffer, aligned_room, room, spend, zeroed_room
 from textsim._kernels.text cimport MISSING, Text, code_points, text_length
 
 cdef enum:
@@ -40,6 +44,7 @@ cdef enum:
     LONGEST_ROW = 1024  # beyond this the band of one pair is as fast
     LONGEST_JARO_ROW = 256  # and so is linear-time matching
     MOST_MASKS = 1 << 17
+    FEWEST_COLUMNS = 3  # that repay a row's masks
 
 cdef enum:
     COLUMN_POINTS
@@ -62,7 +67,8 @@ cdef struct Tile:
     Buffer buffers[TILE_BUFFERS]
     Py_ssize_t start
     int count, longest, lone_count
-    uint32_t point_bound
+    bint is_read  # whether `read_columns` has run
+    uint32_t point_bound  # the code point just below is in no column, and stands for all higher ones
     Text texts[TILE]
     Py_ssize_t starts[TILE]  # in COLUMN_POINTS
     uint16_t lengths[ROW_STRIDE]
@@ -70,6 +76,20 @@ cdef struct Tile:
     uint16_t lone[TILE]  # columns that lanes cannot score, and take as empty
     uint16_t turned[2][LANES_TURNED * ROW_STRIDE]
     double row[ROW_STRIDE]  # or 32-bit distances
+
+# Rows that are scored together.
+cdef struct Rows:
+    const int64_t* places
+    int count, longest, slots, size
+    uint32_t* points  # `size` of them, for one row after another
+    uint16_t* slot_of
+    Text texts[BIT_LANES]
+    uint16_t lengths[BIT_LANES]
+
+# Where a group left its counts: those of 16 lanes lie together.
+cdef struct Counted:
+    const uint16_t* first
+    int to_next_lanes, to_next_column, planes
 
 
 cdef inline void free_tile(Tile* tile) noexcept nogil:
@@ -89,6 +109,7 @@ cdef inline int read_columns(Tile* tile) except -1 nogil:
     cdef uint32_t* points
     memset(firsts, 0, sizeof(firsts))
     tile.longest = tile.lone_count = 0
+    tile.is_read = True
     for j in range(tile.count):
         text = tile.texts[j]
         tile.starts[j] = size
@@ -105,7 +126,7 @@ cdef inline int read_columns(Tile* tile) except -1 nogil:
     points = <uint32_t*>room(&tile.buffers[COLUMN_POINTS], 4 * size)
     for i in range(size):
         bound = max(bound, points[i])
-    tile.point_bound = bound + 1
+    tile.point_bound = bound + 2
     for j in range(min(tile.longest, 255)):
         firsts[j + 1] += firsts[j]
     for j in range(tile.count):
@@ -114,13 +135,21 @@ cdef inline int read_columns(Tile* tile) except -1 nogil:
     return 0
 
 
+cdef inline void* place_of(const Tile* tile, Py_ssize_t row) noexcept nogil:
+    return tile.matrix.data + (row * tile.matrix.width + tile.start) * tile.matrix.item_size
+
+
+cdef inline bint needs_no_cast(const Tile* tile) noexcept nogil:
+    return tile.matrix.floats == tile.job.similarity and tile.matrix.item_size == 4 + 4 * tile.job.similarity
+
+
 cdef inline void write_row(Tile* tile, Py_ssize_t row) noexcept nogil:
     cdef Matrix* matrix = &tile.matrix
-    cdef void* out = matrix.data + (row * matrix.width + tile.start) * matrix.item_size
+    cdef void* out = place_of(tile, row)
     cdef const int32_t* distances = <const int32_t*>tile.row
     cdef int j, count = tile.count
     cdef int32_t largest = matrix.largest
-    if matrix.item_size == (8 if tile.job.similarity else 4) and matrix.floats == tile.job.similarity:
+    if needs_no_cast(tile):
         memcpy(out, tile.row, count * matrix.item_size)
     elif tile.job.similarity:
         for j in range(count):
@@ -146,10 +175,10 @@ cdef inline void write_row(Tile* tile, Py_ssize_t row) noexcept nogil:
     matrix.largest = largest
 
 
-cdef inline int score_cell(Tile* tile, Text text, int j) except -1 nogil:
+cdef inline int score_cell(Tile* tile, const Text* text, int j) except -1 nogil:
     """Leave 0 for a missing column, which fits any matrix."""
     if tile.texts[j].kind != MISSING:
-        return score_alone(&tile.job, text, tile.texts[j], 0, tile.row, j)
+        return score_alone(&tile.job, text, &tile.texts[j], 0, tile.row, j)
     if tile.job.similarity:
         tile.row[j] = 0
     else:
@@ -157,106 +186,178 @@ cdef inline int score_cell(Tile* tile, Text text, int j) except -1 nogil:
     return 0
 
 
-cdef inline bint count_group(
-    Tile* tile, Group* group, const Text* texts, int count, Lanes* counted
-) except -1 nogil:
-    """Score the rows against every column, unless they have too many distinct characters."""
+cdef inline int give_slots(Tile* tile, Rows* rows) except -1 nogil:
+    cdef int lane, i, slots = 1
+    if not tile.is_read:
+        read_columns(tile)
     cdef uint16_t* slot_of = <uint16_t*>zeroed_room(&tile.buffers[SLOTS], 2 * tile.point_bound)
-    cdef uint32_t* points = <uint32_t*>room(&tile.buffers[ROW_POINTS], 4 * LANES * LANE_ROWS * group.words)
-    cdef const uint32_t* row = points
-    cdef int lane, i, j, size = 0, slots = 1, step = 1 + (tile.job.measure == JARO_WINKLER)
-    cdef Columns columns
-    memset(&group.lengths, 0, sizeof(Lanes))
-    for lane in range(count):
-        group.lengths.of[lane] = code_points(texts[lane], points + size)
-        size += group.lengths.of[lane]
-    for i in range(size):
-        if points[i] < tile.point_bound and not slot_of[points[i]]:
+    cdef uint32_t* points = <uint32_t*>room(&tile.buffers[ROW_POINTS], 4 * rows.count * rows.longest)
+    rows.size = 0
+    memset(rows.lengths, 0, sizeof(rows.lengths))
+    for lane in range(rows.count):
+        rows.lengths[lane] = code_points(rows.texts[lane], points + rows.size)
+        rows.size += rows.lengths[lane]
+    for i in range(rows.size):
+        points[i] = min(points[i], tile.point_bound - 1)
+        if not slot_of[points[i]]:
             slot_of[points[i]] = slots
             slots += 1
-    cdef bint fits = slots * group.words <= MOST_MASKS
+    rows.points, rows.slot_of, rows.slots = points, slot_of, slots
+    return 0
+
+
+cdef inline Columns column_in(const Tile* tile, const Rows* rows, int j) noexcept nogil:
+    cdef const uint32_t* points = <uint32_t*>tile.buffers[COLUMN_POINTS].data
+    return Columns(points + tile.starts[j], rows.slot_of, tile.lengths[j])
+
+
+cdef inline int count_in_lanes(Tile* tile, const Rows* rows, Counted* counted) except -1 nogil:
+    cdef int lane, words = max(words_for(rows.longest), 1), slots = rows.slots, j
+    cdef int planes = 1 + (tile.job.measure == JARO_WINKLER)
+    cdef size_t i
+    cdef const uint32_t* row = rows.points
+    cdef Lanes* counts = lanes_in(&tile.buffers[COUNTED], planes * (tile.count + 8))
+    cdef Columns columns
+    cdef Group group
+    group.words, group.slots = words, slots
+    group.masks = lanes_in(&tile.buffers[MASKS], words * (slots + 2) + 3 * tile.longest)
+    group.in_use = group.masks + words * slots
+    group.spare = group.in_use + words
+    memcpy(&group.lengths, rows.lengths, sizeof(Lanes))
+    memset(group.masks, 0, sizeof(Lanes) * words * slots)
+    for lane in range(rows.count):
+        for i in range(rows.lengths[lane]):
+            group.masks[i // LANE_ROWS * slots + rows.slot_of[row[i]]].of[lane] |= 1 << i % LANE_ROWS
+        row += rows.lengths[lane]
+    find_rows_in_use(tile.job.level, &group)
+    for j in tile.by_length[:tile.count]:
+        columns = column_in(tile, rows, j)
+        score_lanes(tile.job.level, tile.job.measure, &group, &columns, counts + j * planes)
+        spend(tile.job.scratch, 4 * (words * columns.length + LANE_ROWS))
+    counted[0] = Counted(<uint16_t*>counts, LANES_TURNED, LANES * planes, planes)
+    return 0
+
+
+cdef inline int count_in_bits(Tile* tile, const Rows* rows, Counted* counted) except -1 nogil:
+    cdef int lane, i, j, height = rows.longest, even_height = height + 3 & -4
+    cdef Py_ssize_t size = sizeof(Bits) * (rows.slots * height + 4 * even_height)
+    cdef Bits* masks = <Bits*>aligned_room(&tile.buffers[MASKS], size)
+    cdef Bits* in_use = masks + rows.slots * height
+    cdef int step = (tile.count + 15 & -16) + 2
+    cdef Bits* counts = <Bits*>aligned_room(&tile.buffers[COUNTED], sizeof(Bits) * 16 * step)
+    cdef BitGroup group = BitGroup(height, <Bits*>&rows.lengths[0], masks, in_use, in_use + even_height)
+    cdef const uint32_t* row = rows.points
+    cdef Columns columns
+    memset(masks, 0, size)
+    for i in range(height):
+        memset(group.edge + 3 * i, 0xFF, sizeof(Bits))
+    for lane in range(rows.count):
+        for i in range(rows.lengths[lane]):
+            masks[rows.slot_of[row[i]] * height + i].of[lane & 15] |= 1 << (lane >> 4)
+            in_use[i].of[lane & 15] |= 1 << (lane >> 4)
+        row += rows.lengths[lane]
+    for j in tile.by_length[:tile.count]:
+        columns = column_in(tile, rows, j)
+        score_bits(tile.job.level, tile.job.measure, &group, &columns, counts + j, step)
+        spend(tile.job.scratch, (height + 16) * (columns.length + 4))
+    counted[0] = Counted(<uint16_t*>counts, 16 * step, 16, 1)
+    return 0
+
+
+cdef inline int write_rows(Tile* tile, const Rows* rows, Counted counted) except -1 nogil:
+    cdef int lane, plane, i
+    cdef uint16_t own_length[FINISH_MARGIN]
+    cdef Counts counts = Counts(NULL, NULL, &own_length[0], &tile.lengths[0], 0, tile.count)
+    cdef bint in_place = needs_no_cast(tile) and not tile.lone_count and tile.count % FINISH_MARGIN == 0
+    for lane in range(rows.count):
+        if lane % LANES_TURNED == 0:
+            for plane in range(counted.planes):
+                turn_lanes(
+                    tile.job.level, counted.first + plane * LANES, counted.to_next_column, tile.count,
+                    tile.turned[plane], ROW_STRIDE
+                )
+            counted.first += counted.to_next_lanes
+        for i in range(FINISH_MARGIN):
+            own_length[i] = rows.lengths[lane]
+        counts.first = &tile.turned[0][lane % LANES_TURNED * ROW_STRIDE]
+        counts.second = &tile.turned[1][lane % LANES_TURNED * ROW_STRIDE]
+        if in_place:
+            finish(&tile.job, &counts, place_of(tile, rows.places[lane]))
+            continue
+        finish(&tile.job, &counts, tile.row)
+        for i in range(tile.lone_count):
+            score_cell(tile, &rows.texts[lane], tile.lone[i])
+        write_row(tile, rows.places[lane])
+    return 0
+
+
+cdef inline bint score_group(Tile* tile, Rows* rows, bint in_bits) except -1 nogil:
+    """Score the rows against every column, unless they have too many distinct characters."""
+    cdef Counted counted
+    cdef int i
+    give_slots(tile, rows)
+    cdef int masks_each = rows.longest if in_bits else words_for(rows.longest)
+    cdef bint fits = rows.slots <= 0xFFFF and rows.slots * masks_each <= MOST_MASKS
+    if fits and in_bits:
+        count_in_bits(tile, rows, &counted)
+    elif fits:
+        count_in_lanes(tile, rows, &counted)
+    for i in range(rows.size):
+        rows.slot_of[rows.points[i]] = 0
     if fits:
-        group.slots = slots
-        group.masks = lanes_in(&tile.buffers[MASKS], group.words * (slots + 2) + 3 * tile.longest)
-        group.in_use = group.masks + group.words * slots
-        group.spare = group.in_use + group.words
-        memset(group.masks, 0, sizeof(Lanes) * group.words * slots)
-        for lane in range(count):
-            for i in range(group.lengths.of[lane]):
-                if row[i] < tile.point_bound:
-                    group.masks[i // LANE_ROWS * slots + slot_of[row[i]]].of[lane] |= 1 << i % LANE_ROWS
-            row += group.lengths.of[lane]
-        find_rows_in_use(tile.job.level, group)
-        columns.slot_of = slot_of
-        for i in range(tile.count):
-            j = tile.by_length[i]
-            columns.points = <uint32_t*>tile.buffers[COLUMN_POINTS].data + tile.starts[j]
-            columns.length = tile.lengths[j]
-            score_lanes(tile.job.level, tile.job.measure, group, &columns, counted + j * step)
-            spend(tile.job.scratch, 4 * (group.words * columns.length + LANE_ROWS))
-    for i in range(size):
-        if points[i] < tile.point_bound:
-            slot_of[points[i]] = 0
+        write_rows(tile, rows, counted)
     return fits
 
 
-cdef inline bint score_group(
-    Tile* tile, const Text* texts, const int64_t* rows, int count, int words
-) except -1 nogil:
-    cdef int lane, plane, i, step = 1 + (tile.job.measure == JARO_WINKLER)
-    cdef Lanes* counted = lanes_in(&tile.buffers[COUNTED], step * (tile.count + 8))
-    cdef uint16_t own_length[FINISH_MARGIN]
-    cdef Group group
-    cdef Counts counts
-    group.words = words
-    if not count_group(tile, &group, texts, count, counted):
-        return False
-    for lane in range(count):
-        if lane % LANES_TURNED == 0:
-            for plane in range(step):
-                turn_lanes(
-                    tile.job.level, counted + plane, step, tile.count, lane, tile.turned[plane], ROW_STRIDE
-                )
-        for i in range(FINISH_MARGIN):
-            own_length[i] = group.lengths.of[lane]
-        i = lane % LANES_TURNED * ROW_STRIDE
-        counts = Counts(
-            &tile.turned[0][i], &tile.turned[1][i], &own_length[0], &tile.lengths[0], 0, tile.count
-        )
-        finish(&tile.job, &counts, tile.row)
-        for i in range(tile.lone_count):
-            score_cell(tile, texts[lane], tile.lone[i])
-        write_row(tile, rows[lane])
-    return True
+cdef inline void gather(Rows* rows, Column left, Py_ssize_t most, Py_ssize_t longest) noexcept nogil:
+    """Take rows until one is too long, or so much longer than the first that it would slow the others."""
+    cdef Py_ssize_t length
+    rows.count = rows.longest = 0
+    while rows.count < most:
+        rows.texts[rows.count] = left.text(rows.places[rows.count])
+        length = text_length(rows.texts[rows.count])
+        if length > longest:
+            return
+        if not rows.count:
+            longest = min(longest, LANE_ROWS * (2 * max(words_for(length), 1) + 1))
+        rows.longest = max(rows.longest, length)
+        rows.count += 1
+
+
+cdef inline bint bits_pay(const Rows* rows) noexcept nogil:
+    """Tell whether bits cost less than lanes would, if the rows come shortest first."""
+    cdef int lane = rows.count - 1, words = 0
+    while lane >= 0:
+        words += words_for(text_length(rows.texts[lane]))
+        lane -= LANES
+    return rows.count > LANES and rows.longest + 8 < 7 * words
 
 
 cdef inline int score_tile(
-    Tile* tile, Column left, const int64_t* rows, Py_ssize_t row_count
+    Tile* tile, Column left, const int64_t* places, Py_ssize_t row_count
 ) except -1 nogil:
     """Score the rows, fastest when they come shortest first, against the tile's texts."""
-    cdef Text texts[LANES]
-    cdef Py_ssize_t length, longest = LONGEST_JARO_ROW if tile.job.measure == JARO_WINKLER else LONGEST_ROW
-    cdef int count, words, first_words = 0, lane, j
-    cdef bint in_lanes
-    read_columns(tile)
+    cdef bint is_jaro = tile.job.measure == JARO_WINKLER, is_done
+    cdef bint has_lanes = tile.job.level and tile.count >= FEWEST_COLUMNS
+    cdef Rows rows
+    cdef int lane, j, longest = LONGEST_JARO_ROW if is_jaro else LONGEST_ROW
+    tile.is_read = False
+    rows.places = places
     while row_count:
-        count = words = 0
-        while count < min(row_count, LANES):
-            texts[count] = left.text(rows[count])
-            length = text_length(texts[count])
-            # One long row would slow all the others.
-            if length > longest or count and words_for(length) > 2 * first_words + 1:
-                break
-            words = max(words, words_for(length), 1)
-            first_words = first_words if count else words
-            count += 1
-        in_lanes = count > 0 and tile.job.level > 0 and lanes_pay(count, words)
-        if not (in_lanes and score_group(tile, texts, rows, count, words)):
-            count = max(count, 1)
-            for lane in range(count):
+        is_done = False
+        if has_lanes and not is_jaro and row_count > LANES and tile.count >= LANES:
+            gather(&rows, left, min(row_count, <Py_ssize_t>BIT_LANES), longest)
+            is_done = bits_pay(&rows) and score_group(tile, &rows, True)
+        if not is_done:
+            gather(&rows, left, min(row_count, <Py_ssize_t>LANES), longest)
+            if has_lanes and lanes_pay(rows.count, max(words_for(rows.longest), 1)):
+                is_done = score_group(tile, &rows, False)
+        if not is_done:
+            rows.count = max(rows.count, 1)
+            for lane in range(rows.count):
                 for j in range(tile.count):
-                    score_cell(tile, texts[lane], j)
-                write_row(tile, rows[lane])
-        rows += count
-        row_count -= count
+                    score_cell(tile, &rows.texts[lane], j)
+                write_row(tile, rows.places[lane])
+        rows.places += rows.count
+        row_count -= rows.count
     return 0

@@ -1,7 +1,7 @@
 """Scores for columns of strings: row by row, or every row of one against every row of the other."""
 
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,18 +9,25 @@ from numpy.typing import DTypeLike, NDArray
 
 from textsim._backend import kernels
 from textsim._checks import check_result_size
-from textsim._columns import Column, as_column
-from textsim._parallel import map_blocks
+from textsim._columns import Column, Source, as_column, as_source, read_part, sample
+from textsim._parallel import map_blocks, worker_count
 from textsim.strings.ignore import Ignore, apply_ignore, check_ignore
 from textsim.strings.measures import Measure, find_measure
 
-_BLOCK_SECONDS = 0.002
+_BLOCK_SECONDS = 0.001
 _PAIR_SECONDS = 2e-8  # what a row of a column call costs beyond its scoring
-_GROUP_ROWS = 64  # the matrix kernel scores this many rows at once
-_BLOCK_COLUMNS = 1024
+_FEW_ROWS = 512
+_SAMPLES = 128
+# The matrix kernel scores up to this many rows at once, against this many columns.
+_GROUP_ROWS = 256
+_TILE_COLUMNS = 1024
 _MISSING_DISTANCE = np.iinfo(np.int32).max
 
 Check = Callable[[], None]
+
+
+class _Stopped(Exception):
+    """Ends a block because another one failed."""
 
 
 def distances(
@@ -98,6 +105,10 @@ def _read(values: object, name: str, rules: tuple[str, ...]) -> Column:
     return apply_ignore(column, rules) if rules else column
 
 
+def _go_on() -> None:
+    """The check of a job that runs in one block."""
+
+
 def _masked(values: NDArray[Any], mask: NDArray[np.bool_], hidden: float) -> NDArray[Any]:
     return np.ma.MaskedArray(values, mask, fill_value=hidden)
 
@@ -110,13 +121,13 @@ def _run(
 
     def check() -> None:
         if stopped:
-            raise CancelledError
+            raise _Stopped
 
     def run_block(start: int, stop: int) -> int:
         nonlocal stopped
         try:
             return task(start, stop, check)
-        except CancelledError:
+        except _Stopped:
             return 0
         except BaseException:
             stopped = True
@@ -138,19 +149,41 @@ def _score_rows(
     progress: bool,
 ) -> tuple[NDArray[Any], bool]:
     rules = check_ignore(ignore)
-    lefts, rights = _read(left, "left", rules), _read(right, "right", rules)
+    lefts = (left,) if isinstance(left, str) else as_source(left, "left")
+    rights = (right,) if isinstance(right, str) else as_source(right, "right")
     total = len(rights if isinstance(left, str) else lefts)
     if total != len(rights) and not isinstance(right, str):
         raise ValueError(f"left has {total:,} rows and right has {len(rights):,}; they must have as many")
     result = np.empty(total, dtype)
+    if total <= _FEW_ROWS:
+        lefts, rights, rules = _read(lefts, "left", rules), _read(rights, "right", rules), ()
+        cost = kernels.rows.pair_cost(lefts, rights)
+        if cost * total < _BLOCK_SECONDS:
+            _check_workers(workers)
+            return result, bool(kernels.rows.score_pairs(measure.code, lefts, rights, result, _go_on))
+    else:
+        cost = kernels.rows.pair_cost(sample(lefts, _SAMPLES), sample(rights, _SAMPLES))
+
+    def part(source: Source, name: str, start: int, stop: int) -> Column:
+        return _read(source if is_single[name] else read_part(source, name, start, stop), name, rules)
 
     def score(start: int, stop: int, check: Check) -> int:
-        return kernels.rows.score_pairs(measure.code, lefts, rights, start, stop, result, check)
+        parts = part(lefts, "left", start, stop), part(rights, "right", start, stop)
+        return kernels.rows.score_pairs(measure.code, *parts, result[start:stop], check)
 
-    block = int(_BLOCK_SECONDS / (_PAIR_SECONDS + kernels.rows.pair_cost(lefts, rights)))
+    is_single = {"left": isinstance(left, str), "right": isinstance(right, str)}
+    block = int(_BLOCK_SECONDS / (_PAIR_SECONDS + cost))
+    # A block of long strings takes longer, so that it still fills the kernel's batches.
+    block = max(block, min(int(50 * _BLOCK_SECONDS / cost), 20_000, -(-total // (4 * worker_count(workers)))))
     return result, any(_run(score, total, block, workers, progress))
 
 
+def _check_workers(workers: int | None) -> None:
+    if workers is not None and (type(workers) is not int or workers < 1):
+        worker_count(workers)
+
+
+@cache
 def _largest_exact(dtype: np.dtype[Any], similarity: bool) -> int:
     """The largest distance that `dtype` holds. Refuses a type that is no use for the result."""
     if dtype in (np.float32, np.float64):
@@ -176,33 +209,61 @@ def _score_matrix(
     rules = check_ignore(ignore)
     lefts = _read(left, "left", rules)
     rights = lefts if right is None else _read(right, "right", rules)
-    no_left, no_right = lefts.missing(), rights.missing()
-    any_missing = bool(np.count_nonzero(no_left) or np.count_nonzero(no_right))
-    check_result_size(len(lefts) * len(rights), dtype.itemsize + (any_missing and not similarity))
-    result = np.empty((len(lefts), len(rights)), dtype)
-
-    # NumPy sorts 16-bit keys in linear time.
-    rows = np.minimum(lefts.lengths(), 0xFFFF).astype(np.uint16).argsort(kind="stable").astype(np.int64)
-    if any_missing:
-        rows = rows[~no_left[rows]]
-    cells = _BLOCK_SECONDS / kernels.rows.pair_cost(lefts, rights)
-    width = max(1, min(len(rights), max(int(cells / max(len(rows), 1)), _BLOCK_COLUMNS), int(cells)))
-    height = (int(cells / width) // _GROUP_ROWS + 1) * _GROUP_ROWS
-    across = -(-len(rights) // width)
-
-    def score(block: int, _: int, check: Check) -> int:
-        top, start = block // across * height, block % across * width
-        stop = min(start + width, len(rights))
-        found = kernels.rows.score_matrix(
-            measure.code, similarity, lefts, rows[top : top + height], rights, start, stop, result, check
-        )
-        if found > largest:
-            raise ValueError(f"a distance of {found:,} does not fit in {dtype}; pass a wider dtype")
-        return 0
-
-    _run(score, -(-len(rows) // height) * across, 1, workers, progress)
+    any_missing = lefts.has_missing() or rights.has_missing()
+    height, width = len(lefts), len(rights)
+    check_result_size(height * width, dtype.itemsize + (any_missing and not similarity))
+    # The kernel's lanes hold rows, so a few rows against many columns are scored the other way round.
+    if 3 <= height < 32 and width > 1000:
+        turned = _fill_matrix(rights, lefts, measure, similarity, dtype, workers, progress)
+        result = np.ascontiguousarray(turned.T)
+    else:
+        result = _fill_matrix(lefts, rights, measure, similarity, dtype, workers, progress)
     if not any_missing:
         return result
+    no_left, no_right = lefts.missing(), rights.missing()
     hidden = np.nan if similarity else np.finfo(dtype).max if dtype.kind == "f" else largest
     result[no_left] = result[:, no_right] = hidden
     return result if similarity else _masked(result, no_left[:, None] | no_right, hidden)
+
+
+def _fill_matrix(
+    lefts: Column,
+    rights: Column,
+    measure: Measure,
+    similarity: bool,
+    dtype: np.dtype[Any],
+    workers: int | None,
+    progress: bool,
+) -> NDArray[Any]:
+    """The matrix, with anything in the rows and columns of missing values."""
+    columns = len(rights)
+    result = np.empty((len(lefts), columns), dtype)
+    rows = kernels.rows.rows_by_length(lefts)
+
+    def score(rows: NDArray[np.int64], start: int, stop: int, check: Check) -> int:
+        found = kernels.rows.score_matrix(
+            measure.code, similarity, lefts, rows, rights, start, stop, result, check
+        )
+        if found > _largest_exact(dtype, similarity):
+            raise ValueError(f"a distance of {found:,} does not fit in {dtype}; pass a wider dtype")
+        return 0
+
+    cells = 2 * _BLOCK_SECONDS / kernels.rows.pair_cost(lefts, rights)  # in a block
+    if len(rows) * columns <= cells:
+        _check_workers(workers)
+        score(rows, 0, columns, _go_on)
+        return result
+
+    tiles = int(cells / len(rows)) // _TILE_COLUMNS
+    width = min(columns, max(tiles, 1) * _TILE_COLUMNS, int(cells / 16) + 1)
+    if width > 16 and width < columns:
+        width -= width % 16
+    height = (int(cells / width) // _GROUP_ROWS + 1) * _GROUP_ROWS if cells > 16 else 1
+    across = -(-columns // width)
+
+    def score_block(block: int, _: int, check: Check) -> int:
+        top, start = block // across * height, block % across * width
+        return score(rows[top : top + height], start, min(start + width, columns), check)
+
+    _run(score_block, -(-len(rows) // height) * across, 1, workers, progress)
+    return result

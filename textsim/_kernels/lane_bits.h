@@ -1,0 +1,110 @@
+/* Distances of 256 strings at once, one in each bit, a cell of the edit matrix at a time.
+ *
+ * A cell takes eight bitwise operations and no shift or carry, and a row past the longest string takes none,
+ * which is about half the work of 16-bit lanes. String 16 * q + e is bit q of element e.
+ */
+#define bits WIDE(shorts)
+#define AT(all) (*(bits *)((all).of + element))
+#define MOST_ABREAST 4
+
+/* Takes `abreast` columns from the top row to the bottom. The group's edge holds the column to their left. */
+VECTOR_TARGET ALWAYS_INLINE void WIDE(descend)(int measure, int abreast, const BitGroup *group, Columns columns, int first, int element) {
+    const int rows = group->rows;
+    const Bits *masks[MOST_ABREAST], *before = group->masks + (first ? (size_t)columns.slot_of[columns.points[first - 1]] * rows : 0);
+    bits stays[MOST_ABREAST], drops[MOST_ABREAST], half_swapped[MOST_ABREAST]; /* from left to right, in the row above */
+    Bits *edge = group->edge;
+    UNROLLED for (int j = 0; j < abreast; j++) {
+        masks[j] = group->masks + (size_t)columns.slot_of[columns.points[first + j]] * rows;
+        stays[j] = drops[j] = half_swapped[j] = (bits){0};
+    }
+    for (int i = 0; i < rows; i++, edge += 3) {
+        bits rises = AT(edge[0]), falls = AT(edge[1]), level = AT(edge[2]), left_equal = AT(before[i]);
+        UNROLLED for (int j = 0; j < abreast; j++) {
+            const bits equal = AT(masks[j][i]), dropped = drops[j], stayed = stays[j];
+            if (measure == INDEL) {
+                drops[j] = (equal | dropped) & ~falls;
+                falls = (equal | falls) & ~dropped;
+                continue;
+            }
+            bits reached = equal;
+            if (measure == OSA) {
+                reached |= half_swapped[j] & left_equal;
+                half_swapped[j] = equal & ~level;
+                left_equal = equal;
+            }
+            level = (reached | dropped) | falls;
+            drops[j] = rises & level;
+            stays[j] = (level | rises) & ~falls;
+            falls = level & ~stayed;
+            rises = dropped | (stayed & ~level);
+        }
+        if (measure != INDEL) AT(edge[0]) = rises;
+        AT(edge[1]) = falls;
+        if (measure == OSA) AT(edge[2]) = level;
+    }
+}
+
+/* Adds two bits to `sum` and returns the carry. */
+VECTOR_TARGET ALWAYS_INLINE bits WIDE(add_bits)(bits *sum, bits a, bits b) {
+    const bits odd = a ^ b, carry = (a & b) | (odd & *sum);
+    *sum ^= odd;
+    return carry;
+}
+
+/* Adds to each distance the rises, and the rows that do not fall, among up to 124 rows. Resets their edge. */
+VECTOR_TARGET ALWAYS_INLINE void WIDE(count_rows)(int measure, const BitGroup *group, int first, int length, int element, Bits *distances, size_t step) {
+    const int stop = LEAST(first + BIT_ROWS_COUNTED, group->rows);
+    bits planes[8] = {{0}}; /* of the count's binary digits */
+    for (int i = first; i < stop; i += 4) {
+        bits twos[4];
+        UNROLLED for (int k = 0; k < 4; k++) {
+            Bits *edge = group->edge + 3 * (i + k);
+            const bits in_use = AT(group->in_use[i + k]), steady = in_use & ~AT(edge[1]);
+            twos[k] = steady;
+            if (measure != INDEL) twos[k] = WIDE(add_bits)(&planes[0], in_use & AT(edge[0]), steady);
+            if (measure != INDEL) AT(edge[0]) = ~(bits){0};
+            AT(edge[1]) = (bits){0};
+        }
+        const bits fours = WIDE(add_bits)(&planes[1], twos[0], twos[1]);
+        bits carry = WIDE(add_bits)(&planes[2], fours, WIDE(add_bits)(&planes[1], twos[2], twos[3]));
+        UNROLLED for (int k = 3; k < 8; k++) carry = WIDE(add_bits)(&planes[k], carry, (bits){0});
+    }
+    /* Transposes each 8 by 8 square of bits, so that every count becomes a byte. */
+    UNROLLED for (int round = 0; round < 3; round++)
+        UNROLLED for (int k = 0; k < 8; k++) {
+            const int shift = 1 << round;
+            if (k & shift) continue;
+            const bits moved = (planes[k] >> shift ^ planes[k + shift]) & (uint16_t)(round == 0 ? 0x5555 : round == 1 ? 0x3333 : 0x0F0F);
+            planes[k + shift] ^= moved;
+            planes[k] ^= moved << shift;
+        }
+    UNROLLED for (int q = 0; q < 16; q++) {
+        bits count = planes[q % 8] >> 8;
+        if (q < 8) count = planes[q] & 0xFF;
+        if (first) AT(distances[q * step]) += count;
+        else AT(distances[q * step]) = count + (uint16_t)length - AT(group->lengths[q]);
+    }
+}
+
+VECTOR_TARGET ALWAYS_INLINE void WIDE(fill_by_bits)(int measure, const BitGroup *group, Columns columns, Bits *distances, size_t step) {
+    const int abreast = measure == OSA ? 3 : MOST_ABREAST; /* as many as fit in the registers */
+    for (int element = 0; element < 16; element += VECTOR_BYTES / 2) {
+        int j = 0;
+        for (; j + abreast <= columns.length; j += abreast) WIDE(descend)(measure, abreast, group, columns, j, element);
+        if (columns.length - j == 1) WIDE(descend)(measure, 1, group, columns, j, element);
+        if (columns.length - j == 2) WIDE(descend)(measure, 2, group, columns, j, element);
+        if (columns.length - j == 3 && abreast > 3) WIDE(descend)(measure, 3, group, columns, j, element);
+        WIDE(count_rows)(measure, group, 0, columns.length, element, distances, step);
+        for (int i = BIT_ROWS_COUNTED; i < group->rows; i += BIT_ROWS_COUNTED) WIDE(count_rows)(measure, group, i, 0, element, distances, step);
+    }
+}
+
+/* The distance of string 16 * q + e goes to distances[q * step].of[e]. */
+VECTOR_TARGET static inline void WIDE(score_bits)(int measure, const BitGroup *given, const Columns *columns, Bits *distances, size_t step) {
+    const BitGroup group = *given; /* a copy, which no store can change */
+    FOR_MEASURE(measure, WIDE(fill_by_bits), &group, *columns, distances, step);
+}
+
+#undef bits
+#undef AT
+#undef MOST_ABREAST

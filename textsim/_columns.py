@@ -27,8 +27,10 @@ def as_column(values: object, name: str = "texts") -> Column:
 
     `name` is what error messages call the argument.
     """
-    source = as_source(values, name)
-    return source if isinstance(source, Column) else kernels.column.from_objects(source, _missing_check(name))
+    source = values if type(values) is list else as_source(values, name)
+    if type(source) is Column:
+        return source
+    return kernels.column.from_objects(source, _missing_check(name))  # type: ignore[arg-type]
 
 
 def as_source(values: object, name: str) -> Source:

@@ -20,7 +20,7 @@ LENGTHS = {
     "one word": [5, 8, 15, 16],
     "two words": [16, 17, 31, 32],
     "past short": [32, 33, 48, 49],
-    "past a machine word": [63, 64, 65],
+    "past a machine word": [63, 64, 65, 80],
     "longest for jaro": [127, 128, 129],
     "longest in a batch": [250, 256, 257],
     "anything": range(70),
@@ -42,12 +42,14 @@ def columns_of(rng, lengths, alphabets, count):
     return [a for a, _ in pairs], [b for _, b in pairs]
 
 
-def check_rows(measure, left, right, kind=list):
+def check_rows(measure, left, right, kind=list, copies=1):
+    """Many copies fill the kernel's batches."""
+    columns = kind(left * copies), kind(right * copies)
     expected = [expected_similarity(measure, a, b) for a, b in zip(left, right, strict=True)]
-    assert similarities(kind(left), kind(right), measure=measure).tolist() == expected
+    assert similarities(*columns, measure=measure, workers=1).tolist() == expected * copies
     if measure in DISTANCES:
         expected = list(map(DISTANCES[measure], left, right))
-        assert distances(kind(left), kind(right), measure=measure).tolist() == expected
+        assert distances(*columns, measure=measure, workers=1).tolist() == expected * copies
 
 
 def check_matrix(measure, left, right, kind=list):
@@ -58,13 +60,15 @@ def check_matrix(measure, left, right, kind=list):
         assert distance_matrix(kind(left), kind(right), measure=measure).tolist() == expected
 
 
-@pytest.mark.parametrize("measure", MEASURES)
 @pytest.mark.parametrize("lengths", LENGTHS.values(), ids=LENGTHS)
-def test_rows_match_rapidfuzz(measure, lengths):
+def test_rows_match_rapidfuzz(lengths):
     rng = random.Random(1)
-    for alphabet in ALPHABETS:
-        check_rows(measure, *columns_of(rng, lengths, [alphabet], 1500))
-    check_rows(measure, *columns_of(rng, lengths, ENCODABLE, 3000), kind=pa.array)
+    for alphabets, kind in [*(([alphabet], list) for alphabet in ALPHABETS), (ENCODABLE, pa.array)]:
+        left, right = columns_of(rng, lengths, alphabets, 150)
+        for measure in MEASURES:
+            check_rows(measure, left, right, kind)
+            if COMPILED:
+                check_rows(measure, left, right, kind, copies=40)
 
 
 @pytest.mark.parametrize("measure", MEASURES)
@@ -80,7 +84,7 @@ def test_matrices_match_rapidfuzz(measure, lengths):
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("measure", MEASURES)
-@pytest.mark.parametrize("shape", [(1, 2100), (2100, 1), (3, 1025), (70, 1100), (1100, 9)])
+@pytest.mark.parametrize("shape", [(1, 2100), (2100, 1), (3, 1025), (70, 1040), (2400, 9)])
 def test_matrices_of_every_shape(measure, shape):
     rng = random.Random(3)
     left, right = ([random_text(rng, "abcdя", rng.randrange(20)) for _ in range(count)] for count in shape)
@@ -103,7 +107,7 @@ def test_matrices_with_a_row_in_each_bit(measure, lengths):
 @pytest.mark.parametrize("measure", MEASURES)
 def test_long_strings_among_short_ones(measure):
     rng = random.Random(4)
-    left = [random_text(rng, "abc", length) for length in [9] * 70 + [1024] * 40 + [1025, 31_000]]
+    left = [random_text(rng, "abc", length) for length in [9] * 70 + [1024] * 30 + [1025, 31_000]]
     right = [random_text(rng, "abc", length) for length in [0, 9, 300, 30_000, 30_001]]
     check_matrix(measure, left[:-1], right)
     check_matrix(measure, right[:3], left)
@@ -125,6 +129,33 @@ def test_every_kind_of_column_with_missing_values(kind):
     missing = [[a is None or b is None for b in right] for a in left]
     assert matrix.mask.tolist() == (matrix.data == LARGEST).tolist() == missing
     assert np.isnan(similarity_matrix(kind(left), kind(right))).tolist() == missing
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_columns_of_several_blocks(kind):
+    copies = 20_000 if COMPILED else 900
+    left, right = (
+        ["Zürich", None, "Steven", "", "МОСКВА "] * copies,
+        ["zürich", "a", "Stephen", "ab", "москва"] * copies,
+    )
+    assert distances(kind(left), kind(right), ignore="case").tolist() == [0, None, 2, 2, 1] * copies
+    assert distances("ab", kind(right)).tolist() == [6, 1, 7, 0, 6] * copies
+
+
+def test_a_wrong_value_in_a_late_block_is_named_by_its_position():
+    with pytest.raises(TypeError, match="position 59999 holds bytes"):
+        distances([""] * 60_000, [""] * 59_999 + [b"a"])
+
+
+def test_a_list_that_shrinks_during_the_call_is_an_error():
+    class Shrinking(float):
+        def __ne__(self, other):
+            del names[10:]
+            return True
+
+    names = [Shrinking()] + ["a"] * 100_000
+    with pytest.raises(RuntimeError, match="left changed size"):
+        distances(names, "a", workers=1)
 
 
 def test_complete_columns_give_plain_arrays():

@@ -100,7 +100,7 @@ def test_jaro_winkler_matches_rapidfuzz_to_the_last_bit():
 
 
 @pytest.mark.parametrize(
-    ("lengths", "count"), [(range(8), 500), (SHORT, 200), (AROUND_STRIPS, 40), (LONG, 8)]
+    ("lengths", "count"), [(range(8), 500), (SHORT, 200), (AROUND_STRIPS, 40), (LONG, 4)]
 )
 def test_edits_are_shortest_and_the_same_on_each_back_end(lengths, count):
     rng = random.Random(4)

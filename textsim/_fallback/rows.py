@@ -18,10 +18,10 @@ def pair_cost(left: Column, right: Column) -> float:
     return 1e-5
 
 
-def rows_by_length(column: Column) -> NDArray[np.int64]:
-    """The rows that are not missing, shortest first. The order only affects the speed of `score_matrix`."""
+def rows_by_length(column: Column, run: int) -> NDArray[np.int64]:
+    """The rows that are not missing, shortest first within each `run` rows, as suits `score_matrix`."""
     rows = np.flatnonzero(~column.missing())
-    return rows[column.lengths()[rows].argsort(kind="stable")].astype(np.int64)
+    return rows[np.lexsort((column.lengths()[rows], rows // run))].astype(np.int64)
 
 
 def score_pairs(

@@ -39,11 +39,12 @@ cdef struct ArrowArrayStream:
     void (*release)(ArrowArrayStream*) noexcept nogil
     void* private_data
 
+# The format's numbers are signed. Read as unsigned, a negative one is simply out of range.
 cdef struct StringView:
-    int32_t size
-    int32_t prefix  # up to INLINE_BYTES bytes of text start here
-    int32_t buffer
-    int32_t start
+    uint32_t size
+    uint32_t prefix  # up to INLINE_BYTES bytes of text start here
+    uint32_t buffer
+    uint32_t start
 
 cdef enum:
     INLINE_BYTES = 12
@@ -84,47 +85,72 @@ cdef inline int64_t key_at(const ArrowArray* array, char keys, int64_t row) noex
     return (<const int64_t*>data)[row]
 
 
-cdef inline Text arrow_text(const ArrowArray* array, Layout layout, int64_t row) noexcept nogil:
-    cdef const StringView* view
-    cdef int64_t start, size
-    if layout.keys:
-        if is_null(array, row):
-            return make_text(NULL, 0, MISSING)
-        row = key_at(array, layout.keys, row)
-        array = array.dictionary
-    if is_null(array, row):
-        return make_text(NULL, 0, MISSING)
-    if layout.strings == b"v":
-        view = <const StringView*>array.buffers[1] + array.offset + row
-        if view.size <= INLINE_BYTES:
-            return text_after(row * sizeof(StringView), &view.prefix, view.size, UTF8)
-        start = view.start
-        return text_after(start, <const char*>array.buffers[2 + view.buffer] + start, view.size, UTF8)
-    start = offset_at(array, layout.strings, row)
-    size = offset_at(array, layout.strings, row + 1) - start
-    if array.buffers[2] == NULL:  # allowed when every string is empty
-        return make_text(array, 0, UTF8)
-    return text_after(start, <const char*>array.buffers[2] + start, size, UTF8)
+cdef inline void read_view(const ArrowArray* array, int64_t row, Text* text) noexcept nogil:
+    cdef const StringView* view = <const StringView*>array.buffers[1] + array.offset + row
+    # Long and short strings alternate at random, so this avoids branching on the size.
+    cdef size_t is_long = -<size_t>(view.size > INLINE_BYTES)
+    cdef size_t outside = <size_t>array.buffers[2 + (view.buffer & is_long)] + view.start
+    cdef size_t data = (outside & is_long) | (<size_t>&view.prefix & ~is_long)
+    cdef size_t before = (view.start & is_long) | (row * sizeof(StringView) & ~is_long)
+    text[0] = text_after(before, <const void*>data, view.size, UTF8)
+
+
+cdef inline void read_span(const ArrowArray* array, int64_t start, int64_t stop, Text* text) noexcept nogil:
+    text[0] = text_after(start, <const char*>array.buffers[2] + start, stop - start, UTF8)
+
+
+cdef inline void read_strings(
+    const ArrowArray* array, char strings, int64_t start, int64_t count, Text* texts
+) noexcept nogil:
+    cdef const int32_t* narrow = <const int32_t*>array.buffers[1] + array.offset + start
+    cdef const int64_t* wide
+    cdef bint has_nulls = array.buffers[0] != NULL and array.null_count != 0
+    cdef int64_t i
+    if strings == b"v":
+        for i in range(count):
+            if not (has_nulls and is_null(array, start + i)):  # a null's view may hold anything
+                read_view(array, start + i, texts + i)
+    elif array.buffers[2] == NULL:  # allowed when every string is empty
+        for i in range(count):
+            texts[i] = make_text(array, 0, UTF8)
+    elif strings == b"u":
+        for i in range(count):
+            read_span(array, narrow[i], narrow[i + 1], texts + i)
+    else:
+        wide = <const int64_t*>array.buffers[1] + array.offset + start
+        for i in range(count):
+            read_span(array, wide[i], wide[i + 1], texts + i)
+    for i in range(count if has_nulls else 0):
+        if is_null(array, start + i):
+            texts[i] = make_text(NULL, 0, MISSING)
+
+
+cdef inline void read_texts(
+    const ArrowArray* array, Layout layout, int64_t start, int64_t count, Text* texts
+) noexcept nogil:
+    cdef int64_t i, key
+    if not layout.keys:
+        read_strings(array, layout.strings, start, count, texts)
+        return
+    for i in range(count):
+        if is_null(array, start + i):
+            texts[i] = make_text(NULL, 0, MISSING)
+        else:
+            key = key_at(array, layout.keys, start + i)
+            read_strings(array.dictionary, layout.strings, key, 1, texts + i)
 
 
 cdef inline bint views_are_sound(const ArrowArray* array) noexcept nogil:
     cdef const StringView* view = <const StringView*>array.buffers[1] + array.offset
-    cdef const int64_t* buffer_sizes = <const int64_t*>array.buffers[array.n_buffers - 1]
-    cdef int64_t row, buffer_count = array.n_buffers - 3
-    cdef int64_t first_size = buffer_sizes[0] if buffer_count else 0
-    cdef uint32_t buffer
-    cdef bint inside
+    cdef const int64_t* sizes = <const int64_t*>array.buffers[array.n_buffers - 1]
+    cdef int64_t row, buffer_count = array.n_buffers - 3, is_long, buffer
     for row in range(array.length):
-        # Long and short strings alternate at random, so this avoids branching on the size.
-        buffer = <uint32_t>view[row].buffer & -<uint32_t>(<uint32_t>view[row].size > INLINE_BYTES)
-        inside = (
-            (buffer < buffer_count) & (view[row].start >= 0) & (view[row].size >= 0)
-            & (
-                <int64_t>view[row].start + view[row].size
-                <= (buffer_sizes[buffer] if buffer < buffer_count else first_size)
-            )
-        )
-        if not (inside | (<uint32_t>view[row].size <= INLINE_BYTES)) and not is_null(array, row):
+        is_long = -<int64_t>(view[row].size > INLINE_BYTES)
+        buffer = view[row].buffer & is_long
+        if buffer < buffer_count:
+            if (<int64_t>view[row].start + view[row].size & is_long) <= sizes[buffer]:
+                continue
+        if is_long and not is_null(array, row):
             return False
     return True
 

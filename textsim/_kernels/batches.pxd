@@ -23,10 +23,12 @@ from textsim._kernels.lanes cimport (
     compare_pairs,
     find_rows_in_use,
     finish,
+    is_short,
     lanes_in,
     lanes_pay,
     score_alone,
     score_lanes,
+    score_short,
     words_for,
 )
 from textsim._kernels.measures cimport JARO_WINKLER
@@ -42,12 +44,12 @@ cdef enum:
     LONGEST_JARO = 128  # a common suffix would change its score, so every length is a shape
 
 cdef struct Batch:
-    Batch* older
+    uint8_t* first_pair  # the last of LANES that follow this struct
     int count, width, words, columns, stride
+    Batch* older
     Lanes lengths  # of the rows as copied
     Lanes a_lengths, b_lengths  # as given
     Py_ssize_t places[LANES]  # in the results
-    uint8_t* first_pair  # the last of LANES that follow this struct
 
 cdef struct Batches:
     Job job
@@ -189,10 +191,14 @@ cdef inline int add_any_pair(Batches* batches, Text* a, Text* b, Py_ssize_t plac
         else:
             (<int32_t*>batches.results)[place] = INT32_MAX
         return 0
-    if not (job.level and a.padded & b.padded) or max(a.size, b.size) > LONGEST_IN_LANES:
-        return score_alone(job, a, b, 0, batches.results, place)
     if (a.kind | b.kind) & UTF8:
         fix_widths(a, b, &job.scratch.buffers[A_POINTS])
+    # Beyond SHORT, a pair alone gains more from dropping its common ends than it would from the lanes.
+    if (not job.level or max(a.size, b.size) > SHORT and job.measure != JARO_WINKLER) and is_short(a, b):
+        score_short(job, a, b, batches.results, place)
+        return 0
+    if not (job.level and a.padded & b.padded) or max(a.size, b.size) > LONGEST_IN_LANES:
+        return score_alone(job, a, b, 0, batches.results, place)
     if a.kind != b.kind:
         widen(a if a.kind < b.kind else b, max(a.kind, b.kind), &job.scratch.buffers[WIDENED])
     cdef int dropped = 0, suffix = 0, longest = LONGEST_JARO
@@ -203,7 +209,7 @@ cdef inline int add_any_pair(Batches* batches, Text* a, Text* b, Py_ssize_t plac
             dropped -= a.size
             suffix = -min(a.size, b.size) & 7 * (min(a.size, b.size) > SHORT)
             longest = LONGEST
-        if max(a.size, b.size) + suffix > longest:
+        if max(a.size, b.size) + suffix > longest or (longest == LONGEST and is_short(a, b)):
             return score_alone(job, a, b, dropped, batches.results, place)
         a, b = (b if a.size < b.size else a), (a if a.size < b.size else b)
     cdef int words = max(words_for(a.size + suffix), 1), columns = b.size + suffix
@@ -248,4 +254,4 @@ cdef inline int add_pairs(
                 score_batch(batches, batch)
         a += 1
         b += 1
-    return 0
+    return spend(batches.job.scratch, 16 * (stop - start))

@@ -15,7 +15,7 @@ from cpython.unicode cimport PyUnicode_DecodeASCII, PyUnicode_FromKindAndData
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memset, strchr, strcmp
 
-from textsim._kernels.arrow cimport ArrowArray, ArrowArrayStream, ArrowSchema, Layout, arrow_text, is_sound
+from textsim._kernels.arrow cimport ArrowArray, ArrowArrayStream, ArrowSchema, Layout, is_sound, read_texts
 from textsim._kernels.simd cimport prefetch
 from textsim._kernels.text cimport (
     MISSING,
@@ -23,6 +23,8 @@ from textsim._kernels.text cimport (
     UTF8,
     Text,
     code_points,
+    compact_text,
+    follows_header,
     is_ascii,
     is_unicode,
     make_ready,
@@ -144,7 +146,9 @@ cdef class Column:
             return _string_text(self.strings[i])
         i += self.first
         cdef const Chunk* chunk = _chunk_of(self, i)
-        return arrow_text(&chunk.array, self.layout, i - chunk.start)
+        cdef Text text
+        read_texts(&chunk.array, self.layout, i - chunk.start, 1, &text)
+        return text
 
     cdef void texts(self, Py_ssize_t start, Py_ssize_t count, Text* out) noexcept nogil:
         cdef Py_ssize_t i, row, stop = start + count, chunk_stop
@@ -158,7 +162,10 @@ cdef class Column:
                 if row + AHEAD < self.count:
                     prefetch(self.strings[row + AHEAD])
                     prefetch(<char*>self.strings[row + AHEAD] + 64)
-                out[row - start] = _string_text(self.strings[row])
+                if self.strings[row] != NULL and follows_header(self.strings[row]):
+                    out[row - start] = compact_text(self.strings[row])
+                else:
+                    out[row - start] = _string_text(self.strings[row])
         else:
             start += self.first
             stop += self.first
@@ -166,8 +173,7 @@ cdef class Column:
             while row < stop:
                 chunk = _chunk_of(self, row)
                 chunk_stop = min(stop, chunk.start + chunk.array.length)
-                for i in range(row, chunk_stop):
-                    out[i - start] = arrow_text(&chunk.array, layout, i - chunk.start)
+                read_texts(&chunk.array, layout, row - chunk.start, chunk_stop - row, out + (row - start))
                 row = chunk_stop
 
     def __len__(self):
@@ -196,6 +202,11 @@ cdef class Column:
 
     def has_missing(self):
         cdef Py_ssize_t i
+        if self.strings != NULL and self.positions == NULL:
+            for i in range(self.count):
+                if self.strings[i] == NULL:
+                    return True
+            return False
         for i in range(self.count):
             if self.text(i).kind == MISSING:
                 return True

@@ -3,7 +3,7 @@
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t
 
 from textsim._kernels.compared cimport are_short, compare_short
-from textsim._kernels.jaro cimport jaro_winkler
+from textsim._kernels.jaro cimport jaro_winkler, short_jaro_winkler
 from textsim._kernels.measures cimport JARO_WINKLER, similarity
 from textsim._kernels.scorers cimport distance
 from textsim._kernels.scratch cimport A_POINTS, Buffer, Scratch, aligned_room, spend
@@ -92,6 +92,29 @@ cdef inline int too_far_apart() except -1 with gil:
     raise ValueError("a distance does not fit in 32 bits")
 
 
+cdef inline void write_distance(
+    const Job* job, Py_ssize_t found, Py_ssize_t a_length, Py_ssize_t b_length, void* results, Py_ssize_t at
+) noexcept nogil:
+    if job.similarity:
+        (<double*>results)[at] = similarity(job.measure, found, a_length, b_length)
+    else:
+        (<int32_t*>results)[at] = found
+
+
+cdef inline void score_short(
+    const Job* job, const Text* a, const Text* b, void* results, Py_ssize_t at
+) noexcept nogil:
+    """Score a pair that `is_short`."""
+    if job.measure == JARO_WINKLER:
+        (<double*>results)[at] = short_jaro_winkler(a[0], b[0])
+    else:
+        write_distance(job, compare_short(job.measure, a[0], b[0]), a.size, b.size, results, at)
+
+
+cdef inline bint is_short(const Text* a, const Text* b) noexcept nogil:
+    return not (a.kind | b.kind) & UTF8 and are_short(a[0], b[0])
+
+
 cdef inline int score_alone(
     const Job* job, const Text* left, const Text* right, Py_ssize_t dropped, void* results, Py_ssize_t at
 ) except -1 nogil:
@@ -107,10 +130,7 @@ cdef inline int score_alone(
             found = compare_short(job.measure, a, b)
         else:
             found = distance(job.scratch, job.measure, a, b, a.size + b.size)
-        if job.similarity:
-            (<double*>results)[at] = similarity(job.measure, found, a.size + dropped, b.size + dropped)
-        elif found < INT32_MAX:
-            (<int32_t*>results)[at] = found
-        else:
+        if found >= INT32_MAX and not job.similarity:
             too_far_apart()
+        write_distance(job, found, a.size + dropped, b.size + dropped, results, at)
     return spend(job.scratch, 8 + a.size + b.size)

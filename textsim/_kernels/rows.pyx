@@ -20,7 +20,7 @@ import numpy as np
 
 cdef enum:
     TEXTS_AT_ONCE = 128
-    SAMPLES = 128
+    SAMPLES = 32
     FEWEST_IN_BATCHES = 1500  # fewer pairs would leave most batches part empty
     SORTED_LENGTHS = 1025
 
@@ -72,34 +72,46 @@ cdef double _mean_size(Column column) noexcept:
 
 
 def pair_cost(Column left not None, Column right not None):
-    return 1e-9 * (1 + _mean_size(left) * _mean_size(right) / 100)
+    return 1e-9 * (1 + _mean_size(left) * _mean_size(right) / 150)
 
 
-def rows_by_length(Column column not None):
+cdef Py_ssize_t _sort_by_length(
+    Column column, Py_ssize_t start, Py_ssize_t count, uint16_t* keys, int64_t* out
+) noexcept nogil:
     cdef Py_ssize_t[SORTED_LENGTHS + 2] firsts
     cdef Py_ssize_t i, most = 0
     cdef Text text
+    for i in range(count):
+        text = column.text(start + i)
+        keys[i] = 0 if text.kind == MISSING else 1 + min(text_length(text), SORTED_LENGTHS - 1)
+        most = max(most, keys[i])
+    memset(firsts, 0, sizeof(Py_ssize_t) * (most + 2))
+    for i in range(count):
+        firsts[keys[i] + 1] += keys[i] > 0
+    for i in range(most):
+        firsts[i + 1] += firsts[i]
+    for i in range(count):
+        if keys[i]:
+            out[firsts[keys[i]]] = start + i
+            firsts[keys[i]] += 1
+    return firsts[most]
+
+
+def rows_by_length(Column column not None, Py_ssize_t run):
+    cdef Py_ssize_t start = 0, found = 0
     rows = _empty(column.count, _INT64)
     cdef _Array results = _Array(rows, 1, PyBUF_WRITABLE)
-    cdef int64_t* out = <int64_t*>results.view.buf
-    cdef uint16_t* keys = <uint16_t*>malloc(2 * column.count + 1)
+    run = max(min(run, column.count), 1)
+    cdef uint16_t* keys = <uint16_t*>malloc(2 * run)
     if keys == NULL:
         raise MemoryError
     with nogil:
-        for i in range(column.count):
-            text = column.text(i)
-            keys[i] = 0 if text.kind == MISSING else 1 + min(text_length(text), SORTED_LENGTHS - 1)
-            most = max(most, keys[i])
-        memset(firsts, 0, sizeof(Py_ssize_t) * (most + 2))
-        for i in range(column.count):
-            firsts[keys[i] + 1] += 1
-        for i in range(most):
-            firsts[i + 1] += firsts[i]
-        for i in range(column.count):
-            out[firsts[keys[i]]] = i
-            firsts[keys[i]] += 1
+        while start < column.count:
+            run = min(run, column.count - start)
+            found += _sort_by_length(column, start, run, keys, <int64_t*>results.view.buf + found)
+            start += run
     free(keys)
-    return rows[firsts[0]:] if firsts[0] else rows
+    return rows if found == column.count else rows[:found]
 
 
 def score_pairs(int measure, Column left not None, Column right not None, out, check):

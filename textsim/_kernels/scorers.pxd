@@ -7,7 +7,7 @@ from textsim._kernels.compared cimport LONGEST_PATTERN, are_short, can_compare, 
 from textsim._kernels.diagonals cimport diagonal_distance, has_quick_rounds
 from textsim._kernels.ends cimport drop_common_ends
 from textsim._kernels.measures cimport span
-from textsim._kernels.scratch cimport Scratch
+from textsim._kernels.scratch cimport STEPS_BETWEEN_CHECKS, Scratch
 from textsim._kernels.text cimport Text
 from textsim._kernels.word cimport WORD_ROWS, two_word_distance, word_distance
 
@@ -18,7 +18,7 @@ cdef inline Py_ssize_t matrix_distance(
     """Fill the edit matrix by columns of bits. `a` is the longer."""
     cdef bint compared = can_compare(a, b)
     if a.size > (LONGEST_PATTERN if compared else 2 * WORD_ROWS):
-        if b.size > 2 * WORD_ROWS:
+        if b.size > 2 * WORD_ROWS or a.size > STEPS_BETWEEN_CHECKS:  # only a band stops for Ctrl-C
             return band_distance(scratch, measure, a, b, limit)
         a, b = b, a
     if compared:

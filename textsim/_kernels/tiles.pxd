@@ -26,11 +26,13 @@ from textsim._kernels.lanes cimport (
     Lanes,
     find_rows_in_use,
     finish,
+    is_short,
     lanes_in,
     lanes_pay,
     score_alone,
     score_bits,
     score_lanes,
+    score_short,
     turn_lanes,
     words_for,
 )
@@ -356,7 +358,11 @@ cdef inline int score_tile(
             rows.count = max(rows.count, 1)
             for lane in range(rows.count):
                 for j in range(tile.count):
-                    score_cell(tile, &rows.texts[lane], j)
+                    if is_short(&rows.texts[lane], &tile.texts[j]):
+                        score_short(&tile.job, &rows.texts[lane], &tile.texts[j], tile.row, j)
+                    else:
+                        score_cell(tile, &rows.texts[lane], j)
+                spend(tile.job.scratch, 16 * tile.count)
                 write_row(tile, rows.places[lane])
         rows.places += rows.count
         row_count -= rows.count

@@ -1,18 +1,18 @@
 """Gives texts a fixed width, and two texts the same one. Invariant: a padded text stays padded."""
 
-from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from textsim._kernels.padded cimport PADDED_SPAN, PADDING, last_are_ascii, widen_padded
 from textsim._kernels.scratch cimport Buffer, room, simd_level
 from textsim._kernels.simd cimport SIMD_256
-from textsim._kernels.text cimport LATIN1, UCS2, UCS4, UTF8, Text, code_points, is_ascii, text_after
+from textsim._kernels.text cimport LATIN1, UCS4, UTF8, Text, code_points, is_ascii, text_after
 
 
-cdef extern from "utf16.h" nogil:
+cdef extern from "padded_utf8.h" nogil:
     enum:
         DECODING_MARGIN
 
-    Py_ssize_t decode_padded(const uint8_t* text, Py_ssize_t size, uint16_t* out)
+    Py_ssize_t decode_padded(const uint8_t* text, Py_ssize_t size, uint8_t* out, int* width)
 
 
 cdef inline bint is_plain(const Text* text) noexcept nogil:
@@ -22,12 +22,13 @@ cdef inline bint is_plain(const Text* text) noexcept nogil:
 
 
 cdef inline int decode_into(Text* text, Buffer* buffer) except -1 nogil:
-    cdef char* points = <char*>room(buffer, PADDING + 4 * (text.size + DECODING_MARGIN)) + PADDING
+    cdef uint8_t* points = <uint8_t*>room(buffer, PADDING + 4 * (text.size + DECODING_MARGIN)) + PADDING
     cdef Py_ssize_t length = -1
+    cdef int width
     if text.padded and simd_level() == SIMD_256:
-        length = decode_padded(<const uint8_t*>text.data, text.size, <uint16_t*>points)
+        length = decode_padded(<const uint8_t*>text.data, text.size, points, &width)
     if length >= 0:
-        text.data, text.size, text.kind = points, length, UCS2
+        text.data, text.size, text.kind = points, length, width
     else:
         text[0] = text_after(PADDING, points, code_points(text[0], <uint32_t*>points), UCS4)
     return 0

@@ -11,10 +11,7 @@ from textsim._checks import check_choice
 class Measure(NamedTuple):
     name: str
     code: int  # what the kernels call it
-
-    @property
-    def has_distance(self) -> bool:
-        return self.name != "jaro_winkler"
+    has_distance: bool
 
     def span(self, left_lengths: ArrayLike, right_lengths: ArrayLike) -> NDArray[np.int64]:
         """The largest distance that strings of these lengths can have; 1 for two empty ones."""
@@ -36,13 +33,16 @@ class Measure(NamedTuple):
 
 
 MEASURES = {
-    name: Measure(name, code) for code, name in enumerate(["levenshtein", "osa", "indel", "jaro_winkler"])
+    name: Measure(name, code, name != "jaro_winkler")
+    for code, name in enumerate(["levenshtein", "osa", "indel", "jaro_winkler"])
 }
 
 
 def find_measure(name: object, *, distance: bool = False) -> Measure:
     """Look up a measure. With `distance`, refuse one that has only a similarity."""
-    measure = MEASURES[check_choice("measure", name, MEASURES)]
+    measure = MEASURES.get(name) if type(name) is str else None
+    if measure is None:
+        measure = MEASURES[check_choice("measure", name, MEASURES)]
     if distance and not measure.has_distance:
         raise ValueError(f"{measure.name} has only a similarity, not a distance")
     return measure

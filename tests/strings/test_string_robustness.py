@@ -1,0 +1,113 @@
+"""The string calls under Ctrl-C, threads, fork and spawn, and for leaks."""
+
+import inspect
+import multiprocessing
+import random
+import signal
+import sys
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import pyarrow as pa
+import pytest
+from string_samples import ALPHABETS, DISTANCES, random_pair, random_text
+
+import textsim
+from textsim import _fallback, distance_matrix, distances, edits, levenshtein, similarity_matrix
+
+pytestmark = pytest.mark.compiled
+
+
+@pytest.fixture(scope="module")
+def huge():
+    rng = random.Random(1)
+    return [random_text(rng, "abcdefgh", 10_007) * 300 for _ in range(2)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a timer signal")
+@pytest.mark.parametrize(
+    "call",
+    [
+        levenshtein,
+        textsim.osa,
+        textsim.indel,
+        edits,
+        lambda a, b: distances([a, a, a], b, workers=2),
+        lambda a, b: similarity_matrix([a, b, a[1:]], workers=2),
+        lambda a, b: distance_matrix([a[:1000]] * 2000, [b[:30_000]] * 2000, workers=2),
+    ],
+)
+def test_ctrl_c_stops_one_huge_pair(call, huge):
+    """Both clocks count this process's own time, so a busy machine does not matter."""
+    previous = signal.signal(signal.SIGPROF, signal.default_int_handler)
+    start = time.thread_time()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_PROF, 0.1)
+            call(*huge)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous)
+    assert time.thread_time() - start < 5  # each would take minutes
+    assert levenshtein("kitten" * 50, "sitting" * 50) == 150
+
+
+def scored(seed):
+    rng = random.Random(seed)
+    left, right = zip(*(random_pair(rng, [5, 20, 70, 1200], ALPHABETS) for _ in range(40)), strict=True)
+    expected = list(map(DISTANCES["levenshtein"], left, right))
+    return (
+        list(map(levenshtein, left, right))
+        == [len(steps) for steps in map(edits, left, right)]
+        == distances(left * 50, right * 50, workers=2).tolist()[-40:]
+        == distance_matrix(left, right, workers=2).diagonal().tolist()
+        == expected
+    )
+
+
+def test_calls_from_several_threads():
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(scored, range(8)))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("method", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods())))
+def test_calls_in_a_child_process(method):
+    names = [f"name {number}" for number in range(2000)]
+    expected = distance_matrix(names, workers=2)
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        assert (pool.apply_async(distance_matrix, (names,), {"workers": 2}).get(100) == expected).all()
+
+
+def test_repeated_calls_keep_nothing():
+    name = "".join(["Zür", "ich"] * 60)
+
+    def use():
+        edits(name, name[::-1])
+        distances([name, None] * 3000, pa.array([name] * 6000))
+        distance_matrix([name] * 70, ["a", None, "b"])
+        with pytest.raises(TypeError):
+            distances([name, 7], name)
+
+    use()
+    references, arrow_bytes = sys.getrefcount(name), pa.total_allocated_bytes()
+    tracemalloc.start()
+    try:
+        for _ in range(30):
+            use()
+        held = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert (sys.getrefcount(name), pa.total_allocated_bytes()) == (references, arrow_bytes)
+    assert held < 100_000
+
+
+@pytest.mark.parametrize("name", ["levenshtein", "osa", "indel", "jaro_winkler", "distance_similarity"])
+def test_type_checkers_see_the_compiled_signature(name):
+    """They read the fallback's annotations."""
+
+    def parameters(function):
+        return [(p.name, p.default, p.kind) for p in inspect.signature(function).parameters.values()]
+
+    assert parameters(getattr(textsim, name)) == parameters(getattr(_fallback, name))

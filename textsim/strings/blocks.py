@@ -1,0 +1,60 @@
+"""What the column and matrix calls share: reading an argument, and running a kernel block by block."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from textsim._columns import Column, as_column
+from textsim._parallel import map_blocks, worker_count
+from textsim.strings.ignore import apply_ignore
+
+BLOCK_SECONDS = 0.001
+
+# A kernel calls this now and then, and stops if it raises.
+Check = Callable[[], None]
+
+
+class _Stopped(Exception):
+    """Ends a block because another one failed."""
+
+
+def read_strings(values: object, name: str, rules: tuple[str, ...]) -> Column:
+    column = as_column((values,) if isinstance(values, str) else values, name)
+    return apply_ignore(column, rules) if rules else column
+
+
+def inline_check(workers: int | None) -> Check:
+    """The check of a job too small for threads, whose `workers` must make sense all the same."""
+    if workers is not None and (type(workers) is not int or workers < 1):
+        worker_count(workers)
+    return _go_on
+
+
+def _go_on() -> None:
+    pass
+
+
+def run_blocks(
+    task: Callable[[int, int, Check], int], total: int, block: int, workers: int | None, progress: bool
+) -> list[int]:
+    """Like `map_blocks`, but since one pair can take minutes, a failure also stops the blocks under way."""
+    stopped = False
+
+    def check() -> None:
+        if stopped:
+            raise _Stopped
+
+    def run_block(start: int, stop: int) -> int:
+        nonlocal stopped
+        try:
+            return task(start, stop, check)
+        except _Stopped:
+            return 0
+        except BaseException:
+            stopped = True
+            raise
+
+    try:
+        return map_blocks(run_block, total, block, workers, "scoring" if progress else None)
+    finally:
+        stopped = True

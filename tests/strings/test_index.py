@@ -150,6 +150,16 @@ def test_a_result_too_large_for_memory_is_refused(monkeypatch):
 
 
 @pytest.mark.compiled
+def test_a_result_is_refused_while_it_grows(monkeypatch):
+    monkeypatch.setattr(_checks, "memory_limit", lambda: 100_000)
+    words = random_words(100_000, 8)
+    with pytest.raises(MemoryError) as refusal:
+        StringIndex(words).search(words[:60], threshold=0)
+    # More than one query's matches, and far fewer than all six million.
+    assert len(words) < int(str(refusal.value).split()[3].replace(",", "")) < 3_000_000
+
+
+@pytest.mark.compiled
 def test_several_threads_may_search_at_once():
     words = random_words(5000, 7)
     index = StringIndex(words, ignore="case")

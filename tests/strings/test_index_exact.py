@@ -4,6 +4,7 @@ import gzip
 import random
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from rapidfuzz.distance import OSA, Indel, JaroWinkler, Levenshtein
 from rapidfuzz.process import cdist
@@ -159,8 +160,18 @@ def test_many_queries_against_few_choices(measure, alphabet, lengths, choice_cou
 
 
 @pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
+def test_queries_and_choices_from_arrow_chunks(measure):
+    texts = strings(random.Random(2), 1300, range(12), "abéжщ雪山🍵")
+    choices, queries = (pa.chunked_array([part[:9], part[9:]]) for part in (texts[:1200], texts[1200:]))
+    index, brute = StringIndex(choices, measure=measure), BruteForce(texts[1200:], texts[:1200], measure)
+    for limits in ({"threshold": 0.8}, {"threshold": 0.1}, {"k": 2}):
+        assert_same(index.search(queries, **limits), brute.find(**limits), limits)
+
+
+@pytest.mark.compiled
 @pytest.mark.parametrize("measure", DISTANCES)
-@pytest.mark.parametrize(("alphabet", "length"), [("ascii", 12), ("mixed widths", 21), ("two letters", 40)])
+@pytest.mark.parametrize(("alphabet", "length"), [("ascii", 12), ("mixed widths", 21), ("han", 10)])
 def test_a_join_large_enough_for_segments(measure, alphabet, length):
     rng, letters = random.Random(measure), ALPHABETS[alphabet]
     count, checked = 12_000, 60

@@ -7,7 +7,7 @@ from libc.math cimport pow
 from libc.stdint cimport int64_t
 
 from textsim._kernels.bounds cimport Bounds, Goal, find_bounds
-from textsim._kernels.measures cimport JARO_WINKLER
+from textsim._kernels.measures cimport INDEL, JARO_WINKLER
 from textsim._kernels.segments cimport (
     LONGEST_SEGMENTED,
     MOST_PROBES,
@@ -31,9 +31,9 @@ cdef enum:
 
 # The most choices for which a plain matrix beats the shelves, whose tiles are then mostly empty.
 cdef enum:
-    PLAIN_IF_SELECTIVE = 96
+    PLAIN_IF_SELECTIVE = 112
     PLAIN_IF_LOOSE = 512
-    PLAIN_FOR_JARO = 1024
+    LONGEST_PLAIN_IF_DENSE = 128
 
 
 cdef inline int64_t pair_cost(int measure, Py_ssize_t m, Py_ssize_t n) noexcept nogil:
@@ -60,8 +60,14 @@ cdef inline double selective_score(int measure) noexcept nogil:
 
 cdef inline Py_ssize_t most_plain_choices(int measure, double score) noexcept nogil:
     if measure == JARO_WINKLER:
-        return PLAIN_IF_LOOSE if score >= 0.9 else PLAIN_FOR_JARO
-    return PLAIN_IF_SELECTIVE if score >= 0.7 else PLAIN_IF_LOOSE
+        return PLAIN_IF_LOOSE if score >= 0.9 else 2 * PLAIN_IF_LOOSE
+    return (PLAIN_IF_SELECTIVE if score >= 0.7 else PLAIN_IF_LOOSE) * (2 if measure == INDEL else 1)
+
+
+cdef inline bint is_dense(int measure, Py_ssize_t m, double score) noexcept nogil:
+    """Tell whether so many strings reach a score by chance that a matrix beats even full tiles."""
+    cdef double by_chance = 0.65 if measure == JARO_WINKLER else 0.3 if measure == INDEL else 0.15
+    return score < by_chance and m <= LONGEST_PLAIN_IF_DENSE
 
 
 cdef inline int best_segment_count(

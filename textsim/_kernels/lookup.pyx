@@ -1,7 +1,7 @@
 """Exact searches of a column of strings: the entry points.
 
 `catalog` finds the distinct strings of either side, and `shelves` indexes the choices. `scan` searches them,
-unless they are so few that a plain matrix of scores costs less. `answers` then hands each distinct query's
+unless a `plain` matrix of all their scores would cost less. `answers` then hands each distinct query's
 matches to all of its copies.
 """
 
@@ -37,9 +37,10 @@ from textsim._kernels.rows import score_matrix
 
 cdef enum:
     # A chunk of queries is searched together. It is smaller when each may hold many matches.
-    SMALLEST_CHUNK = 32
+    SMALLEST_CHUNK = 64
     LARGEST_CHUNK = 1024
     CHUNK_HITS = 1 << 20
+    PLAIN_COLUMNS = 1024
     MOST_BLOCKS = 512
     HIT_STEPS = 10
     FEWEST_CHECKED = 1 << 16  # so few matches fit in any memory
@@ -134,9 +135,10 @@ cdef class _Worker:
     cdef Query* queries
     cdef Query** waiting
     cdef Py_ssize_t count
-    cdef Column plain_choices
+    cdef Search search
 
-    def __cinit__(self, Py_ssize_t count):
+    def __cinit__(self, Search search not None, Py_ssize_t count):
+        self.search = search
         resize(&self.waiting, count * sizeof(Query*))
         self.queries = <Query*>zeroed(count, sizeof(Query))
         self.count = count
@@ -149,6 +151,15 @@ cdef class _Worker:
         free(self.waiting)
         close_scan(&self.scan)
 
+    def check(self):
+        """Called now and then: stop if the search has failed, or has outgrown memory within one chunk."""
+        cdef Py_ssize_t i, matches = self.search.held
+        if self.search.cancelled:
+            raise _Cancelled
+        for i in range(self.count):
+            matches += self.queries[i].ranking.count
+        self.search.check_size(matches)
+
 
 @cython.final
 cdef class Search:
@@ -160,7 +171,7 @@ cdef class Search:
     cdef Py_ssize_t segment_count
     cdef Answers answers
     cdef bint cancelled
-    cdef object check_size
+    cdef object check_size, first_copies
     cdef list blocks
     cdef Py_ssize_t held  # matches in all blocks
     cdef readonly Py_ssize_t count, block
@@ -210,18 +221,14 @@ cdef class Search:
     def cancel(self):
         self.cancelled = True
 
-    def _check_cancelled(self):
-        if self.cancelled:
-            raise _Cancelled
-
     def run(self, Py_ssize_t start, Py_ssize_t stop):
         if not 0 <= start <= stop <= self.count:
             raise IndexError("the block is out of range")
         cdef _Hits found = _Hits()
         cdef Py_ssize_t chunk = max(CHUNK_HITS // max(self.goals.k, 1), SMALLEST_CHUNK)
-        cdef _Worker worker = _Worker(min(stop - start, chunk, LARGEST_CHUNK))
+        cdef _Worker worker = _Worker(self, min(stop - start, chunk, LARGEST_CHUNK))
         open_scan(&worker.scan, &self.index.choices.catalog, &self.index.shelves, self.segments, &self.goals)
-        check = self._check_cancelled
+        check = worker.check
         worker.scan.scratch.check = <PyObject*>check
         try:
             with nogil:
@@ -279,7 +286,6 @@ cdef class Search:
             query.text = catalog.texts[first + i]
             query.after = first_position(catalog, first + i) if self.answers.later_only else -1
             query.ceiling = INFINITY
-            query.ranking.count = 0
             query.ranking.k = goals.k
             set_least_score(&query.ranking, goals.first_score)
         self.search_waiting(worker, count, goals.first_score)
@@ -307,30 +313,26 @@ cdef class Search:
         return 0
 
     cdef score_plainly(self, _Worker worker, Query** queries, int count, double score):
-        cdef const Catalog* choices = worker.scan.choices
+        cdef Window part, window = window_for(&worker.scan, queries, count, score)
+        cdef const double* scores
         cdef Py_ssize_t i
-        cdef Window window = window_for(&worker.scan, queries, count, score)
-        if worker.plain_choices is None:
-            worker.plain_choices = self.index.choices.column.take(self.index.first_copies())
-        rows, matrix = _empty(count, _POSITION), _empty((count, choices.count))
-        cdef int64_t[::1] positions = rows
-        cdef const double[:, ::1] scores = matrix
+        rows = _empty(count, _POSITION)
+        cdef int64_t* positions = <int64_t*>_data_of(rows)
         for i in range(count):
             positions[i] = first_position(&self.queries.catalog, queries[i].item)
-        score_matrix(
-            self.goals.measure,
-            True,
-            self.queries.column.take(rows),
-            np.arange(count, dtype=_POSITION),
-            worker.plain_choices,
-            window.start,
-            window.stop,
-            matrix,
-            self._check_cancelled,
-        )
-        with nogil:
-            for i in range(count):
-                offer_scores(&worker.scan, queries[i], &scores[i, 0], window)
+        left, rows = self.queries.column.take(rows), np.arange(count, dtype=_POSITION)
+        if self.first_copies is None:
+            self.first_copies = self.index.first_copies()
+        while window.start < window.stop:
+            part = Window(window.start, min(window.start + PLAIN_COLUMNS, window.stop))
+            right = self.index.choices.column.take(self.first_copies[part.start:part.stop])
+            matrix = _empty((count, len(right)))
+            score_matrix(self.goals.measure, True, left, rows, right, 0, len(right), matrix, worker.check)
+            scores = <const double*>_data_of(matrix)
+            with nogil:
+                for i in range(count):
+                    offer_scores(&worker.scan, queries[i], scores + i * (part.stop - part.start), part)
+            window.start = part.stop
 
     cdef int keep_chunk(self, _Worker worker, int count, _Hits found) except -1 nogil:
         cdef Py_ssize_t i, size
@@ -347,5 +349,6 @@ cdef class Search:
                 write_in_order(&query.ranking, found.hits + found.count)
                 found.count += size
                 self.answers.of[query.item].count = size
+                query.ranking.count = 0
                 spend(worker.scan.scratch, size * HIT_STEPS)
         return 0

@@ -1,10 +1,10 @@
-"""The route for many queries and few choices: a matrix of all their scores, with the queries in the lanes.
+"""The route for few choices, or a threshold that rules out few: a matrix with the queries in the lanes.
 
 Invariant: the columns left out of the matrix are too short or too long to reach the score.
 """
 
 from textsim._kernels.bounds cimport Goal, find_bounds
-from textsim._kernels.costs cimport most_plain_choices
+from textsim._kernels.costs cimport is_dense, most_plain_choices
 from textsim._kernels.measures cimport JARO_WINKLER, similarity, span
 from textsim._kernels.query cimport Query, offer
 from textsim._kernels.scratch cimport spend
@@ -30,10 +30,13 @@ cdef inline int plain_group(const Scan* scan, Query** queries, int count, double
     cdef int size, measure = scan.goals.measure
     cdef Py_ssize_t length, choices = scan.choices.count, near = queries[0].text.size * 5 // 4 + 1
     cdef Py_ssize_t longest = LONGEST_JARO_QUERY if measure == JARO_WINKLER else LONGEST_QUERY
-    if not 0 < choices <= most_plain_choices(measure, 1 if scan.goals.max_distance < near // 2 else score):
+    if scan.level == SIMD_SCALAR or not choices or scan.choices.texts[choices - 1].size > LONGEST_SLICED:
         return 0
-    if scan.level == SIMD_SCALAR or scan.choices.texts[choices - 1].size > LONGEST_SLICED:
-        return 0
+    if scan.goals.max_distance < near // 2:
+        score = 1
+    if choices > most_plain_choices(measure, score):
+        if scan.goals.k < choices or not is_dense(measure, near, score):
+            return 0
     for size in range(count):
         length = queries[size].text.size
         if length > longest or (size % FULL_GROUP == 0 and (length > near or size * choices >= MOST_CELLS)):
@@ -65,17 +68,18 @@ cdef inline Window window_for(const Scan* scan, Query** queries, int count, doub
 
 
 cdef inline int offer_scores(Scan* scan, Query* query, const double* scores, Window window) except -1 nogil:
-    cdef Py_ssize_t item, n, m = query.text.size, edits = scan.goals.max_distance
+    cdef Py_ssize_t i, n, m = query.text.size, count = window.stop - window.start
+    cdef Py_ssize_t edits = scan.goals.max_distance
     cdef int measure = scan.goals.measure
     cdef double least = query.ranking.bar.score
     if query.ranking.k == 1 and edits >= m + LONGEST_SLICED:
         # Finding the best score first saves a mispredicted branch for each better one on the way.
-        for item in range(window.start, window.stop):
-            least = max(scores[item], least)
-    for item in range(window.start, window.stop):
-        if scores[item] >= least:
-            n = scan.choices.texts[item].size
-            if edits >= span(measure, m, n) or scores[item] >= similarity(measure, edits, m, n):
-                offer(query, scan.choices, item, scores[item])
+        for i in range(count):
+            least = max(scores[i], least)
+    for i in range(count):
+        if scores[i] >= least:
+            n = scan.choices.texts[window.start + i].size
+            if edits >= span(measure, m, n) or scores[i] >= similarity(measure, edits, m, n):
+                offer(query, scan.choices, window.start + i, scores[i])
                 least = max(least, query.ranking.bar.score)
-    return spend(scan.scratch, (window.stop - window.start) * (1 + m // 4))
+    return spend(scan.scratch, count * (4 + m // 4))

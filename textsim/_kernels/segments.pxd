@@ -29,7 +29,7 @@ cdef enum:
     MOST_PROBES = MOST_SEGMENTS * MOST_SEGMENTS
     LONGEST_SEGMENTED = 256
     MOST_SEGMENTED_ITEMS = 1 << 28  # so that entries can be numbered in 32 bits
-    ENTRY_STEPS = 10
+    ENTRY_STEPS = 30
 
 cdef struct Segment:
     int start, stop

@@ -9,7 +9,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free
 
 from textsim._kernels.bounds cimport Bounds, Goal, find_bounds
-from textsim._kernels.catalog cimport Catalog, last_position
+from textsim._kernels.catalog cimport ROW_STEPS, Catalog, last_position
 from textsim._kernels.classes cimport CLASSES
 from textsim._kernels.costs cimport PAIR_COST, STEP_COST, pair_cost, slice_cost
 from textsim._kernels.jaro cimport jaro_winkler
@@ -173,7 +173,7 @@ cdef inline int score_tile(
         count = bits_in_both(kept.word[0], kept.word[1]) + bits_in_both(kept.word[2], kept.word[3])
         cost = slice_cost(scan.goals.measure, m, shelf, bounds.edits)
         if cost < count * pair_cost(scan.goals.measure, m, shelf.longest):
-            spend(scan.scratch, cost // STEP_COST)
+            spend(scan.scratch, cost // STEP_COST + count * ROW_STEPS)
             spare = aligned(room(&scan.slice_scratch, 3 * (m + shelf.longest + 3) * sizeof(Lanes)))
             columns = scan.index.tiles[tile].columns
             job = Comparison(query.letters, m, columns, shelf.shortest, shelf.longest, spare)

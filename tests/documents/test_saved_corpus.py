@@ -2,6 +2,7 @@ import os
 import zlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 from phrase_textbook import as_html, random_documents
 
@@ -100,6 +101,14 @@ def test_a_newer_format_is_named(path):
     data[len(store.MAGIC)] = 2
     path.write_bytes(data + zlib.crc32(data).to_bytes(4, "little"))
     with pytest.raises(InputError, match="format 2 by a newer textsim"):
+        Corpus.load(path)
+
+
+def test_an_option_too_large_for_the_kernels_is_refused(path):
+    sections = list(store._sections(store._read_body(SAVED / "cosine.textsim")))
+    header = sections[0].tobytes().replace(b'"char_ngrams":null', b'"char_ngrams":%d' % 10**30)
+    store.write(path, [np.frombuffer(header, np.uint8), *sections[1:]])
+    with pytest.raises(InputError, match="char_ngrams"):
         Corpus.load(path)
 
 

@@ -1,10 +1,13 @@
 """The compare report, as Chromium shows it."""
 
+import gzip
+
 import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
 from textsim import Corpus
+from textsim.cli import main
 from textsim.report import compare
 from textsim.report.compare import write_compare_report
 
@@ -136,3 +139,13 @@ def test_no_pair(held, queries, report):
 def test_matches_of_another_corpus_are_refused(corpus, tmp_path):
     with pytest.raises(ValueError, match="pass its queries"):
         write_compare_report(tmp_path / "report.html", corpus, corpus.search("kite"))
+
+
+@pytest.mark.compiled
+def test_the_command_shows_what_real_answers_copied(data_dir, tmp_path, open_page):
+    answers, report = tmp_path / "answers.jsonl", tmp_path / "report.html"
+    answers.write_bytes(gzip.decompress((data_dir / "clough_stevenson.jsonl.gz").read_bytes()))
+    assert main(["compare", str(answers), "--measure", "phrase", "--report", str(report)]) == 0
+    page = open_page(report)
+    assert texts(page, "article h3") == ["g3pA_taskd", "orig_taskd"]
+    assert len("".join(texts(page, "#left mark"))) > 0.8 * len(texts(page, "#left .text")[0])

@@ -176,6 +176,7 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     measure = check_choice("measure", header["measure"], MEASURES)
     weighting = check_choice("weighting", header["weighting"], WEIGHTINGS)
     tokenizer = Tokenizer(**{**header["tokenizer"], "filters": filters})
+    _require((tokenizer.char_ngrams or 0) <= _MOST, "char_ngrams is out of range")
     ids, names = check_ids(header["ids"]), header["terms"]
     _require(isinstance(names, list) and set(map(type, names)) <= {str}, "a term is not a string")
     _require(len(sections) == (8 if header["keep_text"] else 5), "the number of sections is wrong")

@@ -119,6 +119,7 @@ applyThreshold();
 
 const canvas = byId("map");
 Object.assign(canvas, { width: map.columns.length, height: map.rows.length, hidden: !map.rows.length });
+canvas.style.aspectRatio = Math.min(Math.max(canvas.width / canvas.height, 1), 8);
 
 function drawMap() {
   const pen = canvas.getContext("2d");

@@ -83,12 +83,15 @@ def misspelt(names, seed=1):
     return [slip(slip(name)) if rng.random() < 0.5 else slip(name) for name in names]
 
 
+def misspellings():
+    names = place_names()[::4]
+    return ["wrong,right", *map("{},{}".format, misspelt(names), names)]
+
+
 STAND_INS = {
     "documents": generated_documents,
     "names": place_names,
     "nonlatin": nonlatin_names,
     "companies": company_names,
-    "misspellings": lambda: ["wrong,right", *map("{},{}".format, misspelt(place_names()), place_names())][
-        ::4
-    ],
+    "misspellings": misspellings,
 }

@@ -25,7 +25,7 @@ def plain_texts(texts):
 
 @pytest.fixture(scope="module")
 def unit_vectors(texts):
-    """The peer's input, ready made in the precision that it is fastest in: rows, and their transpose."""
+    """The peer's input, ready made: rows, and their transpose."""
     rows = Corpus(texts).vectors(normalize=True)
     rows.sort_indices()
     return rows, rows.T.tocsr()

@@ -24,6 +24,9 @@ def start_spark(need_program, tmp_path_factory):
     from pyspark.sql import SparkSession
 
     folder = tmp_path_factory.mktemp("spark")
+    # A local cluster writes into Spark's home, so it gets one of its own.
+    for part in ("bin", "jars", "python"):
+        (folder / part).symlink_to(Path(find_spec("pyspark").origin).with_name(part))
     common = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
@@ -51,6 +54,7 @@ def start_spark(need_program, tmp_path_factory):
             session.stop()
 
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_HOME", str(folder))
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("SPARK_LOCAL_HOSTNAME", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
@@ -82,6 +86,21 @@ def spark(start_spark):
 def classic():
     if CONNECT:
         pytest.skip("needs a SparkContext, which Spark Connect has not")
+
+
+@pytest.fixture
+def configure(session):
+    """configure(settings) changes the session's settings for one test."""
+    changed = []
+
+    def change(settings):
+        for name, value in settings.items():
+            session.conf.set(name, value)
+            changed.append(name)
+
+    yield change
+    for name in changed:
+        session.conf.unset(name)
 
 
 @pytest.fixture

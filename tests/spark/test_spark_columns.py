@@ -22,6 +22,16 @@ def test_values_equal_sparks_own(spark, frame):
     assert rows(ours) == rows(theirs)
 
 
+def test_large_arrow_types(spark, frame, configure):
+    configure({"spark.sql.execution.arrow.useLargeVarTypes": "true"})
+    table = frame({"id": [1, 2], "text": ["green tea", "green teas"]})
+    assert rows(table.select(spark.levenshtein("text", "text"))) == {(0,): 2}
+    for block_rows in (None, 1):
+        joined = spark.fuzzy_join(table, table, "text", block_rows=block_rows)
+        assert rows(joined.select("id", "id_right")) == {(1, 1): 1, (2, 2): 1}
+    assert rows(spark.similar_documents(table, "id", "text", 0.1).select("left", "right")) == {(1, 2): 1}
+
+
 def test_sql_functions(spark, session):
     spark.register(session)
     found = session.sql(

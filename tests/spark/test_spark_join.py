@@ -52,6 +52,22 @@ def test_large_sides_stay_off_the_driver_and_a_common_key_is_matched_once(spark,
     assert rows(joined) == rows(local_join(left, right, k=2))
 
 
+def test_the_rows_of_a_common_key_are_split_among_tasks(classic, spark, session, frame, configure, capsys):
+    configure(
+        {
+            "spark.sql.adaptive.autoBroadcastJoinThreshold": "-1",
+            "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes": "1k",
+            "spark.sql.adaptive.advisoryPartitionSizeInBytes": "1k",
+        }
+    )
+    left = session.range(5000, numPartitions=4).selectExpr("id", "if(id < 20, string(id), 'unknown') AS name")
+    joined = spark.fuzzy_join(left, frame({"name": ["unknown."] * 30 + ["7"]}), "name", block_rows=30)
+    assert Counter(row.name_right for row in joined.collect()) == {"unknown.": 4980, "7": 1, None: 19}
+    joined.explain()
+    plan = capsys.readouterr().out.partition("Initial Plan")[0]
+    assert "skew=true" in plan and "Broadcast" not in plan
+
+
 @PATHS
 def test_empty_sides(spark, frame, block_rows):
     some, none = frame({"name": ["a", "b", "c", None]}), frame({"name": pa.array([], pa.string())})

@@ -66,12 +66,14 @@ def fuzzy_join(
 
     right_rows = _number_copies(rights, sides[1], rules.k)
     if rules.measure != "ngram" and _is_small(rights, block_rows or _SMALL_ROWS):
-        joined = _with_matches(lefts, rights, rules).join(right_rows, ["right", "copy"], rules.how)
+        # In an inner join Spark might broadcast the matches, which it takes to be as few as the left rows.
+        joined = _with_matches(lefts, rights, rules).join(right_rows, ["right", "copy"], "left")
     else:
         sides[0].refuse_stream('the right side is large, or the measure is "ngram"')
         keys = lefts.select(F.col("left").alias("text")), rights.select(F.col("right").alias("text"))
-        matches = _match_in_tiles(*keys, rules, block_rows)
-        # In this order both inputs of each join come from a shuffle, so that Spark can split a common key.
+        # Spark takes the matches to be as few as the keys, and might broadcast them. The hint also has both
+        # inputs of the last join come straight from a shuffle, without which it cannot split a common key.
+        matches = _match_in_tiles(*keys, rules, block_rows).hint("merge")
         joined = lefts.join(matches.join(right_rows, ["right", "copy"]), "left", rules.how)
 
     exact_names = left.sparkSession.conf.get("spark.sql.caseSensitive") == "true"
@@ -112,10 +114,11 @@ def _is_small(rights: DataFrame, most_rows: int) -> bool:
 
 
 def _with_matches(lefts: DataFrame, rights: DataFrame, rules: JoinRules) -> DataFrame:
-    """Each left row once for each of its matches, or once with nulls."""
+    """Each left row once for each of its matches, or in a left join once with nulls."""
     small = SmallSide(rights.agg(F.collect_list("right")).collect()[0][0], rules)
     matches = column_function(small, ArrayType(_MATCH), "matches")("left")
-    return lefts.select("*", F.inline_outer(matches))
+    rows = lefts.select("*", F.inline_outer(matches))
+    return rows if rules.how == "left" else rows.where(F.col("score").isNotNull())
 
 
 def _match_in_tiles(left: DataFrame, right: DataFrame, rules: JoinRules, block_rows: int | None) -> DataFrame:

@@ -30,6 +30,14 @@ def test_string_ids_break_ties_by_code_point(spark, frame):
     assert rows(found) == local_pairs(table, k=6)
 
 
+def test_a_file_in_another_encoding_does_not_end_the_job(spark, session, tmp_path):
+    (tmp_path / "old.txt").write_bytes("café au lait\nau lait, café\n".encode("cp1252"))
+    lines = session.read.text(str(tmp_path / "old.txt")).selectExpr(
+        "int(startswith(value, 'au')) AS id", "value"
+    )
+    assert rows(spark.similar_documents(lines, "id", "value", 0.9)) == {(0, 1, 1.0): 1}
+
+
 def test_no_documents_and_no_terms(spark, frame):
     table = pa.table({"id": pa.array([1, 2], pa.int32()), "text": [None, "the"]})
     for part in (table[:0], table):

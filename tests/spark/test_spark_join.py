@@ -133,7 +133,7 @@ def test_a_stream_joins_a_small_side(spark, session, frame, tmp_path):
     [
         ({"on": "nmae"}, ValueError, "no column 'nmae'; its columns are 'name', 'id'"),
         ({"on": "id"}, TypeError, "column 'id' must hold strings, not int"),
-        ({"on": "twice"}, ValueError, "2 columns called 'twice'"),
+        ({"on": "twice"}, ValueError, "several columns named 'twice'"),
         ({"on": None}, ValueError, "name the key column"),
         ({"threshold": 80}, ValueError, "did you mean 0.8"),
         ({"threshold": None, "k": None}, ValueError, "give threshold or k"),

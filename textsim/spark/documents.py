@@ -114,7 +114,9 @@ class _TileSearch:
         for one, other in {(first, second), (second, first)} if self.k else {(first, second)}:
             queries, choices = np.flatnonzero(blocks == one), np.flatnonzero(blocks == other)
             for left, right, score in self._pairs(space, queries, choices, one == other):
-                yield pa.record_batch({"left": ids.take(left), "right": ids.take(right), "score": score})
+                yield pa.RecordBatch.from_pydict(
+                    {"left": ids.take(left), "right": ids.take(right), "score": score}
+                )
 
     def _pairs(
         self, space: VectorSpace, queries: Positions, choices: Positions, same_block: bool

@@ -34,7 +34,7 @@ class Source:
             listed = ", ".join(map(repr, self.names))
             raise ValueError(f"{self._argument} has no column {name!r}; its columns are {listed}")
         if self.names.count(name) > 1:
-            raise ValueError(f"{self._argument} has {self.names.count(name)} columns called {name!r}")
+            raise ValueError(f"{self._argument} has several columns named {name!r}")
         column = list(self.types)[self.names.index(name)]
         if not isinstance(self.types[column], types):
             raise TypeError(f"column {name!r} must hold {wanted}, not {self.types[column].simpleString()}")

@@ -63,7 +63,7 @@ class SmallSide:
         for stale in list(_indexed)[:-_INDEXES_KEPT]:
             del _indexed[stale]
         found = index.match(as_text(keys))
-        matches = pa.record_batch(choices.describe(found)).to_struct_array()
+        matches = pa.RecordBatch.from_pydict(choices.describe(found)).to_struct_array()
         return pa.ListArray.from_arrays(np.searchsorted(found.left, np.arange(len(keys) + 1)), matches)
 
     def _build(self) -> tuple[_Choices, KeyIndex]:
@@ -112,4 +112,4 @@ class TileJoin:
                 return index.match(as_text(keys[start:stop]))
 
         for found in search_in_slices(search, len(keys), min(rules.k or len(right), len(choices.rows))):
-            yield pa.record_batch({"left": keys.take(found.left), **choices.describe(found)})
+            yield pa.RecordBatch.from_pydict({"left": keys.take(found.left), **choices.describe(found)})

@@ -54,11 +54,13 @@ def test_every_format_keeps_its_paragraphs_whatever_its_name(saved, make, name):
         *[("Crème brûlée à côté du café", name) for name in ("utf-8", "utf-8-sig", "utf-16", "cp1252")],
         ("Съешь ещё этих мягких французских булок", "cp1251"),
         ("今日は天気がとても良いので、散歩に出かけます。", "shift_jis"),
+        ("Its page says <meta charset=koi8-r>, but this café does not", "utf-8"),
     ],
 )
 def test_encodings_are_detected(saved, text, encoding):
     assert read_text(saved(text.encode(encoding), "a.txt")) == text
-    assert read_text(saved(f"<html><p>{text}".encode(encoding))) == text
+    if "<" not in text:
+        assert read_text(saved(f"<html><p>{text}".encode(encoding))) == text
 
 
 def test_encoding_overrules(saved):

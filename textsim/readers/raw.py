@@ -16,6 +16,7 @@ MAX_UNPACKED_BYTES = 2 * GIB
 MAX_MARKUP_BYTES = 128 * 2**20  # of HTML or XML, whose tree takes some 20 times as much memory
 HEAD_BYTES = 8192  # enough to tell a file's format
 _CHUNK_BYTES = 2**20
+_META_PRESCAN_BYTES = 1024  # how far the HTML standard looks for <meta charset>
 _CONTROL_CODE = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -134,6 +135,10 @@ def _refuse_binary(text: str, source: str) -> None:
 def _detect_codec(data: bytes, charset: str | None) -> str:
     from turbohtml.detect import detect
 
+    # The detector obeys <meta charset>, which outside HTML is only quoted text.
+    head = data[:_META_PRESCAN_BYTES]
+    if b"<meta" in head.lower():
+        data = head.replace(b"<", b"=") + data[_META_PRESCAN_BYTES:]
     found = detect(data)
     if charset and not found.bom:
         with suppress(LookupError):  # importing the detector has registered the web's charsets

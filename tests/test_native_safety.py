@@ -80,6 +80,7 @@ def test_threads_share_a_corpus_and_an_index():
 
 
 LONG_CALLS = {
+    "phrases": lambda: partial(Corpus(sample(50_000, 12), measure="phrase", workers=2).pairs, k=10),
     "neighbours": lambda: partial(Corpus(sample(1000, 30) * 200, workers=2).pairs, k=10),
     "threshold": lambda: partial(Corpus(sample(200_000, 6), workers=2).pairs, 0.6, 2),
     "string matrix": lambda: partial(textsim.distance_matrix, sample(2000, 200), workers=2),

@@ -212,9 +212,9 @@ def _decode_texts(ids: list[Id], *sections: NDArray[Any]) -> KeptTexts:
     sizes, data, spans = sections
     _require(data.itemsize == 1, "the texts are not bytes")
     packed = PackedTexts(data, _offsets(sizes, len(ids), len(data)))
-    if data.max(initial=0) > 127:
-        for row in range(len(ids)):
-            packed.text(row)  # so that bad UTF-8 fails now
+    filled = np.flatnonzero(sizes)
+    for row in filled[np.maximum.reduceat(data, packed.offsets[filled]) > 127].tolist():
+        packed.text(row)  # so that bad UTF-8 fails now
     headings: dict[int, list[tuple[int, int]]] = {}
     for row, start, end in spans.reshape(-1, 3).tolist():
         _require(row < len(ids), "a heading has no document")

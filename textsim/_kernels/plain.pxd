@@ -43,7 +43,9 @@ cdef inline int plain_group(const Scan* scan, Query** queries, int count, double
             break
     else:
         size = count
-    return size if size >= SMALLEST_GROUP and size * choices >= FEWEST_CELLS else 0
+    # The fuller the index's tiles are, the fuller the lanes must be to beat them.
+    cdef int fewest = max(SMALLEST_GROUP, min(choices // 8, FULL_GROUP // 2))
+    return size if size >= fewest and size * choices >= FEWEST_CELLS else 0
 
 
 cdef inline bint in_reach(const Scan* scan, Py_ssize_t m, Py_ssize_t item, double score) noexcept nogil:

@@ -271,3 +271,17 @@ def test_the_repeated_reuters_articles_are_found(compare, data_dir):
     repeats = {(first, later) for first, later in repeats if first != later}
     assert len(repeats) > 250
     assert repeats <= {(left, right) for left, right, _ in compare(str(articles), "--threshold", "1")[0]}
+
+
+@pytest.mark.parametrize("option", ["--report", "--save"])
+@pytest.mark.parametrize("content", [b"rye flour", b"<!doctype html>\n<p>rye</p>", b"name,score\nAnn,3\n"])
+def test_a_forgotten_output_name_costs_no_document(compare, option, content):
+    Path("first").write_bytes(content)
+    assert "would replace first" in compare(option, "first", "old/a", "old/b", status=2)[1]
+    assert Path("first").read_bytes() == content
+
+
+def test_a_report_is_no_document(compare):
+    compare("old", "--report", "old/r.html")
+    assert "5 documents" in compare("old")[1]
+    assert "is a textsim report" in compare("old/a", "old/b", "old/r.html", status=1)[1]

@@ -20,7 +20,7 @@ import numpy as np
 
 from textsim.cli import INPUT_FAILED, options, scoring
 from textsim.cli.compare_inputs import Inputs
-from textsim.cli.output import Output, check_target, counted, note, show_progress
+from textsim.cli.output import Output, check_own_target, counted, note, show_progress
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id, id_array
 from textsim.matches import Found, Matches
@@ -104,9 +104,9 @@ def run(args: argparse.Namespace) -> int:
 def _check_outputs(args: argparse.Namespace, inputs: list[str]) -> Output:
     """Refuse, before any work, to write over an input or to write one file twice."""
     inputs = [*inputs, args.stop_words] if args.stop_words else inputs
-    for option, target in (("--save", args.save), ("--report", args.report)):
+    for option, target, kind in (("--save", args.save, "corpus"), ("--report", args.report, "report")):
         if target is not None:
-            check_target(target, inputs, option)
+            check_own_target(target, inputs, option, kind)
     targets = [Path(target).resolve() for target in (args.output, args.save, args.report) if target]
     if len(set(targets)) < len(targets):
         raise ValueError("-o, --save and --report each need a file of their own")

@@ -5,12 +5,13 @@ from __future__ import annotations
 import argparse
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from textsim._files import AnyPath, atomic_write, refuse_overwrite
 from textsim.cli.formats import FORMATS, Cells, Style, visible
 
+_HEAD_BYTES = 2**24  # room for a result's first row, which in JSON holds whole cells
 _FORMAT_OF_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".tsv": "tsv"}
 # A file of such a name with CSV in it would not open.
 _UNWRITTEN_SUFFIXES = {".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip", ".pdf", ".html", ".docx"}
@@ -88,3 +89,21 @@ def check_target(target: AnyPath, inputs: Iterable[AnyPath], option: str = "-o")
         raise ValueError(f"{option} {path}: there is no folder {path.parent}")
     if path.is_file():
         refuse_overwrite(path, ("/dev/stdin" if source == "-" else source for source in inputs))
+
+
+def check_own_target(target: AnyPath, inputs: Iterable[AnyPath], option: str, kind: str) -> None:
+    """As `check_target`, for a "report" or a "corpus", which may replace only another."""
+    from textsim.readers.formats import signature
+
+    check_target(target, inputs, option)
+    _refuse_foreign(Path(target), option, f"a textsim {kind}", lambda head: signature(head) == kind)
+
+
+def _refuse_foreign(path: Path, option: str, what: str, is_own: Callable[[bytes], bool]) -> None:
+    """Where the output's name is forgotten, as in ``--report *.docx``, a document takes its place."""
+    if not path.is_file() or path.absolute().is_relative_to("/dev/fd") or path == Path("/dev/stdout"):
+        return
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if head and not is_own(head):
+        raise ValueError(f"{option} would replace {path}, which is not {what}; name a new file, or delete it")

@@ -84,6 +84,8 @@ def _read_one(source: Source, encoding: str | None, workers: int | None) -> Outc
         return InputError(source.name, source.fault)
     try:
         return read_document(source.name, None, encoding, workers)
+    except raw.OwnReportError as error:
+        return None if source.in_folder else error
     except raw.UnsupportedFormatError as error:
         # A file that is named as a document is missed if it is left out.
         return None if source.in_folder and suffix_of(source.name) not in FORMAT_OF_SUFFIX else error

@@ -25,6 +25,7 @@ _SIGNATURES = {
     "image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP",
     "PostScript": rb"%!PS",
     "corpus": rb"\x89textsim",
+    "report": rb'<!doctype html>\s(?:<[^<>]*>\s){3}<meta name="generator" content="textsim">',
 }
 _SIGNATURE = re.compile(
     b"|".join(b"(?P<%s>%s)" % (name.encode(), mark) for name, mark in _SIGNATURES.items()), re.DOTALL
@@ -43,7 +44,7 @@ _OFFICE_STREAMS = {
     "Workbook": "Excel",
 }
 _XML_OTHER_THAN_XHTML = re.compile(r"\s*+<\?xml\s(?!.{0,4096}?<html[\s>])", re.IGNORECASE | re.DOTALL)
-_WITHOUT_DOCUMENTS = ("gzip", "Parquet", "image", "PostScript", "corpus")
+_WITHOUT_DOCUMENTS = ("gzip", "Parquet", "image", "PostScript", "corpus", "report")
 
 
 @dataclass(frozen=True)
@@ -171,4 +172,6 @@ def _reader_of(kind: str, source: str, options: ReadOptions) -> Callable[[bytes,
 
 
 def _unsupported(kind: str, source: str) -> InputError:
+    if kind == "report":
+        return raw.OwnReportError(source, "is a textsim report, not a document")
     return raw.UnsupportedFormatError(source, f"{kind} files are not read as documents")

@@ -24,6 +24,10 @@ class UnsupportedFormatError(InputError):
     """The input is of a kind that textsim does not read, rather than a broken one."""
 
 
+class OwnReportError(UnsupportedFormatError):
+    """The input is a report, which quotes the documents that it would be compared with."""
+
+
 def describe_size(size: int) -> str:
     """Spell a limit as people read it."""
     return f"{size / GIB:g} GiB" if size >= GIB else f"{size / 2**20:g} MiB"

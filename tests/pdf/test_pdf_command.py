@@ -52,7 +52,8 @@ def test_without_options_it_only_reports(pages):
         ("--also 4", "one other far", "1 near-duplicate left to review"),
         ("--also 4-5 --also a.pdf:6", "one other", "0 near-duplicates left"),
         ("--also similar", "one other", "2 pages kept, 4 deleted"),
-        ("--also 1", "other one near far", "4 pages kept"),  # its copy must then stay
+        ("--also 1", "other one near far", "Page 3 of a.pdf was kept in place of its original, page 1"),
+        ("--also 1,3", "other near far", "3 pages kept"),
         ("--also 2", "one near far", "no kept page repeats: 2."),
     ],
 )
@@ -120,6 +121,7 @@ def bad_files(pages):
     add_page(signed := pikepdf.new())
     add_fields(signed, signed.make_indirect(Dictionary(FT=Name.Sig, V=Dictionary(ByteRange=[0, 1, 2, 3]))))
     save(signed, "signed.pdf")
+    Path("empty").mkdir()
     Path("sub").mkdir()
     write_texts("sub/A.pdf", "b")
     write_texts("b.pdf", "b")
@@ -129,19 +131,26 @@ def bad_files(pages):
     ("arguments", "status", "cause"),
     [
         ("missing.pdf --delete out.pdf", 1, "missing.pdf"),
-        ("sub --delete out.pdf", 1, "folder"),
+        ("empty --delete out.pdf", 1, "no PDF files"),
         ("a.pdf text.pdf --delete out", 1, "text.pdf: is not a PDF"),
         ("cut.pdf --delete out.pdf", 1, "damaged"),
         ("holed.pdf --delete out.pdf", 1, "damaged"),
         ("miscounted.pdf --delete out.pdf", 1, "damaged"),
         ("sizeless.pdf --delete out.pdf", 1, "the size of page 1 is malformed"),
         ("pageless.pdf --delete out.pdf", 1, "no pages"),
-        ("locked.pdf --delete out.pdf", 1, "locked"),
+        ("locked.pdf --delete out.pdf", 1, "locked with a password; give it with --password"),
         ("locked.pdf --password x --delete out.pdf", 1, "wrong password"),
         ("a.pdf signed.pdf --delete out --report r.html", 1, "signed.pdf: is digitally signed"),
         ("signed.pdf --bookmark out.pdf", 1, "digitally signed"),
         ("a.pdf --delete sub/../a.pdf", 2, "is an input"),
         ("a.pdf b.pdf --extract .", 2, "is an input"),
+        ("--delete a.pdf b.pdf", 2, "a.pdf exists"),
+        ("--extract b.pdf a.pdf", 2, "b.pdf exists"),
+        ("--bookmark a.pdf b.pdf", 2, "--force"),
+        ("sub/A.pdf b.pdf --delete .", 2, "b.pdf is an input"),
+        ("sub/A.pdf --delete sub --force", 2, "is an input"),
+        ("a.pdf --delete 4,5", 2, "--also 4,5"),
+        ("a.pdf --extract 2-3", 2, "not pages"),
         ("a.pdf --report b.pdf", 2, "web page"),
         ("a.pdf --delete out.pdf --extract out.pdf", 2, "two outputs"),
         ("a.pdf sub/A.pdf --delete out", 2, "two outputs"),
@@ -164,6 +173,24 @@ def test_bad_input_gets_one_line_and_nothing_is_written(arguments, status, cause
     assert (result, out, notes.count("\n")) == (status, "", 1)
     assert cause in notes
     assert files() == before
+
+
+def test_every_bad_file_is_named_in_one_run(pages, bad_files):
+    for arguments in ("locked.pdf a.pdf text.pdf", "signed.pdf a.pdf miscounted.pdf --delete out"):
+        status, _, notes = pages(arguments)
+        assert (status, [line.split(": ")[1] for line in notes.splitlines()]) == (1, arguments.split()[:3:2])
+
+
+def test_a_folder_stands_for_its_pdfs_and_its_copies_are_replaced_only_by_force(pages):
+    write_texts("b.PDF", ["other", "new"])
+    Path("._a.pdf").write_text("resource fork")
+    Path("notes.txt").write_text("notes")
+    assert pages(". --delete out")[0] == 0
+    assert first_words("out/b.PDF") == ["new"]
+    assert pages(". --delete out --also a.pdf:4")[0] == 2
+    assert page_count("out/a.pdf") == 4
+    assert pages(". --delete out --also a.pdf:4 --force")[0] == 0
+    assert page_count("out/a.pdf") == 3
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered cap")

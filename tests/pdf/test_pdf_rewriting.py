@@ -317,3 +317,10 @@ def test_copies_in_real_files_are_removed_and_the_rest_looks_as_before(data_dir,
         before = pictures(bundle, password, scale=0.3)[:count]
         expected = [picture for number, picture in enumerate(before, 1) if number not in own_copies]
         assert pictures(tmp_path / "clean.pdf", password, scale=0.3) == expected, path.name
+
+
+def test_one_page_needs_no_list(tmp_path):
+    source = write_texts(tmp_path / "in.pdf", "aba")
+    for page, kept in ((2, ["a", "a"]), (find_duplicates(source)[0], ["a", "b"])):
+        delete_pages(source, tmp_path / "out.pdf", page)
+        assert first_words(tmp_path / "out.pdf") == kept

@@ -14,6 +14,10 @@ from textsim.pdf.sources import Page, Source
 _RANGE = re.compile(r"(\d{1,18})(?:\s*([-–])\s*(\d{1,18})?)?")
 
 
+def is_page_list(typed: str) -> bool:
+    return all(_RANGE.fullmatch(part.strip()) for part in typed.split(","))
+
+
 def parse_numbers(typed: str, source: Source) -> set[int]:
     """``4,9-11,20-``: pages that `source` must have."""
     numbers: set[int] = set()

@@ -17,24 +17,32 @@ import argparse
 import getpass
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 from textsim._files import refuse_overwrite
 from textsim.cli import options
 from textsim.cli.output import Output, check_target, counted, note, show_progress
-from textsim.cli.page_choice import Picks, parse_numbers
+from textsim.cli.page_choice import Picks, is_page_list, parse_numbers
+from textsim.errors import InputError
 from textsim.pdf.delete import kept_twins
 from textsim.pdf.duplicates import Duplicate, Duplicates, number_ranges
 from textsim.pdf.find import DEFAULT_THRESHOLD, choose_pages, search
 from textsim.pdf.sources import Job, Page, Source, open_sources
 
 Targets = dict[Source, Path]
+File = TypeVar("File")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE.pdf", help="earlier files hold the originals")
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE.pdf",
+        help="PDFs or folders of them; earlier files hold the originals",
+    )
     find = parser.add_argument_group("finding").add_argument
     find(
         "--threshold",
@@ -60,6 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     act("--extract", metavar="OUT", help="write a PDF of only the duplicate pages")
     act("--bookmark", metavar="OUT", help="write a copy with a bookmark for each duplicate page")
     act("--report", metavar="FILE.html", help="write a page for reviewing the duplicates side by side")
+    act("--force", action="store_true", help="let OUT replace a file that exists")
     act("--break-signatures", action="store_true", help="write changed copies of digitally signed files too")
     options.add_output_options(parser)
     options.add_workers_option(parser)
@@ -68,8 +77,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.also and args.delete is None:
         raise ValueError("--also needs --delete OUT")
+    args.files = [path for typed in args.files for path in _pdfs_at(typed)]
     output = Output(args, inputs=args.files)
-    sources = open_sources(args.files, _password(args.password))
+    sources = _open_all(args.files, _password(args.password))
     picks = Picks(args.also, sources)
     longest = max(sources, key=lambda source: source.page_count)
     pages = choose_pages(sources, None if args.pages is None else parse_numbers(args.pages, longest))
@@ -99,6 +109,39 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _pdfs_at(typed: str) -> list[str]:
+    """A file, or a folder's PDFs. Subfolders are left out, since one may hold an earlier run's output."""
+    if not typed or not Path(typed).is_dir():
+        return [typed]
+    shown = (path for path in Path(typed).iterdir() if not path.name.startswith("."))
+    paths = sorted(str(path) for path in shown if path.suffix.lower() == ".pdf" and not path.is_dir())
+    if not paths:
+        raise InputError(typed, "the folder has no PDF files")
+    return paths
+
+
+def _open_all(paths: Sequence[str], password: str | None) -> list[Source]:
+    try:
+        return open_sources(paths, password)
+    except InputError:
+        _check_each(paths, lambda path: open_sources(path, password))
+        raise
+
+
+def _check_each(files: Iterable[File], check: Callable[[File], object]) -> None:
+    """Name every file that fails `check`, so that one run finds them all. The last is raised."""
+    failure = None
+    for file in files:
+        try:
+            check(file)
+        except InputError as error:
+            if failure:
+                note(f"textsim: {failure}")
+            failure = error
+    if failure:
+        raise failure
+
+
 def _password(typed: str | None) -> str | None:
     if typed != "-":
         return typed
@@ -108,7 +151,8 @@ def _password(typed: str | None) -> str | None:
 def _plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[Targets]:
     """The files for --delete, --extract and --bookmark. What cannot be written is refused before any work."""
     plans = [_targets(option, getattr(args, option), sources) for option in ("delete", "extract", "bookmark")]
-    paths = [path for plan in plans for path in plan.values()]
+    copies = [path for plan in plans for path in plan.values()]
+    paths = list(copies)
     if args.report is not None:
         check_target(args.report, args.files, "--report")
         if Path(args.report).suffix.lower() == ".pdf":
@@ -128,11 +172,14 @@ def _plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[T
         if name in taken:
             raise ValueError(f"two outputs would be written to {path}")
         taken.add(name)
+    # With OUT forgotten, `--delete *.pdf` names the first of the user's own files.
+    for path in copies:
+        if not args.force and path.is_file() and path.stat().st_size:
+            raise ValueError(f"{path} exists; name a new file for the output, or replace it with --force")
     if any(plans):
         from textsim.pdf.rewrite import check_rewritable
 
-        for source in sources:
-            check_rewritable(source, args.break_signatures)
+        _check_each(sources, lambda source: check_rewritable(source, args.break_signatures))
     return plans
 
 
@@ -142,6 +189,13 @@ def _targets(option: str, typed: str | None, sources: Sequence[Source]) -> Targe
     if not typed:
         raise ValueError(f"--{option} needs a name")
     path = Path(typed)
+    if is_page_list(typed):
+        remedy = (
+            f"--delete clean.pdf --also {typed} deletes"
+            if option == "delete"
+            else f"--pages {typed} searches"
+        )
+        raise ValueError(f"--{option} names the output, not pages: {remedy} those; ./{typed} is a name")
     if not path.is_dir():
         check_target(path, [source.path for source in sources], f"--{option}")
         if len(sources) == 1 and not typed.endswith("/"):
@@ -166,6 +220,7 @@ def _delete_command(args: argparse.Namespace, sources: Sequence[Source]) -> list
     stem, suffix = (f"{files[0].stem}-clean", ".pdf") if len(files) == 1 else ("clean", "")
     names = (files[0].with_name(f"{stem}{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
     target = Path(args.delete).absolute() if args.delete else next(n for n in names if not n.exists())
+    words += ["--force"] if args.delete else []  # to replace what this run writes
     return [*words, "--delete", str(target)]
 
 
@@ -218,7 +273,7 @@ def _write_cleaned(found: Duplicates, deleted: set[Page], targets: Targets) -> l
 
 
 def _what_remains(found: Duplicates, deleted: set[Page]) -> list[str]:
-    """Notes on deleted pages of which nothing alike is kept, and on the near-duplicates that are kept."""
+    """Notes on deleted pages of which nothing alike is kept, and on the duplicates that are kept."""
     sizes = Counter(found.first_of(page) for page in found.repeats)
     losses = Counter(found.first_of(page) for page in deleted)
     lost = [first for first, number in losses.items() if number > sizes[first]]
@@ -227,6 +282,12 @@ def _what_remains(found: Duplicates, deleted: set[Page]) -> list[str]:
         if numbers := [page.number for page in lost if page.source == source]:
             lines.append(
                 f"--also deleted pages of {source.path} that no kept page repeats: {number_ranges(numbers)}."
+            )
+    for page, (original, _, identical) in found.repeats.items():
+        if identical and page not in deleted:
+            lines.append(
+                f"Page {page.number} of {page.source.path} was kept in place of its original, page "
+                f"{original.number} of {original.source.path}; name both in --also to delete both."
             )
     left = sum(not repeat.identical and page not in deleted for page, repeat in found.repeats.items())
     advice = ": --report FILE.html shows them, and --also deletes those that you pick." if left else "."

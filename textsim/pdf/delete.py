@@ -14,7 +14,7 @@ from textsim.pdf.sources import Job, Page, Source, open_sources
 def delete_pages(
     source: AnyPath,
     target: AnyPath,
-    pages: Iterable[int | Duplicate],
+    pages: int | Duplicate | Iterable[int | Duplicate],
     password: str | None = None,
     *,
     break_signatures: bool = False,
@@ -30,7 +30,7 @@ def delete_pages(
     from textsim.pdf.rewrite import check_rewritable, write_without
 
     (opened,) = open_sources(source, password)
-    listed = list(pages)
+    listed = list(pages) if isinstance(pages, Iterable) and not isinstance(pages, Duplicate) else [pages]
     copies = [page for page in listed if isinstance(page, Duplicate)]
     for copy in copies:
         _check_copy(copy, opened)

@@ -15,7 +15,7 @@ from textsim._files import AnyPath
 from textsim._parallel import progress_bar
 from textsim.errors import InputError
 from textsim.readers.allowance import allowance
-from textsim.readers.pdf import PDFIUM_LOCK, open_pdf, pdfium
+from textsim.readers.pdf import LOCKED, PDFIUM_LOCK, open_pdf, pdfium
 from textsim.readers.processes import map_in_processes
 
 Result = TypeVar("Result")
@@ -68,6 +68,8 @@ def _open_source(path: str, password: str | None) -> Source:
             try:
                 document, password = open_pdf(path), None
             except InputError:
+                if error.cause == LOCKED:
+                    raise InputError(path, f"{LOCKED}; give it with --password (password=)") from None
                 raise error from None
         with document:
             if pdfium.raw.FPDF_GetSecurityHandlerRevision(document) < 0:

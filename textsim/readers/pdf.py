@@ -32,6 +32,8 @@ if hasattr(os, "register_at_fork"):  # or a child could inherit the lock from a 
         before=PDFIUM_LOCK.acquire, after_in_parent=PDFIUM_LOCK.release, after_in_child=PDFIUM_LOCK.release
     )
 
+LOCKED = "is locked with a password"
+
 _PAGES_PER_PROCESS = 100
 _COPIES_BYTES = 2**29
 
@@ -74,7 +76,7 @@ def _why_unopened(file: Path | bytes, password: str | None) -> str:
         return "the PDF has no pages"
     code = api.FPDF_GetLastError()
     if code == api.FPDF_ERR_PASSWORD:
-        return "wrong password" if password else "is locked with a password"
+        return "wrong password" if password else LOCKED
     if code == api.FPDF_ERR_SECURITY:
         return "is locked with a kind of encryption that cannot be read"
     return "damaged or cut-off PDF"

@@ -121,6 +121,7 @@ def bad_files(pages):
     add_page(signed := pikepdf.new())
     add_fields(signed, signed.make_indirect(Dictionary(FT=Name.Sig, V=Dictionary(ByteRange=[0, 1, 2, 3]))))
     save(signed, "signed.pdf")
+    Path("own.html").write_text("<p>mine")
     Path("empty").mkdir()
     Path("sub").mkdir()
     write_texts("sub/A.pdf", "b")
@@ -151,6 +152,7 @@ def bad_files(pages):
         ("sub/A.pdf --delete sub --force", 2, "is an input"),
         ("a.pdf --delete 4,5", 2, "--also 4,5"),
         ("a.pdf --extract 2-3", 2, "not pages"),
+        ("a.pdf --report own.html", 2, "own.html"),
         ("a.pdf --report b.pdf", 2, "web page"),
         ("a.pdf --delete out.pdf --extract out.pdf", 2, "two outputs"),
         ("a.pdf sub/A.pdf --delete out", 2, "two outputs"),

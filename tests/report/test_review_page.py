@@ -88,6 +88,15 @@ def test_page_text_and_file_names_stay_text(review, tmp_path):
     assert not (tmp_path / "made").exists()
 
 
+def test_the_command_replaces_the_copy_that_came_with_the_report(review, tmp_path):
+    source = write_texts(tmp_path / "a.pdf", [f"one {BODY}", f"two {BODY}"])
+    review(source)  # an earlier report is replaced too
+    page = review(source, "--delete", tmp_path / "out.pdf")
+    click(page, "input[value='2']")
+    run_command(page, tmp_path)
+    assert first_words(tmp_path / "out.pdf") == ["one"]
+
+
 def test_the_password_is_not_in_the_page(review, tmp_path):
     path = write_texts(tmp_path / "a.pdf", "aa", encryption=pikepdf.Encryption("o", "open-sesame"))
     page = review(path, "--password", "open-sesame")

@@ -24,7 +24,7 @@ from typing import TypeVar
 
 from textsim._files import refuse_overwrite
 from textsim.cli import options
-from textsim.cli.output import Output, check_target, counted, note, show_progress
+from textsim.cli.output import Output, check_own_target, check_target, counted, note, show_progress
 from textsim.cli.page_choice import Picks, is_page_list, parse_numbers
 from textsim.errors import InputError
 from textsim.pdf.delete import kept_twins
@@ -154,11 +154,11 @@ def _plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[T
     copies = [path for plan in plans for path in plan.values()]
     paths = list(copies)
     if args.report is not None:
-        check_target(args.report, args.files, "--report")
         if Path(args.report).suffix.lower() == ".pdf":
             raise ValueError(
                 f"--report writes a web page; name a file such as review.html, not {args.report}"
             )
+        check_own_target(args.report, args.files, "--report", "report")
         paths.append(Path(args.report))
     if args.output not in (None, "-"):
         paths.append(Path(args.output))

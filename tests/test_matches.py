@@ -20,6 +20,17 @@ def test_rows_are_named_tuples_of_plain_values(matches):
     assert list(pickle.loads(pickle.dumps(matches))) == ROWS
 
 
+def test_slices_and_masks_keep_ids_and_positions():
+    found = Corpus(["kite", "soup", "kite"], ["a", "b", "c"]).pairs()
+    assert list(found[found.score > 0.5]) == list(found[:1]) == [("a", "c", 1)]
+    assert found[:1].to_sparse()[0, 2] == 1
+
+
+def test_a_threshold_in_the_place_of_k_is_explained():
+    with pytest.raises(TypeError, match=r"threshold=0\.8"):
+        Corpus(["kite"]).search("kite", 0.8)
+
+
 def test_conversions(matches):
     assert list(matches.to_pandas().itertuples(index=False)) == ROWS
     assert matches.to_polars().rows() == ROWS

@@ -24,7 +24,9 @@ def check_threshold(threshold: object) -> float:
 def check_count(name: str, value: object, least: int = 1) -> int:
     """A whole number such as `k`, `workers` or `max_distance`."""
     if isinstance(value, bool) or not isinstance(value, int | Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
+        swapped = name == "k" and isinstance(value, float) and 0 < value < 1
+        hint = f"; did you mean threshold={value}?" if swapped else ""
+        raise TypeError(f"{name} must be a whole number, not {value!r}{hint}")
     if int(value) < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     return int(value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
@@ -111,8 +111,17 @@ class Matches:
     def __len__(self) -> int:
         return len(self.score)
 
-    def __getitem__(self, row: int) -> PairSimilarity:
-        return PairSimilarity(self.left.item(row), self.right.item(row), self.score.item(row))
+    @overload
+    def __getitem__(self, rows: int) -> PairSimilarity: ...
+    @overload
+    def __getitem__(self, rows: slice | NDArray[Any]) -> Matches: ...
+    def __getitem__(self, rows: Any) -> PairSimilarity | Matches:
+        """One row; or the rows that a slice, a mask or an array of numbers picks."""
+        if isinstance(rows, int | np.integer):
+            return PairSimilarity(*(column.item(int(rows)) for column in self._columns().values()))
+        picked = Matches(self.positions.take(rows), self.shape)
+        picked.left, picked.right = self.left[rows], self.right[rows]
+        return picked
 
     def __iter__(self) -> Iterator[PairSimilarity]:
         for start in range(0, len(self), _ROWS_PER_BATCH):
@@ -149,7 +158,7 @@ class Matches:
         }
 
     def _preview(self) -> tuple[str, list[tuple[str, str, str]]]:
-        shown = map(self.__getitem__, range(min(len(self), _ROWS_SHOWN)))
+        shown = self[:_ROWS_SHOWN]
         title = f"Matches: {len(self):,} pair{'' if len(self) == 1 else 's'}"
         if len(self) > _ROWS_SHOWN:
             title += f", the first {_ROWS_SHOWN} shown"

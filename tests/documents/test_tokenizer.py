@@ -4,6 +4,7 @@ import pyarrow as pa
 import pytest
 
 from textsim import Corpus, Tokenizer
+from textsim._columns import as_column
 
 KEEP_ALL = Tokenizer(stop_words=None, keep_numbers=True)
 
@@ -54,11 +55,21 @@ def test_a_filter_sees_each_distinct_word_once():
         ({"filters": str.upper}, TypeError, "list of functions"),
         ({"filters": [len]}, TypeError, "returned 2"),
         ({"char_ngrams": 0}, ValueError, "at least 1"),
+        ({"char_ngrams": 10**30}, ValueError, "at most 100"),
     ],
 )
 def test_bad_options(options, error, words):
     with pytest.raises(error, match=words):
         Tokenizer(**options)("ox")
+
+
+def test_one_text_gives_what_a_corpus_indexes(monkeypatch):
+    monkeypatch.setattr("textsim.documents.tokenizer._MOST_REMEMBERED", 5)
+    tokenizer = Tokenizer(stem="english", keep_numbers=True)
+    for text in ["Kites,\u00a0kites\x1cand 1,250 天气 好", "Kites, O’Neil \u0301x", "ＡＢＣ ﬁne½"] * 2:
+        (_, numbers), names = tokenizer.sequences(as_column([text]))
+        assert tokenizer(text) == [names[number] for number in numbers]
+    assert pickle.loads(pickle.dumps(tokenizer)) == tokenizer
 
 
 def test_pickles():

@@ -86,6 +86,19 @@ def test_a_pandas_index_does_not_move_rows():
     assert cells(fuzzy_join(left, right, on=0, threshold=0, k=None))["0_right"] == [*"baabab"]
 
 
+def test_a_named_pandas_index_is_kept_as_a_column():
+    left = pd.DataFrame({"id": [7], "name": ["kite"]}).set_index("id")
+    right = pd.DataFrame({"id": [9], "name": ["kite"]}).set_index(["id", "name"])
+    joined = fuzzy_join(left, right, on="name")
+    assert cells(joined) == {
+        "id": [7],
+        "name": ["kite"],
+        "id_right": [9],
+        "name_right": ["kite"],
+        "score": [1],
+    }
+
+
 def test_an_arrow_table_from_polars_joins():
     nested = {"tags": [["x"], []], "about": [{"raw": b"1"}, {"raw": b"2"}]}
     table = pa.table(pl.DataFrame({"name": ["a", "b"], **nested}, schema_overrides={"name": pl.Categorical}))

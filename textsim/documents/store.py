@@ -10,7 +10,6 @@ import os
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -58,7 +57,7 @@ def is_saved_corpus(head: bytes) -> bool:
 
 def encode(contents: Contents) -> list[NDArray[Any]]:
     """The file's sections. They share nothing with the corpus that may change."""
-    tokenizer = {field.name: getattr(contents.tokenizer, field.name) for field in fields(Tokenizer)}
+    tokenizer = contents.tokenizer.__getstate__()
     tokenizer["stop_words"] = sorted(tokenizer["stop_words"])
     tokenizer["filters"] = [getattr(each, "__name__", type(each).__name__) for each in tokenizer["filters"]]
     header = {
@@ -176,7 +175,6 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     measure = check_choice("measure", header["measure"], MEASURES)
     weighting = check_choice("weighting", header["weighting"], WEIGHTINGS)
     tokenizer = Tokenizer(**{**header["tokenizer"], "filters": filters})
-    _require((tokenizer.char_ngrams or 0) <= _MOST, "char_ngrams is out of range")
     ids, names = check_ids(header["ids"]), header["terms"]
     _require(isinstance(names, list) and set(map(type, names)) <= {str}, "a term is not a string")
     _require(len(sections) == (8 if header["keep_text"] else 5), "the number of sections is wrong")

@@ -31,6 +31,7 @@ TermFilter = Callable[[str], str | None]
 
 # Characters to a block. Smaller ones meet the same words again; larger ones are slow to answer Ctrl-C.
 _BLOCK_SIZES = (1 << 19, 1 << 24)
+_LONGEST_NGRAM = 100
 _LONGEST_REMEMBERED_TEXT, _MOST_REMEMBERED = 1000, 50_000
 
 
@@ -107,13 +108,15 @@ class Tokenizer:
             check_choice("stem language", stem, Stemmer.algorithms())
         if not isinstance(filters, Iterable) or not all(map(callable, filters := tuple(filters))):
             raise TypeError("filters must be a list of functions, each from a term to a term or None")
+        if char_ngrams is not None and check_count("char_ngrams", char_ngrams) > _LONGEST_NGRAM:
+            raise ValueError(f"char_ngrams must be at most {_LONGEST_NGRAM}, not {char_ngrams}")
         vars(self).update(
             lowercase=bool(lowercase),
             stop_words=_stop_set(stop_words),
             keep_numbers=bool(keep_numbers),
             stem=stem,
             filters=filters,
-            char_ngrams=None if char_ngrams is None else check_count("char_ngrams", char_ngrams),
+            char_ngrams=None if char_ngrams is None else int(char_ngrams),
         )
 
     def __getstate__(self) -> dict[str, Any]:

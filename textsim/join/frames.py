@@ -51,7 +51,7 @@ def fuzzy_join(
     kind, other = _library_of(left, "left"), _library_of(right, "right")
     if kind != other:
         raise TypeError(f"left and right must be tables of one kind, not {kind} and {other}")
-    tables: tuple[Any, Any] = left, right
+    tables: list[Any] = [_with_named_index(table) if kind == "pandas" else table for table in (left, right)]
     columns = [list(table.column_names if kind == "pyarrow" else table.columns) for table in tables]
     left_keys, right_keys = (
         combine_keys([table[name] for name in names], names)
@@ -59,7 +59,9 @@ def fuzzy_join(
     )
     found = match_keys(left_keys, right_keys, rules, workers, progress)
     assemble = {"pandas": _from_pandas, "polars": _from_polars, "pyarrow": _from_arrow}[kind]
-    joined: Frame = assemble(import_module(kind), left, right, found, joined_names(columns[0], columns[1]))
+    joined: Frame = assemble(
+        import_module(kind), tables[0], tables[1], found, joined_names(columns[0], columns[1])
+    )
     return joined
 
 
@@ -76,6 +78,13 @@ def _library_of(table: Any, side: str) -> str:
     if type(table).__module__.startswith("pyspark"):
         hint = "; for Spark, use textsim.spark.fuzzy_join"
     raise TypeError(f"{side} must be a pandas, polars or Arrow table, not {type(table).__name__}{hint}")
+
+
+def _with_named_index(table: Any) -> Any:
+    """A named index is data, such as ids, so it becomes a column."""
+    names = enumerate(table.index.names)
+    levels = [level for level, name in names if name is not None and name not in table.columns]
+    return table.reset_index(levels) if levels else table
 
 
 def _from_pandas(pandas: Any, left: Any, right: Any, found: Found, names: list[Any]) -> Any:

@@ -45,6 +45,16 @@ def test_shuffled_letters_on_a_turned_page(turn):
     assert words_of(pdf_of(page)) == sorted(" ".join(LINES).split())
 
 
+@pytest.mark.parametrize("pattern", [r"\S+", r"\S"])
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+@pytest.mark.parametrize("turn", TURNS)
+def test_rotation_changes_no_text_and_reading_changes_no_rotation(turn, rotation, pattern):
+    with open_pdf(pdf_of(f"{turn} cm " + "\n".join(pieces_of(LINES, pattern)))) as pdf:
+        pdf[0].set_rotation(rotation)
+        assert page_text(pdf, 0).split() == " ".join(LINES).split()
+        assert pdf[0].get_rotation() == rotation
+
+
 def test_letters_drawn_backwards_or_column_by_column():
     letters = pieces_of(LINES, r"\S")
     for order in (letters[::-1], sorted(letters, key=lambda piece: float(piece.split()[4]))):

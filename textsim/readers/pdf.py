@@ -19,7 +19,7 @@ from textsim.readers.allowance import allowance, refuse_exceeded
 from textsim.readers.document import Document, join_blocks
 from textsim.readers.formats import signature
 from textsim.readers.pdf_blocks import Line, blocks_of, measure_lines, without_hyphens
-from textsim.readers.pdf_letters import mend_words, spell_from_the_right, widen_unseen
+from textsim.readers.pdf_letters import mend_words, spell_from_the_right, turns_to_upright, widen_unseen
 from textsim.readers.processes import map_in_processes
 
 pdfium = require("pypdfium2", "reading a PDF", "pdf")
@@ -123,17 +123,34 @@ def _text_page(document: Any, index: int, source: str) -> Iterator[Any]:
     """Load a page's characters through the C interface, sparing pypdfium2's object tracking."""
     api = pdfium.raw
     page = api.FPDF_LoadPage(document.raw, index)
-    characters = api.FPDFText_LoadPage(page)
+    characters = _load_characters(page, 0)
     try:
         if not characters:
             raise InputError(source, f"page {index + 1} is damaged")
-        if api.FPDFPage_CountObjects(page) > api.FPDFText_CountChars(characters) and widen_unseen(api, page):
+        count = api.FPDFText_CountChars(characters)
+        if api.FPDFPage_CountObjects(page) > count and widen_unseen(api, page):
             api.FPDFText_ClosePage(characters)
-            characters = api.FPDFText_LoadPage(page)
+            characters = _load_characters(page, 0)
+        if turns := turns_to_upright(api, characters):
+            api.FPDFText_ClosePage(characters)
+            characters = _load_characters(page, turns)
         yield characters
     finally:
         api.FPDFText_ClosePage(characters)
         api.FPDF_ClosePage(page)
+
+
+def _load_characters(page: Any, turns: int) -> Any:
+    """Load them as if the page's /Rotate were `turns`: pdfium orders each line from the viewer's left."""
+    api = pdfium.raw
+    real_turns = api.FPDFPage_GetRotation(page)
+    if turns == real_turns:
+        return api.FPDFText_LoadPage(page)
+    api.FPDFPage_SetRotation(page, turns)
+    try:
+        return api.FPDFText_LoadPage(page)
+    finally:
+        api.FPDFPage_SetRotation(page, real_turns)  # it is stored in the document, which may yet be drawn
 
 
 def _drawn_text(page: Any) -> str:

@@ -9,7 +9,7 @@ import math
 import re
 import unicodedata
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ _SHORT_LINE = 20
 _FEW_SPACES = 2
 _SAME_LINE = 0.3  # baselines closer than this share of the letters' height
 _WORD_GAP = 0.12  # a gap wider than this share of the height; a space is about 0.25
+_GLANCE, _SURVEY = 5, 100  # letters sampled to suspect that a page is turned, and to decide it
 _HEBREW_OR_ARABIC = "[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"  # not their digits
 _RIGHT_TO_LEFT = re.compile(f"{_HEBREW_OR_ARABIC}+(?: {_HEBREW_OR_ARABIC}+)*")
 _RIGHT_TO_LEFT_WORD = re.compile(f"{_HEBREW_OR_ARABIC}{{2,}}")
@@ -60,6 +61,30 @@ def widen(api: Any, item: Any) -> None:
     api.FPDFPageObj_Transform(item, 1, 0, 0, 1, 0, 0)  # has its bounds worked out again
 
 
+def turns_to_upright(api: Any, page: Any) -> int:
+    """How many quarter turns clockwise stand most letters of a text page upright."""
+    count = api.FPDFText_CountChars(page)
+    if not any(api.FPDFText_GetCharAngle(page, index) for index in _sample(count, _GLANCE)):
+        return 0
+    matrix, votes = api.FS_MATRIX(), Counter({0: 0})
+    for index in _sample(count, _SURVEY):
+        if not api.FPDFText_IsGenerated(page, index):
+            api.FPDFText_GetMatrix(page, index, matrix)
+            turns = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2))
+            turns += 2 * (api.FPDFText_GetFontSize(page, index) < 0)
+            votes[0 if _is_mirrored(matrix) else turns % 4] += 1
+    return votes.most_common(1)[0][0]
+
+
+def _sample(count: int, size: int) -> range:
+    return range(0, count, count // size | 1)  # an odd step, since every other one may be a made-up space
+
+
+def _is_mirrored(matrix: Any) -> bool:
+    """OCR programs mirror Hebrew and Arabic to draw it in reading order; their pages are upright."""
+    return bool(matrix.a * matrix.d < matrix.b * matrix.c)
+
+
 def spell_from_the_right(text: str, api: Any, page: Any) -> str:
     """Put the letters of each Hebrew or Arabic word in the order in which they stand, from right to left.
 
@@ -76,9 +101,7 @@ def spell_from_the_right(text: str, api: Any, page: Any) -> str:
         if api.FPDFText_GetUnicode(page, first) != ord(word[0][0]):
             return word[0]
         api.FPDFText_GetMatrix(page, first, matrix)
-        # OCR programs mirror such text to draw it in reading order; their pages are upright.
-        mirrored = matrix.a * matrix.d < matrix.b * matrix.c
-        across, up = (1.0, 0.0) if mirrored else (matrix.a, matrix.b)
+        across, up = (1.0, 0.0) if _is_mirrored(matrix) else (matrix.a, matrix.b)
         glyphs: defaultdict[float, str] = defaultdict(str)
         for index, character in enumerate(word[0], first):
             if not (glyphs and unicodedata.combining(character)):  # a mark stays with its letter

@@ -58,6 +58,16 @@ drawn("white_text", b"1 g " + line("approved"), b"1 g " + line("rejected"))
 drawn("line_end_hyphen", *(line(word, mode=3) + line("sign", y=48, mode=3) for word in ("re-", "re")))
 drawn("text_off_the_page", line("Ann pays Bob", x=700), line("Bob pays Ann", x=700))
 drawn("covered_drawing", *(b"80 90 m %d 99 l S 1 g 70 80 200 40 re f" % end for end in (120, 160)))
+for key in (b"Alt", b"ActualText", b"E"):
+    for around, content in (("nothing", b""), ("a_drawing", b"80 90 9 9 re f"), ("text", line("sum"))):
+        spans = (b"/Span <</%b (%b)>> BDC %b EMC" % (key, words, content) for words in (b"a", b"b"))
+        drawn(f"{key.decode()}_around_{around}", *spans)
+
+
+@difference
+def alternate_text_among_the_resources(pdf, variant):
+    named = Dictionary(P=Dictionary(Alt="ab"[variant]))
+    add_page(pdf, extra=b"/Span /P BDC 80 90 9 9 re f EMC", Properties=named)
 
 
 def with_picture(pdf, pixels, text=BODY, cover=b""):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -31,6 +32,9 @@ _HANDLED_APART = {*_DRAWING, *_BOXES, *_PAGE_BOOKKEEPING, "/Resources", "/MediaB
 # These lead to the whole file, so they are equal only to themselves.
 _FILE_WIDE = {"/Catalog", "/Pages", "/Page", "/StructElem", "/StructTreeRoot"}
 _LONG_ARRAY = 16
+# Words that marked content carries for screen readers and for copying, and that are never drawn.
+_UNDRAWN_KEYS = ("/Alt", "/ActualText", "/E")
+_UNDRAWN_WORDS = re.compile(rf"(?:{'|'.join(_UNDRAWN_KEYS)})\s*[(<%]".encode())
 
 STANDARD_FONTS = {
     *(f"{family}{style}" for family in ("Helvetica", "Courier") for style in ("", "-Bold", "-Oblique")),
@@ -44,7 +48,7 @@ class Digest(NamedTuple):
     targets: tuple[int, ...] = ()
     """The numbers of the pages that it refers to, in order."""
     hides: bool = False
-    """Whether pixels could hide a difference in it: a missing font, an optional layer or unreadable data."""
+    """Whether pixels could hide a difference: a missing font, a layer, alternate text or unreadable data."""
 
 
 class PageDigest(NamedTuple):
@@ -160,6 +164,7 @@ class Digester:
         if kind in _FILE_WIDE and node.is_indirect:
             return _literal((self._file, node.objgen))
         hides = "/OC" in entries or kind in ("/OCG", "/OCMD") or _is_missing_font(entries)
+        hides |= any(isinstance(entries.get(key), pikepdf.String) for key in _UNDRAWN_KEYS)
         parts = [_literal(self._layer_states[node.objgen])] if node.objgen in self._layer_states else []
         if isinstance(node, pikepdf.Stream):
             parts.append(_stream_data(node, entries))
@@ -237,7 +242,9 @@ def _stream_data(stream: Any, entries: dict[str, Any]) -> Digest:
     is_picture = _name(entries.get("/Subtype")) == "/Image"  # unpacking every scan would take minutes
     if not is_picture:
         with suppress(pikepdf.PdfError):
-            digest = Digest(b"plain" + sha256(stream.read_bytes()).digest())
+            data = stream.read_bytes()
+            hides = b"BDC" in data and _UNDRAWN_WORDS.search(data) is not None
+            digest = Digest(b"plain" + sha256(data).digest(), hides=hides)
             entries.pop("/Filter", None)
             entries.pop("/DecodeParms", None)
             return digest

@@ -146,3 +146,8 @@ def test_a_line_past_the_limit_is_skipped(monkeypatch):
         False,
         True,
     ]
+
+
+def test_wrong_types_are_named_as_in_json(client):
+    assert client.ask("add_content", "new", None)["error"]["message"].endswith("a string, not null")
+    assert client.ask("search", {"a": "kite"})["error"]["message"].endswith("strings, not an object")

@@ -40,7 +40,7 @@ class Methods:
         self._corpus = corpus
 
     def add_content(self, id: Any, content: Any, format: Any = None) -> None:
-        self._corpus.add_content(id, content, format)
+        self._corpus.add_content(id, _string("content", content), format)
 
     def add_file(self, id: Any, path: Any, format: Any = None, encoding: Any = None) -> None:
         self._corpus.add_file(id, _string("path", path), format, encoding)
@@ -63,6 +63,8 @@ class Methods:
     def search(
         self, queries: Any, k: Any = None, threshold: Any = None, format: Any = None
     ) -> list[dict[str, Any]]:
+        if not isinstance(queries, str | list):
+            raise TypeError(f"queries must be a string or a list of strings, not {_json_type(queries)}")
         return _rows(self._corpus.search(queries, k, threshold, format))
 
     def groups(self, threshold: Any) -> list[list[Any]]:
@@ -75,8 +77,12 @@ class Methods:
 
 def _string(name: str, value: object) -> str:
     if not isinstance(value, str):
-        raise TypeError(f"{name} must be a string, not {value!r:.60}")
+        raise TypeError(f"{name} must be a string, not {_json_type(value)}")
     return value
+
+
+def _json_type(value: object) -> str:
+    return "null" if value is None else "an object" if isinstance(value, dict) else type(value).__name__
 
 
 def _rows(matches: Matches) -> list[dict[str, Any]]:

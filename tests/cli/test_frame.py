@@ -56,6 +56,13 @@ def test_help_lists_every_command_and_imports_none():
         (["match", "{}", "--on", "a", "--threshold", "80"], 2, "write 0.8 or 80%"),
         (["match", "{}", "--on", "a", "--top", "0"], 2, "at least 1"),
         (["match", "{}", "--on", "a", "--top", "2"], 2, "need a second table"),
+        (["match", "{}", "--on", "a", "b"], 2, "repeat the option"),
+        (["match", "{}", "{}", "--on", "a", "b"], 2, "repeat the option"),
+        (
+            ["match", "{}", str(Path(__file__).parents[2] / "examples/orders.csv"), "--on", "a"],
+            2,
+            "--right-on",
+        ),
         (["match", "-", "-", "--on", "a"], 2, "only one table"),
     ],
 )
@@ -86,10 +93,10 @@ def test_an_interrupt_leaves_the_old_file(table, tmp_path, monkeypatch, capsys):
         raise KeyboardInterrupt
 
     monkeypatch.setitem(FORMATS, "csv", interrupted)
-    (target := tmp_path / "out.csv").write_text("old")
+    (target := tmp_path / "out.csv").write_text(old := "a,distance_similarity")
     assert main(["score", table, "--columns", "a", "b", "-o", str(target)]) == 130
     assert capsys.readouterr().err == "textsim: interrupted\n"
-    assert (target.read_text(), len(list(tmp_path.iterdir()))) == ("old", 2)
+    assert (target.read_text(), len(list(tmp_path.iterdir()))) == (old, 2)
 
 
 def test_running_out_of_memory_is_one_line(table, monkeypatch, capsys):
@@ -169,7 +176,7 @@ def test_formulas_get_an_apostrophe_and_are_counted(tmp_path, capsys):
 
     cells, err = first_cells()
     assert cells == ["'=a", *("'" + cell for cell in formulas), *harmless]
-    assert "apostrophe before 8 cells" in err
+    assert "apostrophe was added before 8 cells" in err
     cells, err = first_cells("--raw")
     assert (cells, "apostrophe" in err) == (["=a", *formulas, *harmless], False)
 

@@ -187,3 +187,20 @@ def test_match_on_dblp_and_acm_equals_brute_force(run, data_dir):
 
     true = set(zip(column(gold, "dblp_id"), column(gold, "acm_id"), strict=True))
     assert 2 * len(found & true) / (len(found) + len(true)) == pytest.approx(0.957, abs=0.002)
+
+
+def test_a_plain_list_is_deduplicated(run, saved):
+    names = saved("Lee, Ann\nBob Ray\nLee, Anne\nLee, Zachary\n", "names.txt")
+    assert column(run("match", names, "--on", "1", "--no-header"), "group") == ["1", "2", "1", "3"]
+    assert column(run("match", names, names, "--on", "1", "--no-header"), "score") == ["1.0"] * 4
+
+
+@pytest.mark.parametrize("call", ["score {}", "match {} --on a", "match {} {} --on a", "distance a b"])
+@pytest.mark.parametrize("format", ["csv", "json", "table"])
+def test_only_an_earlier_result_is_replaced(run, saved, call, format):
+    table, other = saved('a,"b\nc"\nAnn,Anne\n'), saved("a,b\nBob,Rob\n", "other.csv")
+    words = [*(table if word == "{}" else word for word in call.split()), "--format", format, "-o"]
+    assert main([*map(str, words), str(other)]) == 2
+    assert other.read_text() == "a,b\nBob,Rob\n"
+    for _ in range(2):
+        run(*words, table.with_name("out"))

@@ -214,15 +214,20 @@ def test_the_phrase_measure_gets_a_files_headings(compare):
     ("arguments", "cause"),
     [
         ("old/a", "found 1 document"),
-        ("old --against old/a", "no document after --against"),
+        ("old --against old", "no document after --against"),
+        ("--against old old/a", "new documents before --against"),
+        ("", "name the files"),
+        ("old/a ./old/a", "named twice"),
+        ("old --stop-words german", "english, none or a file"),
+        ("old/a old/b -o old/a", "is an input"),
         ("old --threshold 80", "80%"),
         ("old --stem klingon", "unknown stem language"),
         ("old --encoding nonsense", "unknown encoding"),
         ("old --text-column body", "need a table"),
         ("t.csv", "--text-column"),
-        ("old -o old/a", "is an input"),
-        ("old --save old/a", "is an input"),
-        ("old --report old/a", "is an input"),
+        ("old -o old/a", "would replace"),
+        ("old --save old/a", "would replace"),
+        ("old --report old/a", "would replace"),
         ("old --report absent/r.html", "no folder absent"),
         ("old --save x --report ./x", "a file of their own"),
         ("old/a --against saved --save saved", "is an input"),
@@ -273,7 +278,7 @@ def test_the_repeated_reuters_articles_are_found(compare, data_dir):
     assert repeats <= {(left, right) for left, right, _ in compare(str(articles), "--threshold", "1")[0]}
 
 
-@pytest.mark.parametrize("option", ["--report", "--save"])
+@pytest.mark.parametrize("option", ["--report", "--save", "-o"])
 @pytest.mark.parametrize("content", [b"rye flour", b"<!doctype html>\n<p>rye</p>", b"name,score\nAnn,3\n"])
 def test_a_forgotten_output_name_costs_no_document(compare, option, content):
     Path("first").write_bytes(content)
@@ -285,3 +290,62 @@ def test_a_report_is_no_document(compare):
     compare("old", "--report", "old/r.html")
     assert "5 documents" in compare("old")[1]
     assert "is a textsim report" in compare("old/a", "old/b", "old/r.html", status=1)[1]
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "json", "jsonl", "table"])
+@pytest.mark.parametrize("threshold", ["0.1", "1"])
+def test_a_call_can_be_repeated_with_its_outputs_in_the_folder(compare, format, threshold):
+    call = f"old -o old/out --report old/r.html --save old/saved --format {format} --threshold {threshold}"
+    first = compare(*call.split()), Path("old/out").read_bytes()
+    assert (compare(*call.split()), Path("old/out").read_bytes()) == first
+
+
+@pytest.mark.parametrize(
+    ("call", "pairs"),
+    [
+        ("old --against old/a", "ba ca"),
+        ("old --against old/a old/d", "ba ed ca"),
+        ("old/a old/b old/c --against old/a", "ba ca"),
+        ("old/a --against old/a old/b old/c", "ab ac"),
+        ("old/a --against old", "ab ac"),
+    ],
+)
+def test_a_file_on_both_sides_stays_where_it_is_singled_out(compare, call, pairs):
+    assert sorted(names(compare(*call.split())[0]).split()) == sorted(pairs.split())
+
+
+@pytest.mark.parametrize("measure", ["cosine", "phrase", "modified_cosine", "jaccard", "euclidean"])
+def test_a_file_does_not_match_its_saved_self(compare, measure):
+    compare("old", "--save", "saved", "--measure", measure)
+    expected = compare("old/a", "--against", "old", "--measure", measure)[0]
+    assert compare("./old/a", "--against", "saved")[0] == expected
+    Path("old/a").write_text("granite wall storm")
+    assert "aa" in names(compare("old/a", "--against", "saved")[0])
+
+
+def test_saving_does_not_change_the_results_ids(compare):
+    for name in ("new.csv", "old.csv"):
+        Path(name).write_text("text\nrye\n")
+    assert compare("new.csv", "--against", "old.csv", "--save", "saved")[0] == [("1", "1", 1)]
+    assert Corpus.load("saved").ids == [1, "new.csv:1"]
+
+
+def test_a_failed_download_is_pointed_out(compare):
+    Path("old/x.pdf").write_text("<html>403 Forbidden</html>")
+    Path("old/real.pdf").write_bytes(story_pdf())
+    notes = compare("old")[1]
+    assert "x.pdf holds text or HTML" in notes
+    assert "real.pdf" not in notes
+
+
+def test_a_locked_file_gets_a_remedy(compare):
+    Path("old/x.docx").write_bytes(
+        bytes.fromhex("d0cf11e0a1b11ae1") + "EncryptedPackage\0".encode("utf-16-le")
+    )
+    assert "save a copy without it" in compare("old", status=1)[1]
+
+
+@pytest.mark.parametrize("name", ["a.py", "a.log", "a.csv"])
+def test_tags_quoted_in_code_or_logs_stay_text(name):
+    Path(name).write_text(code := 'if a <b and c> d: print("<p>rye</p>")')
+    assert read_text(name) == code

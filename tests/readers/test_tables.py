@@ -266,3 +266,37 @@ def test_parquet_that_unpacks_past_the_limit_is_refused(monkeypatch):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"absent\.csv: no such file"):
         read_table(tmp_path / "absent.csv")
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "separator"),
+    [('a\tb\n"Bob\tRob\nAnn\tAnne\nTV 32"\tTV\n', "a", "\t"), ('a\n"Big Al\nAnn Lee\nTV 32"\n', "a", ",")],
+)
+def test_stray_quotes_do_not_merge_rows(content, column, separator):
+    with pytest.raises(InputError, match="lines 2 to 4 one row"):
+        parse(content, column)
+    assert len(parse(content, column, separator=separator)) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "doubted"),
+    [
+        ('a\r\n"High St\nLeeds"\r\n', False),
+        ('a\tb\n"High St\nLeeds"\tUK\n', False),
+        ('a\n"High St\n""Leeds"""\n', True),
+        ('a,b\n1,"High St\nLeeds, UK"\n', True),
+    ],
+)
+def test_cells_of_several_lines_are_read(content, doubted):
+    table = parse(content, "a")
+    assert (len(table), "lines 2 to 3" in "".join(table.notes)) == (1, doubted)
+
+
+def test_an_encoding_other_than_utf8_is_named():
+    content = "a\nZoë Müller\n"
+    [note] = parse(content.encode() + b"Ren\xe9e\n", "a").notes
+    assert "read as windows-125" in note
+    assert "--encoding" in note
+    for data in (content.encode(), content.encode("utf-8-sig"), b"a\nAnn\n"):
+        assert parse(data, "a").notes == []
+    assert parse(content.encode("cp1252"), "a", encoding="cp1252").notes == []

@@ -13,18 +13,18 @@ Text, HTML, PDF, Word, RTF, ODT and MHTML are recognised by their content.
 from __future__ import annotations
 
 import argparse
+import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from textsim.cli import INPUT_FAILED, options, scoring
-from textsim.cli.compare_inputs import Inputs
+from textsim.cli.compare_inputs import Inputs, find_sides
 from textsim.cli.output import Output, check_own_target, counted, note, show_progress
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id, id_array
 from textsim.matches import Found, Matches
-from textsim.readers.folders import find_sources
 
 DEFAULT_TOP = 3
 _NAMES_SHOWN = 5
@@ -32,7 +32,7 @@ _NAMES_SHOWN = 5
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "sources", nargs="+", metavar="PATH_OR_URL", help="files, folders, URLs or tables; - is a piped table"
+        "sources", nargs="*", metavar="PATH_OR_URL", help="files, folders, URLs or tables; - is a piped table"
     )
     parser.add_argument(
         "--against",
@@ -74,10 +74,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    sources = find_sources(args.sources)
-    named = {source.identity for source in sources}
-    # A new file that lies in the old folder is not its own match.
-    old_sources = [source for source in find_sources(args.against) if source.identity not in named]
+    if not args.sources:
+        which = (
+            "the new documents before --against" if args.against else "the files, folders or URLs to compare"
+        )
+        raise ValueError(f"name {which}")
+    sources, old_sources = find_sides(args)
     output = _check_outputs(args, [source.name for source in sources + old_sources])
     new, old = Inputs.sorted_from(args, sources, old_sources)
     if args.against and new.saved:
@@ -88,9 +90,11 @@ def run(args: argparse.Namespace) -> int:
     try:
         new.read(args)
         old.read(args)
-        indexed.add_to(corpus)
+        indexed.add_to(corpus, indexed.ids)
         if args.against and args.save:
-            new.check_unknown_to(corpus)
+            new.check_unknown_to(corpus, new.full_ids)
+        if old.saved and (selves := new.remove_selves_from(corpus)):
+            note(f"Not compared with their own copies in {old.saved}: {_some(selves)}")
         if _has_work(args, corpus, new, failed=bool(new.failures or old.failures)):
             _compare(args, corpus, new, old, output)
     finally:
@@ -110,7 +114,7 @@ def _check_outputs(args: argparse.Namespace, inputs: list[str]) -> Output:
     targets = [Path(target).resolve() for target in (args.output, args.save, args.report) if target]
     if len(set(targets)) < len(targets):
         raise ValueError("-o, --save and --report each need a file of their own")
-    return Output(args, inputs)
+    return Output(args, inputs, header="left,right,score")
 
 
 def _starting_corpus(args: argparse.Namespace, saved: str | None) -> Corpus:
@@ -129,7 +133,9 @@ def _has_work(args: argparse.Namespace, corpus: Corpus, new: Inputs, failed: boo
     elif not len(corpus):
         lack = "no document"
     elif len(corpus) == 1 and not (args.against or args.save):
-        lack = "1 document; if it is a table of documents, give --text-column"
+        twice = len(args.sources) > len(set(map(os.path.realpath, args.sources)))
+        cause = "one file is named twice" if twice else "if it is a table of documents, give --text-column"
+        lack = f"1 document; {cause}"
     else:
         return True
     if not failed:
@@ -159,7 +165,7 @@ def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, old: Inputs,
         notes.append(f"Wrote the report to {args.report}{lack}.")
     if args.save:
         if args.against:
-            new.add_to(corpus)
+            new.add_to(corpus, new.full_ids)
         corpus.save(args.save)
         text = ", with their text," if corpus.keep_text else ""
         notes.append(f"Saved {counted(len(corpus), 'document')}{text} to {args.save}.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,9 +15,10 @@ from textsim.cli import options
 from textsim.cli.output import note, show_progress
 from textsim.documents.store import is_saved_corpus
 from textsim.errors import InputError
-from textsim.readers import Document
+from textsim.readers import Document, raw
 from textsim.readers.batch import read_many
-from textsim.readers.folders import Source
+from textsim.readers.folders import Source, find_sources
+from textsim.readers.formats import signature
 from textsim.readers.sources import is_url, suffix_of
 
 if TYPE_CHECKING:
@@ -25,6 +27,28 @@ if TYPE_CHECKING:
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
 _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
+_NEVER_TEXT_SUFFIXES = {".pdf", ".docx", ".odt"}  # Word does save HTML as .doc
+_SAME_TEXT = 1 - 1e-6
+
+
+def find_sides(args: argparse.Namespace) -> tuple[list[Source], list[Source]]:
+    """The new sources and the old. No file is on both sides, where it would be its own match."""
+    # What an earlier run wrote into a folder is no document of that folder.
+    targets = {os.path.realpath(name) for name in (args.output, args.save, args.report) if name}
+    new, old = (
+        {
+            each.identity: each
+            for each in find_sources(names)
+            if not (each.in_folder and each.identity in targets)
+        }
+        for names in (args.sources, args.against)
+    )
+    # The side that singles a file out keeps it: by naming it outright, or else by being the smaller.
+    new_count, old_count = len(new), len(old)
+    for shared in new.keys() & old.keys():
+        stays_old = (old[shared].in_folder, old_count) < (new[shared].in_folder, new_count)
+        del (new if stays_old else old)[shared]
+    return list(new.values()), list(old.values())
 
 
 @dataclass
@@ -52,13 +76,24 @@ class Inputs:
             files = [source for source in side if source not in tables and source not in corpora]
             yield cls(files, [source for source in side if source in tables], saved[0] if saved else None)
 
+    @property
+    def _is_one_table(self) -> bool:
+        """Every table may count from 1, so a row's own id will do only if no other document joins it."""
+        return len(self.tables) == 1 and not (self.files or self.saved)
+
+    @property
+    def full_ids(self) -> list[str | int]:
+        """The ids under which the documents can join others."""
+        if not self._is_one_table:
+            return self.ids
+        name = self.tables[0].name
+        return [f"{'standard input' if name == '-' else name}:{row_id}" for row_id in self.ids]
+
     def read(self, args: argparse.Namespace) -> None:
-        # Every table may count from 1, so a row's id will do only if no other joins it in a corpus.
-        alone = len(self.tables) == 1 and not (self.files or self.saved or (args.against and args.save))
         # Tables first: a mistyped column name should not wait for a folder to be read.
         for source in self.tables:
             try:
-                self._add_table(_load_table(source.name, args), args, alone)
+                self._add_table(_load_table(source.name, args), args)
             except InputError as error:
                 self.failures.append(error)
         outcomes = read_many(self.files, args.encoding, args.workers, show_progress())
@@ -66,26 +101,51 @@ class Inputs:
             if outcome is None:
                 self.skipped.append(source.name)
             elif isinstance(outcome, InputError):
-                self.failures.append(outcome)
+                self.failures.append(_with_remedy(outcome))
             else:
+                if _is_misnamed_text(source):
+                    note(f"{source.name} holds text or HTML, despite its name; a failed download, perhaps.")
                 self.ids.append(source.name)
                 self.contents.append(outcome)
 
-    def _add_table(self, table: Table, args: argparse.Namespace, alone: bool) -> None:
+    def _add_table(self, table: Table, args: argparse.Namespace) -> None:
         texts = table.cells(args.text_column or "text")
         ids: Sequence[str | int] = _row_ids(table, args.id_column) or range(1, len(table) + 1)
-        self.ids += ids if alone else [f"{table.source}:{row_id}" for row_id in ids]
+        self.ids += ids if self._is_one_table else [f"{table.source}:{row_id}" for row_id in ids]
         self.contents += [text or "" for text in texts]
 
-    def check_unknown_to(self, corpus: Corpus) -> None:
-        for name in filter(corpus.__contains__, self.ids if len(corpus) else ()):
+    def remove_selves_from(self, corpus: Corpus) -> list[str | int]:
+        """Take out of a saved corpus these very files, known by path and content; return their ids."""
+        paths = {source.name: source.identity for source in self.files}
+        endings = {Path(name).name for name in paths}
+        saved = {
+            os.path.realpath(name): name
+            for name in corpus.ids
+            if isinstance(name, str) and name.rpartition(os.sep)[2] in endings
+        }
+        suspects = [
+            (saved[paths[name]], content)
+            for name, content in zip(self.ids, self.contents, strict=True)
+            if isinstance(name, str) and paths.get(name) in saved
+        ]
+        if not suspects:
+            return []
+        same = corpus.search([content for _, content in suspects], threshold=_SAME_TEXT)
+        selves = [name for at, name, _ in same if name == suspects[at][0]]
+        for name in selves:
+            corpus.remove(name)
+        return selves
+
+    @staticmethod
+    def check_unknown_to(corpus: Corpus, ids: list[str | int]) -> None:
+        for name in filter(corpus.__contains__, ids if len(corpus) else ()):
             raise ValueError(
                 f"the saved corpus already has a document named {name}; rename it or leave it out"
             )
 
-    def add_to(self, corpus: Corpus) -> None:
-        self.check_unknown_to(corpus)
-        corpus.add_many(self.contents, self.ids, progress=show_progress())
+    def add_to(self, corpus: Corpus, ids: list[str | int]) -> None:
+        self.check_unknown_to(corpus, ids)
+        corpus.add_many(self.contents, ids, progress=show_progress())
 
 
 def _tables_among(sources: list[Source], args: argparse.Namespace) -> set[Source]:
@@ -107,10 +167,25 @@ def _is_named_as_table(name: str) -> bool:
 
 
 def _is_saved_corpus(source: Source) -> bool:
-    if source.size and not source.in_folder:  # a pipe has no size, and can be read only once
+    return not source.in_folder and is_saved_corpus(_head(source))
+
+
+def _is_misnamed_text(source: Source) -> bool:
+    head = suffix_of(source.name) in _NEVER_TEXT_SUFFIXES and _head(source)
+    return bool(head and signature(head) == "text")
+
+
+def _head(source: Source) -> bytes:
+    if source.size:  # a pipe has no size, and can be read only once
         with suppress(OSError), Path(source.name).open("rb") as file:
-            return is_saved_corpus(file.read(64))
-    return False
+            return file.read(raw.HEAD_BYTES)
+    return b""
+
+
+def _with_remedy(error: InputError) -> InputError:
+    if error.cause.endswith("locked with a password"):
+        return InputError(error.source, f"{error.cause}; save a copy without it, and compare that")
+    return error
 
 
 def _load_table(name: str, args: argparse.Namespace) -> Table:
@@ -124,9 +199,10 @@ def _load_table(name: str, args: argparse.Namespace) -> Table:
         from textsim.readers.web import download
 
         data, _ = download(name)
-        return parse_table(
+        table = parse_table(
             data, name, columns, sheet=args.sheet, encoding=args.encoding, separator=args.separator
         )
+        return options.announced(table)
     except ColumnsNotFound as error:
         if args.text_column:
             raise

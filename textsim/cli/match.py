@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,11 +24,17 @@ from textsim.cli import options
 from textsim.cli.formats import Cells
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.readers.tables import Table, fold
+from textsim.readers.tables.table import ColumnsNotFound
+
+_REPEAT_ON = "for several columns, repeat the option: --on A --on B"
+_GROUPED_HEADER = r".*,group(_\d+)?,score(_\d+)?"
+_JOINED_HEADER = r".*,.*,score(_\d+)?"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("left", metavar="LEFT", help=options.TABLE_HELP)
     parser.add_argument("right", metavar="RIGHT", nargs="?", help="the table in which to look for its rows")
+    parser.add_argument("surplus", nargs="*", default=[], help=argparse.SUPPRESS)
     parser.add_argument(
         "--on",
         metavar="COLUMN",
@@ -54,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="left",
         help="left (the default) keeps every row; inner drops those that match nothing",
     )
+    options.add_no_header_option(parser)
     options.add_string_options(parser, join.MEASURES, join.DEFAULT_IGNORE)
     options.add_workers_option(parser)
     options.add_table_options(parser).add_argument(
@@ -68,24 +76,25 @@ def _count_or_all(text: str) -> int | None:
 
 def run(args: argparse.Namespace) -> int:
     rules = join.JoinRules.checked(args.threshold, args.top, args.how, args.measure, args.ignore)
+    if args.surplus:
+        raise ValueError(f"{args.surplus[0]} would be a third table; {_REPEAT_ON}")
     if args.right is None:
         if args.right_on or args.right_sheet or args.top != 1:
             raise ValueError("--right-on, --right-sheet and --top need a second table")
-        _group(args, rules, Output(args, [args.left]))
+        _group(args, rules, Output(args, [args.left], _GROUPED_HEADER))
     elif args.left == args.right == "-":
         raise ValueError("only one table can come from standard input")
     else:
-        _join(args, rules, Output(args, [args.left, args.right]))
+        _join(args, rules, Output(args, [args.left, args.right], _JOINED_HEADER))
     return 0
 
 
 def _join(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> None:
     right_on = args.right_on or args.on
-    right_args = argparse.Namespace(**vars(args) | {"sheet": args.right_sheet or args.sheet})
-    left, right = (
-        options.load_table(args, args.left, args.on),
-        options.load_table(right_args, args.right, right_on),
-    )
+    left = options.load_table(args, args.left, args.on, header=not args.no_header)
+    if fold(args.right) in map(fold, left.names) and not Path(args.right).exists():
+        raise ValueError(f"{args.right} is a column, not a table; {_REPEAT_ON}")
+    right = _load_right(args, right_on)
     found = join.match_keys(
         _keys(left, args.on), _keys(right, right_on), rules, args.workers, show_progress()
     )
@@ -100,8 +109,18 @@ def _join(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> No
     )
 
 
+def _load_right(args: argparse.Namespace, columns: Sequence[str]) -> Table:
+    right_args = argparse.Namespace(**vars(args) | {"sheet": args.right_sheet or args.sheet})
+    try:
+        return options.load_table(right_args, args.right, columns, header=not args.no_header)
+    except ColumnsNotFound as error:
+        if args.right_on:
+            raise
+        raise ValueError(f"{error}; name the one to compare with --right-on") from None
+
+
 def _group(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> None:
-    table = options.load_table(args, args.left, args.on)
+    table = options.load_table(args, args.left, args.on, header=not args.no_header)
     leader, score = join.group_keys(_keys(table, args.on), rules, args.workers, show_progress())
     # A row that stands alone has a number too, so that keeping one row a group loses nobody.
     group = np.cumsum(leader == np.arange(len(table)))[leader]

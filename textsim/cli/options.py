@@ -108,6 +108,12 @@ def add_table_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGrou
     return group
 
 
+def add_no_header_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-header", action="store_true", help="the first row is data; columns are named 1, 2 and so on"
+    )
+
+
 def load_table(args: argparse.Namespace, path: str, columns: Sequence[str], header: bool = True) -> Table:
     """Read a table as the options say, and tell the user what the reader chose."""
     from textsim.readers.tables import read_table
@@ -115,6 +121,11 @@ def load_table(args: argparse.Namespace, path: str, columns: Sequence[str], head
     table = read_table(
         path, columns, header=header, sheet=args.sheet, encoding=args.encoding, separator=args.separator
     )
+    return announced(table)
+
+
+def announced(table: Table) -> Table:
+    """The table, once the user has been told what its reader chose."""
     for text in table.notes:
         note(text)
     return table

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import json
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from textsim._files import AnyPath, atomic_write, refuse_overwrite
@@ -35,16 +38,18 @@ def counted(number: int, noun: str) -> str:
 class Output:
     """The destination that `add_output_options` describes.
 
-    Make it before the work starts: it refuses a file that cannot or must not be written.
+    Make it before the work starts: it refuses a file that cannot or must not be written. `header` is a
+    pattern for the column names of an earlier result, joined by commas; no other file is replaced.
     """
 
-    def __init__(self, args: argparse.Namespace, inputs: Iterable[AnyPath] = ()) -> None:
+    def __init__(self, args: argparse.Namespace, inputs: Iterable[AnyPath] = (), header: str = ".*") -> None:
         self._path = None if args.output in (None, "-") else Path(args.output)
         self._on_terminal = self._path is None and sys.stdout.isatty()
         self._raw: bool = args.raw
         self.format: str = args.format or self._default_format()
         if self._path is not None:
             check_target(self._path, inputs)
+            _refuse_foreign(self._path, "-o", "a result of this command", partial(_has_header, header))
 
     def _default_format(self) -> str:
         if self._path is None:
@@ -73,7 +78,7 @@ class Output:
                 file.writelines(pieces)
         if style.guarded:
             note(
-                f"Put an apostrophe before {counted(style.guarded, 'cell')} that a spreadsheet "
+                f"An apostrophe was added before {counted(style.guarded, 'cell')} that a spreadsheet "
                 "would run as a formula; --raw leaves cells as they are."
             )
         if style.shortened:
@@ -107,3 +112,16 @@ def _refuse_foreign(path: Path, option: str, what: str, is_own: Callable[[bytes]
         head = file.read(_HEAD_BYTES)
     if head and not is_own(head):
         raise ValueError(f"{option} would replace {path}, which is not {what}; name a new file, or delete it")
+
+
+def _has_header(pattern: str, head: bytes) -> bool:
+    """Whether a file in any of the output formats starts with such column names."""
+    text = head.decode("utf-8-sig", "replace").removeprefix("[\n")
+    if text == "]\n":  # JSON without rows
+        return True
+    try:
+        names = list(json.JSONDecoder().raw_decode(text)[0].keys())
+    except (ValueError, AttributeError, RecursionError):
+        first_row = re.split("[\r\n]", re.sub('"[^"]*"', "quoted", text), maxsplit=1)[0]
+        names = re.split("[,\t]|  +", first_row.strip(" "))
+    return re.fullmatch(pattern, ",".join(names), re.DOTALL) is not None

@@ -29,9 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--columns", nargs=2, metavar=("A", "B"), help="the columns to compare, if there are more than two"
     )
-    parser.add_argument(
-        "--no-header", action="store_true", help="the first row is data; columns are named 1, 2 and so on"
-    )
+    options.add_no_header_option(parser)
     options.add_string_options(parser, MEASURES, ignore=())
     options.add_workers_option(parser)
     options.add_table_options(parser)
@@ -39,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    output = Output(args, [args.table])
+    output = Output(args, [args.table], header=r".*,distance_similarity(_\d+)?")
     table = options.load_table(args, args.table, args.columns or (), header=not args.no_header)
     left, right = (
         apply_ignore(table.compared(position), args.ignore)

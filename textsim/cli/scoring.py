@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+from pathlib import Path
 from typing import Any
 
 from textsim.cli import options
 from textsim.documents import MEASURES, WEIGHTINGS
 from textsim.documents.corpus import Corpus, default_tokenizer
 from textsim.readers import read_text
+from textsim.readers.sources import is_url
 
 
 def add_scoring_options(parser: argparse.ArgumentParser) -> None:
@@ -74,6 +76,10 @@ def _tokenizer_options(args: argparse.Namespace) -> dict[str, Any]:
         chosen["lowercase"] = False
     if args.stop_words is not None:
         built_in, name = {"english": "english", "none": None}, args.stop_words.lower()
+        if not (name in built_in or is_url(name) or Path(args.stop_words).exists()):
+            raise ValueError(
+                f"--stop-words takes english, none or a file; there is no file {args.stop_words}"
+            )
         chosen["stop_words"] = (
             built_in[name] if name in built_in else read_text(args.stop_words).replace(",", " ").split()
         )

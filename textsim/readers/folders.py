@@ -27,7 +27,8 @@ def find_sources(names: Iterable[str]) -> list[Source]:
     visited: set[str] = set()
     for name in names:
         for source in _sources_under(name, visited):
-            found.setdefault(source.identity, source)
+            if found.setdefault(source.identity, source).in_folder and not source.in_folder:
+                found[source.identity] = source
     return list(found.values())
 
 

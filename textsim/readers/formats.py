@@ -112,14 +112,14 @@ def parse_bytes(data: bytes, source: str, options: ReadOptions, claim: Claim) ->
 def _parse_text(data: bytes, source: str, options: ReadOptions, claim: Claim) -> Document:
     format, encoding = options.format, options.encoding
     head = data[: raw.HEAD_BYTES].removeprefix(codecs.BOM_UTF8).decode("latin-1")
-    if format is None and claim.format in (None, "binary") and _XML_OTHER_THAN_XHTML.match(head):
+    if format is None and claim.format not in ("text", "html") and _XML_OTHER_THAN_XHTML.match(head):
         raise _unsupported("XML", source)  # its tags would count as words
     if format is None and (claim.format == "html" or starts_as_html(head)):
         format = "html"
     # The HTML parser decodes for itself. The head is enough to show a binary file.
     needed = data[: raw.HEAD_BYTES] if format == "html" and encoding is None else data
     text = raw.decode(needed, source, encoding, claim.charset)
-    looks_like_html = starts_as_html if claim.format == "text" else is_html
+    looks_like_html = starts_as_html if claim.format else is_html  # source code and logs quote tags
     if format == "text" or (format is None and not looks_like_html(text)):
         return Document(text)
     _check_html_size(len(data), source)

@@ -113,17 +113,25 @@ def check_encoding(encoding: str | None) -> None:
 
 
 def decode(data: bytes, source: str, encoding: str | None = None, charset: str | None = None) -> str:
-    """Turn plain text or a table into a string.
+    """Turn plain text into a string."""
+    return decode_and_name(data, source, encoding, charset)[0]
+
+
+def decode_and_name(
+    data: bytes, source: str, encoding: str | None = None, charset: str | None = None
+) -> tuple[str, str]:
+    """Return the text, and the name of the encoding in which it was read.
 
     The user's `encoding` comes first, then a byte-order mark, a server's `charset` and detection.
     """
     check_encoding(encoding)
+    codec = encoding or _detect_codec(data, charset)
     try:
-        text = data.decode(encoding or _detect_codec(data, charset))
+        text = data.decode(codec)
     except UnicodeDecodeError as error:
         raise InputError(source, f"is not {encoding} text (byte {error.start:,})") from error
     _refuse_binary(text, source)
-    return text.removeprefix(codecs.BOM_UTF8.decode())
+    return text.removeprefix(codecs.BOM_UTF8.decode()), codec.removeprefix("whatwg-")
 
 
 def _refuse_binary(text: str, source: str) -> None:

@@ -62,7 +62,8 @@ def read_file(
             refuse_by_head(file.read(raw.HEAD_BYTES), size, source, options)
             file.seek(0)
         data = raw.read_open_file(file, source)
-    claim = Claim(FORMAT_OF_SUFFIX.get(suffix_of(source)))
+    suffix = suffix_of(source)
+    claim = Claim(FORMAT_OF_SUFFIX.get(suffix, "other") if suffix else None)
     if claim.format == "binary" and not data:
         raise InputError(source, "the file is empty")
     return parse_bytes(data, source, options, claim)

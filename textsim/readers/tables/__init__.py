@@ -71,7 +71,8 @@ def parse_table(
     elif kind != "text":
         raise InputError(source, f"{kind} files are not read as tables; {_READ} are")
     else:
-        text = _without_fence(raw.decode(data, source, encoding))
+        text, codec = raw.decode_and_name(data, source, encoding)
+        text = _without_fence(text)
         if not text or text.isspace():
             raise InputError(source, "the file is empty")
         if starts_as_html(text):
@@ -80,6 +81,8 @@ def parse_table(
             table = read_json(text, source)
         else:
             table = read_delimited(text, source, columns, header, separator)
+        if not (encoding or codec.lower().startswith("utf-8") or text.isascii()):
+            table.notes.append(f"{source}: read as {codec}, not UTF-8; --encoding changes that.")
     if not set(map(fold, columns)).issubset(map(fold, table.names)):
         raise ColumnsNotFound(source, columns, table.names)
     return table

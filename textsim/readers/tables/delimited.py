@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 SEPARATORS = (",", ";", "\t", "|")
 # The separator of a one-column table: a lone surrogate, which decoded text does not hold.
 _UNSPLIT = "\udfff"
+# Plain lists and many tab-separated files know no quoting: a quotation mark is just text.
+_MAYBE_UNQUOTED = ("\t", _UNSPLIT)
+_MOST_STRAY_QUOTES = 4  # more than these hardly pair up by chance
 _HEADER_SEARCH_CHARACTERS = 1 << 20
 _BLOCK_CHARACTERS = 1 << 16
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -45,9 +48,13 @@ def read_delimited(
             separator, at = _locate_first_row(source, tops, has_header)
         top = tops[separator]
         notes = [grid.assumed_header(source, top, at)] if has_header and not wanted else []
-        if len(top[at]) == 1 and len(tops) > 1:
+        guessed = len(tops) > 1
+        # In a plain list of names, only some lines hold a comma.
+        if guessed and not has_header and list(wanted) == ["1"] and not _is_even(top):
+            top = [["".join(row)] for row in top]
+        if guessed and len(top[at]) == 1:
             separator = _UNSPLIT
-        table = _read_body(text, source, separator, top[: at + 1], has_header)
+        table = _read_body(text, source, separator, top[: at + 1], has_header, guessed)
     table.notes += notes
     return table
 
@@ -111,7 +118,9 @@ def _is_even(rows: Sequence[list[str]]) -> bool:
     return len({len(row) for row in rows if not grid.is_blank(row)}) <= 1
 
 
-def _read_body(text: str, source: str, separator: str, top: list[list[str]], has_header: bool) -> Table:
+def _read_body(
+    text: str, source: str, separator: str, top: list[list[str]], has_header: bool, guessed: bool
+) -> Table:
     *above, first = top
     # Titles and the header are read leniently, as they were found.
     lenient = _rows(text, separator, skipinitialspace=True)
@@ -130,7 +139,12 @@ def _read_body(text: str, source: str, separator: str, top: list[list[str]], has
     header = first if has_header else None
     quoted = {"strict": True, "skipinitialspace": spaced}
     try:
-        return grid.build_table(source, above, header, rows(skipped, **quoted))
+        table = grid.build_table(source, above, header, body := rows(skipped, **quoted))
+        if guessed and body.line_num > len(table) and '"' in text:
+            unquoted = rows(skipped, quoting=csv.QUOTE_NONE)
+            if all(len(row) == len(first) for row in unquoted if row):
+                table.notes += _doubt_joined_lines(text, source, separator, rows(skipped, **quoted), skipped)
+        return table
     except grid.LongRow as long:
         line = skipped + _line_of_row(rows(skipped, **quoted), long.position)
         raise InputError(
@@ -140,8 +154,7 @@ def _read_body(text: str, source: str, separator: str, top: list[list[str]], has
         ) from None
     except csv.Error:
         pass
-    # Plain lists and many tab-separated files know no quoting: a quotation mark is just text.
-    if separator in ("\t", _UNSPLIT):
+    if separator in _MAYBE_UNQUOTED:
         lengths = {len(row) for row in rows(skipped, quoting=csv.QUOTE_NONE) if row}
         if lengths == {len(first)}:
             return grid.build_table(source, above, header, rows(skipped, quoting=csv.QUOTE_NONE))
@@ -151,6 +164,27 @@ def _read_body(text: str, source: str, separator: str, top: list[list[str]], has
         f"line {line} has a cell that starts with a double quote but does not end with one; "
         'write a quotation mark inside a quoted cell as ""',
     )
+
+
+def _doubt_joined_lines(text: str, source: str, separator: str, rows: Reader, skipped: int) -> list[str]:
+    """Refuse or point out a cell of several lines, in a file whose every line would also do as a row."""
+    end = skipped
+    for row in rows:
+        start, end = end + 1, skipped + rows.line_num
+        if start == end:
+            continue
+        # Excel ends a row with CR LF, and a line within a cell with LF.
+        if "\r\n" in text and not any("\r" in cell for cell in row):
+            return []
+        doubt = f"double quotes make lines {start} to {end} one row"
+        uses_quoting = '""' in text or text.count('"') > _MOST_STRAY_QUOTES
+        if uses_quoting or separator not in _MAYBE_UNQUOTED:
+            return [f"{source}: {doubt}; remove them if each line is a row."]
+        option = "tab" if separator == "\t" else ","
+        raise InputError(
+            source, f"{doubt}; remove them if each line is a row, or confirm it with --separator {option}"
+        )
+    return []
 
 
 def _line_of_row(rows: Reader, position: int | None) -> int:

@@ -10,11 +10,12 @@ from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_SET_ITEM
 from cpython.type cimport PyType_IsSubtype
 
-from textsim._kernels cimport jaro, scorers
 from textsim._kernels.alignment cimport Edit, align
 from textsim._kernels.compared cimport are_short, compare_short
 from textsim._kernels.ends cimport drop_common_ends
+from textsim._kernels.jaro cimport jaro_winkler as score_jaro_winkler
 from textsim._kernels.measures cimport INDEL, LEVENSHTEIN, OSA
+from textsim._kernels.scorers cimport distance
 from textsim._kernels.scratch cimport SECOND_SPARE, Scratch, free_scratch, new_scratch, room
 from textsim._kernels.simd cimport detect_simd
 from textsim._kernels.text cimport (
@@ -76,7 +77,7 @@ cdef Py_ssize_t lengthy_distance(int measure, Text a, Text b, Py_ssize_t limit) 
     cdef Scratch* scratch = new_scratch()
     try:
         with nogil:
-            return scorers.distance(scratch, measure, a, b, limit)
+            return distance(scratch, measure, a, b, limit)
     finally:
         free_scratch(scratch)
 
@@ -84,7 +85,7 @@ cdef Py_ssize_t lengthy_distance(int measure, Text a, Text b, Py_ssize_t limit) 
 cdef inline Py_ssize_t text_distance(int measure, Text a, Text b, Py_ssize_t limit) except -1:
     if a.size + b.size > BRIEF:
         return lengthy_distance(measure, a, b, limit)
-    return scorers.distance(brief_scratch, measure, a, b, limit)
+    return distance(brief_scratch, measure, a, b, limit)
 
 
 cdef Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
@@ -117,8 +118,8 @@ def indel(a, b, max_distance=None):
 
 def distance_similarity(a, b):
     """The percentage ``100 - levenshtein(a, b) / longest * 100``; 100.0 for two empty strings."""
-    cdef double distance = pair_distance(LEVENSHTEIN, a, b, None)
-    return 100 - distance / max(unicode_length(<PyObject*>a), unicode_length(<PyObject*>b), 1) * 100
+    cdef double found = pair_distance(LEVENSHTEIN, a, b, None)
+    return 100 - found / max(unicode_length(<PyObject*>a), unicode_length(<PyObject*>b), 1) * 100
 
 
 def jaro_winkler(a, b):
@@ -127,11 +128,11 @@ def jaro_winkler(a, b):
     cdef double score
     read_pair(a, b, &a_text, &b_text)
     if a_text.size + b_text.size <= BRIEF:
-        return jaro.jaro_winkler(brief_scratch, a_text, b_text)
+        return score_jaro_winkler(brief_scratch, a_text, b_text)
     cdef Scratch* scratch = new_scratch()
     try:
         with nogil:
-            score = jaro.jaro_winkler(scratch, a_text, b_text)
+            score = score_jaro_winkler(scratch, a_text, b_text)
     finally:
         free_scratch(scratch)
     return score

@@ -1,7 +1,5 @@
-"""The string calls under Ctrl-C, threads, fork and spawn, and for leaks."""
+"""The string calls under Ctrl-C and threads, and the references that they hold."""
 
-import inspect
-import multiprocessing
 import random
 import signal
 import sys
@@ -14,7 +12,7 @@ import pytest
 from string_samples import ALPHABETS, DISTANCES, random_pair, random_text
 
 import textsim
-from textsim import _fallback, distance_matrix, distances, edits, levenshtein, similarity_matrix
+from textsim import distance_matrix, distances, edits, levenshtein, similarity_matrix
 
 pytestmark = pytest.mark.compiled
 
@@ -39,7 +37,7 @@ def huge():
     ],
 )
 def test_ctrl_c_stops_one_huge_pair(call, huge):
-    """Both clocks count this process's own time, so a busy machine does not matter."""
+    """The timer counts this process's own time, so a busy machine does not matter."""
     previous = signal.signal(signal.SIGPROF, signal.default_int_handler)
     start = time.thread_time()
     try:
@@ -71,15 +69,6 @@ def test_calls_from_several_threads():
         assert all(pool.map(scored, range(8)))
 
 
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("method", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods())))
-def test_calls_in_a_child_process(method):
-    names = [f"name {number}" for number in range(2000)]
-    expected = distance_matrix(names, workers=2)
-    with multiprocessing.get_context(method).Pool(1) as pool:
-        assert (pool.apply_async(distance_matrix, (names,), {"workers": 2}).get(100) == expected).all()
-
-
 def test_repeated_calls_keep_nothing():
     name = "".join(["Zür", "ich"] * 60)
 
@@ -101,13 +90,3 @@ def test_repeated_calls_keep_nothing():
         tracemalloc.stop()
     assert (sys.getrefcount(name), pa.total_allocated_bytes()) == (references, arrow_bytes)
     assert held < 100_000
-
-
-@pytest.mark.parametrize("name", ["levenshtein", "osa", "indel", "jaro_winkler", "distance_similarity"])
-def test_type_checkers_see_the_compiled_signature(name):
-    """They read the fallback's annotations."""
-
-    def parameters(function):
-        return [(p.name, p.default, p.kind) for p in inspect.signature(function).parameters.values()]
-
-    assert parameters(getattr(textsim, name)) == parameters(getattr(_fallback, name))

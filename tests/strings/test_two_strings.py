@@ -85,6 +85,16 @@ def test_every_length_with_no_common_end(alphabet):
             assert jaro_winkler(a, b) == expected_similarity("jaro_winkler", a, b)
 
 
+def test_strings_that_cannot_be_read_by_whole_vectors():
+    class Apart(str):
+        """Its characters do not follow its header."""
+
+    rng = random.Random(7)
+    for lengths in [SHORT] * 200 + [AROUND_STRIPS] * 100:
+        a, b = random_pair(rng, lengths)
+        assert [f(Apart(a), b) for f in FUNCTIONS[:5]] == [f(a, b) for f in FUNCTIONS[:5]]
+
+
 @pytest.mark.parametrize("length", [512, 1024])
 def test_swaps_across_every_word_and_strip_border(length):
     a = "".join(map(chr, range(length + 32)))

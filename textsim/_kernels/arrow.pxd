@@ -61,12 +61,6 @@ cdef inline bint is_null(const ArrowArray* array, int64_t row) noexcept nogil:
     return valid != NULL and array.null_count != 0 and not valid[row >> 3] >> (row & 7) & 1
 
 
-cdef inline int64_t offset_at(const ArrowArray* array, char strings, int64_t row) noexcept nogil:
-    if strings == b"u":
-        return (<const int32_t*>array.buffers[1])[array.offset + row]
-    return (<const int64_t*>array.buffers[1])[array.offset + row]
-
-
 cdef inline int64_t key_at(const ArrowArray* array, char keys, int64_t row) noexcept nogil:
     cdef const void* data = array.buffers[1]
     row += array.offset
@@ -157,16 +151,25 @@ cdef inline bint views_are_sound(const ArrowArray* array) noexcept nogil:
 
 cdef inline bint strings_are_sound(const ArrowArray* array, char strings) noexcept nogil:
     cdef int64_t row
-    cdef bint falls = False
+    cdef const int32_t* narrow
+    cdef const int64_t* wide
     if array.length <= 0:
         return array.length == 0
     if array.offset < 0 or array.n_buffers < 3 or array.buffers[1] == NULL:
         return False
     if strings == b"v":
         return views_are_sound(array)
+    if strings == b"u":
+        narrow = <const int32_t*>array.buffers[1] + array.offset
+        for row in range(array.length):
+            if narrow[row + 1] < narrow[row]:
+                return False
+        return narrow[0] >= 0
+    wide = <const int64_t*>array.buffers[1] + array.offset
     for row in range(array.length):
-        falls |= offset_at(array, strings, row + 1) < offset_at(array, strings, row)
-    return offset_at(array, strings, 0) >= 0 and not falls
+        if wide[row + 1] < wide[row]:
+            return False
+    return wide[0] >= 0
 
 
 cdef inline bint is_sound(const ArrowArray* array, Layout layout) noexcept nogil:

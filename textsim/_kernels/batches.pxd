@@ -173,13 +173,11 @@ cdef inline void copy_last(uint8_t* target, const void* source, Py_ssize_t size)
 
 cdef inline void copy_text(uint8_t* target, const Text* text, Py_ssize_t suffix) noexcept nogil:
     cdef Py_ssize_t size = text.size * text.kind
-    memset(target + size + suffix * text.kind - PADDING, 0, PADDING)
-    copy_last(target, text.data, size)
-    while True:  # nearly always once
-        size = max(size - PADDING, 0)
+    if suffix:
+        memset(target + size + suffix * text.kind - PADDING, 0, PADDING)
+    while size > 0:
         copy_last(target, text.data, size)
-        if size <= PADDING:
-            return
+        size -= PADDING
 
 
 cdef inline int add_any_pair(Batches* batches, Text* a, Text* b, Py_ssize_t place) except -1 nogil:

@@ -9,7 +9,7 @@ from libc.stdint cimport uint8_t, uint64_t
 from textsim._kernels.ends cimport COMPARES_WORDS, difference, equal_run, first_set_byte
 from textsim._kernels.measures cimport INDEL, OSA
 from textsim._kernels.scratch cimport FIRST_SPARE, Scratch, room, spend
-from textsim._kernels.text cimport Text, part_of, point_at
+from textsim._kernels.text cimport LATIN1, Text, part_of, point_at
 
 
 cdef inline bint swapped_at(Text a, Text b, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
@@ -46,28 +46,43 @@ cdef inline bint has_quick_rounds(int measure, Text a, Text b) noexcept nogil:
     return COMPARES_WORDS and measure != OSA and a.kind == b.kind
 
 
+cdef inline Py_ssize_t next_long_run(
+    const uint8_t* a, const uint8_t* b, int width, bint replaces, Py_ssize_t* furthest, Py_ssize_t diagonal,
+    Py_ssize_t high, Py_ssize_t* left_row
+) noexcept nogil:
+    """Advance diagonals until one starts with eight equal bytes, and return that one, or high + 1."""
+    cdef Py_ssize_t left = left_row[0], here = furthest[diagonal], right, row
+    cdef uint64_t different
+    while diagonal <= high:
+        right = furthest[diagonal + 1]
+        row = max(here + replaces, left, right + 1)
+        different = difference(a + row * width, b + (row + diagonal) * width)
+        if not different:
+            furthest[diagonal], left_row[0] = row, here
+            break
+        furthest[diagonal] = row + (<size_t>first_set_byte(different) >> (width >> 1))
+        left, here = here, right
+        diagonal += 1
+    return diagonal
+
+
 cdef inline Py_ssize_t quick_round(
     Scratch* scratch, int measure, Text a, Text b, Py_ssize_t* furthest, Py_ssize_t low, Py_ssize_t high
 ) except -1 nogil:
-    """The same while every diagonal is eight characters short of the texts' ends."""
-    cdef Py_ssize_t left = furthest[low - 1], here = furthest[low], reached = 0, diagonal, right, row
-    cdef Py_ssize_t replaces = measure != INDEL
+    """`any_round` for diagonals eight characters short of the ends. Only long runs count for its result."""
+    cdef Py_ssize_t left = furthest[low - 1], reached = 0
     cdef const uint8_t* a_data = <const uint8_t*>a.data
-    cdef const uint8_t* b_data = <const uint8_t*>b.data + low * b.kind
-    cdef Py_ssize_t width = a.kind
-    cdef int shift = a.kind >> 1
-    cdef uint64_t different
-    for diagonal in range(low, high + 1):
-        right = furthest[diagonal + 1]
-        row = max(here + replaces, left, right + 1)
-        different = difference(a_data + row * width, b_data + row * width)
-        if different:
-            row += first_set_byte(different) >> shift
+    cdef const uint8_t* b_data = <const uint8_t*>b.data
+    while True:
+        if a.kind == LATIN1:  # gets a loop of its own
+            low = next_long_run(a_data, b_data, LATIN1, measure != INDEL, furthest, low, high, &left)
         else:
-            row += slide(scratch, &a, &b, row, diagonal)
-        furthest[diagonal], reached, left, here = row, max(reached, row), here, right
-        b_data += width
-    return reached
+            low = next_long_run(a_data, b_data, a.kind, measure != INDEL, furthest, low, high, &left)
+        if low > high:
+            return reached
+        furthest[low] += slide(scratch, &a, &b, furthest[low], low)
+        reached = max(reached, furthest[low])
+        low += 1
 
 
 cdef inline Py_ssize_t diagonal_distance(
@@ -80,7 +95,8 @@ cdef inline Py_ssize_t diagonal_distance(
     cdef Py_ssize_t* furthest = <Py_ssize_t*>room(
         &scratch.buffers[FIRST_SPARE], sizeof(Py_ssize_t) * (2 * limit + 3)
     ) + limit + 1
-    cdef Py_ssize_t target = b.size - a.size, edits, diagonal, low, high, reached = 0
+    cdef Py_ssize_t target = b.size - a.size, edits, diagonal, low, high, row
+    cdef Py_ssize_t reached = 0, bound = 0  # about the furthest row so far, and no less than it
     cdef bint quick = has_quick_rounds(measure, a, b)
     for diagonal in range(-limit - 1, limit + 2):
         furthest[diagonal] = -2
@@ -89,10 +105,12 @@ cdef inline Py_ssize_t diagonal_distance(
         # Other diagonals are outside the matrix, or too far from the target for the edits that remain.
         low = max(-edits, -a.size, target - (limit - edits))
         high = min(edits, b.size, target + (limit - edits))
-        if quick and reached + max(high, 0) + 8 < min(a.size, b.size):
-            reached = max(reached, quick_round(scratch, measure, a, b, furthest, low, high))
+        if quick and bound + max(high, 0) + 8 < min(a.size, b.size):
+            row = quick_round(scratch, measure, a, b, furthest, low, high)
+            reached, bound = max(reached + 1, row), max(bound + 8, row)
         else:
             reached = max(reached, any_round(scratch, measure, a, b, furthest, low, high))
+            bound = max(bound, reached)
         if furthest[target] == a.size:
             return edits
         if edits > patience and edits * a.size > limit * reached:

@@ -6,7 +6,7 @@ from textsim._kernels.band cimport band_distance
 from textsim._kernels.compared cimport LONGEST_PATTERN, are_short, can_compare, compare_pattern, compare_short
 from textsim._kernels.diagonals cimport diagonal_distance, has_quick_rounds
 from textsim._kernels.ends cimport drop_common_ends
-from textsim._kernels.measures cimport span
+from textsim._kernels.measures cimport LEVENSHTEIN, span
 from textsim._kernels.scratch cimport STEPS_BETWEEN_CHECKS, Scratch
 from textsim._kernels.text cimport Text
 from textsim._kernels.word cimport WORD_ROWS, two_word_distance, word_distance
@@ -32,7 +32,8 @@ cdef inline Py_ssize_t long_distance(
     Scratch* scratch, int measure, Text a, Text b, Py_ssize_t limit
 ) except -1 nogil:
     # Following the diagonals for this many edits costs as much as the narrowest band.
-    cdef double pace = 3 if a.size > LONGEST_PATTERN and has_quick_rounds(measure, a, b) else 1.5
+    cdef bint is_quick = measure == LEVENSHTEIN and has_quick_rounds(measure, a, b)
+    cdef double pace = 3 if is_quick and a.size > LONGEST_PATTERN else 1.5
     cdef Py_ssize_t few = <Py_ssize_t>(pace * sqrt(<double>a.size)), found
     if limit <= few:
         return diagonal_distance(scratch, measure, a, b, limit, limit)

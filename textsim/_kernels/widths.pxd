@@ -16,9 +16,11 @@ cdef extern from "padded_utf8.h" nogil:
 
 
 cdef inline bint is_plain(const Text* text) noexcept nogil:
-    if text.padded and text.size <= PADDING:
-        return last_are_ascii(<const uint8_t*>text.data + text.size, text.size)
-    return is_ascii(<const uint8_t*>text.data, text.size)
+    cdef const uint8_t* data = <const uint8_t*>text.data
+    cdef Py_ssize_t head = min(text.size, <Py_ssize_t>PADDING)
+    if text.padded and text.size <= PADDED_SPAN:
+        return last_are_ascii(data + head, head) & last_are_ascii(data + text.size, head)
+    return is_ascii(data, text.size)
 
 
 cdef inline int decode_into(Text* text, Buffer* buffer) except -1 nogil:

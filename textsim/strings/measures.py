@@ -1,11 +1,15 @@
 """The string measures by name, and how a distance becomes a score."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from textsim._checks import check_choice
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
 
 
 class Measure(NamedTuple):

@@ -21,6 +21,8 @@ __all__ = ["Column", "Source", "as_column", "as_source", "is_missing", "read_par
 
 Source = Column | Sequence[object]
 
+_OBJECTS = np.dtype(object)
+
 
 def as_column(values: object, name: str = "texts") -> Column:
     """Return `values` as a column that later changes to them do not reach.
@@ -37,8 +39,10 @@ def as_source(values: object, name: str) -> Source:
     """Return `values` in a form that has a length and that `read_part` takes."""
     if type(values) is list or type(values) is tuple or isinstance(values, Column):
         return values
-    _check_shape(values, name)
     values = _unwrap_pandas(values)
+    if type(values) is np.ndarray and values.ndim == 1:
+        return values.tolist()  # type: ignore[no-any-return]
+    _check_shape(values, name)
     if _exports_arrow(values) and (column := kernels.column.from_arrow(values)) is not None:
         return column
     return _as_objects(values, name)
@@ -88,7 +92,7 @@ def _missing_check(name: str) -> Callable[[int, object], None]:
 
 def _check_shape(values: object, name: str) -> None:
     kind = type(values).__name__
-    if isinstance(values, str | bytes | bytearray):
+    if isinstance(values, (str, bytes, bytearray)):
         raise TypeError(f"{name} must be a column of strings, not a single {kind}")
     if isinstance(values, Mapping):
         raise TypeError(f"{name} must be a column of strings, not a {kind}: pass its .values()")
@@ -101,13 +105,21 @@ def _exports_arrow(values: object) -> bool:
     return hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__")
 
 
+@lru_cache(maxsize=64)
+def _is_from_pandas(kind: type) -> bool:
+    return any(base.__module__.partition(".")[0] == "pandas" for base in kind.__mro__)
+
+
 def _unwrap_pandas(values: Any) -> Any:
     """Return the storage of a pandas column, whose own Arrow export converts and may fail."""
-    pandas = sys.modules.get("pandas")
-    if pandas is None:
+    kind: type = type(values)
+    if not _is_from_pandas(kind):
         return values
-    if isinstance(values, pandas.Series | pandas.Index):
-        values = values.array
+    pandas = sys.modules["pandas"]
+    if isinstance(values, (pandas.Series, pandas.Index)):
+        values = values.values if values.dtype == _OBJECTS else values.array
+        if isinstance(values, np.ndarray):
+            return values
     if isinstance(values, pandas.arrays.ArrowExtensionArray):
         return values.__arrow_array__()
     if isinstance(values, pandas.api.extensions.ExtensionArray):

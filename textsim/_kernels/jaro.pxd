@@ -25,6 +25,9 @@ from textsim._kernels.scratch cimport (
 from textsim._kernels.text cimport Text, part_of
 from textsim._kernels.word cimport WORD_ROWS, clear_masks, equal_rows, first_rows, set_masks
 
+cdef enum:
+    STRETCH = 1 << 20  # characters between looks for Ctrl-C
+
 cdef struct Matched:
     Py_ssize_t count, out_of_order
 
@@ -69,10 +72,15 @@ cdef inline int match_by_queues(
         first[a_symbols[i]] = a.size
     for j in range(b.size):
         first[b_symbols[j]] = a.size
+    spend(scratch, a.size + b.size)
     for i in range(a.size - 1, -1, -1):
+        if not i & STRETCH - 1 and i:
+            spend(scratch, 2 * STRETCH)
         following[i] = first[a_symbols[i]]
         first[a_symbols[i]] = i
     for j in range(min(b.size, a.size + reach)):
+        if not j & STRETCH - 1 and j:
+            spend(scratch, 2 * STRETCH)
         symbol = b_symbols[j]
         i = first[symbol]
         while i < j - reach:

@@ -133,7 +133,7 @@ def test_every_kind_of_column_with_missing_values(kind):
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_columns_of_several_blocks(kind):
-    copies = 20_000 if COMPILED else 900
+    copies = 25_000 if COMPILED else 900
     left, right = (
         ["Zürich", None, "Steven", "", "МОСКВА "] * copies,
         ["zürich", "a", "Stephen", "ab", "москва"] * copies,
@@ -143,8 +143,8 @@ def test_columns_of_several_blocks(kind):
 
 
 def test_a_wrong_value_in_a_late_block_is_named_by_its_position():
-    with pytest.raises(TypeError, match="position 59999 holds bytes"):
-        distances([""] * 60_000, [""] * 59_999 + [b"a"])
+    with pytest.raises(TypeError, match="position 199999 holds bytes"):
+        distances([""] * 200_000, [""] * 199_999 + [b"a"])
 
 
 def test_a_list_that_shrinks_during_the_call_is_an_error():
@@ -153,7 +153,7 @@ def test_a_list_that_shrinks_during_the_call_is_an_error():
             del names[10:]
             return True
 
-    names = [Shrinking()] + ["a"] * 100_000
+    names = [Shrinking()] + ["a"] * 200_000
     with pytest.raises(RuntimeError, match="left changed size"):
         distances(names, "a", workers=1)
 

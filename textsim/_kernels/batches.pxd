@@ -7,7 +7,7 @@ Texts are copied in whole vectors that end where they do, so a batch fills backw
 
 from libc.math cimport NAN
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t
-from libc.stdlib cimport calloc, free
+from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
 from textsim._kernels.ends cimport drop_common_ends
@@ -34,7 +34,7 @@ from textsim._kernels.lanes cimport (
 from textsim._kernels.measures cimport JARO_WINKLER
 from textsim._kernels.padded cimport PADDED_SPAN, PADDING, last_are_ascii
 from textsim._kernels.scratch cimport A_POINTS, WIDENED, Buffer, out_of_memory, spend
-from textsim._kernels.text cimport LATIN1, MISSING, UTF8, Text, text_after
+from textsim._kernels.text cimport LATIN1, MISSING, UTF8, Text, point_at, text_after
 from textsim._kernels.widths cimport fix_widths, widen
 
 cdef enum:
@@ -90,9 +90,10 @@ cdef inline Batch* new_batch(Batches* batches, int width, int words, int columns
     if by_length[0] == NULL:
         by_length[0] = <Batch**>calloc(LONGEST + 1, sizeof(Batch*))
     cdef size_t size = sizeof(Batch) + PADDED_SPAN + LANES * stride
-    cdef Batch* batch = NULL if by_length[0] == NULL else <Batch*>calloc(1, size)
+    cdef Batch* batch = NULL if by_length[0] == NULL else <Batch*>malloc(size)
     if batch == NULL:
         out_of_memory()
+    memset(batch, 0, sizeof(Batch))
     batch.older, batches.newest = batches.newest, batch
     batch.width, batch.words, batch.columns, batch.stride = width, words, columns, stride
     batch.first_pair = <uint8_t*>batch + size - stride
@@ -180,6 +181,13 @@ cdef inline void copy_text(uint8_t* target, const Text* text, Py_ssize_t suffix)
         size -= PADDING
 
 
+cdef inline bint shares_an_end(const Text* a, const Text* b) noexcept nogil:
+    if not (a.size and b.size):
+        return True
+    cdef bint starts = point_at(a[0], 0) == point_at(b[0], 0)
+    return starts | (point_at(a[0], a.size - 1) == point_at(b[0], b.size - 1))
+
+
 cdef inline int add_any_pair(Batches* batches, Text* a, Text* b, Py_ssize_t place) except -1 nogil:
     cdef const Job* job = &batches.job
     if a.kind == MISSING or b.kind == MISSING:
@@ -191,8 +199,9 @@ cdef inline int add_any_pair(Batches* batches, Text* a, Text* b, Py_ssize_t plac
         return 0
     if (a.kind | b.kind) & UTF8:
         fix_widths(a, b, &job.scratch.buffers[A_POINTS])
-    # Beyond SHORT, a pair alone gains more from dropping its common ends than it would from the lanes.
-    if (not job.level or max(a.size, b.size) > SHORT and job.measure != JARO_WINKLER) and is_short(a, b):
+    cdef bint may_shrink = max(a.size, b.size) > SHORT and job.measure != JARO_WINKLER and shares_an_end(a, b)
+    # Such a pair gains more from dropping its common ends than it would from the lanes.
+    if (may_shrink or not job.level) and is_short(a, b):
         score_short(job, a, b, batches.results, place)
         return 0
     if not (job.level and a.padded & b.padded) or max(a.size, b.size) > LONGEST_IN_LANES:
@@ -201,13 +210,14 @@ cdef inline int add_any_pair(Batches* batches, Text* a, Text* b, Py_ssize_t plac
         widen(a if a.kind < b.kind else b, max(a.kind, b.kind), &job.scratch.buffers[WIDENED])
     cdef int dropped = 0, suffix = 0, longest = LONGEST_JARO
     if max(a.size, b.size) > SHORT:
-        if job.measure != JARO_WINKLER:
+        if may_shrink:
             dropped = a.size
             drop_common_ends(a, b)
             dropped -= a.size
+        if job.measure != JARO_WINKLER:
             suffix = -min(a.size, b.size) & 7 * (min(a.size, b.size) > SHORT)
             longest = LONGEST
-        if max(a.size, b.size) + suffix > longest or (longest == LONGEST and is_short(a, b)):
+        if max(a.size, b.size) + suffix > longest or (may_shrink and is_short(a, b)):
             return score_alone(job, a, b, dropped, batches.results, place)
         a, b = (b if a.size < b.size else a), (a if a.size < b.size else b)
     cdef int words = max(words_for(a.size + suffix), 1), columns = b.size + suffix

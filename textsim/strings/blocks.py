@@ -8,7 +8,7 @@ from textsim._columns import Column, as_column
 from textsim._parallel import map_blocks, worker_count
 from textsim.strings.ignore import apply_ignore
 
-BLOCK_SECONDS = 0.001
+BLOCK_SECONDS = 0.002
 
 # A kernel calls this now and then, and stops if it raises.
 Check = Callable[[], None]

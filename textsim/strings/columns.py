@@ -104,5 +104,5 @@ def _fill(
         return kernels.rows.score_pairs(measure.code, a, b, result[start:stop], check)
 
     cost = _PAIR_SECONDS + kernels.rows.pair_cost(sample(lefts, _SAMPLES), sample(rights, _SAMPLES))
-    longer = min(_BATCHED_ROWS, 50 * BLOCK_SECONDS / cost, total / (2 * worker_count(workers) - 1) + 1)
+    longer = min(_BATCHED_ROWS, 25 * BLOCK_SECONDS / cost, total / (2 * worker_count(workers) - 1) + 1)
     return any(run_blocks(score, total, int(max(BLOCK_SECONDS / cost, longer)), workers, progress))

@@ -123,7 +123,7 @@ def _fill(
     columns = len(rights)
     # Against few columns, rows from all over memory would cost more than the scoring.
     rows = kernels.rows.rows_by_length(lefts, _GROUP_ROWS * (8 + columns // 8))
-    cells = 2 * BLOCK_SECONDS / kernels.rows.pair_cost(lefts, rights)  # in a block
+    cells = BLOCK_SECONDS / kernels.rows.pair_cost(lefts, rights)  # in a block
     if len(rows) * columns <= cells:
         return score_matrix(
             measure, similarity, lefts, rows, rights, 0, columns, result, inline_check(workers)

@@ -107,7 +107,17 @@ def test_duplicate_pages(count, deleting, race, python, dataset, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads memory as Linux reports it")
 def test_12000_pages_take_linear_time_and_under_a_gigabyte(python, dataset, tmp_path, capsys):
     bundle, seconds = tmp_path / "bundle.pdf", {}
-    command = ["-m", "textsim", "pages", bundle, "--delete", tmp_path / "clean.pdf", "--force", "--workers", "2"]
+    command = [
+        "-m",
+        "textsim",
+        "pages",
+        bundle,
+        "--delete",
+        tmp_path / "clean.pdf",
+        "--force",
+        "--workers",
+        "2",
+    ]
     for count in (10, 1200, 12_000):  # the first fills the cache of bytecode
         write_bundle(bundle, dataset("documents"), count, one_page_often=True)
         start = time.perf_counter()

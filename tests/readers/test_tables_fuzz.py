@@ -40,14 +40,19 @@ def test_a_written_table_is_read_back_whole(fuzz_rounds):
         names = rng.sample(["foo", "bar", "Größe", "a b", "x, y", "p;q"], rng.randint(2, 5))
         body = [[noise(rng, PIECES, 5) for _ in names] for _ in range(rng.choice([0, 1, 3, 8]))]
         titles = [[noise(rng, ["Report", " ", ",", ";", "7"], 5)] for _ in range(rng.randrange(3))]
-        file = io.StringIO()
+        file, separator = io.StringIO(), rng.choice(",;\t|")
         csv.writer(
             file,
-            delimiter=rng.choice(",;\t|"),
+            delimiter=separator,
             quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
         ).writerows([*titles, [rng.choice([name, name.upper(), f"{name} "]) for name in names], *body])
         content = file.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
-        table = parse(content, *rng.sample(names, 2))
+        wanted = rng.sample(names, 2)
+        try:
+            table = parse(content, *wanted)
+        except InputError as error:  # a cell of several lines can look just like two stray quotes
+            assert "confirm it with --separator" in str(error)
+            table = parse(content, *wanted, separator=separator)
         assert list(map(list, zip(*table.columns, strict=True))) == [
             row for row in body if "".join(row).strip()
         ], content

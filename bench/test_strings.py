@@ -1,5 +1,6 @@
 """Two strings, columns of pairs and matrices."""
 
+import gc
 import random
 from collections import deque
 
@@ -33,7 +34,9 @@ LABELS = {
 
 @pytest.fixture(scope="module")
 def prose(dataset):
-    return " ".join(" ".join(dataset("documents")[:5000]).split())
+    documents = dataset("documents")
+    gc.freeze()  # or the collection before each round would walk the whole data set
+    return " ".join(" ".join(documents[:5000]).split())
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,13 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session")
 def dataset(pytestconfig):
     """dataset("names") is the list of strings in the file given as --names, or the built-in stand-in."""
-    return lambda kind: datasets.load(kind, pytestconfig.getoption(kind))
+
+    def load(kind):
+        strings = datasets.load(kind, pytestconfig.getoption(kind))
+        gc.freeze()  # or the collection before each round would walk the whole data set
+        return strings
+
+    return load
 
 
 def seconds(call, arguments):

@@ -1,6 +1,5 @@
 """Two strings, columns of pairs and matrices."""
 
-import gc
 import random
 from collections import deque
 
@@ -34,9 +33,7 @@ LABELS = {
 
 @pytest.fixture(scope="module")
 def prose(dataset):
-    documents = dataset("documents")
-    gc.freeze()  # or the collection before each round would walk the whole data set
-    return " ".join(" ".join(documents[:5000]).split())
+    return " ".join(" ".join(dataset("documents")[:5000]).split())
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ import _thread
 import itertools
 import pickle
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -59,6 +60,7 @@ def delay_after_ctrl_c(call, wait):
 
 
 def test_ctrl_c(many_texts, dataset, capsys):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start by ignoring it
     names = list(itertools.islice(itertools.cycle(dataset("names")), 1_000_000))
     book, other = " ".join(many_texts[:1000]), " ".join(many_texts[1000:2000])
     corpus, index = Corpus(many_texts), StringIndex(names)

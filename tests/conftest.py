@@ -2,6 +2,7 @@ import json
 import os
 import random
 import shutil
+import signal
 import time
 from itertools import count
 from pathlib import Path
@@ -14,6 +15,7 @@ CASES = Path(__file__).parent / "cases"
 
 
 def pytest_sessionstart():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start by ignoring it
     wanted = "python" if os.environ.get("TEXTSIM_PURE_PYTHON") == "1" else "compiled"
     if textsim.build_info()["backend"] != wanted:
         raise pytest.UsageError("textsim is not compiled: install it, or set TEXTSIM_PURE_PYTHON=1")

@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
@@ -55,16 +54,16 @@ def test_failures_and_other_kinds_do_not_stop_a_batch(tmp_path, monkeypatch, wor
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the patched reader")
-def test_a_reader_that_crashes_costs_only_its_file(tmp_path, monkeypatch):
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_reader_that_crashes_costs_only_its_file(tmp_path, monkeypatch, workers):
     def read(name, *options):
-        time.sleep(0.2 * name.endswith("4"))  # so that the lost worker's successor has files left to read
         return os._exit(1) if name.endswith("3") else Document(name[-1])
 
     monkeypatch.setattr(processes, "_can_fork", lambda: True)
     monkeypatch.setattr(batch, "read_document", read)
     monkeypatch.setattr(batch, "_TASK_BYTES", 5000)
     fill(tmp_path, {name: name.encode() for name in "123456"})  # the successor has the real reader
-    outcomes = list(read_many(find_sources([str(tmp_path)]), workers=2))
+    outcomes = list(read_many(find_sources([str(tmp_path)]), workers=workers))
     crashed = outcomes.pop(2)
     assert isinstance(crashed, InputError)
     assert "3: reading it failed" in str(crashed)

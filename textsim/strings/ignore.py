@@ -129,7 +129,10 @@ def _may_compose(character: str) -> bool:
     """Whether NFC may join this character to one before it."""
     if "\u0300" <= character <= "\u036f" or "\u1160" <= character <= "\u11ff":  # accents, Hangul jamo
         return True
-    return _is_mark(character) and character in _second_halves(ord(character) >> 8)
+    is_sign = (
+        _is_mark(character) or "\U00016d40" <= character <= "\U00016d7f"
+    )  # Kirat Rai's signs are letters
+    return is_sign and character in _second_halves(ord(character) >> 8)
 
 
 @cache

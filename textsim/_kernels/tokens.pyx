@@ -10,7 +10,7 @@ from textsim._kernels.column cimport Column
 from textsim._kernels.machine cimport TABLE_SIDE, Machine, Word, next_word
 from textsim._kernels.memory cimport reserve
 from textsim._kernels.numbering cimport KEY_BYTES, Key, Numbering, close_numbering, number_of, open_numbering
-from textsim._kernels.signals cimport ENTRIES, allow_interrupt
+from textsim._kernels.signals cimport ENTRIES, allow_interrupt, check_signals
 from textsim._kernels.simd cimport detect_simd
 from textsim._kernels.text cimport LATIN1, UTF8, Text, point_at
 
@@ -112,6 +112,13 @@ def number_words(const uint32_t[::1] codes, const int64_t[::1] line_ends, machin
     return offsets_array, numbers_array[:count], words
 
 
+cdef inline Py_ssize_t stretch_end(Py_ssize_t start, Py_ssize_t end) except -1 nogil:
+    """Where to pause a loop for Ctrl-C. A check in the loop itself would slow every step."""
+    if start and start % ENTRIES == 0:
+        check_signals()
+    return min(end, start - start % ENTRIES + ENTRIES)
+
+
 def substitute(
     const int64_t[::1] offsets,
     const int32_t[::1] items,
@@ -119,7 +126,7 @@ def substitute(
     const int32_t[::1] parts,
 ):
     cdef Py_ssize_t rows = offsets.shape[0] - 1, kinds = part_offsets.shape[0] - 1
-    cdef Py_ssize_t row, i, j, size, most = 0, count = 0
+    cdef Py_ssize_t row, start, stop, i, j, size, most = 0, count = 0
     cdef int32_t only
     # Most items have one part or none, which the loop below then copies without a branch.
     cdef int32_t[::1] only_parts = np.empty(kinds, np.int32)
@@ -130,9 +137,10 @@ def substitute(
             only_parts[i] = NONE if size == 0 else parts[part_offsets[i]] if size == 1 else SEVERAL
             most = max(most, size)
         if most > 4:
-            most = 0
+            most = items.shape[0]
             for i in range(items.shape[0]):
-                most += part_offsets[items[i] + 1] - part_offsets[items[i]]
+                if only_parts[items[i]] == SEVERAL:
+                    most += part_offsets[items[i] + 1] - part_offsets[items[i]]
         else:
             most *= items.shape[0]
     offsets_array, result_array = np.zeros(rows + 1, np.int64), np.empty(most + 1, np.int32)
@@ -140,33 +148,40 @@ def substitute(
     cdef int32_t[::1] result = result_array
     with nogil:
         for row in range(rows):
-            for i in range(offsets[row], offsets[row + 1]):
-                allow_interrupt(i, ENTRIES)
-                only = only_parts[items[i]]
-                result[count] = only
-                count += only >= 0
-                if only == SEVERAL:
-                    for j in range(part_offsets[items[i]], part_offsets[items[i] + 1]):
-                        result[count] = parts[j]
-                        count += parts[j] >= 0
+            start = offsets[row]
+            while start < offsets[row + 1]:
+                stop = stretch_end(start, offsets[row + 1])
+                for i in range(start, stop):
+                    only = only_parts[items[i]]
+                    result[count] = only
+                    count += only >= 0
+                    if only == SEVERAL:
+                        for j in range(part_offsets[items[i]], part_offsets[items[i] + 1]):
+                            result[count] = parts[j]
+                            count += parts[j] >= 0
+                start = stop
             result_offsets[row + 1] = count
     return offsets_array, result_array[:count]
 
 
 def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t kinds):
     cdef Py_ssize_t rows = offsets.shape[0] - 1, most = offsets[rows] - offsets[0] + 1, row, i, count = 0
+    cdef Py_ssize_t start, stop
     cdef int32_t item
     arrays = np.zeros(rows + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int32)
     cdef int64_t[::1] result_offsets = arrays[0]
     cdef int32_t[::1] distinct = arrays[1], counts = arrays[2], tally = np.zeros(kinds, np.int32)
     with nogil:
         for row in range(rows):
-            for i in range(offsets[row], offsets[row + 1]):
-                allow_interrupt(i, ENTRIES)
-                item = items[i]
-                distinct[count] = item
-                count += tally[item] == 0
-                tally[item] += 1
+            start = offsets[row]
+            while start < offsets[row + 1]:
+                stop = stretch_end(start, offsets[row + 1])
+                for i in range(start, stop):
+                    item = items[i]
+                    distinct[count] = item
+                    count += tally[item] == 0
+                    tally[item] += 1
+                start = stop
             for i in range(result_offsets[row], count):
                 counts[i], tally[distinct[i]] = tally[distinct[i]], 0
             result_offsets[row + 1] = count

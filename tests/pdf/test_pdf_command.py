@@ -183,6 +183,13 @@ def test_every_bad_file_is_named_in_one_run(pages, bad_files):
         assert (status, [line.split(": ")[1] for line in notes.splitlines()]) == (1, arguments.split()[:3:2])
 
 
+def test_the_list_replaces_only_an_earlier_list(pages):
+    write_texts("b.pdf", ["other", "new"])
+    assert pages("-o b.pdf a.pdf")[0] == 2
+    assert page_count("b.pdf") == 2
+    assert pages("a.pdf -o list.csv")[0] == pages("a.pdf -o list.csv")[0] == 0
+
+
 def test_a_folder_stands_for_its_pdfs_and_its_copies_are_replaced_only_by_force(pages):
     write_texts("b.PDF", ["other", "new"])
     Path("._a.pdf").write_text("resource fork")

@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     if args.also and args.delete is None:
         raise ValueError("--also needs --delete OUT")
     args.files = [path for typed in args.files for path in _pdfs_at(typed)]
-    output = Output(args, inputs=args.files)
+    output = Output(args, args.files, header="file,page,original_file,.*")
     sources = _open_all(args.files, _password(args.password))
     picks = Picks(args.also, sources)
     longest = max(sources, key=lambda source: source.page_count)

@@ -66,7 +66,9 @@ def test_an_executor_without_the_wheel_says_how_to_ship_it(
 
     binaries = shutil.ignore_patterns("*.so", "*.pyd")
     shutil.copytree(Path(textsim.__file__).parent, tmp_path / "textsim", ignore=binaries)
-    (tmp_path / "sitecustomize.py").write_text(sitecustomize)
+    # An editable install's own finder would offer the checkout's binary.
+    plain = "import sys; sys.meta_path[:] = [each for each in sys.meta_path if 'editable' not in repr(each)]"
+    (tmp_path / "sitecustomize.py").write_text(f"{plain}\n{sitecustomize}")
     # Spark starts other Python workers for another environment.
     workers = {"PYTHONPATH": str(tmp_path), "PYTHONSAFEPATH": "1", "TEXTSIM_PURE_PYTHON": "0"}
     monkeypatch.setattr(session.sparkContext, "environment", session.sparkContext.environment | workers)

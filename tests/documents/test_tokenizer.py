@@ -85,6 +85,7 @@ def test_a_few_foreign_words_change_no_other():
         assert tokenizer(" ".join(parts)) == [term for part in parts for term in tokenizer(part)]
 
 
+@pytest.mark.compiled  # on the fallback, pyarrow does the decoding and refuses such a column
 def test_a_stray_byte_from_arrow_ends_a_word():
     column = pa.array([b"caf\xe9 open\xff\xc3late"]).view(pa.string())
     assert Corpus(column).terms == ["caf", "open", "late"]

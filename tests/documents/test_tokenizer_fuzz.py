@@ -62,6 +62,7 @@ def test_random_text_against_a_regular_expression(fuzz_rounds):
         assert terms_by_row(KEEP_ALL, texts) == list(map(by_regular_expression, texts))
 
 
+@pytest.mark.compiled
 def test_random_bytes_read_as_their_decoding(fuzz_rounds):
     pieces = [character.encode(errors="surrogatepass") for character in "".join(ALPHABETS)]
     for rng in fuzz_rounds(40):

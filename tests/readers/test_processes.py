@@ -42,7 +42,10 @@ def test_a_crash_costs_one_task(start_method):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_ends_busy_workers(start_method):
     interrupt = f"__import__('os').kill({os.getpid()}, {signal.SIGINT:d})"
-    tasks = ["__import__('time').sleep(600)", f"__import__('time').sleep(0.1) or {interrupt}"]
+    # Python drops an interrupt that lands in a finalizer, so this presses again until it is ended.
+    presses = f"[__import__('time').sleep(pause) or {interrupt} for pause in (0.25, 10, 10)]"
+    tasks = ["__import__('time').sleep(600)", presses]
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # whatever an earlier test left
     started = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
         list(map_in_processes(eval, tasks, workers=2))

@@ -1,8 +1,7 @@
 import os
-import signal
 import subprocess
 import sys
-import time
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -15,8 +14,8 @@ from textsim.readers.processes import map_in_processes
 @pytest.fixture(params=["forked", "fresh interpreters"])
 def start_method(request, monkeypatch):
     forked = request.param == "forked"
-    if forked and sys.platform != "linux":
-        pytest.skip("only Linux forks")
+    if forked and not processes._can_fork():
+        pytest.skip("only a Linux process with one thread forks")
     monkeypatch.setattr(processes, "_can_fork", lambda: forked)
 
 
@@ -39,28 +38,54 @@ def test_a_crash_costs_one_task(start_method):
         list(map_in_processes(eval, tasks, 2))
 
 
+def run_script(folder, threads, body):
+    """In a process of its own, which no other test has touched. With a thread, workers are not forked."""
+    script = folder / "script.py"
+    script.write_text(
+        f"import sys, threading, time; sys.path.insert(0, {str(Path(textsim.__file__).parents[1])!r})\n"
+        "from textsim.readers.processes import map_in_processes\n"
+        f"for _ in range({threads}): threading.Thread(target=time.sleep, args=(600,), daemon=True).start()\n"
+        + textwrap.dedent(body)
+    )
+    run = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=100)
+    assert (run.returncode, run.stderr) == (0, "")
+    return run.stdout
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_ctrl_c_ends_busy_workers(start_method):
-    interrupt = f"__import__('os').kill({os.getpid()}, {signal.SIGINT:d})"
-    # Python drops an interrupt that lands in a finalizer, so this presses again until it is ended.
-    presses = f"[__import__('time').sleep(pause) or {interrupt} for pause in (0.25, 10, 10)]"
-    tasks = ["__import__('time').sleep(600)", presses]
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # whatever an earlier test left
-    started = time.monotonic()
-    with pytest.raises(KeyboardInterrupt):
-        list(map_in_processes(eval, tasks, workers=2))
-    assert time.monotonic() - started < 300  # returning at all means that the workers were reaped
+@pytest.mark.parametrize("threads", [0, 1])
+def test_one_ctrl_c_ends_busy_workers(tmp_path, threads):
+    body = """
+        import os
+        press = f"__import__('time').sleep(0.1) or __import__('os').kill({os.getpid()}, 2)"
+        try:
+            list(map_in_processes(eval, ["__import__('time').sleep(200)", press], workers=2))
+        except KeyboardInterrupt:
+            try:
+                os.waitpid(-1, os.WNOHANG)
+            except ChildProcessError:
+                print("no worker is left")
+    """
+    assert run_script(tmp_path, threads, body) == "no worker is left\n"
+
+
+def test_workers_leave_the_callers_garbage_alone(tmp_path):
+    body = """
+        import gc, os
+        class Cycle:
+            def __del__(self):
+                os.write(1, b"finalized")
+        gc.disable()
+        cycle = Cycle()
+        cycle.itself = cycle
+        del cycle
+        list(map_in_processes(gc.collect, [2, 2], workers=2))
+        gc.collect()
+    """
+    assert run_script(tmp_path, 0, body) == "finalized"
 
 
 @pytest.mark.parametrize("threads", [0, 1])
 def test_a_script_with_no_main_guard_runs_once(tmp_path, threads):
-    script = tmp_path / "script.py"
-    script.write_text(
-        f"import sys, threading, time; sys.path.insert(0, {str(Path(textsim.__file__).parents[1])!r})\n"
-        "from textsim.readers.processes import map_in_processes\n"
-        f"for _ in range({threads}): threading.Thread(target=time.sleep, args=(60,), daemon=True).start()\n"
-        "print('started')\n"
-        "print(list(map_in_processes(abs, [-1, -2, -3], workers=2)))\n"
-    )
-    run = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
-    assert (run.stdout, run.stderr) == ("started\n[1, 2, 3]\n", "")
+    body = "print('started'); print(list(map_in_processes(abs, [-1, -2, -3], workers=2)))"
+    assert run_script(tmp_path, threads, body) == "started\n[1, 2, 3]\n"

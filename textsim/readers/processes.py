@@ -5,6 +5,7 @@ code. These workers never see that script. They are forked where that is safe, w
 imports, and are otherwise fresh interpreters. Tasks and results are pickled over a pair of pipes.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -184,6 +185,7 @@ class _Worker:
             if self._pid:
                 return
             try:
+                gc.freeze()  # the parent's garbage is not ours to finalize: that could hang, or write twice
                 # Ctrl-C is the parent's to handle, but a parent that is a worker will just be killed.
                 signal.signal(signal.SIGINT, signal.SIG_DFL if is_worker else signal.SIG_IGN)
                 for worker in (*siblings, self):  # or they would not see their parent die

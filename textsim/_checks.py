@@ -12,7 +12,7 @@ DEFAULT_SEARCH_K = 10
 
 
 def check_threshold(threshold: object) -> float:
-    if isinstance(threshold, bool) or not isinstance(threshold, Real):
+    if type(threshold) is not float and (isinstance(threshold, bool) or not isinstance(threshold, Real)):
         raise TypeError(f"threshold must be a number from 0 to 1, not {threshold!r}")
     value = float(threshold)
     if not 0 <= value <= 1:
@@ -23,7 +23,9 @@ def check_threshold(threshold: object) -> float:
 
 def check_count(name: str, value: object, least: int = 1) -> int:
     """A whole number such as `k`, `workers` or `max_distance`."""
-    if isinstance(value, bool) or not isinstance(value, int | Integral):
+    if type(value) is int and value >= least:
+        return value
+    if isinstance(value, bool) or not isinstance(value, Integral):
         swapped = name == "k" and isinstance(value, float) and 0 < value < 1
         hint = f"; did you mean threshold={value}?" if swapped else ""
         raise TypeError(f"{name} must be a whole number, not {value!r}{hint}")

@@ -3,12 +3,38 @@
 import os
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 AnyPath = str | os.PathLike[str]
+Result = TypeVar("Result")
+
+
+def names_descriptor(path: AnyPath) -> bool:
+    """Whether `path` stands for a file that this process has open, as /dev/stdout does."""
+    return os.fspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/"))
+
+
+def interruptibly(call: Callable[[], Result]) -> Result:
+    """Make a long call that releases the GIL but ignores Ctrl-C. After Ctrl-C it runs on unheeded."""
+    results: list[Result] = []
+    failures: list[BaseException] = []
+
+    def work() -> None:
+        try:
+            results.append(call())
+        except BaseException as failure:
+            failures.append(failure)
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    thread.join()
+    if failures:
+        raise failures.pop()
+    return results.pop()
 
 
 def refuse_overwrite(target: AnyPath, inputs: Iterable[AnyPath]) -> None:
@@ -43,13 +69,20 @@ def _removed_on_termination(draft: Path) -> Iterator[None]:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
+def _sync_and_close(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 @contextmanager
 def atomic_write(target: AnyPath) -> Iterator[BinaryIO]:
     """A binary file that takes `target`'s place, and permissions, only once it is written in full."""
     path = Path(target)
     replaces = path.exists()
-    if replaces and not path.is_file():  # a pipe or device must not be renamed over
-        with path.open("wb") as stream:
+    if replaces and (names_descriptor(path) or not path.is_file()):  # these must not be renamed over
+        with path.open("ab") as stream:
             yield stream
         return
     path = path.resolve()
@@ -59,8 +92,9 @@ def atomic_write(target: AnyPath) -> Iterator[BinaryIO]:
             if replaces:
                 draft.chmod(path.stat().st_mode)
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if replaces:  # or a power cut could cost both the old content and the new
+                file.flush()
+                interruptibly(partial(_sync_and_close, os.dup(file.fileno())))
         draft.replace(path)
     except OSError as error:
         if error.filename == str(draft):

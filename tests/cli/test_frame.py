@@ -6,8 +6,10 @@ import io
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -93,8 +95,8 @@ def test_an_interrupt_leaves_the_old_file(table, tmp_path, monkeypatch, capsys):
         raise KeyboardInterrupt
 
     monkeypatch.setitem(FORMATS, "csv", interrupted)
-    (target := tmp_path / "out.csv").write_text(old := "a,distance_similarity")
-    assert main(["score", table, "--columns", "a", "b", "-o", str(target)]) == 130
+    (target := tmp_path / "out.csv").write_text(old := "old")
+    assert main(["score", table, "--columns", "a", "b", "-o", str(target), "--force"]) == 130
     assert capsys.readouterr().err == "textsim: interrupted\n"
     assert (target.read_text(), len(list(tmp_path.iterdir()))) == (old, 2)
 
@@ -113,6 +115,31 @@ def test_a_closed_pipe_ends_the_command_quietly(tmp_path):
         child.stdout.readline()
         child.stdout.close()
         assert (child.stderr.read(), child.wait()) == (b"", 141)
+
+
+@posix
+def test_writing_to_standard_output_by_name_keeps_what_a_log_holds(tmp_path):
+    (log := tmp_path / "log").write_text("earlier\n")
+    with log.open("a") as file:
+        subprocess.run([*TEXTSIM, "distance", "a", "a", "-o", "/dev/stdout"], stdout=file, check=True)
+    assert log.read_text() == "earlier\ndistance,distance_similarity,edits\n0,100.0,\n"
+
+
+@posix
+def test_ctrl_c_does_not_wait_for_the_disk(table, tmp_path, monkeypatch):
+    done = threading.Event()
+
+    def slow_sync(descriptor):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        done.wait(60)
+
+    monkeypatch.setattr(os, "fsync", slow_sync)
+    (target := tmp_path / "out.csv").write_text("old")
+    assert main(["score", table, "-o", str(target), "--force"]) == 130
+    done.set()
+    assert (target.read_text(), len(list(tmp_path.iterdir()))) == ("old", 2)
+    for thread in set(threading.enumerate()) - {threading.current_thread()}:
+        thread.join(1)  # or later tests would not fork
 
 
 @posix
@@ -137,7 +164,7 @@ def test_pipes_carry_utf8_whatever_the_locale():
     [("o.csv", "n,x\n1,\n"), ("o.TSV", "n\tx\n1\t\n"), ("o.jsonl", '{"n": 1, "x": null}\n')],
 )
 def test_the_extension_chooses_the_format(name, expected, tmp_path):
-    output = Output(argparse.Namespace(output=str(tmp_path / name), format=None, raw=False))
+    output = Output(argparse.Namespace(output=str(tmp_path / name), format=None, raw=False, force=False))
     output.write(["n", "x"], [np.array([1]), np.array([np.nan])])
     assert (tmp_path / name).read_text() == expected
 
@@ -192,10 +219,17 @@ def test_a_table_lines_up_and_fits_the_terminal():
     ]
 
 
+def test_a_table_is_as_wide_as_its_widest_cell_in_any_block():
+    names = ["a"] * 40_000 + ["😀\n漢", None]
+    lines = render("table", ["name", "n"], [names, np.arange(len(names))]).splitlines()
+    assert lines[:3] == ["name        n", "------  -----", "a           0"]
+    assert lines[-2:] == ["😀\\n漢  40000", "        40001"]
+
+
 @pytest.mark.parametrize("format", [None, *FORMATS])
 def test_no_control_code_reaches_a_terminal(format, monkeypatch, capsys):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    output = Output(argparse.Namespace(output=None, format=format, raw=False))
+    output = Output(argparse.Namespace(output=None, format=format, raw=False, force=False))
     output.write(["a\x07", "b"], [["\x1b[2J\x9b\r\u202e\udc80"], ["x"]])
     assert output.format == (format or "table")
     assert capsys.readouterr().out.replace("\n", "").replace("\t", "").isprintable()

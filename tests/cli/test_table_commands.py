@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from rapidfuzz import distance as peer
 from rapidfuzz.process import cdist
@@ -196,11 +198,42 @@ def test_a_plain_list_is_deduplicated(run, saved):
 
 
 @pytest.mark.parametrize("call", ["score {}", "match {} --on a", "match {} {} --on a", "distance a b"])
-@pytest.mark.parametrize("format", ["csv", "json", "table"])
+@pytest.mark.parametrize("format", ["csv", "tsv", "json", "jsonl", "table"])
 def test_only_an_earlier_result_is_replaced(run, saved, call, format):
-    table, other = saved('a,"b\nc"\nAnn,Anne\n'), saved("a,b\nBob,Rob\n", "other.csv")
+    table, other = saved('a,"=b\nc"\nAnn,Anne\n'), saved("a,b\nBob,Rob\n", "other.csv")
     words = [*(table if word == "{}" else word for word in call.split()), "--format", format, "-o"]
     assert main([*map(str, words), str(other)]) == 2
     assert other.read_text() == "a,b\nBob,Rob\n"
     for _ in range(2):
         run(*words, table.with_name("out"))
+    run(*words, other, "--force")
+    assert other.read_bytes() == table.with_name("out").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("call", "own"),
+    [
+        ("match {} {} --on a", "pupil,class,score\nAnn,2,71\n"),
+        ("match {} {} --on a", '[\n{"pupil": "Ann", "class": 2, "score": 71}\n]\n'),
+        ("match {} --on a", "pupil,group,score\nAnn,2,71\n"),
+        ("match {} --on a", "a,b,group,score,checked\nAnn,Anne,1,,yes\n"),
+        ("score {}", "x,y,distance,distance_similarity\nBob,Rob,1,66.7\n"),
+        ("distance a b", "distance_similarity\n50\n"),
+    ],
+)
+def test_a_table_that_only_ends_like_a_result_is_not_replaced(saved, capsys, call, own):
+    table, other = saved("a,b\nAnn,Anne\n"), saved(own, "other.csv")
+    assert main([*(str(table) if word == "{}" else word for word in call.split()), "-o", str(other)]) == 2
+    assert "--force" in capsys.readouterr().err
+    assert other.read_text() == own
+
+
+def test_typed_values_keep_their_type_through_a_join(run, saved, tmp_path):
+    left = saved('{"a": "x", "n": "1"}\n{"a": "yyy", "n": 2.50}\n{"a": "z", "n": [true, "\\""]}\n')
+    right = {"a": ["z", "x"], "f": [float("inf"), 0.5], "ok": [True, None]}
+    pq.write_table(pa.table(right), tmp_path / "right")
+    assert run("match", left, tmp_path / "right", "--on", "a", "--format", "jsonl").splitlines() == [
+        '{"a": "x", "n": "1", "a_right": "x", "f": 0.5, "ok": null, "score": 1.0}',
+        '{"a": "yyy", "n": 2.50, "a_right": null, "f": null, "ok": null, "score": null}',
+        '{"a": "z", "n": [true, "\\""], "a_right": "z", "f": "inf", "ok": true, "score": 1.0}',
+    ]

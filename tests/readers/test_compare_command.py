@@ -279,7 +279,9 @@ def test_the_repeated_reuters_articles_are_found(compare, data_dir):
 
 
 @pytest.mark.parametrize("option", ["--report", "--save", "-o"])
-@pytest.mark.parametrize("content", [b"rye flour", b"<!doctype html>\n<p>rye</p>", b"name,score\nAnn,3\n"])
+@pytest.mark.parametrize(
+    "content", [b"rye flour", b"<!doctype html>\n<p>rye</p>", b"left,right,score,note\n"]
+)
 def test_a_forgotten_output_name_costs_no_document(compare, option, content):
     Path("first").write_bytes(content)
     assert "would replace first" in compare(option, "first", "old/a", "old/b", status=2)[1]

@@ -27,7 +27,15 @@ def parse(content, *columns, **options):
 
 
 def rows_of(table):
-    return [table.names, *map(list, zip(*table.columns, strict=True))]
+    return [table.names, *map(list, zip(*(cells.texts for cells in table.columns), strict=True))]
+
+
+def typed(table, name):
+    return table.column(name).texts.to_list()
+
+
+def compared(table, name):
+    return table.compared(table.position(name)).to_list()
 
 
 def xlsx(**sheets):
@@ -106,13 +114,13 @@ SPELLINGS = {
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_every_spelling_gives_the_same_table(spelling):
     table = parse(SPELLINGS[spelling], "foo", "bar")
-    assert (table.values("foo"), table.values("bar"), len(table.names)) == (FOO, BAR, 2)
+    assert (compared(table, "foo"), compared(table, "bar"), len(table.names)) == (FOO, BAR, 2)
 
 
 def test_cells_stay_as_typed_and_blank_ones_are_missing():
     table = parse('a,b\n" e\u0301 ",1.50\n  ,"x\r\n""y"""\nshort\n', "a")
     assert rows_of(table)[1:] == [[" e\u0301 ", "1.50"], ["  ", 'x\r\n"y"'], ["short", ""]]
-    assert table.values("a") == ["é", None, "short"]
+    assert compared(table, "a") == ["é", None, "short"]
 
 
 @pytest.mark.parametrize(
@@ -140,9 +148,9 @@ def test_one_named_column_settles_header_and_separator(content, expected):
 
 def test_names_ignore_case_and_spacing_unless_they_clash():
     table = parse('"Full\nName",id,ID,x,x\n1,2,3,4,5\n', "full name")
-    assert [table.cells(name) for name in ("FULL NAME", "id", "ID")] == [["1"], ["2"], ["3"]]
+    assert [typed(table, name) for name in ("FULL NAME", "id", "ID")] == [["1"], ["2"], ["3"]]
     with pytest.raises(InputError, match="columns 4 and 5 are both named 'x'"):
-        table.cells("x")
+        typed(table, "x")
 
 
 def test_without_names_the_first_row_is_the_header_and_a_note_says_so():
@@ -154,7 +162,7 @@ def test_without_names_the_first_row_is_the_header_and_a_note_says_so():
 def test_without_a_header_columns_are_numbered():
     assert rows_of(parse("a, b;c\nd;e\n", header=False)) == [["1", "2"], ["a, b", "c"], ["d", "e"]]
     assert rows_of(parse(xlsx(s=[[], ["a", "b"]]), header=False)) == [["1", "2"], ["a", "b"]]
-    assert parse("a,b;c,d\n", header=False, separator=";").cells("2") == ["c,d"]
+    assert typed(parse("a,b;c,d\n", header=False, separator=";"), "2") == ["c,d"]
 
 
 @pytest.mark.parametrize(
@@ -188,6 +196,9 @@ def test_a_doubtful_or_wrong_call_names_its_fix(content, columns, options, messa
         ('a,b\n1,2\n"open,3\n4,5\n', "line 3 has a cell that starts with a double quote"),
         ('a,b\n"Big" Bob,3\n', "line 2 has a cell that starts with a double quote"),
         ('{"a": 1}\n{"a": \n', "line 3 is not a JSON record"),
+        ('[{"a": 1}\n{"a": 2}]', "line 1 is not a JSON record: Expecting ','"),
+        ('[{"a": 1},\n{"a": 2}', "line 2 is not a JSON record"),
+        ('[{"a": 1},\n', "line 2 is not a JSON record"),
         ('{"a": 1}\n[2]\n', "line 2 is not a JSON record"),
         ('// exported today\n{"a": 1}\n', "line 1 is not a JSON record"),
         ('{"a": ' + "[" * 100_000, "nested too deeply"),
@@ -211,12 +222,16 @@ def test_a_broken_table_is_refused_with_its_cause(content, message):
 def test_workbook_cells_are_spelled_as_a_spreadsheet_shows_them():
     cells = [7, 1.5, 123456789012345, True, datetime.date(2024, 2, 1), datetime.timedelta(hours=25), "#N/A"]
     table = parse(xlsx(s=[["a"], *([cell] for cell in cells)]), "a")
-    assert table.cells("a") == ["7", "1.5", "123456789012345", "TRUE", "2024-02-01", "25:00:00", "#N/A"]
+    assert typed(table, "a") == ["7", "1.5", "123456789012345", "TRUE", "2024-02-01", "25:00:00", "#N/A"]
 
 
 def test_a_sheet_is_chosen_by_name_or_number():
     book = xlsx(Old=[["a"], ["x"]], New=[["a"], ["y"]])
-    assert [parse(book, "a", sheet=sheet).cells("a") for sheet in (None, "new", "2")] == [["x"], ["y"], ["y"]]
+    assert [typed(parse(book, "a", sheet=sheet), "a") for sheet in (None, "new", "2")] == [
+        ["x"],
+        ["y"],
+        ["y"],
+    ]
     assert parse(book, "a").notes == ["t: read the sheet 'Old'; --sheet chooses another."]
 
 
@@ -232,13 +247,13 @@ def test_typed_values_keep_their_spelling():
 
 def test_a_key_may_first_appear_in_any_record():
     table = parse('{"a": "x"}\n' * 600 + '{"b": "y"}\n' + '{"a": "z"}\n' * 300, "b")
-    assert table.cells("a") == ["x"] * 600 + [None] + ["z"] * 300
-    assert table.cells("b") == [None] * 600 + ["y"] + [None] * 300
+    assert typed(table, "a") == ["x"] * 600 + [None] + ["z"] * 300
+    assert typed(table, "b") == [None] * 600 + ["y"] + [None] * 300
 
 
 def test_a_cell_may_hold_a_whole_document():
     limit, text = csv.field_size_limit(), "word, word\n" * 200_000
-    assert parse(f'id,text\n1,"{text}"\n2,x\n', "text").cells("text") == [text, "x"]
+    assert typed(parse(f'id,text\n1,"{text}"\n2,x\n', "text"), "text") == [text, "x"]
     assert csv.field_size_limit() == limit
 
 

@@ -1,4 +1,4 @@
-"""A table's cells as packed UTF-8: collecting them, tidying them, and writing them as CSV.
+"""A table's cells as packed UTF-8: collecting them, tidying them, and writing them out.
 
 A Python string a cell would cost more time than scoring it, and three times the memory. Most cells need
 nothing done, which a glance shows; only the rest become strings. `textsim._fallback.cells` is the definition.
@@ -6,16 +6,16 @@ nothing done, which a glance shows; only the rest become strings. `textsim._fall
 
 cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE, PyByteArray_Resize
-from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.exc cimport PyErr_CheckSignals
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
 from cpython.object cimport PyObject
 from cpython.unicode cimport Py_UNICODE_ISALNUM, Py_UNICODE_ISSPACE
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from textsim._kernels.chunks cimport copy_padded, padded_size
 from textsim._kernels.column cimport Column
-from textsim._kernels.text cimport LATIN1, UTF8, Text, is_ascii, make_ready, point_at, text_of
+from textsim._kernels.signals cimport allow_interrupt
+from textsim._kernels.text cimport LATIN1, MISSING, UTF8, Text, is_ascii, make_ready, point_at, text_of
 from textsim._kernels.utf8 cimport decode
 
 from unicodedata import category, is_normalized, normalize
@@ -25,12 +25,17 @@ import numpy as np
 from textsim._kernels.column import from_utf8
 
 cdef enum:
-    CELLS_BETWEEN_SIGNALS = 4096
     FIRST_MARK = 0x300
     PLANE = 0x10000
 
 cdef enum:
     UNKNOWN, STABLE, UNSTABLE
+
+cdef enum:
+    STRING, BYTES, NULL_CELL
+
+cdef enum:
+    UNMEASURED = -2
 
 cdef uint8_t[PLANE] stability
 
@@ -48,12 +53,16 @@ cdef class Bytes:
             PyByteArray_Resize(self.data, 2 * self.size + more + 1)
         return <uint8_t*>PyByteArray_AS_STRING(self.data) + self.size
 
+    cdef inline int add_bytes(self, const void* data, Py_ssize_t size) except -1:
+        memcpy(self.room(size), data, size)
+        self.size += size
+        return 0
+
     cdef inline int add_text(self, Text text) except -1:
         if not text.size:
             return 0
         if text.kind == UTF8 or text.kind == LATIN1 and is_ascii(<const uint8_t*>text.data, text.size):
-            memcpy(self.room(text.size), text.data, text.size)
-            self.size += text.size
+            self.add_bytes(text.data, text.size)
         else:
             self.size += copy_padded(text, self.room(padded_size(text)))
         return 0
@@ -78,31 +87,43 @@ cdef inline uint32_t first_point(Text text) noexcept:
 
 @cython.final
 cdef class Packer:
-    cdef Bytes text, offsets
+    cdef Bytes text, offsets, kinds
 
     def __cinit__(self):
-        self.text, self.offsets = Bytes(), Bytes()
-        self.end_cell()
+        cdef int64_t start = 0
+        self.text, self.offsets, self.kinds = Bytes(), Bytes(), Bytes()
+        self.offsets.add_bytes(&start, sizeof(start))
 
-    cdef inline int end_cell(self) except -1:
+    cdef inline int end_cell(self, uint8_t kind) except -1:
         cdef int64_t offset = self.text.size
-        memcpy(self.offsets.room(sizeof(offset)), &offset, sizeof(offset))
-        self.offsets.size += sizeof(offset)
-        return 0
+        self.offsets.add_bytes(&offset, sizeof(offset))
+        return self.kinds.add_bytes(&kind, 1)
 
     cdef inline int add(self, cell) except -1:
-        if not isinstance(cell, str):
+        if isinstance(cell, str):
+            make_ready(<PyObject*>cell)
+            self.text.add_text(text_of(<PyObject*>cell))
+            return self.end_cell(STRING)
+        if isinstance(cell, bytes):
+            self.text.add_bytes(PyBytes_AS_STRING(cell), PyBytes_GET_SIZE(cell))
+            return self.end_cell(BYTES)
+        if cell is not None:
             raise TypeError(f"a cell must be a string, not {type(cell).__name__}")
-        make_ready(<PyObject*>cell)
-        self.text.add_text(text_of(<PyObject*>cell))
-        return self.end_cell()
+        return self.end_cell(NULL_CELL)
+
+    cdef mask(self, uint8_t kind):
+        marked = self.kinds.array(np.uint8) == kind
+        return marked if marked.any() else None
 
     def extend(self, cells):
         for cell in cells:
             self.add(cell)
 
     def column(self):
-        return from_utf8(self.text.array(np.uint8), self.offsets.array(np.int64))
+        return from_utf8(self.text.array(np.uint8), self.offsets.array(np.int64), self.mask(NULL_CELL))
+
+    def were_bytes(self):
+        return self.mask(BYTES)
 
 
 cdef inline bint is_stable(uint32_t point) except -1:
@@ -136,24 +157,77 @@ def tidy(Column cells not None):
     cdef Py_ssize_t row
     cdef Text text
     for row in range(cells.count):
-        if row % CELLS_BETWEEN_SIGNALS == 0:
-            PyErr_CheckSignals()
+        allow_interrupt(row)
         text = cells.text(row)
         if is_tidy(text):
             packer.text.add_text(text)
-            packer.end_cell()
+            packer.end_cell(STRING if text.size else NULL_CELL)
         else:
-            packer.add(normalize("NFC", cells[row]).strip())
-    offsets = packer.offsets.array(np.int64)
-    blank = np.diff(offsets) == 0
-    return from_utf8(packer.text.array(np.uint8), offsets, blank if blank.any() else None)
+            packer.add(normalize("NFC", cells[row]).strip() or None)
+    return packer.column()
 
 
-cdef inline int add_field(Bytes out, Text text, const uint8_t* is_mark, uint8_t end) except -1:
+def json_values(Column cells not None, const uint8_t[::1] is_json, quote):
+    if is_json is not None and is_json.shape[0] != cells.count:
+        raise ValueError("the columns differ in length")
+    cdef Packer packer = Packer()
+    cdef Bytes out = packer.text
+    cdef Py_ssize_t row, start
+    cdef Text text
+    for row in range(cells.count):
+        text = cells.text(row)
+        if text.kind == MISSING:
+            out.add_bytes(<const char*>b"null", 4)
+        elif is_json is not None and is_json[row]:
+            out.add_text(text)
+        else:
+            start = out.size
+            out.add_bytes(<const char*>b'"', 1)
+            out.add_text(text)
+            if needs_escape(out.room(0) - out.size + start + 1, out.size - start - 1):
+                out.size = start
+                packer.add(quote(cells[row]))
+                continue
+            out.add_bytes(<const char*>b'"', 1)
+        packer.end_cell(STRING)
+    return packer.column()
+
+
+cdef inline bint needs_escape(const uint8_t* data, Py_ssize_t size) noexcept:
+    cdef Py_ssize_t i
+    cdef uint8_t found = 0
+    for i in range(size):
+        found |= (data[i] < 0x20) | (data[i] == b'"') | (data[i] == b"\\")
+    return found
+
+
+def widths(Column cells not None, width_of):
+    result = np.empty(cells.count, np.int64)
+    cdef int64_t[::1] out = result
+    cdef int8_t[PLANE] known
+    cdef Py_ssize_t row, at, width
+    cdef uint32_t point
+    cdef Text text
+    memset(known, UNMEASURED, sizeof(known))
+    for row in range(cells.count):
+        text, at, out[row] = cells.text(row), 0, 0
+        while at < text.size:
+            point = next_point(text, &at)
+            if point < PLANE and known[point] == UNMEASURED:
+                known[point] = width_of(chr(point))
+            width = known[point] if point < PLANE else width_of(chr(point))
+            if width < 0:
+                out[row] = -1
+                break
+            out[row] += width
+    return result
+
+
+cdef inline int add_field(Bytes out, Text text, const uint8_t* is_mark) except -1:
     cdef Py_ssize_t start = out.size, i, quotes = 0
     out.add_text(text)
     cdef Py_ssize_t size = out.size - start
-    cdef uint8_t* field = out.room(size + 3) - size
+    cdef uint8_t* field = out.room(size + 2) - size
     cdef uint8_t marked = 0
     for i in range(size):
         marked |= is_mark[field[i]]
@@ -168,20 +242,20 @@ cdef inline int add_field(Bytes out, Text text, const uint8_t* is_mark, uint8_t 
                 quotes -= 1
                 field[i + quotes + 1] = b'"'
         field[0] = b'"'
-    field[out.size - start] = end
-    out.size += 1
     return 0
 
 
-def delimit(columns, str separator not None, str marks not None, guard):
+def delimit(columns, ends, str marks not None, guard):
     cdef tuple listed = tuple(columns)
     cdef Py_ssize_t row, at, width = len(listed), height = len(listed[0]) if width else 0
     cdef uint8_t[256] is_mark
-    cdef uint8_t between = ord(separator)
+    cdef list after = [str.encode(end, "utf-8", "surrogatepass") for end in ends]
     cdef Bytes out = Bytes()
     cdef Column cells
     cdef Text text
     cdef str guarded
+    if len(after) != width:
+        raise ValueError("each column needs an end")
     for cells in listed:
         if len(cells) != height:
             raise ValueError("the columns differ in length")
@@ -196,5 +270,6 @@ def delimit(columns, str separator not None, str marks not None, guard):
                 guarded = guard(cells[row]) or ""
                 make_ready(<PyObject*>guarded)
                 text = text_of(<PyObject*>guarded)
-            add_field(out, text, is_mark, between if at < width - 1 else ord("\n"))
+            add_field(out, text, is_mark)
+            out.add_bytes(PyBytes_AS_STRING(after[at]), PyBytes_GET_SIZE(after[at]))
     return PyBytes_FromStringAndSize(PyByteArray_AS_STRING(out.data), out.size)

@@ -24,7 +24,7 @@ from textsim.cli.compare_inputs import Inputs, find_sides
 from textsim.cli.output import Output, check_own_target, counted, note, show_progress
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id, id_array
-from textsim.matches import Found, Matches
+from textsim.matches import Found, Matches, PairSimilarity
 
 DEFAULT_TOP = 3
 _NAMES_SHOWN = 5
@@ -110,11 +110,13 @@ def _check_outputs(args: argparse.Namespace, inputs: list[str]) -> Output:
     inputs = [*inputs, args.stop_words] if args.stop_words else inputs
     for option, target, kind in (("--save", args.save, "corpus"), ("--report", args.report, "report")):
         if target is not None:
-            check_own_target(target, inputs, option, kind)
+            check_own_target(target, inputs, option, kind, args.force)
     targets = [Path(target).resolve() for target in (args.output, args.save, args.report) if target]
     if len(set(targets)) < len(targets):
         raise ValueError("-o, --save and --report each need a file of their own")
-    return Output(args, inputs, header="left,right,score")
+    output = Output(args, inputs)
+    output.expect(PairSimilarity._fields)
+    return output
 
 
 def _starting_corpus(args: argparse.Namespace, saved: str | None) -> Corpus:
@@ -172,8 +174,7 @@ def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, old: Inputs,
 
     best_first = np.argsort(-matches.score, kind="stable")
     columns = [column[best_first] for column in (matches.left, matches.right, matches.score)]
-    # Numbers are written faster from an array, and strings from a list.
-    output.write(["left", "right", "score"], [c.tolist() if c.dtype == object else c for c in columns])
+    output.write(PairSimilarity._fields, columns)
     for line in notes:
         note(line)
 

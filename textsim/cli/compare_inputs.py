@@ -109,7 +109,7 @@ class Inputs:
                 self.contents.append(outcome)
 
     def _add_table(self, table: Table, args: argparse.Namespace) -> None:
-        texts = table.cells(args.text_column or "text")
+        texts = table.column(args.text_column or "text").texts.to_list()
         ids: Sequence[str | int] = _row_ids(table, args.id_column) or range(1, len(table) + 1)
         self.ids += ids if self._is_one_table else [f"{table.source}:{row_id}" for row_id in ids]
         self.contents += [text or "" for text in texts]
@@ -211,20 +211,21 @@ def _load_table(name: str, args: argparse.Namespace) -> Table:
 
 def _row_ids(table: Table, column: str | None) -> Sequence[str | int] | None:
     """The ids in the named column, or in one called "id" if they can serve."""
-    from textsim.readers.tables.table import JsonText, fold
+    from textsim.readers.tables.table import fold
 
     if column is None and list(map(fold, table.names)).count("id") != 1:
         return None
-    ids: list[Any] = table.values(column or "id")
+    position = table.position(column or "id")
+    ids: list[Any] = table.compared(position).to_list()
     fault = _why_unfit(ids)
     if fault and column:
         raise InputError(table.source, f"column {column!r} cannot name the documents: {fault}")
     if fault:
         note(f"{table.source}: documents are named by row number, since in its id column {fault}")
-    if fault:
         return None
     # A typed format's whole numbers stay numbers. A cell of CSV is text, whatever it looks like.
-    typed = all(isinstance(cell, JsonText) for cell in table.columns[table.position(column or "id")])
+    is_json = table.columns[position].is_json
+    typed = is_json is not None and is_json.all()
     return list(map(int, ids)) if typed and all(map(_WHOLE_NUMBER.fullmatch, ids)) else ids
 
 

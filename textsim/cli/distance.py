@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    output = Output(args, header="(distance,)?distance_similarity(,edits)?")
+    output = Output(args)
     left, right = (apply_ignore(as_column([text]), args.ignore) for text in (args.a, args.b))
     scores = score_columns(left, right, MEASURES[args.measure], workers=1)
     columns = {name: values.tolist() for name, values in scores.items()}

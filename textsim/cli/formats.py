@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from json.encoder import encode_basestring
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
+from textsim.cli.terminal import character_width, shortened, visible
+from textsim.readers.tables.table import Cells
 
-Cells: TypeAlias = Sequence[Any] | NDArray[Any] | Column
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Values: TypeAlias = "Cells | Sequence[Any] | NDArray[Any]"
 
 _BLOCK_CELLS = 1 << 16
 _NARROWEST_CUT = 12
+_GAP = 2
 
-# Control codes, line separators, overrides of text direction, and lone surrogates.
-_UNSAFE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 # Every usual separator, not only ours: a spreadsheet that splits on another would start a cell there.
 _QUOTED_MARKS = ',;\t"\r\n'
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
@@ -43,77 +45,60 @@ class Style:
     shortened: bool = False
 
 
-def visible(text: str, keep_layout: bool = False) -> str:
-    """`text` with whatever could steer a terminal spelled out as an escape, as JSON spells it."""
-    if text.isprintable():
-        return text
-    unsafe = f"[{_UNSAFE}]" if keep_layout else rf"[{_UNSAFE}\t\n]"
-    return re.sub(unsafe, lambda found: json.dumps(found[0])[1:-1], text)
-
-
-def _blocks(columns: Sequence[Cells]) -> Iterator[list[Cells]]:
+def _blocks(columns: Sequence[Values], spell_float: Callable[[float], str] = repr) -> Iterator[list[Cells]]:
     total, height = len(columns[0]), max(_BLOCK_CELLS // len(columns), 64)
     for start in range(0, total, height):
         rows = np.arange(start, min(start + height, total))
         yield [
-            cells.take(rows) if isinstance(cells, Column) else cells[start : start + height]
-            for cells in columns
+            values.take(rows)
+            if isinstance(values, Cells)
+            else _spell(values[start : start + height], spell_float)
+            for values in columns
         ]
 
 
-def _is_numeric(cells: Cells) -> bool:
-    return isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf"
+def _spell(values: Sequence[Any] | NDArray[Any], spell_float: Callable[[float], str]) -> Cells:
+    def spelled(value: Any) -> str | None:
+        if value is None or value != value:
+            return None
+        if type(value) in (str, int):
+            return str(value)
+        return spell_float(value) if type(value) is float else json.dumps(value, ensure_ascii=False)
+
+    if isinstance(values, np.ndarray):
+        if values.dtype.kind in "biuf":
+            # Distances and scores take few distinct values, and printing a float is slow.
+            distinct, which = np.unique(np.asarray(values), return_inverse=True)
+            which[getattr(values, "mask", False)] = len(distinct)
+            texts = as_column([*map(spelled, distinct.tolist()), None])
+            return Cells(texts.take(which), np.ones(len(which), np.bool_))
+        values = values.tolist()
+    with suppress(TypeError):  # not only text
+        return Cells(as_column(values))
+    return Cells(as_column(list(map(spelled, values))), np.array([type(each) is not str for each in values]))
 
 
-def _render(cells: Cells, render_cell: Callable[[Any], str]) -> Column:
-    if not (isinstance(cells, np.ndarray) and _is_numeric(cells)):
-        if render_cell is _plain:
-            with suppress(TypeError):  # not only text
-                return as_column(cells)
-        if isinstance(cells, Column):
-            if render_cell is _json and not cells.missing().any():
-                render_cell = encode_basestring
-            cells = cells.to_list()
-        return as_column(list(map(render_cell, cells)))
-    # Distances and scores take few distinct values, and printing a float is slow.
-    distinct, which = np.unique(np.asarray(cells), return_inverse=True)
-    which[getattr(cells, "mask", False)] = len(distinct)
-    return as_column([*map(render_cell, distinct.tolist()), render_cell(None)]).take(which)
-
-
-def _plain(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
-    text = _json(cell)
-    return "" if text == "null" else text
-
-
-def _json(cell: Any) -> str:
-    if isinstance(cell, str):
-        # A number that a table reader kept as text knows how it was written.
-        return str(cell) if getattr(cell, "is_json", False) else encode_basestring(cell)
-    if isinstance(cell, np.generic):
-        cell = cell.item()
-    if cell is None or cell != cell:
-        return "null"
-    return repr(cell) if type(cell) in (int, float) else json.dumps(cell, ensure_ascii=False)
-
-
-def _encode(text: str) -> bytes:
+def _lines(
+    columns: Sequence[Column], ends: Sequence[str], marks: str = "", guard: Callable[[str], str] | None = None
+) -> bytes:
+    lines = kernels.cells.delimit(columns, ends, marks, guard)
     # A lone surrogate, as in an undecodable file name, becomes the escape that JSON has for it.
-    return text.encode("utf-8", "backslashreplace")
+    if b"\xed" in lines and _SURROGATE_IN_UTF8.search(lines):
+        return lines.decode("utf-8", "surrogatepass").encode("utf-8", "backslashreplace")
+    return lines
+
+
+def _header(names: Sequence[str]) -> list[Cells]:
+    return [Cells(as_column([name])) for name in names]
 
 
 def _delimited(
-    separator: str, names: Sequence[str], columns: Sequence[Cells], style: Style
+    separator: str, names: Sequence[str], columns: Sequence[Values], style: Style
 ) -> Iterator[bytes]:
     guard = partial(_guard, style) if style.guard_formulas else None
-    header: list[Cells] = [[name] for name in names]
-    for block in chain([header], _blocks(columns)):
-        lines = kernels.cells.delimit(
-            [_render(cells, _plain) for cells in block], separator, _QUOTED_MARKS, guard
-        )
-        yield _encode(lines.decode("utf-8", "surrogatepass")) if _SURROGATE_IN_UTF8.search(lines) else lines
+    ends = [*separator * (len(names) - 1), "\n"]
+    for block in chain([_header(names)], _blocks(columns)):
+        yield _lines([cells.texts for cells in block], ends, _QUOTED_MARKS, guard)
 
 
 def _guard(style: Style, text: str) -> str:
@@ -123,65 +108,88 @@ def _guard(style: Style, text: str) -> str:
     return "'" + text
 
 
-def _objects(names: Sequence[str], columns: Sequence[Cells]) -> Iterator[Iterator[str]]:
-    """For each block of rows, their JSON objects."""
+def _keys(names: Sequence[str]) -> list[str]:
+    """A table may repeat a name, or leave several blank, but an object would lose those cells."""
     keys: dict[str, None] = {}
     for name in names:
-        # A table may repeat a name, or leave several blank, but an object would lose those cells.
         key, copy = name, 1
         while key in keys or (copy > 1 and key in names):
             copy += 1
             key = f"{name}_{copy}"
         keys[key] = None
-    members = (encode_basestring(key).replace("%", "%%") + ": %s" for key in keys)
-    template = "{" + ", ".join(members) + "}"
+    return list(keys)
+
+
+def _objects(names: Sequence[str], columns: Sequence[Values], before: str, after: str) -> Iterator[bytes]:
+    first, *others = (f"{encode_basestring(key)}: " for key in _keys(names))
+    ends = [before + "{" + first, *(f", {key}" for key in others), "}" + after]
     for block in _blocks(columns):
-        yield map(template.__mod__, zip(*(_render(cells, _json).to_list() for cells in block), strict=True))
+        values = [kernels.cells.json_values(each.texts, each.is_json, encode_basestring) for each in block]
+        yield _lines([_spaces(np.zeros(len(block[0]), np.int64)), *values], ends)
 
 
-def _json_array(names: Sequence[str], columns: Sequence[Cells], style: Style) -> Iterator[bytes]:
-    yield b"["
-    for number, objects in enumerate(_objects(names, columns)):
-        yield _encode((",\n" if number else "\n") + ",\n".join(objects))
+def _json_array(names: Sequence[str], columns: Sequence[Values], style: Style) -> Iterator[bytes]:
+    objects = _objects(names, columns, ",\n", "")
+    yield b"[" + next(objects, b"").removeprefix(b",")
+    yield from objects
     yield b"\n]\n"
 
 
-def _json_lines(names: Sequence[str], columns: Sequence[Cells], style: Style) -> Iterator[bytes]:
-    for objects in _objects(names, columns):
-        yield _encode("\n".join(objects) + "\n")
+def _json_lines(names: Sequence[str], columns: Sequence[Values], style: Style) -> Iterator[bytes]:
+    return _objects(names, columns, "", "\n")
 
 
-def _aligned(names: Sequence[str], columns: Sequence[Cells], style: Style) -> Iterator[bytes]:
-    texts = [
-        [visible(name), *map(str, _render(cells, _for_reading).to_list())]
-        for name, cells in zip(names, columns, strict=True)
-    ]
-    numeric = [
-        _is_numeric(cells) or all(isinstance(cell, int | float | None) for cell in cells) for cells in columns
-    ]
-    widths = [max(map(_width, column)) for column in texts]
+def _aligned(names: Sequence[str], columns: Sequence[Values], style: Style) -> Iterator[bytes]:
+    header, *body = (
+        [_measured(cells.texts) for cells in block]
+        for block in chain([_header(names)], _blocks(columns, _four_decimals))
+    )
+    numeric = list(map(_is_numeric, columns))
+    widths = [max(int(taken.max()) for _, taken in column) for column in zip(header, *body, strict=True)]
     if style.width is not None:
-        fitted = _fit(widths, numeric, style.width - 2 * (len(widths) - 1))
+        fitted = _fit(widths, numeric, style.width - _GAP * (len(widths) - 1))
         style.shortened, widths = fitted != widths, fitted
-    for column, width in zip(texts, widths, strict=True):
-        column.insert(1, "-" * width)
-    for row in zip(*texts, strict=True):
-        yield _encode("  ".join(map(_pad, row, widths, numeric)).rstrip() + "\n")
+    rule = [_measured(as_column(["-" * width])) for width in widths]
+    for block in (header, rule, *body):
+        pieces: list[Column] = []
+        owed = np.zeros(len(block[0][0]), np.int64)  # spaces, which are written only before some text
+        for (texts, taken), width, to_right in zip(block, widths, numeric, strict=True):
+            if (too_wide := taken > width).any():
+                texts, taken = _measured(_changed(texts, too_wide, partial(shortened, width=width)))
+            before = (owed + to_right * (width - taken)) * (taken > 0)
+            pieces += _spaces(before), texts
+            owed += width + _GAP - before - taken
+        yield _lines(pieces, [""] * (len(pieces) - 1) + ["\n"])
 
 
-def _for_reading(cell: Any) -> str:
-    if not isinstance(cell, float | np.floating) or cell != cell:
-        return visible(_plain(cell))
-    # A score that is not perfect must not look it.
-    return "0.9999" if 0.9999 < cell < 1 else f"{cell:.4f}"
+def _is_numeric(values: Values) -> bool:
+    if isinstance(values, np.ndarray):
+        return values.dtype.kind in "biuf"
+    return not isinstance(values, Cells) and all(isinstance(each, int | float | None) for each in values)
 
 
-def _width(text: str) -> int:
-    """How many terminal cells `text` takes."""
-    if text.isascii():
-        return len(text)
-    shown = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in shown)
+def _four_decimals(score: float) -> str:
+    """A score that is not perfect must not look it."""
+    return "0.9999" if 0.9999 < score < 1 else f"{score:.4f}"
+
+
+def _measured(texts: Column) -> tuple[Column, NDArray[np.int64]]:
+    """The texts as a terminal may show them, and how many places each takes."""
+    taken = kernels.cells.widths(texts, character_width)
+    return _measured(_changed(texts, taken < 0, visible)) if taken.min() < 0 else (texts, taken)
+
+
+def _changed(texts: Column, marked: NDArray[np.bool_], change: Callable[[str], str]) -> Column:
+    cells = texts.to_list()
+    for row in np.flatnonzero(marked).tolist():
+        cells[row] = change(cells[row] or "")
+    return as_column(cells)
+
+
+def _spaces(counts: NDArray[np.int64]) -> Column:
+    used = np.bincount(counts) > 0
+    runs = as_column([" " * count for count in np.flatnonzero(used).tolist()])
+    return runs.take((np.cumsum(used) - 1)[counts])
 
 
 def _fit(widths: list[int], numeric: list[bool], room: int) -> list[int]:
@@ -193,19 +201,27 @@ def _fit(widths: list[int], numeric: list[bool], room: int) -> list[int]:
     return fitted
 
 
-def _pad(text: str, width: int, to_right: bool) -> str:
-    # The cut is in the middle, since paths and similar names often differ only at the end.
-    whole, kept = text, min(width, len(text))
-    while (gap := width - _width(text)) < 0:
-        kept -= 1
-        text = whole[: kept // 2] + "…" + whole[len(whole) - (kept + 1) // 2 :]
-    return " " * gap + text if to_right else text + " " * gap
-
-
-FORMATS: dict[str, Callable[[Sequence[str], Sequence[Cells], Style], Iterator[bytes]]] = {
+FORMATS: dict[str, Callable[[Sequence[str], Sequence[Values], Style], Iterator[bytes]]] = {
     "table": _aligned,
     "csv": partial(_delimited, ","),
     "tsv": partial(_delimited, "\t"),
     "json": _json_array,
     "jsonl": _json_lines,
 }
+
+
+def has_header(names: Sequence[str], head: bytes) -> bool:
+    """Whether a file that starts with `head` was written in one of the formats, with just these columns."""
+    if head == b"[\n]\n":
+        return True
+    with suppress(ValueError, AttributeError, RecursionError):
+        first, _ = json.JSONDecoder().raw_decode(head.decode(errors="replace").removeprefix("[\n"))
+        return list(first.keys()) == _keys(names)
+
+    def header(format: str, guard: bool = False) -> bytes:
+        return next(FORMATS[format](names, [[] for _ in names], Style(guard)))
+
+    if head.startswith(tuple(header(format, guard) for format in ("csv", "tsv") for guard in (True, False))):
+        return True
+    first_line, _, rest = head.partition(b"\n")
+    return first_line.split() == header("table").split() and rest.startswith(b"-")

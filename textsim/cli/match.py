@@ -21,14 +21,11 @@ from numpy.typing import NDArray
 from textsim import join
 from textsim._columns import Column
 from textsim.cli import options
-from textsim.cli.formats import Cells
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.readers.tables import Table, fold
-from textsim.readers.tables.table import ColumnsNotFound
+from textsim.readers.tables.table import Cells, ColumnsNotFound
 
 _REPEAT_ON = "for several columns, repeat the option: --on A --on B"
-_GROUPED_HEADER = r".*,group(_\d+)?,score(_\d+)?"
-_JOINED_HEADER = r".*,.*,score(_\d+)?"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -81,11 +78,11 @@ def run(args: argparse.Namespace) -> int:
     if args.right is None:
         if args.right_on or args.right_sheet or args.top != 1:
             raise ValueError("--right-on, --right-sheet and --top need a second table")
-        _group(args, rules, Output(args, [args.left], _GROUPED_HEADER))
+        _group(args, rules, Output(args, [args.left]))
     elif args.left == args.right == "-":
         raise ValueError("only one table can come from standard input")
     else:
-        _join(args, rules, Output(args, [args.left, args.right], _JOINED_HEADER))
+        _join(args, rules, Output(args, [args.left, args.right]))
     return 0
 
 
@@ -95,13 +92,11 @@ def _join(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> No
     if fold(args.right) in map(fold, left.names) and not Path(args.right).exists():
         raise ValueError(f"{args.right} is a column, not a table; {_REPEAT_ON}")
     right = _load_right(args, right_on)
+    output.expect(names := join.joined_names(left.names, right.names, fold))
     found = join.match_keys(
         _keys(left, args.on), _keys(right, right_on), rules, args.workers, show_progress()
     )
-    output.write(
-        join.joined_names(left.names, right.names, fold),
-        [*_take(left, found.left), *_take(right, found.right), found.score],
-    )
+    output.write(names, [*_take(left, found.left), *_take(right, found.right), found.score])
     matched = int(np.count_nonzero(np.bincount(found.left[found.right != join.UNMATCHED])))
     note(
         f"{matched:,} of {counted(len(left), 'row')} matched at {rules.threshold:g} or more; "
@@ -121,6 +116,7 @@ def _load_right(args: argparse.Namespace, columns: Sequence[str]) -> Table:
 
 def _group(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> None:
     table = options.load_table(args, args.left, args.on, header=not args.no_header)
+    output.expect(names := table.names + join.added_names(table.names, ["group", "score"], fold))
     leader, score = join.group_keys(_keys(table, args.on), rules, args.workers, show_progress())
     # A row that stands alone has a number too, so that keeping one row a group loses nobody.
     group = np.cumsum(leader == np.arange(len(table)))[leader]
@@ -129,10 +125,7 @@ def _group(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> N
     rows = np.arange(len(table))
     if rules.how == "inner":
         rows = rows[grouped][np.argsort(group[grouped], kind="stable")]
-    output.write(
-        table.names + join.added_names(table.names, ["group", "score"], fold),
-        [*_take(table, rows), group[rows], np.where(grouped, score, np.nan)[rows]],
-    )
+    output.write(names, [*_take(table, rows), group[rows], np.where(grouped, score, np.nan)[rows]])
     matched, groups = int(grouped.sum()), int((sizes > 1).sum())
     note(
         f"{matched:,} of {counted(len(table), 'row')} matched at {rules.threshold:g} or more, "
@@ -144,18 +137,12 @@ def _keys(table: Table, names: Sequence[str]) -> Column:
     return join.combine_keys([table.compared(table.position(name)) for name in names], names)
 
 
-def _take(table: Table, rows: NDArray[np.int64]) -> Sequence[Cells]:
-    """The cells of these rows, with None where a row is UNMATCHED."""
+def _take(table: Table, rows: NDArray[np.int64]) -> list[Cells]:
+    """The cells of these rows, which are missing where a row is UNMATCHED."""
     matched = rows != join.UNMATCHED
-
-    def take(cells: Column | list[str | None]) -> Cells:
-        if isinstance(cells, Column) and matched.all():
-            return cells.take(rows)
-        taken = np.full(len(rows), None)
-        if isinstance(cells, Column):
-            taken[matched] = cells.take(rows[matched]).to_list()
-        else:
-            taken[matched] = np.array(cells, dtype=object)[rows[matched]]
-        return taken
-
-    return list(map(take, table.columns))
+    if matched.all():
+        return [cells.take(rows) for cells in table.columns]
+    used, places = np.unique(rows[matched], return_inverse=True)
+    rows = np.full(len(rows), len(used))
+    rows[matched] = places
+    return [cells.take(used).with_missing_row().take(rows) for cells in table.columns]

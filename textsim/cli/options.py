@@ -48,6 +48,9 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
         help="default: by FILE's extension, a table on a terminal, and otherwise CSV",
     )
     group.add_argument(
+        "--force", action="store_true", help="let an output replace any file that is not an input"
+    )
+    group.add_argument(
         "--raw",
         action="store_true",
         help="in CSV, put no apostrophe before cells that a spreadsheet would run as formulas",

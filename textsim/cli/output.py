@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import json
-import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from textsim._files import AnyPath, atomic_write, refuse_overwrite
-from textsim.cli.formats import FORMATS, Cells, Style, visible
+from textsim._files import AnyPath, atomic_write, names_descriptor, refuse_overwrite
+from textsim.cli.formats import FORMATS, Style, Values, has_header
+from textsim.cli.terminal import visible
+from textsim.readers.formats import signature
 
 _HEAD_BYTES = 2**24  # room for a result's first row, which in JSON holds whole cells
 _FORMAT_OF_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".tsv": "tsv"}
@@ -38,18 +38,24 @@ def counted(number: int, noun: str) -> str:
 class Output:
     """The destination that `add_output_options` describes.
 
-    Make it before the work starts: it refuses a file that cannot or must not be written. `header` is a
-    pattern for the column names of an earlier result, joined by commas; no other file is replaced.
+    Make it before the work starts: it refuses a file that cannot or must not be written.
     """
 
-    def __init__(self, args: argparse.Namespace, inputs: Iterable[AnyPath] = (), header: str = ".*") -> None:
+    def __init__(self, args: argparse.Namespace, inputs: Iterable[AnyPath] = ()) -> None:
         self._path = None if args.output in (None, "-") else Path(args.output)
         self._on_terminal = self._path is None and sys.stdout.isatty()
         self._raw: bool = args.raw
+        self._force: bool = args.force
         self.format: str = args.format or self._default_format()
         if self._path is not None:
             check_target(self._path, inputs)
-            _refuse_foreign(self._path, "-o", "a result of this command", partial(_has_header, header))
+
+    def expect(self, names: Sequence[str]) -> None:
+        """Refuse to replace any file but a result with just these columns. `write` would, but later."""
+        if self._path is not None and not self._force:
+            _refuse_foreign(
+                self._path, "-o", "an earlier result with these columns", partial(has_header, names)
+            )
 
     def _default_format(self) -> str:
         if self._path is None:
@@ -59,8 +65,9 @@ class Output:
             raise ValueError(f"-o cannot write {suffix} files; name a .csv, .tsv or .json file")
         return _FORMAT_OF_SUFFIX.get(suffix, "csv")
 
-    def write(self, names: Sequence[str], columns: Sequence[Cells]) -> None:
+    def write(self, names: Sequence[str], columns: Sequence[Values]) -> None:
         """Write the result, given column by column. None, NaN and masked entries are empty."""
+        self.expect(names)
         style = Style(
             guard_formulas=not self._raw,
             width=shutil.get_terminal_size().columns if self._on_terminal else None,
@@ -96,32 +103,20 @@ def check_target(target: AnyPath, inputs: Iterable[AnyPath], option: str = "-o")
         refuse_overwrite(path, ("/dev/stdin" if source == "-" else source for source in inputs))
 
 
-def check_own_target(target: AnyPath, inputs: Iterable[AnyPath], option: str, kind: str) -> None:
-    """As `check_target`, for a "report" or a "corpus", which may replace only another."""
-    from textsim.readers.formats import signature
-
+def check_own_target(target: AnyPath, inputs: Iterable[AnyPath], option: str, kind: str, force: bool) -> None:
+    """As `check_target`, for a "report" or a "corpus", which replaces only another unless forced."""
     check_target(target, inputs, option)
-    _refuse_foreign(Path(target), option, f"a textsim {kind}", lambda head: signature(head) == kind)
+    if not force:
+        _refuse_foreign(Path(target), option, f"a textsim {kind}", lambda head: signature(head) == kind)
 
 
 def _refuse_foreign(path: Path, option: str, what: str, is_own: Callable[[bytes], bool]) -> None:
     """Where the output's name is forgotten, as in ``--report *.docx``, a document takes its place."""
-    if not path.is_file() or path.absolute().is_relative_to("/dev/fd") or path == Path("/dev/stdout"):
+    if not path.is_file() or names_descriptor(path):
         return
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     if head and not is_own(head):
-        raise ValueError(f"{option} would replace {path}, which is not {what}; name a new file, or delete it")
-
-
-def _has_header(pattern: str, head: bytes) -> bool:
-    """Whether a file in any of the output formats starts with such column names."""
-    text = head.decode("utf-8-sig", "replace").removeprefix("[\n")
-    if text == "]\n":  # JSON without rows
-        return True
-    try:
-        names = list(json.JSONDecoder().raw_decode(text)[0].keys())
-    except (ValueError, AttributeError, RecursionError):
-        first_row = re.split("[\r\n]", re.sub('"[^"]*"', "quoted", text), maxsplit=1)[0]
-        names = re.split("[,\t]|  +", first_row.strip(" "))
-    return re.fullmatch(pattern, ",".join(names), re.DOTALL) is not None
+        raise ValueError(
+            f"{option} would replace {path}, which is not {what}; name a new file, or give --force"
+        )

@@ -68,7 +68,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     act("--extract", metavar="OUT", help="write a PDF of only the duplicate pages")
     act("--bookmark", metavar="OUT", help="write a copy with a bookmark for each duplicate page")
     act("--report", metavar="FILE.html", help="write a page for reviewing the duplicates side by side")
-    act("--force", action="store_true", help="let OUT replace a file that exists")
     act("--break-signatures", action="store_true", help="write changed copies of digitally signed files too")
     options.add_output_options(parser)
     options.add_workers_option(parser)
@@ -78,7 +77,8 @@ def run(args: argparse.Namespace) -> int:
     if args.also and args.delete is None:
         raise ValueError("--also needs --delete OUT")
     args.files = [path for typed in args.files for path in _pdfs_at(typed)]
-    output = Output(args, args.files, header="file,page,original_file,.*")
+    output = Output(args, args.files)
+    output.expect(Duplicate._fields)
     sources = _open_all(args.files, _password(args.password))
     picks = Picks(args.also, sources)
     longest = max(sources, key=lambda source: source.page_count)
@@ -158,7 +158,7 @@ def _plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[T
             raise ValueError(
                 f"--report writes a web page; name a file such as review.html, not {args.report}"
             )
-        check_own_target(args.report, args.files, "--report", "report")
+        check_own_target(args.report, args.files, "--report", "report", args.force)
         paths.append(Path(args.report))
     if args.output not in (None, "-"):
         paths.append(Path(args.output))

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    output = Output(args, [args.table], header=r".*,distance_similarity(_\d+)?")
+    output = Output(args, [args.table])
     table = options.load_table(args, args.table, args.columns or (), header=not args.no_header)
     left, right = (
         apply_ignore(table.compared(position), args.ignore)

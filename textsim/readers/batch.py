@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 
+from textsim._files import names_descriptor
 from textsim._parallel import progress_bar, worker_count
 from textsim.errors import InputError
 from textsim.readers import raw
@@ -30,18 +31,14 @@ def read_many(
 ) -> Iterator[Outcome]:
     """Yield the outcome of each source, in order. One that fails does not stop the others."""
     raw.check_encoding(encoding)
-    tasks = list(_tasks([source for source in sources if not _is_inherited(source)]))
+    # In a worker, a name such as /dev/stdin means another file or none.
+    tasks = list(_tasks([source for source in sources if not names_descriptor(source.name)]))
     outcomes = _read_in_processes(tasks, encoding, workers)
     with progress_bar(len(sources), "Reading" if progress else None) as advance:
         for source in sources:
-            yield _read_one(source, encoding, workers) if _is_inherited(source) else next(outcomes)
+            yield _read_one(source, encoding, workers) if names_descriptor(source.name) else next(outcomes)
             advance(1)
     next(outcomes, None)  # lets the workers go
-
-
-def _is_inherited(source: Source) -> bool:
-    """Such a name means another file, or none, in a worker process."""
-    return source.name.startswith(("/dev/std", "/dev/fd/", "/proc/self/"))
 
 
 def _tasks(sources: list[Source]) -> Iterator[list[Source]]:

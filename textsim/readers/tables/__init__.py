@@ -14,7 +14,8 @@ from textsim.readers import raw
 from textsim.readers.formats import identify
 from textsim.readers.html import starts_as_html
 from textsim.readers.tables.delimited import read_delimited
-from textsim.readers.tables.records import is_json, read_json, read_parquet
+from textsim.readers.tables.json_records import is_json, read_json
+from textsim.readers.tables.parquet import read_parquet
 from textsim.readers.tables.table import ColumnsNotFound, Table, fold
 from textsim.readers.tables.workbook import read_workbook
 

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from textsim._backend import kernels
 from textsim._columns import Column
-from textsim.readers.tables.table import Table, check_size, fold
+from textsim.readers.tables.table import Cells, Table, check_size, fold
 
 HEADER_SEARCH_ROWS = 200
 # Few enough that a batch is gone before the garbage collector would look at it.
@@ -94,7 +94,7 @@ def build_table(
     for edge in (-1, 0):
         while len(names) > 1 and not names[edge] and kernels.cells.tidy(columns[edge]).missing().all():
             del names[edge], columns[edge]
-    table = Table(source, names, list(columns))
+    table = Table(source, names, list(map(Cells, columns)))
     if titles := sum(not is_blank(row) for row in above):
         table.notes.append(f"{source}: skipped {titles} row{'s' * (titles > 1)} above the header.")
     return table

@@ -5,20 +5,38 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
 from textsim.errors import InputError
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 MAX_CELLS = 100_000_000
 _NAMES_LISTED = 40
 
 
-class JsonText(str):
-    """A number, truth value or nested value of a typed format, spelled as in JSON."""
+@dataclass(frozen=True)
+class Cells:
+    """A column as it was typed. A null of JSON or Parquet is missing."""
 
-    __slots__ = ()
-    is_json = True
+    texts: Column
+    is_json: NDArray[np.bool_] | None = None
+    """Which are no strings, but numbers, truth values or nested values, spelled as in JSON."""
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def take(self, rows: NDArray[np.int64]) -> Cells:
+        return Cells(self.texts.take(rows), None if self.is_json is None else self.is_json[rows])
+
+    def with_missing_row(self) -> Cells:
+        is_json = None if self.is_json is None else np.append(self.is_json, False)
+        return Cells(as_column([*self.texts.to_list(), None]), is_json)
 
 
 class ColumnsNotFound(ValueError):
@@ -45,11 +63,11 @@ def check_size(source: str, rows: int, columns: int) -> None:
 
 @dataclass
 class Table:
-    """Cells, column by column and as they were typed. None is a null of JSON or Parquet."""
+    """Named columns of equal length."""
 
     source: str
     names: list[str]
-    columns: list[Column | list[str | None]]
+    columns: list[Cells]
     notes: list[str] = field(default_factory=list)
     """What the reader chose or left out, for the user to see."""
 
@@ -67,14 +85,9 @@ class Table:
             raise InputError(self.source, f"columns {places} are both named {name!r}; rename one")
         return (exact or found)[0]
 
-    def cells(self, name: str) -> list[str | None]:
-        """A column as it was typed."""
-        return as_column(self.columns[self.position(name)]).to_list()
-
-    def values(self, name: str) -> list[str | None]:
-        """A column as it is compared: trimmed, in NFC, and None where blank."""
-        return self.compared(self.position(name)).to_list()
+    def column(self, name: str) -> Cells:
+        return self.columns[self.position(name)]
 
     def compared(self, position: int) -> Column:
-        """`values` as the kernels take them."""
-        return kernels.cells.tidy(as_column(self.columns[position]))
+        """A column as it is compared: trimmed, in NFC, and missing where blank."""
+        return kernels.cells.tidy(self.columns[position].texts)

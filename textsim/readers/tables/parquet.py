@@ -1,0 +1,64 @@
+"""Parquet, through pyarrow. Every value becomes the text that a CSV of it would hold."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import numpy as np
+
+from textsim._columns import as_column
+from textsim._optional import require
+from textsim.errors import InputError
+from textsim.readers import raw
+from textsim.readers.tables.table import Cells, Table, check_size
+
+_BATCH_CELLS = 1 << 17  # between two chances for Ctrl-C
+_NESTED = json.JSONEncoder(ensure_ascii=False, default=str)
+
+
+def read_parquet(data: bytes, source: str) -> Table:
+    arrow = require("pyarrow", "reading Parquet")
+    parquet = require("pyarrow.parquet", "reading Parquet")
+    require("pyarrow.compute", "reading Parquet")
+    try:
+        file = parquet.ParquetFile(arrow.BufferReader(data))
+        about, schema = file.metadata, file.schema_arrow
+        check_size(source, about.num_rows, about.num_columns)
+        unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+        if unpacked > raw.MAX_UNPACKED_BYTES:
+            raise raw.too_large(source, raw.MAX_UNPACKED_BYTES, "unpacks to a size")
+        batches = file.iter_batches(max(_BATCH_CELLS // max(len(schema), 1), 1024))
+        texts = [[_as_text(arrow, values) for values in batch.columns] for batch in batches]
+        columns = [
+            _cells(arrow, kind, arrow.chunked_array([batch[at] for batch in texts], arrow.large_string()))
+            for at, kind in enumerate(schema.types)
+        ]
+    except InputError:
+        raise
+    except (arrow.ArrowException, OSError) as error:
+        raise InputError(source, f"not a Parquet file that can be read ({error})") from None
+    return Table(source, schema.names, columns)
+
+
+def _as_text(arrow: Any, values: Any) -> Any:
+    if arrow.types.is_nested(values.type):
+        spelled = [None if each is None else _NESTED.encode(each) for each in values.to_pylist()]
+        return arrow.array(spelled, arrow.large_string())
+    if arrow.types.is_floating(values.type) and (absent := values.is_null(nan_is_null=True)).true_count:
+        values = arrow.compute.if_else(absent, None, values)
+    text = values.cast(arrow.large_string())
+    text.validate(full=True)  # that it is UTF-8
+    return text
+
+
+def _cells(arrow: Any, kind: Any, text: Any) -> Cells:
+    texts, types = as_column(text), arrow.types
+    if types.is_floating(kind):  # JSON has no infinity, so that stays a string
+        infinite = np.zeros(len(texts), np.bool_)
+        infinite[arrow.compute.indices_nonzero(arrow.compute.ends_with(text, "inf")).to_pylist()] = True
+        return Cells(texts, ~infinite)
+    typed = (
+        types.is_integer(kind) or types.is_boolean(kind) or types.is_decimal(kind) or types.is_nested(kind)
+    )
+    return Cells(texts, np.ones(len(texts), np.bool_) if typed else None)

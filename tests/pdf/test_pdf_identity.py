@@ -70,6 +70,42 @@ def alternate_text_among_the_resources(pdf, variant):
     add_page(pdf, extra=b"/Span /P BDC 80 90 9 9 re f EMC", Properties=named)
 
 
+def add_tagged_page(pdf, figure, section=None, by_reference=False):
+    """A page whose drawing is tagged with the entries `figure`, within a tag with those of `section`."""
+    page = add_page(pdf, extra=b"/Figure <</MCID 0>> BDC 80 90 9 9 re f EMC")
+    page.StructParents = len(pdf.pages)
+    content = {"K": Dictionary(Type=Name.MCR, Pg=page, MCID=0)} if by_reference else {"K": 0, "Pg": page}
+    tag = pdf.make_indirect(Dictionary(S=Name.Figure, **content, **figure))
+    if "/StructTreeRoot" not in pdf.Root:
+        pdf.Root.StructTreeRoot = pdf.make_indirect(Dictionary(Type=Name.StructTreeRoot, K=[]))
+    pdf.Root.StructTreeRoot.K.append(pdf.make_indirect(Dictionary(S=Name.Sect, K=[tag], **section or {})))
+    return page
+
+
+@difference
+def alternate_text_of_a_tag(pdf, variant):
+    add_tagged_page(pdf, {"Alt": "ab"[variant]})
+
+
+@difference
+def alternate_text_of_only_one_tag(pdf, variant):
+    add_tagged_page(pdf, {"Alt": "a"} if variant else {}, by_reference=True)
+
+
+@difference
+def actual_text_of_an_enclosing_tag(pdf, variant):
+    add_tagged_page(pdf, {"Alt": "a"}, {"ActualText": "ab"[variant]})
+
+
+def test_copies_with_the_same_tags_are_identical(tmp_path):
+    pdf = pikepdf.new()
+    add_tagged_page(pdf, {"Alt": "a square"})
+    add_tagged_page(pdf, {"Alt": "a square"}, by_reference=True)
+    pdf.pages.append(pdf.pages[0])  # which shares the first page's tags
+    found = duplicate_pages.find_duplicates(save(pdf, tmp_path / "tagged.pdf"))
+    assert [(row.page, row.identical) for row in found] == [(2, True), (3, True)]
+
+
 def with_picture(pdf, pixels, text=BODY, cover=b""):
     draw = b"q 50 0 0 50 72 80 cm /Im0 Do Q " + cover
     return add_page(pdf, text, draw, XObject=Dictionary(Im0=image(pdf, pixels)))

@@ -1,16 +1,20 @@
+import io
 import multiprocessing
 import re
 import sys
 import textwrap
 import threading
 import time
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
+import pikepdf
 import pytest
 from made_files import PARAGRAPHS, STORY, drawn, pdf_of, shuffled, story_pdf
 
 from textsim import InputError
-from textsim.readers.pdf import PDFIUM_LOCK, open_pdf, page_text, parse_pdf
+from textsim.readers.pdf import page_text, parse_pdf
+from textsim.readers.pdfium import PDFIUM_LOCK, open_pdf
 
 LINES = textwrap.wrap(" ".join(PARAGRAPHS), 45)
 TURNS = ["1 0 0 1 0 0", "0 1 -1 0 800 0", "-1 0 0 -1 800 800", "0 -1 1 0 0 800"]
@@ -81,6 +85,62 @@ def test_right_to_left_words_drawn_from_the_left(turn, line):
     assert sorted(filter(str.isalpha, words)) == sorted(filter(str.isalpha, line.split()))
 
 
+def glyphs_pdf(glyphs, how):
+    """Draws `glyphs` from the right. Each gets its letters from the font's map, or a replacement text."""
+    codes = [chr(65 + at) for at in range(len(glyphs))]
+    letters = [glyph.encode("utf-16-be").hex() for glyph in glyphs]
+    pieces = [drawn(code, 500 - 6 * at, 700) for at, code in enumerate(codes)][::-1]
+    if how == "replaced":
+        pairs = zip(letters[::-1], pieces, strict=True)
+        pieces = [f"/Span<</ActualText<FEFF{text}>>>BDC {piece} EMC" for text, piece in pairs]
+    elif how == "mirrored":
+        pieces = [f"BT /F 10 Tf -1 0 0 1 500 700 Tm ({''.join(codes)}) Tj ET"]
+    elif how == "shuffled":
+        lower = [piece.replace("700.", "680.") for piece in pieces]
+        pieces = [piece for pair in zip(pieces, lower, strict=True) for piece in pair]
+    with pikepdf.open(io.BytesIO(pdf_of("\n".join(pieces)))) as pdf:
+        font = pdf.pages[0].Resources.Font.F
+        font.FirstChar, font.LastChar, font.Widths = 65, 64 + len(codes), [600] * len(codes)
+        font.FontDescriptor = pikepdf.Dictionary(Flags=32, MissingWidth=100)
+        mapped = " ".join(f"<{ord(code):x}> <{text}>" for code, text in zip(codes, letters, strict=True))
+        font.ToUnicode = pdf.make_stream(f"{len(codes)} beginbfchar {mapped} endbfchar".encode())
+        pdf.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("how", ["mapped", "replaced", "mirrored", "shuffled"])
+@pytest.mark.parametrize(
+    "glyphs",
+    [
+        ["ש", "לו", "ם", " ", "הנמל", " ", "י", "ש", "ן"],
+        ["ا", "ل", "س", "لا", "م", " ", "في", " ", "الله", " ", "مح", "م", "د", " ", "حم", "د"],
+        ["ا", "ل", "س", "\ufefc", "م", " ", "\ufc32", " ", "\ufdf2", " ", "\ufccf", "م", "د"],
+        ["ש\u05b8", "ל", "ו\u05b9", "ם", " ", "ח\u05b7בי", "ב"],
+    ],
+    ids=["Hebrew", "Arabic", "ligature characters", "marks"],
+)
+def test_a_glyph_of_several_letters_reads_from_the_right(glyphs, how):
+    words = unicodedata.normalize("NFKC", "".join(glyphs)).split() * (2 if how == "shuffled" else 1)
+    found = [unicodedata.normalize("NFKC", word) for word in words_of(glyphs_pdf(glyphs, how))]
+    assert sorted(found) == sorted(words)
+
+
+@pytest.mark.parametrize("in_form", [False, True])
+@pytest.mark.parametrize("turn", TURNS)
+def test_turned_text_splits_into_the_same_words(turn, in_form):
+    pieces = []
+    for y in (700, 670, 640):
+        pieces += [drawn("an area in m", 50, y), drawn("2", 122, y + 4, 7), drawn(" of H", 126.2, y)]
+        pieces += [drawn("2", 156.2, y - 2, 7), drawn("O and more", 160.4, y)]
+    with pikepdf.open(io.BytesIO(pdf_of(f"{turn} cm " + "\n".join(pieces)))) as pdf:
+        if in_form:
+            page = pdf.pages[0]
+            form = pdf.make_stream(page.Contents.read_bytes(), Subtype=pikepdf.Name.Form, BBox=page.MediaBox)
+            page.Resources.XObject, page.Contents = pikepdf.Dictionary(X=form), pdf.make_stream(b"/X Do")
+        pdf.save(file := io.BytesIO())
+    assert words_of(file.getvalue()) == sorted(["an", "area", "in", "m2", "of", "H2O", "and", "more"] * 3)
+
+
 def test_a_word_split_at_the_end_of_a_line_is_joined():
     page = drawn("a remark-", 50, 700) + " " + drawn("able wall", 50, 688)
     assert words_of(pdf_of(page)) == ["a", "remarkable", "wall"]
@@ -127,8 +187,6 @@ def test_what_cannot_be_opened_is_named(tmp_path, data, cause):
 
 
 def test_passwords(tmp_path):
-    import pikepdf
-
     (tmp_path / "open.pdf").write_bytes(story_pdf())
     with pikepdf.open(tmp_path / "open.pdf") as pdf:
         pdf.save(tmp_path / "locked.pdf", encryption=pikepdf.Encryption(user="sésame", owner="keeper"))

@@ -16,9 +16,8 @@ from typing import Any, NamedTuple
 from textsim.pdf.drawing import draw, loaded
 from textsim.pdf.sources import Page
 from textsim.pdf.structure import STANDARD_FONTS
-from textsim.readers.pdf import pdfium
-
-api = pdfium.raw
+from textsim.readers.pdf_page import widen
+from textsim.readers.pdfium import api, pdfium
 
 _DOTS_PER_INCH = 144
 _DEEPEST_FORM = 1000
@@ -126,10 +125,8 @@ def _characters(sheet: Any) -> list[tuple[int, int, int]]:
     """Each character with its place, whatever order they were drawn in. Draw the page before this."""
     for part in _parts(sheet, api.FPDF_PAGEOBJ_TEXT):
         left, _, right, _ = part.get_bounds()
-        if right - left < _SMALLEST_TYPE:  # pdfium would skip it, unless it is given an outline
-            api.FPDFTextObj_SetTextRenderMode(part, api.FPDF_TEXTRENDERMODE_STROKE)
-            api.FPDFPageObj_SetStrokeWidth(part, 1.0)
-            api.FPDFPageObj_Transform(part, 1, 0, 0, 1, 0, 0)
+        if right - left < _SMALLEST_TYPE:
+            widen(part)
     placed = []
     x, y = ctypes.c_double(), ctypes.c_double()
     with closing(sheet.get_textpage()) as text:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from textsim._optional import require
 from textsim.errors import InputError
-from textsim.readers.pdf import PDFIUM_LOCK, open_pdf, pdfium
+from textsim.readers.pdfium import PDFIUM_LOCK, open_pdf, pdfium
 
 if TYPE_CHECKING:
     import pikepdf

@@ -13,7 +13,7 @@ from textsim.errors import InputError
 from textsim.pdf.drawing import draw, is_blank, loaded
 from textsim.pdf.duplicates import has_words
 from textsim.pdf.sources import Job, Page
-from textsim.readers.pdf import pdfium
+from textsim.readers.pdfium import pdfium
 
 _DOTS_PER_INCH = 300
 _SECONDS_PER_PAGE = 600

@@ -15,7 +15,7 @@ from textsim._files import AnyPath
 from textsim._parallel import progress_bar
 from textsim.errors import InputError
 from textsim.readers.allowance import allowance
-from textsim.readers.pdf import LOCKED, PDFIUM_LOCK, open_pdf, pdfium
+from textsim.readers.pdfium import LOCKED, PDFIUM_LOCK, open_pdf, pdfium
 from textsim.readers.processes import map_in_processes
 
 Result = TypeVar("Result")

@@ -20,6 +20,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf
+from textsim.pdf.tags import UNDRAWN_KEYS, undrawn_words
 
 _DRAWING = ("/Contents", "/Group")
 _BOXES = ("/CropBox", "/BleedBox", "/TrimBox", "/ArtBox")
@@ -32,9 +33,7 @@ _HANDLED_APART = {*_DRAWING, *_BOXES, *_PAGE_BOOKKEEPING, "/Resources", "/MediaB
 # These lead to the whole file, so they are equal only to themselves.
 _FILE_WIDE = {"/Catalog", "/Pages", "/Page", "/StructElem", "/StructTreeRoot"}
 _LONG_ARRAY = 16
-# Words that marked content carries for screen readers and for copying, and that are never drawn.
-_UNDRAWN_KEYS = ("/Alt", "/ActualText", "/E")
-_UNDRAWN_WORDS = re.compile(rf"(?:{'|'.join(_UNDRAWN_KEYS)})\s*[(<%]".encode())
+_UNDRAWN_WORDS = re.compile(rf"(?:{'|'.join(UNDRAWN_KEYS)})\s*[(<%]".encode())
 
 STANDARD_FONTS = {
     *(f"{family}{style}" for family in ("Helvetica", "Courier") for style in ("", "-Bold", "-Oblique")),
@@ -55,7 +54,7 @@ class PageDigest(NamedTuple):
     drawing: Digest
     """Content and resources."""
     frame: Digest
-    """All else: boxes, rotation, annotations, field values and actions."""
+    """All else: boxes, rotation, annotations, field values, actions and the words of its tags."""
 
 
 @dataclass
@@ -87,6 +86,7 @@ class Digester:
         self._root = pdf.Root
         self._pages = [page.obj for page in pdf.pages]
         self._page_numbers = {page.objgen: number for number, page in enumerate(self._pages, 1)}
+        self._tagged_words = undrawn_words(pdf, self._pages)
         self._file = os.urandom(16)
         self._acyclic: dict[Reference, Digest] = {}
         self._from_top: dict[Reference, Digest] = {}
@@ -98,7 +98,7 @@ class Digester:
         media = _box(page.get("/MediaBox"))
         crop = _box(page.get("/CropBox")) or media
         boxes = [media, *(_box(page.get(key)) or crop for key in _BOXES)]
-        frame = [_literal((boxes, page.get("/Rotate", 0)))]
+        frame = [_literal((boxes, page.get("/Rotate", 0), self._tagged_words[number - 1]))]
         for key in sorted(page.keys() - _HANDLED_APART):
             frame += _literal(key), self._top(page[key])
         frame += map(self._top, items(page.get("/Annots")))
@@ -164,7 +164,7 @@ class Digester:
         if kind in _FILE_WIDE and node.is_indirect:
             return _literal((self._file, node.objgen))
         hides = "/OC" in entries or kind in ("/OCG", "/OCMD") or _is_missing_font(entries)
-        hides |= any(isinstance(entries.get(key), pikepdf.String) for key in _UNDRAWN_KEYS)
+        hides |= any(isinstance(entries.get(key), pikepdf.String) for key in UNDRAWN_KEYS)
         parts = [_literal(self._layer_states[node.objgen])] if node.objgen in self._layer_states else []
         if isinstance(node, pikepdf.Stream):
             parts.append(_stream_data(node, entries))

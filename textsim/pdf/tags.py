@@ -1,10 +1,46 @@
-"""Takes deleted pages out of the structure tree, which tells screen readers what a page holds."""
+"""The structure tree, which tells screen readers what a page holds: reading it, and taking pages out."""
 
 from __future__ import annotations
 
+from collections import defaultdict
+from hashlib import sha256
 from typing import Any
 
 from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf
+
+UNDRAWN_KEYS = ("/Alt", "/ActualText", "/E")
+"""Words for screen readers and for copying, which tags and marked content may carry."""
+
+
+def undrawn_words(pdf: pikepdf.Pdf, pages: list[Any]) -> list[list[object]]:
+    """For each page, its pieces of content whose tags carry such words, each with a digest of them."""
+    found: defaultdict[Reference | None, list[object]] = defaultdict(list)
+    pending: list[tuple[Any, Reference | None, bytes]] = [(pdf.Root.get("/StructTreeRoot"), None, b"")]
+    seen = pikepdf.ObjectSet()
+    while pending:
+        node, page, words = pending.pop()
+        kids = []
+        if isinstance(node, pikepdf.Dictionary):
+            if not seen.add(node):
+                continue
+            entries = dict(node.items())
+            page = _reference(entries["/Pg"]) if "/Pg" in entries else page
+            if own := [
+                (key, str(entries[key])) for key in UNDRAWN_KEYS if key in entries and entries[key] != ""
+            ]:
+                words = sha256(words + ascii(own).encode()).digest()
+            kids, node = items(entries.get("/K")), entries.get("/MCID")
+        pending += [(kid, page, words) for kid in kids]
+        if words and not kids:
+            found[page].append((node if isinstance(node, int) else None, words))
+    # A page that was copied with its key shares the tags of the page that the tree names.
+    keys = [key if isinstance(key := page.get("/StructParents"), int) else None for page in pages]
+    shared: dict[int | None, list[object]] = {
+        key: found[page.objgen]
+        for page, key in zip(pages, keys, strict=True)
+        if key is not None and page.objgen in found
+    }
+    return [found.get(page.objgen) or shared.get(key, []) for page, key in zip(pages, keys, strict=True)]
 
 
 def remove_tags(

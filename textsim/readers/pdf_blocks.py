@@ -10,12 +10,13 @@ from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from textsim.readers.document import Block
+from textsim.readers.pdfium import api
 
 LINE_END_HYPHENS = "\ufffe\x02"  # pdfium's marks, which it follows with no line break
 _LINE = re.compile(f"\\S[^\r\n{LINE_END_HYPHENS}]*[{LINE_END_HYPHENS}]?")
 # Chinese and Japanese break a line anywhere; written downwards, they break it after every character.
 _HAN_OR_KANA = "[\u3040-\u30ff\u3400-\u9fff]"
-_UNSPACED_BREAK = re.compile(f"\n(?<={_HAN_OR_KANA}\n)(?={_HAN_OR_KANA})")
+_UNSPACED_BREAK = f"\n(?<={_HAN_OR_KANA}\n)(?={_HAN_OR_KANA})"
 _SIX_FLOATS = struct.Struct("6f")
 _SIZE_STEP = 0.25  # points
 _PARAGRAPH_STEP = 1.35  # a step down of this many ordinary steps starts a paragraph
@@ -32,7 +33,7 @@ class Line(NamedTuple):
     size: float
 
 
-def measure_lines(text: str, api: Any, page: Any) -> list[Line]:
+def measure_lines(text: str, page: Any) -> list[Line]:
     """Measure each line of a pdfium text page at its middle, away from bullets and initials."""
     matrix = api.FS_MATRIX()
     get_matrix, get_size, into_matrix = api.FPDFText_GetMatrix, api.FPDFText_GetFontSize, ctypes.byref(matrix)
@@ -68,8 +69,8 @@ def blocks_of(pages: Sequence[Sequence[Line]]) -> Iterator[Block]:
     large = _HEADING_SIZE * max(characters, key=characters.__getitem__, default=0.0)
     for lines in filter(None, pages):
         for start, stop in pairwise([0, *_paragraph_starts(lines, large), len(lines)]):
-            text = "\n".join([line.text for line in lines[start:stop]])
-            text = _UNSPACED_BREAK.sub("", without_hyphens(text))
+            text = without_hyphens("\n".join([line.text for line in lines[start:stop]]))
+            text = text if text.isascii() else re.sub(_UNSPACED_BREAK, "", text)
             yield text, lines[start].size > large and stop - start <= _HEADING_LINES
 
 

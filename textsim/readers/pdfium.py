@@ -1,0 +1,70 @@
+"""Loads pdfium, and opens PDFs with it."""
+
+from __future__ import annotations
+
+import os
+import threading
+from pathlib import Path
+from typing import Any
+
+from textsim._optional import require
+from textsim.errors import InputError
+from textsim.readers import raw
+from textsim.readers.formats import signature
+
+pdfium = require("pypdfium2", "reading a PDF", "pdf")
+api = pdfium.raw
+
+PDFIUM_LOCK = threading.RLock()
+"""pdfium is not thread-safe, not even across documents: hold this around every use."""
+
+if hasattr(os, "register_at_fork"):  # or a child could inherit the lock from a thread that it does not have
+    os.register_at_fork(
+        before=PDFIUM_LOCK.acquire, after_in_parent=PDFIUM_LOCK.release, after_in_child=PDFIUM_LOCK.release
+    )
+
+LOCKED = "is locked with a password"
+
+# glibc gives each page's memory back to the system and faults it in again, a quarter of pdfium's time,
+# until it has once seen a block this large freed (the dynamic threshold in mallopt(3)).
+bytes(2**24)
+
+
+def open_pdf(
+    file: str | os.PathLike[str] | bytes, password: str | None = None, source: str | None = None
+) -> Any:
+    """Open a path or a file's content as a `pypdfium2.PdfDocument`, which the caller closes."""
+    if isinstance(file, bytes):
+        source, head = source or "PDF", file
+    else:
+        source = source or os.fsdecode(file)
+        with raw.open_file(file) as stream:
+            head = stream.read(raw.HEAD_BYTES)
+        file = Path(file).absolute()  # pypdfium2 would expand a leading ~
+    if signature(head) != "PDF":
+        raise InputError(source, "is not a PDF" if head else "is empty, not a PDF")
+    with PDFIUM_LOCK:
+        try:
+            return pdfium.PdfDocument(file, password)
+        except pdfium.PdfiumError as error:
+            raise InputError(source, _why_unopened(file, password)) from error
+        except FileNotFoundError:
+            raise InputError(source, "is not a regular file; save the PDF first") from None
+
+
+def _why_unopened(file: Path | bytes, password: str | None) -> str:
+    # pypdfium2 gives the code of some earlier failure for a PDF that loads but has no pages.
+    secret = (password or "").encode()
+    if isinstance(file, bytes):
+        loaded = api.FPDF_LoadMemDocument64(file, len(file), secret)
+    else:
+        loaded = api.FPDF_LoadDocument(os.fsencode(file), secret)
+    if loaded:
+        api.FPDF_CloseDocument(loaded)
+        return "the PDF has no pages"
+    code = api.FPDF_GetLastError()
+    if code == api.FPDF_ERR_PASSWORD:
+        return "wrong password" if password else LOCKED
+    if code == api.FPDF_ERR_SECURITY:
+        return "is locked with a kind of encryption that cannot be read"
+    return "damaged or cut-off PDF"

@@ -197,7 +197,6 @@ def decoded_leniently(data):
     return "".join(characters)
 
 
-@pytest.mark.compiled
 def test_fuzzed_utf8_stays_inside_its_row():
     rng = random.Random(1)
     edges = bytes.fromhex("00 41 7f 80 8f 90 9f a0 bf c0 c1 c2 df e0 ed ef f0 f4 f5 ff")

@@ -29,23 +29,23 @@ def as_column(values: object, name: str = "texts") -> Column:
 
     `name` is what error messages call the argument.
     """
-    source = values if type(values) is list else as_source(values, name)
+    source = values if type(values) is list or type(values) is Column else as_source(values, name)
     if type(source) is Column:
         return source
     return kernels.column.from_objects(source, _missing_check(name))  # type: ignore[arg-type]
 
 
-def as_source(values: object, name: str) -> Source:
+def as_source(values: Any, name: str) -> Source:
     """Return `values` in a form that has a length and that `read_part` takes."""
-    if type(values) is list or type(values) is tuple or isinstance(values, Column):
-        return values
-    values = _unwrap_pandas(values)
-    if type(values) is np.ndarray and values.ndim == 1:
+    kind: type = type(values)
+    if kind is list or kind is tuple or kind is Column:
+        return values  # type: ignore[no-any-return]
+    if kind is np.ndarray and values.ndim == 1:
         return values.tolist()  # type: ignore[no-any-return]
-    _check_shape(values, name)
-    if _exports_arrow(values) and (column := kernels.column.from_arrow(values)) is not None:
-        return column
-    return _as_objects(values, name)
+    if _is_from_pandas(kind):
+        return _from_pandas(values, name)
+    column = kernels.column.from_arrow(values)
+    return _as_objects(values, name) if column is None else column
 
 
 def read_part(source: Source, name: str, start: int, stop: int) -> Column:
@@ -101,39 +101,33 @@ def _check_shape(values: object, name: str) -> None:
         raise TypeError(f"{name} must be one column of strings, not a {kind} of shape {shape}")
 
 
-def _exports_arrow(values: object) -> bool:
-    return hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__")
-
-
 @lru_cache(maxsize=64)
 def _is_from_pandas(kind: type) -> bool:
     return any(base.__module__.partition(".")[0] == "pandas" for base in kind.__mro__)
 
 
-def _unwrap_pandas(values: Any) -> Any:
-    """Return the storage of a pandas column, whose own Arrow export converts and may fail."""
-    kind: type = type(values)
-    if not _is_from_pandas(kind):
-        return values
+def _from_pandas(values: Any, name: str) -> Source:
+    """Read the storage of a pandas column, whose own Arrow export converts and may fail."""
+    if getattr(values, "dtype", None) is _OBJECTS:
+        return values.tolist()  # type: ignore[no-any-return]
     pandas = sys.modules["pandas"]
     if isinstance(values, (pandas.Series, pandas.Index)):
-        values = values.values if values.dtype == _OBJECTS else values.array
-        if isinstance(values, np.ndarray):
-            return values
+        values = values.array
     if isinstance(values, pandas.arrays.ArrowExtensionArray):
-        return values.__arrow_array__()
+        return as_source(values.__arrow_array__(), name)
     if isinstance(values, pandas.api.extensions.ExtensionArray):
-        return np.asarray(values, dtype=object)
-    return values
+        values = np.asarray(values, dtype=object)
+    return _as_objects(values, name)
 
 
-def _as_objects(values: Any, name: str) -> Sequence[object]:
+def _as_objects(values: Any, name: str) -> Source:
+    _check_shape(values, name)
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(values, method):
             return getattr(values, method)()  # type: ignore[no-any-return]
-    if _exports_arrow(values):
+    if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
         pyarrow = require("pyarrow", f"reading a {type(values).__name__}")
-        return pyarrow.chunked_array(values).to_pylist()  # type: ignore[no-any-return]
+        return as_source(pyarrow.chunked_array(values), name)
     if not isinstance(values, Iterable):
         raise TypeError(f"{name} must be a column of strings, not {type(values).__name__}")
     return list(values)

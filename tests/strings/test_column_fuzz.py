@@ -10,8 +10,6 @@ from string_samples import DISTANCES, MEASURES, expected_similarity
 from textsim import distance_matrix, distances, similarities
 from textsim._columns import as_column
 
-pytestmark = pytest.mark.compiled
-
 GOOD = [
     character.encode("utf-8", "surrogatepass")
     for character in "ab\0\x7f\x80é\u07ff\u0800\u0e01語\ud800\uffff\U00010000\U0001f375\U0010ffff"
@@ -78,12 +76,20 @@ def any_layout(rng, rows):
     return pa.chunked_array([array[:cut], array[cut:]]) if rng.random() < 0.5 else array
 
 
+def test_each_back_end_reads_stray_bytes_alike(fuzz_rounds):
+    for rng in fuzz_rounds(60):
+        rows = random_rows(rng, 40)
+        assert as_column(any_layout(rng, rows)).to_list() == [
+            None if row is None else decoded(row) for row in rows
+        ]
+
+
+@pytest.mark.compiled
 def test_any_bytes_are_scored_as_their_decoded_text(fuzz_rounds):
     for rng in fuzz_rounds(150):
         rows = [random_rows(rng, 40) for _ in range(2)]
         left, right = (any_layout(rng, side) for side in rows)
         a, b = ([None if row is None else decoded(row) for row in side] for side in rows)
-        assert as_column(left).to_list() == a
         assert as_column(left).lengths().tolist() == [len(text or "") for text in a]
         assert distances(left, a).sum() == distances(b, right).sum() == 0
 
@@ -98,6 +104,7 @@ def test_any_bytes_are_scored_as_their_decoded_text(fuzz_rounds):
         assert distance_matrix(left, right).tolist() == expected
 
 
+@pytest.mark.compiled
 def test_damaged_views_and_offsets_are_refused_or_read_inside_their_buffers(fuzz_rounds):
     outcomes = set()
     for rng in fuzz_rounds(500):

@@ -6,7 +6,8 @@ from itertools import combinations
 import pytest
 
 from textsim._columns import as_column
-from textsim.strings.ignore import IGNORABLE, _may_compose, _rules, apply_ignore, check_ignore
+from textsim.strings import ignore as ignore_module
+from textsim.strings.ignore import IGNORABLE, _may_compose, _Rules, apply_ignore, check_ignore
 
 EVERY_CHOICE = [names for size in range(1, 6) for names in combinations(IGNORABLE, size)]
 
@@ -50,14 +51,35 @@ def test_names_may_come_in_any_order_and_form():
 
 
 def test_many_words_are_sorted():
-    words = [str(number * 7919 % 1000) for number in range(1000)]
-    for count in (127, 128, 129, 1000):
+    words = [
+        "a shared start"[: number % 15].replace(" ", "\0") + str(number * 7919 % 70) for number in range(1000)
+    ]
+    for count in (15, 16, 17, 32, 33, 127, 128, 129, 1000):
         assert cleaned([" ".join(words[:count])], "order") == [" ".join(sorted(words[:count]))]
+
+
+def defined(text, names):
+    text = _Rules(names).clean(text)
+    if "order" in names:
+        return " ".join(sorted(text.split()))
+    return " ".join(text.split()) if "spacing" in names else text
+
+
+@pytest.mark.compiled
+def test_a_text_of_many_stretches():
+    text = "Ab  é" * 1_000_000
+    assert cleaned([text, None, text + "\u0301"], "case, spacing") == [
+        defined(text, ("case", "spacing")),
+        None,
+        defined(text + "\u0301", ("case", "spacing")),
+    ]
+    assert cleaned(["E\u0301", None, "E", None] * 100_000, "case") == ["é", None, "e", None] * 100_000
 
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("names", EVERY_CHOICE, ids="+".join)
-def test_kernel_agrees_with_the_definition(names):
+def test_kernel_agrees_with_the_definition(names, monkeypatch):
+    monkeypatch.setattr(ignore_module, "_PIECE", 2)
     pa = pytest.importorskip("pyarrow")
     rng = random.Random(1)
     alphabet = (
@@ -65,7 +87,7 @@ def test_kernel_agrees_with_the_definition(names):
         "か\u3099ᄒ\u1161\u11ab하न\u093c\u094d\u093f\u0958ெ\u0bbeน\u0e38\u0e49ا\u0653\u064e\u0651\u0f73\u0f71"
     )
     texts = ["".join(rng.choices(alphabet, k=rng.randrange(7))) for _ in range(4000)]
-    expected = list(map(_rules(names).clean, texts))
+    expected = [defined(text, names) for text in texts]
     assert cleaned(texts, names) == expected
     assert cleaned(pa.array(texts), names) == expected
 

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Callable, Iterable
 
 from textsim._fallback.column import Column
 
 
-def clean(
-    column: Column,
-    clean_text: Callable[[str], str],
-    table: NDArray[np.uint64],
-    describe: Callable[[str], tuple[str | None, int, int]],
-    split_words: bool,
-    sort_words: bool,
-) -> Column:
-    """Return `clean_text` of each string. The other arguments only let the compiled kernel do it faster."""
-    return Column([None if text is None else clean_text(text) for text in column])
+class Cleaner:
+    """`clean_characters` gives a text's cleaned pieces. `describe` only lets the kernel do that faster."""
+
+    def __init__(
+        self,
+        clean_characters: Callable[[str], Iterable[str]],
+        describe: Callable[[str], tuple[str | None, int, int]],
+        split_words: bool,
+        sort_words: bool,
+    ) -> None:
+        self._clean_characters = clean_characters
+        self._splits, self._sorts = split_words, sort_words
+
+    def clean(self, column: Column, check: Callable[[], object] | None = None) -> Column:
+        """The kernel calls `check` now and then, which may raise to stop it."""
+        return Column([None if text is None else self._clean_text(text) for text in column])
+
+    def _clean_text(self, text: str) -> str:
+        text = "".join(self._clean_characters(text))
+        if self._sorts:
+            return " ".join(sorted(text.split()))
+        return " ".join(text.split()) if self._splits else text

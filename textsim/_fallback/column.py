@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
@@ -9,6 +10,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+# As surrogateescape leaves them: the three bytes of a surrogate, or one stray byte.
+_ESCAPED_BYTES = re.compile("\udced[\udca0-\udcbf][\udc80-\udcbf]|[\udc80-\udcff]")
 
 
 class Column:
@@ -79,8 +83,24 @@ def from_objects(
 
 
 def from_arrow(source: Any) -> Column | None:
-    """Read an exporter of Arrow strings in place, or return None to have it read as objects."""
-    return None
+    """Read an exporter of Arrow strings. Anything else gives None, and is read as objects.
+
+    The kernel reads any exporter, in place. Here only pyarrow's own arrays are read, for their stray bytes.
+    """
+    pyarrow = sys.modules.get("pyarrow")
+    if pyarrow is None or not isinstance(source, (pyarrow.Array, pyarrow.ChunkedArray)):
+        return None
+    has_keys = pyarrow.types.is_dictionary(source.type)
+    kind = source.type.value_type if has_keys else source.type
+    if kind not in (pyarrow.string(), pyarrow.large_string(), pyarrow.string_view()):
+        return None
+    rows: list[str | None] = []
+    for chunk in getattr(source, "chunks", [source]):
+        encoded = (chunk.dictionary if has_keys else chunk).cast(pyarrow.large_binary()).to_pylist()
+        if has_keys:
+            encoded = [None if key is None else encoded[key] for key in chunk.indices.to_pylist()]
+        rows += (None if data is None else _decode(data) for data in encoded)
+    return Column(rows)
 
 
 def from_utf8(
@@ -90,9 +110,17 @@ def from_utf8(
     encoded = bytes(data)
     return Column(
         [
-            None
-            if missing is not None and missing[row]
-            else encoded[start:stop].decode("utf-8", "surrogatepass")
+            None if missing is not None and missing[row] else _decode(encoded[start:stop])
             for row, (start, stop) in enumerate(pairwise(offsets.tolist()))
         ]
     )
+
+
+def _decode(data: bytes) -> str:
+    """Surrogates are characters, and each byte that starts no character is one U+FFFD."""
+
+    def restore(escaped: re.Match[str]) -> str:
+        found = escaped[0].encode("utf-8", "surrogateescape")
+        return "\ufffd" if len(found) == 1 else found.decode("utf-8", "surrogatepass")
+
+    return _ESCAPED_BYTES.sub(restore, data.decode("utf-8", "surrogateescape"))

@@ -7,7 +7,7 @@ Texts are copied in whole vectors that end where they do, so a batch fills backw
 
 from libc.math cimport NAN
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t
-from libc.stdlib cimport calloc, free, malloc
+from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from textsim._kernels.ends cimport drop_common_ends
@@ -32,8 +32,9 @@ from textsim._kernels.lanes cimport (
     words_for,
 )
 from textsim._kernels.measures cimport JARO_WINKLER
+from textsim._kernels.memory cimport resize, zeroed
 from textsim._kernels.padded cimport PADDED_SPAN, PADDING, last_are_ascii
-from textsim._kernels.scratch cimport A_POINTS, WIDENED, Buffer, out_of_memory, spend
+from textsim._kernels.scratch cimport A_POINTS, WIDENED, Buffer, spend
 from textsim._kernels.text cimport LATIN1, MISSING, UTF8, Text, point_at, text_after
 from textsim._kernels.widths cimport fix_widths, widen
 
@@ -78,7 +79,7 @@ cdef inline void free_batches(Batches* batches) noexcept nogil:
         batch = batches.newest
         batches.newest = batch.older
         free(batch)
-    for width in range(3):
+    for width in range(3 if batches.job.level else 0):
         for words in range(MOST_WORDS):
             free(batches.by_shape[width][words])
     free(batches.work.data)
@@ -88,11 +89,10 @@ cdef inline Batch* new_batch(Batches* batches, int width, int words, int columns
     cdef Batch*** by_length = &batches.by_shape[width >> 1][words - 1]
     cdef int stride = LANE_ROWS * words * width + (columns * width + 15 & -16)
     if by_length[0] == NULL:
-        by_length[0] = <Batch**>calloc(LONGEST + 1, sizeof(Batch*))
+        by_length[0] = <Batch**>zeroed(LONGEST + 1, sizeof(Batch*))
     cdef size_t size = sizeof(Batch) + PADDED_SPAN + LANES * stride
-    cdef Batch* batch = NULL if by_length[0] == NULL else <Batch*>malloc(size)
-    if batch == NULL:
-        out_of_memory()
+    cdef Batch* batch = NULL
+    resize(&batch, size)
     memset(batch, 0, sizeof(Batch))
     batch.older, batches.newest = batches.newest, batch
     batch.width, batch.words, batch.columns, batch.stride = width, words, columns, stride

@@ -1,24 +1,25 @@
 """Cleans a column of strings a character at a time, into UTF-8.
 
 A table says what each code point becomes; Python is asked once for each that it lacks. The table also
-tells when a character's fate depends on its neighbours, and such a string goes to Python whole.
+tells when a character's fate depends on its neighbours, and the characters of such a string go to Python.
 
 Invariant: an entry is 0 or final, so calls that share a table cannot disturb each other.
 """
 
-from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE, PyByteArray_Resize
-from cpython.exc cimport PyErr_CheckSignals
-from cpython.unicode cimport PyUnicode_FromOrdinal
+cimport cython
+from cpython.object cimport PyObject
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
 
-from textsim._kernels.column cimport Column
+from textsim._kernels.column cimport Column, utf8_column
+from textsim._kernels.memory cimport resize, zeroed
+from textsim._kernels.padded cimport PADDING
+from textsim._kernels.scratch cimport Buffer, check_for_stop, room
 from textsim._kernels.text cimport MISSING, UCS2, UCS4, UTF8, Text
 from textsim._kernels.utf8 cimport decode
-
-import numpy as np
-
-from textsim._kernels.column import from_utf8
+from textsim._kernels.word_order cimport sort_words
 
 # A table entry: up to four bytes of UTF-8, then fields that start at these bits.
 cdef enum:
@@ -26,171 +27,221 @@ cdef enum:
     STARTS_CLASH_AT = 40
     ENDS_CLASH_AT = 48
     IS_SPACE_AT = 56
-    IS_HARD_AT = 57
+    IS_EASY_AT = 57
 
 cdef enum:
+    HARD_ENTRY = 1
     CODE_POINTS = 0x110000
     ENTRY_BYTES = 4
-    MOST_SORTED_WORDS = 128  # insertion sort is quadratic
-    ROWS_AT_ONCE = 256
-    BYTES_BETWEEN_PAUSES = 1 << 21
-    HARD = -1
+    ROWS_AT_ONCE = 32
+    STRETCH = 1 << 22  # characters between looks for Ctrl-C
+    HELD_STRETCH = 1 << 18
 
 ctypedef fused Unit:
     uint8_t
     uint16_t
     uint32_t
 
-cdef struct Word:
-    const uint8_t* data
-    Py_ssize_t size
+
+@cython.final
+cdef class _Cleaned:
+    """The buffers of a column in the making."""
+
+    cdef Buffer data
+    cdef Buffer spares[2]
+    cdef int64_t* offsets
+    cdef uint8_t* valid
+    cdef Py_ssize_t rows, used  # so far
+    cdef Py_ssize_t next_check
+    cdef PyObject* check
+    cdef bint any_missing
+
+    def __dealloc__(self):
+        free(self.data.data)
+        free(self.spares[0].data)
+        free(self.spares[1].data)
+        free(self.offsets)
+
+    cdef int open(self, Py_ssize_t count) except -1:
+        resize(&self.offsets, (count + 1) * sizeof(int64_t) + count // 8 + 1)
+        self.valid = <uint8_t*>memset(self.offsets + count + 1, 0xFF, count // 8 + 1)
+        memset(room(&self.data, 512), 0, PADDING)
+        self.offsets[0] = self.used = PADDING
+        self.next_check = STRETCH
+        return 0
+
+    cdef inline uint8_t* room_for(self, Py_ssize_t size) except NULL nogil:
+        return <uint8_t*>room(&self.data, self.used + size) + self.used
+
+    cdef inline Py_ssize_t progress(self) noexcept nogil:
+        return self.rows + self.used
+
+    cdef Column close(self):
+        free(self.spares[0].data)
+        free(self.spares[1].data)
+        memset(self.spares, 0, sizeof(self.spares))
+        resize(&self.data.data, self.used)
+        cdef const uint8_t* valid = self.valid if self.any_missing else NULL
+        return utf8_column(self, self.rows, valid, self.offsets, <const uint8_t*>self.data.data)
 
 
-cdef uint64_t _learn(uint32_t point, describe, bint split_words) except 0:
-    cleaned, starts, ends = describe(PyUnicode_FromOrdinal(point))
-    if cleaned is None:
-        return 1ULL << IS_HARD_AT
-    cdef bint is_space = split_words and cleaned.isspace()
-    cdef bytes encoded = b" " if is_space else cleaned.encode("utf-8", "surrogatepass")
-    if len(encoded) > ENTRY_BYTES:
-        return 1ULL << IS_HARD_AT
-    cdef uint32_t packed = 0
-    memcpy(&packed, <const char*>encoded, len(encoded))
-    return (
-        packed
-        | <uint64_t>len(encoded) << SIZE_AT
-        | <uint64_t>starts << STARTS_CLASH_AT
-        | <uint64_t>ends << ENDS_CLASH_AT
-        | <uint64_t>is_space << IS_SPACE_AT
-    )
-
-
-cdef inline Py_ssize_t _translate(
-    const Unit* units,
-    Py_ssize_t size,
-    bint is_utf8,
-    uint64_t* table,
-    describe,
-    bint split_words,
-    uint8_t* out,
-) except -2:
-    """Write the cleaned text and return its size in bytes, or HARD."""
-    cdef Py_ssize_t at = 0, used = 0
+cdef inline bint _translate(
+    const Unit* units, Py_ssize_t size, bint is_utf8, const uint64_t* table, _Cleaned cleaned
+) except -1 nogil:
+    """Add the text's characters, unless one of them is hard or not in the table."""
+    cdef uint8_t* start = cleaned.room_for(ENTRY_BYTES * size)
+    cdef uint8_t* out = start
+    cdef Py_ssize_t at = 0, stop
     cdef uint32_t point, packed
-    cdef uint64_t entry, previous = 1ULL << IS_SPACE_AT, seen = 0, clashes = 0
-    while at < size:
-        point = units[at]
-        if is_utf8 and point >= 0x80:
-            point = decode(<const uint8_t*>units, size, &at)
+    cdef uint64_t entry, previous = 1ULL << IS_SPACE_AT, common = 1ULL << IS_EASY_AT, clashes = 0
+    while True:
+        stop = min(size, at + STRETCH)
+        while at < stop:
+            point = units[at]
+            if is_utf8 and point >= 0x80:
+                point = decode(<const uint8_t*>units, size, &at)
+            else:
+                at += 1
+            entry = table[point]
+            packed = <uint32_t>entry
+            memcpy(out, &packed, ENTRY_BYTES)
+            # A space after a space is written over.
+            out += <uint8_t>(entry >> SIZE_AT) - ((entry & previous) >> IS_SPACE_AT & 1)
+            clashes |= previous >> STARTS_CLASH_AT & entry >> ENDS_CLASH_AT
+            common &= entry
+            previous = entry
+        if not common or <uint8_t>clashes:
+            return False
+        if at == size:
+            cleaned.used += out - start
+            return True
+        check_for_stop(cleaned.check)
+
+
+@cython.final
+cdef class Cleaner:
+    cdef uint64_t* table  # only the pages of the scripts in use are ever touched
+    cdef object clean_characters, describe
+    cdef bint splits, sorts
+
+    def __cinit__(self, clean_characters, describe, bint split_words, bint sort_words):
+        self.table = <uint64_t*>zeroed(CODE_POINTS, sizeof(uint64_t))
+        self.clean_characters, self.describe = clean_characters, describe
+        self.splits, self.sorts = split_words or sort_words, sort_words
+
+    def __dealloc__(self):
+        free(self.table)
+
+    def clean(self, Column column not None, check=None):
+        cdef _Cleaned cleaned = _Cleaned.__new__(_Cleaned)
+        cdef Py_ssize_t enough
+        cleaned.open(column.count)
+        cleaned.check = NULL if check is None else <PyObject*>check
+        while cleaned.rows < column.count:
+            with nogil:
+                self.add_easy_rows(column, cleaned, PY_SSIZE_T_MAX)
+            # Hard rows tend to come together, and to take the GIL back for each would be slow.
+            enough = cleaned.progress() + HELD_STRETCH
+            while cleaned.rows < column.count and cleaned.progress() < enough:
+                self.add_hard_row(column, cleaned)
+                self.add_easy_rows(column, cleaned, enough)
+        return cleaned.close()
+
+    cdef int add_easy_rows(self, Column column, _Cleaned cleaned, Py_ssize_t enough) except -1 nogil:
+        cdef Text[ROWS_AT_ONCE] texts
+        cdef Py_ssize_t i, count
+        while cleaned.rows < column.count:
+            count = min(<Py_ssize_t>ROWS_AT_ONCE, column.count - cleaned.rows)
+            column.texts(cleaned.rows, count, texts)
+            for i in range(count):
+                if cleaned.progress() >= enough or not self.add_easy_row(texts + i, cleaned):
+                    return 0
+        return 0
+
+    cdef inline bint add_easy_row(self, const Text* text, _Cleaned cleaned) except -1 nogil:
+        cdef bint is_easy = True
+        if text.kind == MISSING:
+            cleaned.valid[cleaned.rows >> 3] ^= 1 << (cleaned.rows & 7)
+            cleaned.any_missing = True
+        elif text.kind == UCS4:
+            is_easy = _translate(<const uint32_t*>text.data, text.size, False, self.table, cleaned)
+        elif text.kind == UCS2:
+            is_easy = _translate(<const uint16_t*>text.data, text.size, False, self.table, cleaned)
         else:
-            at += 1
-        entry = table[point]
-        if entry == 0:
-            entry = table[point] = _learn(point, describe, split_words)
-        packed = <uint32_t>entry
-        memcpy(out + used, &packed, ENTRY_BYTES)
-        # A space after a space is written over.
-        used += <uint8_t>(entry >> SIZE_AT) - ((entry & previous) >> IS_SPACE_AT & 1)
-        clashes |= previous >> STARTS_CLASH_AT & entry >> ENDS_CLASH_AT
-        seen |= entry
-        previous = entry
-    if seen >> IS_HARD_AT or <uint8_t>clashes:
-        return HARD
-    return used - (previous >> IS_SPACE_AT) if used else 0
+            is_easy = _translate(<const uint8_t*>text.data, text.size, text.kind == UTF8, self.table, cleaned)
+        if is_easy:
+            self.end_row(cleaned)
+        return is_easy
 
+    cdef int add_hard_row(self, Column column, _Cleaned cleaned) except -1:
+        cdef Text text = column.text(cleaned.rows)
+        cdef str string = column[cleaned.rows]
+        if self.learn(string, cleaned.check) and self.add_easy_row(&text, cleaned):
+            return 0
+        for piece in self.clean_characters(string):
+            self.add_piece(piece.encode("utf-8", "surrogatepass"), cleaned)
+            check_for_stop(cleaned.check)
+        return self.end_row(cleaned)
 
-cdef inline Py_ssize_t _translate_text(
-    Text text, uint64_t* table, describe, bint split_words, uint8_t* out
-) except -2:
-    if text.kind == UCS4:
-        return _translate(<const uint32_t*>text.data, text.size, False, table, describe, split_words, out)
-    if text.kind == UCS2:
-        return _translate(<const uint16_t*>text.data, text.size, False, table, describe, split_words, out)
-    if text.kind == UTF8:
-        return _translate(<const uint8_t*>text.data, text.size, True, table, describe, split_words, out)
-    return _translate(<const uint8_t*>text.data, text.size, False, table, describe, split_words, out)
+    cdef int add_piece(self, bytes piece, _Cleaned cleaned) except -1:
+        cdef const uint8_t* data = piece
+        cdef Py_ssize_t at = 0, start, size = len(piece), used = cleaned.used
+        cdef uint8_t* out = cleaned.room_for(size) - used
+        cdef Py_UCS4 point
+        while at < size:
+            start = at
+            point = decode(data, size, &at)
+            if not (self.splits and point.isspace()):
+                memcpy(out + used, data + start, at - start)
+                used += at - start
+            elif used > cleaned.offsets[cleaned.rows] and out[used - 1] != b" ":
+                out[used] = b" "
+                used += 1
+        cleaned.used = used
+        return 0
 
+    cdef inline int end_row(self, _Cleaned cleaned) except -1 nogil:
+        cdef Py_ssize_t start = cleaned.offsets[cleaned.rows]
+        cdef uint8_t* data = <uint8_t*>cleaned.data.data
+        if self.splits and cleaned.used > start:
+            cleaned.used -= data[cleaned.used - 1] == b" "
+            if self.sorts:
+                sort_words(data + start, cleaned.used - start, cleaned.spares, cleaned.check)
+        cleaned.rows += 1
+        cleaned.offsets[cleaned.rows] = cleaned.used
+        if cleaned.progress() > cleaned.next_check:
+            cleaned.next_check = cleaned.progress() + STRETCH // 4
+            check_for_stop(cleaned.check)
+        return 0
 
-cdef inline bint _sorts_before(Word a, Word b) noexcept:
-    cdef Py_ssize_t i
-    for i in range(min(a.size, b.size)):
-        if a.data[i] != b.data[i]:
-            return a.data[i] < b.data[i]
-    return a.size < b.size
+    cdef bint learn(self, str string, PyObject* check) except -1:
+        """Put the string's characters in the table, up to the first hard one. Return whether none is."""
+        cdef Py_ssize_t i
+        cdef Py_UCS4 point
+        for i, point in enumerate(string):
+            if not self.table[<uint32_t>point]:
+                self.table[<uint32_t>point] = self.entry_of(point)
+            if self.table[<uint32_t>point] == HARD_ENTRY:
+                return False
+            if not i + 1 & STRETCH - 1:
+                check_for_stop(check)
+        return True
 
-
-cdef Py_ssize_t _sort_words(uint8_t* text, Py_ssize_t size) noexcept:
-    """Sort single-spaced words in place, using as much room again after them. Return `size` or HARD."""
-    cdef Word[MOST_SORTED_WORDS] words
-    cdef Word word
-    cdef Py_ssize_t count = 0, at = 0, place
-    cdef uint8_t* copy = <uint8_t*>memcpy(text + size + 1, text, size)
-    copy[size] = b" "
-    while at < size:
-        if count == MOST_SORTED_WORDS:
-            return HARD
-        word = Word(copy + at, 0)
-        while word.data[word.size] != b" ":
-            word.size += 1
-        at += word.size + 1
-        place = count
-        while place and _sorts_before(word, words[place - 1]):
-            words[place] = words[place - 1]
-            place -= 1
-        words[place] = word
-        count += 1
-    if count > 1:
-        for place in range(count):
-            memcpy(text, words[place].data, words[place].size + 1)
-            text += words[place].size + 1
-    return size
-
-
-cdef inline uint8_t* _room(bytearray data, Py_ssize_t used, Py_ssize_t more) except NULL:
-    if used + more > PyByteArray_GET_SIZE(data):
-        PyByteArray_Resize(data, 2 * used + more)
-    return <uint8_t*>PyByteArray_AS_STRING(data) + used
-
-
-def clean(
-    Column column not None,
-    clean_text,
-    uint64_t[::1] table not None,
-    describe,
-    bint split_words,
-    bint sort_words,
-):
-    if table.shape[0] != CODE_POINTS:
-        raise ValueError("the table must have an entry for each code point")
-    offsets = np.empty(column.count + 1, np.int64)
-    cdef int64_t[::1] ends = offsets
-    cdef bytearray data = bytearray(16)
-    cdef bytes encoded
-    cdef Text[ROWS_AT_ONCE] texts
-    cdef Text text
-    cdef uint8_t* out
-    cdef Py_ssize_t row, size, used = 0, next_pause = BYTES_BETWEEN_PAUSES
-    cdef bint any_missing = False
-    ends[0] = 0
-    for row in range(column.count):
-        if row % ROWS_AT_ONCE == 0:
-            column.texts(row, min(ROWS_AT_ONCE, column.count - row), texts)
-        text = texts[row % ROWS_AT_ONCE]
-        out = _room(data, used, (1 + sort_words) * (ENTRY_BYTES * text.size + 1))
-        any_missing |= text.kind == MISSING
-        size = _translate_text(text, &table[0], describe, split_words, out)
-        if sort_words and size > 0:
-            size = _sort_words(out, size)
-        if size == HARD:
-            encoded = clean_text(column[row]).encode("utf-8", "surrogatepass")
-            size = len(encoded)
-            memcpy(_room(data, used, size), <const char*>encoded, size)
-        used += size
-        ends[row + 1] = used
-        if used > next_pause:
-            next_pause = used + BYTES_BETWEEN_PAUSES
-            with nogil:  # other threads get a turn
-                pass
-            PyErr_CheckSignals()
-    PyByteArray_Resize(data, used)
-    return from_utf8(np.frombuffer(data, np.uint8), offsets, column.missing() if any_missing else None)
+    cdef uint64_t entry_of(self, Py_UCS4 point) except 0:
+        cleaned, starts, ends = self.describe(point)
+        if cleaned is None:
+            return HARD_ENTRY
+        cdef bint is_space = self.splits and cleaned.isspace()
+        cdef bytes encoded = b" " if is_space else cleaned.encode("utf-8", "surrogatepass")
+        if len(encoded) > ENTRY_BYTES:
+            return HARD_ENTRY
+        cdef uint32_t packed = 0
+        memcpy(&packed, <const char*>encoded, len(encoded))
+        return (
+            packed
+            | <uint64_t>len(encoded) << SIZE_AT
+            | <uint64_t>starts << STARTS_CLASH_AT
+            | <uint64_t>ends << ENDS_CLASH_AT
+            | <uint64_t>is_space << IS_SPACE_AT
+            | 1ULL << IS_EASY_AT
+        )

@@ -5,17 +5,24 @@ the caller's list may be changed or dropped while threads read the column.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject
-from cpython.pycapsule cimport PyCapsule_GetPointer
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_DecodeASCII, PyUnicode_FromKindAndData
 from libc.stdint cimport int64_t, uint8_t, uint32_t
-from libc.string cimport memset, strchr, strcmp
 
-from textsim._kernels.arrow cimport ArrowArray, ArrowArrayStream, ArrowSchema, Layout, is_sound, read_texts
+from textsim._kernels.arrow cimport ArrowArray, Layout
+from textsim._kernels.arrow_chunks cimport (
+    Chunks,
+    add_chunk,
+    number_rows,
+    read_rows,
+    release_chunks,
+    take_array,
+    take_stream,
+)
 from textsim._kernels.simd cimport prefetch
 from textsim._kernels.text cimport (
     MISSING,
@@ -55,57 +62,20 @@ cdef class _References:
 
 
 @cython.final
-cdef class _Chunks:
-    cdef Chunk* items
-    cdef Py_ssize_t count, room
-    cdef object borrowed  # the owner of arrays that have no release callback
-    cdef const void* buffers[3]
+cdef class _Arrays:
+    cdef Chunks chunks
+    cdef object borrowed  # the owner of an array that has no release callback
+    cdef const void* buffers[3]  # of that array
 
     def __dealloc__(self):
-        cdef Py_ssize_t i
-        for i in range(self.count):
-            if self.items[i].array.release != NULL:
-                self.items[i].array.release(&self.items[i].array)
-        PyMem_Free(self.items)
+        release_chunks(&self.chunks)
 
-    cdef ArrowArray* append(self) except NULL:
-        """Return an empty array, which is ours to release once it is filled."""
-        cdef void* larger
-        if self.count == self.room:
-            larger = PyMem_Realloc(self.items, (2 * self.room + 1) * sizeof(Chunk))
-            if larger == NULL:
-                raise MemoryError()
-            self.items = <Chunk*>larger
-            self.room = 2 * self.room + 1
-        memset(&self.items[self.count], 0, sizeof(Chunk))
-        self.count += 1
-        return &self.items[self.count - 1].array
-
-    cdef Column column(self, Layout layout):
+    cdef Column column(self):
         cdef Column column = Column.__new__(Column)
-        cdef Py_ssize_t i
-        for i in range(self.count):
-            if not is_sound(&self.items[i].array, layout):
-                raise ValueError("the Arrow array is malformed: it points outside its own data")
-            self.items[i].start = column.count
-            column.count += self.items[i].array.length
+        column.count = number_rows(&self.chunks)
         column.owner = self
-        column.chunks = self.items
-        column.chunk_count = self.count
-        column.layout = layout
+        column.chunks = &self.chunks
         return column
-
-
-cdef inline const Chunk* _chunk_of(Column column, Py_ssize_t row) noexcept nogil:
-    """Return the last chunk that starts at or before `row`, which skips empty ones."""
-    cdef Py_ssize_t low = 0, high = column.chunk_count, middle
-    while high - low > 1:
-        middle = (low + high) >> 1
-        if column.chunks[middle].start <= row:
-            low = middle
-        else:
-            high = middle
-    return &column.chunks[low]
 
 
 cdef inline Text _string_text(PyObject* string) noexcept nogil:
@@ -144,21 +114,17 @@ cdef class Column:
             i = self.positions[i]
         if self.strings != NULL:
             return _string_text(self.strings[i])
-        i += self.first
-        cdef const Chunk* chunk = _chunk_of(self, i)
         cdef Text text
-        read_texts(&chunk.array, self.layout, i - chunk.start, 1, &text)
+        read_rows(self.chunks, self.first + i, 1, &text)
         return text
 
     cdef void texts(self, Py_ssize_t start, Py_ssize_t count, Text* out) noexcept nogil:
-        cdef Py_ssize_t i, row, stop = start + count, chunk_stop
-        cdef const Chunk* chunk
-        cdef Layout layout = self.layout
+        cdef Py_ssize_t i, row
         if self.positions != NULL:
             for i in range(count):
                 out[i] = self.text(start + i)
         elif self.strings != NULL:
-            for row in range(start, stop):
+            for row in range(start, start + count):
                 if row + AHEAD < self.count:
                     prefetch(self.strings[row + AHEAD])
                     prefetch(<char*>self.strings[row + AHEAD] + 64)
@@ -167,14 +133,7 @@ cdef class Column:
                 else:
                     out[row - start] = _string_text(self.strings[row])
         else:
-            start += self.first
-            stop += self.first
-            row = start
-            while row < stop:
-                chunk = _chunk_of(self, row)
-                chunk_stop = min(stop, chunk.start + chunk.array.length)
-                read_texts(&chunk.array, layout, row - chunk.start, chunk_stop - row, out + (row - start))
-                row = chunk_stop
+            read_rows(self.chunks, self.first + start, count, out)
 
     def __len__(self):
         return self.count
@@ -264,9 +223,7 @@ cdef Column _sharing(Column other, Py_ssize_t count):
     column.owner = other.owner
     column.strings = other.strings
     column.chunks = other.chunks
-    column.chunk_count = other.chunk_count
     column.first = other.first
-    column.layout = other.layout
     return column
 
 
@@ -313,93 +270,38 @@ def from_objects(items, check_missing, Py_ssize_t start=0, Py_ssize_t stop=PY_SS
     return column
 
 
-cdef Layout _layout_of(const ArrowSchema* schema) noexcept:
-    """Return how the schema stores strings; `strings` is 0 if it holds something else."""
-    cdef Layout layout = Layout(strings=0, keys=0)
-    if schema.dictionary != NULL:
-        if not schema.format[0] or schema.format[1] or not strchr(b"cCsSiIlL", schema.format[0]):
-            return layout
-        layout.keys = schema.format[0]
-        schema = schema.dictionary
-    if not (strcmp(schema.format, b"u") and strcmp(schema.format, b"U")):
-        layout.strings = schema.format[0]
-    elif not strcmp(schema.format, b"vu"):
-        layout.strings = b"v"
-    return layout
-
-
-cdef int _check_stream(ArrowArrayStream* stream, int status) except -1:
-    cdef const char* cause
-    if status:
-        cause = stream.get_last_error(stream)
-        reason = f"error {status}" if cause == NULL else cause.decode("utf-8", "replace")
-        raise ValueError(f"the Arrow stream could not be read: {reason}")
-    return 0
-
-
-cdef Column _read_stream(capsule):
-    cdef ArrowArrayStream* stream = <ArrowArrayStream*>PyCapsule_GetPointer(
-        capsule, b"arrow_array_stream"
-    )
-    cdef _Chunks chunks = _Chunks.__new__(_Chunks)
-    cdef ArrowSchema schema
-    cdef ArrowArray* array
-    if stream.release == NULL:
-        raise ValueError("the Arrow stream has been read already")
-    _check_stream(stream, stream.get_schema(stream, &schema))
-    cdef Layout layout = _layout_of(&schema)
-    schema.release(&schema)
-    if not layout.strings:
-        return None
-    while True:
-        array = chunks.append()
-        _check_stream(stream, stream.get_next(stream, array))
-        if array.release == NULL:
-            chunks.count -= 1
-            return chunks.column(layout)
-
-
-cdef Column _read_array(schema_capsule, capsule):
-    cdef ArrowSchema* schema = <ArrowSchema*>PyCapsule_GetPointer(schema_capsule, b"arrow_schema")
-    cdef ArrowArray* array = <ArrowArray*>PyCapsule_GetPointer(capsule, b"arrow_array")
-    if schema.release == NULL or array.release == NULL:
-        raise ValueError("the Arrow array has been read already")
-    cdef Layout layout = _layout_of(schema)
-    if not layout.strings:
-        return None
-    cdef _Chunks chunks = _Chunks.__new__(_Chunks)
-    chunks.append()[0] = array[0]
-    array.release = NULL  # moved
-    return chunks.column(layout)
-
-
 def from_arrow(source):
+    cdef _Arrays arrays = _Arrays.__new__(_Arrays)
     if hasattr(source, "__arrow_c_stream__"):
-        return _read_stream(source.__arrow_c_stream__())
-    schema, array = source.__arrow_c_array__()
-    return _read_array(schema, array)
+        return arrays.column() if take_stream(&arrays.chunks, source.__arrow_c_stream__()) else None
+    if hasattr(source, "__arrow_c_array__"):
+        schema, array = source.__arrow_c_array__()
+        return arrays.column() if take_array(&arrays.chunks, schema, array) else None
+    return None
 
 
-def from_utf8(
-    const uint8_t[::1] data not None, const int64_t[::1] offsets not None, missing=None
+cdef Column utf8_column(
+    owner, Py_ssize_t count, const uint8_t* valid, const int64_t* offsets, const uint8_t* data
 ):
+    cdef _Arrays arrays = _Arrays.__new__(_Arrays)
+    cdef ArrowArray* array = add_chunk(&arrays.chunks)
+    arrays.borrowed = owner
+    arrays.buffers[0], arrays.buffers[1], arrays.buffers[2] = valid, offsets, data
+    arrays.chunks.layout = Layout(strings=b"U", keys=0)
+    array.length, array.null_count, array.n_buffers, array.buffers = count, -1, 3, arrays.buffers
+    return arrays.column()
+
+
+def from_utf8(const uint8_t[::1] data not None, const int64_t[::1] offsets not None, missing=None):
     cdef Py_ssize_t count = offsets.shape[0] - 1
     if count < 0 or offsets[count] > data.shape[0]:
         raise ValueError("the offsets do not fit the data")
-    cdef _Chunks chunks = _Chunks.__new__(_Chunks)
     cdef const uint8_t[::1] valid = None
+    cdef const uint8_t* valid_bits = NULL
     if missing is not None and count:
         if len(missing) != count:
             raise ValueError("missing must have one entry for each string")
         valid = np.packbits(np.logical_not(missing), bitorder="little")
-        chunks.buffers[0] = &valid[0]
-    chunks.buffers[1] = &offsets[0]
-    if data.shape[0]:
-        chunks.buffers[2] = &data[0]
-    chunks.borrowed = (data, offsets, valid)
-    cdef ArrowArray* array = chunks.append()
-    array.length = count
-    array.null_count = -1
-    array.n_buffers = 3
-    array.buffers = chunks.buffers
-    return chunks.column(Layout(strings=b"U", keys=0))
+        valid_bits = &valid[0]
+    cdef const uint8_t* text = &data[0] if data.shape[0] else NULL
+    return utf8_column((data, offsets, valid), count, valid_bits, &offsets[0], text)

@@ -1,12 +1,12 @@
 """One thread's working memory for scoring strings, kept from pair to pair."""
 
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
 from libc.stdint cimport uint64_t
-from libc.stdlib cimport calloc, free
+from libc.stdlib cimport free
 from libc.string cimport memset
 
-from textsim._kernels.memory cimport reserve
+from textsim._kernels.memory cimport reserve, zeroed
+from textsim._kernels.signals cimport check_signals
 
 
 cdef extern from "simd.h" nogil:
@@ -53,15 +53,8 @@ cdef struct Scratch:
     PyObject* check  # optional and borrowed: called now and then, and may raise to stop the work
 
 
-cdef inline int out_of_memory() except -1 with gil:
-    raise MemoryError
-
-
 cdef inline Scratch* new_scratch() except NULL nogil:
-    cdef Scratch* scratch = <Scratch*>calloc(1, sizeof(Scratch))
-    if scratch == NULL:
-        out_of_memory()
-    return scratch
+    return <Scratch*>zeroed(1, sizeof(Scratch))
 
 
 cdef inline void free_scratch(Scratch* scratch) noexcept nogil:
@@ -94,11 +87,11 @@ cdef inline void* aligned_room(Buffer* buffer, Py_ssize_t size) except NULL nogi
     return start + (-<size_t>start & 63)
 
 
-cdef inline int check_for_stop(Scratch* scratch) except -1 with gil:
-    scratch.steps = 0
-    PyErr_CheckSignals()
-    if scratch.check != NULL:
-        (<object>scratch.check)()
+cdef inline int check_for_stop(PyObject* check) except -1 with gil:
+    """Only the main thread sees Ctrl-C. The others learn of it from `check`, if there is one."""
+    check_signals()
+    if check != NULL:
+        (<object>check)()
     return 0
 
 
@@ -106,5 +99,6 @@ cdef inline int spend(Scratch* scratch, Py_ssize_t steps) except -1 nogil:
     """Count work done, and raise if Ctrl-C has been pressed meanwhile."""
     scratch.steps += steps
     if scratch.steps > STEPS_BETWEEN_CHECKS:
-        check_for_stop(scratch)
+        scratch.steps = 0
+        check_for_stop(scratch.check)
     return 0

@@ -1,12 +1,10 @@
-"""What the column and matrix calls share: reading an argument, and running a kernel block by block."""
+"""What the column and matrix calls share: running a kernel block by block."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from textsim._columns import Column, as_column
 from textsim._parallel import map_blocks, worker_count
-from textsim.strings.ignore import apply_ignore
 
 BLOCK_SECONDS = 0.002
 
@@ -16,11 +14,6 @@ Check = Callable[[], None]
 
 class _Stopped(Exception):
     """Ends a block because another one failed."""
-
-
-def read_strings(values: object, name: str, rules: tuple[str, ...]) -> Column:
-    column = as_column((values,) if isinstance(values, str) else values, name)
-    return apply_ignore(column, rules) if rules else column
 
 
 def inline_check(workers: int | None) -> Check:

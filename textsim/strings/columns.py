@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from textsim._backend import kernels
-from textsim._columns import Column, Source, as_source, read_part, sample
+from textsim._columns import Column, Source, as_column, as_source, read_part, sample
 from textsim._parallel import worker_count
-from textsim.strings.blocks import BLOCK_SECONDS, Check, inline_check, read_strings, run_blocks
-from textsim.strings.ignore import Ignore, check_ignore
+from textsim.strings.blocks import BLOCK_SECONDS, Check, inline_check, run_blocks
+from textsim.strings.ignore import Ignore, check_ignore, cleaner_for
 from textsim.strings.measures import Measure, find_measure
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+    from textsim._fallback.cleanup import Cleaner
 
 _PAIR_SECONDS = 2e-8  # what a row costs beyond its scoring
 _FEW_ROWS = 4096  # are read at once
@@ -68,19 +71,22 @@ def _score_rows(
     workers: int | None,
     progress: bool,
 ) -> tuple[NDArray[Any], bool]:
-    rules = () if ignore is None else check_ignore(ignore)
+    cleaner = None if ignore is None else cleaner_for(check_ignore(ignore))
     one_left, one_right = isinstance(left, str), isinstance(right, str)
-    lefts = left if type(left) is list else as_source((left,) if one_left else left, "left")
-    rights = right if type(right) is list else as_source((right,) if one_right else right, "right")
+    lefts = left if type(left) is list else (left,) if one_left else as_source(left, "left")
+    rights = right if type(right) is list else (right,) if one_right else as_source(right, "right")
     total = len(rights if one_left else lefts)
     if total != len(rights) and not one_right:
         raise ValueError(f"left has {total:,} rows and right has {len(rights):,}; they must have as many")
     result = np.empty(total, dtype)
     if total <= _FEW_ROWS:
-        a, b = read_strings(lefts, "left", rules), read_strings(rights, "right", rules)
-        if kernels.rows.pair_cost(a, b) * total < BLOCK_SECONDS:
-            return result, kernels.rows.score_pairs(measure.code, a, b, result, inline_check(workers)) > 0
-    return result, _fill(result, lefts, rights, measure, rules, workers, progress)
+        lefts, rights = as_column(lefts, "left"), as_column(rights, "right")
+        if cleaner is not None:
+            lefts, rights, cleaner = cleaner.clean(lefts), cleaner.clean(rights), None
+        if kernels.rows.pair_cost(lefts, rights) * total < BLOCK_SECONDS:
+            missing = kernels.rows.score_pairs(measure.code, lefts, rights, result, inline_check(workers))
+            return result, missing > 0
+    return result, _fill(result, lefts, rights, measure, cleaner, workers, progress)
 
 
 def _fill(
@@ -88,19 +94,27 @@ def _fill(
     lefts: Source,
     rights: Source,
     measure: Measure,
-    rules: tuple[str, ...],
+    cleaner: Cleaner | None,
     workers: int | None,
     progress: bool,
 ) -> bool:
     """Score block by block, and tell whether any value was missing. A side of one row stands for all."""
     total = len(result)
-    shared = len(lefts) < total, len(rights) < total
 
-    def part(source: Source, is_shared: bool, name: str, start: int, stop: int) -> Column:
-        return read_strings(source if is_shared else read_part(source, name, start, stop), name, rules)
+    def reader(source: Source, name: str) -> Callable[[int, int, Check], Column]:
+        def read(start: int, stop: int, check: Check | None) -> Column:
+            column = read_part(source, name, start, stop)
+            return column if cleaner is None else cleaner.clean(column, check)
+
+        if len(source) == total:
+            return read
+        only = read(0, 1, None)
+        return lambda start, stop, check: only
+
+    read_left, read_right = reader(lefts, "left"), reader(rights, "right")
 
     def score(start: int, stop: int, check: Check) -> int:
-        a, b = part(lefts, shared[0], "left", start, stop), part(rights, shared[1], "right", start, stop)
+        a, b = read_left(start, stop, check), read_right(start, stop, check)
         return kernels.rows.score_pairs(measure.code, a, b, result[start:stop], check)
 
     cost = _PAIR_SECONDS + kernels.rows.pair_cost(sample(lefts, _SAMPLES), sample(rights, _SAMPLES))

@@ -1,22 +1,24 @@
 """The `ignore=` rules: what to take out of strings before they are compared.
 
-`_Rules.clean` is their definition. The kernel reaches the same result a character at a time, from a table
-that is filled from that definition as characters are met, and hands back the strings that this cannot do.
+`_Rules.clean` defines those that change characters. The kernel reaches the same result a character at a
+time, from a table that is filled from that definition as characters are met, and hands back the strings
+that this cannot do. It also spaces and sorts the words.
 """
 
 from __future__ import annotations
 
-import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
-
-import numpy as np
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from textsim._backend import kernels
 from textsim._checks import check_choice
-from textsim._columns import Column
+
+if TYPE_CHECKING:
+    from textsim._columns import Column
+    from textsim._fallback.cleanup import Cleaner
 
 IGNORABLE = ("case", "accents", "punctuation", "order", "spacing")
 
@@ -27,40 +29,54 @@ Ignore = str | Iterable[str] | None
 _STACKED_MARKS = 1
 _ACCENTED_LETTER = 2
 
+_PIECE = 1 << 16  # characters that Python cleans in a few milliseconds, during which Ctrl-C has to wait
+
 
 def check_ignore(ignore: Ignore) -> tuple[str, ...]:
     """The rules in the order in which they apply, from a collection of names or one comma-separated text."""
-    if ignore is None or (type(ignore) is tuple and not ignore):
+    if ignore is None:
         return ()
-    if isinstance(ignore, str):
-        ignore = ignore.replace(",", " ").split()
-    elif not isinstance(ignore, Iterable):
-        raise TypeError(f"ignore must name some of {', '.join(IGNORABLE)}, not {ignore!r}")
-    named = [check_choice("ignore rule", name, IGNORABLE) for name in ignore]
+    try:
+        return _in_order(ignore if isinstance(ignore, str) else tuple(ignore))
+    except TypeError:
+        raise TypeError(f"ignore must name some of {', '.join(IGNORABLE)}, not {ignore!r}") from None
+
+
+@lru_cache(maxsize=256)
+def _in_order(names: str | tuple[str, ...]) -> tuple[str, ...]:
+    listed = names.replace(",", " ").split() if isinstance(names, str) else names
+    named = [check_choice("ignore rule", name, IGNORABLE) for name in listed]
     return tuple(name for name in IGNORABLE if name in named)
 
 
 def apply_ignore(column: Column, ignore: Ignore) -> Column:
     """The column in NFC form and cleaned by the rules; with no rule, the column as it is."""
-    names = check_ignore(ignore)
+    cleaner = cleaner_for(check_ignore(ignore))
+    return column if cleaner is None else cleaner.clean(column)
+
+
+@cache
+def cleaner_for(names: tuple[str, ...]) -> Cleaner | None:
+    """What cleans columns by the rules that `check_ignore` gave; None if there are none."""
     if not names:
-        return column
-    rules = _rules(names)
-    words = "order" in names or "spacing" in names
-    return kernels.cleanup.clean(column, rules.clean, rules.table, rules.describe, words, "order" in names)
+        return None
+    rules = _Rules(names)
+    return kernels.cleanup.Cleaner(rules.clean_pieces, rules.describe, "spacing" in names, "order" in names)
 
 
 class _Rules:
     def __init__(self, names: tuple[str, ...]) -> None:
         self.names = names
-        # The kernel's memory of `describe`. Only the pages of the scripts in use are ever touched.
-        self.table = np.zeros(sys.maxunicode + 1, np.uint64)
 
-    def clean(self, text: str) -> str:
-        text = self._clean_characters(text)
-        if "order" in self.names:
-            return " ".join(sorted(text.split()))
-        return " ".join(text.split()) if "spacing" in self.names else text
+    def clean_pieces(self, text: str) -> Iterator[str]:
+        """`clean`, with a long text cut before characters that do not depend on the one before."""
+        start = 0
+        while start < len(text):
+            stop = start + _PIECE
+            while stop < len(text) and (_is_mark(text[stop]) or _may_compose(text[stop])):
+                stop += 1
+            yield self.clean(text[start:stop])
+            start = stop
 
     def describe(self, character: str) -> tuple[str | None, int, int]:
         """What a character becomes (None if that depends on its neighbours), and the kinds of clash that
@@ -68,13 +84,13 @@ class _Rules:
         if _may_compose(character) or not unicodedata.is_normalized("NFC", character):
             return None, 0, 0
         starts = ends = _STACKED_MARKS if unicodedata.combining(character) else 0
-        cleaned = self._clean_characters(character)
+        cleaned = self.clean(character)
         if "accents" in self.names:
             starts |= _ACCENTED_LETTER if _bare_letter(cleaned[-1]) else 0
             ends |= _ACCENTED_LETTER if _is_mark(character) else 0
         return cleaned, starts, ends
 
-    def _clean_characters(self, text: str) -> str:
+    def clean(self, text: str) -> str:
         text = unicodedata.normalize("NFC", text)
         if "case" in self.names:
             # Unicode folds the Turkish İ to an i with a second dot.
@@ -82,9 +98,6 @@ class _Rules:
         if "accents" in self.names and not text.isascii():
             text = _drop_accents(text)
         return text.translate(_PUNCTUATION_TO_SPACE) if "punctuation" in self.names else text
-
-
-_rules = cache(_Rules)
 
 
 class _PunctuationToSpace(dict[int, int]):
@@ -129,9 +142,8 @@ def _may_compose(character: str) -> bool:
     """Whether NFC may join this character to one before it."""
     if "\u0300" <= character <= "\u036f" or "\u1160" <= character <= "\u11ff":  # accents, Hangul jamo
         return True
-    is_sign = (
-        _is_mark(character) or "\U00016d40" <= character <= "\U00016d7f"
-    )  # Kirat Rai's signs are letters
+    # Kirat Rai's signs are letters.
+    is_sign = _is_mark(character) or "\U00016d40" <= character <= "\U00016d7f"
     return is_sign and character in _second_halves(ord(character) >> 8)
 
 

@@ -9,14 +9,13 @@ import numpy as np
 
 from textsim._backend import kernels
 from textsim._checks import check_result_size
-from textsim.strings.blocks import BLOCK_SECONDS, Check, inline_check, read_strings, run_blocks
-from textsim.strings.ignore import Ignore, check_ignore
+from textsim._columns import Column, as_column
+from textsim.strings.blocks import BLOCK_SECONDS, Check, inline_check, run_blocks
+from textsim.strings.ignore import Ignore, check_ignore, cleaner_for
 from textsim.strings.measures import Measure, find_measure
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
-
-    from textsim._columns import Column
 
 # The kernel scores up to this many rows at once, against this many columns.
 _GROUP_ROWS = 256
@@ -83,9 +82,12 @@ def _score_matrix(
     progress: bool,
 ) -> NDArray[Any]:
     dtype, largest = _result_type(wanted, similarity)  # type: ignore[arg-type]
-    rules = () if ignore is None else check_ignore(ignore)
-    lefts = read_strings(left, "left", rules)
-    rights = lefts if right is None else read_strings(right, "right", rules)
+    cleaner = None if ignore is None else cleaner_for(check_ignore(ignore))
+    lefts = as_column((left,) if isinstance(left, str) else left, "left")
+    rights = lefts if right is None else as_column((right,) if isinstance(right, str) else right, "right")
+    if cleaner is not None:
+        lefts = cleaner.clean(lefts)
+        rights = lefts if right is None else cleaner.clean(rights)
     any_missing = lefts.has_missing() or rights.has_missing()
     height, width = len(lefts), len(rights)
     if height * width > _TILE_COLUMNS:

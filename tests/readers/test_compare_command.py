@@ -319,10 +319,28 @@ def test_a_file_on_both_sides_stays_where_it_is_singled_out(compare, call, pairs
 @pytest.mark.parametrize("measure", ["cosine", "phrase", "modified_cosine", "jaccard", "euclidean"])
 def test_a_file_does_not_match_its_saved_self(compare, measure):
     compare("old", "--save", "saved", "--measure", measure)
-    expected = compare("old/a", "--against", "old", "--measure", measure)[0]
-    assert compare("./old/a", "--against", "saved")[0] == expected
+    every_pair = compare("old", "--threshold", "0.01", "--measure", measure)[0]
+    assert compare("./old/a", "--against", "saved")[0] == [row for row in every_pair if row[0] == "a"]
+    assert compare("old", "--against", "saved", "--threshold", "0.01")[0] == every_pair
     Path("old/a").write_text("granite wall storm")
     assert "aa" in names(compare("old/a", "--against", "saved")[0])
+
+
+@pytest.mark.parametrize("header", ["id,text", "name,text"])
+@pytest.mark.parametrize("beside", [[], ["old/a"]], ids=["own ids", "full ids"])
+def test_a_row_does_not_match_its_saved_self(compare, header, beside):
+    def pairs(table, *more):
+        rows = compare(table, "--against", "saved", "--top", "1", *more)[0]
+        return sorted((left, right.removeprefix("t.csv:")) for left, right, _ in rows)
+
+    Path("t.csv").write_text(f"{header}\n1,rye flour\n2,rye flour\n3,ticket office\n4,salt dough\n")
+    compare("t.csv", *beside, "--save", "saved")
+    assert pairs("./t.csv") == [("1", "2")]
+    assert "already has" in compare("t.csv", "--against", "saved", "--save", "more", status=2)[1]
+    Path("other.csv").write_bytes(Path("t.csv").read_bytes())
+    assert pairs("other.csv") == [("1", "1"), ("2", "1"), ("3", "3"), ("4", "4")]
+    Path("t.csv").write_text(Path("t.csv").read_text().replace("salt", "sour") + "5,ticket office\n")
+    assert pairs("t.csv") == [("1", "2"), ("4", "4"), ("5", "3")]
 
 
 def test_saving_does_not_change_the_results_ids(compare):

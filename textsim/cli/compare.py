@@ -18,9 +18,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim.cli import INPUT_FAILED, options, scoring
 from textsim.cli.compare_inputs import Inputs, find_sides
+from textsim.cli.compare_selves import NO_SELF, saved_selves, without_selves
 from textsim.cli.output import Output, check_own_target, counted, note, show_progress
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id, id_array
@@ -91,10 +93,6 @@ def run(args: argparse.Namespace) -> int:
         new.read(args)
         old.read(args)
         indexed.add_to(corpus, indexed.ids)
-        if args.against and args.save:
-            new.check_unknown_to(corpus, new.full_ids)
-        if old.saved and (selves := new.remove_selves_from(corpus)):
-            note(f"Not compared with their own copies in {old.saved}: {_some(selves)}")
         if _has_work(args, corpus, new, failed=bool(new.failures or old.failures)):
             _compare(args, corpus, new, old, output)
     finally:
@@ -146,11 +144,20 @@ def _has_work(args: argparse.Namespace, corpus: Corpus, new: Inputs, failed: boo
 
 
 def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, old: Inputs, output: Output) -> None:
-    matches = _find(args, corpus, new)
+    selves = saved_selves(new, corpus) if old.saved else np.full(len(new.ids), NO_SELF)
+    known = np.flatnonzero(selves != NO_SELF).tolist()
+    if args.against and args.save:
+        new.check_unknown_to(corpus, new.full_ids)
+        if known:
+            raise ValueError(f"{old.saved} already has {new.full_ids[known[0]]}; rename it or leave it out")
+    matches = _find(args, corpus, new, selves if known else None)
     reach = "above 0" if args.threshold is None else f"of {args.threshold:g} or more"
     result = counted(len(matches), "pair") if matches else f"no pair has a score {reach}"
     against = f" with {len(corpus):,}" if args.against else ""
     notes = [f"Compared {counted(matches.shape[0], 'document')}{against}: {result}."]
+    if known:
+        names = _some([new.ids[row] for row in known])
+        notes.append(f"Already in {old.saved}, and not matched with themselves unless changed: {names}")
     empty = corpus.empty
     if new.saved or old.saved:  # its own were named when it was saved
         empty = list(filter({*(old if args.against else new).ids}.__contains__, empty))
@@ -179,11 +186,13 @@ def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, old: Inputs,
         note(line)
 
 
-def _find(args: argparse.Namespace, corpus: Corpus, new: Inputs) -> Matches:
+def _find(args: argparse.Namespace, corpus: Corpus, new: Inputs, selves: NDArray[np.int64] | None) -> Matches:
     top = args.top or (DEFAULT_TOP if args.threshold is None else None)
     left_ids = right_ids = id_array(corpus.ids)
     if args.against:
-        found = corpus.search(new.contents, top, args.threshold, progress=show_progress()).positions
+        most = top and top + (selves is not None)
+        found = corpus.search(new.contents, most, args.threshold, progress=show_progress()).positions
+        found = found if selves is None else without_selves(found, selves, top)
         left_ids = id_array(new.ids)
     else:
         found = corpus.pairs(args.threshold, top, progress=show_progress()).positions

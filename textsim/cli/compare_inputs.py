@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
 _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
 _NEVER_TEXT_SUFFIXES = {".pdf", ".docx", ".odt"}  # Word does save HTML as .doc
-_SAME_TEXT = 1 - 1e-6
+
+Place = tuple[str, str | None]
+"""The identity of a file or URL, and the id of a row if it is a table."""
 
 
 def find_sides(args: argparse.Namespace) -> tuple[list[Source], list[Source]]:
@@ -62,6 +64,7 @@ class Inputs:
     contents: list[Document | str] = field(default_factory=list)
     failures: list[InputError] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    _origins: list[tuple[Source, Sequence[str | int | None]]] = field(default_factory=list)
 
     @classmethod
     def sorted_from(cls, args: argparse.Namespace, *sides: list[Source]) -> Iterator[Inputs]:
@@ -93,7 +96,7 @@ class Inputs:
         # Tables first: a mistyped column name should not wait for a folder to be read.
         for source in self.tables:
             try:
-                self._add_table(_load_table(source.name, args), args)
+                self._add_table(source, _load_table(source.name, args), args)
             except InputError as error:
                 self.failures.append(error)
         outcomes = read_many(self.files, args.encoding, args.workers, show_progress())
@@ -107,34 +110,18 @@ class Inputs:
                     note(f"{source.name} holds text or HTML, despite its name; a failed download, perhaps.")
                 self.ids.append(source.name)
                 self.contents.append(outcome)
+                self._origins.append((source, [None]))
 
-    def _add_table(self, table: Table, args: argparse.Namespace) -> None:
+    def _add_table(self, source: Source, table: Table, args: argparse.Namespace) -> None:
         texts = table.column(args.text_column or "text").texts.to_list()
         ids: Sequence[str | int] = _row_ids(table, args.id_column) or range(1, len(table) + 1)
         self.ids += ids if self._is_one_table else [f"{table.source}:{row_id}" for row_id in ids]
         self.contents += [text or "" for text in texts]
+        self._origins.append((source, ids))
 
-    def remove_selves_from(self, corpus: Corpus) -> list[str | int]:
-        """Take out of a saved corpus these very files, known by path and content; return their ids."""
-        paths = {source.name: source.identity for source in self.files}
-        endings = {Path(name).name for name in paths}
-        saved = {
-            os.path.realpath(name): name
-            for name in corpus.ids
-            if isinstance(name, str) and name.rpartition(os.sep)[2] in endings
-        }
-        suspects = [
-            (saved[paths[name]], content)
-            for name, content in zip(self.ids, self.contents, strict=True)
-            if isinstance(name, str) and paths.get(name) in saved
-        ]
-        if not suspects:
-            return []
-        same = corpus.search([content for _, content in suspects], threshold=_SAME_TEXT)
-        selves = [name for at, name, _ in same if name == suspects[at][0]]
-        for name in selves:
-            corpus.remove(name)
-        return selves
+    def places(self) -> Iterator[Place]:
+        for source, row_ids in self._origins:
+            yield from ((source.identity, None if row is None else str(row)) for row in row_ids)
 
     @staticmethod
     def check_unknown_to(corpus: Corpus, ids: list[str | int]) -> None:
@@ -146,6 +133,8 @@ class Inputs:
     def add_to(self, corpus: Corpus, ids: list[str | int]) -> None:
         self.check_unknown_to(corpus, ids)
         corpus.add_many(self.contents, ids, progress=show_progress())
+        if self._is_one_table and ids is self.ids and self.tables[0].name != "-":
+            corpus.source = self.tables[0].identity
 
 
 def _tables_among(sources: list[Source], args: argparse.Namespace) -> set[Source]:

@@ -79,6 +79,7 @@ class Corpus:
         self._ids = id_array([])  # of the first rows; the rest follow at the next question
         self._texts = KeptTexts({})
         self._added = 0
+        self.source: str | None = None  # the table whose rows the ids name, which `save` records
         self._current: Snapshot | None = None
         self.add_many(texts, ids, format=format, progress=progress)
 
@@ -290,7 +291,8 @@ class Corpus:
             self._settle()
             texts = self._texts if self._keep_text else None
             options = self._tokenizer, self._weighting, self._measure
-            sections = store.encode(store.Contents(*options, self.ids, self._added, self._counts, texts))
+            contents = store.Contents(*options, self.ids, self._added, self._counts, texts, self.source)
+            sections = store.encode(contents)
         store.write(path, sections)
 
     @classmethod
@@ -305,7 +307,7 @@ class Corpus:
             (), None, saved.tokenizer, saved.weighting, saved.measure, saved.texts is not None, workers
         )
         corpus._counts, corpus._rows, corpus._added = saved.counts, dict(zip(saved.ids, count())), saved.added
-        corpus._texts = saved.texts or corpus._texts
+        corpus._texts, corpus.source = saved.texts or corpus._texts, saved.source
         return corpus
 
     @property

@@ -48,6 +48,7 @@ class Contents(NamedTuple):
     added: int  # default ids count on from here
     counts: TermCounts
     texts: KeptTexts | None
+    source: str | None
 
 
 def is_saved_corpus(head: bytes) -> bool:
@@ -66,6 +67,7 @@ def encode(contents: Contents) -> list[NDArray[Any]]:
         "measure": contents.measure,
         "keep_text": contents.texts is not None,
         "added": contents.added,
+        "source": contents.source,
         "ids": contents.ids,
         "terms": contents.counts.names,
     }
@@ -183,7 +185,8 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     _require(len(counts.vocabulary) == len(names), "a term is listed twice")
     texts = _decode_texts(ids, *sections[5:]) if header["keep_text"] else None
     added = check_count("added", header["added"], 0)
-    contents = Contents(tokenizer, weighting, measure, ids, added, counts, texts)
+    _require(isinstance(source := header.get("source"), str | None), "the source is not a string")
+    contents = Contents(tokenizer, weighting, measure, ids, added, counts, texts, source)
     return contents, list(map(str, header["tokenizer"]["filters"]))
 
 

@@ -164,8 +164,20 @@ def test_several_threads_may_search_at_once():
     words = random_words(5000, 7)
     index = StringIndex(words, ignore="case")
     batches = [random.Random(seed).sample(words, 200) for seed in range(16)]
-    with ThreadPoolExecutor(4) as pool:
-        assert list(map(rows, pool.map(index.search, batches))) == [rows(index.search(b)) for b in batches]
+    expected = [rows(StringIndex(words).search(batch)) for batch in batches]
+    with ThreadPoolExecutor(4) as pool:  # the first few all want the tables built
+        assert list(map(rows, pool.map(index.search, batches))) == expected
+
+
+@pytest.mark.compiled
+def test_tables_are_built_once_they_would_have_paid():
+    words = random_words(20_000, 9)
+    index = StringIndex(words)
+    built = []
+    for position in range(30):
+        assert rows(index.search(words[position], k=1)) == [(0, position, 1.0)]
+        built.append(index._index.tables is not None)
+    assert not any(built[:2]) and built[-1]
 
 
 @pytest.mark.compiled

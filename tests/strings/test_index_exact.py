@@ -101,14 +101,27 @@ def some_limits(rng, brute, measure):
     return limits if COMPILED else rng.sample(limits, 4)
 
 
+def with_tables(choices, **options):
+    """An index that has been searched until it built its tables."""
+    index = StringIndex(choices, **options)
+    while COMPILED and index._index.tables is None:
+        index.search([f"{number}{choices[0]}" for number in range(200)], k=1, threshold=1)
+    return index
+
+
 def check_search(seed, measure, alphabet, lengths, choice_count, query_count):
     rng = random.Random(str(seed))
     texts = strings(rng, choice_count + query_count, lengths, ALPHABETS[alphabet])
     choices, queries = texts[:choice_count], [*texts[choice_count:], "", "~", f"{texts[0]}~"]
-    index = StringIndex(choices, measure=measure, workers=rng.choice([1, 3]))
-    brute = BruteForce(queries, choices, measure)
+    options = {"measure": measure, "workers": rng.choice([1, 3])}
+    index, brute = with_tables(choices, **options), BruteForce(queries, choices, measure)
     for limits in some_limits(rng, brute, measure):
-        assert_same(index.search(queries, **limits), brute.find(**limits), limits)
+        left, right, score = expected = brute.find(**limits)
+        assert_same(index.search(queries, **limits), expected, limits)
+        if COMPILED:  # a new index answers a few queries, or any about few choices, without tables
+            few = rng.choice([1, 2, 5, len(queries)])
+            found = StringIndex(choices, **options).search(queries[:few], **limits)
+            assert_same(found, (left[left < few], right[left < few], score[left < few]), limits)
 
 
 @pytest.mark.parametrize("measure", MEASURES)
@@ -116,10 +129,12 @@ def check_search(seed, measure, alphabet, lengths, choice_count, query_count):
 def test_pairs_and_groups(measure, alphabet):
     rng = random.Random(measure + alphabet)
     texts = strings(rng, 600 if COMPILED else 40, [0, 1, 2, 6, 6, 6, 6, 7, 12], ALPHABETS[alphabet])
-    index = StringIndex(texts, measure=measure)
-    brute = BruteForce(texts, texts, measure)
+    index, brute = with_tables(texts, measure=measure), BruteForce(texts, texts, measure)
+    few = BruteForce(texts[:30], texts[:30], measure)
     for limits in some_limits(rng, brute, measure):
         assert_same(index.pairs(**limits), brute.find(**limits, pairs=True), limits)
+        found = StringIndex(texts[:30], measure=measure).pairs(**limits)
+        assert_same(found, few.find(**limits, pairs=True), limits)
     for threshold in (0, 0.5, 0.8, 1):
         assert index.leaders(threshold).leader.tolist() == brute.leaders(threshold)
 
@@ -166,7 +181,10 @@ def test_queries_and_choices_from_arrow_chunks(measure):
     choices, queries = (pa.chunked_array([part[:9], part[9:]]) for part in (texts[:1200], texts[1200:]))
     index, brute = StringIndex(choices, measure=measure), BruteForce(texts[1200:], texts[:1200], measure)
     for limits in ({"threshold": 0.8}, {"threshold": 0.1}, {"k": 2}):
-        assert_same(index.search(queries, **limits), brute.find(**limits), limits)
+        expected = brute.find(**limits)
+        assert_same(index.search(queries, **limits), expected, limits)
+        found = StringIndex(choices, measure=measure).search(queries[:2], **limits)
+        assert_same(found, [column[expected[0] < 2] for column in expected], limits)
 
 
 @pytest.mark.compiled
@@ -197,18 +215,16 @@ def test_lengths_around_the_longest_that_is_sliced(measure):
     queries = [text, text + "y", text[:9]]
     brute = BruteForce(queries, choices, measure)
     for limits in ({"threshold": 0.999}, {"k": 2}):
-        assert_same(
-            StringIndex(choices, measure=measure).search(queries, **limits), brute.find(**limits), limits
-        )
+        for index in (StringIndex(choices, measure=measure), with_tables(choices, measure=measure)):
+            assert_same(index.search(queries, **limits), brute.find(**limits), limits)
 
 
 @pytest.mark.parametrize("measure", DISTANCES)
 def test_a_score_exactly_on_the_threshold_is_kept(measure):
     for length in range(1, 201) if COMPILED else (5, 10, 20, 50):
-        index = StringIndex(
-            ["a" * same + "b" * (length - same) for same in range(length + 1)], measure=measure
-        )
-        for same in range(length + 1):
+        choices = ["a" * same + "b" * (length - same) for same in range(length + 1)]
+        index = StringIndex(choices, measure=measure)  # which builds its tables part of the way through
+        for same in reversed(range(length + 1)):
             assert len(index.search("a" * length, threshold=same / length)) == length + 1 - same
 
 
@@ -232,3 +248,12 @@ def test_blocks_on_threads_give_the_same_result(measure):
     alone, shared = (StringIndex(texts, measure=measure, workers=workers) for workers in (1, 4))
     for limits in ({"threshold": 0.8}, {"k": 2, "threshold": 0.7}):
         assert_same(shared.pairs(**limits), alone.pairs(**limits).positions, limits)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("alphabet", ["ascii", "han"])
+def test_threads_build_the_tables_together(alphabet):
+    texts = strings(random.Random(1), 30_000, [30, 31, 60], ALPHABETS[alphabet])
+    index, brute = with_tables(texts, workers=4), BruteForce(texts[::600], texts, "levenshtein")
+    for limits in ({"threshold": 0.7}, {"k": 3}):
+        assert_same(index.search(texts[::600], **limits), brute.find(**limits), limits)

@@ -31,7 +31,7 @@ cdef inline Py_ssize_t count_matches(const Answers* answers, Scratch* scratch) e
         if answers.later_only and copies > 1:
             for i in range(answer.count):
                 total += copies_before(queries, item, answer.hits[i].position)
-            spend(scratch, answer.count)
+                spend(scratch, ROW_STEPS)
         else:
             total += copies * max(answer.count - answers.others_only, 0)
     return total
@@ -56,5 +56,6 @@ cdef inline int write_matches(
             if other > position if answers.later_only else other != position or not answers.others_only:
                 left[used], right[used], score[used] = position, other, answer.hits[i].score
                 used += 1
-        spend(scratch, ROW_STEPS + 2 * answer.count)
+            spend(scratch, 2)
+        spend(scratch, ROW_STEPS)
     return 0

@@ -157,27 +157,36 @@ cdef inline int find_distinct(
     return 0
 
 
+cdef inline Py_ssize_t room_to_decode(Text* text, Scratch* scratch) except -1 nogil:
+    """Return how many code points `decode_to` will take. ASCII needs none, and has a fixed width at once."""
+    if text.kind != UTF8:
+        return 0
+    spend(scratch, ROW_STEPS + text.size)
+    if is_ascii(<const uint8_t*>text.data, text.size):
+        text.kind = LATIN1
+        return 0
+    return text_length(text[0])
+
+
+cdef inline uint32_t* decode_to(uint32_t* points, Text* text, Scratch* scratch) except NULL nogil:
+    """Give a text a fixed width, and return where the next one may go."""
+    if text.kind != UTF8:
+        return points
+    text[0] = make_text(points, code_points(text[0], points), UCS4)
+    spend(scratch, ROW_STEPS + text.size)
+    return points + text.size
+
+
 cdef inline int give_fixed_widths(Catalog* catalog, Entry* entries, Scratch* scratch) except -1 nogil:
-    cdef Py_ssize_t i, length, points = 0
-    cdef Text* text
+    cdef Py_ssize_t i, points = 0
+    cdef uint32_t* decoded
     for i in range(catalog.count):
-        text = &entries[i].text
-        if text.kind == UTF8:
-            if is_ascii(<const uint8_t*>text.data, text.size):
-                text.kind = LATIN1
-            else:
-                points += text_length(text[0])
-            spend(scratch, ROW_STEPS + text.size)
+        points += room_to_decode(&entries[i].text, scratch)
     if points:
         resize(&catalog.decoded, points * sizeof(uint32_t))
-        points = 0
+        decoded = catalog.decoded
         for i in range(catalog.count):
-            text = &entries[i].text
-            if text.kind == UTF8:
-                length = code_points(text[0], catalog.decoded + points)
-                text[0] = make_text(catalog.decoded + points, length, UCS4)
-                points += length
-                spend(scratch, ROW_STEPS + length)
+            decoded = decode_to(decoded, &entries[i].text, scratch)
     return 0
 
 

@@ -3,7 +3,7 @@
 Invariant: every route gives the same matches, so a poor estimate loses only time.
 """
 
-from libc.math cimport pow
+from libc.math cimport pow, sqrt
 from libc.stdint cimport int64_t
 
 from textsim._kernels.bounds cimport Bounds, Goal, find_bounds
@@ -19,6 +19,7 @@ from textsim._kernels.segments cimport (
     usable_edits,
 )
 from textsim._kernels.shelves cimport Shelf
+from textsim._kernels.slices cimport LONGEST_SLICED
 
 cdef enum:
     STEP_COST = 4  # of a step that `spend` counts
@@ -27,10 +28,13 @@ cdef enum:
     PAIR_COST = 150
     PROBE_COST = 60
     ENTRY_COST = 5
+    CEILING_COST = 3
+    MOST_SIGNED_UNSHARED = 24  # the signatures of unrelated strings seldom differ in more bits
     QUERY_LENGTHS = LONGEST_SEGMENTED + MOST_SEGMENTS
 
-# The most choices for which a plain matrix beats the shelves, whose tiles are then mostly empty.
+# The most choices for which the plain route beats the shelves, whose tiles are then mostly empty.
 cdef enum:
+    ALWAYS_PLAIN = 32
     PLAIN_IF_SELECTIVE = 112
     PLAIN_IF_LOOSE = 512
     LONGEST_PLAIN_IF_DENSE = 128
@@ -68,6 +72,47 @@ cdef inline bint is_dense(int measure, Py_ssize_t m, double score) noexcept nogi
     """Tell whether so many strings reach a score by chance that a matrix beats even full tiles."""
     cdef double by_chance = 0.65 if measure == JARO_WINKLER else 0.3 if measure == INDEL else 0.15
     return score < by_chance and m <= LONGEST_PLAIN_IF_DENSE
+
+
+cdef inline bint plain_beats_shelves(
+    int measure, double score, bint keeps_all, Py_ssize_t queries, Py_ssize_t m, Py_ssize_t choices
+) noexcept nogil:
+    if choices <= ALWAYS_PLAIN:
+        return True
+    # The fuller the tiles are, the fuller the matrix's lanes must be to beat them.
+    if queries < min(choices // 24, 32):
+        return False
+    return choices <= most_plain_choices(measure, score) or (keeps_all and is_dense(measure, m, score))
+
+
+cdef inline bint signatures_filter(double score, Py_ssize_t n) noexcept nogil:
+    return 2 * n * (1 - score) < MOST_SIGNED_UNSHARED
+
+
+cdef inline bint signatures_pay(double score, Py_ssize_t k, Py_ssize_t queries, Py_ssize_t n) noexcept nogil:
+    """They also point to a near copy, which is all that a search for the best may have to score."""
+    return queries > 2 or k <= 2 or signatures_filter(score, n)
+
+
+cdef inline double matrix_share(Py_ssize_t queries, Py_ssize_t choices, Py_ssize_t length) noexcept nogil:
+    """Return what share of a matrix's pairs could be scored one by one in the time that it takes."""
+    return 0.04 + 1.0 / max(min(queries, choices), 1) + (6 + length / 4.0) / max(queries, choices, 1)
+
+
+cdef inline double plain_cost(
+    int measure, double score, Py_ssize_t k,
+    Py_ssize_t queries, Py_ssize_t m, Py_ssize_t choices, Py_ssize_t n,
+) noexcept nogil:
+    """For so many queries of mean length `m`, and choices of mean length `n`."""
+    cdef double near_in_length = 1.05 - score
+    cdef double scored = min(matrix_share(queries, choices, n), 0.1 * sqrt(k), near_in_length, 0.6)
+    if signatures_filter(score, n):
+        scored = min(scored, 0.01 if score >= selective_score(measure) else 0.25)
+    return choices * (60 + 2.0 * n + queries * (CEILING_COST + scored * pair_cost(measure, m, n) * 0.75))
+
+
+cdef inline double building_cost(Py_ssize_t choices, Py_ssize_t n) noexcept nogil:
+    return 30_000 + choices * (150 + 26.0 * min(n, <Py_ssize_t>LONGEST_SLICED))
 
 
 cdef inline int best_segment_count(

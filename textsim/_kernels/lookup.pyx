@@ -1,49 +1,55 @@
 """Exact searches of a column of strings: the entry points.
 
-`catalog` finds the distinct strings of either side, and `shelves` indexes the choices. `scan` searches them,
-unless a `plain` matrix of all their scores would cost less. `answers` then hands each distinct query's
-matches to all of its copies.
+`catalog` finds the distinct queries. They take the `plain` route until an index would have repaid its
+building: a catalog of the choices and its `shelves`, which `scan` searches. `answers` then hands each
+distinct query's matches to all of its copies.
 """
 
 cimport cython
 from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.object cimport PyObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.math cimport INFINITY
+from cpython.pythread cimport PyThread_allocate_lock, PyThread_free_lock
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free
 
 from textsim._kernels.answers cimport Answer, Answers, count_matches, write_matches
 from textsim._kernels.catalog cimport Catalog, build_catalog, first_position, free_catalog
 from textsim._kernels.column cimport Column
-from textsim._kernels.costs cimport most_plain_choices, selective_score
+from textsim._kernels.costs cimport (
+    building_cost,
+    most_plain_choices,
+    plain_beats_shelves,
+    plain_cost,
+    selective_score,
+)
 from textsim._kernels.measures cimport JARO_WINKLER
 from textsim._kernels.memory cimport reserve, resize, zeroed
-from textsim._kernels.plain cimport Window, offer_scores, plain_group, window_for
 from textsim._kernels.probes cimport plan_segments
 from textsim._kernels.query cimport Query
-from textsim._kernels.ranking cimport Hit, order_by_position, set_least_score, write_in_order
-from textsim._kernels.scan cimport scan_batch
-from textsim._kernels.scratch cimport Scratch, free_scratch, new_scratch, spend
-from textsim._kernels.segments cimport Segments, free_segments
-from textsim._kernels.shelves cimport Shelves, build_shelves, free_shelves
-from textsim._kernels.verify cimport Goals, Scan, close_scan, open_scan
+from textsim._kernels.ranking cimport Hit, order_by_position, write_in_order
+from textsim._kernels.routes cimport search_chunk
+from textsim._kernels.scratch cimport Scratch, free_scratch, new_scratch, simd_level
+from textsim._kernels.segments cimport Segments, build_segments, free_segments
+from textsim._kernels.shelves cimport Shelves, fill_tiles, free_shelves, lay_out_shelves
+from textsim._kernels.verify cimport Goals, Scan, close_scan
 
 import os
+from functools import partial
+from threading import RLock
 
 import numpy as np
-
-from textsim._kernels.rows import score_matrix
 
 cdef enum:
     # A chunk of queries is searched together. It is smaller when each may hold many matches.
     SMALLEST_CHUNK = 64
     LARGEST_CHUNK = 1024
     CHUNK_HITS = 1 << 20
-    PLAIN_COLUMNS = 1024
     MOST_BLOCKS = 512
-    HIT_STEPS = 10
-    FEWEST_CHECKED = 1 << 16  # so few matches fit in any memory
+    BLOCK_CHARACTERS = 1 << 18  # of the choices, for one thread to put on the shelves
+    SAMPLES = 32
+    FEWEST_CHECKED = 1 << 10  # so few matches fit in any memory
+    CHECKED_EVERY = 1 << 16
 
 # Pairs of characters that a block of queries may have to compare: about 10 ms if no filter helps.
 cdef double BLOCK_CELLS = 2e9
@@ -92,27 +98,200 @@ cdef class _Distinct:
         free_catalog(&self.catalog)
 
 
+def first_copies(Column column not None):
+    cdef _Distinct distinct = _Distinct(column, _Pace())
+    cdef int64_t[::1] firsts = _empty(distinct.catalog.count, _POSITION)
+    cdef Py_ssize_t item
+    for item in range(distinct.catalog.count):
+        firsts[item] = first_position(&distinct.catalog, item)
+    return firsts.base
+
+
 @cython.final
-cdef class Index:
+cdef class _Tables:
     cdef _Distinct choices
     cdef Shelves shelves
 
-    def __cinit__(self, Column choices not None):
-        cdef _Pace pace = _Pace()
-        self.choices = _Distinct(choices, pace)
+    def __cinit__(self, _Distinct choices not None, _Pace pace not None, spread):
+        self.choices = choices
+        self.shelves.lock = PyThread_allocate_lock()
+        if self.shelves.lock == NULL:
+            raise MemoryError
         with nogil:
-            build_shelves(&self.shelves, &self.choices.catalog, pace.scratch)
+            lay_out_shelves(&self.shelves, &choices.catalog, pace.scratch)
+        cdef Py_ssize_t tiles = self.shelves.tile_count
+        spread(self.fill, tiles, tiles // (choices.catalog.characters // BLOCK_CHARACTERS + 1) + 1)
 
     def __dealloc__(self):
         free_shelves(&self.shelves)
+        if self.shelves.lock != NULL:
+            PyThread_free_lock(self.shelves.lock)
 
-    def first_copies(self):
-        cdef const Catalog* choices = &self.choices.catalog
-        cdef int64_t[::1] firsts = _empty(choices.count, _POSITION)
-        cdef Py_ssize_t item
-        for item in range(choices.count):
-            firsts[item] = first_position(choices, item)
-        return firsts.base
+    def fill(self, Py_ssize_t start, Py_ssize_t stop):
+        cdef _Pace pace = _Pace()
+        with nogil:
+            fill_tiles(&self.shelves, &self.choices.catalog, start, stop, pace.scratch)
+
+
+@cython.final
+cdef class Index:
+    cdef Column column
+    cdef Py_ssize_t mean_size
+    cdef double spent  # on searches without tables
+    cdef readonly _Tables tables
+    cdef dict locks  # one for each process, since a fork may copy one that is held
+
+    def __cinit__(self, Column choices not None):
+        cdef Py_ssize_t i, samples = min(choices.count, <Py_ssize_t>SAMPLES)
+        self.column = choices
+        for i in range(samples):
+            self.mean_size += choices.text(choices.count // samples * i).size
+        self.mean_size //= max(samples, 1)
+
+    cdef build(self, _Distinct known, _Pace pace, spread):
+        self.locks = self.locks or {}
+        with self.locks.setdefault(os.getpid(), RLock()):
+            if self.tables is None:
+                self.tables = _Tables(known or _Distinct(self.column, pace), pace, spread)
+
+    cdef bint is_worth_building(self, const Goals* goals, const Catalog* queries) noexcept:
+        """Count in a search, and tell whether all so far have cost as much as building does."""
+        cdef Py_ssize_t rows = self.column.count, m = queries.characters // max(queries.count, 1)
+        cdef double cost = plain_cost(
+            goals.measure, goals.threshold, goals.k, queries.count, m, rows, self.mean_size
+        )
+        if plain_beats_shelves(goals.measure, goals.threshold, False, queries.count, m, rows):
+            cost /= 8  # tables would only spare it the copies, which are usually few
+        self.spent += cost
+        return self.spent > building_cost(rows, self.mean_size)
+
+    def find(self, Column queries, int measure, double threshold, max_distance, k, check_size, spread, label):
+        if not (0 <= measure <= JARO_WINKLER and 0 <= threshold <= 1 and (k is None or k > 0)):
+            raise ValueError("the measure, threshold or k is out of range")
+        cdef _Search search = _Search.__new__(_Search)
+        cdef Goals* goals = &search.goals
+        cdef Py_ssize_t rows = self.column.count
+        search.column, search.check_size = self.column, check_size
+        if queries is None and self.tables is not None:
+            search.queries = self.tables.choices
+        else:
+            search.queries = _Distinct(self.column if queries is None else queries, search.pace)
+        search.answers.later_only = queries is None and k is None
+        search.answers.others_only = queries is None and k is not None
+        goals.measure = measure
+        goals.max_distance = PY_SSIZE_T_MAX if max_distance is None else min(max_distance, PY_SSIZE_T_MAX)
+        goals.k = rows + 1 if k is None else min(k, rows) + search.answers.others_only
+        goals.first_score = goals.threshold = threshold
+        if self.tables is None and self.is_worth_building(goals, &search.queries.catalog):
+            self.build(search.queries if queries is None else None, search.pace, spread)
+        search.tables = self.tables
+        try:
+            search.run_all(<double>rows * self.mean_size, spread, label)
+        finally:
+            search.cancelled = True  # Ctrl-C may find this thread waiting for the others
+        return search.matches()
+
+
+@cython.final
+cdef class _Search:
+    cdef Column column
+    cdef _Tables tables  # None for a search without them
+    cdef _Distinct queries
+    cdef _Pace pace
+    cdef Goals goals
+    cdef Segments* segments  # for each shelf; NULL if none has any
+    cdef Py_ssize_t segment_count
+    cdef Answers answers
+    cdef bint cancelled
+    cdef object check_size
+    cdef list blocks
+    cdef Py_ssize_t held  # matches in all blocks
+
+    def __cinit__(self):
+        self.pace = _Pace.__new__(_Pace)
+        self.blocks = []
+
+    def __dealloc__(self):
+        cdef Py_ssize_t i
+        for i in range(self.segment_count):
+            free_segments(self.segments + i)
+        free(self.segments)
+        free(self.answers.of)
+
+    cdef run_all(self, double characters, spread, label):
+        cdef const Catalog* queries = &self.queries.catalog
+        cdef Goals* goals = &self.goals
+        self.answers.queries = queries
+        self.answers.of = <Answer*>zeroed(queries.count, sizeof(Answer))
+        if self.tables is not None:
+            characters = self.tables.choices.catalog.characters
+            if goals.k < self.tables.choices.catalog.count // most_plain_choices(goals.measure, 1):
+                goals.first_score = max(goals.threshold, selective_score(goals.measure))
+            if queries.count > LARGEST_CHUNK and goals.measure != JARO_WINKLER:
+                self.segments = <Segments*>zeroed(self.tables.shelves.count, sizeof(Segments))
+                self.segment_count = self.tables.shelves.count
+                if plan_segments(self.segments, &self.tables.shelves, goals, &self.answers):
+                    spread(partial(self.share, self.segment), self.segment_count, 1)
+        cdef double share = BLOCK_CELLS / ((characters + 1e4) * (queries.characters + 1))
+        # Without tables, each block would read a long column again.
+        if share >= 1 or (self.tables is None and self.column.count > LARGEST_CHUNK):
+            self.run(0, queries.count, self.pace)
+        else:
+            block = <Py_ssize_t>(queries.count * max(share, 1.0 / MOST_BLOCKS)) + 1
+            spread(partial(self.share, self.run), queries.count, block, label)
+
+    def share(self, task, start, stop):
+        """Do one thread's block of a task, unless another thread fails meanwhile."""
+        cdef _Pace pace = _Pace()
+        check = self.check
+        pace.scratch.check = <PyObject*>check
+        try:
+            task(start, stop, pace)
+        except _Cancelled:
+            pass
+        except BaseException:
+            self.cancelled = True
+            raise
+
+    cpdef check(self):
+        if self.cancelled:
+            raise _Cancelled
+
+    def segment(self, Py_ssize_t start, Py_ssize_t stop, _Pace pace not None):
+        cdef const Catalog* choices = &self.tables.choices.catalog
+        cdef const Shelves* index = &self.tables.shelves
+        cdef int measure = self.goals.measure
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(start, stop):
+                if self.segments[i].count:
+                    build_segments(self.segments + i, choices, index.shelves + i, measure, pace.scratch)
+
+    cpdef run(self, Py_ssize_t start, Py_ssize_t stop, _Pace pace):
+        cdef Py_ssize_t chunk = max(CHUNK_HITS // max(self.goals.k, 1), SMALLEST_CHUNK)
+        cdef _Worker worker = _Worker.__new__(_Worker, self, min(stop - start, chunk, LARGEST_CHUNK))
+        check = worker.check
+        pace.scratch.check, worker.scan.scratch = <PyObject*>check, pace.scratch
+        try:
+            with nogil:
+                worker.search_block(start, stop)
+        finally:
+            pace.scratch.check = NULL
+        worker.count_in()
+        self.blocks.append(worker.found)
+
+    cdef matches(self):
+        cdef Py_ssize_t total = count_matches(&self.answers, self.pace.scratch)
+        if total > FEWEST_CHECKED:
+            self.check_size(total)
+        size = total
+        arrays = _empty(size, _POSITION), _empty(size, _POSITION), _empty(size)
+        cdef int64_t* left = <int64_t*>_data_of(arrays[0])
+        cdef int64_t* right = <int64_t*>_data_of(arrays[1])
+        cdef double* score = <double*>_data_of(arrays[2])
+        with nogil:
+            write_matches(&self.answers, total, left, right, score, self.pace.scratch)
+        return arrays
 
 
 @cython.final
@@ -121,7 +300,6 @@ cdef class _Hits:
 
     cdef Hit* hits
     cdef Py_ssize_t count, capacity
-    cdef Py_ssize_t counted  # how many of them the search knows of
 
     def __dealloc__(self):
         free(self.hits)
@@ -129,19 +307,24 @@ cdef class _Hits:
 
 @cython.final
 cdef class _Worker:
-    """What one thread needs to search a chunk."""
+    """Searches for one block of queries, a chunk at a time."""
 
     cdef Scan scan
     cdef Query* queries
     cdef Query** waiting
     cdef Py_ssize_t count
-    cdef Search search
+    cdef _Search search
+    cdef _Hits found
+    cdef Py_ssize_t counted  # how many of those the search knows of
 
-    def __cinit__(self, Search search not None, Py_ssize_t count):
-        self.search = search
+    def __cinit__(self, _Search search not None, Py_ssize_t count):
+        self.search, self.found = search, _Hits.__new__(_Hits)
         resize(&self.waiting, count * sizeof(Query*))
         self.queries = <Query*>zeroed(count, sizeof(Query))
         self.count = count
+        self.scan.goals, self.scan.segments, self.scan.level = &search.goals, search.segments, simd_level()
+        if search.tables is not None:
+            self.scan.choices, self.scan.index = &search.tables.choices.catalog, &search.tables.shelves
 
     def __dealloc__(self):
         cdef Py_ssize_t i
@@ -154,201 +337,48 @@ cdef class _Worker:
     def check(self):
         """Called now and then: stop if the search has failed, or has outgrown memory within one chunk."""
         cdef Py_ssize_t i, matches = self.search.held
-        if self.search.cancelled:
-            raise _Cancelled
+        self.search.check()
         for i in range(self.count):
             matches += self.queries[i].ranking.count
         self.search.check_size(matches)
 
+    cdef count_in(self):
+        self.search.held += self.found.count - self.counted
+        self.counted = self.found.count
+        if self.search.held > FEWEST_CHECKED:
+            self.search.check_size(self.search.held)
 
-@cython.final
-cdef class Search:
-    cdef Index index
-    cdef _Distinct queries
-    cdef _Pace pace
-    cdef Goals goals
-    cdef Segments* segments  # for each shelf; NULL if none has any
-    cdef Py_ssize_t segment_count
-    cdef Answers answers
-    cdef bint cancelled
-    cdef object check_size, first_copies
-    cdef list blocks
-    cdef Py_ssize_t held  # matches in all blocks
-    cdef readonly Py_ssize_t count, block
-
-    def __cinit__(
-        self, Index index not None, Column queries, int measure, double threshold, max_distance, k, check_size
-    ):
-        if not (0 <= measure <= JARO_WINKLER and 0 <= threshold <= 1 and (k is None or k > 0)):
-            raise ValueError("the measure, threshold or k is out of range")
-        cdef const Catalog* choices = &index.choices.catalog
-        self.index = index
-        self.pace = _Pace()
-        self.queries = index.choices if queries is None else _Distinct(queries, self.pace)
-        self.count = self.queries.catalog.count
-        self.check_size = check_size
-        self.blocks = []
-        self.answers.queries = &self.queries.catalog
-        self.answers.later_only = queries is None and k is None
-        self.answers.others_only = queries is None and k is not None
-        self.answers.of = <Answer*>zeroed(self.count, sizeof(Answer))
-
-        cdef Goals* goals = &self.goals
-        goals.measure = measure
-        goals.max_distance = PY_SSIZE_T_MAX if max_distance is None else min(max_distance, PY_SSIZE_T_MAX)
-        goals.k = choices.rows + 1 if k is None else min(k, choices.rows) + self.answers.others_only
-        goals.first_score = goals.threshold = threshold
-        if goals.k < choices.rows // most_plain_choices(measure, 1):
-            goals.first_score = max(threshold, selective_score(measure))
-
-        cdef double cells = (choices.characters + 1e4) * (self.queries.catalog.characters + 1)
-        self.block = <Py_ssize_t>(self.count * min(max(BLOCK_CELLS / cells, 1.0 / MOST_BLOCKS), 1)) + 1
-        if self.count > LARGEST_CHUNK and measure != JARO_WINKLER:
-            self.segments = <Segments*>zeroed(index.shelves.count, sizeof(Segments))
-            self.segment_count = index.shelves.count
-            with nogil:
-                plan_segments(
-                    self.segments, choices, &index.shelves, goals, &self.answers, self.pace.scratch
-                )
-
-    def __dealloc__(self):
-        cdef Py_ssize_t i
-        for i in range(self.segment_count):
-            free_segments(self.segments + i)
-        free(self.segments)
-        free(self.answers.of)
-
-    def cancel(self):
-        self.cancelled = True
-
-    def run(self, Py_ssize_t start, Py_ssize_t stop):
-        if not 0 <= start <= stop <= self.count:
-            raise IndexError("the block is out of range")
-        cdef _Hits found = _Hits()
-        cdef Py_ssize_t chunk = max(CHUNK_HITS // max(self.goals.k, 1), SMALLEST_CHUNK)
-        cdef _Worker worker = _Worker(self, min(stop - start, chunk, LARGEST_CHUNK))
-        open_scan(&worker.scan, &self.index.choices.catalog, &self.index.shelves, self.segments, &self.goals)
-        check = worker.check
-        worker.scan.scratch.check = <PyObject*>check
-        try:
-            with nogil:
-                self.search_block(worker, start, stop, found)
-            self.count_in(found, found.count)
-        except _Cancelled:
-            pass
-        except BaseException:
-            self.cancelled = True
-            raise
-        self.blocks.append(found)
-
-    def matches(self):
-        if self.cancelled:
-            raise ValueError("the search was cancelled")
-        cdef Py_ssize_t total = count_matches(&self.answers, self.pace.scratch)
-        self.check_size(total)
-        arrays = _empty(total, _POSITION), _empty(total, _POSITION), _empty(total)
-        cdef int64_t* left = <int64_t*>_data_of(arrays[0])
-        cdef int64_t* right = <int64_t*>_data_of(arrays[1])
-        cdef double* score = <double*>_data_of(arrays[2])
-        with nogil:
-            write_matches(&self.answers, total, left, right, score, self.pace.scratch)
-        return arrays
-
-    cdef count_in(self, _Hits found, Py_ssize_t count):
-        self.held += count - found.counted
-        found.counted = count
-        if self.held > FEWEST_CHECKED:
-            self.check_size(self.held)
-
-    cdef int search_block(
-        self, _Worker worker, Py_ssize_t start, Py_ssize_t stop, _Hits found
-    ) except -1 nogil:
-        cdef Py_ssize_t count, item = start, offset = 0
+    cdef int search_block(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+        cdef const Catalog* catalog = self.search.answers.queries
+        cdef Query* query
+        cdef Answer* answers = self.search.answers.of
+        cdef Py_ssize_t i, count, item = start, offset = 0
         while item < stop:
-            count = min(worker.count, stop - item)
-            self.search_chunk(worker, item, count)
-            self.keep_chunk(worker, count, found)
+            count = min(self.count, stop - item)
+            for i in range(count):
+                query = self.waiting[i] = self.queries + i
+                query.text, query.position = catalog.texts[item + i], first_position(catalog, item + i)
+                query.after = query.position if self.search.answers.later_only else -1
+            search_chunk(&self.scan, self.search.queries.column, self.search.column, self.waiting, count)
+            for i in range(count):
+                answers[item + i].count = self.keep(self.queries + i)
             item += count
-        resize(&found.hits, found.count * sizeof(Hit))
+        resize(&self.found.hits, self.found.count * sizeof(Hit))
         for item in range(start, stop):
-            self.answers.of[item].hits = found.hits + offset
-            offset += self.answers.of[item].count
+            answers[item].hits = self.found.hits + offset
+            offset += answers[item].count
         return 0
 
-    cdef int search_chunk(self, _Worker worker, Py_ssize_t first, int count) except -1 nogil:
-        cdef const Catalog* catalog = &self.queries.catalog
-        cdef const Goals* goals = &self.goals
-        cdef Query* query
-        cdef int i, left = 0
-        for i in range(count):
-            query = worker.waiting[i] = worker.queries + i
-            query.item = first + i
-            query.text = catalog.texts[first + i]
-            query.after = first_position(catalog, first + i) if self.answers.later_only else -1
-            query.ceiling = INFINITY
-            query.ranking.k = goals.k
-            set_least_score(&query.ranking, goals.first_score)
-        self.search_waiting(worker, count, goals.first_score)
-        if goals.first_score == goals.threshold:
-            return 0
-        for i in range(count):
-            query = worker.queries + i
-            if query.ranking.count < goals.k:
-                query.ceiling = goals.first_score
-                set_least_score(&query.ranking, goals.threshold)
-                worker.waiting[left] = query
-                left += 1
-        return self.search_waiting(worker, left, goals.threshold)
-
-    cdef int search_waiting(self, _Worker worker, int count, double score) except -1 nogil:
-        cdef int size, done = 0
-        while done < count:
-            size = plain_group(&worker.scan, worker.waiting + done, count - done, score)
-            if size:
+    cdef Py_ssize_t keep(self, Query* query) except -1 nogil:
+        """Move a query's hits, in order, to those of the block. Return how many."""
+        cdef Py_ssize_t size = query.ranking.count
+        if size:
+            reserve(&self.found.hits, &self.found.capacity, self.found.count + size, sizeof(Hit))
+            order_by_position(&query.ranking, self.search.column.count, self.found.hits + self.found.count)
+            write_in_order(&query.ranking, self.found.hits + self.found.count)
+            self.found.count += size
+            query.ranking.count = 0
+            if self.found.count - self.counted > CHECKED_EVERY:
                 with gil:
-                    self.score_plainly(worker, worker.waiting + done, size, score)
-            else:
-                size = scan_batch(&worker.scan, worker.waiting + done, count - done)
-            done += size
-        return 0
-
-    cdef score_plainly(self, _Worker worker, Query** queries, int count, double score):
-        cdef Window part, window = window_for(&worker.scan, queries, count, score)
-        cdef const double* scores
-        cdef Py_ssize_t i
-        rows = _empty(count, _POSITION)
-        cdef int64_t* positions = <int64_t*>_data_of(rows)
-        for i in range(count):
-            positions[i] = first_position(&self.queries.catalog, queries[i].item)
-        left, rows = self.queries.column.take(rows), np.arange(count, dtype=_POSITION)
-        if self.first_copies is None:
-            self.first_copies = self.index.first_copies()
-        while window.start < window.stop:
-            part = Window(window.start, min(window.start + PLAIN_COLUMNS, window.stop))
-            right = self.index.choices.column.take(self.first_copies[part.start:part.stop])
-            matrix = _empty((count, len(right)))
-            score_matrix(self.goals.measure, True, left, rows, right, 0, len(right), matrix, worker.check)
-            scores = <const double*>_data_of(matrix)
-            with nogil:
-                for i in range(count):
-                    offer_scores(&worker.scan, queries[i], scores + i * (part.stop - part.start), part)
-            window.start = part.stop
-
-    cdef int keep_chunk(self, _Worker worker, int count, _Hits found) except -1 nogil:
-        cdef Py_ssize_t i, size
-        cdef Query* query
-        for i in range(count):
-            query = worker.queries + i
-            size = query.ranking.count
-            if size:
-                if found.count + size - found.counted > FEWEST_CHECKED:
-                    with gil:
-                        self.count_in(found, found.count + size)
-                reserve(&found.hits, &found.capacity, found.count + size, sizeof(Hit))
-                order_by_position(&query.ranking, worker.scan.choices.rows, found.hits + found.count)
-                write_in_order(&query.ranking, found.hits + found.count)
-                found.count += size
-                self.answers.of[query.item].count = size
-                query.ranking.count = 0
-                spend(worker.scan.scratch, size * HIT_STEPS)
-        return 0
+                    self.count_in()
+        return size

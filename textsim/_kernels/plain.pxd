@@ -1,87 +1,234 @@
-"""The route for few choices, or a threshold that rules out few: a matrix with the queries in the lanes.
+"""The route that needs no tables: for few choices, few queries, or a threshold that rules out few.
 
-Invariant: the columns left out of the matrix are too short or too long to reach the score.
+The choices are read a part at a time. Lengths and signatures give each pair a ceiling, and only pairs whose
+ceiling reaches the query's bar are scored, the most promising first. Once that rules out too few, the
+remaining queries are left to a matrix of all their scores.
+
+Invariant: a pair is passed over only if `ceilings.h` shows that it cannot beat the query's bar.
 """
 
-from textsim._kernels.bounds cimport Goal, find_bounds
-from textsim._kernels.costs cimport is_dense, most_plain_choices
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from textsim._kernels.catalog cimport decode_to, first_position, room_to_decode
+from textsim._kernels.column cimport Column
+from textsim._kernels.costs cimport matrix_share, signatures_pay
 from textsim._kernels.measures cimport JARO_WINKLER, similarity, span
 from textsim._kernels.query cimport Query, offer
-from textsim._kernels.scratch cimport spend
-from textsim._kernels.shelves cimport Shelf
+from textsim._kernels.scratch cimport room, spend
+from textsim._kernels.signature cimport signature_of
 from textsim._kernels.simd cimport SIMD_SCALAR
-from textsim._kernels.slices cimport LONGEST_SLICED
-from textsim._kernels.verify cimport Scan
+from textsim._kernels.text cimport MISSING, Text, point_at
+from textsim._kernels.verify cimport Scan, score_text
+
+
+cdef extern from "ceilings.h" nogil:
+    enum:
+        OUTLINED
+
+    ctypedef struct Outlines:
+        uint32_t* low
+        uint32_t* high
+        uint32_t* initial
+        float* length
+
+    void find_ceilings(
+        int level, int measure, float most_edits, Outlines* query, Outlines* choices, int count, float* out
+    )
 
 cdef enum:
-    FULL_GROUP = 64  # the lanes of the matrix kernel
-    SMALLEST_GROUP = 8
+    PART = 1024
+    # A matrix has no limit on the edits, and no lanes for longer strings.
+    LONGEST_MATRIX_CHOICE = 4096
+    LONGEST_MATRIX_QUERY = 1024
+    LONGEST_JARO_QUERY = 256
     FEWEST_CELLS = 200
     MOST_CELLS = 1 << 16
-    LONGEST_QUERY = 1024
-    LONGEST_JARO_QUERY = 256
+    FULL_LANES = 256
 
-cdef struct Window:
-    Py_ssize_t start, stop
+cdef struct Part:
+    Py_ssize_t start, count, longest, characters
+    bint is_signed  # if not, all signatures are 0
+    Text* texts
+    Outlines* outlines
+    float* ceilings  # these two are for one query
+    uint16_t* hopeful
 
 
-cdef inline int plain_group(const Scan* scan, Query** queries, int count, double score) noexcept nogil:
-    """Return how many of the first queries to score in one matrix; 0 if a scan would cost less."""
-    cdef int size, measure = scan.goals.measure
-    cdef Py_ssize_t length, choices = scan.choices.count, near = queries[0].text.size * 5 // 4 + 1
-    cdef Py_ssize_t longest = LONGEST_JARO_QUERY if measure == JARO_WINKLER else LONGEST_QUERY
-    if scan.level == SIMD_SCALAR or not choices or scan.choices.texts[choices - 1].size > LONGEST_SLICED:
-        return 0
-    if scan.goals.max_distance < near // 2:
-        score = 1
-    if choices > most_plain_choices(measure, score):
-        if scan.goals.k < choices or not is_dense(measure, near, score):
-            return 0
-    for size in range(count):
-        length = queries[size].text.size
-        if length > longest or (size % FULL_GROUP == 0 and (length > near or size * choices >= MOST_CELLS)):
-            break
+cdef inline void outline(Outlines* outlines, size_t i, Text text, bint is_signed) noexcept nogil:
+    cdef uint64_t signature = signature_of(text) if is_signed else 0
+    outlines += i // OUTLINED
+    i %= OUTLINED
+    outlines.low[i], outlines.high[i] = <uint32_t>signature, signature >> 32
+    outlines.initial[i] = point_at(text, 0) if text.size else 0
+    outlines.length[i] = text.size
+
+
+cdef inline int read_rows(Scan* scan, Part* part, Column column) except -1 nogil:
+    cdef Py_ssize_t i, points = 0
+    cdef uint32_t* decoded
+    column.texts(part.start, part.count, part.texts)
+    for i in range(part.count):
+        points += room_to_decode(part.texts + i, scan.scratch)
+    if points:
+        decoded = <uint32_t*>room(&scan.decoded, points * sizeof(uint32_t))
+        for i in range(part.count):
+            decoded = decode_to(decoded, part.texts + i, scan.scratch)
+    return 0
+
+
+cdef inline bint read_next_part(Scan* scan, Part* part, Column column, int queries) except -1 nogil:
+    """Read the catalog's items if there is one, or else the column's rows. Return False at the end."""
+    cdef Py_ssize_t i, start = part.start + part.count
+    cdef Py_ssize_t count = min((column.count if scan.choices == NULL else scan.choices.count) - start, PART)
+    if not count:
+        return False
+    cdef Py_ssize_t groups = (count + OUTLINED - 1) // OUTLINED, places = groups * OUTLINED
+    part.start, part.count, part.longest, part.characters = start, count, 0, 0
+    part.texts = <Text*>room(&scan.part, groups * sizeof(Outlines) + places * (sizeof(Text) + 4 + 2))
+    part.outlines = <Outlines*>(part.texts + places)
+    part.ceilings = <float*>(part.outlines + groups)
+    part.hopeful = <uint16_t*>(part.ceilings + places)
+    if scan.choices == NULL:
+        read_rows(scan, part, column)
     else:
-        size = count
-    # The fuller the index's tiles are, the fuller the lanes must be to beat them.
-    cdef int fewest = max(SMALLEST_GROUP, min(choices // 8, FULL_GROUP // 2))
-    return size if size >= fewest and size * choices >= FEWEST_CELLS else 0
-
-
-cdef inline bint in_reach(const Scan* scan, Py_ssize_t m, Py_ssize_t item, double score) noexcept nogil:
-    cdef Shelf shelf
-    shelf.shortest = shelf.longest = scan.choices.texts[item].size
-    return find_bounds(scan.goals.measure, m, &shelf, Goal(score, False), scan.goals.max_distance).reachable
-
-
-cdef inline Window window_for(const Scan* scan, Query** queries, int count, double score) noexcept nogil:
-    """Return the items that queries in order of length might match."""
-    cdef Py_ssize_t shortest = queries[0].text.size, longest = queries[count - 1].text.size
-    cdef Py_ssize_t start = 0, stop = scan.choices.count
-    while start < stop and scan.choices.texts[start].size < shortest:
-        if in_reach(scan, shortest, start, score):
-            break
-        start += 1
-    while start < stop and scan.choices.texts[stop - 1].size > longest:
-        if in_reach(scan, longest, stop - 1, score):
-            break
-        stop -= 1
-    return Window(start, stop)
-
-
-cdef inline int offer_scores(Scan* scan, Query* query, const double* scores, Window window) except -1 nogil:
-    cdef Py_ssize_t i, n, m = query.text.size, count = window.stop - window.start
-    cdef Py_ssize_t edits = scan.goals.max_distance
-    cdef int measure = scan.goals.measure
-    cdef double least = query.ranking.bar.score
-    if query.ranking.k == 1 and edits >= m + LONGEST_SLICED:
-        # Finding the best score first saves a mispredicted branch for each better one on the way.
-        for i in range(count):
-            least = max(scores[i], least)
+        part.texts = scan.choices.texts + start
     for i in range(count):
-        if scores[i] >= least:
-            n = scan.choices.texts[window.start + i].size
-            if edits >= span(measure, m, n) or scores[i] >= similarity(measure, edits, m, n):
-                offer(query, scan.choices, window.start + i, scores[i])
+        part.longest = max(part.longest, part.texts[i].size)
+        part.characters += part.texts[i].size
+    part.is_signed = signatures_pay(scan.goals.threshold, scan.goals.k, queries, part.characters // count)
+    memset(part.outlines + groups - 1, 0, sizeof(Outlines))
+    for i in range(count):
+        outline(part.outlines, i, part.texts[i], part.is_signed)
+        spend(scan.scratch, 8 + part.texts[i].size)
+    return True
+
+
+cdef inline int score_in_part(Scan* scan, Query* query, const Part* part, Py_ssize_t i) except -1 nogil:
+    cdef Text text = part.texts[i]
+    if text.kind == MISSING:
+        return 0
+    cdef double edits = span(scan.goals.measure, query.text.size, text.size) * (1 - query.ranking.bar.score)
+    return score_text(scan, query, part.start + i, text, min(<Py_ssize_t>edits + 1, scan.goals.max_distance))
+
+
+cdef inline Py_ssize_t search_part(Scan* scan, Query* query, const Part* part) except -1 nogil:
+    """Return how many pairs had to be scored."""
+    cdef Outlines own
+    cdef float* ceilings = part.ceilings
+    cdef uint16_t* hopeful = part.hopeful
+    cdef float top = -1, least = query.ranking.bar.score
+    cdef Py_ssize_t i, best = 0, count = 0, scored = 0
+    outline(&own, 0, query.text, part.is_signed)
+    find_ceilings(
+        scan.level, scan.goals.measure, scan.goals.max_distance, &own, part.outlines, part.count, ceilings
+    )
+    spend(scan.scratch, part.count + query.text.size)
+    for i in range(max(query.after + 1 - part.start, 0) if scan.choices == NULL else 0, part.count):
+        hopeful[count] = i
+        count += ceilings[i] >= least
+    if count > query.ranking.k:
+        for i in range(count):
+            if ceilings[hopeful[i]] > top:
+                best, top = i, ceilings[hopeful[i]]
+        hopeful[0], hopeful[best] = hopeful[best], hopeful[0]
+    for i in hopeful[:count]:
+        if ceilings[i] >= query.ranking.bar.score:
+            score_in_part(scan, query, part, i)
+            scored += 1
+    return scored
+
+
+cdef inline int search_while_it_pays(
+    Scan* scan, Query** queries, int count, const Part* part
+) except -1 nogil:
+    """Search for one or more of the first queries, until a matrix would be quicker. Return how many."""
+    cdef double allowed = part.count * matrix_share(count, part.count, part.characters // part.count)
+    cdef double most_credit = 2 * part.count + 16, credit = most_credit / 8
+    cdef int done = 0
+    while done < count and credit >= 0:
+        credit = min(credit + allowed - search_part(scan, queries[done], part), most_credit)
+        done += 1
+    return done
+
+
+cdef inline int matrix_group(const Scan* scan, Query** queries, int count, const Part* part) noexcept nogil:
+    """Return how many of the first queries, which are in order of length, to score in one matrix."""
+    cdef int longest = LONGEST_JARO_QUERY if scan.goals.measure == JARO_WINKLER else LONGEST_MATRIX_QUERY
+    cdef int size = min(count, max(MOST_CELLS // part.count, <Py_ssize_t>FULL_LANES))
+    if scan.level == SIMD_SCALAR or part.longest > LONGEST_MATRIX_CHOICE:
+        return 0
+    while size and queries[size - 1].text.size > longest:
+        size -= 1
+    return size if size * part.count >= FEWEST_CELLS else 0
+
+
+cdef inline int offer_scores(
+    Scan* scan, Query* query, const Part* part, const double* scores, Py_ssize_t step
+) except -1 nogil:
+    """Take a query's row or column of a matrix, whose scores are `step` apart."""
+    cdef Py_ssize_t i, n, m = query.text.size, edits = scan.goals.max_distance
+    cdef int measure = scan.goals.measure
+    cdef double score, least = query.ranking.bar.score
+    cdef const Text* texts = part.texts
+    if query.ranking.k == 1 and edits >= m + part.longest:
+        # Finding the best score first saves a mispredicted branch for each better one on the way.
+        for i in range(part.count):
+            least = max(scores[i * step] if texts[i].kind != MISSING else 0, least)
+    for i in range(part.count):
+        score = scores[i * step]
+        if score >= least and texts[i].kind != MISSING:
+            n = texts[i].size
+            if edits >= span(measure, m, n) or score >= similarity(measure, edits, m, n):
+                offer(query, scan.choices, part.start + i, score)
                 least = max(least, query.ranking.bar.score)
-    return spend(scan.scratch, count * (4 + m // 4))
+    return spend(scan.scratch, part.count * (4 + m // 4))
+
+
+cdef inline int score_all(
+    Scan* scan, Column asked, Column column, Query** queries, int count, const Part* part
+) except -1 with gil:
+    import numpy as np
+
+    from textsim._kernels.rows import rows_by_length, score_matrix
+
+    cdef int64_t[::1] positions = np.empty(max(count, part.count), np.int64)
+    cdef const double* first
+    cdef Py_ssize_t i
+    for i in range(count):
+        positions[i] = queries[i].position
+    down = asked.take(positions.base[:count])
+    if scan.choices == NULL:
+        across = column.part(part.start, part.start + part.count)
+    else:
+        for i in range(part.count):
+            positions[i] = first_position(scan.choices, part.start + i)
+        across = column.take(positions.base[:part.count])
+    cdef bint turned = count < min(part.count, FULL_LANES * 3 // 4)  # the lanes hold rows
+    if turned:
+        down, across = across, down
+    matrix, rows = np.empty((len(down), len(across))), rows_by_length(down, len(down))
+    check = <object>scan.scratch.check
+    score_matrix(scan.goals.measure, True, down, rows, across, 0, len(across), matrix, check)
+    cdef const double[:, ::1] scores = matrix
+    with nogil:
+        for i in range(count):
+            first = &scores[0, i] if turned else &scores[i, 0]
+            offer_scores(scan, queries[i], part, first, count if turned else 1)
+    return 0
+
+
+cdef inline int search_plainly(
+    Scan* scan, Column asked, Column column, Query** queries, int count
+) except -1 nogil:
+    cdef Part part
+    cdef int done, size
+    part.start = part.count = 0
+    while read_next_part(scan, &part, column, count):
+        done = search_while_it_pays(scan, queries, count, &part)
+        while done < count:
+            size = matrix_group(scan, queries + done, count - done, &part)
+            if size:
+                score_all(scan, asked, column, queries + done, size, &part)
+            done += size or search_while_it_pays(scan, queries + done, count - done, &part)
+    return 0

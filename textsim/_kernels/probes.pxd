@@ -1,4 +1,4 @@
-"""Gives segments to the shelves on which a search's queries will repay them, and looks a query up there.
+"""Plans segments for the shelves on which a search's queries will repay them, and looks a query up there.
 
 Invariant: a look-up that would read more than a sift does nothing, and says so.
 """
@@ -8,7 +8,6 @@ from libc.string cimport memset
 
 from textsim._kernels.answers cimport Answers
 from textsim._kernels.bounds cimport Goal
-from textsim._kernels.catalog cimport Catalog
 from textsim._kernels.costs cimport (
     ENTRY_COST,
     PROBE_COST,
@@ -18,40 +17,35 @@ from textsim._kernels.costs cimport (
     sift_cost,
 )
 from textsim._kernels.query cimport Query
-from textsim._kernels.scratch cimport Scratch, room, spend, zeroed_room
+from textsim._kernels.scratch cimport room, spend, zeroed_room
 from textsim._kernels.segments cimport (
     MOST_PROBES,
     MOST_SEGMENTS,
     Probe,
     Segments,
     bucket_of,
-    build_segments,
-    fingerprint,
+    hash_prefixes,
     list_probes,
     usable_edits,
 )
 from textsim._kernels.shelves cimport Shelf, Shelves
+from textsim._kernels.signature cimport fewest_unshared, signature_of
 from textsim._kernels.simd cimport prefetch
 from textsim._kernels.slices cimport TILE, Lanes
 from textsim._kernels.verify cimport Goals, Scan, score_tile
-from textsim._kernels.word cimport bits_in_both
 
 
 cdef struct Entries:
     uint32_t start, stop
 
 
-cdef inline int plan_segments(
-    Segments* segments,
-    const Catalog* choices,
-    const Shelves* index,
-    const Goals* goals,
-    const Answers* answers,
-    Scratch* scratch,
-) except -1 nogil:
+cdef inline bint plan_segments(
+    Segments* segments, const Shelves* index, const Goals* goals, const Answers* answers
+) noexcept nogil:
+    """Set the `count` of each shelf's segments, and tell whether any has some."""
     cdef double[QUERY_LENGTHS] of_length
     cdef Py_ssize_t i, length
-    cdef int count
+    cdef bint any_planned = False
     cdef Goal goal = Goal(goals.first_score, False)
     memset(of_length, 0, sizeof(of_length))
     for i in range(answers.queries.count):
@@ -59,10 +53,11 @@ cdef inline int plan_segments(
         if length < QUERY_LENGTHS:
             of_length[length] += 0.5 if answers.later_only else 1
     for i in range(index.count):
-        count = best_segment_count(goals.measure, index.shelves + i, goal, goals.max_distance, of_length)
-        if count:
-            build_segments(segments + i, choices, index.shelves + i, goals.measure, count, scratch)
-    return 0
+        segments[i].count = best_segment_count(
+            goals.measure, index.shelves + i, goal, goals.max_distance, of_length
+        )
+        any_planned |= segments[i].count > 0
+    return any_planned
 
 
 cdef inline int score_entries(
@@ -78,7 +73,7 @@ cdef inline int score_entries(
     cdef uint32_t entry, place
     for i in range(count):
         for entry in range(buckets[i].start, buckets[i].stop):
-            if bits_in_both(signatures[entry] ^ signature, 0) <= unshared:
+            if fewest_unshared(signatures[entry], signature) <= unshared:
                 place = segments.places[entry]
                 if scan.index.tiles[shelf.first_tile + place // TILE].latest > query.after:
                     words = marks[place // TILE].word
@@ -109,7 +104,8 @@ cdef inline bint probe_segments(Scan* scan, Query* query, const Shelf* shelf) ex
     if cost > budget:
         return False
     if not query.is_hashed:
-        query.signature = fingerprint(query.text, query.hashes)
+        query.signature = signature_of(query.text)
+        hash_prefixes(query.text, query.hashes)
         query.is_hashed = True
     for i in range(count):
         bucket = bucket_of(segments, query.hashes, probes[i])

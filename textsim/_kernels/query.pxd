@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from textsim._kernels.classes cimport CLASSES, class_in
 from textsim._kernels.bounds cimport Bounds, Goal
 from textsim._kernels.catalog cimport Catalog
-from textsim._kernels.ranking cimport Hit, Ranking, add_hit, beats
+from textsim._kernels.ranking cimport Hit, Ranking, add_hit, beats, count_work
 from textsim._kernels.scratch cimport Buffer, room
 from textsim._kernels.shelves cimport MOST_TALLIED, Shelf, Shelves
 from textsim._kernels.slices cimport HALF_ROWS, LONGEST_SLICED, SIFT_STEP, Lanes, Letter
@@ -15,8 +15,8 @@ cdef enum:
     MOST_TALLIES = 256
 
 cdef struct Query:
-    Py_ssize_t item
     Text text
+    int64_t position  # of its first copy
     int64_t after  # only later positions count
     double ceiling  # matches that reach it are in the ranking already
     Ranking ranking
@@ -78,16 +78,22 @@ cdef inline int padded_tallies(const Query* query) noexcept nogil:
 
 
 cdef inline int offer(Query* query, const Catalog* choices, Py_ssize_t item, double score) except -1 nogil:
-    """Rank the copies of an item."""
-    cdef Py_ssize_t copy
+    """Rank the copies of an item. With no catalog, the item is a position."""
+    cdef int64_t position = item
+    cdef const int64_t* positions = &position
+    cdef Py_ssize_t copy, copies = 1
     cdef Hit hit
     if score < query.ranking.bar.score or score >= query.ceiling:
         return 0
+    if choices != NULL:
+        positions = choices.positions + choices.starts[item]
+        copies = choices.starts[item + 1] - choices.starts[item]
     hit.score = score
-    for copy in range(choices.starts[item], choices.starts[item + 1]):
-        hit.position = choices.positions[copy]
+    for copy in range(copies):
+        hit.position = positions[copy]
         if not beats(hit, query.ranking.bar):
             break
         if hit.position > query.after:
             add_hit(&query.ranking, hit)
+        count_work(&query.ranking, 1)
     return 0

@@ -8,8 +8,10 @@ from libc.stdint cimport INT64_MAX, int64_t
 from libc.string cimport memcpy, memset
 
 from textsim._kernels.memory cimport reserve
+from textsim._kernels.scratch cimport Scratch, spend
 
 cdef enum:
+    HIT_STEPS = 4
     MOST_INSERTED = 12
     FEWEST_BUCKETED = 64
     MOST_BUCKETS = 2048
@@ -23,6 +25,11 @@ cdef struct Ranking:
     Hit* hits
     Py_ssize_t count, capacity, k
     Hit bar
+    Scratch* scratch  # optional: lets Ctrl-C stop the ordering of millions of hits
+
+
+cdef inline int count_work(const Ranking* ranking, Py_ssize_t hits) except -1 nogil:
+    return 0 if ranking.scratch == NULL else spend(ranking.scratch, hits * HIT_STEPS)
 
 
 cdef inline bint beats(Hit a, Hit b) noexcept nogil:
@@ -52,19 +59,21 @@ cdef inline int add_hit(Ranking* ranking, Hit hit) except -1 nogil:
     if ranking.count == ranking.k:
         sink(ranking.hits, ranking.k, 0, hit)
     else:
-        reserve(&ranking.hits, &ranking.capacity, ranking.count + 1, sizeof(Hit))
+        reserve(&ranking.hits, &ranking.capacity, max(ranking.count + 1, min(ranking.k, 16)), sizeof(Hit))
         ranking.hits[ranking.count] = hit
         ranking.count += 1
         if ranking.count < ranking.k:
             return 0
         for at in reversed(range(ranking.k // 2)):
             sink(ranking.hits, ranking.k, at, ranking.hits[at])
+            count_work(ranking, 1)
     ranking.bar = ranking.hits[0]
     return 0
 
 
-cdef inline void merge_sort(Hit* hits, Py_ssize_t count, Hit* spare) noexcept nogil:
-    """Sort in place, in linear time if the hits are a few runs that are in order already."""
+cdef inline int merge_sort(const Ranking* ranking, Hit* hits, Py_ssize_t count) except -1 nogil:
+    """Sort a copy of the ranking's hits, whose own room is spare: in linear time if they are a few runs."""
+    cdef Hit* spare = ranking.hits
     cdef Py_ssize_t left, right, at, middle = count // 2
     cdef bint from_right
     cdef Hit hit
@@ -76,11 +85,11 @@ cdef inline void merge_sort(Hit* hits, Py_ssize_t count, Hit* spare) noexcept no
                 hits[at] = hits[at - 1]
                 at -= 1
             hits[at] = hit
-        return
-    merge_sort(hits, middle, spare)
-    merge_sort(hits + middle, count - middle, spare)
+        return count_work(ranking, count)
+    merge_sort(ranking, hits, middle)
+    merge_sort(ranking, hits + middle, count - middle)
     if beats(hits[middle - 1], hits[middle]):
-        return
+        return 0
     memcpy(spare, hits, middle * sizeof(Hit))
     left = at = 0
     right = middle
@@ -90,14 +99,17 @@ cdef inline void merge_sort(Hit* hits, Py_ssize_t count, Hit* spare) noexcept no
         right += from_right
         left += not from_right
         at += 1
+        if not at & 0xFFFF:
+            count_work(ranking, 0xFFFF)
     memcpy(hits + at, spare + left, (middle - left) * sizeof(Hit))
+    return count_work(ranking, count & 0xFFFF)
 
 
-cdef inline void deal_by_digit(
-    const Hit* hits, Py_ssize_t count, int shift, int bits, Hit* out
-) noexcept nogil:
+cdef inline int deal_by_digit(
+    const Ranking* ranking, const Hit* hits, int shift, int bits, Hit* out
+) except -1 nogil:
     cdef Py_ssize_t[(1 << MOST_DIGIT_BITS) + 1] places
-    cdef Py_ssize_t i, digit, mask = (1 << bits) - 1
+    cdef Py_ssize_t i, digit, count = ranking.count, mask = (1 << bits) - 1
     memset(places, 0, (mask + 2) * sizeof(Py_ssize_t))
     for i in range(count):
         places[(hits[i].position >> shift & mask) + 1] += 1
@@ -107,19 +119,21 @@ cdef inline void deal_by_digit(
         digit = hits[i].position >> shift & mask
         out[places[digit]] = hits[i]
         places[digit] += 1
+    return count_work(ranking, count)
 
 
-cdef inline void order_by_position(Ranking* ranking, int64_t positions, Hit* spare) noexcept nogil:
+cdef inline int order_by_position(Ranking* ranking, int64_t positions, Hit* spare) except -1 nogil:
     """Spare `write_in_order` its merging where many scores are equal, if two radix passes can."""
     cdef int bits = 1
     while positions >> 2 * bits:
         bits += 1
     if bits <= MOST_DIGIT_BITS and ranking.count >= max(1 << bits, FEWEST_BUCKETED):
-        deal_by_digit(ranking.hits, ranking.count, 0, bits, spare)
-        deal_by_digit(spare, ranking.count, bits, bits, ranking.hits)
+        deal_by_digit(ranking, ranking.hits, 0, bits, spare)
+        deal_by_digit(ranking, spare, bits, bits, ranking.hits)
+    return 0
 
 
-cdef inline void write_in_order(Ranking* ranking, Hit* out) noexcept nogil:
+cdef inline int write_in_order(Ranking* ranking, Hit* out) except -1 nogil:
     """Move the hits to `out`. Many are first dealt into buckets by score, which keeps their runs."""
     cdef Py_ssize_t[MOST_BUCKETS + 2] ends
     cdef Py_ssize_t i, bucket, start = 0, count = ranking.count, buckets = min(count // 2, MOST_BUCKETS)
@@ -128,8 +142,7 @@ cdef inline void write_in_order(Ranking* ranking, Hit* out) noexcept nogil:
     if count < FEWEST_BUCKETED:
         for i in range(count):
             out[i] = hits[i]
-        merge_sort(out, count, hits)
-        return
+        return merge_sort(ranking, out, count)
     memset(ends, 0, (buckets + 2) * sizeof(Py_ssize_t))
     for i in range(count):
         ends[<Py_ssize_t>((1 - hits[i].score) * scale) + 1] += 1
@@ -139,6 +152,8 @@ cdef inline void write_in_order(Ranking* ranking, Hit* out) noexcept nogil:
         bucket = <Py_ssize_t>((1 - hits[i].score) * scale)
         out[ends[bucket]] = hits[i]
         ends[bucket] += 1
+        count_work(ranking, 1)
     for bucket in range(buckets + 1):
-        merge_sort(out + start, ends[bucket] - start, hits)
+        merge_sort(ranking, out + start, ends[bucket] - start)
         start = ends[bucket]
+    return 0

@@ -15,6 +15,7 @@ from textsim._kernels.measures cimport INDEL, OSA
 from textsim._kernels.memory cimport resize, zeroed
 from textsim._kernels.scratch cimport Scratch, spend
 from textsim._kernels.shelves cimport Shelf
+from textsim._kernels.signature cimport signature_of
 from textsim._kernels.simd cimport prefetch
 from textsim._kernels.text cimport Text, point_at
 
@@ -53,21 +54,12 @@ cdef inline void free_segments(Segments* segments) noexcept nogil:
     free(segments.signatures)
 
 
-cdef inline uint64_t fingerprint(Text text, uint64_t* hashes) noexcept nogil:
-    """Write the hash of each prefix, and return the signature: counts of 32 kinds of character, modulo 4 and
-    in Gray code. Two signatures differ in at most one bit for each character that the strings do not share.
-    """
+cdef inline void hash_prefixes(Text text, uint64_t* hashes) noexcept nogil:
     cdef Py_ssize_t i
-    cdef uint32_t point, kind, ones = 0, twos = 0
     cdef uint64_t prefix = 0
     hashes[0] = 0
     for i in range(text.size):
-        point = point_at(text, i)
-        hashes[i + 1] = prefix = prefix * HASH_BASE + point
-        kind = 1U << (point & 31)
-        twos ^= ones & kind
-        ones ^= kind
-    return <uint64_t>twos << 32 | (ones ^ twos)
+        hashes[i + 1] = prefix = prefix * HASH_BASE + point_at(text, i)
 
 
 cdef inline uint32_t bucket_of(const Segments* segments, const uint64_t* hashes, Probe probe) noexcept nogil:
@@ -100,10 +92,9 @@ cdef inline int list_probes(int measure, int edits, int growth, Probe* probes) n
     return count
 
 
-cdef inline void cut(Segments* segments, int measure, int length, int count) noexcept nogil:
-    cdef int i, _, gap = measure == OSA
+cdef inline void cut(Segments* segments, int measure, int length) noexcept nogil:
+    cdef int i, _, count = segments.count, gap = measure == OSA
     cdef Segment* segment
-    segments.count = count
     for i in range(count):
         segment = &segments.of[i]
         segment.start = (length + gap) * i // count
@@ -114,17 +105,17 @@ cdef inline void cut(Segments* segments, int measure, int length, int count) noe
 
 
 cdef inline int build_segments(
-    Segments* segments, const Catalog* catalog, const Shelf* shelf, int measure, int count, Scratch* scratch
+    Segments* segments, const Catalog* catalog, const Shelf* shelf, int measure, Scratch* scratch
 ) except -1 nogil:
-    """Fill zeroed segments for a shelf of one length."""
+    """Fill the segments of a shelf of one length. They start as zeros, but for their `count`."""
+    cdef int i, count = segments.count
     cdef uint64_t[LONGEST_SEGMENTED + 1] hashes
     cdef const Text* texts = catalog.texts + shelf.first_item
     cdef int64_t place, bucket, entries = shelf.items * count, buckets = 2
     cdef uint32_t entry
     cdef uint32_t* bucket_at = NULL
     cdef uint64_t* signature_at = NULL
-    cdef int i
-    cut(segments, measure, shelf.longest, count)
+    cut(segments, measure, shelf.longest)
     segments.unused_bits = 63
     while buckets < entries:
         buckets *= 2
@@ -137,7 +128,8 @@ cdef inline int build_segments(
         resize(&signature_at, shelf.items * sizeof(uint64_t))
         for place in range(shelf.items):
             prefetch(texts[min(place + 8, shelf.items - 1)].data)
-            signature_at[place] = fingerprint(texts[place], hashes)
+            signature_at[place] = signature_of(texts[place])
+            hash_prefixes(texts[place], hashes)
             for i in range(count):
                 bucket = bucket_at[place * count + i] = bucket_of(segments, hashes, Probe(i, 0))
                 segments.starts[bucket] += 1

@@ -4,9 +4,10 @@ A shelf holds the items of one length, or of a few near lengths that together fi
 A *tally* is a bitmap of the items that have at least n characters of one class. A tile's *columns* tell
 which of its items have each class at each position.
 
-Invariant: nothing here changes once it is built, so any number of threads may search it.
+Invariant: threads may fill different tiles at once. Then nothing changes, and any number may search.
 """
 
+from cpython.pythread cimport WAIT_LOCK, PyThread_acquire_lock, PyThread_release_lock, PyThread_type_lock
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport free
 from libc.string cimport memset
@@ -15,6 +16,7 @@ from textsim._kernels.classes cimport ABSENT, CLASSES, Classes, add_character, s
 from textsim._kernels.catalog cimport ROW_STEPS, Catalog, first_position, last_position
 from textsim._kernels.memory cimport reserve, zeroed
 from textsim._kernels.scratch cimport Scratch, spend
+from textsim._kernels.signature cimport Unit
 from textsim._kernels.simd cimport prefetch
 from textsim._kernels.slices cimport COLUMN_ROWS, HALF_ROWS, LONGEST_SLICED, TILE, TILE_WORDS, Lanes
 from textsim._kernels.text cimport LATIN1, UCS2, Text
@@ -24,11 +26,6 @@ cdef enum:
     FEWEST_SLICED = 16  # so few items are quicker to score one by one
     CACHE_LINE = 64
     PAGE = 4096
-
-ctypedef fused Unit:
-    uint8_t
-    uint16_t
-    uint32_t
 
 cdef struct Tile:
     Lanes* columns  # NULL unless its shelf is sliced
@@ -55,6 +52,12 @@ cdef struct Shelves:
     Classes classes
     Tallies* tallies  # NULL if no shelf is sliced
     void* column_block
+    PyThread_type_lock lock  # the owner's; held to add a class or a tally
+
+# What one thread knows while it fills tiles.
+cdef struct Filler:
+    Lanes* tallies[CLASSES * MOST_TALLIED]  # those that it has met
+    int64_t seen[CLASSES]  # counts from a base that rises with the slot, to save clearing
 
 
 cdef inline void free_shelves(Shelves* index) noexcept nogil:
@@ -117,57 +120,77 @@ cdef inline void note_positions(Shelves* index, const Catalog* catalog, const Sh
         tile.latest = max(tile.latest, last_position(catalog, shelf.first_item + place))
 
 
+cdef inline size_t shared_class(Shelves* index, uint32_t point) noexcept nogil:
+    PyThread_acquire_lock(index.lock, WAIT_LOCK)
+    cdef size_t kind = index.classes.class_of[point] or add_character(&index.classes, point)
+    PyThread_release_lock(index.lock)
+    return kind
+
+
+cdef inline Lanes* shared_tally(Shelves* index, Py_ssize_t number) except NULL nogil:
+    PyThread_acquire_lock(index.lock, WAIT_LOCK)
+    try:
+        if index.tallies.of[number] == NULL:
+            index.tallies.of[number] = new_tally(index)
+    finally:
+        PyThread_release_lock(index.lock)
+    return index.tallies.of[number]
+
+
 cdef inline int enter_item(
-    Shelves* index, const Unit* units, Py_ssize_t length, Py_ssize_t slot, int64_t* seen
+    Shelves* index, Filler* filler, const Unit* units, Py_ssize_t length, Py_ssize_t slot
 ) except -1 nogil:
-    """Set an item's bits. `seen` counts each class from a base that rises with the slot, to save clearing."""
     cdef int64_t before, base = <int64_t>slot * LONGEST_SLICED
     cdef uint64_t bit = 1ULL << (slot & 63)
     cdef uint64_t* column = <uint64_t*>index.tiles[slot // TILE].columns + slot % TILE // 64
     cdef const uint8_t* class_of = index.classes.class_of
-    cdef Lanes** tallies = index.tallies.of
-    cdef Lanes** tally
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, tally
     cdef size_t kind
     for i in range(length):
         kind = class_of[units[i]]
         if kind == ABSENT:
-            kind = add_character(&index.classes, units[i])
+            kind = shared_class(index, units[i])
         column[kind % HALF_ROWS * TILE_WORDS] |= bit
         column[(HALF_ROWS + kind // HALF_ROWS) * TILE_WORDS] |= bit
         column += COLUMN_ROWS * TILE_WORDS
-        before = max(seen[kind] - base, 0)
-        seen[kind] = base + before + 1
+        before = max(filler.seen[kind] - base, 0)
+        filler.seen[kind] = base + before + 1
         if before < MOST_TALLIED:
-            tally = tallies + before * CLASSES + kind
-            if tally[0] == NULL:
-                tally[0] = new_tally(index)
-            (<uint64_t*>tally[0])[slot >> 6] |= bit
+            tally = before * CLASSES + kind
+            if filler.tallies[tally] == NULL:
+                filler.tallies[tally] = shared_tally(index, tally)
+            (<uint64_t*>filler.tallies[tally])[slot >> 6] |= bit
     return 0
 
 
-cdef inline int slice_shelf(
-    Shelves* index, const Catalog* catalog, const Shelf* shelf, Scratch* scratch
+cdef inline int fill_tiles(
+    Shelves* index, const Catalog* catalog, Py_ssize_t start, Py_ssize_t stop, Scratch* scratch
 ) except -1 nogil:
-    cdef int64_t[CLASSES] seen
-    cdef const Text* texts = catalog.texts + shelf.first_item
-    cdef Py_ssize_t place, slot
-    memset(seen, 0, sizeof(seen))
-    for place in range(shelf.items):
-        prefetch(texts[min(place + 8, shelf.items - 1)].data)
-        slot = shelf.first_tile * TILE + place
-        if texts[place].kind == LATIN1:
-            enter_item(index, <const uint8_t*>texts[place].data, texts[place].size, slot, seen)
-        elif texts[place].kind == UCS2:
-            enter_item(index, <const uint16_t*>texts[place].data, texts[place].size, slot, seen)
-        else:
-            enter_item(index, <const uint32_t*>texts[place].data, texts[place].size, slot, seen)
-        spend(scratch, ROW_STEPS + 2 * shelf.longest)
+    cdef Filler filler
+    cdef const Shelf* shelf
+    cdef const Text* texts
+    cdef Py_ssize_t i, place, first, last, slot
+    memset(&filler, 0, sizeof(filler))
+    for i in range(index.count):
+        shelf = index.shelves + i
+        texts = catalog.texts + shelf.first_item
+        first = max(start - shelf.first_tile, 0) * TILE
+        last = min((stop - shelf.first_tile) * TILE, shelf.items) if shelf.is_sliced else 0
+        for place in range(first, last):
+            prefetch(texts[min(place + 8, last - 1)].data)
+            slot = shelf.first_tile * TILE + place
+            if texts[place].kind == LATIN1:
+                enter_item(index, &filler, <const uint8_t*>texts[place].data, texts[place].size, slot)
+            elif texts[place].kind == UCS2:
+                enter_item(index, &filler, <const uint16_t*>texts[place].data, texts[place].size, slot)
+            else:
+                enter_item(index, &filler, <const uint32_t*>texts[place].data, texts[place].size, slot)
+            spend(scratch, ROW_STEPS + 2 * shelf.longest)
     return 0
 
 
-cdef inline int build_shelves(Shelves* index, const Catalog* catalog, Scratch* scratch) except -1 nogil:
-    """Fill zeroed shelves."""
+cdef inline int lay_out_shelves(Shelves* index, const Catalog* catalog, Scratch* scratch) except -1 nogil:
+    """Prepare zeroed shelves for `fill_tiles`."""
     cdef Py_ssize_t i, tile, columns = 0
     cdef Shelf* shelf
     divide_into_shelves(index, catalog)
@@ -192,5 +215,4 @@ cdef inline int build_shelves(Shelves* index, const Catalog* catalog, Scratch* s
             for tile in range(shelf.first_tile, shelf.first_tile + shelf.tiles):
                 index.tiles[tile].columns = next_columns
                 next_columns += shelf.longest * COLUMN_ROWS
-            slice_shelf(index, catalog, shelf, scratch)
     return 0

@@ -16,7 +16,7 @@ from textsim._kernels.jaro cimport jaro_winkler
 from textsim._kernels.measures cimport JARO_WINKLER, WINKLER_PREFIX, similarity, winkler_score
 from textsim._kernels.query cimport Query, offer
 from textsim._kernels.scorers cimport distance
-from textsim._kernels.scratch cimport Buffer, Scratch, free_scratch, new_scratch, room, simd_level, spend
+from textsim._kernels.scratch cimport Buffer, Scratch, room, spend
 from textsim._kernels.segments cimport Segments
 from textsim._kernels.shelves cimport Shelf, Shelves, aligned
 from textsim._kernels.simd cimport lowest_bit
@@ -44,8 +44,8 @@ cdef struct Goals:
     double first_score  # a high score is quick to search for, so the best k are first looked for there
     Py_ssize_t max_distance, k
 
-cdef struct Scan:
-    const Catalog* choices
+cdef struct Scan:  # of one thread; starts as zeros
+    const Catalog* choices  # these two are NULL until the index is built
     const Shelves* index
     const Segments* segments  # for each shelf, or NULL
     const Goals* goals
@@ -53,18 +53,9 @@ cdef struct Scan:
     Scratch* scratch
     Buffer slice_scratch
     Buffer marks, marked_tiles  # the candidates from a shelf's segments; `marks` is zero between queries
+    Buffer part, decoded  # see plain.pxd
     Buffer spellings[BATCH]
     uint8_t seen[CLASSES]
-
-
-cdef inline int open_scan(
-    Scan* scan, const Catalog* choices, const Shelves* index, const Segments* segments, const Goals* goals
-) except -1 nogil:
-    """Prepare a zeroed scan for one thread."""
-    scan.choices, scan.index, scan.segments, scan.goals = choices, index, segments, goals
-    scan.level = simd_level()
-    scan.scratch = new_scratch()
-    return 0
 
 
 cdef inline void close_scan(Scan* scan) noexcept nogil:
@@ -74,7 +65,8 @@ cdef inline void close_scan(Scan* scan) noexcept nogil:
     free(scan.slice_scratch.data)
     free(scan.marks.data)
     free(scan.marked_tiles.data)
-    free_scratch(scan.scratch)
+    free(scan.part.data)
+    free(scan.decoded.data)
 
 
 cdef inline const Bounds* bounds_from(
@@ -95,18 +87,23 @@ cdef inline const Bounds* bounds_from(
     return &query.bounds
 
 
-cdef inline int score_item(Scan* scan, Query* query, Py_ssize_t item) except -1 nogil:
-    cdef Text text = scan.choices.texts[item]
+cdef inline int score_text(
+    Scan* scan, Query* query, Py_ssize_t item, Text text, Py_ssize_t most_edits
+) except -1 nogil:
     cdef Py_ssize_t edits
-    if query.after >= 0 and last_position(scan.choices, item) <= query.after:
-        return 0
     spend(scan.scratch, PAIR_COST // STEP_COST + 2 * (query.text.size + text.size))
     if scan.goals.measure == JARO_WINKLER:
         return offer(query, scan.choices, item, jaro_winkler(scan.scratch, query.text, text))
-    edits = distance(scan.scratch, scan.goals.measure, query.text, text, query.bounds.edits)
-    if edits <= query.bounds.edits:
+    edits = distance(scan.scratch, scan.goals.measure, query.text, text, most_edits)
+    if edits <= most_edits:
         offer(query, scan.choices, item, similarity(scan.goals.measure, edits, query.text.size, text.size))
     return 0
+
+
+cdef inline int score_item(Scan* scan, Query* query, Py_ssize_t item) except -1 nogil:
+    if query.after >= 0 and last_position(scan.choices, item) <= query.after:
+        return 0
+    return score_text(scan, query, item, scan.choices.texts[item], query.bounds.edits)
 
 
 cdef inline int next_lane(Lanes* lanes, int* word) noexcept nogil:

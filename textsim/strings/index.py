@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from textsim._backend import kernels
@@ -29,7 +30,8 @@ class StringIndex:
     """Finds the strings of a column that are most like a query, or like each other.
 
     Every answer is what scoring all pairs would give. Results hold positions, counted from 0, and missing
-    values match nothing. An index never changes: it may be pickled, and searched from several threads.
+    values match nothing. An index may be pickled, and searched from several threads. It builds its
+    tables only once its searches would have repaid them.
 
     `measure` is "levenshtein", "osa", "indel" or "jaro_winkler". `ignore` is any of "case", "accents",
     "punctuation", "order" and "spacing", and applies to the queries too. `workers=None` uses every core.
@@ -91,11 +93,11 @@ class StringIndex:
         """
         if k is None and threshold is None and max_distance is None:
             k = DEFAULT_SEARCH_K
-        limits = self._check_limits(threshold, max_distance, k)
-        if isinstance(queries, str) or (type(queries) is not list and is_missing(queries)):
+        threshold, max_distance, k = self._check_limits(threshold, max_distance, k)
+        if type(queries) is not list and (isinstance(queries, str) or is_missing(queries)):
             queries = [queries]
         column = self._read(queries, "queries")
-        found = self._find(self._index, column, *limits, label="Searching" if progress else None)
+        found = self._find(self._index, column, threshold, max_distance, k, "Searching" if progress else None)
         return Matches(found, (len(column), len(self._choices)))
 
     def pairs(
@@ -134,7 +136,8 @@ class StringIndex:
             index = kernels.lookup.Index(self._choices.take(choices))
             return self._find(index, self._choices.take(items), threshold, None, k, label=None)
 
-        return assign_leaders(len(self), match, "Grouping" if progress else None, self._index.first_copies())
+        originals = kernels.lookup.first_copies(self._choices)
+        return assign_leaders(len(self), match, "Grouping" if progress else None, originals)
 
     def _read(self, values: object, name: str) -> Column:
         column = as_column(values, name)
@@ -149,7 +152,7 @@ class StringIndex:
             max_distance = check_count("max_distance", max_distance, least=0)
         if k is None:
             return least, max_distance, None
-        return max(least, _ABOVE_ZERO), max_distance, check_count("k", k)
+        return least or _ABOVE_ZERO, max_distance, check_count("k", k)
 
     def _find(
         self,
@@ -160,14 +163,11 @@ class StringIndex:
         k: int | None,
         label: str | None,
     ) -> Found:
-        measure = self._measure.code
-        search = kernels.lookup.Search(index, queries, measure, threshold, max_distance, k, _check_size)
-        try:
-            if search.count <= search.block:
-                search.run(0, search.count)
-            else:
-                map_blocks(search.run, search.count, search.block, self._workers, label)
-        except BaseException:
-            search.cancel()
-            raise
-        return Found(*search.matches())
+        code = self._measure.code
+        arrays = index.find(queries, code, threshold, max_distance, k, _check_size, self._spread, label)
+        return tuple.__new__(Found, arrays)  # a tenth of a small search quicker than Found(*arrays)
+
+    def _spread(
+        self, task: Callable[[int, int], object], total: int, block: int, label: str | None = None
+    ) -> None:
+        map_blocks(task, total, block, self._workers, label)

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, NoReturn
 from textsim._checks import check_result_size
 from textsim.documents import Corpus
 from textsim.matches import Matches
+from textsim.readers import read_file
 
 MAX_MESSAGE_BYTES = 2**28
 
@@ -43,7 +44,8 @@ class Methods:
         self._corpus.add_content(id, _string("content", content), format)
 
     def add_file(self, id: Any, path: Any, format: Any = None, encoding: Any = None) -> None:
-        self._corpus.add_file(id, _string("path", path), format, encoding)
+        # Isolated, since a file that ended this process would take the corpus with it.
+        self._corpus.add_content(id, read_file(_string("path", path), format, encoding, 1, isolate=True))
 
     def add_url(self, id: Any, url: Any, format: Any = None, encoding: Any = None) -> None:
         self._corpus.add_url(id, _string("url", url), format, encoding)

@@ -5,7 +5,8 @@ import sys
 import pytest
 from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
 
-from textsim import InputError
+from textsim import Corpus, InputError, read_text
+from textsim.connector import Methods
 from textsim.readers import Document, allowance, batch, processes
 from textsim.readers.batch import read_many
 from textsim.readers.folders import find_sources
@@ -81,6 +82,20 @@ def test_a_file_that_outgrows_its_allowance_costs_only_itself(tmp_path, monkeypa
     refused, story = read_many(find_sources([str(tmp_path)]), workers=1)
     assert refused.cause == allowance.EXCEEDED
     assert story.text == STORY
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered cap")
+def test_an_isolated_file_ends_neither_the_caller_nor_the_connector(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "_can_fork", lambda: True)
+    monkeypatch.setattr(allowance, "SECONDS", 0.3)
+    fill(tmp_path, {"1.pdf": billion_letters(), "2.pdf": story_pdf()})
+    with pytest.raises(InputError, match="more memory or time"):
+        read_text(tmp_path / "1.pdf", isolate=True)
+    methods = Methods(Corpus())
+    with pytest.raises(InputError, match="more memory or time"):
+        methods.add_file(1, str(tmp_path / "1.pdf"))
+    methods.add_file(2, str(tmp_path / "2.pdf"))
+    assert methods.search(STORY) == [{"left": 0, "right": 2, "score": 1.0}]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs /dev/fd")

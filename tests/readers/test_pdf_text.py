@@ -141,6 +141,18 @@ def test_turned_text_splits_into_the_same_words(turn, in_form):
     assert words_of(file.getvalue()) == sorted(["an", "area", "in", "m2", "of", "H2O", "and", "more"] * 3)
 
 
+def test_text_in_a_missing_font_is_read_beside_other_text():
+    content = drawn("some words in a known font", 50, 700) + " BT /J 10 Tf 50 650 Td <65E5672C8A9E> Tj ET"
+    with pikepdf.open(io.BytesIO(pdf_of(content))) as pdf:
+        pdf.pages[0].Resources.Font.J = pikepdf.Object.parse(
+            b"<</Type/Font/Subtype/Type0/BaseFont/Absent/Encoding/UniJIS-UCS2-V/DescendantFonts[<</Type/Font"
+            b"/Subtype/CIDFontType0/BaseFont/Absent/FontDescriptor<</Flags 4>>"
+            b"/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>>>]>>"
+        )
+        pdf.save(file := io.BytesIO())
+    assert "日本語" in words_of(file.getvalue())
+
+
 def test_a_word_split_at_the_end_of_a_line_is_joined():
     page = drawn("a remark-", 50, 700) + " " + drawn("able wall", 50, 688)
     assert words_of(pdf_of(page)) == ["a", "remarkable", "wall"]

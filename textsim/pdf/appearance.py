@@ -13,16 +13,21 @@ from contextlib import closing
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from textsim.pdf.drawing import draw, loaded
+import numpy as np
+
+from textsim.pdf.drawing import drawn, loaded
 from textsim.pdf.sources import Page
 from textsim.pdf.structure import STANDARD_FONTS
 from textsim.readers.pdf_page import widen
-from textsim.readers.pdfium import api, pdfium
+from textsim.readers.pdfium import api, call_each, pdfium
 
 _DOTS_PER_INCH = 144
 _DEEPEST_FORM = 1000
+_CUT = (
+    0.3713  # places are snapped to whole points, with the cut far from the round figures that programs write
+)
 _SMALLEST_TYPE = 0.1  # points
-_SPACING = set(b" \r\n")  # pdfium guesses these from gaps
+_SPACING = list(b" \r\n")  # pdfium guesses these from gaps
 _LOSSY = {"DCTDecode", "JPXDecode"}
 _FAX = {"CCITTFaxDecode", "JBIG2Decode"}
 
@@ -35,6 +40,7 @@ class Sketch(NamedTuple):
     fax_codings: frozenset[str] | None
     """How its lossless pictures are coded, unless one has a coding that gives no fixed bytes."""
     lossless_data: tuple[bytes, ...]
+    has_pictures: bool
 
 
 def sketch(document: Any, page: Page) -> Sketch:
@@ -42,6 +48,7 @@ def sketch(document: Any, page: Page) -> Sketch:
     with loaded(document, page) as sheet:
         for part in _parts(sheet, api.FPDF_PAGEOBJ_PATH, api.FPDF_PAGEOBJ_SHADING):
             shapes.append(repr((_extent(part), api.FPDFPath_CountSegments(part), _colours(part))))
+        paths = len(shapes)
         for picture in _parts(sheet, api.FPDF_PAGEOBJ_IMAGE):
             coding = "".join(picture.get_filters(skip_simple=True))
             data = sha256(picture.get_data(decode_simple=coding != "")).digest()
@@ -50,7 +57,7 @@ def sketch(document: Any, page: Page) -> Sketch:
                 lossless.append(data)
                 codings.add(coding)
     fax_codings = frozenset(codings) if codings <= _FAX else None
-    return Sketch(_digest(sorted(shapes)), fax_codings, tuple(lossless))
+    return Sketch(_digest(sorted(shapes)), fax_codings, tuple(lossless), len(shapes) > paths)
 
 
 def pictures(document: Any, page: Page) -> bytes | None:
@@ -70,12 +77,16 @@ def pictures(document: Any, page: Page) -> bytes | None:
 def look(document: Any, page: Page) -> bytes | None:
     """The page's characters and its colour pixels."""
     with loaded(document, page) as sheet:
-        if any(
-            _has_substitute_font(text) or _is_squashed(text) for text in _parts(sheet, api.FPDF_PAGEOBJ_TEXT)
-        ):
+        texts = list(_parts(sheet, api.FPDF_PAGEOBJ_TEXT))
+        if any(_has_substitute_font(text) or _is_squashed(text) for text in texts):
             return None
-        pixels = draw(sheet, _DOTS_PER_INCH)
-        return _digest((_characters(sheet), pixels.shape, sha256(pixels.data).digest()))
+        with drawn(sheet, _DOTS_PER_INCH) as pixels:
+            inked = pixels.min(axis=(1, 2)) < 255  # hashing is slow, and most rows are white
+            hasher = sha256(inked.tobytes())
+            for start, stop in np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2):
+                hasher.update(np.ascontiguousarray(pixels[start:stop]).data)
+            hasher.update(repr(pixels.shape).encode())
+        return hasher.digest() + sha256(_characters(sheet, texts)).digest()
 
 
 def _digest(value: object) -> bytes:
@@ -86,14 +97,9 @@ def _parts(sheet: Any, *kinds: int) -> Iterator[Any]:
     yield from sheet.get_objects(kinds, max_depth=_DEEPEST_FORM)
 
 
-def _snap(points: float) -> int:
-    """To whole points, with the cut far from the round figures that programs write."""
-    return int((points + 0.3713) // 1) if abs(points) < 1e9 else 0
-
-
-def _extent(part: Any) -> tuple[int, int]:
+def _extent(part: Any) -> list[float]:
     left, bottom, right, top = part.get_bounds()
-    return _snap(right - left), _snap(top - bottom)
+    return [(side + _CUT) // 1 for side in (right - left, top - bottom)]
 
 
 def _colours(part: Any) -> list[int]:
@@ -121,18 +127,16 @@ def _is_squashed(text: Any) -> bool:
     return bool(abs(text.get_font_size()) * min(math.hypot(a, b), math.hypot(c, d)) < _SMALLEST_TYPE)
 
 
-def _characters(sheet: Any) -> list[tuple[int, int, int]]:
+def _characters(sheet: Any, texts: list[Any]) -> bytes:
     """Each character with its place, whatever order they were drawn in. Draw the page before this."""
-    for part in _parts(sheet, api.FPDF_PAGEOBJ_TEXT):
+    for part in texts:
         left, _, right, _ = part.get_bounds()
         if right - left < _SMALLEST_TYPE:
             widen(part)
-    placed = []
-    x, y = ctypes.c_double(), ctypes.c_double()
     with closing(sheet.get_textpage()) as text:
-        for index in range(text.count_chars()):
-            code = api.FPDFText_GetUnicode(text.raw, index)
-            if code not in _SPACING:
-                api.FPDFText_GetCharOrigin(text.raw, index, x, y)
-                placed.append((_snap(y.value), _snap(x.value), code))
-    return sorted(placed, key=lambda character: character[:2])
+        codes = np.array(call_each(api.FPDFText_GetUnicode, text.raw, range(text.count_chars())), float)
+        indexes = np.flatnonzero(~np.isin(codes, _SPACING))
+        places = np.zeros((2, len(indexes)))
+        call_each(api.FPDFText_GetCharOrigin, text.raw, indexes.tolist(), *places)
+    places = np.floor(places + _CUT)
+    return np.vstack([places, codes[indexes]])[:, np.lexsort(places)].tobytes()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
@@ -40,14 +41,17 @@ def loaded(document: Any, page: Page) -> Iterator[Any]:
         yield sheet
 
 
-def draw(sheet: Any, dots_per_inch: float) -> Pixels:
-    return draw_to_fit(sheet, min(_LONGEST_SIDE, max(sheet.get_size()) * dots_per_inch / _POINTS_PER_INCH))
-
-
-def draw_to_fit(sheet: Any, longest_side: float) -> Pixels:
-    scale = longest_side / max(sheet.get_size())
+@contextmanager
+def drawn(sheet: Any, dots_per_inch: float = math.inf, longest_side: int = _LONGEST_SIDE) -> Iterator[Pixels]:
+    """The page's pixels, as fine as both limits allow. They last only as long as this block."""
+    scale = min(longest_side / max(sheet.get_size()), dots_per_inch / _POINTS_PER_INCH)
     with closing(sheet.render(scale=scale, rev_byteorder=True)) as bitmap:
-        return np.array(bitmap.to_numpy()[:, :, :3])
+        yield bitmap.to_numpy()[:, :, :3]
+
+
+def draw(sheet: Any, dots_per_inch: float = math.inf, longest_side: int = _LONGEST_SIDE) -> Pixels:
+    with drawn(sheet, dots_per_inch, longest_side) as pixels:
+        return pixels.copy()
 
 
 def is_blank(pixels: Pixels) -> bool:
@@ -62,4 +66,4 @@ def is_blank(pixels: Pixels) -> bool:
 
 def looks_blank(document: Any, page: Page) -> bool:
     with loaded(document, page) as sheet:
-        return is_blank(draw_to_fit(sheet, _SIDE_TO_SEE_INK))
+        return is_blank(draw(sheet, longest_side=_SIDE_TO_SEE_INK))

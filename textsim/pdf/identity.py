@@ -112,9 +112,10 @@ def _same_appearance(groups: Groups, job: Job) -> Groups:
         # One fax coding gives equal pixels equal bytes, which spares decoding a whole bundle of scans.
         by_data = len(codings) == 1 and None not in codings
         candidates += _split([group], lambda page: sketches[page].lossless_data) if by_data else [group]
-    for test in (appearance.pictures, appearance.look):
-        candidates = _split(candidates, _examine(test, chain.from_iterable(candidates), job).get)
-    return candidates
+    pictured = (page for group in candidates for page in group if sketches[page].has_pictures)
+    pictures = _examine(appearance.pictures, pictured, job)
+    candidates = _split(candidates, lambda page: pictures.get(page, b""))
+    return _split(candidates, _examine(appearance.look, chain.from_iterable(candidates), job).get)
 
 
 def _split_by_links(groups: Groups, digests: Mapping[Page, PageDigest]) -> Groups:

@@ -7,12 +7,15 @@ neither metered nor stopped. So the system enforces the caps, on a worker proces
 import faulthandler
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import NoReturn
+from functools import partial
+from typing import NoReturn, TypeVar
 
 from textsim.errors import InputError
 from textsim.readers import processes
+
+Result = TypeVar("Result")
 
 SECONDS = 30.0  # of processor time, and as much again for each MiB of the file
 MEMORY_BYTES = 2 * 2**30
@@ -31,6 +34,18 @@ def allowance(file_size: int) -> Iterator[None]:
             with suppress(FileNotFoundError):  # only Linux has this cap, and /proc
                 _cap_memory(stack)
         yield
+
+
+def read_within_allowance(
+    read: Callable[[bytes, str], Result], data: bytes, source: str, isolate: bool = False
+) -> Result:
+    """`read(data, source)`. With `isolate`, in a worker process unless this is one."""
+    if not isolate or processes.is_worker:
+        with allowance(len(data)):
+            return read(data, source)
+    task, refuse = partial(read_within_allowance, read, source=source), partial(refuse_exceeded, source)
+    results: list[Result] = list(processes.map_in_processes(task, [data], on_crash=refuse, isolate=True))
+    return results[0]
 
 
 def refuse_exceeded(source: str, task: object) -> NoReturn:

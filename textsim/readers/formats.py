@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -30,7 +29,7 @@ _SIGNATURES = {
 _SIGNATURE = re.compile(
     b"|".join(b"(?P<%s>%s)" % (name.encode(), mark) for name, mark in _SIGNATURES.items()), re.DOTALL
 )
-_ZIP_PARTS = {"word/": "Word", "xl/": "Excel", "ppt/": "PowerPoint"}
+_ZIP_PARTS = {"word": "Word", "xl": "Excel", "ppt": "PowerPoint"}
 _ZIP_MIME_TYPES = {
     b"application/vnd.oasis.opendocument.text": "ODT",
     b"application/vnd.oasis.opendocument.spreadsheet": "ODS",
@@ -47,19 +46,20 @@ _XML_OTHER_THAN_XHTML = re.compile(r"\s*+<\?xml\s(?!.{0,4096}?<html[\s>])", re.I
 _WITHOUT_DOCUMENTS = ("gzip", "Parquet", "image", "PostScript", "corpus", "report")
 
 
-@dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(NamedTuple):
     """What the user asks for. See `read_text`."""
 
     format: str | None = None
     encoding: str | None = None
     workers: int | None = None
+    isolate: bool = False
 
-    def __post_init__(self) -> None:
+    def checked(self) -> "ReadOptions":
         check_format(self.format)
         raw.check_encoding(self.encoding)
         if self.workers is not None:
             check_count("workers", self.workers)
+        return self
 
 
 class Claim(NamedTuple):
@@ -79,18 +79,25 @@ def identify(data: bytes, source: str) -> str:
     """Name the format of a whole file, looking inside zip and Office containers."""
     kind = signature(data)
     if kind == "zip":
-        names = raw.check_zip(data, source)
-        for mime_type, name in _ZIP_MIME_TYPES.items():
-            if mime_type in data[:128]:  # stored first and unpacked, for this very purpose
-                return name
-        if "[Content_Types].xml" in names:
-            for folder, name in _ZIP_PARTS.items():
-                if any(member.startswith(folder) for member in names):
-                    return name
-    elif kind == "Office":
+        return _identify_zip(data, source)
+    if kind == "Office":
         for stream, name in _OFFICE_STREAMS.items():
             if f"{stream}\0".encode("utf-16-le") in data:
                 return name
+    return kind
+
+
+def _identify_zip(data: bytes, source: str) -> str:
+    sizes = raw.unpacked_sizes(data, source)
+    # An OpenDocument's type is stored first and unpacked, for this very purpose.
+    kinds = [name for mime_type, name in _ZIP_MIME_TYPES.items() if mime_type in data[:128]]
+    if "[Content_Types].xml" in sizes:
+        folders = {member.partition("/")[0] for member in sizes}
+        kinds += [name for folder, name in _ZIP_PARTS.items() if folder in folders]
+    kind = kinds[0] if kinds else "zip"
+    xml_size = sum(size for member, size in sizes.items() if member.endswith(".xml"))
+    if kind in ("Word", "ODT") and xml_size > raw.MAX_MARKUP_BYTES:
+        raise raw.too_large(source, raw.MAX_MARKUP_BYTES, "has XML")
     return kind
 
 
@@ -100,11 +107,9 @@ def parse_bytes(data: bytes, source: str, options: ReadOptions, claim: Claim) ->
     try:
         if kind == "text" or (kind == "MIME" and options.format):
             return _parse_text(data, source, options, claim)
-        from textsim.readers.allowance import allowance
+        from textsim.readers.allowance import read_within_allowance
 
-        read = _reader_of(kind, source, options)
-        with allowance(len(data)):
-            return read(data, source)
+        return read_within_allowance(_reader_of(kind, source, options), data, source, options.isolate)
     except RecursionError:
         raise InputError(source, "its content is nested too deeply") from None
 

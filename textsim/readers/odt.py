@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from textsim.errors import InputError
-from textsim.readers import raw
 from textsim.readers.document import Block, Document, join_blocks
 
 _MANIFEST = "META-INF/manifest.xml"
@@ -30,9 +29,9 @@ _DAMAGE = (
 
 def parse_odt(data: bytes, source: str) -> Document:
     """Read what `parse_word` reads of a Word file."""
-    names = raw.check_zip(data, source, raw.MAX_MARKUP_BYTES)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            names = archive.namelist()
             if _MANIFEST in names and b"encryption-data" in _unpack(archive, _MANIFEST):
                 raise InputError(source, "is locked with a password")
             parts = ["content.xml", "styles.xml"] if "styles.xml" in names else ["content.xml"]

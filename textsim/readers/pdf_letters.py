@@ -4,15 +4,16 @@ pdfium follows the order of drawing. That gives the right words even when they a
 but letters drawn shuffled come out as pieces of words, and must be sorted by line and position.
 """
 
-import ctypes
 import math
 import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from textsim.readers.pdf_right_to_left import LETTER, spell_glyph
-from textsim.readers.pdfium import api
+from textsim.readers.pdfium import api, call_each
 
 # Scattered pieces make lines of fewer characters and spaces than this, on average.
 _SHORT_LINE = 20
@@ -47,27 +48,27 @@ def mend_words(text: str, page: Any) -> str:
 
 
 def _letters_by_direction(page: Any) -> dict[int, list[_Letter]]:
-    box, x, y = api.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
+    codes = call_each(api.FPDFText_GetUnicode, page, range(api.FPDFText_CountChars(page)))
+    # pdfium took any hyphen that ends one of its false lines for a line-end hyphen.
+    characters = {
+        index: "-" if code == 2 else chr(min(code, 0x10FFFF))
+        for index, code in enumerate(codes)
+        if code not in (0, 10, 13) and not (code == ord(" ") and api.FPDFText_IsGenerated(page, index))
+    }
+    indexes = list(characters)
+    boxes, (x, y) = np.zeros((len(indexes), 4), np.float32), np.zeros((2, len(indexes)))
+    call_each(api.FPDFText_GetLooseCharBox, page, indexes, boxes)
+    call_each(api.FPDFText_GetCharOrigin, page, indexes, x, y)
+    angles = np.nan_to_num(call_each(api.FPDFText_GetCharAngle, page, indexes))
+    turns = np.rint(angles / (math.pi / 2)).astype(int) % 4  # clockwise
+    left, top, right, bottom = boxes.T.astype(float)
+    with np.errstate(invalid="ignore"):
+        width, height = right - left, top - bottom
+    by_turn = [(-y, x, right, height), (-x, -y, -bottom, width), (y, -x, -left, height), (x, y, top, width)]
+    places = np.choose(turns, by_turn).tolist()
     directions: dict[int, list[_Letter]] = {}
-    for index in range(api.FPDFText_CountChars(page)):
-        character = chr(min(api.FPDFText_GetUnicode(page, index), 0x10FFFF))
-        if character in "\0\r\n" or (character == " " and api.FPDFText_IsGenerated(page, index)):
-            continue
-        api.FPDFText_GetLooseCharBox(page, index, box)
-        api.FPDFText_GetCharOrigin(page, index, x, y)
-        turns = round(api.FPDFText_GetCharAngle(page, index) / (math.pi / 2)) % 4  # clockwise
-        width, height = box.right - box.left, box.top - box.bottom
-        if turns == 0:
-            place = -y.value, x.value, box.right, height
-        elif turns == 1:
-            place = -x.value, -y.value, -box.bottom, width
-        elif turns == 2:
-            place = y.value, -x.value, -box.left, height
-        else:
-            place = x.value, y.value, box.top, width
-        # pdfium took any hyphen that ends one of its false lines for a line-end hyphen.
-        character = "-" if character == "\x02" else character
-        directions.setdefault(turns, []).append(_Letter(*place, index, character))
+    for turn, letter in zip(turns.tolist(), map(_Letter, *places, indexes, characters.values()), strict=True):
+        directions.setdefault(turn, []).append(letter)
     return directions
 
 

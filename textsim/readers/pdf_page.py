@@ -3,15 +3,16 @@
 The document looks the same afterwards.
 """
 
-import ctypes
 import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+import numpy as np
+
 from textsim.errors import InputError
-from textsim.readers.pdfium import api, pdfium
+from textsim.readers.pdfium import api, call_each, pdfium
 
 _GLANCE, _SURVEY = 5, 100  # letters sampled to suspect that a page is turned, and to decide it
 
@@ -32,11 +33,10 @@ def _loaded(document: Any, index: int, source: str, turns: int) -> Iterator[Any]
     page, characters = api.FPDF_LoadPage(document.raw, index), None
     try:
         with _turned(page, turns) if turns else nullcontext():
-            if not (characters := _load_characters(page)):
-                raise InputError(source, f"page {index + 1} is damaged")
-            if api.FPDFPage_CountObjects(page) > api.FPDFText_CountChars(characters) and _widen_unseen(page):
-                api.FPDFText_ClosePage(characters)
-                characters = _load_characters(page)
+            _widen_unseen(page)
+            characters = _load_characters(page)
+        if not characters:
+            raise InputError(source, f"page {index + 1} is damaged")
         yield characters
     finally:
         api.FPDFText_ClosePage(characters)
@@ -55,22 +55,16 @@ def _load_characters(page: Any) -> Any:
         api.FPDFPage_SetRotation(page, turns)  # it is stored in the document, which may yet be drawn
 
 
-def _objects(page: Any) -> list[Any]:
-    return [api.FPDFPage_GetObject(page, index) for index in range(api.FPDFPage_CountObjects(page))]
-
-
-def _widen_unseen(page: Any) -> bool:
-    """Give a width to text whose font is missing. Tell whether there was any."""
-    left, bottom, right, top = (ctypes.c_float() for _ in range(4))
-    widened = False
-    for item in _objects(page):
-        if api.FPDFPageObj_GetType(item) != api.FPDF_PAGEOBJ_TEXT:
-            continue
-        api.FPDFPageObj_GetBounds(item, left, bottom, right, top)
-        if left.value == right.value and not api.FPDFFont_GetIsEmbedded(api.FPDFTextObj_GetFont(item)):
+def _widen_unseen(page: Any) -> None:
+    """Give a width to text whose font is missing, so that its letters have no glyphs."""
+    items = call_each(api.FPDFPage_GetObject, page, range(api.FPDFPage_CountObjects(page)))
+    left, bottom, right, top = np.zeros((4, len(items)), np.float32)
+    call_each(api.FPDFPageObj_GetBounds, items, None, left, bottom, right, top)
+    for index in np.flatnonzero(left == right).tolist():
+        item = api.FPDFPage_GetObject(page, index)
+        is_text = api.FPDFPageObj_GetType(item) == api.FPDF_PAGEOBJ_TEXT
+        if is_text and not api.FPDFFont_GetIsEmbedded(api.FPDFTextObj_GetFont(item)):
             widen(item)
-            widened = True
-    return widened
 
 
 def widen(item: Any) -> None:
@@ -127,7 +121,8 @@ def _resize(page: Any, *edges: float) -> None:
 
 
 def _transform_text(page: Any, transform: Any) -> None:
-    own, pending = api.FS_MATRIX(), [(_objects(page), transform)]
+    outer = [api.FPDFPage_GetObject(page, at) for at in range(api.FPDFPage_CountObjects(page))]
+    own, pending = api.FS_MATRIX(), [(outer, transform)]
     while pending:
         items, matrix = pending.pop()
         for item in items:

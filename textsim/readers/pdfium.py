@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import threading
+from collections.abc import Sequence
+from functools import cache
+from itertools import count, islice, repeat
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textsim._optional import require
 from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.formats import signature
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 pdfium = require("pypdfium2", "reading a PDF", "pdf")
 api = pdfium.raw
@@ -68,3 +75,24 @@ def _why_unopened(file: Path | bytes, password: str | None) -> str:
     if code == api.FPDF_ERR_SECURITY:
         return "is locked with a kind of encryption that cannot be read"
     return "damaged or cut-off PDF"
+
+
+def call_each(
+    function: Any, handles: Any, indexes: Sequence[int] | None, *outputs: NDArray[Any]
+) -> list[Any]:
+    """`function(handle, index, ...)` for each index, or `function(handle, ...)` for each of `handles`.
+
+    Each call writes to the next row of each output, and a pointer that it returns is an int. pypdfium2's
+    typed pointers and its release of the GIL would cost several times as much as pdfium's work.
+    """
+    rows = [islice(count(out.ctypes.data, out.strides[0]), len(out)) for out in outputs]
+    leading = [handles] if indexes is None else [repeat(ctypes.cast(handles, ctypes.c_void_p).value), indexes]
+    return list(map(_bare(function.__name__), *leading, *rows))
+
+
+@cache
+def _bare(name: str) -> Any:
+    function = getattr(api, name)
+    types = (function.restype, *function.argtypes)
+    plain = [ctypes.c_void_p if hasattr(kind, "contents") else kind for kind in types]
+    return ctypes.cast(function, ctypes.PYFUNCTYPE(*plain))

@@ -3,10 +3,11 @@
 import codecs
 import io
 import os
-import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from textsim.errors import InputError, MissingFileError
 
@@ -17,7 +18,7 @@ MAX_MARKUP_BYTES = 128 * 2**20  # of HTML or XML, whose tree takes some 20 times
 HEAD_BYTES = 8192  # enough to tell a file's format
 _CHUNK_BYTES = 2**20
 _META_PRESCAN_BYTES = 1024  # how far the HTML standard looks for <meta charset>
-_CONTROL_CODE = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_CONTROL_CODES = bytes([*range(0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
 
 
 class UnsupportedFormatError(InputError):
@@ -38,8 +39,8 @@ def open_file(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
     """Open a file for reading. Any failure of the system becomes an `InputError`."""
     source = os.fsdecode(path)
     try:
-        with open(source, "rb") as file:  # noqa: PTH123  (a Path costs as much as a small file)
-            yield file
+        with open(source, "rb", HEAD_BYTES) as file:  # noqa: PTH123  (a Path costs as much as a small file)
+            yield cast("io.BufferedReader", file)
     except InputError:
         raise
     except FileNotFoundError:
@@ -55,14 +56,22 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         return read_open_file(file, os.fsdecode(path))
 
 
-def read_open_file(file: io.BufferedReader, source: str) -> bytes:
-    """Return the content of a file or pipe that has not been read from yet."""
+def read_open_file(
+    file: BinaryIO, source: str, check_large: Callable[[bytes, int], None] | None = None
+) -> bytes:
+    """Return the content of a file or pipe that has not been read from yet.
+
+    `check_large(head, size)` may refuse a large file before all of it is read.
+    """
     size = os.fstat(file.fileno()).st_size
+    if size > _CHUNK_BYTES and check_large:
+        check_large(file.read(HEAD_BYTES), size)
+        file.seek(0)
     if size > MAX_FILE_BYTES:
         raise too_large(source, MAX_FILE_BYTES)
-    if size and file.seekable():
+    if 0 < size <= _CHUNK_BYTES and file.seekable():
         return file.read(size)
-    return read_stream(file.read, source, MAX_FILE_BYTES)
+    return read_stream(file.read, source, MAX_FILE_BYTES)  # in pieces, between which Ctrl-C is seen
 
 
 def read_stream(read: Callable[[int], bytes], source: str, limit: int, verb: str = "is") -> bytes:
@@ -87,8 +96,8 @@ def gunzip(data: bytes, source: str, limit: int | None = None) -> bytes:
         raise InputError(source, f"damaged gzip data, or cut off ({error})") from error
 
 
-def check_zip(data: bytes, source: str, max_xml: int = MAX_UNPACKED_BYTES) -> list[str]:
-    """Return the names in a zip archive, refusing one that would unpack past the limit."""
+def unpacked_sizes(data: bytes, source: str) -> Counter[str]:
+    """The size of each file in a zip archive, which is refused if it would unpack past the limit."""
     import zipfile
 
     try:
@@ -96,11 +105,12 @@ def check_zip(data: bytes, source: str, max_xml: int = MAX_UNPACKED_BYTES) -> li
             members = archive.infolist()
     except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
         raise InputError(source, "damaged or cut-off file (its zip index is unreadable)") from error
-    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+    sizes: Counter[str] = Counter()
+    for member in members:
+        sizes[member.filename] += member.file_size
+    if sizes.total() > MAX_UNPACKED_BYTES:
         raise too_large(source, MAX_UNPACKED_BYTES, "unpacks to a size")
-    if sum(member.file_size for member in members if member.filename.endswith(".xml")) > max_xml:
-        raise too_large(source, max_xml, "has XML")
-    return [member.filename for member in members]
+    return sizes
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -138,7 +148,8 @@ def _refuse_binary(text: str, source: str) -> None:
     """Refuse what only looks like text because a legacy encoding accepts any byte."""
     head = text[:HEAD_BYTES]
     # Text may hold a stray control code; one random byte in ten is one.
-    if len(_CONTROL_CODE.findall(head)) > 1 + len(head) // 50:
+    narrow = head.encode("ascii", "ignore")
+    if len(narrow) - len(narrow.translate(None, _CONTROL_CODES)) > 1 + len(head) // 50:
         raise UnsupportedFormatError(
             source, "is binary, not text (for UTF-32, or UTF-16 with no mark, name the encoding)"
         )

@@ -7,6 +7,8 @@ from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.document import Document, join_blocks
 
+striprtf = require("striprtf.striprtf", "reading an RTF file", "office")
+
 _PICTURE_DIGITS = re.compile(r"[ \n][0-9a-fA-F\r\n]{200,}+")
 _UNESCAPED_BYTE = re.compile(r"[\x80-\xff]")
 # A tracked deletion lasts until its group ends or the formatting is reset.
@@ -16,7 +18,6 @@ _SIDE_TEXT = re.compile(r"\{(?:\\\*)?\\(?:footnote|(?:header|footer)[lrf]?)\b")
 
 def parse_rtf(data: bytes, source: str) -> Document:
     """Read the body, tables, notes, headers and footers, without tracked deletions."""
-    striprtf = require("striprtf.striprtf", "reading an RTF file", "office")
     markup = data[data.index(b"{") :].decode("latin-1")
     if not markup.rstrip("\0\x1a \r\n").endswith("}"):
         raise InputError(source, "damaged or cut-off RTF file")

@@ -2,16 +2,14 @@
 
 import os
 import re
-from functools import partial
 
 from textsim._files import AnyPath
 from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.document import Document
-from textsim.readers.formats import Claim, ReadOptions, parse_bytes, refuse_by_head, signature
+from textsim.readers.formats import Claim, ReadOptions, parse_bytes, refuse_by_head
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
-_READ_AT_ONCE_BYTES = 2**20
 
 FORMAT_OF_SUFFIX = {
     **dict.fromkeys((".txt", ".md"), "text"),
@@ -31,37 +29,51 @@ def suffix_of(name: str) -> str:
 
 
 def read_text(
-    path_or_url: AnyPath, format: str | None = None, encoding: str | None = None, workers: int | None = None
+    path_or_url: AnyPath,
+    format: str | None = None,
+    encoding: str | None = None,
+    workers: int | None = None,
+    *,
+    isolate: bool = False,
 ) -> str:
     """Return the text that `Corpus.add_file` or `Corpus.add_url` would index.
 
     Plain text, HTML, PDF, Word, RTF, ODT and MHTML are recognised by content. `format="text"` or `"html"`
     settles which of those two a file is, and `encoding` overrules the detected one. A long PDF is read by
     `workers` processes. An input that cannot be read raises `InputError`.
+
+    `isolate` parses a file as downloads always are: in a process with caps on its time and memory.
     """
-    return read_document(path_or_url, format, encoding, workers).text
+    return read_document(path_or_url, format, encoding, workers, isolate).text
 
 
 def read_document(
-    path_or_url: AnyPath, format: str | None = None, encoding: str | None = None, workers: int | None = None
+    path_or_url: AnyPath,
+    format: str | None = None,
+    encoding: str | None = None,
+    workers: int | None = None,
+    isolate: bool = False,
 ) -> Document:
     """Read a file or a URL."""
     if is_url(path_or_url):
         return read_url(str(path_or_url), format, encoding, workers)
-    return read_file(path_or_url, format, encoding, workers)
+    return read_file(path_or_url, format, encoding, workers, isolate)
 
 
 def read_file(
-    path: AnyPath, format: str | None = None, encoding: str | None = None, workers: int | None = None
+    path: AnyPath,
+    format: str | None = None,
+    encoding: str | None = None,
+    workers: int | None = None,
+    isolate: bool = False,
 ) -> Document:
     """Read a file."""
-    options = ReadOptions(format, encoding, workers)
+    options = ReadOptions(format, encoding, workers, isolate).checked()
     source = os.fsdecode(path)
     with raw.open_file(source) as file:
-        if (size := os.fstat(file.fileno()).st_size) > _READ_AT_ONCE_BYTES:
-            refuse_by_head(file.read(raw.HEAD_BYTES), size, source, options)
-            file.seek(0)
-        data = raw.read_open_file(file, source)
+        data = raw.read_open_file(
+            file, source, lambda head, size: refuse_by_head(head, size, source, options)
+        )
     suffix = suffix_of(source)
     claim = Claim(FORMAT_OF_SUFFIX.get(suffix, "other") if suffix else None)
     if claim.format == "binary" and not data:
@@ -73,15 +85,9 @@ def read_url(
     url: str, format: str | None = None, encoding: str | None = None, workers: int | None = None
 ) -> Document:
     """Read a document over http or https."""
-    from textsim.readers import allowance, processes
     from textsim.readers.web import download
 
-    options = ReadOptions(format, encoding, workers)
-    data, claim = download(url)
-    parse = partial(parse_bytes, source=url, options=options, claim=claim)
-    if processes.is_worker or signature(data) == "text":
-        return parse(data)
     # A stranger's PDF must not be able to end this process. Beside a download, a worker costs little.
-    refuse = partial(allowance.refuse_exceeded, url)
-    [document] = processes.map_in_processes(parse, [data], on_crash=refuse, isolate=True)
-    return document
+    options = ReadOptions(format, encoding, workers, isolate=True).checked()
+    data, claim = download(url)
+    return parse_bytes(data, url, options, claim)

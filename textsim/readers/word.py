@@ -5,8 +5,9 @@ from typing import Any
 
 from textsim._optional import require
 from textsim.errors import InputError
-from textsim.readers import raw
 from textsim.readers.document import Block, Document, join_blocks
+
+office_oxide = require("office_oxide", "reading a Word file", "office")
 
 # The keys under which office-oxide's tree holds blocks, in reading order.
 _CHILDREN = (
@@ -20,12 +21,8 @@ _TITLE_HALF_POINTS = 40  # its tree does not name the Title style, so large type
 
 def parse_word(data: bytes, source: str) -> Document:
     """Read the body, tables, text boxes, notes, headers and footers, without reviewers' comments."""
-    office_oxide = require("office_oxide", "reading a Word file", "office")
-    zipped = data.startswith(b"PK")
-    if zipped:
-        raw.check_zip(data, source, raw.MAX_MARKUP_BYTES)
     try:
-        with office_oxide.Document.from_bytes(data, "docx" if zipped else "doc") as file:
+        with office_oxide.Document.from_bytes(data, "docx" if data.startswith(b"PK") else "doc") as file:
             sections = file.to_ir()["sections"]
     except office_oxide.OfficeOxideError as error:
         if "encrypt" in str(error).lower():

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from textsim.pdf.drawing import draw_to_fit, loaded
+from textsim.pdf.drawing import draw, loaded
 from textsim.pdf.sources import Page
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Picture(NamedTuple):
 
 def take_picture(longest_side: int, document: Any, page: Page) -> Picture:
     with loaded(document, page) as sheet:
-        pixels = draw_to_fit(sheet, longest_side)
+        pixels = draw(sheet, longest_side=longest_side)
     packed = io.BytesIO()
     Image.fromarray(pixels).save(packed, "WEBP", quality=50, method=0)
     height, width, _ = pixels.shape

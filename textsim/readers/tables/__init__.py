@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import cast
 
 from textsim._files import AnyPath
 from textsim.errors import InputError
@@ -36,7 +34,7 @@ def read_table(
     """Read a file, or standard input for "-". See `parse_table`."""
     if path == "-":
         source = "standard input"
-        data = raw.read_open_file(cast(io.BufferedReader, sys.stdin.buffer), source)
+        data = raw.read_open_file(sys.stdin.buffer, source)
     else:
         source, data = os.fsdecode(path), raw.read_bytes(path)
     return parse_table(

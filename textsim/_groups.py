@@ -32,7 +32,7 @@ class Leaders(NamedTuple):
     def groups(self) -> list[list[int]]:
         """The positions in each group of two or more."""
         groups: dict[int, list[int]] = {}
-        followers = np.flatnonzero(self.leader != np.arange(len(self.leader)))
+        followers = (self.leader != np.arange(len(self.leader))).nonzero()[0]
         for follower, leader in zip(followers.tolist(), self.leader[followers].tolist(), strict=True):
             groups.setdefault(leader, [leader]).append(follower)
         return [groups[leader] for leader in sorted(groups)]
@@ -56,21 +56,23 @@ def assign_leaders(
     may_lead = np.zeros(count, bool)
     may_lead[positions if originals is None else originals] = True
 
+    def better(items: Positions, choices: Positions, k: int | None) -> Found:
+        """The items' matches with earlier choices, where they beat the best so far."""
+        found = match(items, choices, k)
+        left, right = items[found.left], choices[found.right]
+        return Found(left, right, found.score).take((right < left) & (found.score > score[left]))
+
     def join(best: Found) -> None:
         leader[best.left], score[best.left], may_lead[best.left] = best.right, best.score, False
 
     def settle_short_run(items: Positions, choices: Positions) -> None:
-        found = match(items, choices, None)
-        pairs = Found(items[found.left], choices[found.right], found.score)
-        pairs = pairs.take((pairs.right < pairs.left) & (pairs.score > score[pairs.left]))
-        contests = pairs.take(may_lead[pairs.left])
-        followers = set()
-        for item, earlier in zip(contests.left.tolist(), contests.right.tolist(), strict=True):
-            if earlier not in followers:
-                followers.add(item)
-        may_lead[list(followers)] = False
-        pairs = pairs.take(may_lead[pairs.right])
-        join(pairs.take(np.diff(pairs.left, prepend=-1) > 0))
+        pairs = better(items, choices, None)
+        best_row: dict[int, int] = {}
+        for row, (item, earlier) in enumerate(zip(pairs.left.tolist(), pairs.right.tolist(), strict=True)):
+            if item not in best_row and earlier not in best_row:
+                best_row[item] = row
+        if best_row:
+            join(pairs.take(np.array(list(best_row.values()))))
 
     def settle(items: Positions, advance: Callable[[int], object]) -> None:
         choices = items[may_lead[items]]
@@ -83,9 +85,7 @@ def assign_leaders(
         settle(earlier, advance)
         choices = earlier[may_lead[earlier]]
         if len(choices):
-            found = match(later, choices, 1)
-            best = Found(later[found.left], choices[found.right], found.score)
-            join(best.take(best.score > score[best.left]))
+            join(better(later, choices, 1))
         settle(later, advance)
 
     with progress_bar(count, label) as advance:

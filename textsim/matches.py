@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 # Two positions and a score, held once in blocks and once joined.
 BYTES_PER_MATCH = 48
 _ROWS_SHOWN = 10
-_ROWS_PER_BATCH = 65536
+_ROWS_PER_BATCH = 4096
 
 
 class PairSimilarity(NamedTuple):
@@ -118,15 +119,21 @@ class Matches:
     def __getitem__(self, rows: Any) -> PairSimilarity | Matches:
         """One row; or the rows that a slice, a mask or an array of numbers picks."""
         if isinstance(rows, int | np.integer):
-            return PairSimilarity(*(column.item(int(rows)) for column in self._columns().values()))
+            row = int(rows)
+            return PairSimilarity(self.left.item(row), self.right.item(row), self.score.item(row))
         picked = Matches(self.positions.take(rows), self.shape)
         picked.left, picked.right = self.left[rows], self.right[rows]
         return picked
 
     def __iter__(self) -> Iterator[PairSimilarity]:
-        for start in range(0, len(self), _ROWS_PER_BATCH):
-            batch = slice(start, start + _ROWS_PER_BATCH)
-            yield from map(PairSimilarity, *(column[batch].tolist() for column in self._columns().values()))
+        return chain.from_iterable(map(self._batch, range(0, len(self.score), _ROWS_PER_BATCH)))
+
+    def _batch(self, start: int) -> Iterator[PairSimilarity]:
+        rows = slice(start, start + _ROWS_PER_BATCH)
+        values = zip(
+            self.left[rows].tolist(), self.right[rows].tolist(), self.score[rows].tolist(), strict=True
+        )
+        return map(tuple.__new__, repeat(PairSimilarity), values)  # which skips a Python call for each row
 
     def to_pandas(self) -> Any:
         """A pandas DataFrame with the columns left, right and score."""
@@ -140,7 +147,8 @@ class Matches:
     def to_arrow(self) -> Any:
         """A pyarrow Table with the columns left, right and score."""
         arrow = require("pyarrow", "to_arrow()")
-        return arrow.table(self._typed_columns(lambda ids: arrow.array(ids, arrow.string())))
+        columns = self._typed_columns(lambda ids: arrow.array(ids, arrow.string()))
+        return arrow.Table.from_arrays(list(columns.values()), list(columns))
 
     def to_sparse(self) -> Any:
         """A SciPy CSR matrix with each score at its left and right position."""

@@ -1,15 +1,13 @@
-"""Fuzzy joins of pandas, polars and Arrow tables.
-
-narwhals tells them apart. Each library gathers its own rows, since narwhals cannot gather a null.
-"""
+"""Fuzzy joins of pandas, polars and Arrow tables. Each library gathers its own rows."""
 
 from __future__ import annotations
 
-from importlib import import_module
+import sys
 from typing import Any, TypeVar
 
 import numpy as np
 
+from textsim._columns import Column
 from textsim.join.keys import (
     DEFAULT_IGNORE,
     DEFAULT_THRESHOLD,
@@ -23,6 +21,8 @@ from textsim.matches import Found
 from textsim.strings.ignore import Ignore
 
 Frame = TypeVar("Frame")
+
+_TABLE_TYPES = {"pandas": "DataFrame", "polars": "DataFrame", "pyarrow": "Table"}
 
 
 def fuzzy_join(
@@ -51,46 +51,50 @@ def fuzzy_join(
     kind, other = _library_of(left, "left"), _library_of(right, "right")
     if kind != other:
         raise TypeError(f"left and right must be tables of one kind, not {kind} and {other}")
-    tables: list[Any] = [_with_named_index(table) if kind == "pandas" else table for table in (left, right)]
-    columns = [list(table.column_names if kind == "pyarrow" else table.columns) for table in tables]
-    left_keys, right_keys = (
-        combine_keys([table[name] for name in names], names)
-        for table, names in zip(tables, key_names(on, left_on, right_on, *columns), strict=True)
-    )
+    (left, left_names), (right, right_names) = _with_names(left, kind), _with_names(right, kind)
+    left_on, right_on = key_names(on, left_on, right_on, left_names, right_names)
+    left_keys, right_keys = _keys(left, kind, left_on), _keys(right, kind, right_on)
     found = match_keys(left_keys, right_keys, rules, workers, progress)
-    assemble = {"pandas": _from_pandas, "polars": _from_polars, "pyarrow": _from_arrow}[kind]
+    keeps_left = rules.how == "left" and len(found.left) == len(left_keys)  # each row once, in order
+    assemble = _from_pandas if kind == "pandas" else _from_polars if kind == "polars" else _from_arrow
     joined: Frame = assemble(
-        import_module(kind), tables[0], tables[1], found, joined_names(columns[0], columns[1])
+        sys.modules[kind], left, right, found, keeps_left, joined_names(left_names, right_names)
     )
     return joined
 
 
 def _library_of(table: Any, side: str) -> str:
-    from narwhals import dependencies as kinds
-
-    if kinds.is_pandas_dataframe(table):
-        return "pandas"
-    if kinds.is_polars_dataframe(table):
-        return "polars"
-    if kinds.is_pyarrow_table(table):
-        return "pyarrow"
-    hint = "; collect it first" if kinds.is_polars_lazyframe(table) else ""
+    for library, name in _TABLE_TYPES.items():
+        # A table can only come from a library that is loaded already.
+        if isinstance(table, getattr(sys.modules.get(library), name, ())):
+            return library
+    hint = ""
     if type(table).__module__.startswith("pyspark"):
         hint = "; for Spark, use textsim.spark.fuzzy_join"
+    elif type(table).__name__ == "LazyFrame":
+        hint = "; collect it first"
     raise TypeError(f"{side} must be a pandas, polars or Arrow table, not {type(table).__name__}{hint}")
 
 
-def _with_named_index(table: Any) -> Any:
-    """A named index is data, such as ids, so it becomes a column."""
+def _with_names(table: Any, kind: str) -> tuple[Any, list[Any]]:
+    """The table and the names of its columns. A named pandas index is data, such as ids, and becomes one."""
+    if kind != "pandas":
+        return table, table.columns if kind == "polars" else table.column_names
     names = enumerate(table.index.names)
-    levels = [level for level, name in names if name is not None and name not in table.columns]
-    return table.reset_index(levels) if levels else table
+    if levels := [level for level, name in names if name is not None and name not in table.columns]:
+        table = table.reset_index(levels)
+    return table, table.columns.tolist()
 
 
-def _from_pandas(pandas: Any, left: Any, right: Any, found: Found, names: list[Any]) -> Any:
-    left = left if _is_every_row(found, len(left)) else left.take(found.left)
+def _keys(table: Any, kind: str, names: list[str]) -> Column:
+    column = table.get_column if kind == "polars" else table.__getitem__
+    return combine_keys(list(map(column, names)), names)
+
+
+def _from_pandas(pandas: Any, left: Any, right: Any, found: Found, keeps_left: bool, names: list[Any]) -> Any:
+    left = left if keeps_left else left.take(found.left)
     right = right.reset_index(drop=True)
-    if (found.right == UNMATCHED).any():
+    if UNMATCHED in found.right:
         # With NaN in it, a column of whole numbers would turn to floats, and long ids would change.
         for at, kind in enumerate(right.dtypes):
             if isinstance(kind, np.dtype) and kind.kind in "biu":
@@ -103,33 +107,32 @@ def _from_pandas(pandas: Any, left: Any, right: Any, found: Found, names: list[A
     return joined
 
 
-def _from_polars(polars: Any, left: Any, right: Any, found: Found, names: list[Any]) -> Any:
-    rows, score = polars.Series(found.right), polars.Series(found.score, nan_to_null=True)
-    rows = rows.cast(polars.get_index_type(), strict=False)  # UNMATCHED becomes null
-    columns = [*(left if _is_every_row(found, len(left)) else left[found.left]), *right[rows], score]
-    return polars.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
+def _from_polars(polars: Any, left: Any, right: Any, found: Found, keeps_left: bool, names: list[Any]) -> Any:
+    rows = polars.Series(found.right).cast(polars.get_index_type(), strict=False)  # UNMATCHED becomes null
+    left, right = left if keeps_left else left[found.left], right[rows]
+    right.columns = names[left.width : -1]
+    return left.hstack([*right.get_columns(), polars.Series(names[-1], found.score, nan_to_null=True)])
 
 
-def _from_arrow(arrow: Any, left: Any, right: Any, found: Found, names: list[Any]) -> Any:
+def _from_arrow(arrow: Any, left: Any, right: Any, found: Found, keeps_left: bool, names: list[Any]) -> Any:
     def take(table: Any, rows: Any) -> Any:
-        plain = arrow.schema([_without_views(arrow, field) for field in table.schema])
-        return (table if plain == table.schema else table.cast(plain)).take(rows)
+        try:
+            return table.take(rows)
+        except arrow.ArrowNotImplementedError:
+            return table.cast(arrow.schema([_without_views(arrow, field) for field in table.schema])).take(
+                rows
+            )
 
     unmatched = found.right == UNMATCHED
-    left = left if _is_every_row(found, len(left)) else take(left, found.left)
+    left = left if keeps_left else take(left, found.left)
     right = take(right, arrow.array(found.right, mask=unmatched))
-    fields = [*left.schema, *right.schema, arrow.field("score", arrow.float64())]
     # A field's metadata stays. That of the tables, such as a pandas index, is no longer true.
+    fields = [*left.schema, *right.schema, arrow.field("score", arrow.float64())]
     schema = arrow.schema(
         [field.with_name(name).with_nullable(True) for field, name in zip(fields, names, strict=True)]
     )
-    return arrow.table(
-        [*left.columns, *right.columns, arrow.array(found.score, mask=unmatched)], schema=schema
-    )
-
-
-def _is_every_row(found: Found, count: int) -> bool:
-    return len(found.left) == count and np.array_equal(found.left, np.arange(count))
+    columns = [*left.columns, *right.columns, arrow.array(found.score, mask=unmatched)]
+    return arrow.Table.from_arrays(columns, schema=schema)
 
 
 def _without_views(arrow: Any, field: Any) -> Any:

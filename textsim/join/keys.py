@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from textsim._checks import check_choice, check_count, check_threshold
+from textsim._checks import check_choice, check_limits, check_threshold
 from textsim._columns import Column, as_column
 from textsim._groups import Leaders
 from textsim.join.ngrams import match_ngrams, ngram_space
@@ -28,8 +27,7 @@ DEFAULT_IGNORE = ("case", "spacing")
 UNMATCHED = -1
 
 
-@dataclass(frozen=True)
-class JoinRules:
+class JoinRules(NamedTuple):
     """The options of a join. `checked` makes them from a user's arguments."""
 
     threshold: float | None
@@ -43,8 +41,7 @@ class JoinRules:
         if threshold is None and k is None:
             raise ValueError("give threshold or k: without either, every row would match every row")
         return cls(
-            None if threshold is None else check_threshold(threshold),
-            None if k is None else check_count("k", k),
+            *check_limits(threshold, k),
             check_choice("how", how, HOWS),
             check_choice("measure", measure, MEASURES),
             check_ignore(ignore),
@@ -64,7 +61,7 @@ def clean_keys(keys: object, ignore: Sequence[str]) -> tuple[Column, NDArray[np.
     """The keys after `ignore`, without those that are missing or blank, and the rows that they come from."""
     column = apply_ignore(as_column(keys), ignore)
     trimmed = column if "spacing" in ignore else apply_ignore(column, "spacing")
-    rows = np.flatnonzero((trimmed.sizes() > 0) & ~trimmed.missing())
+    rows = trimmed.sizes().nonzero()[0]  # a missing value has no size either
     return (column if len(rows) == len(column) else column.take(rows)), rows
 
 
@@ -100,11 +97,14 @@ def match_keys(
 
 def with_unmatched(found: Found, left_count: int) -> Found:
     """`found` with a row, in its place, for each left row that it lacks."""
-    matches = np.bincount(found.left, minlength=left_count)
-    left = np.repeat(np.arange(left_count), np.maximum(matches, 1))
-    right, score = np.full(len(left), UNMATCHED), np.full(len(left), np.nan)
-    matched = matches[left] > 0
-    right[matched], score[matched] = found.right, found.score
+    left, places = np.arange(left_count), found.left
+    if np.count_nonzero(places[1:] == places[:-1]):
+        matches = np.bincount(found.left, minlength=left_count)
+        left = left.repeat(np.maximum(matches, 1))
+        places = matches[left].nonzero()[0]
+    right, score = np.empty(len(left), np.int64), np.empty(len(left))
+    right[:], score[:] = UNMATCHED, np.nan
+    right[places], score[places] = found.right, found.score
     return Found(left, right, score)
 
 

@@ -18,11 +18,11 @@ def key_names(
 
 
 def _existing(wanted: Any, names: Sequence[Any], side: str) -> list[str]:
-    keys = list(wanted) if isinstance(wanted, list | tuple) else [wanted]
+    keys = list(wanted) if isinstance(wanted, (list, tuple)) else [wanted]
     if not keys:
         raise ValueError("name at least one key column")
     for key in keys:
-        if not isinstance(key, Hashable):
+        if key.__hash__ is None:
             raise TypeError(f"a key is a column's name or a list of names, not {type(key).__name__}")
         if key not in names:
             listed = ", ".join(map(repr, names))
@@ -53,7 +53,9 @@ def joined_names(
 ) -> list[Any]:
     """The result's columns: the left's, the right's and the score. Names clash if `fold` makes them equal."""
     on_left = set(map(fold, left))
-    clashing = [f"{name}_right" for name in right if fold(name) in on_left]
-    renamed = iter(added_names([*left, *right], clashing, fold))
-    names = [*left, *(next(renamed) if fold(name) in on_left else name for name in right)]
+    names = [*left, *right]
+    if clashes := [at for at in range(len(left), len(names)) if fold(names[at]) in on_left]:
+        renamed = added_names(names, [f"{names[at]}_right" for at in clashes], fold)
+        for at, name in zip(clashes, renamed, strict=True):
+            names[at] = name
     return names + added_names(names, ["score"], fold)

@@ -131,6 +131,17 @@ def test_many_copies_cost_linear_time():
     assert index.pairs(k=1).right.tolist() == [1] + [0] * 99_999
 
 
+def test_very_many_queries_keep_their_positions():
+    found = StringIndex(["kite", "soup"]).search(["soap", None, "zzzz"] * 12_000, threshold=0.5)
+    assert rows(found) == [(position, 1, 0.75) for position in range(0, 36_000, 3)]
+
+
+def test_the_earliest_equal_strings_win_in_a_long_column():
+    words = random_words(3000, 6)
+    words[2000] = words[2500] = words[2900] = words[5]
+    assert StringIndex(words).search(words[5], k=3).right.tolist() == [5, 2000, 2500]
+
+
 def test_a_later_copy_may_join_a_better_group_than_the_first_did():
     names = ["aaaaaa", "aaaabb", "aaabbb", "aaaabb"] + [None] * 600 + ["aaaabb"]
     assert StringIndex(names).groups(0.6) == [[0, 1], [2, 3, 604]]

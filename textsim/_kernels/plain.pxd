@@ -218,13 +218,22 @@ cdef inline int score_all(
     return 0
 
 
+cdef inline bint are_settled(const Scan* scan, Query** queries, int count) noexcept nogil:
+    """Tell whether each query has k equal strings. The rows to come would lose the tie."""
+    cdef int i
+    for i in range(count):
+        if queries[i].ranking.count < queries[i].ranking.k or queries[i].ranking.bar.score < 1:
+            return False
+    return scan.choices == NULL
+
+
 cdef inline int search_plainly(
     Scan* scan, Column asked, Column column, Query** queries, int count
 ) except -1 nogil:
     cdef Part part
     cdef int done, size
     part.start = part.count = 0
-    while read_next_part(scan, &part, column, count):
+    while not are_settled(scan, queries, count) and read_next_part(scan, &part, column, count):
         done = search_while_it_pays(scan, queries, count, &part)
         while done < count:
             size = matrix_group(scan, queries + done, count - done, &part)

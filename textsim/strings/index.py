@@ -11,7 +11,7 @@ from textsim._checks import DEFAULT_SEARCH_K, check_count, check_result_size, ch
 from textsim._columns import Column, as_column, is_missing
 from textsim._groups import Leaders, assign_leaders
 from textsim._parallel import map_blocks
-from textsim.matches import BYTES_PER_MATCH, Found, Matches
+from textsim.matches import BYTES_PER_MATCH, Found, Matches, find_in_steps
 from textsim.strings.ignore import Ignore, apply_ignore, check_ignore
 from textsim.strings.measures import find_measure
 
@@ -19,7 +19,12 @@ if TYPE_CHECKING:
     from textsim._fallback.lookup import Index
     from textsim._groups import Positions
 
+Limits = tuple[float, int | None, int | None]  # the threshold, max_distance and k
+
 _ABOVE_ZERO = math.ulp(0.0)
+# Against few choices, finding the repeated queries is most of the work, unless they stay in the cache.
+_FEW_CHOICES = 64
+_STRETCH = 1 << 14
 
 
 def _check_size(count: int) -> None:
@@ -97,8 +102,10 @@ class StringIndex:
         if type(queries) is not list and (isinstance(queries, str) or is_missing(queries)):
             queries = [queries]
         column = self._read(queries, "queries")
-        found = self._find(self._index, column, threshold, max_distance, k, "Searching" if progress else None)
-        return Matches(found, (len(column), len(self._choices)))
+        shape, label = (len(column), len(self._choices)), "Searching" if progress else None
+        if shape[0] > _STRETCH and shape[1] <= _FEW_CHOICES:
+            return Matches(self._find_in_stretches(column, (threshold, max_distance, k), label), shape)
+        return Matches(self._find(self._index, column, threshold, max_distance, k, label), shape)
 
     def pairs(
         self,
@@ -143,9 +150,7 @@ class StringIndex:
         column = as_column(values, name)
         return apply_ignore(column, self._ignore) if self._ignore else column
 
-    def _check_limits(
-        self, threshold: float | None, max_distance: int | None, k: int | None
-    ) -> tuple[float, int | None, int | None]:
+    def _check_limits(self, threshold: float | None, max_distance: int | None, k: int | None) -> Limits:
         least = 0.0 if threshold is None else check_threshold(threshold)
         if max_distance is not None:
             find_measure(self.measure, distance=True)
@@ -166,6 +171,13 @@ class StringIndex:
         code = self._measure.code
         arrays = index.find(queries, code, threshold, max_distance, k, _check_size, self._spread, label)
         return tuple.__new__(Found, arrays)  # a tenth of a small search quicker than Found(*arrays)
+
+    def _find_in_stretches(self, queries: Column, limits: Limits, label: str | None) -> Found:
+        def find(start: int, stop: int) -> tuple[Any, Any, Any, int]:
+            left, right, score = self._find(self._index, queries.part(start, stop), *limits, None)
+            return left + start, right, score, stop
+
+        return find_in_steps(find, len(queries), _STRETCH, 1, label)
 
     def _spread(
         self, task: Callable[[int, int], object], total: int, block: int, label: str | None = None

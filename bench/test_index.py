@@ -1,7 +1,7 @@
 """StringIndex beside RapidFuzz's Matcher.
 
 Our time includes building the index, except for one query at a time. The peer's Matcher is ready made, and
-of a large job it does an even share.
+of a large job it does an even share. In the small jobs, both sides start from lists.
 """
 
 import random
@@ -13,7 +13,7 @@ import datasets
 import numpy as np
 import pytest
 from rapidfuzz.distance import OSA, Indel, JaroWinkler, Levenshtein
-from rapidfuzz.process import Matcher
+from rapidfuzz.process import Matcher, extractOne
 
 from textsim import StringIndex
 
@@ -32,6 +32,11 @@ def some(items, count):
 
 def typos(names, count):
     return datasets.misspelt(random.Random(2).choices(names, k=count))
+
+
+def texts(dataset, count):
+    rng = random.Random(1)
+    return [text[: rng.randrange(65, 500)] for text in some(dataset("documents"), count)]
 
 
 def matcher(choices, measure="levenshtein"):
@@ -142,6 +147,7 @@ def test_best_match_of_many_words(best_match, dataset):
 def test_one_query_at_a_time(race, dataset, k):
     choices = dataset("names")
     queries, index, peer = typos(choices, 20), StringIndex(choices, workers=1), matcher(choices)
+    index.search(choices[:1000], 1)  # enough to make it build its tables
 
     def agree(ours, theirs):
         for found, best in zip(ours, theirs, strict=True):
@@ -166,8 +172,7 @@ def test_shared_words_at_a_low_threshold(join, dataset, threshold):
 
 @pytest.mark.parametrize("threshold", [0.8, 0.4])
 def test_long_strings(join, dataset, threshold):
-    rng = random.Random(1)
-    choices = [text[: rng.randrange(65, 500)] for text in some(dataset("documents"), 2000)]
+    choices = texts(dataset, 2000)
     job = f"Join 200 to {len(choices):,} texts of up to 500 characters at {threshold}"
     join(job, typos(choices, 200), choices, threshold, 1)
 
@@ -181,6 +186,98 @@ def test_few_choices(best_match, dataset):
 def million_names():
     names = (name for city in datasets.cities() for name in (city["name"], *city["alternatenames"]))
     return some(list(dict.fromkeys(filter(None, names))), 1_000_000)
+
+
+@pytest.mark.parametrize("count", [10, 10_000, 1_000_000])
+def test_one_look_up_in_a_new_index(race, million_names, count):
+    choices, calls = some(million_names, count), max(20_000 // count, 1)
+    queries, scorer = typos(choices, calls), Levenshtein.normalized_similarity
+    race(
+        f"Best match of one name in a list of {count:,}, index included" + f", {calls:,} calls" * (calls > 1),
+        lambda: [StringIndex(choices).search(query, 1) for query in queries],
+        {"RapidFuzz extractOne": lambda: [extractOne(query, choices, scorer=scorer) for query in queries]},
+        target=1,
+        agree=lambda ours, theirs: np.testing.assert_allclose(
+            [found.score.max(initial=0) for found in ours], [best[1] for best in theirs], atol=ROUNDING
+        ),
+        rounds=3,
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "query_count", "count", "measure", "threshold"),
+    [
+        ("names", 10, 10, "levenshtein", 0.8),
+        ("names", 10, 10_000, "levenshtein", 0.8),
+        ("names", 5000, 10, "levenshtein", 0.8),
+        ("names", 1_000_000, 10, "levenshtein", 0.8),
+        ("companies", 100, 100, "levenshtein", 0.8),
+        ("companies", 100, 100, "indel", 0.8),
+        ("companies", 100, 100, "indel", 0.5),
+        ("companies", 5000, 10, "indel", 0.8),
+        ("texts", 100, 100, "levenshtein", 0.8),
+        ("texts", 100, 100, "levenshtein", 0.5),
+    ],
+)
+def test_small_join(race, dataset, kind, query_count, count, measure, threshold):
+    pool = texts(dataset, count) if kind == "texts" else dataset(kind)
+    choices = some(pool, count)
+    queries = typos(choices if query_count <= count else pool, query_count)
+    what = LISTS.get(kind, "texts of up to 500 characters")
+    race(
+        f"Join {query_count:,} to {count:,} {what} at {threshold} by {measure}",
+        lambda: StringIndex(choices, measure=measure, workers=1).search(queries, threshold=threshold),
+        {"RapidFuzz within": lambda: matcher(choices, measure).within(queries, score_cutoff=threshold)},
+        target=1,
+        agree=same_pairs(threshold, 1, 1),
+        rounds=2 if query_count > 5000 else 20,
+    )
+
+
+@pytest.mark.parametrize("count", [10, 2000])
+def test_groups(race, dataset, count):
+    names = some(dataset("names"), count // 2)
+    names += typos(names, count // 2)
+    threshold = 0.777  # which no score is within the peer's rounding of
+
+    def by_leaders():
+        leaders, groups = [], []
+        for position, name in enumerate(names):
+            best = extractOne(name, leaders, scorer=Levenshtein.normalized_similarity, score_cutoff=threshold)
+            if best:
+                groups[best[2]].append(position)
+            else:
+                leaders.append(name)
+                groups.append([position])
+        return [group for group in groups if len(group) > 1]
+
+    race(
+        f"Groups of {count:,} place names",
+        lambda: StringIndex(names, workers=1).groups(threshold),
+        {"a loop of RapidFuzz extractOne": by_leaders},
+        target=1,
+        agree=lambda ours, theirs: ours == theirs,
+    )
+
+
+@pytest.mark.parametrize("job", ["All pairs of 1,000,000 names at 0.9", "Best 10 of 20,000 misspelt names"])
+def test_two_threads(race, dataset, million_names, job):
+    names = dataset("names")
+    queries = typos(names, 20_000)
+
+    def run(workers):
+        if job.startswith("All"):
+            return StringIndex(million_names, workers=workers).pairs(0.9)
+        return StringIndex(names, workers=workers).search(queries, k=10)
+
+    race(
+        f"{job}, two threads",
+        lambda: run(2),
+        {"one thread": lambda: run(1)},
+        target=1.7,
+        agree=lambda ours, theirs: np.array_equal(ours.right, theirs.right),
+        rounds=2,
+    )
 
 
 @pytest.mark.parametrize(("count", "target"), [(10_000, 2), (100_000, 60), (1_000_000, 60)])

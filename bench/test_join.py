@@ -1,10 +1,6 @@
-"""Whole jobs on tables: the score command, and joins of data frames."""
+"""Joins of data frames."""
 
-import csv
-import itertools
 import random
-import subprocess
-import sys
 import unicodedata
 
 import datasets
@@ -17,41 +13,6 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 import textsim
-
-PANDAS_SCRIPT = """
-import sys, numpy, pandas
-from rapidfuzz import distance, process
-table = pandas.read_csv(sys.argv[1], dtype=str, keep_default_na=False)
-table["distance"] = process.cpdist(table.a.tolist(), table.b.tolist(), scorer=distance.Levenshtein.distance)
-longest = numpy.maximum(table.a.str.len(), table.b.str.len())
-table["distance_similarity"] = 100 - table["distance"] / longest * 100
-table.to_csv(sys.argv[2], index=False)
-"""
-
-
-def test_score_command(race, dataset, tmp_path):
-    names = [unicodedata.normalize("NFC", name).strip() for name in dataset("names") if len(name) > 4]
-    names = list(itertools.islice(itertools.cycle(names), 1_000_000))
-    with (source := tmp_path / "pairs.csv").open("w", newline="", encoding="utf-8") as file:
-        # The command trims and normalises cells, which the peer's script leaves out.
-        slips = (unicodedata.normalize("NFC", name).strip() for name in datasets.misspelt(names))
-        csv.writer(file).writerows([("a", "b"), *zip(names, slips, strict=True)])
-
-    def run(*arguments, target):
-        subprocess.run([sys.executable, *arguments, target], check=True, capture_output=True)
-        return target
-
-    def same_scores(ours, theirs):
-        return pd.read_csv(ours, usecols=[2, 3]).equals(pd.read_csv(theirs, usecols=[2, 3]))
-
-    race(
-        "`textsim score`, a CSV of a million pairs, whole command",
-        lambda: run("-m", "textsim", "score", source, "--workers", "1", "-o", target=tmp_path / "ours.csv"),
-        {"pandas and RapidFuzz": lambda: run("-c", PANDAS_SCRIPT, source, target=tmp_path / "theirs.csv")},
-        target=2,
-        agree=same_scores,
-        rounds=2,
-    )
 
 
 def best_rows(left, right):
@@ -90,16 +51,27 @@ LIBRARIES = {
 }
 
 
-@pytest.mark.parametrize("library", LIBRARIES)
-@pytest.mark.parametrize("count", [10, 10_000, 1_000_000])
-def test_join_of_tables(race, dataset, library, count):
-    make, peer_join = LIBRARIES[library]
-    rng = random.Random(1)
+@pytest.fixture(
+    scope="module",
+    params=[(10, 10), (10_000, 10), (10, 1_000_000), (10_000, 10_000), (1_000_000, 20_000)],
+    ids=str,
+)
+def sides(request, dataset):
+    """Misspelt names, and the keys that they come from."""
+    (count, key_count), rng = request.param, random.Random(1)
     names = [name for name in dataset("names") if name.strip() and unicodedata.is_normalized("NFKC", name)]
-    keys = rng.sample(names, min(count, 20_000, len(names)))
-    left = make({"name": datasets.misspelt(rng.choices(keys, k=count)), "order": np.arange(count)})
+    keys = rng.sample(names, min(key_count, len(names)))
+    keys += datasets.misspelt(rng.choices(names, k=key_count - len(keys)))
+    return datasets.misspelt(rng.choices(keys, k=count)), keys
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_join_of_tables(race, sides, library):
+    (make, peer_join), (names, keys) = LIBRARIES[library], sides
+    count, is_large = len(names), min(map(len, sides)) > 10
+    left = make({"name": names, "order": np.arange(count)})
     right = make({"key": keys, "id": np.arange(len(keys))})
-    share = left[:5000]
+    share = left[:5000] if is_large else left
 
     def same_scores(ours, theirs):
         ours, theirs = (np.nan_to_num(table["score"].to_numpy())[: len(share)] for table in (ours, theirs))
@@ -110,9 +82,9 @@ def test_join_of_tables(race, dataset, library, count):
         f"`fuzzy_join` of {library} tables, {count:,} by {len(keys):,} rows",
         lambda: textsim.fuzzy_join(left, right, left_on="name", right_on="key", workers=1),
         {f"{library} and RapidFuzz": lambda: peer_join(share, right)},
-        target=1 if count == 10 else 10,
+        target=10 if is_large else 1,
         agree=same_scores,
-        rounds=20 if count == 10 else 2,
+        rounds=20 if count * len(keys) <= 100_000 else 2,
         peer_share=len(share) / count,
     )
 

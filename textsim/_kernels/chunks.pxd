@@ -9,7 +9,7 @@ from libc.string cimport memcpy, memset
 
 from textsim._kernels.numbering cimport BATCH, Numbering, number_all
 from textsim._kernels.signals cimport ENTRIES, allow_interrupt
-from textsim._kernels.simd cimport lowest_bit
+from textsim._kernels.simd cimport count_bits, lowest_bit
 from textsim._kernels.text cimport LATIN1, UCS2, UTF8, Text, is_ascii
 
 
@@ -34,6 +34,9 @@ cdef fused Unit:
 cdef inline Py_ssize_t encode_units(const Unit* units, Py_ssize_t count, uint8_t* out) noexcept nogil:
     cdef Py_ssize_t i = 0, j, size = 0
     cdef uint32_t code
+    cdef uint16_t unit
+    cdef uint8_t[16][2] pairs
+    cdef uint8_t[16] sizes
     while i < count:
         if i + 16 <= count:
             code = 0
@@ -43,6 +46,16 @@ cdef inline Py_ssize_t encode_units(const Unit* units, Py_ssize_t count, uint8_t
                 for j in range(16):
                     out[size + j] = <uint8_t>units[i + j]
                 i, size = i + 16, size + 16
+                continue
+            if code < 0x800:  # letters and spaces alternate unpredictably, so take no branch
+                for j in range(16):
+                    unit = <uint16_t>units[i + j]
+                    pairs[j][0], pairs[j][1] = unit if unit < 0x80 else 0xC0 | unit >> 6, 0x80 | (unit & 0x3F)
+                    sizes[j] = 1 if unit < 0x80 else 2
+                for j in range(16):
+                    memcpy(out + size, pairs[j], 2)
+                    size += sizes[j]
+                i += 16
                 continue
         for j in range(i, min(i + 16, count)):
             code = units[j]
@@ -84,12 +97,23 @@ cdef inline Py_ssize_t copy_padded(Text text, uint8_t* out) noexcept nogil:
     return size
 
 
+cdef inline uint64_t take_edges(uint64_t bits, Py_ssize_t at, Py_ssize_t* edges) noexcept nogil:
+    """Write where the four lowest bits are, and return the rest."""
+    cdef uint64_t TOP = 1ULL << 63
+    edges[0], bits = at + <uint32_t>lowest_bit(bits | TOP), bits & (bits - 1)
+    edges[1], bits = at + <uint32_t>lowest_bit(bits | TOP), bits & (bits - 1)
+    edges[2], bits = at + <uint32_t>lowest_bit(bits | TOP), bits & (bits - 1)
+    edges[3], bits = at + <uint32_t>lowest_bit(bits | TOP), bits & (bits - 1)
+    return bits
+
+
 cdef inline Py_ssize_t number_chunks(
     int simd, const uint8_t* text, Py_ssize_t size, Numbering* table, int32_t* numbers
 ) except -1 nogil:
     """Write the number of each chunk of a padded text, and return how many there are."""
     cdef ByteMasks masks[BLOCKS_AT_ONCE + 1]
-    cdef Py_ssize_t edges[BLOCKS_AT_ONCE * 64 + 1]  # a chunk's start, its end, the next one's start...
+    cdef Py_ssize_t edges[BLOCKS_AT_ONCE * 64 + 9]  # a chunk's start, its end, the next one's start...
+    cdef Py_ssize_t* edge
     cdef Py_ssize_t at = 0, edge_count = 0, found = 0, blocks, block, batch, i
     cdef uint64_t word, between_words, inside, changes, word_before = 0, inside_before = 0
     while at <= size:
@@ -101,10 +125,10 @@ cdef inline Py_ssize_t number_chunks(
             inside = word | (masks[block].joiner & between_words)
             changes = inside ^ (inside << 1 | inside_before)
             word_before, inside_before = word >> 63, inside >> 63
-            while changes:
-                edges[edge_count] = at + lowest_bit(changes)
-                edge_count += 1
-                changes &= changes - 1
+            edge, edge_count = edges + edge_count, edge_count + count_bits(changes)
+            while changes:  # eight at a time, which is easier to predict, and what is too many is overwritten
+                changes = take_edges(take_edges(changes, at, edge), at, edge + 4)
+                edge += 8
             at += 64
         i = 0
         while i < edge_count - 1:

@@ -10,20 +10,21 @@ from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memset
 
 from textsim._kernels.memory cimport reserve, resize
+from textsim._kernels.simd cimport lowest_bit
 
 cdef extern from *:
     """
     static const uint8_t FIRST_BYTES[32] = {
         255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255
     };
-    #define LAST_BYTE (PY_LITTLE_ENDIAN ? 0xFFull << 56 : 0xFFull)
+    #define LAST_BYTE (PY_LITTLE_ENDIAN ? 56 : 0)
     """
-    const uint64_t LAST_BYTE
+    const int LAST_BYTE  # its shift in a word
     const uint8_t* FIRST_BYTES  # from 16 - n on, a mask of n bytes
 
 cdef enum:
     KEY_BYTES = 16  # this many bytes must be readable from the start of any string
-    BATCH = 256
+    BATCH = 64  # a bit each
 
 
 cdef struct Key:
@@ -34,7 +35,7 @@ cdef struct Numbering:
     int32_t* slots  # a string's number, or -1
     int shift  # a hash's top 64 - shift bits choose the slot
     uint64_t last_slot
-    Key* keys
+    Key* keys  # string i's is at i + 1. The first is like no string's, and stands for an empty slot
     int64_t* starts  # string i is store[starts[i]:starts[i + 1] - gap]
     Py_ssize_t count
     uint8_t* store
@@ -56,12 +57,12 @@ cdef inline int set_size(Numbering* table, int bits) except -1 nogil:
         with gil:
             raise MemoryError("too many distinct words")
     resize(&table.slots, size * sizeof(int32_t))
-    resize(&table.keys, size // 2 * sizeof(Key))
+    resize(&table.keys, (size // 2 + 1) * sizeof(Key))
     resize(&table.starts, (size // 2 + 1) * sizeof(int64_t))
     memset(table.slots, 0xFF, size * sizeof(int32_t))
     table.shift, table.last_slot = 64 - bits, size - 1
     for number in range(table.count):
-        slot = hash_key(table, table.keys[number]) >> table.shift
+        slot = hash_key(table, table.keys[number + 1]) >> table.shift
         while table.slots[slot] >= 0:
             slot = (slot + 1) & table.last_slot
         table.slots[slot] = <int32_t>number
@@ -72,7 +73,7 @@ cdef inline int open_numbering(Numbering* table, Key seeds, int gap) except -1 n
     memset(table, 0, sizeof(Numbering))
     table.seeds, table.gap = seeds, gap
     set_size(table, 10)
-    table.starts[0], table.keys[0] = 0, Key(0, 0)
+    table.starts[0], table.keys[0] = 0, Key(1, 0)
     return 0
 
 
@@ -83,13 +84,19 @@ cdef inline void close_numbering(Numbering* table) noexcept nogil:
     free(table.store)
 
 
+cdef inline uint64_t load_word(const uint8_t* start) noexcept nogil:
+    cdef uint64_t word
+    memcpy(&word, start, 8)
+    return word
+
+
 cdef inline Key short_key(const uint8_t* string, Py_ssize_t size) noexcept nogil:
     """The string itself and its size. No stored key is like that of KEY_BYTES bytes."""
-    cdef Key key, mask
-    memcpy(&key, string, KEY_BYTES)
-    memcpy(&mask, FIRST_BYTES + KEY_BYTES - size, KEY_BYTES)
-    key.low &= mask.low
-    key.high = (key.high & mask.high & ~LAST_BYTE) | (size * 0x0101010101010101ULL & LAST_BYTE)
+    cdef const uint8_t* mask = FIRST_BYTES + KEY_BYTES - size
+    cdef Key key
+    key.low = load_word(string) & load_word(mask)
+    key.high = load_word(string + 8) & load_word(mask + 8) & ~(0xFFULL << LAST_BYTE)
+    key.high |= <uint64_t>size << LAST_BYTE
     return key
 
 
@@ -117,7 +124,7 @@ cdef inline int32_t add_string(
     reserve(&table.store, &table.store_capacity, start + size + 1, 1)
     memcpy(table.store + start, string, size)
     table.store[start + size] = c"\n"
-    table.slots[slot], table.keys[number] = <int32_t>number, key
+    table.slots[slot], table.keys[number + 1] = <int32_t>number, key
     table.starts[number + 1] = start + size + table.gap
     table.count += 1
     if <uint64_t>table.count * 2 > table.last_slot:
@@ -134,18 +141,18 @@ cdef inline int number_all(
     misses overlap.
     """
     cdef Key keys[BATCH]
-    cdef uint8_t others[BATCH + 1]
-    cdef Py_ssize_t i, other, left = 0
+    cdef Numbering own = table[0]  # a copy stays in registers
+    cdef Py_ssize_t i
+    cdef uint64_t others = 0
     cdef const Key* known
     for i in range(count):
         keys[i] = short_key(text + edges[2 * i], min(edges[2 * i + 1] - edges[2 * i], <Py_ssize_t>KEY_BYTES))
-        numbers[i] = table.slots[hash_key(table, keys[i]) >> table.shift]
-    for i in range(count):
-        known = table.keys + max(numbers[i], 0)
-        others[left] = <uint8_t>i
-        left += ((known.low ^ keys[i].low) | (known.high ^ keys[i].high) | (numbers[i] < 0)) != 0
-    for other in range(left):
-        i = others[other]
+        numbers[i] = own.slots[hash_key(&own, keys[i]) >> own.shift]
+    for i in reversed(range(count)):
+        known = own.keys + 1 + numbers[i]
+        others = 2 * others + (((known.low ^ keys[i].low) | (known.high ^ keys[i].high)) != 0)
+    while others:
+        i, others = lowest_bit(others), others & (others - 1)
         numbers[i] = number_of(table, text + edges[2 * i], edges[2 * i + 1] - edges[2 * i])
     return 0
 
@@ -158,7 +165,7 @@ cdef inline int32_t number_of(Numbering* table, const uint8_t* string, Py_ssize_
         number = table.slots[slot]
         if number < 0:
             return add_string(table, slot, key, string, size)
-        if table.keys[number].low == key.low and table.keys[number].high == key.high:
+        if table.keys[number + 1].low == key.low and table.keys[number + 1].high == key.high:
             if size < KEY_BYTES or memcmp(table.store + table.starts[number], string, size) == 0:
                 return number
         slot = (slot + 1) & table.last_slot

@@ -167,7 +167,7 @@ def substitute(
 def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t kinds):
     cdef Py_ssize_t rows = offsets.shape[0] - 1, most = offsets[rows] - offsets[0] + 1, row, i, count = 0
     cdef Py_ssize_t start, stop
-    cdef int32_t item
+    cdef int32_t item, times
     arrays = np.zeros(rows + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int32)
     cdef int64_t[::1] result_offsets = arrays[0]
     cdef int32_t[::1] distinct = arrays[1], counts = arrays[2], tally = np.zeros(kinds, np.int32)
@@ -177,13 +177,13 @@ def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t
             while start < offsets[row + 1]:
                 stop = stretch_end(start, offsets[row + 1])
                 for i in range(start, stop):
-                    item = items[i]
-                    distinct[count] = item
-                    count += tally[item] == 0
-                    tally[item] += 1
+                    tally[items[i]] += 1
                 start = stop
-            for i in range(result_offsets[row], count):
-                counts[i], tally[distinct[i]] = tally[distinct[i]], 0
+            for i in range(offsets[row], offsets[row + 1]):
+                item = items[i]
+                times, tally[item] = tally[item], 0
+                distinct[count], counts[count] = item, times
+                count += times > 0
             result_offsets[row + 1] = count
     return arrays[0], arrays[1][:count], arrays[2][:count]
 

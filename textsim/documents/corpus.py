@@ -109,7 +109,7 @@ class Corpus:
     def terms(self) -> list[str]:
         """The terms that the documents hold: the columns of `vectors`."""
         with self._lock:
-            return list(self._snapshot().counts.vocabulary)
+            return list(self._snapshot().counts.names)
 
     @property
     def empty(self) -> list[Id]:

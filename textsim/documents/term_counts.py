@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from itertools import compress
+from itertools import compress, count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -80,10 +80,10 @@ class TermCounts:
     """Rows over one vocabulary, which start as `rows`. Arrays that it has handed out stay as they were."""
 
     def __init__(self, rows: Indexed, names: list[str]) -> None:
-        self.vocabulary = dict(zip(names, range(len(names)), strict=True))
         self.row_count = len(rows.counts.offsets) - 1
         self._rows = rows
         self._names = names
+        self._vocabulary: list[dict[str, int]] = []
         self._frequencies = np.zeros(0, np.int64)
         self._highest_count = 0
         self._tallied = 0  # the entries that the two fields above take in
@@ -97,9 +97,20 @@ class TermCounts:
         return TermCounts(Indexed(Counts(offsets, nothing, nothing), sentences), [])
 
     @property
+    def vocabulary(self) -> dict[str, int]:
+        """Each term's number. Comparing the rows with each other does without it."""
+        if not self._vocabulary:  # of two threads that make it at once, both use the first one's
+            self._vocabulary.append(dict(zip(self._names, count())))
+        return self._vocabulary[0]
+
+    @property
+    def term_count(self) -> int:
+        return len(self._vocabulary[0] if self._vocabulary else self._names)
+
+    @property
     def names(self) -> list[str]:
         """The terms, by number."""
-        if len(self._names) < len(self.vocabulary):
+        if len(self._names) < self.term_count:
             self._names = list(self.vocabulary)
         return self._names
 
@@ -123,15 +134,15 @@ class TermCounts:
     def taken(self, rows: NDArray[np.int64]) -> TermCounts:
         """Only `rows`, and only their terms."""
         kept = self.rows.take(rows)
-        used = np.zeros(len(self.vocabulary), bool)
+        used = np.zeros(self.term_count, bool)
         used[kept.counts.terms] = True
-        names = list(compress(self.vocabulary, used.tolist()))
+        names = list(compress(self.names, used.tolist()))
         return TermCounts(kept.renumbered(np.cumsum(used, dtype=np.int32) - 1), names)
 
     def statistics(self) -> tuple[NDArray[np.int64], int]:
         """How many rows hold each term, with a last 0 for unknown terms; and the highest count."""
         _, terms, counts = self.rows.counts
-        frequencies = np.bincount(terms[self._tallied :], minlength=len(self.vocabulary) + 1)
+        frequencies = np.bincount(terms[self._tallied :], minlength=self.term_count + 1)
         frequencies[: len(self._frequencies)] += self._frequencies
         self._highest_count = int(counts[self._tallied :].max(initial=self._highest_count))
         self._frequencies, self._tallied = frequencies, len(terms)

@@ -53,8 +53,7 @@ def _normalise_chunks(chunks: str, lowercase: bool) -> str:
         return _normalise(chunks, lowercase)
     codes = np.frombuffer(chunks.encode("ascii", "replace"), np.uint8)  # no chunk has a "?" of its own
     starts = np.append(0, np.flatnonzero(codes == ord("\n")) + 1)
-    foreign = np.searchsorted(starts, np.flatnonzero(codes == ord("?")), "right") - 1
-    foreign = foreign[np.diff(foreign, prepend=-1) > 0]
+    foreign = np.flatnonzero(np.logical_or.reduceat(codes == ord("?"), starts[:-1]))
     if len(foreign) * 2 > len(starts):
         return _normalise(chunks, lowercase)
     cuts = [0, *np.column_stack([starts[foreign], starts[foreign + 1] - 1]).ravel().tolist(), len(chunks)]

@@ -82,6 +82,27 @@ def test_many_tiles_and_long_documents(count, words, longest, measure):
             ]
 
 
+@pytest.mark.parametrize("count", [1, 31, 32, 33, 150])
+@pytest.mark.parametrize("measure", ["cosine", "euclidean"])
+def test_matrix_of_several_bands(count, measure, monkeypatch):
+    monkeypatch.setattr(space, "_BLOCK_NANOSECONDS", 5e4)
+    texts = random_texts(count, count, 400, 60)
+    texts[-1] = texts[0]
+    corpus = Corpus(texts, measure=measure, workers=3)
+    matrix = corpus.matrix()
+    np.testing.assert_allclose(matrix, every_score(corpus), rtol=0, atol=1e-12)
+    np.testing.assert_array_equal(matrix, matrix.T)
+    np.testing.assert_array_equal(corpus.matrix(np.float32), matrix.astype(np.float32))
+
+
+def test_long_documents_that_all_match_score_to_the_last_bit(route):
+    texts = random_texts(5, 70, 500, 900)
+    corpus = Corpus(texts, weighting="log_tfidf")
+    scores = every_score(corpus).tolist()
+    assert list(corpus.pairs(0.05)) == textbook.select(scores, 0.05, None, "later")
+    assert list(corpus.search(texts[:37], k=40)) == textbook.select(scores[:37], None, 40)
+
+
 @pytest.mark.compiled
 @pytest.mark.parametrize("route", ["pruned index", "product"], indirect=True)
 @pytest.mark.parametrize("measure", ["cosine", "modified_cosine"])

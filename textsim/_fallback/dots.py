@@ -156,7 +156,8 @@ class Matrix:
         self._documents = documents
         self.cost = Index(documents).cost
 
-    def fill(self, out: NDArray[Any], start: int, stop: int, finished: int, formula: Formula) -> None:
-        """Write some rows. The first `finished` rows are written already."""
+    def fill(self, out: NDArray[Any], start: int, stop: int, formula: Formula) -> None:
+        """Write the scores of some rows, from a multiple of 32 on, with themselves and the earlier ones."""
         for row in range(start, stop):
-            out[row] = self._documents._score_all(self._documents, row, formula)
+            scores = self._documents._score_all(self._documents, row, formula)
+            out[row, : row + 1] = out[: row + 1, row] = scores[: row + 1]

@@ -115,6 +115,7 @@ cdef inline int32_t pair_state(const Automaton* automaton, int32_t end) noexcept
 
 cdef inline int build_automaton(Automaton* automaton, Row row) except -1 nogil:
     cdef int32_t at, state = 0, end = 0, start = 0, inside
+    cdef Position* position
     automaton.row, automaton.bits = row, 4
     while (<Py_ssize_t>1 << automaton.bits) < 4 * row.size:
         automaton.bits += 1
@@ -132,7 +133,8 @@ cdef inline int build_automaton(Automaton* automaton, Row row) except -1 nogil:
         allow_interrupt(at, 65536)
         # End marks become an item that no row holds, so that no match crosses one.
         state = extend(automaton, state, row.items[at] if row.items[at] >= LONE else INT32_MIN, at)
-        automaton.positions[at] = Position(state, -1, Sentence(start, 0))
+        position = automaton.positions + at
+        position.state, position.next_pair_end, position.sentence.start = state, -1, start
         if row.items[at] < LONE:
             start = at + 1
     for at in range(row.size - 1, -1, -1):

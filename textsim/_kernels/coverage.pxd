@@ -47,7 +47,11 @@ cdef inline void free_matcher(Matcher* matcher) noexcept nogil:
     free(matcher.ends)
 
 
-cdef inline void note_phrase(Matcher* matcher, Phrase phrase) noexcept nogil:
+cdef inline void note_phrase(
+    Matcher* matcher, int32_t end, int32_t length, int32_t state, Sentence sentence
+) noexcept nogil:
+    cdef Phrase phrase
+    phrase.start, phrase.end, phrase.state, phrase.sentence = end - length, end, state, sentence
     if matcher.phrase_count and matcher.phrases[matcher.phrase_count - 1].start == phrase.start:
         matcher.phrase_count -= 1
     matcher.phrases[matcher.phrase_count] = phrase
@@ -93,7 +97,7 @@ cdef inline int find_other_phrases(Matcher* matcher, Row other) except -1 nogil:
             state, length, matched_to = following, length + 1, at + 1
             if at > sentence.end:
                 sentence = sentence_around(other, at)
-            note_phrase(matcher, Phrase(at + 1 - length, at + 1, state, sentence))
+            note_phrase(matcher, at + 1, length, state, sentence)
             mark_suffixes(matcher, state, length)
     return 0
 
@@ -121,7 +125,7 @@ cdef inline void find_query_phrases(Matcher* matcher) noexcept nogil:
             while not states[state].shared:  # so that no link is climbed twice
                 mark(matcher, state, length)
                 state = states[state].link
-            note_phrase(matcher, Phrase(at + 1 - length, at + 1, 0, positions[at].sentence))
+            note_phrase(matcher, at + 1, length, 0, positions[at].sentence)
     for i in range(matcher.marked_count):
         states[matcher.marked[i]].shared = 0
 

@@ -7,15 +7,14 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from textsim._kernels.arena cimport Arena, release
+from textsim._kernels.block_loops cimport MATRIX_LANES
 from textsim._kernels.candidates cimport ALL, LATER, OTHERS, Search
 from textsim._kernels.copies cimport count_copies
 from textsim._kernels.packing cimport pack
 from textsim._kernels.postings cimport Postings, invert
 from textsim._kernels.prefixes cimport RARITIES, Prefixes, RareEntries, list_prefixes
 from textsim._kernels.product cimport Product, Segment, multiply, open_shortlists, sure_shortlist
-from textsim._kernels.score_rows cimport (
-    MIRRORED_AT_ONCE, Cell, Transposed, mirror, sum_row, transpose, write_row
-)
+from textsim._kernels.score_matrix cimport Band, Cell, Terms, list_terms, open_band, write_band
 from textsim._kernels.searcher cimport Searcher, answer, close_searcher, open_searcher
 from textsim._kernels.signals cimport allow_interrupt
 from textsim._kernels.simd cimport detect_simd
@@ -287,7 +286,7 @@ cdef tuple as_arrays(const Searcher* searcher, Py_ssize_t start, Py_ssize_t stop
 @cython.final
 cdef class Matrix:
     cdef Weighted documents
-    cdef Transposed terms
+    cdef Terms terms
     cdef Arena arena
     cdef readonly double cost
 
@@ -295,31 +294,34 @@ cdef class Matrix:
         cdef const int64_t[::1] uses = documents.check_frequencies(frequencies)
         self.documents = documents
         with nogil:
-            self.cost = transpose(&self.terms, &self.arena, &documents.rows, &uses[0])
+            self.cost = list_terms(&self.terms, &self.arena, &documents.rows, &uses[0])
 
     def __dealloc__(self):
         release(&self.arena)
 
-    def fill(self, out, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t finished, formula):
+    def fill(self, out, Py_ssize_t start, Py_ssize_t stop, formula):
         self.documents.check(self.documents, start, stop)
-        if out.shape != (self.documents.rows.count,) * 2 or not 0 <= finished <= start:
-            raise ValueError("the matrix has the wrong shape")
+        if out.shape != (self.documents.rows.count,) * 2 or start % MATRIX_LANES:
+            raise ValueError("the matrix or the block has the wrong shape")
         if out.dtype == np.float32:
-            fill_rows[float](self, out, start, stop, finished, read_formula(formula))
+            fill_bands[float](self, out, start, stop, read_formula(formula))
         else:
-            fill_rows[double](self, out, start, stop, finished, read_formula(formula))
+            fill_bands[double](self, out, start, stop, read_formula(formula))
 
 
-cdef fill_rows(
-    Matrix matrix, Cell[:, ::1] out, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t finished, Formula formula
-):
-    cdef const Vectors* rows = &matrix.documents.rows
-    cdef double[::1] sums = np.zeros(rows.count + 1), dense = matrix.documents.borrow()
-    cdef Py_ssize_t row
-    with nogil:
-        for row in range(start, stop):
-            if (row - start) % MIRRORED_AT_ONCE == 0:
-                mirror(&out[0, 0], rows.count, row, min(row + MIRRORED_AT_ONCE, stop), finished)
-            sum_row(SIMD, &matrix.terms, rows, row, finished, &sums[0])
-            write_row(&matrix.terms, rows, &formula, row, finished, &sums[0], &dense[0], &out[row, 0])
+cdef fill_bands(Matrix matrix, Cell[:, ::1] out, Py_ssize_t start, Py_ssize_t stop, Formula formula):
+    cdef double[::1] dense = matrix.documents.borrow()
+    cdef Band band
+    band.simd, band.formula, band.rows, band.terms = SIMD, formula, &matrix.documents.rows, &matrix.terms
+    band.dense, band.first = &dense[0], start
+    cdef Arena arena = Arena(NULL)
+    try:
+        with nogil:
+            open_band(&band, &arena, stop)
+            while band.first < stop:
+                band.lanes = min(stop - band.first, <Py_ssize_t>MATRIX_LANES)
+                write_band(&band, &out[0, 0])
+                band.first += band.lanes
+    finally:
+        release(&arena)
     matrix.documents.spare.append(dense)

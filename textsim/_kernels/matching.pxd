@@ -1,19 +1,21 @@
-"""Scores a shortlist exactly, and puts its matches in the order of the result."""
+"""Scores shortlists exactly, and puts their matches in the order of the result."""
 
 from libc.stdint cimport int64_t
 
 from textsim._kernels.candidates cimport Search
 from textsim._kernels.memory cimport reserve
 from textsim._kernels.ranking cimport Hit, Ranking, set_least_score, write_in_order
+from textsim._kernels.shared_dots cimport SharedDots, gather_documents, multiply_documents, shared_dot
 from textsim._kernels.shortlist cimport Candidate, Shortlist, drop_outrun
 from textsim._kernels.simd cimport prefetch
-from textsim._kernels.vectors cimport Vectors, exact_score, spread
+from textsim._kernels.vectors cimport Vectors, exact_score, score_of_dot, spread
 
 
 cdef struct Results:
     Hit* hits
     Py_ssize_t count, capacity
     Ranking ranking  # one query's, unordered
+    SharedDots dots
 
 
 cdef inline void prefetch_row(const Vectors* rows, Py_ssize_t row) noexcept nogil:
@@ -25,36 +27,75 @@ cdef inline void prefetch_row(const Vectors* rows, Py_ssize_t row) noexcept nogi
         entry += 16
 
 
-cdef inline Py_ssize_t settle(
-    Results* results, const Search* search, Py_ssize_t row, Shortlist* shortlist, double least, double* dense
-) except -1 nogil:
-    """Append a query's matches to `results`, and return their number. `dense` has a zero a term."""
+cdef inline void score_alone(
+    Hit* hits, const Search* search, Py_ssize_t row, const Shortlist* shortlist, double* dense
+) noexcept nogil:
     cdef const Vectors* documents = search.documents
-    cdef double square = search.queries.squares[row]
-    cdef Ranking* ranking = &results.ranking
     cdef const Candidate* candidates = shortlist.candidates
-    cdef Py_ssize_t i, count = 0
-    cdef Hit hit
-    drop_outrun(shortlist)
-    if not shortlist.count:
-        return 0
-    reserve(&ranking.hits, &ranking.capacity, shortlist.count, sizeof(Hit))
-    reserve(&results.hits, &results.capacity, results.count + shortlist.count, sizeof(Hit))
+    cdef double square = search.queries.squares[row]
+    cdef Py_ssize_t i
     for i in range(min(shortlist.count, 2)):
         prefetch_row(documents, candidates[i].document)
     spread(search.queries, row, dense, 1)
     for i in range(shortlist.count):
         if i + 2 < shortlist.count:
             prefetch_row(documents, candidates[i + 2].document)
-        hit = Hit(0, candidates[i].document)
+        hits[i] = Hit(0, candidates[i].document)
         if candidates[i].most > 0:
-            hit.score = exact_score(&search.formula, dense, square, documents, hit.position)
-        ranking.hits[count] = hit
-        count += hit.score >= least
+            hits[i].score = exact_score(&search.formula, dense, square, documents, hits[i].position)
     spread(search.queries, row, dense, 0)
+
+
+cdef inline void score_from_lane(
+    Hit* hits, const Search* search, Py_ssize_t row, const Shortlist* shortlist, const SharedDots* dots,
+    Py_ssize_t lane,
+) noexcept nogil:
+    cdef Py_ssize_t i, document
+    cdef double square = search.queries.squares[row], product
+    for i in range(shortlist.count):
+        document = shortlist.candidates[i].document
+        product = shared_dot(dots, document, lane) if shortlist.candidates[i].most > 0 else 0
+        hits[i].position = document
+        hits[i].score = score_of_dot(&search.formula, product, square, search.documents.squares[document])
+
+
+cdef inline Py_ssize_t keep_matches(
+    Results* results, const Shortlist* shortlist, double least
+) except -1 nogil:
+    """Append those of the scored shortlist that match to the results, and return their number."""
+    cdef Ranking* ranking = &results.ranking
+    cdef Py_ssize_t i, count = 0
+    for i in range(shortlist.count):
+        ranking.hits[count] = ranking.hits[i]
+        count += ranking.hits[i].score >= least
     ranking.count = count
+    reserve(&results.hits, &results.capacity, results.count + shortlist.count, sizeof(Hit))
     set_least_score(ranking, least)
     write_in_order(ranking, results.hits + results.count)
     count = min(count, shortlist.k or count)
     results.count += count
     return count
+
+
+cdef inline int settle(
+    Results* results, const Search* search, Py_ssize_t first, Py_ssize_t lanes, Shortlist** shortlists,
+    double least, double* dense, int64_t* found,
+) except -1 nogil:
+    """Append up to EXACT_LANES queries' matches, and count each one's. `dense` has a zero a term."""
+    cdef Ranking* ranking = &results.ranking
+    cdef Py_ssize_t lane
+    for lane in range(lanes):
+        drop_outrun(shortlists[lane])
+    cdef bint shared = gather_documents(&results.dots, search, shortlists, lanes)
+    if shared:
+        multiply_documents(&results.dots, search, first, lanes, <int64_t*>dense)
+    for lane in range(lanes):
+        if not shortlists[lane].count:
+            continue
+        reserve(&ranking.hits, &ranking.capacity, shortlists[lane].count, sizeof(Hit))
+        if shared:
+            score_from_lane(ranking.hits, search, first + lane, shortlists[lane], &results.dots, lane)
+        else:
+            score_alone(ranking.hits, search, first + lane, shortlists[lane], dense)
+        found[lane] = keep_matches(results, shortlists[lane], least)
+    return 0

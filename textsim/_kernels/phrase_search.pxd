@@ -12,7 +12,7 @@ from textsim._kernels.ranking cimport Hit, Ranking, add_hit, beats, set_least_sc
 from textsim._kernels.sentences cimport Row
 from textsim._kernels.shortlist cimport replace_least
 from textsim._kernels.signals cimport allow_interrupt
-from textsim._kernels.vectors cimport Formula, exact_score, spread
+from textsim._kernels.vectors cimport Formula, exact_score, round_score, spread
 
 
 cdef struct Search:
@@ -40,7 +40,6 @@ cdef inline int score_candidate(Search* search, const Candidate* candidate) exce
     cdef Sieve* sieve = &search.sieve
     cdef Formula geometric = Formula(True, False, False, False)
     cdef Row other = row_of(documents, candidate.document)
-    cdef double WHOLE = 4503599627370496.0  # adding 2**52 rounds to a whole number, half to even
     cdef double score = 0, earned
     if candidate.score > 0:
         sieve.work += 50 + 4 * other.size
@@ -52,7 +51,7 @@ cdef inline int score_candidate(Search* search, const Candidate* candidate) exce
     if earned:
         sieve.work += <int64_t>(20 * earned) + search.matcher.query.row.size // 64
         score += search.phrase_share * (earned / (search.total + documents.totals[candidate.document]))
-    cdef Hit hit = Hit((score * 1e12 + WHOLE - WHOLE) / 1e12, candidate.document)
+    cdef Hit hit = Hit(round_score(score), candidate.document)
     if beats(hit, search.ranking.bar):
         add_hit(&search.ranking, hit)
         raise_floor(sieve, search.ranking.bar.score)

@@ -4,11 +4,13 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.stdlib cimport free
 
 from textsim._kernels.arena cimport Arena, allocate, release
+from textsim._kernels.block_loops cimport EXACT_LANES
 from textsim._kernels.candidates cimport Query, Search, open_query, scan
 from textsim._kernels.matching cimport Results, settle
 from textsim._kernels.postings cimport Postings
 from textsim._kernels.prefixes cimport Prefixes, Walk, walk_prefixes
 from textsim._kernels.product cimport Product, sure_shortlist
+from textsim._kernels.shared_dots cimport free_shared_dots
 from textsim._kernels.shortlist cimport Shortlist
 from textsim._kernels.sweep cimport Sweep, sweep_batch
 from textsim._kernels.vectors cimport Vectors
@@ -38,7 +40,7 @@ cdef struct Searcher:  # starts as zeros, and is closed whether or not it raised
 cdef inline int open_searcher(Searcher* self, Py_ssize_t query_count, Py_ssize_t k) except -1 nogil:
     cdef Py_ssize_t i, count = self.search.documents.count
     cdef Py_ssize_t size = min(query_count, <Py_ssize_t>BATCH, MOST_CANDIDATES // ((k or count) + 1) + 1)
-    size = size if self.postings else 1
+    size = size if self.postings else min(size, <Py_ssize_t>EXACT_LANES)
     cdef float* best = <float*>allocate(&self.arena, size * k * sizeof(float))
     self.found = <int64_t*>allocate(&self.arena, query_count * sizeof(int64_t))
     self.queries = <Query*>allocate(&self.arena, size * sizeof(Query))
@@ -63,6 +65,7 @@ cdef inline void close_searcher(Searcher* self) noexcept nogil:
     free(self.walk.entries.items)
     free(self.results.hits)
     free(self.results.ranking.hits)
+    free_shared_dots(&self.results.dots)
     release(&self.arena)
 
 
@@ -93,15 +96,17 @@ cdef inline Py_ssize_t answer(
     """Answer queries until there has been enough work for one step, and return the next one."""
     cdef Shortlist* shortlists[BATCH]
     cdef const Vectors* documents = self.search.documents
-    cdef Py_ssize_t first = start, last, row, work = 0
+    cdef Py_ssize_t first = start, row = start, last, lanes, i, work = 0
     cdef Py_ssize_t work_each = documents.offsets[documents.count] // (documents.count + 1) + 30
     while first < stop and work < ENOUGH_WORK:
         last = min(first + self.batch_size, stop)
         shortlist_batch(self, first, last, floor, shortlists)
-        for row in range(first, last):
-            self.found[row - start] = settle(
-                &self.results, &self.search, row, shortlists[row - first], threshold, self.dense
-            )
-            work += shortlists[row - first].count * work_each
-        first = last
+        while row < last and work < 4 * ENOUGH_WORK:  # which wastes the rest of the batch, so it waits longer
+            lanes = min(last - row, <Py_ssize_t>EXACT_LANES)
+            settle(&self.results, &self.search, row, lanes, shortlists + (row - first), threshold, self.dense,
+                   self.found + (row - start))
+            for i in range(row - first, row - first + lanes):
+                work += shortlists[i].count * work_each
+            row += lanes
+        first = row
     return first

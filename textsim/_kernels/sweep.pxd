@@ -24,7 +24,6 @@ cdef extern from "sweep_loops.h" nogil:
 
     void add_columns(int level, float* sums, int start, int stop, const uint32_t** columns, float* scales)
     int take_hits(int level, float* sums, int* start, int stop, float floor, Hit* hits)
-    void add_scaled(int level, double* sums, const double* column, double scale, int64_t count)
 
 
 cdef struct Term:

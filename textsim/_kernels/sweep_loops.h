@@ -1,4 +1,4 @@
-/* The dense loops of the document search and matrix.
+/* The dense loops of the sweep.
  *
  * A search column holds one term's weights for a tile of documents as bfloat16, the top half of a float.
  * Of each 16 documents, word i has number i in its low half and number i + 8 in its high half, so that a
@@ -37,10 +37,6 @@ static inline int take_hits_scalar(float *sums, int *start, int stop, float floo
     return count;
 }
 
-static inline void add_scaled_scalar(double *sums, const double *column, double scale, int64_t count) {
-    for (int64_t i = 0; i < count; i++) sums[i] += scale * column[i];
-}
-
 #define VECTOR_LOOPS "sweep_loops.h"
 #include "each_width.h"
 
@@ -52,10 +48,6 @@ static inline void add_columns(int level, float *sums, int start, int stop, cons
 /* Zeroes the sums from *start on, and lists those that reach the floor. Pauses once it has enough. */
 static inline int take_hits(int level, float *sums, int *start, int stop, float floor, Hit *hits) {
     return CALL_WIDEST(level, take_hits, (sums, start, stop, floor, hits));
-}
-
-static inline void add_scaled(int level, double *sums, const double *column, double scale, int64_t count) {
-    CALL_WIDEST(level, add_scaled, (sums, column, scale, count));
 }
 
 #else
@@ -109,14 +101,6 @@ VECTOR_TARGET static int WIDE(take_hits)(float *sums, int *start, int stop, floa
     }
     *start = lane;
     return count;
-}
-
-VECTOR_TARGET static void WIDE(add_scaled)(double *sums, const double *column, double scale, int64_t count) {
-    typedef VECTOR_OF(double) Doubles;
-    int64_t i = 0;
-    _Pragma("GCC unroll 4") for (; i + LANES / 2 <= count; i += LANES / 2)
-        *(Doubles *)(sums + i) += scale * *(const Doubles *)(column + i);
-    add_scaled_scalar(sums + i, column + i, scale, count - i);
 }
 
 #undef LANES

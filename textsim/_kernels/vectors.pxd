@@ -89,13 +89,20 @@ cdef inline double score_of(const Formula* formula, double close) noexcept nogil
     return 1 - sqrt(1 - close) if formula.root else close
 
 
+cdef inline double round_score(double score) noexcept nogil:
+    """To 12 decimals."""
+    cdef double WHOLE = 4503599627370496.0  # adding 2**52 rounds to a whole number, half to even
+    return (score * 1e12 + WHOLE - WHOLE) / 1e12
+
+
+cdef inline double score_of_dot(const Formula* formula, double product, double a, double b) noexcept nogil:
+    """The reported score, from a dot product and two squared norms."""
+    return round_score(score_of(formula, closeness(formula, product, a, b))) if product else 0
+
+
 cdef inline double exact_score(
     const Formula* formula, const double* dense, double dense_square, const Vectors* rows, Py_ssize_t row
 ) noexcept nogil:
-    """The score, to 12 decimals, of a row that has been spread against one of `rows`."""
+    """The reported score of a row that has been spread against one of `rows`."""
     cdef double product = dot(dense, sqrt(dense_square * rows.squares[row]), rows, row)
-    cdef double WHOLE = 4503599627370496.0  # adding 2**52 rounds to a whole number, half to even
-    if product == 0:
-        return 0
-    cdef double score = score_of(formula, closeness(formula, product, dense_square, rows.squares[row]))
-    return (score * 1e12 + WHOLE - WHOLE) / 1e12
+    return score_of_dot(formula, product, dense_square, rows.squares[row])

@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
     from textsim._fallback.dots import Shortlists
 
-_COMMON_SHARE = 1 / 55
+_COMMON_SHARE = 1 / 50
 # Sums of 16 bits cannot tell longer documents' scores apart.
 _MOST_TERMS = 1000
 _FEWEST_QUERIES = 256
-_BLOCK_STEP, _LARGEST_BLOCK, _BLOCK_NANOSECONDS = 256, 2048, 2e7
+_BLOCK_STEP, _LARGEST_BLOCK, _BLOCK_NANOSECONDS = 256, 4096, 3e7
 
 
 class Plan(NamedTuple):

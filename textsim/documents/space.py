@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+import math
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     Positions = NDArray[np.int64]
 
 _BLOCK_NANOSECONDS = 1e7
+_MATRIX_BAND = 32
 # Building an index costs about as much as this many queries without one.
 _QUERIES_PER_INDEX = 6
 # From this many queries on, an index pruned for their threshold repays building it for one call.
@@ -103,14 +105,8 @@ class VectorSpace:
         check_result_size(len(self) ** 2, dtype.itemsize)
         out = np.empty((len(self), len(self)), dtype)
         matrix = kernels.dots.Matrix(self.documents, self.frequencies)
-        block = max(int(_BLOCK_NANOSECONDS / matrix.cost), 16)
-        waiting = np.ones(-(-len(self) // block), bool)
-
-        def fill(start: int, stop: int) -> None:
-            matrix.fill(out, start, stop, int(waiting.argmax()) * block, self.formula)
-            waiting[start // block] = False
-
-        map_blocks(fill, len(self), block, self.workers, label)
+        block = math.ceil(_BLOCK_NANOSECONDS / matrix.cost / _MATRIX_BAND) * _MATRIX_BAND
+        map_blocks(partial(matrix.fill, out, formula=self.formula), len(self), block, self.workers, label)
         return out
 
     def _part(self, positions: Positions) -> Weighted:

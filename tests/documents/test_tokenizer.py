@@ -63,13 +63,24 @@ def test_bad_options(options, error, words):
         Tokenizer(**options)("ox")
 
 
-def test_one_text_gives_what_a_corpus_indexes(monkeypatch):
-    monkeypatch.setattr("textsim.documents.tokenizer._MOST_REMEMBERED", 5)
-    tokenizer = Tokenizer(stem="english", keep_numbers=True)
-    for text in ["Kites,\u00a0kites\x1cand 1,250 天气 好", "Kites, O’Neil \u0301x", "ＡＢＣ ﬁne½"] * 2:
+@pytest.mark.parametrize("lowercase", [True, False])
+@pytest.mark.parametrize("char_ngrams", [None, 4])
+def test_one_text_gives_what_a_corpus_indexes(lowercase, char_ngrams):
+    tokenizer = Tokenizer(lowercase, stem="english", keep_numbers=True, char_ngrams=char_ngrams)
+    for text in [
+        "Kites,\u00a0kites\x1cand 1,250 天气 好",
+        "Kites, O’Neil \u0301x",
+        "ＡＢＣ ﬁne½",
+        "The",
+        "x",
+    ]:
         (_, numbers), names = tokenizer.sequences(as_column([text]))
         assert tokenizer(text) == [names[number] for number in numbers]
     assert pickle.loads(pickle.dumps(tokenizer)) == tokenizer
+
+
+def test_a_long_text():
+    assert Tokenizer()("The Naïve kites. " * 5000) == ["naïve", "kites"] * 5000
 
 
 def test_pickles():
@@ -85,7 +96,6 @@ def test_a_few_foreign_words_change_no_other():
         assert tokenizer(" ".join(parts)) == [term for part in parts for term in tokenizer(part)]
 
 
-@pytest.mark.compiled  # on the fallback, pyarrow does the decoding and refuses such a column
 def test_a_stray_byte_from_arrow_ends_a_word():
     column = pa.array([b"caf\xe9 open\xff\xc3late"]).view(pa.string())
     assert Corpus(column).terms == ["caf", "open", "late"]

@@ -59,10 +59,10 @@ def test_random_text_against_a_regular_expression(fuzz_rounds):
         alphabet = rng.choice(ALPHABETS) * rng.choice([1, 30]) + rng.choice(ALPHABETS)
         sizes = [rng.randrange(20) for _ in range(12)] + [63, 64, 65, 128, rng.randrange(2040, 2060)]
         texts = ["".join(rng.choices(alphabet, k=size)) for size in sizes]
-        assert terms_by_row(KEEP_ALL, texts) == list(map(by_regular_expression, texts))
+        expected = list(map(by_regular_expression, texts))
+        assert terms_by_row(KEEP_ALL, texts) == list(map(KEEP_ALL, texts)) == expected
 
 
-@pytest.mark.compiled
 def test_random_bytes_read_as_their_decoding(fuzz_rounds):
     pieces = [character.encode(errors="surrogatepass") for character in "".join(ALPHABETS)]
     for rng in fuzz_rounds(40):

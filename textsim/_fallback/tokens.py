@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
     Offsets = NDArray[np.int64]
     Items = NDArray[np.int32]
-    Machine = tuple[NDArray[np.uint8], NDArray[np.uint8], NDArray[np.int64]]
 
 _STATE, _ENDS, _STARTS, _TAKES = 0x0F, 0x10, 0x20, 0x40
 _CHUNK = re.compile(r"[^\0-/:-@\[-`{-\x7f]+(?:['.,][^\0-/:-@\[-`{-\x7f]+)*")
@@ -45,44 +44,72 @@ def split_chunks(column: Column, start: int, stop: int) -> tuple[Offsets, Items,
     return offsets, items, "".join(f"{chunk}\n" for chunk in chunks)
 
 
-def _words(
-    classes: list[int], start: int, stop: int, moves: list[list[int]], widths: list[int]
-) -> Iterator[tuple[int, int, int]]:
-    state, end = 0, start
-    for at in range(start, stop):
-        move = moves[state][classes[at]]
-        if move & _ENDS and widths[state]:
-            yield start, end, widths[state]
-        if move & _STARTS:
-            start = at
-        if move & _TAKES:
-            end = at + 1
-        state = move & _STATE
-    if widths[state]:
-        yield start, end, widths[state]
+class Machine:
+    """The tokenizer's finite state machine.
 
+    `classes` is by code point, and `classify` fills in its zeros as they are met. `moves` is by state and
+    class. `widths` is by the state that a word ends in: 0 drops it, and n cuts a wider one into windows of n.
+    """
 
-def find_words(codes: NDArray[np.uint32], machine: Machine) -> NDArray[np.int64]:
-    """The start and end of each word that the machine keeps, a row each."""
-    classes, moves, widths = machine
-    words = _words(classes[codes].tolist(), 0, len(codes), moves.tolist(), widths.tolist())
-    return np.array([word[:2] for word in words], np.int64).reshape(-1, 2)
+    def __init__(
+        self,
+        classes: NDArray[np.uint8],
+        classify: Callable[[int], int],
+        moves: NDArray[np.uint8],
+        widths: NDArray[np.int64],
+    ) -> None:
+        self._classes, self._classify = classes, classify
+        self._moves: list[list[int]] = moves.tolist()
+        self._widths: list[int] = widths.tolist()
 
+    def _class_of(self, character: str) -> int:
+        code = ord(character)
+        if not self._classes[code]:
+            self._classes[code] = self._classify(code)
+        return self._classes.item(code)
 
-def number_words(
-    codes: NDArray[np.uint32], line_ends: Offsets, machine: Machine
-) -> tuple[Offsets, Items, list[str]]:
-    """A row of word numbers for each line, and the words. One wider than its width gives its windows."""
-    classes, moves, widths = machine[0][codes].tolist(), machine[1].tolist(), machine[2].tolist()
-    text = "".join(map(chr, codes.tolist()))
-    return _number(
-        (
+    def _spans(self, text: str) -> Iterator[tuple[int, int, int]]:
+        state = start = end = 0
+        for at, character in enumerate(text):
+            move = self._moves[state][self._class_of(character)]
+            if move & _ENDS and self._widths[state]:
+                yield start, end, self._widths[state]
+            if move & _STARTS:
+                start = at
+            if move & _TAKES:
+                end = at + 1
+            state = move & _STATE
+        if self._widths[state]:
+            yield start, end, self._widths[state]
+
+    def code_points(self, text: str) -> NDArray[np.uint32]:
+        """The text as `number_words` takes it."""
+        return np.fromiter(map(ord, text), np.uint32)
+
+    def find_words(self, text: str) -> NDArray[np.int64]:
+        """The start and end of each word that is kept, a row each."""
+        return np.array([span[:2] for span in self._spans(text)], np.int64).reshape(-1, 2)
+
+    def blank_gaps(self, text: str, dropped: int) -> str:
+        """The text without the class `dropped`, and with spaces for all between words but line feeds."""
+        text = "".join(character for character in text if self._class_of(character) != dropped)
+        kept = ["\n" if character == "\n" else " " for character in text]
+        for start, end, _ in self._spans(text):
+            kept[start:end] = text[start:end]
+        return "".join(kept)
+
+    def words(self, text: str) -> list[str]:
+        """The words that are kept, or their windows."""
+        return [
             text[at : min(at + width, end)]
-            for start, end, width in _words(classes, line_start, line_end, moves, widths)
+            for start, end, width in self._spans(text)
             for at in range(start, max(start, end - width) + 1)
-        )
-        for line_start, line_end in pairwise([0, *line_ends.tolist()])
-    )
+        ]
+
+    def number_words(self, codes: NDArray[np.uint32], line_ends: Offsets) -> tuple[Offsets, Items, list[str]]:
+        """The `words` of each line as a row of numbers, and what those stand for."""
+        text = "".join(map(chr, codes.tolist()))
+        return _number(self.words(text[start:end]) for start, end in pairwise([0, *line_ends.tolist()]))
 
 
 def substitute(offsets: Offsets, items: Items, part_offsets: Offsets, parts: Items) -> tuple[Offsets, Items]:

@@ -10,7 +10,7 @@ cdef enum:
     TABLE_SIDE = 16
 
 
-cdef struct Machine:
+cdef struct Tables:
     const uint8_t* classes
     const uint8_t* moves
     const int64_t* widths
@@ -22,7 +22,7 @@ cdef struct Word:
 
 
 cdef inline bint next_word(
-    const Machine* machine, const uint32_t* codes, Py_ssize_t stop, Word* word
+    const Tables* machine, const uint32_t* codes, Py_ssize_t stop, Word* word
 ) noexcept nogil:
     """Move `word` on to the next word that is kept, if there is one before `stop`."""
     cdef Py_ssize_t i, start = word.end, end = word.end

@@ -1,13 +1,18 @@
 """Entry points of the tokenizer. `textsim._fallback.tokens` says what each returns."""
 
-from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData
+cimport cython
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
+from cpython.unicode cimport (
+    PyUnicode_4BYTE_KIND, PyUnicode_AsUCS4, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData,
+    PyUnicode_GetLength,
+)
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memchr, memcpy, memset
 
 from textsim._kernels.chunks cimport copy_padded, number_chunks, padded_size
 from textsim._kernels.column cimport Column
-from textsim._kernels.machine cimport TABLE_SIDE, Machine, Word, next_word
+from textsim._kernels.machine cimport TABLE_SIDE, Tables, Word, next_word
 from textsim._kernels.memory cimport reserve
 from textsim._kernels.numbering cimport KEY_BYTES, Key, Numbering, close_numbering, number_of, open_numbering
 from textsim._kernels.signals cimport ENTRIES, allow_interrupt, check_signals
@@ -52,64 +57,111 @@ def split_chunks(Column column not None, Py_ssize_t start, Py_ssize_t stop):
     return offsets_array, numbers_array[: offsets[stop - start]], chunks
 
 
-cdef Machine borrow_machine(
-    const uint8_t[::1] classes, const uint8_t[:, ::1] moves, const int64_t[::1] widths
-):
-    if not moves.shape[0] == moves.shape[1] == widths.shape[0] == TABLE_SIDE or classes.shape[0] != 0x110000:
-        raise ValueError("the machine's tables have the wrong shape")
-    return Machine(&classes[0], &moves[0, 0], &widths[0])
+cdef inline str from_codes(const void* codes, Py_ssize_t size):
+    return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, codes, size)
 
 
-def find_words(const uint32_t[::1] codes, machine):
-    cdef Machine tables = borrow_machine(machine[0], machine[1], machine[2])
-    spans_array = np.empty((codes.shape[0], 2), np.int64)
-    cdef int64_t[:, ::1] spans = spans_array
-    cdef Py_ssize_t count = 0
-    cdef Word word = Word(0, 0, 0)
-    with nogil:
-        while codes.shape[0] and next_word(&tables, &codes[0], codes.shape[0], &word):
-            spans[count, 0], spans[count, 1] = word.start, word.end
-            count += 1
-    return spans_array[:count]
+@cython.final
+cdef class Machine:
+    cdef Tables tables
+    cdef uint8_t[::1] classes
+    cdef object arrays, classify
 
+    def __cinit__(
+        self, uint8_t[::1] classes, classify, const uint8_t[:, ::1] moves, const int64_t[::1] widths
+    ):
+        if not moves.shape[0] == moves.shape[1] == widths.shape[0] == TABLE_SIDE or len(classes) != 0x110000:
+            raise ValueError("the machine's tables have the wrong shape")
+        self.classes, self.classify, self.arrays = classes, classify, (moves, widths)
+        self.tables = Tables(&classes[0], &moves[0, 0], &widths[0])
 
-def number_words(const uint32_t[::1] codes, const int64_t[::1] line_ends, machine):
-    cdef Machine tables = borrow_machine(machine[0], machine[1], machine[2])
-    cdef Py_ssize_t lines = line_ends.shape[0], size = codes.shape[0], line, at, width, count = 0
-    offsets_array, numbers_array = np.zeros(lines + 1, np.int64), np.empty(size, np.int32)
-    cdef int64_t[::1] offsets = offsets_array
-    cdef int32_t[::1] numbers = numbers_array
-    cdef uint8_t last[KEY_BYTES]  # stands in for a word too near the end to read a whole key from
-    cdef const uint8_t* string
-    cdef Numbering table
-    cdef Word word = Word(0, 0, 0)
-    memset(last, 0, KEY_BYTES)
-    try:
+    cdef bytearray read(self, text):
+        """The text's code points, each of which has a class from here on."""
+        cdef Py_ssize_t i, size = PyUnicode_GetLength(text)
+        cdef bytearray buffer = PyByteArray_FromStringAndSize(NULL, 4 * size + 4)
+        cdef uint32_t* codes = <uint32_t*>PyUnicode_AsUCS4(text, <Py_UCS4*><char*>buffer, size, False)
+        cdef uint8_t* classes = &self.classes[0]
+        for i in range(size):
+            if not classes[codes[i]]:
+                classes[codes[i]] = self.classify(codes[i])
+        return buffer
+
+    def code_points(self, text):
+        return np.frombuffer(self.read(text), np.uint32, len(text))
+
+    def find_words(self, text):
+        cdef bytearray buffer = self.read(text)
+        cdef const uint32_t* codes = <uint32_t*><char*>buffer
+        cdef Py_ssize_t count = 0, size = PyUnicode_GetLength(text)
+        spans_array = np.empty((size, 2), np.int64)
+        cdef int64_t[:, ::1] spans = spans_array
+        cdef Word word = Word(0, 0, 0)
         with nogil:
-            open_numbering(&table, SEEDS, 0)
-            for line in range(lines if size else 0):
-                while next_word(&tables, &codes[0], min(line_ends[line], size), &word):
-                    width = min(word.width, word.end - word.start)
-                    for at in range(word.start, word.end - width + 1):
-                        string = <const uint8_t*>&codes[at]
-                        if 4 * (size - at) < KEY_BYTES:
-                            string = <const uint8_t*>memcpy(last, string, 4 * width)
-                        numbers[count] = number_of(&table, string, 4 * width)
-                        count += 1
-                        allow_interrupt(count, ENTRIES)
-                word.end = max(word.end, line_ends[line])
-                offsets[line + 1] = count
-        words = [
-            PyUnicode_FromKindAndData(
-                PyUnicode_4BYTE_KIND,
-                table.store + table.starts[at],
-                (table.starts[at + 1] - table.starts[at]) // 4,
-            )
-            for at in range(table.count)
-        ]
-    finally:
-        close_numbering(&table)
-    return offsets_array, numbers_array[:count], words
+            while next_word(&self.tables, codes, size, &word):
+                spans[count, 0], spans[count, 1] = word.start, word.end
+                count += 1
+        return spans_array[:count]
+
+    def blank_gaps(self, text, uint8_t dropped):
+        cdef bytearray buffer = self.read(text)
+        cdef uint32_t* codes = <uint32_t*><char*>buffer
+        cdef Py_ssize_t i, size = 0, gap
+        cdef Word word = Word(0, 0, 0)
+        cdef bint found = True
+        for i in range(PyUnicode_GetLength(text)):
+            codes[size] = codes[i]
+            size += self.tables.classes[codes[i]] != dropped
+        while found:
+            gap = word.end
+            found = next_word(&self.tables, codes, size, &word)
+            for i in range(gap, word.start if found else size):
+                codes[i] = c"\n" if codes[i] == c"\n" else c" "
+        return from_codes(codes, size)
+
+    def words(self, text):
+        cdef bytearray buffer = self.read(text)
+        cdef const uint32_t* codes = <uint32_t*><char*>buffer
+        cdef Py_ssize_t at, width, size = PyUnicode_GetLength(text)
+        cdef Word word = Word(0, 0, 0)
+        words = []
+        while next_word(&self.tables, codes, size, &word):
+            width = min(word.width, word.end - word.start)
+            for at in range(word.start, word.end - width + 1):
+                words.append(from_codes(codes + at, width))
+        return words
+
+    def number_words(self, const uint32_t[::1] codes, const int64_t[::1] line_ends):
+        cdef Py_ssize_t lines = line_ends.shape[0], size = codes.shape[0], line, at, width, count = 0
+        offsets_array, numbers_array = np.zeros(lines + 1, np.int64), np.empty(size, np.int32)
+        cdef int64_t[::1] offsets = offsets_array
+        cdef int32_t[::1] numbers = numbers_array
+        cdef uint8_t last[KEY_BYTES]  # stands in for a word too near the end to read a whole key from
+        cdef const uint8_t* string
+        cdef Numbering table
+        cdef Word word = Word(0, 0, 0)
+        memset(last, 0, KEY_BYTES)
+        try:
+            with nogil:
+                open_numbering(&table, SEEDS, 0)
+                for line in range(lines if size else 0):
+                    while next_word(&self.tables, &codes[0], min(line_ends[line], size), &word):
+                        width = min(word.width, word.end - word.start)
+                        for at in range(word.start, word.end - width + 1):
+                            string = <const uint8_t*>&codes[at]
+                            if 4 * (size - at) < KEY_BYTES:
+                                string = <const uint8_t*>memcpy(last, string, 4 * width)
+                            numbers[count] = number_of(&table, string, 4 * width)
+                            count += 1
+                            allow_interrupt(count, ENTRIES)
+                    word.end = max(word.end, line_ends[line])
+                    offsets[line + 1] = count
+            words = [
+                from_codes(table.store + table.starts[at], (table.starts[at + 1] - table.starts[at]) // 4)
+                for at in range(table.count)
+            ]
+        finally:
+            close_numbering(&table)
+        return offsets_array, numbers_array[:count], words
 
 
 cdef inline Py_ssize_t stretch_end(Py_ssize_t start, Py_ssize_t end) except -1 nogil:

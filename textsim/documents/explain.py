@@ -11,7 +11,7 @@ import numpy as np
 
 from textsim._backend import kernels
 from textsim._columns import as_column
-from textsim.documents.machine import code_points, word_machine
+from textsim.documents.machine import word_machine
 from textsim.documents.measures import PHRASE_MIX
 from textsim.documents.rows import Sequences
 from textsim.documents.sentences import LONE, Sentences, split_sentences
@@ -123,7 +123,7 @@ def locate(documents: list[Document], tokenizer: Tokenizer) -> list[Located]:
     """Tokenize documents a word at a time, which keeps each term's place. They share one numbering."""
     split = split_sentences(read_texts(documents, "documents", "text"))
     text = "".join(f"{document.text} " for document in documents)
-    words = kernels.tokens.find_words(code_points(text), word_machine())
+    words = word_machine().find_words(text)
     in_words, _ = replace(tokenizer, char_ngrams=None).sequences(
         as_column([text[start:end] for start, end in zip(*words.T.tolist(), strict=True)])
     )

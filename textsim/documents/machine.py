@@ -6,14 +6,14 @@ import sys
 import unicodedata
 from bisect import bisect
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from textsim._backend import kernels
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    from textsim._fallback.tokens import Machine
 
 UNCLASSIFIED, OTHER, LETTER, UNSPACED_LETTER, MARK, DIGIT, APOSTROPHE, SEPARATOR, INVISIBLE = range(9)
 
@@ -75,25 +75,6 @@ def _class_of(code: int) -> int:
 
 # Filled as characters are met, since classifying all of Unicode takes a quarter of a second.
 _CLASSES = np.zeros(sys.maxunicode + 1, np.uint8)
-_CLASSES[:128] = [_class_of(code) for code in range(128)]
-
-
-def code_points(text: str) -> NDArray[np.uint32]:
-    """The code points of `text`, ready for a machine: each of them has its class from here on."""
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.uint32, copy=False)
-    if not text.isascii():
-        new = codes[codes > 127]
-        new = new[_CLASSES.take(new) == UNCLASSIFIED]
-        if len(new):
-            new = np.unique(new)
-            _CLASSES[new] = [_class_of(code) for code in new.tolist()]
-    return codes
-
-
-class Machine(NamedTuple):
-    classes: NDArray[np.uint8]  # by code point
-    moves: NDArray[np.uint8]  # by state and class
-    widths: NDArray[np.int64]  # by the state that a word ends in: 0 drops it, n cuts it into windows of n
 
 
 def _move(state: int, character_class: int) -> int:
@@ -117,16 +98,17 @@ def word_machine(keep_numbers: bool = True, pair_unspaced: bool = False) -> Mach
         widths[[NUMBER, NUMBER_SEPARATOR, MARKS]] = 0
     if pair_unspaced:
         widths[UNSPACED] = 2
-    return Machine(_CLASSES, moves, widths)
+    return kernels.tokens.Machine(_CLASSES, _class_of, moves, widths)
 
 
+@cache
 def window_machine(width: int) -> Machine:
     """Takes a whole line for one word, and so gives its character n-grams."""
     moves = np.full((_TABLE_SIDE, _TABLE_SIDE), WORD | TAKES, np.uint8)
     moves[OUTSIDE] |= STARTS
     widths = np.zeros(_TABLE_SIDE, np.int64)
     widths[WORD] = width
-    return Machine(_CLASSES, moves, widths)
+    return kernels.tokens.Machine(_CLASSES, _class_of, moves, widths)
 
 
 def blank_all_but_words(text: str) -> str:
@@ -134,11 +116,4 @@ def blank_all_but_words(text: str) -> str:
 
     This comes before normalisation, which would turn a sign such as ™ into letters.
     """
-    codes = code_points(text)
-    codes = codes[_CLASSES.take(codes) != INVISIBLE]
-    edges = kernels.tokens.find_words(codes, word_machine()).ravel()
-    stretches = np.diff(edges, prepend=0, append=len(codes))
-    outside = np.repeat(np.arange(len(stretches)) % 2 == 0, stretches)
-    codes[_CLASSES.take(codes) == APOSTROPHE] = ord("'")
-    codes[outside & (codes != ord("\n"))] = ord(" ")
-    return str(codes.astype("<u4", copy=False).tobytes(), "utf-32-le")
+    return word_machine().blank_gaps(text.replace("’", "'").replace("‘", "'"), INVISIBLE)

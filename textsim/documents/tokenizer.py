@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
-from itertools import chain, compress, filterfalse, pairwise
+from itertools import compress, filterfalse, pairwise
 from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
@@ -19,7 +19,7 @@ from textsim._backend import kernels
 from textsim._checks import check_choice, check_count
 from textsim._columns import Column, as_column
 from textsim._parallel import map_blocks, map_sized_blocks
-from textsim.documents.machine import blank_all_but_words, code_points, window_machine, word_machine
+from textsim.documents.machine import blank_all_but_words, window_machine, word_machine
 from textsim.documents.rows import Counts, Sequences, stack_rows
 from textsim.documents.stop_words import ENGLISH
 from textsim.documents.texts import read_content
@@ -27,15 +27,19 @@ from textsim.documents.texts import read_content
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from textsim._fallback.tokens import Machine
+
 TermFilter = Callable[[str], str | None]
 
 # Characters to a block. Smaller ones meet the same words again; larger ones are slow to answer Ctrl-C.
 _BLOCK_SIZES = (1 << 19, 1 << 24)
 _LONGEST_NGRAM = 100
-_LONGEST_REMEMBERED_TEXT, _MOST_REMEMBERED = 1000, 50_000
+_LONG_TEXT = 50_000  # from here on, a text repeats enough words to repay numbering them
 
 
 def _compose(text: str) -> str:
+    if "\n" not in text:
+        return normalize("NFKC", text)
     # A line at a time, since normalize() is quick only on a string that needs no change.
     return "\n".join(map(partial(normalize, "NFKC"), text.split("\n")))
 
@@ -44,7 +48,8 @@ def _normalise(text: str, lowercase: bool) -> str:
     if text.isascii():
         return text.lower() if lowercase else text
     text = _compose(blank_all_but_words(text))
-    return _compose(text.casefold().replace("i\u0307", "i")) if lowercase else text
+    folded = text.casefold().replace("i\u0307", "i") if lowercase else text
+    return text if folded == text else _compose(folded)
 
 
 def _normalise_chunks(chunks: str, lowercase: bool) -> str:
@@ -131,24 +136,28 @@ class Tokenizer:
         """The terms of a plain text or HTML page, in order; `format` is "text" or "html" to say which."""
         content = read_content(text, "text", format)
         plain = content if isinstance(content, str) else content.text
-        if self.char_ngrams or len(plain) > _LONGEST_REMEMBERED_TEXT:
-            return self._term_lists([plain])[0]
-        # The kernels cost some 50 µs to set going, which a short text of familiar words can do without.
-        known, pieces = self._known_pieces, plain.split()
-        if new := list(set(filterfalse(known.__contains__, pieces))):
-            known.update(zip(new, self._term_lists(new), strict=True))
-            if len(known) > _MOST_REMEMBERED:
-                vars(self).pop("_known_pieces", None)
-        return list(chain.from_iterable(map(known.__getitem__, pieces)))
+        if len(plain) > _LONG_TEXT:
+            (_, numbers), names = self.sequences(as_column([plain]))
+            return list(map(names.__getitem__, numbers.tolist()))
+        terms = self._machine.words(_normalise(plain, self.lowercase))
+        terms = list(filterfalse(self._is_stop_word, terms))
+        if self.stem or self.filters:
+            distinct = list(dict.fromkeys(terms))
+            terms = list(
+                filter(None, map(dict(zip(distinct, self._change(distinct), strict=True)).get, terms))
+            )
+        if self.char_ngrams and terms:
+            return window_machine(self.char_ngrams).words(f" {' '.join(terms)} ")
+        return terms
 
     @cached_property
-    def _known_pieces(self) -> dict[str, list[str]]:
-        return {}
+    def _machine(self) -> Machine:
+        return word_machine(self.keep_numbers, self.char_ngrams is None)
 
-    def _term_lists(self, texts: list[str]) -> list[list[str]]:
-        (offsets, numbers), names = self.sequences(as_column(texts))
-        terms = list(map(names.__getitem__, numbers.tolist()))
-        return [terms[start:stop] for start, stop in pairwise(offsets.tolist())]
+    @cached_property
+    def _is_stop_word(self) -> Callable[[str], bool]:
+        stop_words = self.stop_words
+        return stop_words.__contains__ if self.lowercase else lambda word: word.casefold() in stop_words
 
     def sequences(
         self, texts: Column, workers: int | None = None, label: str | None = None
@@ -191,11 +200,8 @@ class Tokenizer:
     def _find_words(self, texts: Column, start: int, stop: int) -> tuple[Sequences, Sequences, list[str]]:
         """The texts as chunks, the chunks as words, and the words."""
         offsets, numbers, chunks = kernels.tokens.split_chunks(texts, start, stop)
-        codes = code_points(_normalise_chunks(chunks, self.lowercase))
-        machine = word_machine(self.keep_numbers, self.char_ngrams is None)
-        word_offsets, word_numbers, words = kernels.tokens.number_words(
-            codes, (codes == 10).nonzero()[0], machine
-        )
+        codes = self._machine.code_points(_normalise_chunks(chunks, self.lowercase))
+        word_offsets, word_numbers, words = self._machine.number_words(codes, (codes == 10).nonzero()[0])
         return Sequences(offsets, numbers), Sequences(word_offsets, word_numbers), words
 
     def _find_ngrams(self, spelt: Sequences) -> tuple[Sequences, list[str]]:
@@ -203,26 +209,29 @@ class Tokenizer:
         has_words = np.diff(spelt.offsets) > 0
         codes = np.insert(spelt.terms, spelt.offsets[1:][has_words], ord(" ")).view(np.uint32)
         ends = spelt.offsets[1:] + np.cumsum(has_words)
-        offsets, numbers, grams = kernels.tokens.number_words(codes, ends, window_machine(self.char_ngrams))
+        offsets, numbers, grams = window_machine(self.char_ngrams).number_words(codes, ends)
         return Sequences(offsets, numbers), grams
 
     def _filter(self, words: list[str]) -> tuple[NDArray[np.int32], list[str]]:
         """Each distinct word's term number, or -1 if it is dropped, and the terms."""
-        folded = words if self.lowercase else map(str.casefold, words)
-        kept = ~np.fromiter(map(self.stop_words.__contains__, folded), bool, len(words))
+        kept = ~np.fromiter(map(self._is_stop_word, words), bool, len(words))
         terms = list(compress(words, kept.tolist()))
         numbers = np.full(len(words), -1, np.int32)
-        if self.stem is None and not self.filters:
+        if not self.stem and not self.filters:
             numbers[kept] = np.arange(len(terms))
             return numbers, terms
-        if self.stem is not None:
+        numbering: dict[str, int] = {}
+        changed = self._change(terms)
+        numbers[kept] = [numbering.setdefault(term, len(numbering)) if term else -1 for term in changed]
+        return numbers, list(numbering)
+
+    def _change(self, words: list[str]) -> Iterable[str | None]:
+        """What stemming and the filters make of each word."""
+        if self.stem:
             import Stemmer
 
-            terms = Stemmer.Stemmer(self.stem, 0).stemWords(terms)
-        numbering: dict[str, int] = {}
-        filtered = map(self._apply_filters, terms)
-        numbers[kept] = [numbering.setdefault(term, len(numbering)) if term else -1 for term in filtered]
-        return numbers, list(numbering)
+            words = Stemmer.Stemmer(self.stem, 0).stemWords(words)
+        return map(self._apply_filters, words) if self.filters else words
 
     def _apply_filters(self, term: str | None) -> str | None:
         for term_filter in self.filters:
@@ -262,4 +271,5 @@ def number_strings(strings: list[str], numbering: dict[str, int]) -> NDArray[np.
 def _spell(terms: list[str]) -> Sequences:
     """Each term as the code points of a space and itself."""
     offsets = np.cumsum([0, *(len(term) + 1 for term in terms)], dtype=np.int64)
-    return Sequences(offsets, code_points("".join(f" {term}" for term in terms)).view(np.int32))
+    codes = word_machine().code_points("".join(f" {term}" for term in terms))
+    return Sequences(offsets, codes.view(np.int32))

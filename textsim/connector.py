@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import json
 import math
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, NoReturn
 
@@ -97,9 +98,7 @@ class Connector:
 
     def __init__(self, corpus: Corpus) -> None:
         methods = inspect.getmembers(Methods(corpus), inspect.ismethod)
-        self._methods: dict[str, tuple[Callable[..., Any], inspect.Signature]] = {
-            name: (method, inspect.signature(method)) for name, method in methods if not name.startswith("_")
-        }
+        self._methods = {name: method for name, method in methods if not name.startswith("_")}
 
     def serve(self, requests: BinaryIO, replies: BinaryIO) -> None:
         """Answer each line of `requests`, in order, until they end."""
@@ -111,13 +110,13 @@ class Connector:
             else:
                 reply = self.answer(line)
             if reply:
-                replies.write(json.dumps(reply, separators=(",", ":")).encode() + b"\n")
+                replies.write(_ENCODER.encode(reply).encode() + b"\n")
                 replies.flush()
 
     def answer(self, line: bytes) -> Reply | list[Reply] | None:
         """The reply to a request or a batch. A notification gets none."""
         try:
-            message = _DECODER.decode(line.decode("utf-8-sig"))
+            message = _DECODER.decode(line.removeprefix(BOM_UTF8).decode())
         except (ValueError, RecursionError, MemoryError) as error:
             return _error(None, PARSE_ERROR, f"not one line of JSON in UTF-8: {error}")
         if isinstance(message, list) and message:
@@ -144,17 +143,26 @@ class Connector:
             return _error(
                 id, METHOD_NOT_FOUND, f"no method {name!r:.60}; choose from {', '.join(self._methods)}"
             )
-        method, signature = self._methods[name]
+        method = self._methods[name]
         try:
-            bound = signature.bind(*params) if isinstance(params, list) else signature.bind(**params)
-        except TypeError as error:
-            return _error(id, INVALID_PARAMS, f"{name}({', '.join(signature.parameters)}): {error}")
-        try:
-            return {"jsonrpc": "2.0", "id": id, "result": method(**bound.arguments)}
+            result = method(*params) if isinstance(params, list) else method(**params)
         except Exception as error:
+            if isinstance(error, TypeError) and (misfit := _misfit(name, method, params)):
+                return _error(id, INVALID_PARAMS, misfit)
             code = next((code for kind, code in _CODES if isinstance(error, kind)), INTERNAL_ERROR)
             cause = str(error.args[0]) if code == UNKNOWN_ID and error.args else str(error)
             return _error(id, code, cause or type(error).__name__)
+        return {"jsonrpc": "2.0", "id": id, "result": result}
+
+
+def _misfit(name: str, method: Callable[..., Any], params: list[Any] | dict[str, Any]) -> str | None:
+    """Why the method cannot take these parameters. Asking beforehand would cost a quarter of each call."""
+    signature = inspect.signature(method)
+    try:
+        signature.bind(*params) if isinstance(params, list) else signature.bind(**params)
+    except TypeError as error:
+        return f"{name}({', '.join(signature.parameters)}): {error}"
+    return None
 
 
 def _error(id: Any, code: int, message: str) -> Reply:
@@ -166,6 +174,7 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes | None]:

@@ -18,6 +18,7 @@ import pytest
 from textsim.cli import COMMANDS, main, options, score
 from textsim.cli.formats import FORMATS, Style
 from textsim.cli.output import Output
+from textsim.readers import tables
 
 TEXTSIM = [sys.executable, "-m", "textsim"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and links")
@@ -99,6 +100,19 @@ def test_an_interrupt_leaves_the_old_file(table, tmp_path, monkeypatch, capsys):
     assert main(["score", table, "--columns", "a", "b", "-o", str(target), "--force"]) == 130
     assert capsys.readouterr().err == "textsim: interrupted\n"
     assert (target.read_text(), len(list(tmp_path.iterdir()))) == (old, 2)
+
+
+@pytest.mark.parametrize(("size", "handler"), [(5, signal.SIG_DFL), (500, signal.default_int_handler)])
+def test_the_system_handles_ctrl_c_only_while_a_large_table_is_read(table, monkeypatch, size, handler):
+    def read(*arguments, **how):
+        seen.append(signal.getsignal(signal.SIGINT))
+        return real(*arguments, **how)
+
+    seen, real = [], tables.read_table
+    monkeypatch.setattr(tables, "read_table", read)
+    monkeypatch.setattr(options, "_DECODED_IN_A_MOMENT", size)
+    assert main(["score", table]) == 0
+    assert [*seen, signal.getsignal(signal.SIGINT)] == [handler, signal.default_int_handler]
 
 
 def test_running_out_of_memory_is_one_line(table, monkeypatch, capsys):

@@ -58,6 +58,19 @@ def _blocks(columns: Sequence[Values], spell_float: Callable[[float], str] = rep
 
 
 def _spell(values: Sequence[Any] | NDArray[Any], spell_float: Callable[[float], str]) -> Cells:
+    if isinstance(values, np.ndarray):
+        if values.dtype.kind in "iuf":
+            # Distances and scores take few distinct values, and printing a float is slow.
+            distinct, which = np.unique(np.asarray(values), return_inverse=True)
+            which[np.isnan(np.asarray(values)) | getattr(values, "mask", False)] = len(distinct)
+            texts = as_column(
+                [*map(spell_float if values.dtype.kind == "f" else str, distinct.tolist()), None]
+            )
+            return Cells(texts.take(which), np.ones(len(which), np.bool_))
+        values = values.tolist()
+    with suppress(TypeError):  # not only text
+        return Cells(as_column(values))
+
     def spelled(value: Any) -> str | None:
         if value is None or value != value:
             return None
@@ -65,16 +78,6 @@ def _spell(values: Sequence[Any] | NDArray[Any], spell_float: Callable[[float], 
             return str(value)
         return spell_float(value) if type(value) is float else json.dumps(value, ensure_ascii=False)
 
-    if isinstance(values, np.ndarray):
-        if values.dtype.kind in "biuf":
-            # Distances and scores take few distinct values, and printing a float is slow.
-            distinct, which = np.unique(np.asarray(values), return_inverse=True)
-            which[getattr(values, "mask", False)] = len(distinct)
-            texts = as_column([*map(spelled, distinct.tolist()), None])
-            return Cells(texts.take(which), np.ones(len(which), np.bool_))
-        values = values.tolist()
-    with suppress(TypeError):  # not only text
-        return Cells(as_column(values))
     return Cells(as_column(list(map(spelled, values))), np.array([type(each) is not str for each in values]))
 
 
@@ -164,7 +167,7 @@ def _aligned(names: Sequence[str], columns: Sequence[Values], style: Style) -> I
 
 def _is_numeric(values: Values) -> bool:
     if isinstance(values, np.ndarray):
-        return values.dtype.kind in "biuf"
+        return values.dtype.kind in "iuf"
     return not isinstance(values, Cells) and all(isinstance(each, int | float | None) for each in values)
 
 

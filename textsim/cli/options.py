@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable, Sequence
+import signal
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textsim.cli.formats import FORMATS
@@ -12,6 +15,8 @@ from textsim.cli.output import note
 
 if TYPE_CHECKING:
     from textsim.readers.tables import Table
+
+_DECODED_IN_A_MOMENT = 2**26  # bytes
 
 TABLE_HELP = "a CSV, TSV, JSON Lines, Excel, ODS or Parquet file, or - for standard input"
 
@@ -121,10 +126,22 @@ def load_table(args: argparse.Namespace, path: str, columns: Sequence[str], head
     """Read a table as the options say, and tell the user what the reader chose."""
     from textsim.readers.tables import read_table
 
-    table = read_table(
-        path, columns, header=header, sheet=args.sheet, encoding=args.encoding, separator=args.separator
-    )
+    with _stopping_at_once(path):
+        table = read_table(
+            path, columns, header=header, sheet=args.sheet, encoding=args.encoding, separator=args.separator
+        )
     return announced(table)
+
+
+@contextmanager
+def _stopping_at_once(path: str) -> Iterator[None]:
+    """Python sees no Ctrl-C while it decodes a large file. Nothing is written yet, so let the system act."""
+    with ExitStack() as stack:
+        with suppress(OSError, ValueError):  # no such file, or not the main thread
+            is_large = Path(path).stat().st_size > _DECODED_IN_A_MOMENT
+            if is_large and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+                stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_DFL))
+        yield
 
 
 def announced(table: Table) -> Table:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import datetime
 import io
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+from textsim._files import interruptibly
 from textsim._optional import require
 from textsim.errors import InputError
 from textsim.readers.tables import grid
@@ -20,14 +22,14 @@ def read_workbook(
     """The named sheet, or else the first visible one that has the wanted columns."""
     calamine = require("python_calamine", "reading a workbook", "office")
     try:
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = interruptibly(partial(calamine.CalamineWorkbook.from_filelike, io.BytesIO(data)))
         shown = [
             entry.name for entry in book.sheets_metadata if entry.visible == calamine.SheetVisibleEnum.Visible
         ]
         names = shown if sheet is None else [_named_sheet(source, book.sheet_names, sheet)]
         seen = []
         for name in names:
-            rows = _rows(book.get_sheet_by_name(name, load_merged_cells=False))
+            rows = _rows(interruptibly(partial(book.get_sheet_by_name, name, load_merged_cells=False)))
             top = list(islice(rows, grid.HEADER_SEARCH_ROWS))
             at = grid.find_header(top, wanted) if has_header and wanted else grid.first_filled(top)
             if at is None:
@@ -66,11 +68,10 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
 
 
 def _as_text(cell: Any) -> str:
+    if isinstance(cell, float):  # workbooks keep whole numbers as floats too
+        return str(int(cell)) if cell.is_integer() and -1e21 < cell < 1e21 else repr(cell)
     if isinstance(cell, bool):
         return "TRUE" if cell else "FALSE"
-    if isinstance(cell, float):
-        # Workbooks keep whole numbers as floats too.
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else repr(cell)
     if isinstance(cell, datetime.timedelta):
         minutes, seconds = divmod(abs(cell).total_seconds(), 60)
         sign = "-" if cell.days < 0 else ""

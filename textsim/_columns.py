@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 else:
     Column = kernels.column.Column
 
-__all__ = ["Column", "Source", "as_column", "as_source", "is_missing", "read_part", "sample"]
+__all__ = ["Column", "Source", "as_column", "as_source", "is_missing", "missing_check", "read_part", "sample"]
 
 Source = Column | Sequence[object]
 
@@ -29,10 +29,8 @@ def as_column(values: object, name: str = "texts") -> Column:
 
     `name` is what error messages call the argument.
     """
-    source = values if type(values) is list or type(values) is Column else as_source(values, name)
-    if type(source) is Column:
-        return source
-    return kernels.column.from_objects(source, _missing_check(name))  # type: ignore[arg-type]
+    source = values if type(values) is list else as_source(values, name)
+    return kernels.column.from_objects(source, missing_check(name))
 
 
 def as_source(values: Any, name: str) -> Source:
@@ -50,9 +48,7 @@ def as_source(values: Any, name: str) -> Source:
 
 def read_part(source: Source, name: str, start: int, stop: int) -> Column:
     """Return some rows as a column. Python strings are read fastest in parts that stay in the cache."""
-    if isinstance(source, Column):
-        return source.part(start, stop)
-    column = kernels.column.from_objects(source, _missing_check(name), start, stop)
+    column = kernels.column.from_objects(source, missing_check(name), start, stop)
     if len(column) != stop - start:
         raise RuntimeError(f"{name} changed size while it was being read")
     return column
@@ -79,7 +75,9 @@ def is_missing(value: object) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _missing_check(name: str) -> Callable[[int, object], None]:
+def missing_check(name: str) -> Callable[[int, object], None]:
+    """What `from_objects` calls with each value of the argument `name` that is no string."""
+
     def check(position: int, value: object) -> None:
         if not is_missing(value):
             raise TypeError(

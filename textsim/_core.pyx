@@ -4,18 +4,16 @@
 The two-string functions are public as they stand, since a Python wrapper would double a short call's time.
 """
 
-from cpython.object cimport PyObject, PyTypeObject
+from cpython.object cimport PyObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
-from cpython.ref cimport Py_INCREF
-from cpython.tuple cimport PyTuple_SET_ITEM
-from cpython.type cimport PyType_IsSubtype
 
 from textsim._kernels.alignment cimport Edit, align
 from textsim._kernels.compared cimport are_short, compare_short
-from textsim._kernels.ends cimport drop_common_ends
+from textsim._kernels.edit_tuples cimport make_edits
+from textsim._kernels.ends cimport are_copies, drop_common_ends
 from textsim._kernels.jaro cimport jaro_winkler as score_jaro_winkler
 from textsim._kernels.measures cimport INDEL, LEVENSHTEIN, OSA
-from textsim._kernels.scorers cimport distance
+from textsim._kernels.scorers cimport any_distance, distance
 from textsim._kernels.scratch cimport SECOND_SPARE, Scratch, free_scratch, new_scratch, room
 from textsim._kernels.simd cimport detect_simd
 from textsim._kernels.text cimport (
@@ -36,11 +34,6 @@ from textsim._kernels import dots, tokens  # no-cython-lint
 from textsim._kernels import lookup  # no-cython-lint
 from textsim._kernels import phrases  # no-cython-lint
 from textsim._kernels import rows  # no-cython-lint
-
-
-cdef extern from "Python.h":
-    object PyType_GenericAlloc(PyTypeObject*, Py_ssize_t)
-    void PyObject_GC_UnTrack(PyObject*)
 
 BACKEND = "compiled"
 SIMD = ("scalar", "128", "256")[detect_simd()]
@@ -82,10 +75,18 @@ cdef Py_ssize_t lengthy_distance(int measure, Text a, Text b, Py_ssize_t limit) 
         free_scratch(scratch)
 
 
-cdef inline Py_ssize_t text_distance(int measure, Text a, Text b, Py_ssize_t limit) except -1:
-    if a.size + b.size > BRIEF:
-        return lengthy_distance(measure, a, b, limit)
-    return distance(brief_scratch, measure, a, b, limit)
+cdef inline Py_ssize_t text_distance(int measure, Text* a, Text* b, Py_ssize_t limit) except -1:
+    """May drop the texts' common ends."""
+    cdef Py_ssize_t found
+    if are_short(a[0], b[0]):
+        found = compare_short(measure, a[0], b[0])
+    elif are_copies(a, b):
+        found = 0
+    elif a.size + b.size > BRIEF:
+        found = lengthy_distance(measure, a[0], b[0], limit)
+    else:
+        found = any_distance(brief_scratch, measure, a, b, limit)
+    return found if found <= limit else limit + 1
 
 
 cdef Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
@@ -95,7 +96,7 @@ cdef Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
         if are_short(a_text, b_text):
             return compare_short(measure, a_text, b_text)
     read_pair(a, b, &a_text, &b_text)
-    return text_distance(measure, a_text, b_text, read_limit(max_distance))
+    return text_distance(measure, &a_text, &b_text, read_limit(max_distance))
 
 
 def levenshtein(a, b, max_distance=None):
@@ -129,6 +130,8 @@ def jaro_winkler(a, b):
     read_pair(a, b, &a_text, &b_text)
     if a_text.size + b_text.size <= BRIEF:
         return score_jaro_winkler(brief_scratch, a_text, b_text)
+    if are_copies(&a_text, &b_text):
+        return 1.0
     cdef Scratch* scratch = new_scratch()
     try:
         with nogil:
@@ -138,33 +141,11 @@ def jaro_winkler(a, b):
     return score
 
 
-cdef list make_edits(type edit_type, const Edit* edits, Py_ssize_t count, Py_ssize_t start):
-    cdef tuple kinds = ("insert", "delete", "replace")
-    cdef list made = [None] * count
-    cdef Py_ssize_t i
-    for i in range(count):
-        # Calling a named tuple's class would take ten times as long as finding the edit.
-        edit = PyType_GenericAlloc(<PyTypeObject*>edit_type, 3)
-        set_item(edit, 0, kinds[edits[i].kind])
-        set_item(edit, 1, start + edits[i].source)
-        set_item(edit, 2, start + edits[i].target)
-        PyObject_GC_UnTrack(<PyObject*>edit)
-        made[i] = edit
-    return made
-
-
-cdef inline void set_item(new_tuple, Py_ssize_t i, item) noexcept:
-    Py_INCREF(item)
-    PyTuple_SET_ITEM(new_tuple, i, item)
-
-
 def edit_steps(a, b, type edit_type not None):
-    if not PyType_IsSubtype(edit_type, tuple):
-        raise TypeError("edits must be tuples")
     cdef Text a_text, b_text
     read_pair(a, b, &a_text, &b_text)
     cdef Py_ssize_t start = drop_common_ends(&a_text, &b_text)
-    cdef Py_ssize_t count = text_distance(LEVENSHTEIN, a_text, b_text, PY_SSIZE_T_MAX)
+    cdef Py_ssize_t count = text_distance(LEVENSHTEIN, &a_text, &b_text, PY_SSIZE_T_MAX)
     cdef Edit[FEW_EDITS] few
     cdef Edit* edits
     if count <= FEW_EDITS and a_text.size + b_text.size <= BRIEF:

@@ -105,6 +105,41 @@ def test_matrices_with_a_row_in_each_bit(measure, lengths):
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("words", [1, 2, 3, 4, 5, 6, 7, 8, 9, 16])
+def test_matrices_of_few_rows_match_rapidfuzz(measure, words):
+    rng = random.Random(11)
+    for height in range(1, 20):
+        lengths = [64 * words, 64 * words - 63, rng.randrange(64 * words), 0]
+        left, right = columns_of(rng, lengths, [rng.choice(ALPHABETS)], 19)
+        check_matrix(measure, left[:height], right[: rng.choice([1, 3, 4, 7])])
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
+def test_rows_of_too_many_distinct_characters_for_narrow_lanes(measure):
+    rng = random.Random(12)
+    alphabet = "".join(map(chr, range(0x10000, 0x60000)))
+    for length in (60, 250, 1000):
+        left = [random_text(rng, alphabet, length) for _ in range(256)]
+        check_matrix(measure, left, [text[5:9] + text[:3] for text in left[:64]])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "i4", "i8", "f4", "f8"])
+def test_a_thin_matrix_is_the_same_either_way_round(dtype):
+    many, few = columns_of(random.Random(13), range(20), ALPHABETS, 1200)
+    many[5] = few[1] = None
+    expected = [[None if None in (a, b) else DISTANCES["levenshtein"](a, b) for b in few[:4]] for a in many]
+    tall, wide = distance_matrix(many, few[:4], dtype), distance_matrix(few[:4], many, dtype)
+    assert tall.tolist() == wide.T.tolist() == expected
+    assert tall.flags.c_contiguous and wide.flags.c_contiguous
+    if dtype[0] == "f":
+        np.testing.assert_array_equal(
+            similarity_matrix(many, few[:4], dtype), similarity_matrix(few[:4], many, dtype).T
+        )
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
 def test_long_strings_among_short_ones(measure):
     rng = random.Random(4)
     left = [random_text(rng, "abc", length) for length in [9] * 70 + [1024] * 30 + [1025, 31_000]]
@@ -226,6 +261,11 @@ def test_mistakes_are_named():
             function(["a"], ["b"], measure="jaro_winkler")
         with pytest.raises(ValueError, match="workers must be at least 1"):
             function(["a"], ["b"], workers=0)
+        function(["a"], ["b"], workers=1)
+        with pytest.raises(TypeError, match="workers must be a whole number"):
+            function(["a"], ["b"], workers=True)
+        with pytest.raises(ValueError, match=r"unknown measure \['osa'\]"):
+            function(["a"], ["b"], measure=["osa"])
     with pytest.raises(ValueError, match="float64 or float32"):
         similarity_matrix(["a"], dtype=np.uint8)
     with pytest.raises(ValueError, match="integer type"):

@@ -31,6 +31,7 @@ def huge():
         textsim.osa,
         textsim.indel,
         edits,
+        lambda a, b: distances(a.replace("a", " ") * 30, "", ignore="order"),
         lambda a, b: distances([a, a, a], b, workers=2),
         lambda a, b: similarity_matrix([a, b, a[1:]], workers=2),
         lambda a, b: distance_matrix([a[:1000]] * 2000, [b[:30_000]] * 2000, workers=2),

@@ -3,7 +3,7 @@ import random
 
 import numpy as np
 import pytest
-from string_samples import DISTANCES, expected_similarity, random_pair, random_text
+from string_samples import ALPHABETS, DISTANCES, expected_similarity, random_pair, random_text
 
 from textsim import strings
 from textsim._fallback import edit_steps as specified_steps
@@ -51,6 +51,7 @@ def test_worked_examples():
     assert (jaro_winkler("", ""), jaro_winkler("", "a"), jaro_winkler("a", "a")) == (1, 0, 1)
     assert edits("kitten", "sitting") == [Edit("replace", 0, 0), Edit("replace", 4, 4), Edit("insert", 6, 6)]
     assert edits("flaw", "law")[0].kind == "delete"
+    assert set(edits("flaw", "law")) == {("delete", 0, 0)}  # Python 3.14 keeps a tuple's hash in the tuple
 
 
 @pytest.mark.parametrize("measure", DISTANCES)
@@ -78,11 +79,36 @@ def test_distances_and_their_limits(measure, lengths, count):
 @pytest.mark.parametrize("alphabet", ["abc", "aя", "aя\U0001f375"])
 def test_every_length_with_no_common_end(alphabet):
     rng = random.Random(6)
-    for length in range(260):
+    for length in [*range(260), *range(260, 520, 3)]:
         for other in (length, rng.randrange(300)):
             a, b = f"<{random_text(rng, alphabet, length)}>", random_text(rng, alphabet, other + 2)
             assert [f(a, b) for f in (levenshtein, osa, indel)] == [f(a, b) for f in DISTANCES.values()]
             assert jaro_winkler(a, b) == expected_similarity("jaro_winkler", a, b)
+
+
+@pytest.mark.parametrize("measure", DISTANCES)
+def test_limits_far_below_the_length(measure):
+    """A start that is far enough apart settles these, but one that is merely shifted must not."""
+    rng = random.Random(8)
+    for _ in range(300):
+        alphabet = rng.choice(ALPHABETS)
+        a = random_text(rng, alphabet, rng.randrange(70, 700))
+        moved = rng.randrange(len(a) // 4)
+        b = random_text(rng, alphabet, rng.randrange(moved + 1)) + a[moved:-1] + "."
+        expected = DISTANCES[measure](a, b)
+        for limit in (expected, max(expected - 1, 0), expected // 2):
+            assert getattr(strings, measure)(a, b, limit) == min(expected, limit + 1)
+
+
+@pytest.mark.parametrize("character", "aя\U0001f375")
+def test_one_difference_at_every_place(character):
+    a = character * 200
+    assert levenshtein(a, a[:-1] + character) == 0
+    assert jaro_winkler(a * 20, a * 20) == 1
+    for length in (40, 64, 200):
+        for at in range(length):
+            assert edits(a[:length], f"{a[:at]}.{a[at + 1 : length]}") == [("replace", at, at)]
+            assert indel(a[:length], f"{a[:at]}.{a[at + 1 : length]}") == 2
 
 
 def test_strings_that_cannot_be_read_by_whole_vectors():

@@ -61,16 +61,18 @@ class Column:
 
 
 def from_objects(
-    items: Sequence[object],
+    items: Sequence[object] | Column,
     check_missing: Callable[[int, object], None],
     start: int = 0,
     stop: int = sys.maxsize,
 ) -> Column:
-    """Read a slice of a list or tuple.
+    """Read a slice of a list, a tuple or a column.
 
     An item that is neither a string nor None goes to ``check_missing(position, item)``, and is
     missing unless that raises.
     """
+    if isinstance(items, Column):
+        return items if start == 0 and stop >= len(items) else items.part(start, stop)
     strings: list[str | None] = []
     for position, item in enumerate(items[start:stop], start):
         if isinstance(item, str):

@@ -1,6 +1,6 @@
 """Many pairs of strings, scored one at a time.
 
-Each function calls `check` now and then, which may raise to stop it.
+Each function calls `check`, if there is one, now and then, which may raise to stop it.
 """
 
 from collections.abc import Callable
@@ -29,7 +29,7 @@ def score_pairs(
     left: Column,
     right: Column,
     out: NDArray[Any],
-    check: Callable[[], object],
+    check: Callable[[], object] | None,
 ) -> int:
     """Fill `out`: distances if it is int32, similarities if float64.
 
@@ -40,7 +40,8 @@ def score_pairs(
     score = scorers.similarity if similarity else scorers.distance
     missing = 0
     for row in range(len(out)):
-        check()
+        if check:
+            check()
         a, b = left[row % len(left)], right[row % len(right)]
         if a is None or b is None:
             out[row] = np.nan if similarity else np.iinfo(np.int32).max
@@ -54,23 +55,24 @@ def score_matrix(
     measure: int,
     similarity: bool,
     left: Column,
-    rows: NDArray[np.int64],
+    rows: NDArray[np.int64] | None,
     right: Column,
     start: int,
     stop: int,
     out: NDArray[Any],
-    check: Callable[[], object],
+    check: Callable[[], object] | None,
 ) -> int:
     """Write columns `start` to `stop` of the given rows of `out`, none of which is missing on the left.
 
-    A missing column gets 0. If a distance is too large for `out`, returns the largest;
-    else a number that fits.
+    `rows=None` is all such rows. A missing column gets 0. If a distance is too large for `out`, returns
+    the largest; else a number that fits.
     """
     score = scorers.similarity if similarity else scorers.distance
     columns = [right[column] for column in range(start, stop)]
     largest = 0.0
-    for row in rows.tolist():
-        check()
+    for row in (np.flatnonzero(~left.missing()) if rows is None else rows).tolist():
+        if check:
+            check()
         scores = [0 if b is None else score(measure, left[row] or "", b) for b in columns]
         out[row, start:stop] = np.array(scores)
         largest = max([largest, *scores])

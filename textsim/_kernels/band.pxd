@@ -13,9 +13,11 @@ from textsim._kernels.scratch cimport (
     A_SYMBOLS,
     B_SYMBOLS,
     EDGES,
+    STRETCH,
     STRIP_MASKS,
     Scratch,
     aligned_room,
+    check_for_stop,
     room,
     simd_level,
     spend,
@@ -37,9 +39,11 @@ cdef extern from "strip.h" nogil:
         Edge* edges
         int64_t columns
         int unused_rows
+        int (*check)(void*) except -1 nogil
+        void* context
 
     int word_place(int level, int word)
-    void sweep_strip(int level, int measure, const Strip* strip)
+    int sweep_strip(int level, int measure, const Strip* strip) except -1
 
 cdef enum:
     FIRST_SLACK = 256  # a narrower band saves little, as a strip is 512 columns wider than its band
@@ -85,11 +89,15 @@ cdef inline void narrow(Band* band) noexcept nogil:
     band.high = min(band.high, j - band.row)
 
 
+cdef inline int check_scratch(void* scratch) except -1 nogil:
+    return check_for_stop((<Scratch*>scratch).check)
+
+
 cdef inline int add_strip(
     Scratch* scratch, int measure, Band* band, const uint32_t* rows, int count, uint64_t* masks
 ) except -1 nogil:
     # One column more on each side leaves room for a swap across the strip's border.
-    cdef Py_ssize_t stop = min(band.row + count + band.high + 1, band.column_count)
+    cdef Py_ssize_t stop = min(band.row + count + band.high + 1, band.column_count), added
     cdef Strip strip
     cdef int i, word, unused = STRIP_ROWS - count
     cdef uint64_t* of_word
@@ -97,7 +105,12 @@ cdef inline int add_strip(
     while band.start < band.row + band.low - 1:
         band.value += rise(band.edges, band.start)
         band.start += 1
-    memset(band.edges + band.stop, 0, sizeof(Edge) * max(stop + STRIP_WORDS - band.stop, 0))
+    while band.stop < stop + STRIP_WORDS:
+        added = min(stop + STRIP_WORDS - band.stop, <Py_ssize_t>STRETCH)
+        memset(band.edges + band.stop, 0, sizeof(Edge) * added)
+        band.stop += added
+        spend(scratch, 2 * added)
+    strip.check, strip.context = check_scratch, scratch
     strip.masks = masks
     strip.symbols = band.columns + band.start
     strip.edges = band.edges + band.start
@@ -162,4 +175,4 @@ cdef inline Py_ssize_t band_distance(
             return limit + 1
         # Expect edits to go on at the rate seen so far, but do not trust a burst of them too far.
         foreseen = 1.125 * (band.least - gap) * a.size / band.row
-        slack = <Py_ssize_t>min(max(foreseen, 2.0 * slack), 8.0 * slack)
+        slack = 8 * slack if foreseen > 24 * slack else <Py_ssize_t>max(foreseen, 2.0 * slack)

@@ -116,7 +116,7 @@ cdef inline int score_batch(Batches* batches, Batch* batch) except -1 nogil:
     cdef double finished[LANES]
     cdef Group group
     cdef int lane, count = batch.count
-    group.lengths, group.words, group.slots = batch.lengths, batch.words, batch.columns
+    group.lengths, group.count, group.words, group.slots = batch.lengths, count, batch.words, batch.columns
     group.masks = lanes_in(&batches.work, (batch.words + 3) * (batch.columns + 2) + batch.stride // 4)
     group.in_use = group.masks + batch.words * batch.columns
     group.spare = group.in_use + batch.words

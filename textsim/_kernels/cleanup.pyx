@@ -16,8 +16,8 @@ from libc.string cimport memcpy, memset
 from textsim._kernels.column cimport Column, utf8_column
 from textsim._kernels.memory cimport resize, zeroed
 from textsim._kernels.padded cimport PADDING
-from textsim._kernels.scratch cimport Buffer, check_for_stop, room
-from textsim._kernels.text cimport MISSING, UCS2, UCS4, UTF8, Text
+from textsim._kernels.scratch cimport STRETCH, Buffer, allow_stop, check_for_stop, free_buffers, room
+from textsim._kernels.text cimport CODE_POINTS, MISSING, UCS2, UCS4, UTF8, Text
 from textsim._kernels.utf8 cimport decode
 from textsim._kernels.word_order cimport sort_words
 
@@ -31,10 +31,8 @@ cdef enum:
 
 cdef enum:
     HARD_ENTRY = 1
-    CODE_POINTS = 0x110000
     ENTRY_BYTES = 4
     ROWS_AT_ONCE = 32
-    STRETCH = 1 << 22  # characters between looks for Ctrl-C
     HELD_STRETCH = 1 << 18
 
 ctypedef fused Unit:
@@ -58,8 +56,7 @@ cdef class _Cleaned:
 
     def __dealloc__(self):
         free(self.data.data)
-        free(self.spares[0].data)
-        free(self.spares[1].data)
+        free_buffers(self.spares, 2)
         free(self.offsets)
 
     cdef int open(self, Py_ssize_t count) except -1:
@@ -77,9 +74,7 @@ cdef class _Cleaned:
         return self.rows + self.used
 
     cdef Column close(self):
-        free(self.spares[0].data)
-        free(self.spares[1].data)
-        memset(self.spares, 0, sizeof(self.spares))
+        free_buffers(self.spares, 2)
         resize(&self.data.data, self.used)
         cdef const uint8_t* valid = self.valid if self.any_missing else NULL
         return utf8_column(self, self.rows, valid, self.offsets, <const uint8_t*>self.data.data)
@@ -210,7 +205,7 @@ cdef class Cleaner:
         cleaned.rows += 1
         cleaned.offsets[cleaned.rows] = cleaned.used
         if cleaned.progress() > cleaned.next_check:
-            cleaned.next_check = cleaned.progress() + STRETCH // 4
+            cleaned.next_check = cleaned.progress() + STRETCH
             check_for_stop(cleaned.check)
         return 0
 
@@ -223,8 +218,7 @@ cdef class Cleaner:
                 self.table[<uint32_t>point] = self.entry_of(point)
             if self.table[<uint32_t>point] == HARD_ENTRY:
                 return False
-            if not i + 1 & STRETCH - 1:
-                check_for_stop(check)
+            allow_stop(check, i)
         return True
 
     cdef uint64_t entry_of(self, Py_UCS4 point) except 0:

@@ -228,6 +228,8 @@ cdef Column _sharing(Column other, Py_ssize_t count):
 
 
 def from_objects(items, check_missing, Py_ssize_t start=0, Py_ssize_t stop=PY_SSIZE_T_MAX):
+    if type(items) is Column:
+        return items if start == 0 and stop >= (<Column>items).count else items.part(start, stop)
     if not isinstance(items, (list, tuple)):
         raise TypeError("items must be a list or a tuple")
     cdef _References held = _References.__new__(_References)

@@ -10,6 +10,7 @@
 #include "padded.h"
 
 enum { COMPARED_WORDS = 4, LONGEST_PATTERN = 64 * COMPARED_WORDS };
+enum { TABLED_WORDS = 7, LONGEST_TABLED_INDEL = 64 * TABLED_WORDS, FEWEST_TABLED_COLUMNS = 80 };
 
 #ifdef TEXTSIM_X86
 #define COMPARED_INLINE TEXTSIM_TARGET_256 ALWAYS_INLINE
@@ -77,10 +78,18 @@ COMPARED_INLINE uint64_t rows_equal_to(const Pattern *pattern, Compared b, const
     for (const uint8_t *character = text.data, *stop = character + text.length * BYTES_EACH(text); character < stop; character += BYTES_EACH(text))
 #define EACH_WORD UNROLLED for (int word = 0; word < words; word++)
 
+COMPARED_INLINE ptrdiff_t last_cell(int words, const word_Rows *rows, Compared a, Compared b) {
+    ptrdiff_t distance = b.length;
+    EACH_WORD {
+        const unsigned in_use = word == words - 1 ? (unsigned)a.length - 64 * word : 64;
+        distance += count_bits(_bzhi_u64(rows[word].rises, in_use)) - count_bits(_bzhi_u64(rows[word].falls, in_use));
+    }
+    return distance;
+}
+
 COMPARED_INLINE ptrdiff_t compare_columns(int measure, int words, Compared a, Compared b) {
     Pattern patterns[COMPARED_WORDS];
     word_Rows rows[COMPARED_WORDS];
-    ptrdiff_t distance = b.length;
     EACH_WORD {
         patterns[word] = pattern_of(a, 64 * word, word == words - 1 ? a.length : 64 * (word + 1));
         word_start(&rows[word], ~(uint64_t)0);
@@ -89,11 +98,37 @@ COMPARED_INLINE ptrdiff_t compare_columns(int measure, int words, Compared a, Co
         word_Carry carry = {0, 0, 0};
         EACH_WORD word_step(measure, &rows[word], rows_equal_to(&patterns[word], b, character), &carry);
     }
-    EACH_WORD {
-        const unsigned in_use = word == words - 1 ? (unsigned)a.length - 64 * word : 64;
-        distance += count_bits(_bzhi_u64(rows[word].rises, in_use)) - count_bits(_bzhi_u64(rows[word].falls, in_use));
+    return last_cell(words, rows, a, b);
+}
+
+/* The step of step_body.h with the processor's own carry, kept as 0 or -1. GCC's intrinsic goes through memory. */
+COMPARED_INLINE void step_indel(uint64_t *rises, uint64_t equal, int is_first, uint64_t *carry) {
+    uint64_t sum = *rises & equal;
+    const uint64_t unmatched = *rises ^ sum;
+    if (is_first) __asm__("add %2, %0; sbb %1, %1" : "+r"(sum), "+r"(*carry) : "r"(*rises) : "cc");
+    else __asm__("neg %1; adc %2, %0; sbb %1, %1" : "+&r"(sum), "+&r"(*carry) : "r"(*rises) : "cc");
+    *rises = sum | unmatched;
+}
+
+/* Over several words and many columns a table of each character's rows repays its filling. Latin-1 only. */
+COMPARED_INLINE ptrdiff_t look_up_columns(int measure, int words, Compared a, Compared b) {
+    uint64_t table[TABLED_WORDS * 256];
+    word_Rows rows[TABLED_WORDS];
+    for (int i = 0; i < 256; i += 4) EACH_WORD _mm256_storeu_si256((__m256i *)(table + 256 * word + i), _mm256_setzero_si256());
+    for (ptrdiff_t i = 0; i < 64; i++)
+        EACH_WORD if (word < words - 1 || 64 * word + i < a.length) table[256 * word + a.data[64 * word + i]] |= (uint64_t)1 << i;
+    EACH_WORD word_start(&rows[word], ~(uint64_t)0);
+    EACH_CHARACTER(b) {
+        const uint64_t *equal = table + *character;
+        word_Carry carry = {0, 0, 0};
+        uint64_t indel_carry = 0;
+        EACH_WORD {
+            if (measure == INDEL) step_indel(&rows[word].rises, equal[256 * word], word == 0, &indel_carry);
+            else word_step(measure, &rows[word], equal[256 * word], &carry);
+        }
     }
-    return distance;
+    if (measure == INDEL) EACH_WORD rows[word].falls = ~rows[word].rises;
+    return last_cell(words, rows, a, b);
 }
 
 /* Drops the start that the texts share, and their end too if `both`. Returns the characters that each lost. */
@@ -119,7 +154,7 @@ COMPARED_INLINE void put_longer_first(Compared *a, Compared *b) {
 }
 
 COMPARED_INLINE ptrdiff_t short_distance(int measure, Compared a, Compared b) {
-    drop_shared(&a, &b, 1);
+    while (drop_shared(&a, &b, 1) * a.width >= MOST_SHARED && LEAST(a.length, b.length) > 4) continue; /* wide texts may share more */
     put_longer_first(&a, &b);
     return FOR_MEASURE(measure, compare_columns, 1, a, b);
 }
@@ -129,6 +164,18 @@ COMPARED_INLINE ptrdiff_t pattern_distance(int measure, Compared a, Compared b) 
     if (a.length <= 128) return FOR_MEASURE(measure, compare_columns, 2, a, b);
     if (a.length <= 192) return FOR_MEASURE(measure, compare_columns, 3, a, b);
     return FOR_MEASURE(measure, compare_columns, COMPARED_WORDS, a, b);
+}
+
+/* `a` has 129 to LONGEST_PATTERN characters, or to LONGEST_TABLED_INDEL for that measure. */
+TEXTSIM_TARGET_256 static inline ptrdiff_t tabled_distance(int measure, const void *a_data, ptrdiff_t m, const void *b_data, ptrdiff_t n) {
+    const Compared a = {a_data, m, 0}, b = {b_data, n, 0};
+    switch ((m + 63) / 64) {
+        case 3: return FOR_MEASURE(measure, look_up_columns, 3, a, b);
+        case 4: return FOR_MEASURE(measure, look_up_columns, 4, a, b);
+        case 5: return look_up_columns(INDEL, 5, a, b);
+        case 6: return look_up_columns(INDEL, 6, a, b);
+        default: return look_up_columns(INDEL, TABLED_WORDS, a, b);
+    }
 }
 
 /* Jaro's matching, as in jaro.pxd. Returns a byte each for the matches, those out of order, and the shared start. */
@@ -169,6 +216,7 @@ BY_WIDTH(short_matches)
                                 : name##_wide(measure, (a).data, (a).size, (b).data, (b).size, (a).kind << 3 | (b).kind))
 #else
 #define COMPARE(...) (abort(), 0)
+#define tabled_distance(...) (abort(), 0)
 #endif
 
 #define compare_short(...) COMPARE(short_distance, __VA_ARGS__)

@@ -6,9 +6,12 @@ from textsim._kernels.text cimport Text
 cdef extern from "compared.h" nogil:
     enum:
         LONGEST_PATTERN
+        LONGEST_TABLED_INDEL
+        FEWEST_TABLED_COLUMNS
 
     Py_ssize_t compare_short(int measure, Text a, Text b)
     Py_ssize_t compare_pattern(int measure, Text pattern, Text text)
+    Py_ssize_t tabled_distance(int measure, const void* a, Py_ssize_t m, const void* b, Py_ssize_t n)
     Py_ssize_t match_short(Text a, Text b)
 
 

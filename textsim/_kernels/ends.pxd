@@ -4,10 +4,10 @@ No edit distance changes when the start and the end that two strings share are d
 """
 
 from libc.stdint cimport uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy
 
-from textsim._kernels.padded cimport MOST_SHARED, shared_end, shared_start
-from textsim._kernels.text cimport Text, part_of, point_at
+from textsim._kernels.padded cimport BLOCK_BYTES, blocks_are_equal, shared_end, shared_start
+from textsim._kernels.text cimport Text, point_at
 
 
 cdef extern from "simd.h" nogil:
@@ -48,37 +48,37 @@ cdef inline Py_ssize_t equal_run(Text a, Text b) noexcept nogil:
     return at
 
 
-cdef inline Py_ssize_t common_start(Text a, Text b) noexcept nogil:
-    cdef Py_ssize_t at = 0, size = min(a.size, b.size) * a.kind, run
+cdef inline Py_ssize_t common_start(const Text* a, const Text* b) noexcept nogil:
     if not (a.padded & b.padded and a.kind == b.kind):
-        return equal_run(a, b)
-    while True:
-        run = shared_start(<const uint8_t*>a.data + at, <const uint8_t*>b.data + at, size - at)
-        if run < MOST_SHARED:
-            return (at + run) >> (a.kind >> 1)
-        at += MOST_SHARED
+        return equal_run(a[0], b[0])
+    cdef const uint8_t* a_data = <const uint8_t*>a.data
+    cdef const uint8_t* b_data = <const uint8_t*>b.data
+    cdef Py_ssize_t at = 0, size = min(a.size, b.size) * a.kind
+    while at + BLOCK_BYTES < size and blocks_are_equal(a_data + at, b_data + at):
+        at += BLOCK_BYTES
+    return (at + shared_start(a_data + at, b_data + at, size - at)) >> (a.kind >> 1)
 
 
-cdef inline Py_ssize_t common_end(Text a, Text b) noexcept nogil:
-    cdef Py_ssize_t at = 0, most = min(a.size, b.size), run
+cdef inline Py_ssize_t common_end(const Text* a, const Text* b, Py_ssize_t most) noexcept nogil:
+    cdef Py_ssize_t at = 0, size = most * a.kind
     cdef const uint8_t* a_end = <const uint8_t*>a.data + a.size * a.kind
     cdef const uint8_t* b_end = <const uint8_t*>b.data + b.size * b.kind
     if a.padded & b.padded and a.kind == b.kind:
-        while True:
-            run = shared_end(a_end - at, b_end - at, most * a.kind - at)
-            if run < MOST_SHARED:
-                return (at + run) >> (a.kind >> 1)
-            at += MOST_SHARED
-    while at < most and point_at(a, a.size - 1 - at) == point_at(b, b.size - 1 - at):
+        while at + BLOCK_BYTES < size and blocks_are_equal(a_end - at - BLOCK_BYTES, b_end - at - BLOCK_BYTES):
+            at += BLOCK_BYTES
+        return (at + shared_end(a_end - at, b_end - at, size - at)) >> (a.kind >> 1)
+    while at < most and point_at(a[0], a.size - 1 - at) == point_at(b[0], b.size - 1 - at):
         at += 1
     return at
 
 
 cdef inline Py_ssize_t drop_common_ends(Text* a, Text* b) noexcept nogil:
     """Return the number of characters dropped from the start."""
-    cdef Py_ssize_t start = common_start(a[0], b[0])
-    cdef Text a_rest = part_of(a[0], start, a.size), b_rest = part_of(b[0], start, b.size)
-    cdef Py_ssize_t end = common_end(a_rest, b_rest)
-    a.data, a.size = a_rest.data, a_rest.size - end
-    b.data, b.size = b_rest.data, b_rest.size - end
+    cdef Py_ssize_t start = common_start(a, b), dropped = start + common_end(a, b, min(a.size, b.size) - start)
+    a.data, a.size = <const uint8_t*>a.data + start * a.kind, a.size - dropped
+    b.data, b.size = <const uint8_t*>b.data + start * b.kind, b.size - dropped
     return start
+
+
+cdef inline bint are_copies(const Text* a, const Text* b) noexcept nogil:
+    return a.size == b.size and a.kind == b.kind and not memcmp(a.data, b.data, a.size * a.kind)

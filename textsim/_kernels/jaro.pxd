@@ -5,6 +5,7 @@ the longer length. Short strings do that in one word. Long ones keep a queue of 
 which takes linear time because the window only moves forward.
 """
 
+from cpython.object cimport PyObject
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -19,14 +20,13 @@ from textsim._kernels.scratch cimport (
     SECOND_SPARE,
     Masks,
     Scratch,
+    allow_stop,
     room,
     spend,
 )
 from textsim._kernels.text cimport Text, part_of
 from textsim._kernels.word cimport WORD_ROWS, clear_masks, equal_rows, first_rows, set_masks
 
-cdef enum:
-    STRETCH = 1 << 20  # characters between looks for Ctrl-C
 
 cdef struct Matched:
     Py_ssize_t count, out_of_order
@@ -65,22 +65,24 @@ cdef inline int match_by_queues(
     cdef Py_ssize_t i, j, count = 0, out_of_order = 0
     cdef uint32_t symbol
     cdef bint found
+    cdef PyObject* check = scratch.check
     memset(taken, 0, a.size + 1)
     # Every queue ends at the position after the last.
     following[a.size] = a.size
-    for i in range(a.size):
-        first[a_symbols[i]] = a.size
-    for j in range(b.size):
-        first[b_symbols[j]] = a.size
-    spend(scratch, a.size + b.size)
+    if alphabet_size(scratch) <= 2 * (a.size + b.size):
+        for i in range(alphabet_size(scratch)):
+            first[i] = a.size
+    else:
+        for i in range(a.size):
+            first[a_symbols[i]] = a.size
+        for j in range(b.size):
+            first[b_symbols[j]] = a.size
     for i in range(a.size - 1, -1, -1):
-        if not i & STRETCH - 1 and i:
-            spend(scratch, 2 * STRETCH)
+        allow_stop(check, i)
         following[i] = first[a_symbols[i]]
         first[a_symbols[i]] = i
     for j in range(min(b.size, a.size + reach)):
-        if not j & STRETCH - 1 and j:
-            spend(scratch, 2 * STRETCH)
+        allow_stop(check, j)
         symbol = b_symbols[j]
         i = first[symbol]
         while i < j - reach:
@@ -92,16 +94,17 @@ cdef inline int match_by_queues(
         count += found
     j = 0
     for i in range(a.size):
+        allow_stop(check, i)
         out_of_order += taken[i] & (a_symbols[i] != b_symbols[j])
         j += taken[i]
     matched[0] = Matched(count, out_of_order)
-    return spend(scratch, a.size + b.size)
+    return spend(scratch, 2 * (a.size + b.size))
 
 
 cdef inline double short_jaro_winkler(Text a, Text b) noexcept nogil:
     """Score two texts that `are_short`."""
     cdef Py_ssize_t counts = match_short(a, b)
-    cdef Py_ssize_t start = counts >> 16 if a.kind == b.kind else common_start(a, b)
+    cdef Py_ssize_t start = counts >> 16 if a.kind == b.kind else common_start(&a, &b)
     return winkler_score(a.size, b.size, counts & 0xFF, (counts >> 8 & 0xFF) >> 1, start)
 
 
@@ -112,7 +115,7 @@ cdef inline double jaro_winkler(Scratch* scratch, Text a, Text b) except -1 nogi
     if a.size < b.size:
         a, b = b, a
     cdef Py_ssize_t reach = max(a.size // 2 - 1, 0)
-    cdef Py_ssize_t start = common_start(a, b)  # these characters take each other
+    cdef Py_ssize_t start = common_start(&a, &b)  # these characters take each other
     cdef Text a_rest = part_of(a, start, a.size), b_rest = part_of(b, start, b.size)
     cdef Matched matched
     if a_rest.size <= WORD_ROWS:

@@ -12,7 +12,7 @@ typedef int16_t WIDE(signed_shorts) __attribute__((vector_size(VECTOR_BYTES)));
 #define shorts WIDE(shorts)
 #define PER_VECTOR (VECTOR_BYTES / 2)
 #define FLIGHT 4
-#define EACH_VECTOR UNROLLED for (int v = 0; v < FLIGHT; v++)
+#define EACH_VECTOR UNROLLED for (int v = 0; v < flight; v++)
 #define AT(lanes) (*(shorts *)((lanes).of + lane + v * PER_VECTOR))
 #define ALL(value) ((shorts){0} + (uint16_t)(value))
 #define ABOVE(a, b) ((shorts)((WIDE(signed_shorts))(a) > (WIDE(signed_shorts))(b)))
@@ -44,6 +44,7 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_word)(
     int measure, int from_above, int to_below, const Group *group, Columns columns, int word, int lane, Lanes *distances) {
     const Lanes *masks = group->masks + (size_t)word * group->slots;
     Lanes *edge = group->spare;
+    const int flight = FLIGHT;
     WIDE(lane_Rows) rows[FLIGHT];
     EACH_VECTOR WIDE(lane_start)(&rows[v], ALL(-1));
     for (int j = 0; j < columns.length; j++, edge += measure == OSA ? 3 : measure == INDEL ? 1 : 2) {
@@ -76,7 +77,7 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_group)(int measure, const Group *gro
 }
 
 /* Jaro's matching, as in jaro.pxd. A column that finds no match in one word goes on to the next. */
-VECTOR_TARGET ALWAYS_INLINE void WIDE(take_matches)(int from_above, const Group *group, Columns columns, int word, int lane) {
+VECTOR_TARGET ALWAYS_INLINE void WIDE(take_matches)(int flight, int from_above, const Group *group, Columns columns, int word, int lane) {
     const Lanes *masks = group->masks + (size_t)word * group->slots;
     Lanes *settled = group->spare + group->words; /* by column: not zero once it has a match */
     const int top = word * LANE_ROWS;
@@ -104,7 +105,7 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(take_matches)(int from_above, const Group 
 }
 
 /* Pairs the matched columns with the taken rows in order. Counts the matches, and the pairs that agree. */
-VECTOR_TARGET ALWAYS_INLINE void WIDE(pair_matches)(int to_below, const Group *group, Columns columns, int word, int lane, Lanes *counts) {
+VECTOR_TARGET ALWAYS_INLINE void WIDE(pair_matches)(int flight, int to_below, const Group *group, Columns columns, int word, int lane, Lanes *counts) {
     const Lanes *masks = group->masks + (size_t)word * group->slots;
     Lanes *waiting = group->spare + group->words;
     shorts taken[FLIGHT], agreed[FLIGHT];
@@ -125,14 +126,14 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(pair_matches)(int to_below, const Group *g
     EACH_VECTOR AT(counts[1]) = agreed[v];
 }
 
-VECTOR_TARGET ALWAYS_INLINE void WIDE(count_jaro)(const Group *group, Columns columns, int lane, Lanes *counts) {
+VECTOR_TARGET ALWAYS_INLINE void WIDE(count_jaro)(int flight, const Group *group, Columns columns, int lane, Lanes *counts) {
     const Lanes *masks = group->masks;
     const int last = group->words - 1;
-    WIDE(take_matches)(0, group, columns, 0, lane);
-    for (int word = 1; word <= last; word++) WIDE(take_matches)(1, group, columns, word, lane);
+    WIDE(take_matches)(flight, 0, group, columns, 0, lane);
+    for (int word = 1; word <= last; word++) WIDE(take_matches)(flight, 1, group, columns, word, lane);
     EACH_VECTOR AT(counts[0]) = AT(counts[1]) = ALL(0);
-    for (int word = 0; word < last; word++) WIDE(pair_matches)(1, group, columns, word, lane, counts);
-    WIDE(pair_matches)(0, group, columns, last, lane, counts);
+    for (int word = 0; word < last; word++) WIDE(pair_matches)(flight, 1, group, columns, word, lane, counts);
+    WIDE(pair_matches)(flight, 0, group, columns, last, lane, counts);
     shorts diagonal[FLIGHT];
     EACH_VECTOR diagonal[v] = ALL(0);
     for (int j = 0; j < columns.length && j < 4; j++) EACH_VECTOR diagonal[v] |= AT(*MASKS_OF(j)) & ALL(1 << j);
@@ -145,8 +146,12 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(count_jaro)(const Group *group, Columns co
 
 /* counts[0] is the distance. For Jaro-Winkler it is the matches, and counts[1] is 8 * swaps + prefix. */
 VECTOR_TARGET static inline void WIDE(score_lanes)(int measure, const Group *group, const Columns *columns, Lanes *counts) {
-    for (int lane = 0; lane < LANES; lane += FLIGHT * PER_VECTOR) {
-        if (measure == JARO_WINKLER) WIDE(count_jaro)(group, *columns, lane, counts);
+    if (measure == JARO_WINKLER && group->count <= 2 * PER_VECTOR) {
+        for (int lane = 0; lane < group->count; lane += PER_VECTOR) WIDE(count_jaro)(1, group, *columns, lane, counts);
+        return;
+    }
+    for (int lane = 0; lane < group->count; lane += FLIGHT * PER_VECTOR) {
+        if (measure == JARO_WINKLER) WIDE(count_jaro)(FLIGHT, group, *columns, lane, counts);
         else FOR_MEASURE(measure, WIDE(sweep_group), group, *columns, lane, counts);
     }
 }

@@ -11,6 +11,7 @@
 
 enum { LANES = 64, LANE_ROWS = 16, LANES_TURNED = 16, FINISH_MARGIN = 16 };
 enum { BIT_LANES = 256, BIT_ROWS_COUNTED = 124 /* twice this fits in a byte */ };
+enum { WORD_LANES = 4, WORDS_AT_ONCE = 4 };
 
 typedef struct {
     uint16_t of[LANES];
@@ -18,6 +19,7 @@ typedef struct {
 
 typedef struct {
     Lanes lengths; /* each below 2^14 */
+    int count;     /* of lanes in use */
     int words;     /* enough for the longest */
     int slots;
     Lanes *masks;  /* [word][slot]: the rows that equal the slot's character */
@@ -38,6 +40,20 @@ typedef struct {
     Bits *edge;          /* [row][3]: all ones, none and anything between calls */
 } BitGroup;
 
+typedef struct {
+    uint64_t of[WORD_LANES];
+} Words;
+
+/* A group for lane_words.h. */
+typedef struct {
+    int stacked; /* whether the vectors are the words of the same four strings, or hold four strings each */
+    int vectors, slots;
+    const uint16_t *lengths; /* by string */
+    const Words *masks;      /* [vector / WORDS_AT_ONCE][slot][vector % WORDS_AT_ONCE] */
+    const Words *in_use;     /* [vector] */
+    Words *edge;             /* three for each column */
+} WordGroup;
+
 /* The string that a group is scored against. */
 typedef struct {
     const uint32_t *points;
@@ -57,6 +73,8 @@ typedef struct {
 #include "each_width.h"
 #define VECTOR_LOOPS "lane_bits.h"
 #include "each_width.h"
+#define VECTOR_LOOPS "lane_words.h"
+#include "each_width.h"
 #define VECTOR_LOOPS "lane_moves.h"
 #include "each_width.h"
 
@@ -71,6 +89,7 @@ typedef struct {
 #define find_rows_in_use(level, ...) IN_LANES(level, find_rows_in_use, (__VA_ARGS__))
 #define score_lanes(level, ...) IN_LANES(level, score_lanes, (__VA_ARGS__))
 #define score_bits(level, ...) IN_LANES(level, score_bits, (__VA_ARGS__))
+#define score_words(level, ...) IN_LANES(level, score_words, (__VA_ARGS__))
 #define compare_pairs(level, ...) IN_LANES(level, compare_pairs, (__VA_ARGS__))
 #define turn_lanes(level, ...) IN_LANES(level, turn_lanes, (__VA_ARGS__))
 #define finish_distances(level, ...) IN_LANES(level, finish_distances, (__VA_ARGS__))

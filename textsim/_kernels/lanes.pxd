@@ -1,6 +1,6 @@
 """What a column of pairs and a matrix share: the lanes of lanes.h, and the way round them for one pair."""
 
-from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from textsim._kernels.compared cimport are_short, compare_short
 from textsim._kernels.jaro cimport jaro_winkler, short_jaro_winkler
@@ -18,13 +18,15 @@ cdef extern from "lanes.h" nogil:
         LANES_TURNED
         FINISH_MARGIN
         BIT_LANES
+        WORD_LANES
+        WORDS_AT_ONCE
 
     ctypedef struct Lanes:
         uint16_t of[LANES]
 
     ctypedef struct Group:
         Lanes lengths
-        int words, slots
+        int count, words, slots
         Lanes* masks
         Lanes* in_use
         Lanes* spare
@@ -38,6 +40,17 @@ cdef extern from "lanes.h" nogil:
         const Bits* masks
         const Bits* in_use
         Bits* edge
+
+    ctypedef struct Words:
+        uint64_t* of
+
+    ctypedef struct WordGroup:
+        bint stacked
+        int vectors, slots
+        const uint16_t* lengths
+        const Words* masks
+        const Words* in_use
+        Words* edge
 
     ctypedef struct Columns:
         const uint32_t* points
@@ -54,6 +67,7 @@ cdef extern from "lanes.h" nogil:
     void find_rows_in_use(int level, Group* group)
     void score_lanes(int level, int measure, const Group* group, const Columns* columns, Lanes* counts)
     void score_bits(int level, int measure, BitGroup* group, Columns* columns, Bits* distances, size_t step)
+    void score_words(int level, int measure, WordGroup* group, Columns* two, uint16_t** distances)
     void compare_pairs(int level, Group* group, const uint8_t* pairs, int stride, int width, void* spare)
     void turn_lanes(int level, const uint16_t* counts, int step, int columns, uint16_t* rows, int stride)
     void finish_distances(int level, const Counts* counts, int32_t* distances)

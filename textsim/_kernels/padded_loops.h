@@ -28,6 +28,13 @@ VECTOR_TARGET ALWAYS_INLINE ptrdiff_t WIDE(shared_end)(const uint8_t *a_end, con
     return LEAST(last, size);
 }
 
+#if VECTOR_BYTES == 16
+ALWAYS_INLINE int WIDE(blocks_are_equal)(const uint8_t *a, const uint8_t *b) {
+    const WIDE(loose_bytes) *x = (const void *)a, *y = (const void *)b;
+    return BYTE_MASK((x[0] == y[0]) & (x[1] == y[1]) & (x[2] == y[2])) == 0xFFFF;
+}
+#endif
+
 /* Whether the `size` bytes before `end`, at most PADDING, are ASCII. */
 VECTOR_TARGET ALWAYS_INLINE int WIDE(last_are_ascii)(const uint8_t *end, ptrdiff_t size) {
     uint64_t high = 0;
@@ -53,6 +60,15 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(widen_padded)(uint8_t *target, const uint8
                 wide[1] = (bytes)PICK((shorts)narrow, no_shorts, 4, 12, 5, 13, 6, 14, 7, 15);
             }
         }
+}
+
+/* The same from one byte to four. Overwrites PADDING characters before it. */
+VECTOR_TARGET ALWAYS_INLINE void WIDE(widen_bytes_padded)(uint32_t *target, const uint8_t *source, ptrdiff_t size) {
+    for (; size > 0; size -= PADDING) {
+        uint8_t doubled[2 * PADDING];
+        WIDE(widen_padded)(doubled, source + size - PADDING, PADDING, 1);
+        WIDE(widen_padded)((uint8_t *)(target + size - PADDING), doubled, 2 * PADDING, 2);
+    }
 }
 
 #undef BEFORE

@@ -1,20 +1,37 @@
 """Entry points for many pairs of strings: two columns row by row, or every row against every other."""
 
 cimport cython
-from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport (
+    PyBUF_C_CONTIGUOUS,
+    PyBUF_STRIDES,
+    PyBUF_WRITABLE,
+    PyBuffer_Release,
+    PyObject_GetBuffer,
+)
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint16_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 from libc.string cimport memset
 
 from textsim._kernels.batches cimport Batches, add_pairs, free_batches, open_batches, score_rest
 from textsim._kernels.column cimport Column
 from textsim._kernels.lanes cimport Job
+from textsim._kernels.matrix cimport Matrix, Results, fill_matrix, free_matrix
 from textsim._kernels.measures cimport JARO_WINKLER
-from textsim._kernels.scratch cimport free_scratch, new_scratch, simd_level
+from textsim._kernels.memory cimport zeroed
+from textsim._kernels.row_groups cimport LONGEST_ROW, ROW_BUFFERS
+from textsim._kernels.scratch cimport (
+    USES,
+    Buffer,
+    Scratch,
+    free_scratch,
+    new_scratch,
+    room,
+    simd_level,
+    size_of,
+)
 from textsim._kernels.simd cimport SIMD_SCALAR
-from textsim._kernels.text cimport MISSING, Text, text_length
-from textsim._kernels.tiles cimport TILE, Matrix, Tile, free_tile, score_tile
+from textsim._kernels.text cimport MISSING, Text, length_up_to
 
 import numpy as np
 
@@ -22,34 +39,69 @@ cdef enum:
     TEXTS_AT_ONCE = 128
     SAMPLES = 32
     FEWEST_IN_BATCHES = 1500  # fewer pairs would leave most batches part empty
-    SORTED_LENGTHS = 1025
-
-cdef object _empty = np.empty, _INT64 = np.dtype(np.int64)
+    SORTED_RUN = 2048  # the fewest rows that are sorted together
+    MOST_IDLE = 16
+    MOST_IDLE_BYTES = 1 << 22
 
 
 @cython.final
 cdef class _Array:
-    """A C-ordered NumPy array of any type."""
+    """A NumPy array of any type."""
 
     cdef Py_buffer view
     cdef Py_UCS4 kind
-
-    def __cinit__(self, array, int dimensions, int flags):
-        PyObject_GetBuffer(array, &self.view, PyBUF_C_CONTIGUOUS | flags)
-        self.kind = array.dtype.kind
-        if self.view.ndim != dimensions:
-            raise ValueError(f"expected an array of {dimensions} dimensions")
 
     def __dealloc__(self):
         PyBuffer_Release(&self.view)
 
 
-cdef Job _open_job(int measure, bint similarity, check) except *:
-    if not 0 <= measure <= JARO_WINKLER or measure == JARO_WINKLER and not similarity:
-        raise ValueError("no such measure")
-    cdef Job job = Job(new_scratch(), simd_level(), measure, similarity)
-    job.scratch.check = <PyObject*>check
-    return job
+cdef _Array _array(array, int dimensions, int flags):
+    cdef _Array made = _Array.__new__(_Array)
+    PyObject_GetBuffer(array, &made.view, flags)
+    made.kind = array.dtype.kind
+    if made.view.ndim != dimensions:
+        raise ValueError(f"expected an array of {dimensions} dimensions")
+    return made
+
+
+@cython.final
+cdef class _Workspace:
+    """One call's working memory. To allocate and clear it takes longer than a small job, so it is reused."""
+
+    cdef Scratch* scratch
+    cdef Matrix* matrix
+    cdef Buffer sorting
+
+    def __cinit__(self):
+        self.scratch = new_scratch()
+
+    def __dealloc__(self):
+        free_scratch(self.scratch)
+        free_matrix(self.matrix)
+        free(self.sorting.data)
+
+    cdef Job job(self, int measure, bint similarity, check) except *:
+        if not 0 <= measure <= JARO_WINKLER or measure == JARO_WINKLER and not similarity:
+            raise ValueError("no such measure")
+        self.scratch.check = NULL if check is None else <PyObject*>check
+        self.scratch.steps = 0
+        return Job(self.scratch, simd_level(), measure, similarity)
+
+    cdef int give_back(self) except -1:
+        """Only after success: a failure may leave tables that should be zero half set."""
+        cdef Py_ssize_t size = size_of(self.scratch.buffers, USES) + self.sorting.size
+        if self.matrix != NULL:
+            size += size_of(self.matrix.rows.buffers, ROW_BUFFERS) + self.matrix.tile.buffer.size
+        if size <= MOST_IDLE_BYTES and len(_idle) < MOST_IDLE:
+            _idle.append(self)
+        return 0
+
+
+cdef list _idle = []
+
+
+cdef _Workspace _borrow():
+    return _idle.pop() if _idle else _Workspace.__new__(_Workspace)
 
 
 cdef inline void _read(Column column, Py_ssize_t start, Py_ssize_t count, Text* texts) noexcept nogil:
@@ -64,11 +116,13 @@ cdef inline void _read(Column column, Py_ssize_t start, Py_ssize_t count, Text* 
 
 
 cdef double _mean_size(Column column) noexcept:
-    cdef Py_ssize_t i, samples = min(column.count, <Py_ssize_t>SAMPLES)
-    cdef double total = 0
+    cdef Py_ssize_t i, samples = min(column.count, <Py_ssize_t>SAMPLES), total = 0
+    if not samples:
+        return 0
+    cdef Py_ssize_t step = column.count // samples
     for i in range(samples):
-        total += column.text(column.count // samples * i).size
-    return total / max(samples, 1)
+        total += column.text(step * i).size
+    return <double>total / samples
 
 
 def pair_cost(Column left not None, Column right not None):
@@ -78,12 +132,12 @@ def pair_cost(Column left not None, Column right not None):
 cdef Py_ssize_t _sort_by_length(
     Column column, Py_ssize_t start, Py_ssize_t count, uint16_t* keys, int64_t* out
 ) noexcept nogil:
-    cdef Py_ssize_t[SORTED_LENGTHS + 2] firsts
+    cdef Py_ssize_t[LONGEST_ROW + 4] firsts
     cdef Py_ssize_t i, most = 0
     cdef Text text
     for i in range(count):
         text = column.text(start + i)
-        keys[i] = 0 if text.kind == MISSING else 1 + min(text_length(text), SORTED_LENGTHS - 1)
+        keys[i] = 0 if text.kind == MISSING else 1 + length_up_to(text, LONGEST_ROW + 1)
         most = max(most, keys[i])
     memset(firsts, 0, sizeof(Py_ssize_t) * (most + 2))
     for i in range(count):
@@ -97,25 +151,28 @@ cdef Py_ssize_t _sort_by_length(
     return firsts[most]
 
 
-def rows_by_length(Column column not None, Py_ssize_t run):
+cdef Py_ssize_t _sort_rows(Column column, Py_ssize_t run, uint16_t* keys, int64_t* out) noexcept nogil:
     cdef Py_ssize_t start = 0, found = 0
-    rows = _empty(column.count, _INT64)
-    cdef _Array results = _Array(rows, 1, PyBUF_WRITABLE)
+    while start < column.count:
+        found += _sort_by_length(column, start, min(run, column.count - start), keys, out + found)
+        start += run
+    return found
+
+
+def rows_by_length(Column column not None, Py_ssize_t run):
+    rows = np.empty(column.count, np.int64)
+    cdef _Array results = _array(rows, 1, PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE)
     run = max(min(run, column.count), 1)
-    cdef uint16_t* keys = <uint16_t*>malloc(2 * run)
-    if keys == NULL:
-        raise MemoryError
+    cdef uint16_t* keys = <uint16_t*>zeroed(run, 2)
+    cdef Py_ssize_t found
     with nogil:
-        while start < column.count:
-            run = min(run, column.count - start)
-            found += _sort_by_length(column, start, run, keys, <int64_t*>results.view.buf + found)
-            start += run
+        found = _sort_rows(column, run, keys, <int64_t*>results.view.buf)
     free(keys)
     return rows if found == column.count else rows[:found]
 
 
 def score_pairs(int measure, Column left not None, Column right not None, out, check):
-    cdef _Array results = _Array(out, 1, PyBUF_WRITABLE)
+    cdef _Array results = _array(out, 1, PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE)
     cdef bint similarity = results.kind == "f"
     cdef Py_ssize_t total = results.view.shape[0], start = 0, count
     if results.view.itemsize != (8 if similarity else 4) or results.kind not in "if":
@@ -125,7 +182,8 @@ def score_pairs(int measure, Column left not None, Column right not None, out, c
     cdef Text lefts[TEXTS_AT_ONCE]
     cdef Text rights[TEXTS_AT_ONCE]
     cdef Batches batches
-    cdef Job job = _open_job(measure, similarity, check)
+    cdef _Workspace space = _borrow()
+    cdef Job job = space.job(measure, similarity, check)
     if total < FEWEST_IN_BATCHES:
         job.level = SIMD_SCALAR
     open_batches(&batches, job, results.view.buf)
@@ -138,10 +196,10 @@ def score_pairs(int measure, Column left not None, Column right not None, out, c
                 add_pairs(&batches, lefts, rights, start, start + count)
                 start += count
             score_rest(&batches)
-        return batches.missing
     finally:
         free_batches(&batches)
-        free_scratch(batches.job.scratch)
+    space.give_back()
+    return batches.missing
 
 
 def score_matrix(
@@ -155,34 +213,40 @@ def score_matrix(
     out,
     check,
 ):
-    cdef _Array results = _Array(out, 2, PyBUF_WRITABLE), positions = _Array(rows, 1, 0)
-    cdef const int64_t* row = <const int64_t*>positions.view.buf
-    cdef Py_ssize_t i, row_count = positions.view.shape[0], size = results.view.itemsize
-    if not (size in (4, 8) if results.kind == "f" else results.kind in "iu" and not similarity):
+    cdef _Array array = _array(out, 2, PyBUF_STRIDES | PyBUF_WRITABLE), positions
+    cdef Py_buffer* view = &array.view
+    if not (view.itemsize in (4, 8) if array.kind == "f" else array.kind in "iu" and not similarity):
         raise ValueError("the results cannot be of that type")
-    if results.view.shape[0] != left.count or results.view.shape[1] != right.count:
+    if view.shape[0] != left.count or view.shape[1] != right.count or not 0 <= start <= stop <= right.count:
         raise ValueError("the columns and the results differ in length")
-    if positions.kind != "i" or positions.view.itemsize != 8 or not 0 <= start <= stop <= right.count:
-        raise ValueError("expected int64 rows and a range of columns")
-    for i in range(row_count):
-        if not 0 <= row[i] < left.count:
+    cdef _Workspace space = _borrow()
+    cdef int64_t* places
+    cdef Py_ssize_t count
+    if rows is None:
+        places = <int64_t*>room(&space.sorting, left.count * (sizeof(int64_t) + sizeof(uint16_t)))
+        count = _sort_rows(left, SORTED_RUN, <uint16_t*>(places + left.count), places)
+    else:
+        positions = _checked_rows(rows, left.count)
+        places, count = <int64_t*>positions.view.buf, positions.view.shape[0]
+    if space.matrix == NULL:
+        space.matrix = <Matrix*>zeroed(1, sizeof(Matrix))
+    cdef Matrix* matrix = space.matrix
+    matrix.job = space.job(measure, similarity, check)
+    matrix.results = Results(
+        <char*>view.buf, view.strides[0], view.strides[1], view.itemsize, array.kind == "f", 0
+    )
+    with nogil:
+        fill_matrix(matrix, left, places, count, right, start, stop)
+    space.give_back()
+    return matrix.results.largest
+
+
+cdef _Array _checked_rows(rows, Py_ssize_t count):
+    cdef _Array positions = _array(rows, 1, PyBUF_C_CONTIGUOUS)
+    cdef Py_ssize_t i
+    if positions.kind != "i" or positions.view.itemsize != 8:
+        raise ValueError("expected int64 rows")
+    for i in range(positions.view.shape[0]):
+        if not 0 <= (<const int64_t*>positions.view.buf)[i] < count:
             raise IndexError("row out of range")
-    cdef Job job = _open_job(measure, similarity, check)
-    cdef Tile* tile = <Tile*>malloc(sizeof(Tile))
-    if tile == NULL:
-        free_scratch(job.scratch)
-        raise MemoryError
-    memset(tile.buffers, 0, sizeof(tile.buffers))
-    tile.job = job
-    tile.matrix = Matrix(<char*>results.view.buf, right.count, size, results.kind == "f", 0)
-    try:
-        with nogil:
-            while start < stop:
-                tile.start, tile.count = start, min(stop - start, <Py_ssize_t>TILE)
-                right.texts(start, tile.count, tile.texts)
-                score_tile(tile, left, row, row_count)
-                start += tile.count
-        return tile.matrix.largest
-    finally:
-        free_tile(tile)
-        free_scratch(job.scratch)
+    return positions

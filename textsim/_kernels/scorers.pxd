@@ -3,45 +3,88 @@
 from libc.math cimport sqrt
 
 from textsim._kernels.band cimport band_distance
-from textsim._kernels.compared cimport LONGEST_PATTERN, are_short, can_compare, compare_pattern, compare_short
+from textsim._kernels.compared cimport (
+    FEWEST_TABLED_COLUMNS,
+    LONGEST_PATTERN,
+    LONGEST_TABLED_INDEL,
+    are_short,
+    can_compare,
+    compare_pattern,
+    compare_short,
+    tabled_distance,
+)
 from textsim._kernels.diagonals cimport diagonal_distance, has_quick_rounds
 from textsim._kernels.ends cimport drop_common_ends
-from textsim._kernels.measures cimport LEVENSHTEIN, span
+from textsim._kernels.measures cimport INDEL, LEVENSHTEIN, span
 from textsim._kernels.scratch cimport STEPS_BETWEEN_CHECKS, Scratch
-from textsim._kernels.text cimport Text
+from textsim._kernels.text cimport LATIN1, Text, part_of
 from textsim._kernels.word cimport WORD_ROWS, two_word_distance, word_distance
+
+cdef enum:
+    FEW_EDITS = 10  # cost less to follow along the diagonals than any columns of bits
 
 
 cdef inline Py_ssize_t matrix_distance(
-    Scratch* scratch, int measure, Text a, Text b, Py_ssize_t limit
+    Scratch* scratch, int measure, const Text* a, const Text* b, Py_ssize_t limit
 ) except -1 nogil:
     """Fill the edit matrix by columns of bits. `a` is the longer."""
-    cdef bint compared = can_compare(a, b)
+    cdef bint compared = can_compare(a[0], b[0])
+    cdef Py_ssize_t longest_tabled = LONGEST_TABLED_INDEL if measure == INDEL else LONGEST_PATTERN
+    if compared and 2 * WORD_ROWS < a.size <= longest_tabled and b.size >= FEWEST_TABLED_COLUMNS:
+        if a.kind | b.kind == LATIN1:
+            return tabled_distance(measure, a.data, a.size, b.data, b.size)
     if a.size > (LONGEST_PATTERN if compared else 2 * WORD_ROWS):
         if b.size > 2 * WORD_ROWS or a.size > STEPS_BETWEEN_CHECKS:  # only a band stops for Ctrl-C
-            return band_distance(scratch, measure, a, b, limit)
+            return band_distance(scratch, measure, a[0], b[0], limit)
         a, b = b, a
     if compared:
-        return compare_pattern(measure, a, b)
+        return compare_pattern(measure, a[0], b[0])
     if a.size <= WORD_ROWS:
-        return word_distance(scratch.masks, measure, a, b)
-    return two_word_distance(scratch.masks, measure, a, b)
+        return word_distance(scratch.masks, measure, a[0], b[0])
+    return two_word_distance(scratch.masks, measure, a[0], b[0])
+
+
+cdef inline bint start_too_far_apart(
+    Scratch* scratch, int measure, const Text* a, const Text* b, Py_ssize_t limit
+) except -1 nogil:
+    """Score just enough for unrelated texts to pass the limit: no cell exceeds the last of its diagonal."""
+    cdef Py_ssize_t gap = a.size - b.size, rows = (limit + gap if measure == INDEL else limit + limit // 3) + 8
+    if rows > LONGEST_PATTERN or 3 * rows > 2 * a.size:
+        return False
+    cdef Text a_start = part_of(a[0], 0, rows), b_start = part_of(b[0], 0, rows - gap)
+    return matrix_distance(scratch, measure, &a_start, &b_start, limit) > limit
 
 
 cdef inline Py_ssize_t long_distance(
-    Scratch* scratch, int measure, Text a, Text b, Py_ssize_t limit
+    Scratch* scratch, int measure, const Text* a, const Text* b, Py_ssize_t limit
 ) except -1 nogil:
     # Following the diagonals for this many edits costs as much as the narrowest band.
-    cdef bint is_quick = measure == LEVENSHTEIN and has_quick_rounds(measure, a, b)
+    cdef bint is_quick = measure == LEVENSHTEIN and has_quick_rounds(measure, a[0], b[0])
     cdef double pace = 3 if is_quick and a.size > LONGEST_PATTERN else 1.5
-    cdef Py_ssize_t few = <Py_ssize_t>(pace * sqrt(<double>a.size)), found
-    if limit <= few:
-        return diagonal_distance(scratch, measure, a, b, limit, limit)
+    cdef Py_ssize_t few = min(<Py_ssize_t>(pace * sqrt(<double>a.size)), limit), found
+    if limit <= FEW_EDITS or few == limit > LONGEST_PATTERN:
+        return diagonal_distance(scratch, measure, a[0], b[0], limit, limit)
     if a.size - b.size <= few // 2:
-        found = diagonal_distance(scratch, measure, a, b, few, few // 8)
+        found = diagonal_distance(scratch, measure, a[0], b[0], few, few // 8)
         if found <= few:
             return found
+    if start_too_far_apart(scratch, measure, a, b, limit):
+        return limit + 1
+    if few == limit:
+        return diagonal_distance(scratch, measure, a[0], b[0], limit, limit)
     return matrix_distance(scratch, measure, a, b, limit)
+
+
+cdef inline Py_ssize_t any_distance(Scratch* scratch, int measure, Text* a, Text* b, Py_ssize_t limit) except -1 nogil:
+    """Return the distance, or anything above the limit. Changes the texts."""
+    drop_common_ends(a, b)
+    if a.size < b.size:
+        a, b = b, a
+    if b.size == 0 or a.size - b.size > limit:
+        return a.size - b.size
+    if b.size <= WORD_ROWS:
+        return matrix_distance(scratch, measure, a, b, limit)
+    return long_distance(scratch, measure, a, b, min(limit, span(measure, a.size, b.size)))
 
 
 cdef inline Py_ssize_t distance(
@@ -52,13 +95,5 @@ cdef inline Py_ssize_t distance(
     if are_short(a, b):
         found = compare_short(measure, a, b)
     else:
-        drop_common_ends(&a, &b)
-        if a.size < b.size:
-            a, b = b, a
-        if b.size == 0 or a.size - b.size > limit:
-            found = a.size - b.size
-        elif b.size <= WORD_ROWS:
-            found = matrix_distance(scratch, measure, a, b, limit)
-        else:
-            found = long_distance(scratch, measure, a, b, min(limit, span(measure, a.size, b.size)))
+        found = any_distance(scratch, measure, &a, &b, limit)
     return found if found <= limit else limit + 1

@@ -21,6 +21,7 @@ cdef extern from "simd.h" nogil:
 cdef enum:
     # Work is counted in steps of a few nanoseconds; this many take well under 0.1 s at any vector level.
     STEPS_BETWEEN_CHECKS = 1 << 23
+    STRETCH = 1 << 21  # the same for the characters of one text
 
 # What each buffer is for.
 cdef enum:
@@ -58,11 +59,23 @@ cdef inline Scratch* new_scratch() except NULL nogil:
 
 
 cdef inline void free_scratch(Scratch* scratch) noexcept nogil:
-    cdef int use
     if scratch != NULL:
-        for use in range(USES):
-            free(scratch.buffers[use].data)
+        free_buffers(scratch.buffers, USES)
     free(scratch)
+
+
+cdef inline void free_buffers(Buffer* buffers, int count) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        free(buffers[i].data)
+        buffers[i] = Buffer(NULL, 0)
+
+
+cdef inline Py_ssize_t size_of(const Buffer* buffers, int count) noexcept nogil:
+    cdef Py_ssize_t i, size = 0
+    for i in range(count):
+        size += buffers[i].size
+    return size
 
 
 cdef inline void* room(Buffer* buffer, Py_ssize_t size) except NULL nogil:
@@ -93,6 +106,11 @@ cdef inline int check_for_stop(PyObject* check) except -1 with gil:
     if check != NULL:
         (<object>check)()
     return 0
+
+
+cdef inline int allow_stop(PyObject* check, Py_ssize_t step, Py_ssize_t period=STRETCH) except -1 nogil:
+    """The same, once in a `period` of a loop's steps, which is a power of two."""
+    return 0 if (step + 1) & (period - 1) else check_for_stop(check)
 
 
 cdef inline int spend(Scratch* scratch, Py_ssize_t steps) except -1 nogil:

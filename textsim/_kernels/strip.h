@@ -4,7 +4,7 @@
 
 #include "step.h"
 
-enum { STRIP_WORDS = 8, STRIP_ROWS = 64 * STRIP_WORDS };
+enum { STRIP_WORDS = 8, STRIP_ROWS = 64 * STRIP_WORDS, COLUMNS_BETWEEN_CHECKS = 1 << 21 };
 
 /* A column's carry between strips. */
 typedef struct {
@@ -17,6 +17,8 @@ typedef struct {
     Edge *edges;             /* the row above the strip, replaced by the strip's last row */
     int64_t columns;         /* symbols and edges have a margin of STRIP_WORDS entries on either side */
     int unused_rows;         /* at the top; they copy the row above */
+    int (*check)(void *);    /* called now and then with `context`; -1 stops the sweep, which returns that */
+    void *context;
 } Strip;
 
 /* Where among a symbol's masks a word goes: the words of one vector lie together. */
@@ -30,7 +32,7 @@ static inline uint64_t rows_in_use(const Strip *strip, int word) {
     return unused >= 64 ? 0 : ~(uint64_t)0 << (unused > 0 ? unused : 0);
 }
 
-ALWAYS_INLINE void sweep_words(int measure, const Strip strip) {
+ALWAYS_INLINE int sweep_words(int measure, const Strip strip) {
     for (int word = strip.unused_rows / 64; word < STRIP_WORDS; word++) {
         word_Rows rows;
         word_start(&rows, rows_in_use(&strip, word));
@@ -38,11 +40,13 @@ ALWAYS_INLINE void sweep_words(int measure, const Strip strip) {
             word_Carry carry = {strip.edges[j].stays, strip.edges[j].falls, strip.edges[j].swap};
             word_step(measure, &rows, strip.masks[(size_t)strip.symbols[j] * STRIP_WORDS + word], &carry);
             strip.edges[j] = (Edge){(uint32_t)carry.stays, (uint32_t)carry.falls, (uint32_t)carry.swap};
+            if (!(~j & (COLUMNS_BETWEEN_CHECKS - 1)) && strip.check(strip.context)) return -1;
         }
     }
+    return 0;
 }
 
-static inline void sweep_strip_scalar(int measure, const Strip *strip) { FOR_MEASURE(measure, sweep_words, *strip); }
+static inline int sweep_strip_scalar(int measure, const Strip *strip) { return FOR_MEASURE(measure, sweep_words, *strip); }
 
 #define VECTOR_LOOPS "strip_loops.h"
 #include "each_width.h"

@@ -48,7 +48,7 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(step_skewed)(
     if (measure == OSA) PASS_ON(swap);
 }
 
-VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_skewed)(int measure, const Strip strip) {
+VECTOR_TARGET ALWAYS_INLINE int WIDE(sweep_skewed)(int measure, const Strip strip) {
     WIDE(skewed_Rows) rows[VECTORS];
     WIDE(skewed_Carry) carries[VECTORS];
     words in_use[VECTORS];
@@ -68,11 +68,16 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_skewed)(int measure, const Strip str
             rows[v].equal &= started;
         }
     }
-    for (; j < strip.columns + STRIP_WORDS - 1; j++) WIDE(step_skewed)(measure, strip, j, rows, carries);
+    for (const int64_t end = strip.columns + STRIP_WORDS - 1;;) {
+        const int64_t stop = end - j > COLUMNS_BETWEEN_CHECKS ? j + COLUMNS_BETWEEN_CHECKS : end;
+        for (; j < stop; j++) WIDE(step_skewed)(measure, strip, j, rows, carries);
+        if (__builtin_expect(j == end, 1)) return 0;
+        if (strip.check(strip.context)) return -1;
+    }
 }
 
-VECTOR_TARGET static inline void WIDE(sweep_strip)(int measure, const Strip *strip) {
-    FOR_MEASURE(measure, WIDE(sweep_skewed), *strip);
+VECTOR_TARGET static inline int WIDE(sweep_strip)(int measure, const Strip *strip) {
+    return FOR_MEASURE(measure, WIDE(sweep_skewed), *strip);
 }
 
 #undef words

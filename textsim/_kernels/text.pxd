@@ -30,6 +30,9 @@ cdef enum:
     UCS4 = 4
     UTF8 = 8
 
+cdef enum:
+    CODE_POINTS = 0x110000
+
 cdef struct Text:
     const void* data
     Py_ssize_t size  # in storage units; 0 when missing
@@ -110,6 +113,10 @@ cdef inline Py_ssize_t text_length(Text text) noexcept nogil:
         decode(<const uint8_t*>text.data, text.size, &at)
         length += 1
     return length
+
+
+cdef inline Py_ssize_t length_up_to(Text text, Py_ssize_t most) noexcept nogil:
+    return most if text.size >= 4 * most else min(text_length(text), most)
 
 
 cdef inline Py_ssize_t code_points(Text text, uint32_t* out) noexcept nogil:

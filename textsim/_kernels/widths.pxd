@@ -1,11 +1,12 @@
 """Gives texts a fixed width, and two texts the same one. Invariant: a padded text stays padded."""
 
 from libc.stdint cimport uint8_t, uint32_t
+from libc.string cimport memmove
 
-from textsim._kernels.padded cimport PADDED_SPAN, PADDING, last_are_ascii, widen_padded
+from textsim._kernels.padded cimport PADDED_SPAN, PADDING, last_are_ascii, widen_bytes_padded, widen_padded
 from textsim._kernels.scratch cimport Buffer, room, simd_level
 from textsim._kernels.simd cimport SIMD_256
-from textsim._kernels.text cimport LATIN1, UCS4, UTF8, Text, code_points, is_ascii, text_after
+from textsim._kernels.text cimport LATIN1, UCS2, UCS4, UTF8, Text, code_points, is_ascii, text_after
 
 
 cdef extern from "padded_utf8.h" nogil:
@@ -13,6 +14,9 @@ cdef extern from "padded_utf8.h" nogil:
         DECODING_MARGIN
 
     Py_ssize_t decode_padded(const uint8_t* text, Py_ssize_t size, uint8_t* out, int* width)
+
+cdef enum:
+    POINTS_MARGIN = 32
 
 
 cdef inline bint is_plain(const Text* text) noexcept nogil:
@@ -51,6 +55,25 @@ cdef inline int fix_widths(Text* a, Text* b, Buffer* buffers) except -1 nogil:
             return decode_into(a, buffers)
         a.kind = LATIN1
     return 0
+
+
+cdef inline Py_ssize_t points_before(const Text* text, uint32_t* end) noexcept nogil:
+    """Write the code points so that they stop at `end`, and return their number.
+
+    Needs room for ``text.size + POINTS_MARGIN``, which lets it copy whole vectors whatever the length.
+    """
+    cdef Py_ssize_t size = text.size, length
+    cdef uint32_t* start = end - size
+    if text.padded and (text.kind == LATIN1 or text.kind == UCS2 or text.kind == UTF8 and is_plain(text)):
+        if text.kind == UCS2:
+            widen_padded(<uint8_t*>start, text.data, 2 * size, UCS2)
+        else:
+            widen_bytes_padded(start, <const uint8_t*>text.data, size)
+        return size
+    length = code_points(text[0], start)
+    if length < size:
+        memmove(end - length, start, 4 * length)
+    return length
 
 
 cdef inline int widen(Text* text, int width, Buffer* buffer) except -1 nogil:

@@ -7,7 +7,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from textsim._kernels.scratch cimport Buffer, check_for_stop, room
+from textsim._kernels.scratch cimport Buffer, allow_stop, room
 
 cdef enum:
     RUN = 16
@@ -17,10 +17,6 @@ cdef struct Word:
     uint64_t key  # its first eight bytes, the first on top
     const uint8_t* data
     Py_ssize_t size
-
-
-cdef inline int allow_stop(Py_ssize_t word, PyObject* check) except -1 nogil:
-    return 0 if word + 1 & WORDS_BETWEEN_CHECKS - 1 else check_for_stop(check)
 
 
 cdef inline bint sorts_before(const Word* a, const Word* b) noexcept nogil:
@@ -53,7 +49,7 @@ cdef inline int merge_runs(
         else:
             merged[place] = words[left]
             left += 1
-        allow_stop(place, check)
+        allow_stop(check, place, WORDS_BETWEEN_CHECKS)
     return 0
 
 
@@ -72,7 +68,7 @@ cdef inline int sort_words(uint8_t* text, Py_ssize_t size, Buffer* spares, PyObj
             words[place] = words[place - 1]
             place -= 1
         words[place] = word
-        allow_stop(count, check)
+        allow_stop(check, count, WORDS_BETWEEN_CHECKS)
         at += word.size + 1
         count += 1
     cdef Word* merged = words + count
@@ -82,5 +78,5 @@ cdef inline int sort_words(uint8_t* text, Py_ssize_t size, Buffer* spares, PyObj
     for place in range(count if count > 1 else 0):
         memcpy(text, words[place].data, words[place].size + 1)
         text += words[place].size + 1
-        allow_stop(place, check)
+        allow_stop(check, place, WORDS_BETWEEN_CHECKS)
     return 0

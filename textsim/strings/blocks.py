@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from textsim._parallel import map_blocks, worker_count
+from textsim._parallel import map_blocks
 
 BLOCK_SECONDS = 0.002
 
@@ -14,17 +14,6 @@ Check = Callable[[], None]
 
 class _Stopped(Exception):
     """Ends a block because another one failed."""
-
-
-def inline_check(workers: int | None) -> Check:
-    """The check of a job too small for threads, whose `workers` must make sense all the same."""
-    if workers is not None and (type(workers) is not int or workers < 1):
-        worker_count(workers)
-    return _go_on
-
-
-def _go_on() -> None:
-    pass
 
 
 def run_blocks(

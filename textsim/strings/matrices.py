@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from textsim._backend import kernels
 from textsim._checks import check_result_size
-from textsim._columns import Column, as_column
-from textsim.strings.blocks import BLOCK_SECONDS, Check, inline_check, run_blocks
-from textsim.strings.ignore import Ignore, check_ignore, cleaner_for
-from textsim.strings.measures import Measure, find_measure
+from textsim._columns import Column, as_source, missing_check
+from textsim.strings.blocks import BLOCK_SECONDS, Check, run_blocks
+from textsim.strings.ignore import Ignore
+from textsim.strings.measures import MEASURES
+from textsim.strings.options import Options, read_options
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 # The kernel scores up to this many rows at once, against this many columns.
 _GROUP_ROWS = 256
 _TILE_COLUMNS = 1024
+_FEW = 32  # rows or columns
+_LONG_PAIR_SECONDS = 1e-7
+_CHECK_LEFT, _CHECK_RIGHT = missing_check("left"), missing_check("right")
 
 
 def distance_matrix(
@@ -37,8 +40,7 @@ def distance_matrix(
     A distance that `dtype` cannot hold is a ValueError. If a value is missing the result is a masked array,
     which hides the largest value of `dtype` in its row or column.
     """
-    chosen = find_measure(measure, distance=True)
-    return _score_matrix(left, right, chosen, False, ignore, dtype, workers, progress)
+    return _score_matrix(left, right, read_options(False, dtype, measure, ignore, workers), progress)
 
 
 def similarity_matrix(
@@ -55,91 +57,91 @@ def similarity_matrix(
 
     A missing value has NaN in its row or column. `dtype` is float64 or float32.
     """
-    return _score_matrix(left, right, find_measure(measure), True, ignore, dtype, workers, progress)
+    return _score_matrix(left, right, read_options(True, dtype, measure, ignore, workers), progress)
 
 
-@cache
-def _result_type(wanted: DTypeLike, similarity: bool) -> tuple[np.dtype[Any], int]:
-    """The type, and the largest distance that it holds exactly. Refuses one that is no use for the result."""
-    dtype: np.dtype[Any] = np.dtype(wanted)
-    if dtype in (np.float32, np.float64):
-        return dtype, 2 << np.finfo(dtype).nmant
-    if similarity:
-        raise ValueError(f"similarities run from 0 to 1, so dtype must be float64 or float32, not {dtype}")
-    if dtype.kind not in "iu" or not dtype.isnative:
-        raise ValueError(f"dtype must be an integer type, float32 or float64, not {dtype}")
-    return dtype, int(np.iinfo(dtype).max)
-
-
-def _score_matrix(
-    left: object,
-    right: object,
-    measure: Measure,
-    similarity: bool,
-    ignore: Ignore,
-    wanted: DTypeLike,
-    workers: int | None,
-    progress: bool,
-) -> NDArray[Any]:
-    dtype, largest = _result_type(wanted, similarity)  # type: ignore[arg-type]
-    cleaner = None if ignore is None else cleaner_for(check_ignore(ignore))
-    lefts = as_column((left,) if isinstance(left, str) else left, "left")
-    rights = lefts if right is None else as_column((right,) if isinstance(right, str) else right, "right")
-    if cleaner is not None:
-        lefts = cleaner.clean(lefts)
-        rights = lefts if right is None else cleaner.clean(rights)
+def _score_matrix(left: object, right: object, options: Options, progress: bool) -> NDArray[Any]:
+    cleaner, dtype, similarity = options.cleaner, options.dtype, options.similarity
+    source = left if type(left) is list else (left,) if isinstance(left, str) else as_source(left, "left")
+    lefts = rights = kernels.column.from_objects(source, _CHECK_LEFT)
+    if right is not None:
+        source = (
+            right
+            if type(right) is list
+            else (right,)
+            if isinstance(right, str)
+            else as_source(right, "right")
+        )
+        rights = kernels.column.from_objects(source, _CHECK_RIGHT)
     any_missing = lefts.has_missing() or rights.has_missing()
     height, width = len(lefts), len(rights)
     if height * width > _TILE_COLUMNS:
         check_result_size(height * width, dtype.itemsize + (any_missing and not similarity))
+    if cleaner is not None:
+        lefts = cleaner.clean(lefts)
+        rights = lefts if right is None else cleaner.clean(rights)
 
-    # The kernel's lanes hold rows, so a few rows against many columns are scored the other way round.
-    turned = 3 <= height < 16 and width > _TILE_COLUMNS
-    down, across = (rights, lefts) if turned else (lefts, rights)
-    result = np.empty((width, height) if turned else (height, width), dtype)
-    found = _fill(result, down, across, measure.code, similarity, workers, progress)
-    if found > largest:
+    result = np.empty((height, width), dtype)
+    if (height > _FEW or width > _FEW) and _is_better_turned(lefts, rights, options):
+        found = _fill(result.T, rights, lefts, options, progress)
+    else:
+        found = _fill(result, lefts, rights, options, progress)
+    if found > options.largest:
         raise ValueError(f"a distance of {found:,} does not fit in {dtype}; pass a wider dtype")
-    if turned:
-        result = np.ascontiguousarray(result.T)
 
     if not any_missing:
         return result
     no_left, no_right = lefts.missing(), rights.missing()
-    hidden = np.nan if similarity else np.finfo(dtype).max if dtype.kind == "f" else largest
+    hidden = np.nan if similarity else np.finfo(dtype).max if dtype.kind == "f" else options.largest
     result[no_left] = result[:, no_right] = hidden
     return result if similarity else np.ma.MaskedArray(result, no_left[:, None] | no_right, fill_value=hidden)
 
 
-def _fill(
-    result: NDArray[Any],
-    lefts: Column,
-    rights: Column,
-    measure: int,
-    similarity: bool,
-    workers: int | None,
-    progress: bool,
-) -> int:
+def _is_better_turned(lefts: Column, rights: Column, options: Options) -> bool:
+    """Which side of a thin matrix should be its rows, which lie in the kernel's lanes.
+
+    A row costs more to prepare than a column, so as a rule the few strings. But they leave lanes idle, which
+    costs yet more if they are long, or for Jaro-Winkler unless they are scored pair by pair.
+    """
+    is_wide = len(lefts) < len(rights)
+    few = lefts if is_wide else rights
+    if len(few) >= _FEW:
+        return False
+    is_jaro = options.measure == MEASURES["jaro_winkler"].code
+    if kernels.rows.pair_cost(few, few) > _LONG_PAIR_SECONDS or (is_jaro and len(few) > 2):
+        return is_wide
+    return not is_wide
+
+
+def _fill(result: NDArray[Any], lefts: Column, rights: Column, options: Options, progress: bool) -> int:
     """Write all but the cells of missing values. Returns the largest distance if that did not fit."""
-    score_matrix = kernels.rows.score_matrix
+    cells = BLOCK_SECONDS / kernels.rows.pair_cost(lefts, rights)  # in a block
+    if result.size <= cells:
+        return kernels.rows.score_matrix(
+            options.measure, options.similarity, lefts, None, rights, 0, len(rights), result, None
+        )
+    return _fill_in_blocks(result, lefts, rights, options, cells, progress)
+
+
+def _fill_in_blocks(
+    result: NDArray[Any], lefts: Column, rights: Column, options: Options, cells: float, progress: bool
+) -> int:
     columns = len(rights)
     # Against few columns, rows from all over memory would cost more than the scoring.
     rows = kernels.rows.rows_by_length(lefts, _GROUP_ROWS * (8 + columns // 8))
-    cells = BLOCK_SECONDS / kernels.rows.pair_cost(lefts, rights)  # in a block
-    if len(rows) * columns <= cells:
-        return score_matrix(
-            measure, similarity, lefts, rows, rights, 0, columns, result, inline_check(workers)
-        )
-
+    if not len(rows):
+        return 0
     height, width = _block_shape(len(rows), columns, cells)
     across = -(-columns // width)
 
     def score(block: int, _: int, check: Check) -> int:
         top, start = block // across * height, block % across * width
         some, stop = rows[top : top + height], min(start + width, columns)
-        return score_matrix(measure, similarity, lefts, some, rights, start, stop, result, check)
+        return kernels.rows.score_matrix(
+            options.measure, options.similarity, lefts, some, rights, start, stop, result, check
+        )
 
-    return max(run_blocks(score, -(-len(rows) // height) * across, 1, workers, progress))
+    return max(run_blocks(score, -(-len(rows) // height) * across, 1, options.workers, progress))
 
 
 def _block_shape(rows: int, columns: int, cells: float) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """Runs GIL-free kernels on threads, a block of rows at a time.
 
-Threads are made per call, since a lasting pool hangs in a forked child. Ctrl-C is seen between blocks,
-so a block should take 5-50 ms.
+Threads are made per call, since a lasting pool hangs in a forked child. A failure or Ctrl-C stops them
+between blocks, which should take 5-50 ms, and wherever a kernel checks for signals.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from textsim._checks import check_count
+from textsim._stopping import helper
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -85,7 +86,7 @@ def _map_spans(
     waiting = pairwise(edges)
     results: dict[int, Result] = {}
     failures: list[BaseException] = []
-    lock = threading.Lock()
+    lock, finished = threading.Lock(), threading.Semaphore(0)
 
     def work(advance: Callable[[int], object]) -> None:
         try:
@@ -100,15 +101,24 @@ def _map_spans(
         except BaseException as failure:
             failures.append(failure)
 
+    def help_out(advance: Callable[[int], object]) -> None:
+        helper.failures = failures
+        work(advance)
+        finished.release()
+
     with progress_bar(edges[-1], label) as advance:
         others = min(worker_count(workers), len(edges) - 1) - 1
-        threads = [threading.Thread(target=work, args=(advance,)) for _ in range(others)]
+        threads = [threading.Thread(target=help_out, args=(advance,)) for _ in range(others)]
         try:
             for thread in threads:
                 thread.start()
+            work(advance)
+            # In short waits, since Ctrl-C cannot break an endless one on Windows, or once polars is loaded.
+            for _ in threads:
+                while not finished.acquire(timeout=0.05):
+                    pass
         except BaseException as failure:
             failures.append(failure)
-        work(advance)
         for thread in filter(threading.Thread.is_alive, threads):
             thread.join()
     if failures:

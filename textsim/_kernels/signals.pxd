@@ -1,4 +1,4 @@
-"""Lets Ctrl-C stop a long loop that runs without the GIL."""
+"""Lets Ctrl-C stop a long loop that runs without the GIL, on any of a call's threads."""
 
 from cpython.exc cimport PyErr_CheckSignals
 
@@ -7,9 +7,11 @@ cdef enum:
     ENTRIES = 1 << 21
 
 
-cdef inline int check_signals() except -1 nogil:
-    with gil:
-        return PyErr_CheckSignals()
+cdef inline int check_signals() except -1 with gil:
+    PyErr_CheckSignals()
+    from textsim._stopping import stop_if_abandoned
+    stop_if_abandoned()
+    return 0
 
 
 cdef inline int allow_interrupt(Py_ssize_t step, Py_ssize_t period=ROWS) except -1 nogil:

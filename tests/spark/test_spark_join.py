@@ -1,3 +1,4 @@
+import pickle
 from collections import Counter
 
 import pyarrow as pa
@@ -37,18 +38,47 @@ def test_ngram_frequencies_come_from_all_rows_of_both_sides(spark, frame, k, blo
     assert rows(joined) == rows(local_join(left, right, **options))
 
 
+@pytest.mark.parametrize(
+    "options", [{"k": 2, "threshold": None}, {"k": None}, {"threshold": 1, "how": "inner"}]
+)
+def test_a_small_left_side_narrows_a_large_right_one(spark, frame, monkeypatch, options):
+    from textsim.spark import join, small_sides
+
+    monkeypatch.setattr(small_sides, "_GLANCED_ROWS", 150)
+    monkeypatch.setattr(small_sides, "_SMALL_ROWS", 150)
+    monkeypatch.delattr(join, "_match_in_tiles")
+    left, right = name_tables()
+    left = pa.table({"name": ["nothing like it", None]}) if "how" in options else left[:12]
+    joined = spark.fuzzy_join(frame(left), frame(right), "name", **options)
+    assert rows(joined) == rows(local_join(left, right, **options))
+
+
+def test_keys_too_long_for_a_glance_are_read_whole(spark, frame):
+    left, right = (pa.table({"name": ["é" * 400 + end for end in ends]}) for ends in (["b", "cc"], "abc"))
+    assert rows(spark.fuzzy_join(frame(left), frame(right), "name")) == rows(local_join(left, right))
+
+
 def test_large_sides_stay_off_the_driver_and_a_common_key_is_matched_once(spark, frame, monkeypatch):
     left, right = (
         pa.table({"name": [common] * 3000 + [f"{n} street" for n in range(300)], "id": range(3300)})
         for common in ("unknown", "Unknown.")
     )
     lefts, rights = frame(left), frame(right)
-    collected, collect = [], type(lefts).collect
+    fetched = []
+
+    def counting(fetch):
+        def fetch_and_count(self):
+            result = fetch(self)
+            fetched.append(len(pickle.dumps(result)))
+            return result
+
+        return fetch_and_count
+
     with monkeypatch.context() as patch:
-        patch.setattr(type(lefts), "collect", lambda self: collected.append(collect(self)) or collected[-1])
+        for name in {"collect", "toArrow"} & set(dir(type(lefts))):
+            patch.setattr(type(lefts), name, counting(getattr(type(lefts), name)))
         joined = spark.fuzzy_join(lefts, rights, "name", k=2, block_rows=200)
-    values = [value for result in collected for row in result for value in row]
-    assert 0 < len(values) < 50 and all(isinstance(value, int | float) for value in values)
+    assert 0 < sum(fetched) < right["name"].nbytes / 5
     assert rows(joined) == rows(local_join(left, right, k=2))
 
 

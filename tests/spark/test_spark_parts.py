@@ -95,13 +95,24 @@ def test_groups_that_share_a_task_are_kept_apart():
     assert list(groups) == [(0, [0, 1, 2]), (2, [3]), (5, [4, 5, 6, 7])]
 
 
+def test_each_run_of_right_keys_keeps_its_best(monkeypatch):
+    from textsim.spark import keys
+
+    monkeypatch.setattr(keys, "_HELD_BYTES", 30)
+    runs = [[b"anne", b"zed"], [b"anna", b"anna"], [b"bob", b"annie"]]
+    batches = (pa.RecordBatch.from_pydict({"right": run}) for run in runs)
+    rules = JoinRules.checked(0.5, 1, "left", "levenshtein", None)
+    kept = [batch["right"].to_pylist() for batch in keys.keys_in_reach(pa.array([b"ann"]), rules, batches)]
+    assert kept == [[b"anna"], [b"annie"]]
+
+
 def test_a_process_indexes_a_small_side_once(monkeypatch):
     from textsim.spark import keys
 
     built, build = [], keys.KeyIndex
     monkeypatch.setattr(keys, "KeyIndex", lambda *args, **named: built.append(1) or build(*args, **named))
     rules = JoinRules.checked(0.5, 1, "left", "levenshtein", None)
-    sent = {key: pickle.dumps(keys.SmallSide([key], rules)) for key in (b"anna", b"anne")}
+    sent = {key: pickle.dumps(keys.SmallSide(pa.array([key]), rules)) for key in (b"anna", b"anne")}
     for key in [*sent] * 3:  # each task unpickles its own copy
         assert pickle.loads(sent[key])(pa.array([b"ann"]))[0][0]["right"].as_py() == key
     assert len(built) == 2

@@ -109,7 +109,7 @@ class _TileSearch:
         first, second = self.tiles[number]
         # In the order of their ids, positions break ties as ids do.
         items = pa.concat_tables(rows_of(table, block) for block in {first, second}).sort_by("id")
-        space = self.vectorizer.space(items, table)
+        space = self.vectorizer.space(items, table, self.tiles)
         ids, blocks = items["id"].combine_chunks(), items["block"].to_numpy()
         for one, other in {(first, second), (second, first)} if self.k else {(first, second)}:
             queries, choices = np.flatnonzero(blocks == one), np.flatnonzero(blocks == other)

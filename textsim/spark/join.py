@@ -26,12 +26,11 @@ from textsim.spark.blocks import (
 from textsim.spark.frames import Source
 from textsim.spark.keys import SmallSide, TileJoin, cleaned_lengths, ngram_vectorizer
 from textsim.spark.shipping import column_function
+from textsim.spark.small_sides import small_right_side
 from textsim.spark.tiles import Tile, best_matches, first_rows, list_tiles, map_groups, route
 from textsim.strings import similarities
 from textsim.strings.ignore import Ignore
 
-_SMALL_ROWS = 1_000_000
-_SMALL_BYTES = 32 << 20  # a small side travels in the plan, which Spark Connect limits to 128 MB
 _BLOCK_ROWS = (100_000, 2_000_000)
 _MATCH = StructType().add("right", BinaryType()).add("copy", IntegerType()).add("score", DoubleType())
 
@@ -53,8 +52,9 @@ def fuzzy_join(
     """Join each row of `left` to the `k` rows of `right` whose key is most like its own.
 
     The rows are those of `textsim.fuzzy_join`, with `right` sorted by its key and then its other columns.
-    A right side of up to a million rows, or `block_rows`, is indexed on every executor. With a larger one
-    both sides are cut into blocks of about `block_rows` keys, and a task holds two of them.
+    A right side of up to a million rows, or `block_rows`, is indexed on every executor, as is what a small
+    left side can match of a larger one. Otherwise both sides are cut into blocks of about `block_rows` keys,
+    and a task holds two of them.
     """
     rules = JoinRules.checked(threshold, k, how, measure, ignore)
     block_rows = check_block_rows(block_rows)
@@ -64,10 +64,15 @@ def fuzzy_join(
     rights = sides[1].frame.withColumn("right", _key(sides[1], names[1])).where(F.length("right") > 0)
     sides[1].refuse_stream("every one of its keys is needed before the first match")
 
-    right_rows = _number_copies(rights, sides[1], rules.k)
-    if rules.measure != "ngram" and _is_small(rights, block_rows or _SMALL_ROWS):
+    few_keys = None
+    if rules.measure != "ngram":
+        rights, few_keys = small_right_side(lefts, rights, rules, block_rows)
+    small = None if few_keys is None else SmallSide(few_keys, rules)
+    has_copies = small is None or small.has_copies
+    right_rows = _number_copies(rights, sides[1], rules.k if has_copies else None)
+    if small is not None:
         # In an inner join Spark might broadcast the matches, which it takes to be as few as the left rows.
-        joined = _with_matches(lefts, rights, rules).join(right_rows, ["right", "copy"], "left")
+        joined = _with_matches(lefts, small, rules.how).join(right_rows, ["right", "copy"], "left")
     else:
         sides[0].refuse_stream('the right side is large, or the measure is "ngram"')
         keys = lefts.select(F.col("left").alias("text")), rights.select(F.col("right").alias("text"))
@@ -108,23 +113,18 @@ def _has_order(kind: DataType) -> bool:
     return kind.typeName() not in ("map", "variant", "interval", "calendarinterval", "geometry", "geography")
 
 
-def _is_small(rights: DataFrame, most_rows: int) -> bool:
-    rows, size = rights.agg(F.count("*"), F.sum(F.length("right"))).collect()[0]
-    return bool(rows <= min(most_rows, _SMALL_ROWS) and (size or 0) <= _SMALL_BYTES)
-
-
-def _with_matches(lefts: DataFrame, rights: DataFrame, rules: JoinRules) -> DataFrame:
+def _with_matches(lefts: DataFrame, small: SmallSide, how: str) -> DataFrame:
     """Each left row once for each of its matches, or in a left join once with nulls."""
-    small = SmallSide(rights.agg(F.collect_list("right")).collect()[0][0], rules)
     matches = column_function(small, ArrayType(_MATCH), "matches")("left")
     rows = lefts.select("*", F.inline_outer(matches))
-    return rows if rules.how == "left" else rows.where(F.col("score").isNotNull())
+    return rows if how == "left" else rows.where(F.col("score").isNotNull())
 
 
 def _match_in_tiles(left: DataFrame, right: DataFrame, rules: JoinRules, block_rows: int | None) -> DataFrame:
     """The matches of two frames of keys, in the columns `left`, `right`, `copy` and `score`."""
     length = column_function(partial(cleaned_lengths, rules.ignore), IntegerType(), "cleaned_length")("text")
-    censuses = [_take_census(keys.withColumn("length", length)) for keys in (left, right)]
+    both = left.withColumn("side", F.lit(0)).union(right.withColumn("side", F.lit(1)))
+    censuses = _take_censuses(both.withColumn("length", length))
     most_rows = max(sum(entry.rows for entry in census) for census in censuses)
     block_rows = block_rows or default_block_rows(most_rows, *_BLOCK_ROWS)
     left_bands = cut_bands(censuses[0], block_rows)
@@ -145,16 +145,20 @@ def _match_in_tiles(left: DataFrame, right: DataFrame, rules: JoinRules, block_r
     return best_matches(matches, rules.k, "right", "copy")
 
 
-def _take_census(keys: DataFrame) -> list[Census]:
-    lengths = keys.groupBy("length").agg(F.approx_count_distinct("text"), F.avg(F.length("text"))).collect()
-    return [Census(length, rows, rows * size) for length, rows, size in lengths if length is not None]
+def _take_censuses(keys: DataFrame) -> list[list[Census]]:
+    """That of side 0 and that of side 1, in one job."""
+    totals = keys.groupBy("side", "length").agg(F.approx_count_distinct("text"), F.avg(F.length("text")))
+    censuses: list[list[Census]] = [[], []]
+    for side, length, rows, size in totals.collect():
+        if length is not None:
+            censuses[side].append(Census(length, rows, rows * size))
+    return censuses
 
 
 def _reachable_tiles(left: Sequence[Band], right: Sequence[Band], rules: JoinRules) -> Iterator[Tile]:
+    is_edit = rules.measure != "ngram"
     for one, other, length, other_length in nearest_lengths(left, right):
         # No strings of two lengths are more alike than one and its own beginning.
-        best = ["a" * length], ["a" * other_length]
-        if rules.measure == "ngram" or similarities(*best, measure=rules.measure)[0] >= (
-            rules.threshold or 0
-        ):
+        best = similarities("a" * length, "a" * other_length, measure=rules.measure) if is_edit else [1]
+        if best[0] >= (rules.threshold or 0):
             yield from product(one.blocks, other.blocks)

@@ -27,6 +27,7 @@ from textsim.strings.ignore import apply_ignore
 # The small sides that this process has indexed, the last used last. A plan may have several joins.
 _indexed: dict[uuid.UUID, tuple[_Choices, KeyIndex]] = {}
 _INDEXES_KEPT = 4
+_HELD_BYTES = 8 << 20
 
 
 class _Choices:
@@ -36,9 +37,8 @@ class _Choices:
         self.keys = keys.sort_by("text") if k else keys
         copies = np.minimum(self.keys["count"].to_numpy(), min(k or 1, 2**31 - 1))
         self.rows = np.repeat(np.arange(len(keys)), copies)
-        self._copy = (np.arange(len(self.rows)) - (np.cumsum(copies) - copies)[self.rows] + 1).astype(
-            np.int32
-        )
+        firsts = np.cumsum(copies) - copies
+        self._copy = (np.arange(1, len(self.rows) + 1) - firsts[self.rows]).astype(np.int32)
         self._texts = self.keys["text"].combine_chunks()
 
     def index(self, rules: JoinRules) -> KeyIndex:
@@ -52,8 +52,9 @@ class _Choices:
 class SmallSide:
     """A right side's keys, which go to every executor. Called with left keys, it gives each one's matches."""
 
-    def __init__(self, keys: Sequence[bytes], rules: JoinRules) -> None:
-        self._keys = pa.Table.from_struct_array(pc.value_counts(pa.array(keys, pa.binary())))
+    def __init__(self, keys: pa.Array, rules: JoinRules) -> None:
+        self._keys = pa.Table.from_struct_array(pc.value_counts(keys))
+        self.has_copies = len(self._keys) < len(keys)
         self._rules = rules
         self._identity = uuid.uuid4()
 
@@ -69,6 +70,32 @@ class SmallSide:
     def _build(self) -> tuple[_Choices, KeyIndex]:
         choices = _Choices(self._keys.rename_columns(["text", "count"]), self._rules.k)
         return choices, choices.index(self._rules)
+
+
+def keys_in_reach(queries: pa.Array, rules: JoinRules, batches: Batches) -> Batches:
+    """The right keys that match a left key best within their own run of batches, so perhaps overall."""
+    held: list[pa.Array] = []
+    size = 0
+    for batch in batches:
+        held.append(batch.column(0))
+        size += batch.nbytes
+        if size > _HELD_BYTES:
+            yield _matched_keys(queries, rules, held)
+            held, size = [], 0
+    if held:
+        yield _matched_keys(queries, rules, held)
+
+
+def _matched_keys(queries: pa.Array, rules: JoinRules, held: list[pa.Array]) -> pa.RecordBatch:
+    keys = pa.concat_arrays(held).unique().sort()  # in the order that breaks ties
+    index, is_matched = KeyIndex(as_text(keys), rules, workers=1), np.zeros(len(keys), bool)
+
+    def search(start: int, stop: int) -> Found:
+        return index.match(as_text(queries[start:stop]))
+
+    for found in search_in_slices(search, len(queries), rules.k or len(keys)):
+        is_matched[found.right] = True
+    return pa.RecordBatch.from_pydict({"right": keys.filter(is_matched)})
 
 
 def cleaned_lengths(ignore: Sequence[str], keys: pa.Array) -> pa.Array:
@@ -101,7 +128,7 @@ class TileJoin:
             return
         choices, keys = _Choices(right, rules.k), left["text"].combine_chunks()
         if rules.measure == "ngram":
-            space = ngram_vectorizer(rules).space(pa.concat_tables([left, choices.keys]), table)
+            space = ngram_vectorizer(rules).space(pa.concat_tables([left, choices.keys]), table, self.tiles)
 
             def search(start: int, stop: int) -> Found:
                 return space.match(np.arange(start, stop), choices.rows + len(left), rules.threshold, rules.k)

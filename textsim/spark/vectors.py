@@ -41,7 +41,7 @@ class Vectorizer:
     def route(self, items: DataFrame, tiles: Sequence[Tile], block_count: int) -> DataFrame:
         """The rows of each tile: its items and their terms' frequencies."""
         routed = route(items, tiles, block_count)
-        if not WEIGHTINGS[self.weighting].uses_idf:
+        if not self._sends_terms(tiles):
             return routed
         schema = "block int, text binary, count long"
         counted = items.select("block", "text", "count")
@@ -50,11 +50,14 @@ class Vectorizer:
         terms = route(terms, tiles, block_count).withColumn("block", F.lit(_TERM_BLOCK))
         return routed.unionByName(terms, allowMissingColumns=True)
 
-    def space(self, items: pa.Table, tile: pa.Table) -> VectorSpace:
+    def space(self, items: pa.Table, tile: pa.Table, tiles: Sequence[Tile]) -> VectorSpace:
         """`items`, which are some of the rows of `tile`, weighted as in the whole collection."""
         rows, terms = self._count_terms(items)
-        weighting, frequencies = WEIGHTINGS[self.weighting], _frequencies(rows, terms, np.ones(len(items)))
-        if weighting.uses_idf:
+        weighting, frequencies = (
+            WEIGHTINGS[self.weighting],
+            _frequencies(rows, terms, items["count"].to_numpy()),
+        )
+        if self._sends_terms(tiles):
             known = rows_of(tile, _TERM_BLOCK)
             places = pc.index_in(pa.array([*terms, _EVERY_ITEM], known["text"].type), known["text"])
             if places.null_count:
@@ -62,6 +65,10 @@ class Vectorizer:
             frequencies = known["count"].take(places).to_numpy()
         total, frequencies = int(frequencies[-1]), np.append(frequencies[:-1], 0)
         return VectorSpace(rows, frequencies, total, weighting, FORMULAS[self.measure], workers=1)
+
+    def _sends_terms(self, tiles: Sequence[Tile]) -> bool:
+        """A lone tile holds every item, and counts for itself."""
+        return len(tiles) > 1 and WEIGHTINGS[self.weighting].uses_idf
 
     def _count_terms(self, items: pa.Table) -> tuple[Counts, list[str]]:
         return self.tokenizer.counts(self.read(as_text(items["text"])), workers=1)

@@ -215,3 +215,17 @@ def test_the_matrix_of_some_documents():
     np.testing.assert_allclose(
         corpus.matrix(ids=["d", "b", "a"]), corpus.matrix()[[3, 1, 0]][:, [3, 1, 0]], atol=1e-12
     )
+
+
+@pytest.mark.parametrize("measure", ["cosine", "phrase"])
+def test_working_in_small_steps_changes_nothing(measure, monkeypatch):
+    def answers():
+        corpus = Corpus([f"Ünï{n % 7} café{n % 5}. Plain{n % 3} 天气好" for n in range(40)], measure=measure)
+        corpus.add_many(["plain1 ünï3 new", "café2"] * 9)
+        corpus.remove(3)
+        return list(corpus.pairs(0.3)), corpus.terms
+
+    expected = answers()
+    monkeypatch.setattr("textsim.documents.rows._STEP", 7)
+    monkeypatch.setattr("textsim.documents.tokenizer._NORMALISED_AT_ONCE", 9)
+    assert answers() == expected

@@ -224,3 +224,11 @@ def test_kernels_refuse_rows_that_are_out_of_range():
         scorer.scores(np.array([0]), np.array([2]))
     with pytest.raises(IndexError):
         scorer._index(None, 1, 0).search(scorer._documents, 0, 3, 0, 0, "all")
+
+
+def test_a_text_past_the_limit_is_refused_when_it_is_added(monkeypatch):
+    monkeypatch.setattr("textsim.documents.term_counts.MOST_PHRASE_TERMS", 50_000)
+    corpus = Corpus(["kites " * 50_000, "red kites"], measure="phrase")
+    with pytest.raises(ValueError, match="50,001 terms, and the phrase measure takes at most 50,000"):
+        corpus.add_content("long", "kites " * 50_001)
+    assert corpus.ids == [0, 1]

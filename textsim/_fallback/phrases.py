@@ -39,6 +39,20 @@ def split_sentences(column: Column) -> tuple[Positions, NDArray[np.uint8], Posit
     return np.array(firsts, np.int64), np.frombuffer(b"".join(sentences), np.uint8), offsets
 
 
+def mark_sentences(
+    firsts: Positions, offsets: Positions, terms: Items, is_heading: NDArray[np.uint8], end_marks: Items
+) -> tuple[Positions, Items]:
+    """Each document's sentences as one row. `end_marks` is by being one term long, and being a heading."""
+    items: list[int] = []
+    ends = [0]
+    for (start, stop), heading in zip(pairwise(offsets.tolist()), is_heading.tolist(), strict=True):
+        if stop > start:
+            lone = int(stop == start + 1)
+            items += [*[-1] * lone, *terms[start:stop].tolist(), end_marks[lone, heading]]
+        ends.append(len(items))
+    return np.array(ends, np.int64)[firsts], np.array(items, np.int32)
+
+
 class _Automaton:
     """A row's suffix automaton, which finds the row's runs in another row in linear time."""
 

@@ -126,6 +126,10 @@ def count_items(offsets: Offsets, items: Items, kinds: int) -> tuple[Offsets, It
     return *_pack(map(list, tallies)), _pack(list(tally.values()) for tally in tallies)[1]
 
 
+def take_rows(offsets: Offsets, items: Items, rows: NDArray[np.int64]) -> tuple[Offsets, Items]:
+    return _pack(items[offsets[row] : offsets[row + 1]].tolist() for row in rows.tolist())
+
+
 def find_markup(column: Column) -> list[int]:
     """The positions of the texts that could be HTML."""
     return [i for i, text in enumerate(column.to_list()) if text and _MARKUP.search(text)]

@@ -70,6 +70,7 @@ cdef class Weighted:
         cdef double[::1] weights = result
         with nogil:
             for row in range(self.rows.count):
+                allow_interrupt(row)
                 norm = sqrt(self.rows.squares[row]) if unit else 1
                 for entry in range(self.rows.offsets[row], self.rows.offsets[row + 1]):
                     weights[entry] = weight(&self.rows, entry) / norm

@@ -226,6 +226,7 @@ cdef inline int add_columns(const Graph* graph, Lists* lists, int64_t count, Are
     for number in range(count):
         if lists.starts[number + 1] - lists.starts[number] > graph.dense_size:
             for at in range(lists.starts[number], lists.starts[number + 1]):
+                allow_interrupt(at, 65536)
                 column[lists.listings[at].document] = lists.listings[at].value
             column += size
     return 0

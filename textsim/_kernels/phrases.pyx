@@ -19,15 +19,15 @@ from textsim._kernels.phrase_search cimport Search, find_matches, free_search
 from textsim._kernels.sentences cimport (
     LONE, TABULATED_ROOTS, Row, mark_weight, may_end_sentence, sentence_end
 )
+from textsim._kernels.signals cimport allow_interrupt
 from textsim._kernels.simd cimport detect_simd
 from textsim._kernels.text cimport LATIN1, make_text
-from textsim._kernels.signals cimport allow_interrupt
 from textsim._kernels.vectors cimport Vectors, unit_scale
 
 import numpy as np
 
 cdef enum:
-    LONGEST_ROW = 1 << 29  # so that an automaton's moves can be numbered in 32 bits
+    LONGEST_ROW = 1 << 29  # an automaton's moves are numbered in 32 bits
     WORK_PER_CALL = 20_000_000
 
 cdef int SIMD = detect_simd()
@@ -64,6 +64,34 @@ def split_sentences(Column column not None):
     finally:
         free(ends)
     return arrays[0], arrays[1][:used], offsets.base
+
+
+def mark_sentences(
+    const int64_t[::1] firsts,
+    const int64_t[::1] offsets,
+    const int32_t[::1] terms,
+    const uint8_t[::1] is_heading,
+    const int32_t[:, ::1] end_marks,
+):
+    cdef Py_ssize_t rows = firsts.shape[0] - 1, row, sentence, size, count = 0
+    if not firsts[rows] == is_heading.shape[0] == offsets.shape[0] - 1:
+        raise ValueError("the sentences' arrays do not fit together")
+    arrays = np.zeros(rows + 1, np.int64), np.empty(terms.shape[0] + 2 * firsts[rows], np.int32)
+    cdef int64_t[::1] ends = arrays[0]
+    cdef int32_t[::1] items = arrays[1]
+    with nogil:
+        for row in range(rows):
+            for sentence in range(firsts[row], firsts[row + 1]):
+                allow_interrupt(sentence, 65536)
+                size = offsets[sentence + 1] - offsets[sentence]
+                if size:
+                    items[count] = LONE
+                    count += size == 1
+                    memcpy(&items[count], &terms[offsets[sentence]], size * sizeof(int32_t))
+                    items[count + size] = end_marks[size == 1, is_heading[sentence] != 0]
+                    count += size + 1
+            ends[row + 1] = count
+    return arrays[0], arrays[1][:count]
 
 
 cdef int check_size(int64_t size) except -1 nogil:
@@ -218,6 +246,7 @@ cdef class Index:
         for term in range(0 if self.reaches.all_terms_common else graph.term_count):
             if graph.terms.starts[term + 1] - graph.terms.starts[term] > graph.common_size:
                 for at in range(graph.terms.starts[term], graph.terms.starts[term + 1]):
+                    allow_interrupt(at, 65536)
                     weight = graph.terms.listings[at].value * words.by_term[term]
                     squares[graph.terms.listings[at].document] += weight * weight
         for row in range(graph.count):

@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
 
 from textsim._kernels.arena cimport Arena, allocate
-from textsim._kernels.signals cimport allow_interrupt
+from textsim._kernels.signals cimport ENTRIES, allow_interrupt
 from textsim._kernels.vectors cimport Vectors, unit_scale, weight
 
 cdef enum:
@@ -61,6 +61,7 @@ cdef inline double invert(Postings* index, Arena* arena, const Vectors* rows) ex
     index.column_of = <int32_t*>allocate(arena, rows.term_count * sizeof(int32_t))
     index.starts = <int64_t*>allocate(arena, rows.term_count * sizeof(int64_t))
     for entry in range(rows.offsets[rows.count]):
+        allow_interrupt(entry, ENTRIES)
         index.starts[rows.terms[entry]] += 1
     for term in range(rows.term_count):
         size, index.starts[term], index.column_of[term] = index.starts[term], 0, -1

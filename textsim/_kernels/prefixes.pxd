@@ -111,6 +111,7 @@ cdef inline double list_prefixes(
     cdef RareEntry* by_reach = <RareEntry*>allocate(temporary, entries.count * sizeof(RareEntry))
     memset(reach_starts, 0, sizeof(reach_starts))
     for i in range(entries.count):
+        allow_interrupt(i, ENTRIES)
         reach_starts[entries.items[i].posting.reach + 1] += 1
         index.starts[entries.items[i].term] += 1
     for i in range(REACHES):

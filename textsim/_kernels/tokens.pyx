@@ -84,6 +84,7 @@ cdef class Machine:
         for i in range(size):
             if not classes[codes[i]]:
                 classes[codes[i]] = self.classify(codes[i])
+            allow_interrupt(i, ENTRIES)
         return buffer
 
     def code_points(self, text):
@@ -238,6 +239,24 @@ def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t
                 count += times > 0
             result_offsets[row + 1] = count
     return arrays[0], arrays[1][:count], arrays[2][:count]
+
+
+def take_rows(const int64_t[::1] offsets, const int32_t[::1] items, const int64_t[::1] rows):
+    cdef Py_ssize_t i, count = rows.shape[0]
+    offsets_array = np.zeros(count + 1, np.int64)
+    cdef int64_t[::1] starts = offsets_array
+    for i in range(count):
+        if not 0 <= rows[i] < offsets.shape[0] - 1:
+            raise IndexError("row out of range")
+        starts[i + 1] = starts[i] + offsets[rows[i] + 1] - offsets[rows[i]]
+    taken_array = np.empty(starts[count], np.int32)
+    cdef int32_t[::1] taken = taken_array
+    with nogil:
+        for i in range(count):
+            allow_interrupt(i)
+            if starts[i + 1] > starts[i]:
+                memcpy(&taken[starts[i]], &items[offsets[rows[i]]], 4 * (starts[i + 1] - starts[i]))
+    return offsets_array, taken_array
 
 
 cdef bint has_markup(Text text) noexcept nogil:

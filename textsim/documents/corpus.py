@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from textsim.documents.space import VectorSpace
 
 # Documents that are added one at a time are tokenized together, once they hold this many characters.
-_WAITING_CHARACTERS = 1 << 22
+_WAITING_CHARACTERS, _LONGEST_WAITING = 1 << 22, 1 << 18
 
 
 @cache
@@ -139,10 +139,11 @@ class Corpus:
 
     def add_content(self, id: Id, content: str | Document | None, format: str | None = None) -> None:
         """Add a plain text or an HTML page; `format` is "text" or "html" to say which."""
-        if self._tokenizer.filters:  # they may fail, and then this call must
-            self._add(read_texts([content], "content", format), [id])
-            return
         id, read = check_id(id), read_content(content, "content", format)
+        size = len(read if isinstance(read, str) else read.text)
+        if self._tokenizer.filters or size > _LONGEST_WAITING:  # these may fail, and then this call must
+            self._add(read_texts([read], "content", "text"), [id])
+            return
         with self._lock:
             self._check_new(id)
             if self._waiting_characters > _WAITING_CHARACTERS:
@@ -150,7 +151,7 @@ class Corpus:
             self._current = None
             self._rows[id] = self._counts.row_count + len(self._waiting)
             self._waiting.append(read)
-            self._waiting_characters += len(read if isinstance(read, str) else read.text)
+            self._waiting_characters += size
             self._added += 1
             if self._keep_text:
                 self._texts.held[id] = read

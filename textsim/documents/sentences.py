@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from textsim._backend import kernels
-from textsim.documents.rows import Counts, Sequences
+from textsim.documents.rows import Counts, Sequences, look_up
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -56,16 +56,10 @@ class Sentences(NamedTuple):
 
     def marked(self) -> Sequences:
         """A row for each document, with an end mark after each sentence that has a term."""
-        sizes = np.diff(self.words.offsets)
-        filled, lone = sizes > 0, sizes == 1
-        starts = np.zeros(len(sizes) + 1, np.int64)
-        np.cumsum(sizes + filled + lone, out=starts[1:])
-        items, is_term = np.empty(starts[-1], np.int32), np.ones(starts[-1], bool)
-        openings, ends = starts[:-1][lone], starts[1:][filled] - 1
-        is_term[openings] = is_term[ends] = False
-        items[is_term], items[openings] = self.words.terms, LONE
-        items[ends] = _END_MARKS.take(2 * lone[filled] + self.is_heading[filled])
-        return Sequences(starts[self.firsts], items)
+        marks = kernels.phrases.mark_sentences(
+            self.firsts, *self.words, self.is_heading.view(np.uint8), _END_MARKS
+        )
+        return Sequences(*marks)
 
     @staticmethod
     def from_marked(rows: Sequences) -> Sentences:
@@ -79,4 +73,4 @@ class Sentences(NamedTuple):
 
 def renumber(items: NDArray[np.int32], numbers: NDArray[np.int32]) -> NDArray[np.int32]:
     """Replace the terms of marked rows with their entries in `numbers`."""
-    return np.concatenate([numbers, np.arange(_END_MARKS.min(), 0, dtype=np.int32)]).take(items)
+    return look_up(np.concatenate([numbers, np.arange(_END_MARKS.min(), 0, dtype=np.int32)]), items)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from textsim.documents.rows import Counts, Sequences, select_rows
+from textsim.documents.rows import Counts, Sequences, in_steps, look_up
 from textsim.documents.sentences import Sentences, renumber, split_sentences
 from textsim.documents.tokenizer import Tokenizer, number_strings
 
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from textsim.documents.texts import Texts
 
 
+MOST_PHRASE_TERMS = 1 << 24  # in one text; comparing by phrases takes some 120 bytes for each
+
+
 class Indexed(NamedTuple):
     """All that scores are made from: documents' term counts and, for phrases, their marked sentences."""
 
@@ -25,17 +28,14 @@ class Indexed(NamedTuple):
     sentences: Sequences | None
 
     def take(self, rows: NDArray[np.int64]) -> Indexed:
-        if self.sentences is None:
-            return Indexed(self.counts.take(rows), None)
-        offsets, items = select_rows(self.sentences.offsets, rows)
-        return Indexed(self.counts.take(rows), Sequences(offsets, self.sentences.terms[items]))
+        return Indexed(self.counts.take(rows), self.sentences and self.sentences.take(rows))
 
     def renumbered(self, numbers: NDArray[np.int32]) -> Indexed:
         offsets, terms, counts = self.counts
         sentences = self.sentences and Sequences(
             self.sentences.offsets, renumber(self.sentences.terms, numbers)
         )
-        return Indexed(Counts(offsets, numbers.take(terms), counts), sentences)
+        return Indexed(Counts(offsets, look_up(numbers, terms), counts), sentences)
 
 
 def index_texts(
@@ -47,6 +47,13 @@ def index_texts(
         return Indexed(counts, None), names
     split = split_sentences(texts)
     words, names = tokenizer.sequences(split.sentences, workers, label)
+    if len(words.terms) > MOST_PHRASE_TERMS:
+        sizes = np.diff(words.offsets[split.firsts])
+        if sizes.max() > MOST_PHRASE_TERMS:
+            raise ValueError(
+                f"the text at position {sizes.argmax()} has {sizes.max():,} terms, and the phrase measure "
+                f"takes at most {MOST_PHRASE_TERMS:,}; split it, or use another measure"
+            )
     sentences = Sentences(split.firsts, words, split.is_heading)
     return Indexed(sentences.counted(len(names)), sentences.marked()), names
 
@@ -135,15 +142,18 @@ class TermCounts:
         """Only `rows`, and only their terms."""
         kept = self.rows.take(rows)
         used = np.zeros(self.term_count, bool)
-        used[kept.counts.terms] = True
+        for step in in_steps(len(kept.counts.terms)):
+            used[kept.counts.terms[step]] = True
         names = list(compress(self.names, used.tolist()))
         return TermCounts(kept.renumbered(np.cumsum(used, dtype=np.int32) - 1), names)
 
     def statistics(self) -> tuple[NDArray[np.int64], int]:
         """How many rows hold each term, with a last 0 for unknown terms; and the highest count."""
         _, terms, counts = self.rows.counts
-        frequencies = np.bincount(terms[self._tallied :], minlength=self.term_count + 1)
-        frequencies[: len(self._frequencies)] += self._frequencies
+        frequencies, new = np.zeros(self.term_count + 1, np.int64), terms[self._tallied :]
+        frequencies[: len(self._frequencies)] = self._frequencies
+        for step in in_steps(len(new)):
+            np.add.at(frequencies, new[step], 1)
         self._highest_count = int(counts[self._tallied :].max(initial=self._highest_count))
         self._frequencies, self._tallied = frequencies, len(terms)
         return frequencies, self._highest_count

@@ -6,7 +6,7 @@ and each distinct word is filtered, only once; the results reach the texts as ta
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from itertools import compress, filterfalse, pairwise
@@ -33,6 +33,7 @@ TermFilter = Callable[[str], str | None]
 
 # Characters to a block. Smaller ones meet the same words again; larger ones are slow to answer Ctrl-C.
 _BLOCK_SIZES = (1 << 19, 1 << 24)
+_NORMALISED_AT_ONCE = 1 << 17
 _LONGEST_NGRAM = 100
 _LONG_TEXT = 50_000  # from here on, a text repeats enough words to repay numbering them
 
@@ -67,6 +68,15 @@ def _normalise_chunks(chunks: str, lowercase: bool) -> str:
     if lowercase:
         parts[::2] = map(str.lower, parts[::2])
     return "".join(parts)
+
+
+def _runs_of_lines(lines: str) -> Iterator[str]:
+    """Parts that are short enough to normalise between two chances for Ctrl-C."""
+    start = 0
+    while start < len(lines):
+        stop = lines.find("\n", start + _NORMALISED_AT_ONCE) + 1 or len(lines)
+        yield lines[start:stop]
+        start = stop
 
 
 def _stop_set(stop_words: object) -> frozenset[str]:
@@ -200,7 +210,8 @@ class Tokenizer:
     def _find_words(self, texts: Column, start: int, stop: int) -> tuple[Sequences, Sequences, list[str]]:
         """The texts as chunks, the chunks as words, and the words."""
         offsets, numbers, chunks = kernels.tokens.split_chunks(texts, start, stop)
-        codes = self._machine.code_points(_normalise_chunks(chunks, self.lowercase))
+        parts = (_normalise_chunks(part, self.lowercase) for part in _runs_of_lines(chunks))
+        codes = self._machine.code_points("".join(parts))
         word_offsets, word_numbers, words = self._machine.number_words(codes, (codes == 10).nonzero()[0])
         return Sequences(offsets, numbers), Sequences(word_offsets, word_numbers), words
 

@@ -11,6 +11,7 @@ import numpy as np
 from textsim._checks import check_result_size
 from textsim._optional import require
 from textsim._parallel import map_blocks
+from textsim._stopping import stop_if_abandoned
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -64,26 +65,20 @@ def find_in_steps(
 
     `search(start, stop)` may pause when it has done enough: after its matches it gives the row to go on from.
     """
-    count, given_up = 0, False
+    count = 0
 
     def search_block(start: int, stop: int) -> list[Found]:
-        nonlocal count, given_up
+        nonlocal count
         parts = []
-        try:
-            while start < stop and not given_up:
-                left, right, score, start = search(start, stop)
-                parts.append(Found(left, right, score))
-                count += score.size
-                check_result_size(count, BYTES_PER_MATCH)
-        except BaseException:
-            given_up = True
-            raise
+        while start < stop:
+            stop_if_abandoned()
+            left, right, score, start = search(start, stop)
+            parts.append(Found(left, right, score))
+            count += score.size
+            check_result_size(count, BYTES_PER_MATCH)
         return parts
 
-    try:
-        blocks = map_blocks(search_block, total, block, workers, label)
-    finally:
-        given_up = True  # Ctrl-C may find this thread waiting for the others
+    blocks = map_blocks(search_block, total, block, workers, label)
     return Found.joined([part for parts in blocks for part in parts])
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from textsim._fallback.column import Column
 from textsim._fallback.scorers import distance, similarity
+from textsim._stopping import stop_if_abandoned
 
 _PAIRS_PER_BLOCK = 10_000
 
@@ -53,15 +54,14 @@ class Index:
         asked = self._copies if queries is None else _copies(queries)
         distinct = list(asked)
         hits_of: dict[str | None, list[tuple[float, int]]] = {None: []}
-        total, given_up = 0, False
+        total = 0
 
         def search(start: int, stop: int) -> None:
             nonlocal total
             for query in distinct[start:stop]:
                 hits = []
                 for choice, positions in self._copies.items():
-                    if given_up:
-                        return
+                    stop_if_abandoned()
                     score = similarity(measure, query, choice)
                     if score >= threshold and (
                         max_distance is None or distance(measure, query, choice) <= max_distance
@@ -73,10 +73,7 @@ class Index:
                 total += count // 2 if queries is None and k is None else count
                 check_size(total)
 
-        try:
-            spread(search, len(distinct), _PAIRS_PER_BLOCK // (len(self._copies) + 1) + 1, label)
-        finally:
-            given_up = True
+        spread(search, len(distinct), _PAIRS_PER_BLOCK // (len(self._copies) + 1) + 1, label)
         rows = []
         for left, query in enumerate(self._column if queries is None else queries):
             hits = hits_of[query]

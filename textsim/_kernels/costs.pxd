@@ -96,7 +96,7 @@ cdef inline bint signatures_pay(double score, Py_ssize_t k, Py_ssize_t queries, 
 
 cdef inline double matrix_share(Py_ssize_t queries, Py_ssize_t choices, Py_ssize_t length) noexcept nogil:
     """Return what share of a matrix's pairs could be scored one by one in the time that it takes."""
-    return 0.04 + 1.0 / max(min(queries, choices), 1) + (6 + length / 4.0) / max(queries, choices, 1)
+    return 0.04 + 0.9 / max(min(queries, choices), 1) + 4.0 / max(queries, choices, 1) + length / 800.0
 
 
 cdef inline double plain_cost(

@@ -35,7 +35,6 @@ from textsim._kernels.shelves cimport Shelves, fill_tiles, free_shelves, lay_out
 from textsim._kernels.verify cimport Goals, Scan, close_scan
 
 import os
-from functools import partial
 from threading import RLock
 
 import numpy as np
@@ -65,10 +64,6 @@ cdef void* _data_of(array) except? NULL:
     cdef void* data = view.buf
     PyBuffer_Release(&view)
     return data
-
-
-class _Cancelled(Exception):
-    pass
 
 
 @cython.final
@@ -185,10 +180,7 @@ cdef class Index:
         if self.tables is None and self.is_worth_building(goals, &search.queries.catalog):
             self.build(search.queries if queries is None else None, search.pace, spread)
         search.tables = self.tables
-        try:
-            search.run_all(<double>rows * self.mean_size, spread, label)
-        finally:
-            search.cancelled = True  # Ctrl-C may find this thread waiting for the others
+        search.run_all(<double>rows * self.mean_size, spread, label)
         return search.matches()
 
 
@@ -202,7 +194,6 @@ cdef class _Search:
     cdef Segments* segments  # for each shelf; NULL if none has any
     cdef Py_ssize_t segment_count
     cdef Answers answers
-    cdef bint cancelled
     cdef object check_size
     cdef list blocks
     cdef Py_ssize_t held  # matches in all blocks
@@ -231,33 +222,17 @@ cdef class _Search:
                 self.segments = <Segments*>zeroed(self.tables.shelves.count, sizeof(Segments))
                 self.segment_count = self.tables.shelves.count
                 if plan_segments(self.segments, &self.tables.shelves, goals, &self.answers):
-                    spread(partial(self.share, self.segment), self.segment_count, 1)
+                    spread(self.segment, self.segment_count, 1)
         cdef double share = BLOCK_CELLS / ((characters + 1e4) * (queries.characters + 1))
         # Without tables, each block would read a long column again.
         if share >= 1 or (self.tables is None and self.column.count > LARGEST_CHUNK):
             self.run(0, queries.count, self.pace)
         else:
             block = <Py_ssize_t>(queries.count * max(share, 1.0 / MOST_BLOCKS)) + 1
-            spread(partial(self.share, self.run), queries.count, block, label)
+            spread(self.run, queries.count, block, label)
 
-    def share(self, task, start, stop):
-        """Do one thread's block of a task, unless another thread fails meanwhile."""
+    def segment(self, Py_ssize_t start, Py_ssize_t stop):
         cdef _Pace pace = _Pace()
-        check = self.check
-        pace.scratch.check = <PyObject*>check
-        try:
-            task(start, stop, pace)
-        except _Cancelled:
-            pass
-        except BaseException:
-            self.cancelled = True
-            raise
-
-    cpdef check(self):
-        if self.cancelled:
-            raise _Cancelled
-
-    def segment(self, Py_ssize_t start, Py_ssize_t stop, _Pace pace not None):
         cdef const Catalog* choices = &self.tables.choices.catalog
         cdef const Shelves* index = &self.tables.shelves
         cdef int measure = self.goals.measure
@@ -267,10 +242,10 @@ cdef class _Search:
                 if self.segments[i].count:
                     build_segments(self.segments + i, choices, index.shelves + i, measure, pace.scratch)
 
-    cpdef run(self, Py_ssize_t start, Py_ssize_t stop, _Pace pace):
+    cpdef run(self, Py_ssize_t start, Py_ssize_t stop, _Pace pace=None):
         cdef Py_ssize_t chunk = max(CHUNK_HITS // max(self.goals.k, 1), SMALLEST_CHUNK)
         cdef _Worker worker = _Worker.__new__(_Worker, self, min(stop - start, chunk, LARGEST_CHUNK))
-        check = worker.check
+        pace, check = pace or _Pace(), worker.check
         pace.scratch.check, worker.scan.scratch = <PyObject*>check, pace.scratch
         try:
             with nogil:
@@ -335,9 +310,8 @@ cdef class _Worker:
         close_scan(&self.scan)
 
     def check(self):
-        """Called now and then: stop if the search has failed, or has outgrown memory within one chunk."""
+        """Called now and then: stop if the search has outgrown memory within one chunk."""
         cdef Py_ssize_t i, matches = self.search.held
-        self.search.check()
         for i in range(self.count):
             matches += self.queries[i].ranking.count
         self.search.check_size(matches)

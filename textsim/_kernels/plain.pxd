@@ -45,6 +45,7 @@ cdef enum:
     FEWEST_CELLS = 200
     MOST_CELLS = 1 << 16
     FULL_LANES = 256
+    FEW_COLUMNS = 16
 
 cdef struct Part:
     Py_ssize_t start, count, longest, characters
@@ -164,9 +165,8 @@ cdef inline int matrix_group(const Scan* scan, Query** queries, int count, const
 
 
 cdef inline int offer_scores(
-    Scan* scan, Query* query, const Part* part, const double* scores, Py_ssize_t step
+    Scan* scan, Query* query, const Part* part, const double* scores
 ) except -1 nogil:
-    """Take a query's row or column of a matrix, whose scores are `step` apart."""
     cdef Py_ssize_t i, n, m = query.text.size, edits = scan.goals.max_distance
     cdef int measure = scan.goals.measure
     cdef double score, least = query.ranking.bar.score
@@ -174,9 +174,9 @@ cdef inline int offer_scores(
     if query.ranking.k == 1 and edits >= m + part.longest:
         # Finding the best score first saves a mispredicted branch for each better one on the way.
         for i in range(part.count):
-            least = max(scores[i * step] if texts[i].kind != MISSING else 0, least)
+            least = max(scores[i] if texts[i].kind != MISSING else 0, least)
     for i in range(part.count):
-        score = scores[i * step]
+        score = scores[i]
         if score >= least and texts[i].kind != MISSING:
             n = texts[i].size
             if edits >= span(measure, m, n) or score >= similarity(measure, edits, m, n):
@@ -190,10 +190,9 @@ cdef inline int score_all(
 ) except -1 with gil:
     import numpy as np
 
-    from textsim._kernels.rows import rows_by_length, score_matrix
+    from textsim._kernels.rows import score_matrix
 
     cdef int64_t[::1] positions = np.empty(max(count, part.count), np.int64)
-    cdef const double* first
     cdef Py_ssize_t i
     for i in range(count):
         positions[i] = queries[i].position
@@ -204,17 +203,15 @@ cdef inline int score_all(
         for i in range(part.count):
             positions[i] = first_position(scan.choices, part.start + i)
         across = column.take(positions.base[:part.count])
-    cdef bint turned = count < min(part.count, FULL_LANES * 3 // 4)  # the lanes hold rows
-    if turned:
-        down, across = across, down
-    matrix, rows = np.empty((len(down), len(across))), rows_by_length(down, len(down))
-    check = <object>scan.scratch.check
-    score_matrix(scan.goals.measure, True, down, rows, across, 0, len(across), matrix, check)
-    cdef const double[:, ::1] scores = matrix
+    cdef const double[:, ::1] scores = np.empty((count, part.count))
+    matrix = scores.base
+    # The lanes hold rows. Jaro-Winkler needs them full; otherwise a row costs more to prepare than a column.
+    if count < part.count if scan.goals.measure == JARO_WINKLER else part.count < FEW_COLUMNS:
+        down, across, matrix = across, down, matrix.T
+    score_matrix(scan.goals.measure, True, down, None, across, 0, len(across), matrix, None)
     with nogil:
         for i in range(count):
-            first = &scores[0, i] if turned else &scores[i, 0]
-            offer_scores(scan, queries[i], part, first, count if turned else 1)
+            offer_scores(scan, queries[i], part, &scores[i, 0])
     return 0
 
 

@@ -61,9 +61,9 @@ def texts(dataset):
     return [text.translate(LETTERS) for text in dataset("documents")]
 
 
-def vectorizer(pattern=r"\w+", **options):
+def vectorizer():
     stop_words = [word for word in ENGLISH if "'" not in word]
-    return TfidfVectorizer(token_pattern=pattern, stop_words=stop_words, **options)
+    return TfidfVectorizer(token_pattern=r"\w+", stop_words=stop_words)
 
 
 def corpus_of(texts, **options):
@@ -79,7 +79,8 @@ def test_texts_to_neighbours(race, texts, kind):
     texts = KINDS[kind](texts)
 
     def peer():
-        rows = vectorizer(r"(?=(\w\w))" if "Han" in kind else r"\w+").fit_transform(texts)
+        model = TfidfVectorizer(token_pattern=r"(?=(\w\w))") if "Han" in kind else vectorizer()
+        rows = model.fit_transform(texts)
         return sp_matmul_topn(rows, rows.T.tocsr(), 11, sort=True)
 
     def agree(ours, theirs):

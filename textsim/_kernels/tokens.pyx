@@ -6,7 +6,7 @@ from cpython.unicode cimport (
     PyUnicode_4BYTE_KIND, PyUnicode_AsUCS4, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData,
     PyUnicode_GetLength,
 )
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memchr, memcpy, memset
 
@@ -219,24 +219,30 @@ def substitute(
 
 def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t kinds):
     cdef Py_ssize_t rows = offsets.shape[0] - 1, most = offsets[rows] - offsets[0] + 1, row, i, count = 0
-    cdef Py_ssize_t start, stop
+    cdef Py_ssize_t start, stop, end
     cdef int32_t item, times
     arrays = np.zeros(rows + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int32)
     cdef int64_t[::1] result_offsets = arrays[0]
     cdef int32_t[::1] distinct = arrays[1], counts = arrays[2], tally = np.zeros(kinds, np.int32)
     with nogil:
         for row in range(rows):
-            start = offsets[row]
-            while start < offsets[row + 1]:
-                stop = stretch_end(start, offsets[row + 1])
+            start, end = offsets[row], offsets[row + 1]
+            if end - start > INT32_MAX:
+                raise ValueError(f"a text has more than {INT32_MAX:,} terms; split it")
+            while start < end:
+                stop = stretch_end(start, end)
                 for i in range(start, stop):
                     tally[items[i]] += 1
                 start = stop
-            for i in range(offsets[row], offsets[row + 1]):
-                item = items[i]
-                times, tally[item] = tally[item], 0
-                distinct[count], counts[count] = item, times
-                count += times > 0
+            start = offsets[row]
+            while start < end:
+                stop = stretch_end(start, end)
+                for i in range(start, stop):
+                    item = items[i]
+                    times, tally[item] = tally[item], 0
+                    distinct[count], counts[count] = item, times
+                    count += times > 0
+                start = stop
             result_offsets[row + 1] = count
     return arrays[0], arrays[1][:count], arrays[2][:count]
 

@@ -151,3 +151,14 @@ def test_a_line_past_the_limit_is_skipped(monkeypatch):
 def test_wrong_types_are_named_as_in_json(client):
     assert client.ask("add_content", "new", None)["error"]["message"].endswith("a string, not null")
     assert client.ask("search", {"a": "kite"})["error"]["message"].endswith("strings, not an object")
+
+
+def test_too_long_a_batch_is_refused_whole(monkeypatch):
+    monkeypatch.setattr(connector, "MAX_BATCH", 2)
+    server, calls = (
+        connector.Connector(corpus := Corpus()),
+        [request("add_content", [n, "a"]) for n in range(3)],
+    )
+    assert server.answer(b"[%b]" % b",".join(calls))["error"]["code"] == connector.INVALID_REQUEST
+    assert len(corpus) == 0
+    assert len(server.answer(b"[%b]" % b",".join(calls[:2]))) == len(corpus) == 2

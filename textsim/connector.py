@@ -15,6 +15,7 @@ from textsim.matches import Matches
 from textsim.readers import read_file
 
 MAX_MESSAGE_BYTES = 2**28
+MAX_BATCH = 1_000_000  # the reply to a faulty request is far longer than the request
 
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = (
     -32700,
@@ -117,8 +118,12 @@ class Connector:
         """The reply to a request or a batch. A notification gets none."""
         try:
             message = _DECODER.decode(line.removeprefix(BOM_UTF8).decode())
-        except (ValueError, RecursionError, MemoryError) as error:
+        except MemoryError:
+            return _error(None, OUT_OF_MEMORY, "the message does not fit in memory")
+        except (ValueError, RecursionError) as error:
             return _error(None, PARSE_ERROR, f"not one line of JSON in UTF-8: {error}")
+        if isinstance(message, list) and len(message) > MAX_BATCH:
+            return _error(None, INVALID_REQUEST, f"a batch is at most {MAX_BATCH:,} requests")
         if isinstance(message, list) and message:
             return list(filter(None, map(self._call, message)))
         return self._call(message)

@@ -1,9 +1,8 @@
 """The whole `textsim pages` command, beside the script that one would otherwise write."""
 
 import csv
-import os
 import random
-import subprocess
+import shutil
 import sys
 import time
 from itertools import chain, cycle, islice
@@ -11,6 +10,7 @@ from itertools import chain, cycle, islice
 import pikepdf
 import pytest
 from pikepdf import Dictionary, Name
+from whole_commands import python as python
 
 WORDS_PER_LINE, LINES_PER_PAGE = 13, 25
 
@@ -34,6 +34,25 @@ if "--delete" in sys.argv:
         for page in reversed(repeats):
             del pdf.pages[page]
         pdf.save(sys.argv[-1])
+"""
+
+FOLDER_SCRIPT = """
+import pathlib, sys
+import numpy as np
+import pikepdf, pypdfium2
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics.pairwise import cosine_similarity
+
+names, out = sorted(pathlib.Path(sys.argv[1]).iterdir()), pathlib.Path(sys.argv[-1])
+files = [[page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(name)] for name in names]
+vectors = CountVectorizer().fit_transform(text for texts in files for text in texts)
+repeats = iter(np.tril(cosine_similarity(vectors), -1).max(axis=1) >= 0.95)
+out.mkdir()
+for name, texts in zip(names, files):
+    with pikepdf.open(name) as pdf:
+        for page in reversed([page for page in range(len(texts)) if next(repeats)]):
+            del pdf.pages[page]
+        pdf.save(out / name.name)
 """
 
 # Runs a command from a small process, since a child starts with its parent's record of memory.
@@ -71,18 +90,6 @@ def write_bundle(path, documents, count, one_page_often=False):
     return repeats
 
 
-@pytest.fixture(scope="module")
-def python(tmp_path_factory):
-    """python(*arguments) is the output. Both sides import from cached bytecode, as after any install."""
-    environment = {**os.environ, "PYTHONPYCACHEPREFIX": str(tmp_path_factory.mktemp("bytecode"))}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    return lambda *arguments: (
-        subprocess.run(
-            [sys.executable, *arguments], capture_output=True, text=True, check=True, env=environment
-        ).stdout
-    )
-
-
 @pytest.mark.parametrize(("count", "deleting"), [(2400, False), (2400, True), (10, False)])
 def test_duplicate_pages(count, deleting, race, python, dataset, tmp_path):
     repeats = write_bundle(tmp_path / "bundle.pdf", dataset("documents"), count)
@@ -101,6 +108,56 @@ def test_duplicate_pages(count, deleting, race, python, dataset, tmp_path):
         # The measures differ a little, so they need not agree on the text's own look-alikes.
         agree=lambda ours, theirs: repeats <= ours and repeats <= theirs,
         rounds=3,
+    )
+
+
+def test_copies_that_were_written_out_anew(race, python, dataset, tmp_path):
+    """Each of these pages must be drawn to prove it identical. The script proves nothing."""
+    write_bundle(tmp_path / "half.pdf", dataset("documents"), 100)
+    with pikepdf.open(tmp_path / "half.pdf") as pdf:
+        pdf.pages.extend(list(pdf.pages))
+        for page in pdf.pages[100:]:
+            page.Contents = pdf.make_stream(b"q %b Q" % page.Contents.read_bytes())
+        pdf.save(bundle := tmp_path / "bundle.pdf")
+
+    def listed(*program):
+        return {int(row["page"]) for row in csv.DictReader(python(*program, bundle).splitlines())}
+
+    race(
+        "Duplicate pages of a 200-page PDF, half of them rewritten copies, whole command, all cores",
+        lambda: listed("-m", "textsim", "pages"),
+        {"a pypdfium2 and scikit-learn script": lambda: listed("-c", SCRIPT)},
+        target=1,
+        agree=lambda ours, theirs: set(range(101, 201)) <= ours & theirs,
+        rounds=2,
+    )
+
+
+def test_a_folder_of_short_files(race, python, dataset, tmp_path):
+    write_bundle(tmp_path / "bundle.pdf", dataset("documents"), 1000)
+    (folder := tmp_path / "files").mkdir()
+    with pikepdf.open(tmp_path / "bundle.pdf") as bundle:
+        for number in range(500):
+            with pikepdf.new() as pdf:
+                pdf.pages.extend(bundle.pages[2 * number : 2 * number + 2])
+                pdf.save(folder / f"{number:03}.pdf")
+
+    def cleaned(out, *program):
+        shutil.rmtree(out, ignore_errors=True)
+        python(*program, folder, "--delete", out)
+        return out
+
+    def page_count(out):
+        return sum(len(pikepdf.open(path).pages) for path in out.iterdir())
+
+    race(
+        "Deleting the duplicate pages of 500 two-page PDFs, whole command, all cores",
+        lambda: cleaned(tmp_path / "ours", "-m", "textsim", "pages"),
+        {"a pypdfium2 and scikit-learn script": lambda: cleaned(tmp_path / "theirs", "-c", FOLDER_SCRIPT)},
+        target=1,
+        # The script deletes near-duplicates too.
+        agree=lambda ours, theirs: page_count(theirs) <= page_count(ours) < 1000,
+        rounds=2,
     )
 
 

@@ -4,16 +4,12 @@ import csv
 import html
 import io
 import json
-import os
-import subprocess
-import sys
 import textwrap
-from pathlib import Path
 
 import pikepdf
 import pytest
+from whole_commands import python as python
 
-import textsim
 from textsim.documents.stop_words import ENGLISH
 
 THRESHOLD = 0.8
@@ -75,11 +71,8 @@ def write_txt(path, texts):
     path.write_text(" ".join(texts), "utf-8")
 
 
-def pairs_from(*arguments):
-    environment = os.environ | {"PYTHONPATH": str(Path(textsim.__file__).parents[1])}
-    run = subprocess.run([sys.executable, *arguments], capture_output=True, check=True, env=environment)
-    rows = csv.DictReader(io.StringIO(run.stdout.decode()))
-    return {(row["left"], row["right"]): float(row["score"]) for row in rows}
+def pairs_in(output):
+    return {(row["left"], row["right"]): float(row["score"]) for row in csv.DictReader(io.StringIO(output))}
 
 
 def same_copies(ours, theirs):
@@ -89,15 +82,15 @@ def same_copies(ours, theirs):
         assert len(copies & other.keys()) > 0.98 * len(copies)
 
 
-def race_on(race, job, kind, source, count):
+def race_on(race, python, job, kind, source, count):
     tools = "scikit-learn" if count <= 500 else "scikit-learn and sp_matmul_rs"
     scoring = SCORING[tools].format(threshold=THRESHOLD)
     stop_words = sorted(filter(str.isalpha, ENGLISH))
     script = SCRIPT.format(reading=READING[kind], stop_words=stop_words, scoring=scoring, threshold=THRESHOLD)
     race(
         f"textsim compare, {job}, whole command, all cores",
-        lambda: pairs_from("-m", "textsim", "compare", source, "--threshold", str(THRESHOLD)),
-        {f"a script of the same parser, {tools}": lambda: pairs_from("-c", script, source)},
+        lambda: pairs_in(python("-m", "textsim", "compare", source, "--threshold", str(THRESHOLD))),
+        {f"a script of the same parser, {tools}": lambda: pairs_in(python("-c", script, source))},
         target=2,
         agree=same_copies,
         rounds=2,
@@ -114,17 +107,22 @@ def race_on(race, job, kind, source, count):
     ],
     ids=["few", "html", "pdf", "txt"],
 )
-def test_compare_a_folder(race, dataset, tmp_path, kind, write, count, texts_each):
+def test_compare_a_folder(race, python, dataset, tmp_path, kind, write, count, texts_each):
     texts = dataset("documents")
     for number in range(count):
         start = (number - (number % 50 == 1)) * texts_each % len(texts)  # one file in 50 is a copy
         write(tmp_path / f"{number:05}.{kind}", texts[start : start + texts_each])
-    race_on(race, f"{count:,} {kind.upper()} files", kind, tmp_path, count)
+    race_on(race, python, f"{count:,} {kind.upper()} files", kind, tmp_path, count)
 
 
-def test_compare_json_lines(race, dataset, tmp_path):
+def test_compare_json_lines(race, python, dataset, tmp_path):
     texts = dataset("documents")
     (tmp_path / "documents.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     race_on(
-        race, f"{len(texts):,} documents in JSON Lines", "jsonl", tmp_path / "documents.jsonl", len(texts)
+        race,
+        python,
+        f"{len(texts):,} documents in JSON Lines",
+        "jsonl",
+        tmp_path / "documents.jsonl",
+        len(texts),
     )

@@ -31,7 +31,8 @@ def interruptibly(call: Callable[[], Result]) -> Result:
 
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
-    thread.join()
+    while thread.is_alive():  # Ctrl-C cannot break an endless wait on Windows, or once polars is loaded
+        thread.join(0.05)
     if failures:
         raise failures.pop()
     return results.pop()
@@ -101,4 +102,5 @@ def atomic_write(target: AnyPath) -> Iterator[BinaryIO]:
             error.filename = os.fspath(target)
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # it is gone, or Windows is still syncing it
+            draft.unlink()

@@ -1,9 +1,9 @@
 """MIME messages: a web page saved as a single file (MHTML), a wiki's export "to Word", or an e-mail."""
 
 from collections.abc import Iterator
-from email import message_from_bytes
 from email.errors import CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
 from email.message import Message
+from email.parser import BytesFeedParser
 from typing import cast
 
 from textsim.errors import InputError
@@ -11,6 +11,7 @@ from textsim.readers import raw
 from textsim.readers.document import BLOCK_BREAK, Document
 from textsim.readers.html import parse_html
 
+_PIECE_BYTES = 2**16
 _CUT_OFF = (StartBoundaryNotFoundDefect, CloseBoundaryNotFoundDefect)
 
 
@@ -18,7 +19,10 @@ def parse_mime(data: bytes, source: str) -> Document:
     """Read the page or the message's body, without its pictures, frames and attachments."""
     if len(data) > raw.MAX_MARKUP_BYTES:
         raise raw.too_large(source, raw.MAX_MARKUP_BYTES, "is MIME")
-    message = message_from_bytes(data)
+    parser = BytesFeedParser()
+    for start in range(0, len(data), _PIECE_BYTES):  # whole, it would be copied at four bytes a character
+        parser.feed(data[start : start + _PIECE_BYTES])
+    message = parser.close()
     if any(isinstance(defect, _CUT_OFF) for defect in message.defects):
         raise InputError(source, "damaged or cut-off MIME file")
     bodies = [_read_body(part, source) for part in _bodies(message)]

@@ -14,7 +14,8 @@ from collections import Counter
 import numpy as np
 
 from textsim import join
-from textsim.readers.tables import read_table
+from textsim.readers.raw import read_bytes
+from textsim.readers.tables import parse_table
 
 THRESHOLDS = [step / 20 for step in range(20, 0, -1)]
 
@@ -36,8 +37,9 @@ def parse_arguments(argv):
 
 
 def load_side(path, on, id_column):
-    table = read_table(path, [*on, id_column])
-    return join.combine_keys([table.values(name) for name in on], on), table.values(id_column)
+    table = parse_table(read_bytes(path), path, [*on, id_column])
+    *keys, ids = (table.compared(table.position(name)) for name in [*on, id_column])
+    return join.combine_keys(keys, on), ids.to_list()
 
 
 def quality(scores, correct, true_count, threshold):
@@ -51,7 +53,7 @@ def main(argv=None):
     left, left_ids = load_side(args.left, args.on, args.id)
     right, right_ids = load_side(args.right, args.right_on or args.on, args.id)
     if args.pairs:
-        pairs = read_table(args.pairs)
+        pairs = parse_table(read_bytes(args.pairs), args.pairs)
         true = set(zip(pairs.compared(0), pairs.compared(1), strict=True))
     else:
         true = {(id, id) for id in set(left_ids) & set(right_ids) - {None}}

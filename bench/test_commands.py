@@ -40,7 +40,8 @@ import sys, pandas
 from rapidfuzz import distance, process
 source, target = sys.argv[1:]
 table = pandas.read_csv(source, dtype=str, keep_default_na=False)
-queries, choices = ([" ".join(key.casefold().split()) for key in table[name]] for name in "ba")
+folded = (table[name].str.replace("İ", "i").tolist() for name in "ba")
+queries, choices = ([" ".join(key.casefold().split()) for key in keys] for keys in folded)
 matcher = process.Matcher(choices, distance.Levenshtein.normalized_similarity)
 rows, scores = (found[:, 0] for found in matcher.topk(queries, score_cutoff=0.8))
 matched = table.reindex(rows).reset_index(drop=True).add_suffix("_right")

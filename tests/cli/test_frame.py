@@ -15,10 +15,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from textsim.cli import COMMANDS, main, options, score
+from textsim.cli import COMMANDS, main, options, score, table_inputs
 from textsim.cli.formats import FORMATS, Style
 from textsim.cli.output import Output
-from textsim.readers import tables
 
 TEXTSIM = [sys.executable, "-m", "textsim"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and links")
@@ -108,9 +107,9 @@ def test_the_system_handles_ctrl_c_only_while_a_large_table_is_read(table, monke
         seen.append(signal.getsignal(signal.SIGINT))
         return real(*arguments, **how)
 
-    seen, real = [], tables.read_table
-    monkeypatch.setattr(tables, "read_table", read)
-    monkeypatch.setattr(options, "_DECODED_IN_A_MOMENT", size)
+    seen, real = [], table_inputs.parse_table
+    monkeypatch.setattr(table_inputs, "parse_table", read)
+    monkeypatch.setattr(table_inputs, "_DECODED_IN_A_MOMENT", size)
     assert main(["score", table]) == 0
     assert [*seen, signal.getsignal(signal.SIGINT)] == [handler, signal.default_int_handler]
 

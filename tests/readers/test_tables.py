@@ -13,7 +13,7 @@ import pytest
 
 from textsim import InputError
 from textsim.readers import raw
-from textsim.readers.tables import parse_table, read_table
+from textsim.readers.tables import parse_table
 from textsim.readers.tables import table as table_module
 
 FOO = ["Suzie Chappman", "Billy Wonka", "Kelly Schmitt", "Devon Parker", "Kylie LeBlanc", "Søren Muñoz"]
@@ -276,11 +276,6 @@ def test_parquet_that_unpacks_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(raw, "MAX_UNPACKED_BYTES", 10_000)
     with pytest.raises(InputError, match="over the limit"):
         parse(parquet(a=["x" * 20_000]), "a")
-
-
-def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(InputError, match=r"absent\.csv: no such file"):
-        read_table(tmp_path / "absent.csv")
 
 
 @pytest.mark.parametrize(

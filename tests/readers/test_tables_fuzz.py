@@ -1,11 +1,13 @@
 import csv
 import io
+import json
 import sys
 import unicodedata
 
 from textsim import InputError
 from textsim._backend import kernels
 from textsim._columns import as_column
+from textsim.cli.formats import FORMATS, Style
 from textsim.readers.tables import parse_table
 
 
@@ -90,3 +92,21 @@ def test_every_character_that_nfc_changes_is_noticed():
     check_tidy(
         [form for character in characters for form in (character, unicodedata.normalize("NFD", character))]
     )
+
+
+def test_json_records_come_out_as_they_went_in(fuzz_rounds):
+    def value(rng, depth=0):
+        text = noise(rng, [*'a é漢😀"\\\n\t\0\x7f{}[],:\u2028', "}\n{"], 4)
+        if depth < 2 and rng.random() < 0.2:
+            return rng.choice([[value(rng, depth + 1)], {text: value(rng, depth + 1)}, []])
+        return rng.choice([text, text, None, True, False, rng.randrange(-9, 10**25), rng.random() * 1e-9])
+
+    for rng in fuzz_rounds(300):
+        keys = ["a", *rng.sample(["b", 'c"', "é", "%s"], rng.randrange(4))]
+        records = [{key: value(rng) for key in keys} for _ in range(rng.choice([1, 2, 9]))]
+        how = {"ensure_ascii": rng.random() < 0.5, "indent": rng.choice([None, 1])}
+        one_by_one = rng.choice(["\n", "\r\n", " ", ""]).join(json.dumps(each, **how) for each in records)
+        table = parse(rng.choice([one_by_one, json.dumps(records, **how)]), "a")
+        assert json.loads(b"".join(FORMATS["json"](table.names, table.columns, Style()))) == records
+        aligned = b"".join(FORMATS["table"](table.names, table.columns, Style(width=40))).decode()
+        assert len(aligned.splitlines()) == len(records) + 2

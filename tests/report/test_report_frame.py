@@ -1,4 +1,5 @@
-from textsim.report.frame import format_score, write_report
+from textsim.report import format_score
+from textsim.report.frame import write_report
 
 
 def test_the_frame_is_styled_and_loads_nothing(tmp_path, open_page):

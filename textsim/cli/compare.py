@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim.cli import INPUT_FAILED, options, scoring
+from textsim.cli import INPUT_FAILED, options, scoring, table_inputs
 from textsim.cli.compare_inputs import Inputs, find_sides
 from textsim.cli.compare_selves import NO_SELF, saved_selves, without_selves
 from textsim.cli.output import Output, check_own_target, counted, note, show_progress
@@ -71,7 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--id-column", metavar="NAME", help="the column that names them (default: id, or else the row number)"
     )
-    options.add_table_options(parser)
+    table_inputs.add_table_options(parser)
     options.add_output_options(parser)
 
 

@@ -11,19 +11,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from textsim.cli import options
+from textsim.cli import table_inputs
 from textsim.cli.output import note, show_progress
-from textsim.documents.store import is_saved_corpus
 from textsim.errors import InputError
 from textsim.readers import Document, raw
 from textsim.readers.batch import read_many
 from textsim.readers.folders import Source, find_sources
 from textsim.readers.formats import signature
 from textsim.readers.sources import is_url, suffix_of
+from textsim.readers.tables.table import ColumnsNotFound, Table, fold
 
 if TYPE_CHECKING:
     from textsim.documents.corpus import Corpus
-    from textsim.readers.tables import Table
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
 _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
@@ -90,7 +89,7 @@ class Inputs:
         if not self._is_one_table:
             return self.ids
         name = self.tables[0].name
-        return [f"{'standard input' if name == '-' else name}:{row_id}" for row_id in self.ids]
+        return [f"{table_inputs.STANDARD_INPUT if name == '-' else name}:{row_id}" for row_id in self.ids]
 
     def read(self, args: argparse.Namespace) -> None:
         # Tables first: a mistyped column name should not wait for a folder to be read.
@@ -156,7 +155,7 @@ def _is_named_as_table(name: str) -> bool:
 
 
 def _is_saved_corpus(source: Source) -> bool:
-    return not source.in_folder and is_saved_corpus(_head(source))
+    return not source.in_folder and signature(_head(source)) == "corpus"
 
 
 def _is_misnamed_text(source: Source) -> bool:
@@ -178,20 +177,9 @@ def _with_remedy(error: InputError) -> InputError:
 
 
 def _load_table(name: str, args: argparse.Namespace) -> Table:
-    from textsim.readers.tables import parse_table
-    from textsim.readers.tables.table import ColumnsNotFound
-
     columns = [args.text_column or "text", *filter(None, [args.id_column])]
     try:
-        if not is_url(name):
-            return options.load_table(args, name, columns)
-        from textsim.readers.web import download
-
-        data, _ = download(name)
-        table = parse_table(
-            data, name, columns, sheet=args.sheet, encoding=args.encoding, separator=args.separator
-        )
-        return options.announced(table)
+        return table_inputs.load_table(args, name, columns)
     except ColumnsNotFound as error:
         if args.text_column:
             raise
@@ -200,8 +188,6 @@ def _load_table(name: str, args: argparse.Namespace) -> Table:
 
 def _row_ids(table: Table, column: str | None) -> Sequence[str | int] | None:
     """The ids in the named column, or in one called "id" if they can serve."""
-    from textsim.readers.tables.table import fold
-
     if column is None and list(map(fold, table.names)).count("id") != 1:
         return None
     position = table.position(column or "id")

@@ -18,6 +18,7 @@ from textsim._backend import kernels
 from textsim._columns import Column, as_column
 from textsim.cli.terminal import character_width, shortened, visible
 from textsim.readers.tables.table import Cells
+from textsim.report import format_score
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -145,7 +146,7 @@ def _json_lines(names: Sequence[str], columns: Sequence[Values], style: Style) -
 def _aligned(names: Sequence[str], columns: Sequence[Values], style: Style) -> Iterator[bytes]:
     header, *body = (
         [_measured(cells.texts) for cells in block]
-        for block in chain([_header(names)], _blocks(columns, _four_decimals))
+        for block in chain([_header(names)], _blocks(columns, format_score))
     )
     numeric = list(map(_is_numeric, columns))
     widths = [max(int(taken.max()) for _, taken in column) for column in zip(header, *body, strict=True)]
@@ -169,11 +170,6 @@ def _is_numeric(values: Values) -> bool:
     if isinstance(values, np.ndarray):
         return values.dtype.kind in "iuf"
     return not isinstance(values, Cells) and all(isinstance(each, int | float | None) for each in values)
-
-
-def _four_decimals(score: float) -> str:
-    """A score that is not perfect must not look it."""
-    return "0.9999" if 0.9999 < score < 1 else f"{score:.4f}"
 
 
 def _measured(texts: Column) -> tuple[Column, NDArray[np.int64]]:

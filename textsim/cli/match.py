@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from textsim import join
 from textsim._columns import Column
-from textsim.cli import options
+from textsim.cli import options, table_inputs
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.readers.tables import Table, fold
 from textsim.readers.tables.table import Cells, ColumnsNotFound
@@ -29,7 +29,7 @@ _REPEAT_ON = "for several columns, repeat the option: --on A --on B"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("left", metavar="LEFT", help=options.TABLE_HELP)
+    parser.add_argument("left", metavar="LEFT", help=table_inputs.TABLE_HELP)
     parser.add_argument("right", metavar="RIGHT", nargs="?", help="the table in which to look for its rows")
     parser.add_argument("surplus", nargs="*", default=[], help=argparse.SUPPRESS)
     parser.add_argument(
@@ -58,10 +58,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="left",
         help="left (the default) keeps every row; inner drops those that match nothing",
     )
-    options.add_no_header_option(parser)
+    table_inputs.add_no_header_option(parser)
     options.add_string_options(parser, join.MEASURES, join.DEFAULT_IGNORE)
     options.add_workers_option(parser)
-    options.add_table_options(parser).add_argument(
+    table_inputs.add_table_options(parser).add_argument(
         "--right-sheet", metavar="NAME", help="RIGHT's sheet, if it is not that of --sheet"
     )
     options.add_output_options(parser)
@@ -88,7 +88,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _join(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> None:
     right_on = args.right_on or args.on
-    left = options.load_table(args, args.left, args.on, header=not args.no_header)
+    left = table_inputs.load_table(args, args.left, args.on, header=not args.no_header)
     if fold(args.right) in map(fold, left.names) and not Path(args.right).exists():
         raise ValueError(f"{args.right} is a column, not a table; {_REPEAT_ON}")
     right = _load_right(args, right_on)
@@ -107,7 +107,7 @@ def _join(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> No
 def _load_right(args: argparse.Namespace, columns: Sequence[str]) -> Table:
     right_args = argparse.Namespace(**vars(args) | {"sheet": args.right_sheet or args.sheet})
     try:
-        return options.load_table(right_args, args.right, columns, header=not args.no_header)
+        return table_inputs.load_table(right_args, args.right, columns, header=not args.no_header)
     except ColumnsNotFound as error:
         if args.right_on:
             raise
@@ -115,7 +115,7 @@ def _load_right(args: argparse.Namespace, columns: Sequence[str]) -> Table:
 
 
 def _group(args: argparse.Namespace, rules: join.JoinRules, output: Output) -> None:
-    table = options.load_table(args, args.left, args.on, header=not args.no_header)
+    table = table_inputs.load_table(args, args.left, args.on, header=not args.no_header)
     output.expect(names := table.names + join.added_names(table.names, ["group", "score"], fold))
     leader, score = join.group_keys(_keys(table, args.on), rules, args.workers, show_progress())
     # A row that stands alone has a number too, so that keeping one row a group loses nobody.

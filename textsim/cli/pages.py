@@ -16,23 +16,21 @@ from __future__ import annotations
 import argparse
 import getpass
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
-from textsim._files import refuse_overwrite
 from textsim.cli import options
-from textsim.cli.output import Output, check_own_target, check_target, counted, note, show_progress
-from textsim.cli.page_choice import Picks, is_page_list, parse_numbers
+from textsim.cli.output import Output, counted, note, show_progress
+from textsim.cli.page_choice import Picks, parse_numbers
+from textsim.cli.page_outputs import plan_outputs, write_cleaned, write_for_review
 from textsim.errors import InputError
-from textsim.pdf.delete import kept_twins
 from textsim.pdf.duplicates import Duplicate, Duplicates, number_ranges
 from textsim.pdf.find import DEFAULT_THRESHOLD, choose_pages, search
 from textsim.pdf.sources import Job, Page, Source, open_sources
 
-Targets = dict[Source, Path]
 File = TypeVar("File")
 
 
@@ -83,7 +81,11 @@ def run(args: argparse.Namespace) -> int:
     picks = Picks(args.also, sources)
     longest = max(sources, key=lambda source: source.page_count)
     pages = choose_pages(sources, None if args.pages is None else parse_numbers(args.pages, longest))
-    cleaned, extracts, bookmarked = _plan_outputs(args, sources)
+    cleaned, extracts, bookmarked = plan_outputs(args, sources)
+    if cleaned or extracts or bookmarked:
+        from textsim.pdf.rewrite import check_rewritable
+
+        _check_each(sources, lambda source: check_rewritable(source, args.break_signatures))
 
     job = Job(args.workers, show_progress(), isolate=True)
     ocr = args.ocr_language or args.ocr
@@ -99,9 +101,9 @@ def run(args: argparse.Namespace) -> int:
         write_review(args.report, found, args.threshold, _delete_command(args, sources), job)
         notes.append(f"Wrote {args.report}.")
     if extracts or bookmarked:
-        notes += _write_for_review(found, extracts, bookmarked)
+        notes += write_for_review(found, extracts, bookmarked)
     if cleaned:
-        notes += _write_cleaned(found, deleted, cleaned)
+        notes += write_cleaned(found, deleted, cleaned)
         notes += _what_remains(found, deleted)
     output.write(Duplicate._fields, [[row[at] for row in found] for at in range(len(Duplicate._fields))])
     for line in notes:
@@ -148,63 +150,6 @@ def _password(typed: str | None) -> str | None:
     return getpass.getpass("PDF password: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
 
 
-def _plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[Targets]:
-    """The files for --delete, --extract and --bookmark. What cannot be written is refused before any work."""
-    plans = [_targets(option, getattr(args, option), sources) for option in ("delete", "extract", "bookmark")]
-    copies = [path for plan in plans for path in plan.values()]
-    paths = list(copies)
-    if args.report is not None:
-        if Path(args.report).suffix.lower() == ".pdf":
-            raise ValueError(
-                f"--report writes a web page; name a file such as review.html, not {args.report}"
-            )
-        check_own_target(args.report, args.files, "--report", "report", args.force)
-        paths.append(Path(args.report))
-    if args.output not in (None, "-"):
-        paths.append(Path(args.output))
-    taken, inputs_by_size = set(), defaultdict(list)  # trying each input against each output is quadratic
-    for source in sources:
-        inputs_by_size[source.size].append(source.path)
-    for path in paths:
-        if path.exists():
-            refuse_overwrite(path, inputs_by_size[path.stat().st_size])
-        name = str(path.resolve()).casefold()  # many file systems ignore case
-        if name in taken:
-            raise ValueError(f"two outputs would be written to {path}")
-        taken.add(name)
-    # With OUT forgotten, `--delete *.pdf` names the first of the user's own files.
-    for path in copies:
-        if not args.force and path.is_file() and path.stat().st_size:
-            raise ValueError(f"{path} exists; name a new file for the output, or replace it with --force")
-    if any(plans):
-        from textsim.pdf.rewrite import check_rewritable
-
-        _check_each(sources, lambda source: check_rewritable(source, args.break_signatures))
-    return plans
-
-
-def _targets(option: str, typed: str | None, sources: Sequence[Source]) -> Targets:
-    if typed is None:
-        return {}
-    if not typed:
-        raise ValueError(f"--{option} needs a name")
-    path = Path(typed)
-    if is_page_list(typed):
-        remedy = (
-            f"--delete clean.pdf --also {typed} deletes"
-            if option == "delete"
-            else f"--pages {typed} searches"
-        )
-        raise ValueError(f"--{option} names the output, not pages: {remedy} those; ./{typed} is a name")
-    if not path.is_dir():
-        check_target(path, [source.path for source in sources], f"--{option}")
-        if len(sources) == 1 and not typed.endswith("/"):
-            return {sources[0]: path}
-        if path.exists() or path.suffix.lower() == ".pdf":
-            raise ValueError(f"with several files, --{option} names a folder, not {typed}")
-    return {source: path / Path(source.path).name for source in sources}
-
-
 def _delete_command(args: argparse.Namespace, sources: Sequence[Source]) -> list[str]:
     """The command that repeats this search, from any folder, and deletes the identical pages."""
     files = [Path(source.path).absolute() for source in sources]
@@ -233,42 +178,6 @@ def _summary(found: Duplicates, ocr: bool) -> list[str]:
     if found.pages_without_text:
         remedy = ", even with OCR." if ocr else "; --ocr (Tesseract) would read scans and find rescans."
         lines.append(f"{counted(found.pages_without_text, 'page')} had no text{remedy}")
-    return lines
-
-
-def _write_for_review(found: Duplicates, extracts: Targets, bookmarked: Targets) -> list[str]:
-    from textsim.pdf.rewrite import write_bookmarked, write_extract
-
-    titles: dict[Source, dict[int, str]] = {source: {} for source in found.sources}
-    for page, (original, score, identical) in found.repeats.items():
-        where = "" if original.source == page.source else f" of {Path(original.source.path).name}"
-        relation = "identical to" if identical else f"similar ({score:.4f}) to"
-        titles[page.source][page.number] = f"Page {page.number}: {relation} page {original.number}{where}"
-    lines = []
-    for targets, write in ((extracts, write_extract), (bookmarked, write_bookmarked)):
-        for source, target in targets.items():
-            if write is write_extract and not titles[source]:
-                lines.append(f"{source.path} has no duplicate pages, so {target} was not written.")
-                continue
-            target.parent.mkdir(exist_ok=True)
-            write(source, target, titles[source], show_progress())
-            lines.append(f"Wrote {target}, with {counted(len(titles[source]), 'duplicate page')}.")
-    return lines
-
-
-def _write_cleaned(found: Duplicates, deleted: set[Page], targets: Targets) -> list[str]:
-    from textsim.pdf.rewrite import write_without
-
-    lines = []
-    for source, target in targets.items():
-        numbers = {number for number in range(1, source.page_count + 1) if Page(source, number) in deleted}
-        if len(numbers) == source.page_count:
-            lines.append(f"{source.path} would lose every page, so {target} was not written.")
-            continue
-        target.parent.mkdir(exist_ok=True)
-        write_without(source, target, numbers, kept_twins(found, source, numbers), show_progress())
-        kept = counted(source.page_count - len(numbers), "page")
-        lines.append(f"Wrote {target}: {kept} kept, {len(numbers):,} deleted.")
     return lines
 
 

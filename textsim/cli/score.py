@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from textsim._columns import Column
-from textsim.cli import options
+from textsim.cli import options, table_inputs
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.join import added_names
 from textsim.readers.tables import Table, fold
@@ -25,20 +25,20 @@ from textsim.strings.measures import MEASURES, Measure
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", metavar="TABLE", help=options.TABLE_HELP)
+    parser.add_argument("table", metavar="TABLE", help=table_inputs.TABLE_HELP)
     parser.add_argument(
         "--columns", nargs=2, metavar=("A", "B"), help="the columns to compare, if there are more than two"
     )
-    options.add_no_header_option(parser)
+    table_inputs.add_no_header_option(parser)
     options.add_string_options(parser, MEASURES, ignore=())
     options.add_workers_option(parser)
-    options.add_table_options(parser)
+    table_inputs.add_table_options(parser)
     options.add_output_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     output = Output(args, [args.table])
-    table = options.load_table(args, args.table, args.columns or (), header=not args.no_header)
+    table = table_inputs.load_table(args, args.table, args.columns or (), header=not args.no_header)
     left, right = (
         apply_ignore(table.compared(position), args.ignore)
         for position in _compared_positions(table, args.columns)

@@ -17,8 +17,8 @@ from textsim.readers.sources import is_url
 def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     """Their defaults are None, so that a saved corpus can supply what the user leaves open."""
     group = parser.add_argument_group("scoring")
-    group.add_argument("--measure", type=_name, choices=list(MEASURES), help="default: cosine")
-    group.add_argument("--weighting", type=_name, choices=list(WEIGHTINGS), help="default: tfidf")
+    group.add_argument("--measure", type=options.choice, choices=list(MEASURES), help="default: cosine")
+    group.add_argument("--weighting", type=options.choice, choices=list(WEIGHTINGS), help="default: tfidf")
     group.add_argument("--keep-case", action="store_true", help="tell upper from lower case")
     group.add_argument(
         "--keep-numbers",
@@ -31,7 +31,7 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
         help="words to leave out (default: english; none under modified_cosine)",
     )
     group.add_argument(
-        "--stem", type=_name, metavar="LANGUAGE", help="reduce words to their stems: english, ..."
+        "--stem", type=options.choice, metavar="LANGUAGE", help="reduce words to their stems: english, ..."
     )
     group.add_argument(
         "--char-ngrams",
@@ -39,10 +39,6 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="compare runs of N characters, which forgives typos",
     )
-
-
-def _name(text: str) -> str:
-    return text.lower().replace("-", "_")
 
 
 def new_corpus(args: argparse.Namespace, keep_text: bool = False) -> Corpus:

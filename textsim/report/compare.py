@@ -9,7 +9,8 @@ import numpy as np
 
 from textsim._files import AnyPath
 from textsim.documents.texts import Content, as_document, read_content
-from textsim.report.frame import format_score, write_report
+from textsim.report import format_score
+from textsim.report.frame import write_report
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

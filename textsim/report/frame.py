@@ -6,6 +6,7 @@ from typing import BinaryIO
 import jinja2
 
 from textsim._files import AnyPath, atomic_write
+from textsim.report import format_score
 
 
 @cache
@@ -20,11 +21,6 @@ def _environment() -> jinja2.Environment:
     environment.filters["thousands"] = "{:,}".format
     environment.filters["score"] = format_score
     return environment
-
-
-def format_score(score: float) -> str:
-    """Four decimals, of which only a true 1 shows as 1."""
-    return f"{score if score >= 1 else min(score, 0.9999):.4f}"
 
 
 def render(file: BinaryIO, template: str, **values: object) -> None:

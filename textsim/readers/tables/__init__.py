@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Sequence
 
-from textsim._files import AnyPath
 from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.formats import identify
@@ -17,29 +14,9 @@ from textsim.readers.tables.parquet import read_parquet
 from textsim.readers.tables.table import ColumnsNotFound, Table, fold
 from textsim.readers.tables.workbook import read_workbook
 
-__all__ = ["Table", "fold", "parse_table", "read_table"]
+__all__ = ["Table", "fold", "parse_table"]
 
 _READ = "CSV, TSV, JSON Lines, Excel, ODS and Parquet"
-
-
-def read_table(
-    path: AnyPath,
-    columns: Sequence[str] = (),
-    *,
-    header: bool = True,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-) -> Table:
-    """Read a file, or standard input for "-". See `parse_table`."""
-    if path == "-":
-        source = "standard input"
-        data = raw.read_open_file(sys.stdin.buffer, source)
-    else:
-        source, data = os.fsdecode(path), raw.read_bytes(path)
-    return parse_table(
-        data, source, columns, header=header, sheet=sheet, encoding=encoding, separator=separator
-    )
 
 
 def parse_table(

@@ -241,6 +241,7 @@ def test_typed_values_keep_their_spelling():
         ["1.10", '[1e3, {"k": "é"}]', None],
         ["12345678901234567890123", None, "true"],
     ]
+    assert rows_of(parse('{"a": NaN, "b": -Infinity}', "a"))[1:] == [[None, "-Infinity"]]
     table = parse(parquet(a=[2**62 + 1, None], b=[0.5, float("nan")], c=[[1], []]), "a")
     assert rows_of(table)[1:] == [[str(2**62 + 1), "0.5", "[1]"], [None, None, "[]"]]
 

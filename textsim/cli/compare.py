@@ -2,6 +2,7 @@
 
 Text, HTML, PDF, Word, RTF, ODT and MHTML are recognised by their content.
 
+examples:
   textsim compare letters/ https://example.org/draft.html
   textsim compare articles.jsonl --threshold 80%
   textsim compare tickets.csv --text-column body --id-column number

@@ -4,6 +4,7 @@ Methods: add_content(id, content), add_file(id, path), add_url(id, url), remove(
 similarity(id_a, id_b), explain(id_a, id_b), pairs(threshold, k), search(queries, k, threshold),
 groups(threshold).
 
+a request:
   {"jsonrpc": "2.0", "id": 1, "method": "add_content", "params": ["memo", "The kite flies."]}
 """
 

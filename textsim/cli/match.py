@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the lowest score that is a match, as 0.8 or 80%% (default: %(default)s)",
     )
     parser.add_argument(
-        "--top", type=_count_or_all, default=1, metavar="N", help="matches to keep a row, or all (default: 1)"
+        "--top", type=_count_or_all, default=1, metavar="N", help="matches for each row, or all (default: 1)"
     )
     parser.add_argument(
         "--how",

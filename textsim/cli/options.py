@@ -33,7 +33,9 @@ def count(text: str) -> int:
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     """The options that `Output` reads."""
     group = parser.add_argument_group("output")
-    group.add_argument("-o", "--output", metavar="FILE", help="write the result to this file")
+    group.add_argument(
+        "-o", "--output", metavar="FILE", help="write to this file: a new one, or an earlier result"
+    )
     group.add_argument(
         "--format",
         type=str.lower,

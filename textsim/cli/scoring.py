@@ -31,7 +31,10 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
         help="words to leave out (default: english; none under modified_cosine)",
     )
     group.add_argument(
-        "--stem", type=options.choice, metavar="LANGUAGE", help="reduce words to their stems: english, ..."
+        "--stem",
+        type=options.choice,
+        metavar="LANGUAGE",
+        help="reduce words to their stems, in a language such as english",
     )
     group.add_argument(
         "--char-ngrams",

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from textsim._checks import check_count
@@ -26,9 +26,6 @@ _SIGNATURES = {
     "corpus": rb"\x89textsim",
     "report": rb'<!doctype html>\s(?:<[^<>]*>\s){3}<meta name="generator" content="textsim">',
 }
-_SIGNATURE = re.compile(
-    b"|".join(b"(?P<%s>%s)" % (name.encode(), mark) for name, mark in _SIGNATURES.items()), re.DOTALL
-)
 _ZIP_PARTS = {"word": "Word", "xl": "Excel", "ppt": "PowerPoint"}
 _ZIP_MIME_TYPES = {
     b"application/vnd.oasis.opendocument.text": "ODT",
@@ -42,7 +39,7 @@ _OFFICE_STREAMS = {
     "PowerPoint Document": "PowerPoint",
     "Workbook": "Excel",
 }
-_XML_OTHER_THAN_XHTML = re.compile(r"\s*+<\?xml\s(?!.{0,4096}?<html[\s>])", re.IGNORECASE | re.DOTALL)
+_XML_OTHER_THAN_XHTML = r"(?is)\s*+<\?xml\s(?!.{0,4096}?<html[\s>])"
 _WITHOUT_DOCUMENTS = ("gzip", "Parquet", "image", "PostScript", "corpus", "report")
 
 
@@ -69,9 +66,15 @@ class Claim(NamedTuple):
     charset: str | None = None
 
 
+@cache
+def _any_signature() -> re.Pattern[bytes]:
+    marks = (b"(?P<%s>%s)" % (name.encode(), mark) for name, mark in _SIGNATURES.items())
+    return re.compile(b"|".join(marks), re.DOTALL)
+
+
 def signature(head: bytes) -> str:
     """Name what a file's first bytes show it to be; "text" if they show nothing."""
-    match = _SIGNATURE.match(head)
+    match = _any_signature().match(head)
     return (match and match.lastgroup) or "text"
 
 
@@ -117,7 +120,7 @@ def parse_bytes(data: bytes, source: str, options: ReadOptions, claim: Claim) ->
 def _parse_text(data: bytes, source: str, options: ReadOptions, claim: Claim) -> Document:
     format, encoding = options.format, options.encoding
     head = data[: raw.HEAD_BYTES].removeprefix(codecs.BOM_UTF8).decode("latin-1")
-    if format is None and claim.format not in ("text", "html") and _XML_OTHER_THAN_XHTML.match(head):
+    if format is None and claim.format not in ("text", "html") and re.match(_XML_OTHER_THAN_XHTML, head):
         raise _unsupported("XML", source)  # its tags would count as words
     if format is None and (claim.format == "html" or starts_as_html(head)):
         format = "html"

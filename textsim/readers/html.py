@@ -38,12 +38,11 @@ _START = re.compile(
     r"(?>[\s\ufeff]+|<\?xml[^>]*>|<!--.*?-->)*+<(?:!doctype\s|html(?![^\s>]))",
     re.IGNORECASE | re.DOTALL,
 )
-_TAG = re.compile(r"<(?:([a-zA-Z][a-zA-Z0-9]*+)[\s>]|/([a-zA-Z][a-zA-Z0-9]*+)\s*+>)")
+# These are left for `re` to compile when they are needed, which keeps `import textsim` quick.
+_TAG = r"<(?:([a-zA-Z][a-zA-Z0-9]*+)[\s>]|/([a-zA-Z][a-zA-Z0-9]*+)\s*+>)"
 # In XHTML <script/> is a whole element. To an HTML parser it opens one, which swallows the page.
-_XHTML = re.compile(rb"<\?xml|xmlns\s*=\s*.http://www.w3.org/1999/xhtml")
-_SELF_CLOSED = re.compile(
-    rb"<(script|title|style|textarea|iframe|noscript|video|audio|canvas)\b[^<>]*+(?<=/)>"
-)
+_XHTML = rb"<\?xml|xmlns\s*=\s*.http://www.w3.org/1999/xhtml"
+_SELF_CLOSED = rb"<(script|title|style|textarea|iframe|noscript|video|audio|canvas)\b[^<>]*+(?<=/)>"
 
 
 def check_format(format: str | None) -> None:
@@ -64,7 +63,7 @@ def is_html(text: str) -> bool:
     if "</" not in text:
         return False
     opened = set()
-    for tag in _TAG.finditer(text):
+    for tag in re.finditer(_TAG, text):
         opening, closing = tag.groups()
         if closing:
             if closing.lower() in opened:
@@ -86,8 +85,8 @@ def parse_html(markup: str | bytes, charset: str | None = None) -> Document:
     """Read a page. `charset` is the one that a server gave for its bytes."""
     import turbohtml
 
-    if isinstance(markup, bytes) and _XHTML.search(markup, 0, 1024):
-        markup = _SELF_CLOSED.sub(rb"\g<0></\1>", markup)
+    if isinstance(markup, bytes) and re.search(_XHTML, markup[:1024]):
+        markup = re.sub(_SELF_CLOSED, rb"\g<0></\1>", markup)
     try:
         page = turbohtml.parse(
             markup, encoding=charset, detect_encoding=True, positions=False, scripting=True

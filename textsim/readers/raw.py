@@ -6,7 +6,6 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import BinaryIO, cast
 
 from textsim.errors import InputError, MissingFileError
@@ -46,7 +45,8 @@ def open_file(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
     except FileNotFoundError:
         raise MissingFileError(source, "no such file") from None
     except OSError as error:
-        cause = "is a folder, not a file" if Path(source).is_dir() else error.strerror or str(error)
+        is_folder = os.path.isdir(source)  # noqa: PTH112  (pathlib would slow `import textsim`)
+        cause = "is a folder, not a file" if is_folder else error.strerror or str(error)
         raise InputError(source, cause[0].lower() + cause[1:]) from error
 
 

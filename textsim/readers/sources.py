@@ -1,13 +1,18 @@
 """Read one document from a path or a URL."""
 
+from __future__ import annotations
+
 import os
 import re
+from typing import TYPE_CHECKING
 
-from textsim._files import AnyPath
 from textsim.errors import InputError
 from textsim.readers import raw
 from textsim.readers.document import Document
 from textsim.readers.formats import Claim, ReadOptions, parse_bytes, refuse_by_head
+
+if TYPE_CHECKING:
+    from textsim._files import AnyPath
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 

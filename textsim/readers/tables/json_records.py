@@ -18,9 +18,10 @@ _JSON_START = re.compile(r'\s*+(?:(?://|#).*+\s*+)*+(?:(?:\[\s*)?\{\s*["}]|\[\s*
 _BATCH_RECORDS = 256
 _SPACE = re.compile(r"\s*")
 _COMMA = re.compile(r"\s*(?:,\s*|(?=\]))")
+_INFINITIES = {name: name for name in ("Infinity", "-Infinity")}  # not JSON, so strings; NaN is a null
 # Numbers keep their spelling, as bytes: 1.10 stays 1.10, and a 30-digit id loses nothing.
 _DECODER = json.JSONDecoder(
-    parse_int=str.encode, parse_float=str.encode, parse_constant=lambda _: None, strict=False
+    parse_int=str.encode, parse_float=str.encode, parse_constant=_INFINITIES.get, strict=False
 )
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 

@@ -1,6 +1,9 @@
 """Zeroed, aligned arrays that are all freed together. An arena starts as zeros itself."""
 
-from libc.stdlib cimport calloc, free
+from libc.stdlib cimport free
+
+from textsim._kernels.memory cimport zeroed
+from textsim._kernels.signals cimport allow_interrupt
 
 
 cdef extern from * nogil:
@@ -28,14 +31,21 @@ cdef struct Arena:
 
 
 cdef inline void* allocate(Arena* arena, Py_ssize_t size) except NULL nogil:
-    cdef char* start = <char*>calloc(size + 2 * ALIGNMENT, 1)
-    if start == NULL:
-        with gil:
-            raise MemoryError
+    cdef char* start = <char*>zeroed(size + 2 * ALIGNMENT, 1)
     prefer_huge_pages(start, size)
     (<void**>start)[0] = arena.newest
     arena.newest = start
     return start + ALIGNMENT - <size_t>start % ALIGNMENT
+
+
+cdef inline void* allocate_mapped(Arena* arena, Py_ssize_t size) except NULL nogil:
+    """For an array filled in no order, whose first few writes would fault in every page, deaf to Ctrl-C."""
+    cdef char* start = <char*>allocate(arena, size)
+    cdef Py_ssize_t page
+    for page in range(size // 4096):
+        allow_interrupt(page)
+        start[page * 4096] = 0
+    return start
 
 
 cdef inline void release(Arena* arena) noexcept nogil:

@@ -7,7 +7,7 @@ frequencies, so a graph stays true of its documents while others are added.
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from textsim._kernels.arena cimport Arena, allocate
+from textsim._kernels.arena cimport Arena, allocate, allocate_mapped
 from textsim._kernels.sentences cimport LONE, Row, fifth_root, mark_weight
 from textsim._kernels.signals cimport allow_interrupt
 from textsim._kernels.vectors cimport Vectors
@@ -239,17 +239,17 @@ cdef inline int build_graph(
     cdef int64_t* by_source = <int64_t*>allocate(spare, nodes * sizeof(int64_t))
     cdef int64_t* by_target = <int64_t*>allocate(spare, nodes * sizeof(int64_t))
     cdef int64_t pairs = count_pairs(documents, by_source, by_target)
-    cdef Occurrence* occurrences = <Occurrence*>allocate(spare, pairs * sizeof(Occurrence))
+    cdef Occurrence* occurrences = <Occurrence*>allocate_mapped(spare, pairs * sizeof(Occurrence))
     cdef Common common
     graph.count, graph.term_count = count, nodes - 1
     graph.common_size, graph.dense_size = common_size, count // 6
     graph.terms.starts = <int64_t*>allocate(arena, nodes * sizeof(int64_t))
-    graph.terms.listings = <Listing*>allocate(arena, documents.words.offsets[count] * sizeof(Listing))
+    graph.terms.listings = <Listing*>allocate_mapped(arena, documents.words.offsets[count] * sizeof(Listing))
     graph.edges.starts = <int64_t*>allocate(arena, (pairs + 1) * sizeof(int64_t))
-    graph.edges.listings = <Listing*>allocate(arena, pairs * sizeof(Listing))
+    graph.edges.listings = <Listing*>allocate_mapped(arena, pairs * sizeof(Listing))
     graph.first_edges = <int64_t*>allocate(arena, (nodes + 1) * sizeof(int64_t))
     graph.has_common_edge = <uint8_t*>allocate(arena, nodes)
-    graph.targets = <int32_t*>allocate(arena, pairs * sizeof(int32_t))
+    graph.targets = <int32_t*>allocate_mapped(arena, pairs * sizeof(int32_t))
     graph.common_earnings = <float*>allocate(arena, padded(count) * sizeof(float))
     graph.common_gains = <float*>allocate(arena, padded(count) * sizeof(float))
     list_terms(graph, &documents.words)

@@ -6,7 +6,7 @@ A term that many documents have is a dense column; any other is a list of postin
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
 
-from textsim._kernels.arena cimport Arena, allocate
+from textsim._kernels.arena cimport Arena, allocate, allocate_mapped
 from textsim._kernels.signals cimport ENTRIES, allow_interrupt
 from textsim._kernels.vectors cimport Vectors, unit_scale, weight
 
@@ -76,6 +76,6 @@ cdef inline double invert(Postings* index, Arena* arena, const Vectors* rows) ex
     index.tile = min(2048 if index.column_count else 32768, (rows.count + 64) // 64 * 64)
     cdef Py_ssize_t padded = (rows.count + index.tile - 1) // index.tile * index.tile
     index.columns = <uint32_t*>allocate(arena, padded * index.column_count * 2)
-    index.lists = <Posting*>allocate(arena, (end + 1) * sizeof(Posting))
+    index.lists = <Posting*>allocate_mapped(arena, (end + 1) * sizeof(Posting))
     fill_postings(index, rows)
     return 200 + rows.count / 8.0 + in_columns / 20 + 2 * listed / max(rows.count, 1)

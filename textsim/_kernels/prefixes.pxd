@@ -10,7 +10,7 @@ from libc.math cimport sqrtf
 from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
-from textsim._kernels.arena cimport Arena, allocate
+from textsim._kernels.arena cimport Arena, allocate, allocate_mapped
 from textsim._kernels.candidates cimport Query, Search, consider
 from textsim._kernels.memory cimport reserve
 from textsim._kernels.signals cimport ENTRIES, allow_interrupt
@@ -108,7 +108,7 @@ cdef inline double list_prefixes(
         allow_interrupt(i)
         add_prefix(entries, index.sketches + i * SKETCH_BYTES, index, rows, i)
 
-    cdef RareEntry* by_reach = <RareEntry*>allocate(temporary, entries.count * sizeof(RareEntry))
+    cdef RareEntry* by_reach = <RareEntry*>allocate_mapped(temporary, entries.count * sizeof(RareEntry))
     memset(reach_starts, 0, sizeof(reach_starts))
     for i in range(entries.count):
         allow_interrupt(i, ENTRIES)
@@ -126,7 +126,7 @@ cdef inline double list_prefixes(
         if size:  # empty lists share the first end mark
             end += size + 1
             index.starts[i], pairs = end, pairs + <double>size * size
-    index.lists = <RarePosting*>allocate(arena, (end + 1) * sizeof(RarePosting))
+    index.lists = <RarePosting*>allocate_mapped(arena, (end + 1) * sizeof(RarePosting))
     for i in range(entries.count):
         allow_interrupt(i, ENTRIES)
         index.starts[by_reach[i].term] -= 1

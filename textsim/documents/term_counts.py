@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from textsim.documents.texts import Texts
 
 
-MOST_PHRASE_TERMS = 1 << 24  # in one text; comparing by phrases takes some 120 bytes for each
+MOST_PHRASE_TERMS = 1 << 24  # in one text; comparing by phrases takes some 200 bytes for each
 
 
 class Indexed(NamedTuple):

@@ -33,17 +33,10 @@ def as_column(values: object, name: str = "texts") -> Column:
     return kernels.column.from_objects(source, missing_check(name))
 
 
-def as_source(values: Any, name: str) -> Source:
+def as_source(values: object, name: str) -> Source:
     """Return `values` in a form that has a length and that `read_part` takes."""
-    kind: type = type(values)
-    if kind is list or kind is tuple or kind is Column:
-        return values  # type: ignore[no-any-return]
-    if kind is np.ndarray and values.ndim == 1:
-        return values.tolist()  # type: ignore[no-any-return]
-    if _is_from_pandas(kind):
-        return _from_pandas(values, name)
-    column = kernels.column.from_arrow(values)
-    return _as_objects(values, name) if column is None else column
+    source = _READERS[type(values)](values)
+    return _as_objects(values, name) if source is None else source
 
 
 def read_part(source: Source, name: str, start: int, stop: int) -> Column:
@@ -99,12 +92,20 @@ def _check_shape(values: object, name: str) -> None:
         raise TypeError(f"{name} must be one column of strings, not a {kind} of shape {shape}")
 
 
-@lru_cache(maxsize=64)
-def _is_from_pandas(kind: type) -> bool:
-    return any(base.__module__.partition(".")[0] == "pandas" for base in kind.__mro__)
+class _Readers(dict[type, Callable[[Any], Source | None]]):
+    """The quick way to read each type of column. It gives None for a value that must go the general way."""
+
+    def __missing__(self, kind: type) -> Callable[[Any], Source | None]:
+        is_pandas = any(base.__module__.partition(".")[0] == "pandas" for base in kind.__mro__)
+        self[kind] = _from_pandas if is_pandas else kernels.column.from_arrow
+        return self[kind]
 
 
-def _from_pandas(values: Any, name: str) -> Source:
+_READERS = _Readers(dict.fromkeys([list, tuple, Column], lambda values: values))
+_READERS[np.ndarray] = lambda values: values.tolist() if values.ndim == 1 else None
+
+
+def _from_pandas(values: Any) -> Source | None:
     """Read the storage of a pandas column, whose own Arrow export converts and may fail."""
     if getattr(values, "dtype", None) is _OBJECTS:
         return values.tolist()  # type: ignore[no-any-return]
@@ -112,10 +113,10 @@ def _from_pandas(values: Any, name: str) -> Source:
     if isinstance(values, (pandas.Series, pandas.Index)):
         values = values.array
     if isinstance(values, pandas.arrays.ArrowExtensionArray):
-        return as_source(values.__arrow_array__(), name)
+        return kernels.column.from_arrow(values.__arrow_array__())
     if isinstance(values, pandas.api.extensions.ExtensionArray):
-        values = np.asarray(values, dtype=object)
-    return _as_objects(values, name)
+        return np.asarray(values, dtype=object).tolist()  # type: ignore[no-any-return]
+    return None
 
 
 def _as_objects(values: Any, name: str) -> Source:

@@ -7,7 +7,7 @@ import pytest
 
 from textsim._columns import as_column
 from textsim.strings import ignore as ignore_module
-from textsim.strings.ignore import IGNORABLE, _may_compose, _Rules, apply_ignore, check_ignore
+from textsim.strings.ignore import IGNORABLE, _Rules, apply_ignore, check_ignore
 
 EVERY_CHOICE = [names for size in range(1, 6) for names in combinations(IGNORABLE, size)]
 
@@ -94,7 +94,17 @@ def test_kernel_agrees_with_the_definition(names, monkeypatch):
 
 @pytest.mark.compiled
 def test_every_character_that_composes_is_known():
+    texts = []
     for character in map(chr, range(sys.maxunicode + 1)):
         parts = unicodedata.normalize("NFD", character)
-        if len(parts) > 1 and unicodedata.is_normalized("NFC", character):
-            assert all(map(_may_compose, parts[1:])), ascii(character)
+        for cut in range(1, len(parts)):
+            texts.append(
+                unicodedata.normalize("NFC", parts[:cut]) + unicodedata.normalize("NFC", parts[cut:])
+            )
+    assert cleaned(texts, "spacing") == [defined(text, ("spacing",)) for text in texts]
+
+
+@pytest.mark.parametrize("names", EVERY_CHOICE, ids="+".join)
+def test_every_ascii_character(names):
+    texts = [f"{c}a{c}{c} B{c}" for c in map(chr, range(128))]
+    assert cleaned(texts, names) == [defined(text, names) for text in texts]

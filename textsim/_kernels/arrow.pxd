@@ -55,10 +55,15 @@ cdef struct Layout:
     char keys  # the integer type of a dictionary's keys, or 0
 
 
+cdef inline bint has_nulls(const ArrowArray* array) noexcept nogil:
+    """Also true if the exporter has not counted them."""
+    return array.buffers[0] != NULL and array.null_count != 0
+
+
 cdef inline bint is_null(const ArrowArray* array, int64_t row) noexcept nogil:
     cdef const uint8_t* valid = <const uint8_t*>array.buffers[0]
     row += array.offset
-    return valid != NULL and array.null_count != 0 and not valid[row >> 3] >> (row & 7) & 1
+    return has_nulls(array) and not valid[row >> 3] >> (row & 7) & 1
 
 
 cdef inline int64_t key_at(const ArrowArray* array, char keys, int64_t row) noexcept nogil:
@@ -98,11 +103,11 @@ cdef inline void read_strings(
 ) noexcept nogil:
     cdef const int32_t* narrow = <const int32_t*>array.buffers[1] + array.offset + start
     cdef const int64_t* wide
-    cdef bint has_nulls = array.buffers[0] != NULL and array.null_count != 0
+    cdef bint any_null = has_nulls(array)
     cdef int64_t i
     if strings == b"v":
         for i in range(count):
-            if not (has_nulls and is_null(array, start + i)):  # a null's view may hold anything
+            if not (any_null and is_null(array, start + i)):  # a null's view may hold anything
                 read_view(array, start + i, texts + i)
     elif array.buffers[2] == NULL:  # allowed when every string is empty
         for i in range(count):
@@ -114,7 +119,7 @@ cdef inline void read_strings(
         wide = <const int64_t*>array.buffers[1] + array.offset + start
         for i in range(count):
             read_span(array, wide[i], wide[i + 1], texts + i)
-    for i in range(count if has_nulls else 0):
+    for i in range(count if any_null else 0):
         if is_null(array, start + i):
             texts[i] = make_text(NULL, 0, MISSING)
 

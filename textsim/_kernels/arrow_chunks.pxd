@@ -7,7 +7,15 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdlib cimport free
 from libc.string cimport memset, strchr, strcmp
 
-from textsim._kernels.arrow cimport ArrowArray, ArrowArrayStream, ArrowSchema, Layout, is_sound, read_texts
+from textsim._kernels.arrow cimport (
+    ArrowArray,
+    ArrowArrayStream,
+    ArrowSchema,
+    Layout,
+    has_nulls,
+    is_sound,
+    read_texts,
+)
 from textsim._kernels.memory cimport reserve
 from textsim._kernels.text cimport Text
 
@@ -47,6 +55,14 @@ cdef inline Py_ssize_t number_rows(Chunks* chunks) except -1:
         chunks.items[i].start = rows
         rows += chunks.items[i].array.length
     return rows
+
+
+cdef inline bint may_have_nulls(const Chunks* chunks) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(chunks.count):
+        if chunks.items[i].array.length and (chunks.layout.keys or has_nulls(&chunks.items[i].array)):
+            return True
+    return False
 
 
 cdef inline const Chunk* chunk_of(const Chunks* chunks, Py_ssize_t row) noexcept nogil:

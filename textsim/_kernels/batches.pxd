@@ -33,10 +33,10 @@ from textsim._kernels.lanes cimport (
 )
 from textsim._kernels.measures cimport JARO_WINKLER
 from textsim._kernels.memory cimport resize, zeroed
-from textsim._kernels.padded cimport PADDED_SPAN, PADDING, last_are_ascii
-from textsim._kernels.scratch cimport A_POINTS, WIDENED, Buffer, spend
-from textsim._kernels.text cimport LATIN1, MISSING, UTF8, Text, point_at, text_after
-from textsim._kernels.widths cimport fix_widths, widen
+from textsim._kernels.padded cimport PADDED_SPAN, PADDING
+from textsim._kernels.scratch cimport A_POINTS, B_POINTS, WIDENED, Buffer, spend
+from textsim._kernels.text cimport LATIN1, MISSING, UCS2, UTF8, Text, point_at, text_after
+from textsim._kernels.widths cimport fix_width, widen
 
 cdef enum:
     SHORT = 32  # dropping the common ends of strings up to this length costs more than it saves
@@ -172,6 +172,13 @@ cdef inline void copy_last(uint8_t* target, const void* source, Py_ssize_t size)
     memcpy(target + size - PADDING, <const uint8_t*>source + size - PADDING, PADDING)
 
 
+cdef inline void copy_short(uint8_t* target, const void* source, Py_ssize_t length, int width) noexcept nogil:
+    """`copy_text` for up to SHORT characters of one byte or two, with no branch on their number."""
+    copy_last(target, source, length * width)
+    if width == UCS2:
+        copy_last(target, source, min(length * width, <Py_ssize_t>PADDING))
+
+
 cdef inline void copy_text(uint8_t* target, const Text* text, Py_ssize_t suffix) noexcept nogil:
     cdef Py_ssize_t size = text.size * text.kind
     if suffix:
@@ -198,7 +205,8 @@ cdef inline int add_any_pair(Batches* batches, Text* a, Text* b, Py_ssize_t plac
             (<int32_t*>batches.results)[place] = INT32_MAX
         return 0
     if (a.kind | b.kind) & UTF8:
-        fix_widths(a, b, &job.scratch.buffers[A_POINTS])
+        fix_width(job.scratch, a, A_POINTS)
+        fix_width(job.scratch, b, B_POINTS)
     cdef bint may_shrink = max(a.size, b.size) > SHORT and job.measure != JARO_WINKLER and shares_an_end(a, b)
     # Such a pair gains more from dropping its common ends than it would from the lanes.
     if (may_shrink or not job.level) and is_short(a, b):
@@ -231,35 +239,37 @@ cdef inline int add_any_pair(Batches* batches, Text* a, Text* b, Py_ssize_t plac
     return 0
 
 
-cdef inline bint are_short_bytes(const Text* a, const Text* b) noexcept nogil:
-    if <size_t>((a.size - 1) | (b.size - 1)) >= SHORT or not a.padded & b.padded:
+cdef inline bint add_short_pair(
+    Batches* batches, int width, const Text* a, const Text* b, Py_ssize_t place
+) except -1 nogil:
+    """Add padded texts of one width and 1 to SHORT characters, unless their shape has no batch yet."""
+    cdef Py_ssize_t rows = a.size, columns = b.size
+    cdef Batch* batch = known_batch(batches, width, words_for(rows), columns)
+    if batch == NULL:
         return False
-    if a.kind | b.kind == LATIN1:
-        return True
-    return not (a.kind | b.kind) & ~(LATIN1 | UTF8) and (
-        last_are_ascii(<const uint8_t*>a.data + a.size, a.size)
-        & last_are_ascii(<const uint8_t*>b.data + b.size, b.size)
-    )
+    cdef uint8_t* target = pair_in(batch, batch.count)
+    copy_short(target + LANE_ROWS * words_for(rows) * width, b.data, columns, width)
+    copy_short(target, a.data, rows, width)
+    if fill_lane(batch, place, rows, rows, columns):
+        score_batch(batches, batch)
+    return True
 
 
 cdef inline int add_pairs(
     Batches* batches, Text* a, Text* b, Py_ssize_t start, Py_ssize_t stop
 ) except -1 nogil:
     """Score the pairs of these places, now or later. The texts may be changed."""
-    cdef Py_ssize_t place, rows, columns
-    cdef Batch* batch
-    cdef uint8_t* target
+    cdef Py_ssize_t place
+    cdef bint is_added
     for place in range(start, stop):
-        rows, columns = a.size, b.size
-        batch = known_batch(batches, LATIN1, words_for(rows), columns) if are_short_bytes(a, b) else NULL
-        if batch == NULL:
+        is_added = False
+        if <size_t>((a.size - 1) | (b.size - 1)) < SHORT and a.padded & b.padded:
+            if a.kind | b.kind == LATIN1:
+                is_added = add_short_pair(batches, LATIN1, a, b, place)
+            elif a.kind | b.kind == UCS2:
+                is_added = add_short_pair(batches, UCS2, a, b, place)
+        if not is_added:
             add_any_pair(batches, a, b, place)
-        else:
-            target = pair_in(batch, batch.count)
-            copy_last(target + LANE_ROWS * words_for(rows), b.data, columns)
-            copy_last(target, a.data, rows)
-            if fill_lane(batch, place, rows, rows, columns):
-                score_batch(batches, batch)
         a += 1
         b += 1
     return spend(batches.job.scratch, 16 * (stop - start))

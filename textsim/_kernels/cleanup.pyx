@@ -19,6 +19,7 @@ from textsim._kernels.padded cimport PADDING
 from textsim._kernels.scratch cimport STRETCH, Buffer, allow_stop, check_for_stop, free_buffers, room
 from textsim._kernels.text cimport CODE_POINTS, MISSING, UCS2, UCS4, UTF8, Text
 from textsim._kernels.utf8 cimport decode
+from textsim._kernels.widths cimport is_plain
 from textsim._kernels.word_order cimport sort_words
 
 # A table entry: up to four bytes of UTF-8, then fields that start at these bits.
@@ -33,7 +34,8 @@ cdef enum:
     HARD_ENTRY = 1
     ENTRY_BYTES = 4
     ROWS_AT_ONCE = 32
-    HELD_STRETCH = 1 << 18
+    FIRST_ROOM = 1000
+    HELD_STRETCH = 1 << 13  # bytes of easy rows after a hard one
 
 ctypedef fused Unit:
     uint8_t
@@ -62,7 +64,7 @@ cdef class _Cleaned:
     cdef int open(self, Py_ssize_t count) except -1:
         resize(&self.offsets, (count + 1) * sizeof(int64_t) + count // 8 + 1)
         self.valid = <uint8_t*>memset(self.offsets + count + 1, 0xFF, count // 8 + 1)
-        memset(room(&self.data, 512), 0, PADDING)
+        memset(room(&self.data, FIRST_ROOM), 0, PADDING)
         self.offsets[0] = self.used = PADDING
         self.next_check = STRETCH
         return 0
@@ -75,7 +77,8 @@ cdef class _Cleaned:
 
     cdef Column close(self):
         free_buffers(self.spares, 2)
-        resize(&self.data.data, self.used)
+        if self.data.size > FIRST_ROOM + 1:
+            resize(&self.data.data, self.used)
         cdef const uint8_t* valid = self.valid if self.any_missing else NULL
         return utf8_column(self, self.rows, valid, self.offsets, <const uint8_t*>self.data.data)
 
@@ -113,9 +116,27 @@ cdef inline bint _translate(
         check_for_stop(cleaned.check)
 
 
+cdef inline int _translate_ascii(
+    const Text* text, const uint8_t* table, int space, _Cleaned cleaned
+) except -1 nogil:
+    """The same at a third of the cost, as each of these becomes one byte whatever its neighbours."""
+    cdef const uint8_t* data = <const uint8_t*>text.data
+    cdef uint8_t* out = cleaned.room_for(text.size)
+    cdef Py_ssize_t i, size = text.size, used = 0
+    cdef int byte, is_word, was_word = 0
+    for i in range(size):
+        out[used] = byte = table[data[i]]
+        is_word = byte != space
+        used += is_word | was_word
+        was_word = is_word
+    cleaned.used += used
+    return 0
+
+
 @cython.final
 cdef class Cleaner:
     cdef uint64_t* table  # only the pages of the scripts in use are ever touched
+    cdef uint8_t ascii[128]
     cdef object clean_characters, describe
     cdef bint splits, sorts
 
@@ -123,6 +144,9 @@ cdef class Cleaner:
         self.table = <uint64_t*>zeroed(CODE_POINTS, sizeof(uint64_t))
         self.clean_characters, self.describe = clean_characters, describe
         self.splits, self.sorts = split_words or sort_words, sort_words
+        for point in range(128):
+            cleaned = describe(chr(point))[0]
+            self.ascii[point] = ord(" " if self.splits and cleaned.isspace() else cleaned)
 
     def __dealloc__(self):
         free(self.table)
@@ -136,9 +160,10 @@ cdef class Cleaner:
             with nogil:
                 self.add_easy_rows(column, cleaned, PY_SSIZE_T_MAX)
             # Hard rows tend to come together, and to take the GIL back for each would be slow.
-            enough = cleaned.progress() + HELD_STRETCH
+            enough = PY_SSIZE_T_MAX
             while cleaned.rows < column.count and cleaned.progress() < enough:
                 self.add_hard_row(column, cleaned)
+                enough = cleaned.progress() + HELD_STRETCH
                 self.add_easy_rows(column, cleaned, enough)
         return cleaned.close()
 
@@ -162,6 +187,8 @@ cdef class Cleaner:
             is_easy = _translate(<const uint32_t*>text.data, text.size, False, self.table, cleaned)
         elif text.kind == UCS2:
             is_easy = _translate(<const uint16_t*>text.data, text.size, False, self.table, cleaned)
+        elif text.size <= STRETCH and is_plain(text):
+            _translate_ascii(text, self.ascii, ord(" ") if self.splits else -1, cleaned)
         else:
             is_easy = _translate(<const uint8_t*>text.data, text.size, text.kind == UTF8, self.table, cleaned)
         if is_easy:

@@ -10,13 +10,14 @@ from cpython.object cimport PyObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
-from cpython.unicode cimport PyUnicode_DecodeASCII, PyUnicode_FromKindAndData
+from cpython.unicode cimport PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from textsim._kernels.arrow cimport ArrowArray, Layout
 from textsim._kernels.arrow_chunks cimport (
     Chunks,
     add_chunk,
+    may_have_nulls,
     number_rows,
     read_rows,
     release_chunks,
@@ -32,7 +33,6 @@ from textsim._kernels.text cimport (
     code_points,
     compact_text,
     follows_header,
-    is_ascii,
     is_unicode,
     make_ready,
     make_text,
@@ -83,8 +83,10 @@ cdef inline Text _string_text(PyObject* string) noexcept nogil:
 
 
 cdef str _from_utf8(Text text):
-    if is_ascii(<const uint8_t*>text.data, text.size):
-        return PyUnicode_DecodeASCII(<char*>text.data, text.size, NULL)
+    try:
+        return PyUnicode_DecodeUTF8(<char*>text.data, text.size, b"surrogatepass")
+    except UnicodeDecodeError:
+        pass  # Python would replace stray bytes by another rule
     cdef uint32_t* points = <uint32_t*>PyMem_Malloc(4 * text.size)
     if points == NULL:
         raise MemoryError()
@@ -161,7 +163,10 @@ cdef class Column:
 
     def has_missing(self):
         cdef Py_ssize_t i
-        if self.strings != NULL and self.positions == NULL:
+        if self.chunks != NULL:
+            if not may_have_nulls(self.chunks):
+                return False
+        elif self.positions == NULL:
             for i in range(self.count):
                 if self.strings[i] == NULL:
                     return True
@@ -274,10 +279,10 @@ def from_objects(items, check_missing, Py_ssize_t start=0, Py_ssize_t stop=PY_SS
 
 def from_arrow(source):
     cdef _Arrays arrays = _Arrays.__new__(_Arrays)
-    if hasattr(source, "__arrow_c_stream__"):
-        return arrays.column() if take_stream(&arrays.chunks, source.__arrow_c_stream__()) else None
-    if hasattr(source, "__arrow_c_array__"):
-        schema, array = source.__arrow_c_array__()
+    if (export := getattr(source, "__arrow_c_stream__", None)) is not None:
+        return arrays.column() if take_stream(&arrays.chunks, export()) else None
+    if (export := getattr(source, "__arrow_c_array__", None)) is not None:
+        schema, array = export()
         return arrays.column() if take_array(&arrays.chunks, schema, array) else None
     return None
 

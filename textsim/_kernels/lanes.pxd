@@ -6,9 +6,9 @@ from textsim._kernels.compared cimport are_short, compare_short
 from textsim._kernels.jaro cimport jaro_winkler, short_jaro_winkler
 from textsim._kernels.measures cimport JARO_WINKLER, similarity
 from textsim._kernels.scorers cimport distance
-from textsim._kernels.scratch cimport A_POINTS, Buffer, Scratch, aligned_room, spend
+from textsim._kernels.scratch cimport A_POINTS, B_POINTS, Buffer, Scratch, aligned_room, spend
 from textsim._kernels.text cimport UTF8, Text
-from textsim._kernels.widths cimport fix_widths
+from textsim._kernels.widths cimport fix_width
 
 
 cdef extern from "lanes.h" nogil:
@@ -136,7 +136,8 @@ cdef inline int score_alone(
     cdef Py_ssize_t found
     cdef Text a = left[0], b = right[0]
     if (a.kind | b.kind) & UTF8:
-        fix_widths(&a, &b, &job.scratch.buffers[A_POINTS])
+        fix_width(job.scratch, &a, A_POINTS)
+        fix_width(job.scratch, &b, B_POINTS)
     if job.measure == JARO_WINKLER:
         (<double*>results)[at] = jaro_winkler(job.scratch, a, b)
     else:

@@ -24,6 +24,7 @@ from textsim._kernels.scratch cimport (
     USES,
     Buffer,
     Scratch,
+    free_buffers,
     free_scratch,
     new_scratch,
     room,
@@ -32,6 +33,7 @@ from textsim._kernels.scratch cimport (
 )
 from textsim._kernels.simd cimport SIMD_SCALAR
 from textsim._kernels.text cimport MISSING, Text, length_up_to
+from textsim._kernels.widths cimport fix_short_widths
 
 import numpy as np
 
@@ -43,13 +45,18 @@ cdef enum:
     MOST_IDLE = 16
     MOST_IDLE_BYTES = 1 << 22
 
+cdef enum:
+    LEFT_POINTS
+    RIGHT_POINTS
+    SORTING
+    OWN_BUFFERS
+
 
 @cython.final
 cdef class _Array:
     """A NumPy array of any type."""
 
     cdef Py_buffer view
-    cdef Py_UCS4 kind
 
     def __dealloc__(self):
         PyBuffer_Release(&self.view)
@@ -58,7 +65,6 @@ cdef class _Array:
 cdef _Array _array(array, int dimensions, int flags):
     cdef _Array made = _Array.__new__(_Array)
     PyObject_GetBuffer(array, &made.view, flags)
-    made.kind = array.dtype.kind
     if made.view.ndim != dimensions:
         raise ValueError(f"expected an array of {dimensions} dimensions")
     return made
@@ -70,7 +76,7 @@ cdef class _Workspace:
 
     cdef Scratch* scratch
     cdef Matrix* matrix
-    cdef Buffer sorting
+    cdef Buffer buffers[OWN_BUFFERS]
 
     def __cinit__(self):
         self.scratch = new_scratch()
@@ -78,7 +84,7 @@ cdef class _Workspace:
     def __dealloc__(self):
         free_scratch(self.scratch)
         free_matrix(self.matrix)
-        free(self.sorting.data)
+        free_buffers(self.buffers, OWN_BUFFERS)
 
     cdef Job job(self, int measure, bint similarity, check) except *:
         if not 0 <= measure <= JARO_WINKLER or measure == JARO_WINKLER and not similarity:
@@ -89,7 +95,7 @@ cdef class _Workspace:
 
     cdef int give_back(self) except -1:
         """Only after success: a failure may leave tables that should be zero half set."""
-        cdef Py_ssize_t size = size_of(self.scratch.buffers, USES) + self.sorting.size
+        cdef Py_ssize_t size = size_of(self.scratch.buffers, USES) + size_of(self.buffers, OWN_BUFFERS)
         if self.matrix != NULL:
             size += size_of(self.matrix.rows.buffers, ROW_BUFFERS) + self.matrix.tile.buffer.size
         if size <= MOST_IDLE_BYTES and len(_idle) < MOST_IDLE:
@@ -104,25 +110,30 @@ cdef _Workspace _borrow():
     return _idle.pop() if _idle else _Workspace.__new__(_Workspace)
 
 
-cdef inline void _read(Column column, Py_ssize_t start, Py_ssize_t count, Text* texts) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef Text only
-    if column.count == 1:
-        only = column.text(0)
-        for i in range(count):
-            texts[i] = only
-    else:
-        column.texts(start, count, texts)
+cdef inline int _read(
+    Column column, Py_ssize_t start, Py_ssize_t count, Text* texts, Buffer* buffer
+) except -1 nogil:
+    """A column of one row stands for every row."""
+    cdef Py_ssize_t i, distinct = 1 if column.count == 1 else count
+    column.texts(0 if column.count == 1 else start, distinct, texts)
+    if column.strings == NULL:
+        fix_short_widths(texts, distinct, buffer)
+    for i in range(distinct, count):
+        texts[i] = texts[0]
+    return 0
 
 
 cdef double _mean_size(Column column) noexcept:
+    cdef Text texts[SAMPLES]
     cdef Py_ssize_t i, samples = min(column.count, <Py_ssize_t>SAMPLES), total = 0
-    if not samples:
-        return 0
-    cdef Py_ssize_t step = column.count // samples
+    if samples == column.count:
+        column.texts(0, samples, texts)
+    else:
+        for i in range(samples):
+            texts[i] = column.text(column.count // SAMPLES * i)
     for i in range(samples):
-        total += column.text(step * i).size
-    return <double>total / samples
+        total += texts[i].size
+    return <double>total / max(samples, 1)
 
 
 def pair_cost(Column left not None, Column right not None):
@@ -173,9 +184,9 @@ def rows_by_length(Column column not None, Py_ssize_t run):
 
 def score_pairs(int measure, Column left not None, Column right not None, out, check):
     cdef _Array results = _array(out, 1, PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE)
-    cdef bint similarity = results.kind == "f"
+    cdef bint similarity = results.view.itemsize == 8
     cdef Py_ssize_t total = results.view.shape[0], start = 0, count
-    if results.view.itemsize != (8 if similarity else 4) or results.kind not in "if":
+    if results.view.itemsize not in (4, 8):
         raise ValueError("the results must be int32 or float64")
     if left.count not in (1, total) or right.count not in (1, total):
         raise ValueError("the columns and the results differ in length")
@@ -191,8 +202,8 @@ def score_pairs(int measure, Column left not None, Column right not None, out, c
         with nogil:
             while start < total:
                 count = min(total - start, <Py_ssize_t>TEXTS_AT_ONCE)
-                _read(left, start, count, lefts)
-                _read(right, start, count, rights)
+                _read(left, start, count, lefts, &space.buffers[LEFT_POINTS])
+                _read(right, start, count, rights, &space.buffers[RIGHT_POINTS])
                 add_pairs(&batches, lefts, rights, start, start + count)
                 start += count
             score_rest(&batches)
@@ -215,7 +226,8 @@ def score_matrix(
 ):
     cdef _Array array = _array(out, 2, PyBUF_STRIDES | PyBUF_WRITABLE), positions
     cdef Py_buffer* view = &array.view
-    if not (view.itemsize in (4, 8) if array.kind == "f" else array.kind in "iu" and not similarity):
+    cdef Py_UCS4 kind = out.dtype.kind
+    if not (view.itemsize in (4, 8) if kind == "f" else kind in "iu" and not similarity):
         raise ValueError("the results cannot be of that type")
     if view.shape[0] != left.count or view.shape[1] != right.count or not 0 <= start <= stop <= right.count:
         raise ValueError("the columns and the results differ in length")
@@ -223,7 +235,7 @@ def score_matrix(
     cdef int64_t* places
     cdef Py_ssize_t count
     if rows is None:
-        places = <int64_t*>room(&space.sorting, left.count * (sizeof(int64_t) + sizeof(uint16_t)))
+        places = <int64_t*>room(&space.buffers[SORTING], left.count * (sizeof(int64_t) + sizeof(uint16_t)))
         count = _sort_rows(left, SORTED_RUN, <uint16_t*>(places + left.count), places)
     else:
         positions = _checked_rows(rows, left.count)
@@ -233,7 +245,7 @@ def score_matrix(
     cdef Matrix* matrix = space.matrix
     matrix.job = space.job(measure, similarity, check)
     matrix.results = Results(
-        <char*>view.buf, view.strides[0], view.strides[1], view.itemsize, array.kind == "f", 0
+        <char*>view.buf, view.strides[0], view.strides[1], view.itemsize, kind == "f", 0
     )
     with nogil:
         fill_matrix(matrix, left, places, count, right, start, stop)
@@ -244,7 +256,7 @@ def score_matrix(
 cdef _Array _checked_rows(rows, Py_ssize_t count):
     cdef _Array positions = _array(rows, 1, PyBUF_C_CONTIGUOUS)
     cdef Py_ssize_t i
-    if positions.kind != "i" or positions.view.itemsize != 8:
+    if positions.view.itemsize != 8:
         raise ValueError("expected int64 rows")
     for i in range(positions.view.shape[0]):
         if not 0 <= (<const int64_t*>positions.view.buf)[i] < count:

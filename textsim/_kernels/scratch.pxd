@@ -26,7 +26,7 @@ cdef enum:
 # What each buffer is for.
 cdef enum:
     A_POINTS
-    B_POINTS  # follows A_POINTS
+    B_POINTS
     WIDENED
     A_SYMBOLS
     B_SYMBOLS

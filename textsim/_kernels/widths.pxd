@@ -1,12 +1,20 @@
 """Gives texts a fixed width, and two texts the same one. Invariant: a padded text stays padded."""
 
 from libc.stdint cimport uint8_t, uint32_t
-from libc.string cimport memmove
+from libc.string cimport memcpy, memmove
 
-from textsim._kernels.padded cimport PADDED_SPAN, PADDING, last_are_ascii, widen_bytes_padded, widen_padded
-from textsim._kernels.scratch cimport Buffer, room, simd_level
+from textsim._kernels.padded cimport (
+    PADDED_SPAN,
+    PADDING,
+    USES_PADDING,
+    last_are_ascii,
+    widen_bytes_padded,
+    widen_padded,
+)
+from textsim._kernels.scratch cimport STRETCH, Buffer, Scratch, allow_stop, room, simd_level
 from textsim._kernels.simd cimport SIMD_256
 from textsim._kernels.text cimport LATIN1, UCS2, UCS4, UTF8, Text, code_points, is_ascii, text_after
+from textsim._kernels.utf8 cimport decode
 
 
 cdef extern from "padded_utf8.h" nogil:
@@ -27,33 +35,54 @@ cdef inline bint is_plain(const Text* text) noexcept nogil:
     return is_ascii(data, text.size)
 
 
-cdef inline int decode_into(Text* text, Buffer* buffer) except -1 nogil:
-    cdef uint8_t* points = <uint8_t*>room(buffer, PADDING + 4 * (text.size + DECODING_MARGIN)) + PADDING
+cdef inline void decode_to(Text* text, uint8_t* points) noexcept nogil:
+    """Needs room for ``text.size + DECODING_MARGIN`` code points, after PADDING bytes."""
     cdef Py_ssize_t length = -1
     cdef int width
     if text.padded and simd_level() == SIMD_256:
         length = decode_padded(<const uint8_t*>text.data, text.size, points, &width)
-    if length >= 0:
-        text.data, text.size, text.kind = points, length, width
-    else:
-        text[0] = text_after(PADDING, points, code_points(text[0], <uint32_t*>points), UCS4)
+    if length < 0:
+        length, width = code_points(text[0], <uint32_t*>points), UCS4
+    text.data, text.size, text.kind, text.padded = points, length, width, USES_PADDING != 0
+
+
+cdef inline int fix_width(Scratch* scratch, Text* text, int use) except -1 nogil:
+    """Decode the text, if it is UTF-8, into the buffer for that `use`."""
+    if text.kind != UTF8:
+        return 0
+    if is_plain(text):
+        text.kind = LATIN1
+        return 0
+    cdef Py_ssize_t at = 0, length = 0, size = PADDING + 4 * (text.size + DECODING_MARGIN)
+    cdef uint8_t* points = <uint8_t*>room(&scratch.buffers[use], size) + PADDING
+    if text.size <= STRETCH:
+        decode_to(text, points)
+        return 0
+    while at < text.size:
+        (<uint32_t*>points)[length] = decode(<const uint8_t*>text.data, text.size, &at)
+        allow_stop(scratch.check, length)
+        length += 1
+    text[0] = text_after(PADDING, points, length, UCS4)
     return 0
 
 
-cdef inline int fix_widths(Text* a, Text* b, Buffer* buffers) except -1 nogil:
-    """Decode what is UTF-8, into two buffers if need be."""
-    if a.kind == UTF8 and b.kind == UTF8:
-        if is_plain(a) and is_plain(b):
-            a.kind = b.kind = LATIN1
-            return 0
-        decode_into(a, buffers)
-        return decode_into(b, buffers + 1)
-    if b.kind == UTF8:
-        a = b
-    if a.kind == UTF8:
-        if not is_plain(a):
-            return decode_into(a, buffers)
-        a.kind = LATIN1
+cdef inline int fix_short_widths(Text* texts, Py_ssize_t count, Buffer* buffer) except -1 nogil:
+    """Make all short UTF-8 texts padded and of fixed width. In a loop of their own, decodings overlap."""
+    cdef uint8_t* out = <uint8_t*>room(buffer, PADDING + 5 * (count * PADDED_SPAN + DECODING_MARGIN)) + PADDING
+    cdef Text* text
+    cdef Py_ssize_t i
+    for i in range(count):
+        text = texts + i
+        if text.kind != UTF8 or text.size > PADDED_SPAN:
+            continue
+        if not text.padded:
+            text[0] = text_after(PADDING, memcpy(out, text.data, text.size), text.size, UTF8)
+            out += PADDED_SPAN
+        if is_plain(text):
+            text.kind = LATIN1
+        else:
+            decode_to(text, out)
+            out += text.size * text.kind + 3 & -4
     return 0
 
 

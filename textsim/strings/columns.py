@@ -12,6 +12,7 @@ from textsim._columns import Column, Source, as_source, missing_check, read_part
 from textsim._parallel import worker_count
 from textsim.strings.blocks import BLOCK_SECONDS, Check, run_blocks
 from textsim.strings.ignore import Ignore
+from textsim.strings.matrices import score_matrix
 from textsim.strings.options import Options, read_options
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ _PAIR_SECONDS = 2e-8  # what a row costs beyond its scoring
 _FEW_ROWS = 4096  # are read at once
 _BATCHED_ROWS = 20_000  # fill the kernel's batches, even if their lengths vary
 _SAMPLES = 32
+_FEWEST_IN_A_MATRIX = 48
+_LONG_STRING = 64
 _CHECK_LEFT, _CHECK_RIGHT = missing_check("left"), missing_check("right")
 
 
@@ -63,6 +66,8 @@ def _score_rows(left: object, right: object, options: Options, progress: bool) -
     total = len(rights if one_left else lefts)
     if total != len(rights) and not one_right:
         raise ValueError(f"left has {total:,} rows and right has {len(rights):,}; they must have as many")
+    if one_left != one_right and _suits_a_matrix(left if one_left else right, total):
+        return score_matrix(lefts, rights, options, progress).ravel()
     result = np.empty(total, options.dtype)
     cleaner, seconds = options.cleaner, BLOCK_SECONDS
     if total <= _FEW_ROWS:
@@ -78,6 +83,11 @@ def _score_rows(left: object, right: object, options: Options, progress: bool) -
     if missing and not options.similarity:
         return np.ma.MaskedArray(result, result == options.largest, fill_value=options.largest)
     return result
+
+
+def _suits_a_matrix(one: Any, total: int) -> bool:
+    """A matrix prepares the one string only once, which beats all but full batches of short pairs."""
+    return total >= _FEWEST_IN_A_MATRIX and (total <= _FEW_ROWS or len(one) > _LONG_STRING)
 
 
 def _score_in_blocks(

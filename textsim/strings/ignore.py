@@ -10,7 +10,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from textsim._backend import kernels
@@ -24,10 +24,11 @@ IGNORABLE = ("case", "accents", "punctuation", "order", "spacing")
 
 Ignore = str | Iterable[str] | None
 
-# Neighbours that cannot be cleaned one at a time: two marks that NFC may reorder, and a mark on a letter
-# that loses its accents.
+# Neighbours that cannot be cleaned one at a time: two marks that NFC may reorder, a mark on a letter that
+# loses its accents, and two halves that NFC may join.
 _STACKED_MARKS = 1
 _ACCENTED_LETTER = 2
+_HALVES = 4
 
 _PIECE = 1 << 16  # characters that Python cleans in a few milliseconds, during which Ctrl-C has to wait
 
@@ -73,7 +74,7 @@ class _Rules:
         start = 0
         while start < len(text):
             stop = start + _PIECE
-            while stop < len(text) and (_is_mark(text[stop]) or _may_compose(text[stop])):
+            while stop < len(text) and _may_attach(text[stop]):
                 stop += 1
             yield self.clean(text[start:stop])
             start = stop
@@ -81,9 +82,13 @@ class _Rules:
     def describe(self, character: str) -> tuple[str | None, int, int]:
         """What a character becomes (None if that depends on its neighbours), and the kinds of clash that
         it can start and end."""
-        if _may_compose(character) or not unicodedata.is_normalized("NFC", character):
+        if _joins_many(character) or not unicodedata.is_normalized("NFC", character):
             return None, 0, 0
         starts = ends = _STACKED_MARKS if unicodedata.combining(character) else 0
+        first, *others = unicodedata.normalize("NFD", character)
+        first_halves, second_halves = _halves(ord(character) >> 8)
+        starts |= _HALVES if others or first in first_halves else 0
+        ends |= _HALVES if first in second_halves else 0
         cleaned = self.clean(character)
         if "accents" in self.names:
             starts |= _ACCENTED_LETTER if _bare_letter(cleaned[-1]) else 0
@@ -138,18 +143,21 @@ def _bare_letter(character: str) -> str | None:
     return "i" if letter == "ı" else letter
 
 
-def _may_compose(character: str) -> bool:
-    """Whether NFC may join this character to one before it."""
-    if "\u0300" <= character <= "\u036f" or "\u1160" <= character <= "\u11ff":  # accents, Hangul jamo
-        return True
-    # Kirat Rai's signs are letters.
-    is_sign = _is_mark(character) or "\U00016d40" <= character <= "\U00016d7f"
-    return is_sign and character in _second_halves(ord(character) >> 8)
+def _joins_many(character: str) -> bool:
+    """Accents and Hangul jamo, which NFC joins to characters of other blocks."""
+    return "\u0300" <= character <= "\u036f" or "\u1160" <= character <= "\u11ff"
+
+
+def _may_attach(character: str) -> bool:
+    """Whether the character's fate may depend on the one before it."""
+    first = unicodedata.normalize("NFD", character)[0]
+    return _is_mark(character) or _joins_many(character) or first in _halves(ord(character) >> 8)[1]
 
 
 @cache
-def _second_halves(block: int) -> set[str]:
-    """The marks in a block's composed characters. A script's own marks compose only in its own block."""
+def _halves(block: int) -> tuple[set[str], set[str]]:
+    """What a block's composed characters start with, and go on with. A script's signs join only in its block."""
     characters = map(chr, range(block << 8, (block + 1) << 8))
     composed = (character for character in characters if unicodedata.is_normalized("NFC", character))
-    return {mark for character in composed for mark in unicodedata.normalize("NFD", character)[1:]}
+    parts = [each for each in map(partial(unicodedata.normalize, "NFD"), composed) if len(each) > 1]
+    return {each[0] for each in parts}, {sign for each in parts for sign in each[1:]}

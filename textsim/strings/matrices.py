@@ -40,7 +40,7 @@ def distance_matrix(
     A distance that `dtype` cannot hold is a ValueError. If a value is missing the result is a masked array,
     which hides the largest value of `dtype` in its row or column.
     """
-    return _score_matrix(left, right, read_options(False, dtype, measure, ignore, workers), progress)
+    return score_matrix(left, right, read_options(False, dtype, measure, ignore, workers), progress)
 
 
 def similarity_matrix(
@@ -57,10 +57,10 @@ def similarity_matrix(
 
     A missing value has NaN in its row or column. `dtype` is float64 or float32.
     """
-    return _score_matrix(left, right, read_options(True, dtype, measure, ignore, workers), progress)
+    return score_matrix(left, right, read_options(True, dtype, measure, ignore, workers), progress)
 
 
-def _score_matrix(left: object, right: object, options: Options, progress: bool) -> NDArray[Any]:
+def score_matrix(left: object, right: object, options: Options, progress: bool) -> NDArray[Any]:
     cleaner, dtype, similarity = options.cleaner, options.dtype, options.similarity
     source = left if type(left) is list else (left,) if isinstance(left, str) else as_source(left, "left")
     lefts = rights = kernels.column.from_objects(source, _CHECK_LEFT)

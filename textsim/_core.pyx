@@ -6,6 +6,8 @@ The two-string functions are public as they stand, since a Python wrapper would 
 
 from cpython.object cimport PyObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
 
 from textsim._kernels.alignment cimport Edit, align
 from textsim._kernels.compared cimport are_short, compare_short
@@ -13,7 +15,8 @@ from textsim._kernels.edit_tuples cimport make_edits
 from textsim._kernels.ends cimport are_copies, drop_common_ends
 from textsim._kernels.jaro cimport jaro_winkler as score_jaro_winkler
 from textsim._kernels.measures cimport INDEL, LEVENSHTEIN, OSA
-from textsim._kernels.scorers cimport any_distance, distance
+from textsim._kernels.padded cimport PADDING
+from textsim._kernels.scorers cimport FEW_EDITS, any_distance, distance
 from textsim._kernels.scratch cimport SECOND_SPARE, Scratch, free_scratch, new_scratch, room
 from textsim._kernels.simd cimport detect_simd
 from textsim._kernels.text cimport (
@@ -22,6 +25,7 @@ from textsim._kernels.text cimport (
     is_compact,
     is_unicode,
     make_ready,
+    text_after,
     text_of,
     unicode_length,
 )
@@ -41,19 +45,34 @@ SIMD = ("scalar", "128", "256")[detect_simd()]
 cdef enum:
     # Up to this total length a call is too brief to gain from releasing the GIL, or to check for Ctrl-C.
     BRIEF = 2048
-    FEW_EDITS = 128
+    BRIEF_IF_LIMITED = 1 << 16  # the same when only a few edits are looked for
+    BRIEF_EDITS = 128
+    COPIED_BYTES = 1024  # a multiple of four
 
 # Serves brief calls, which hold the GIL throughout and run no Python code.
 cdef Scratch* brief_scratch = new_scratch()
 
 
-cdef inline int read_pair(a, b, Text* a_text, Text* b_text) except -1:
+cdef struct Pair:
+    Text a, b
+    uint8_t copies[2][PADDING + COPIED_BYTES]
+
+
+cdef inline int read_text(string, Text* text, uint8_t* copy) except -1:
+    make_ready(<PyObject*>string)
+    text[0] = text_of(<PyObject*>string)
+    # The characters of a subclass, such as NumPy's, follow no header. A padded copy is scored faster.
+    if not text.padded and text.size * text.kind <= COPIED_BYTES:
+        copy = <uint8_t*>memcpy(copy + <int>PADDING, text.data, text.size * text.kind)
+        text[0] = text_after(PADDING, copy, text.size, text.kind)
+    return 0
+
+
+cdef inline int read_pair(a, b, Pair* pair) except -1:
     if not (is_unicode(<PyObject*>a) and is_unicode(<PyObject*>b)):
         raise TypeError(f"expected two strings, not {type(a).__name__} and {type(b).__name__}")
-    make_ready(<PyObject*>a)
-    make_ready(<PyObject*>b)
-    a_text[0] = text_of(<PyObject*>a)
-    b_text[0] = text_of(<PyObject*>b)
+    read_text(a, &pair.a, pair.copies[0])
+    read_text(b, &pair.b, pair.copies[1])
     brief_scratch.steps = 0
     return 0
 
@@ -78,25 +97,32 @@ cdef Py_ssize_t lengthy_distance(int measure, Text a, Text b, Py_ssize_t limit) 
 cdef inline Py_ssize_t text_distance(int measure, Text* a, Text* b, Py_ssize_t limit) except -1:
     """May drop the texts' common ends."""
     cdef Py_ssize_t found
+    if max(a.size - b.size, b.size - a.size) > limit:
+        return limit + 1
     if are_short(a[0], b[0]):
         found = compare_short(measure, a[0], b[0])
     elif are_copies(a, b):
         found = 0
-    elif a.size + b.size > BRIEF:
+    elif a.size + b.size > (BRIEF_IF_LIMITED if limit <= FEW_EDITS else BRIEF):
         found = lengthy_distance(measure, a[0], b[0], limit)
     else:
         found = any_distance(brief_scratch, measure, a, b, limit)
     return found if found <= limit else limit + 1
 
 
-cdef Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
+cdef Py_ssize_t checked_distance(int measure, a, b, max_distance) except -1:
+    cdef Pair pair
+    read_pair(a, b, &pair)
+    return text_distance(measure, &pair.a, &pair.b, read_limit(max_distance))
+
+
+cdef inline Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
     cdef Text a_text, b_text
     if max_distance is None and is_compact(<PyObject*>a) and is_compact(<PyObject*>b):
         a_text, b_text = compact_text(<PyObject*>a), compact_text(<PyObject*>b)
         if are_short(a_text, b_text):
             return compare_short(measure, a_text, b_text)
-    read_pair(a, b, &a_text, &b_text)
-    return text_distance(measure, &a_text, &b_text, read_limit(max_distance))
+    return checked_distance(measure, a, b, max_distance)
 
 
 def levenshtein(a, b, max_distance=None):
@@ -125,37 +151,37 @@ def distance_similarity(a, b):
 
 def jaro_winkler(a, b):
     """The Jaro-Winkler similarity, from 0 to 1."""
-    cdef Text a_text, b_text
+    cdef Pair pair
     cdef double score
-    read_pair(a, b, &a_text, &b_text)
-    if a_text.size + b_text.size <= BRIEF:
-        return score_jaro_winkler(brief_scratch, a_text, b_text)
-    if are_copies(&a_text, &b_text):
+    read_pair(a, b, &pair)
+    if pair.a.size + pair.b.size <= BRIEF:
+        return score_jaro_winkler(brief_scratch, pair.a, pair.b)
+    if are_copies(&pair.a, &pair.b):
         return 1.0
     cdef Scratch* scratch = new_scratch()
     try:
         with nogil:
-            score = score_jaro_winkler(scratch, a_text, b_text)
+            score = score_jaro_winkler(scratch, pair.a, pair.b)
     finally:
         free_scratch(scratch)
     return score
 
 
 def edit_steps(a, b, type edit_type not None):
-    cdef Text a_text, b_text
-    read_pair(a, b, &a_text, &b_text)
-    cdef Py_ssize_t start = drop_common_ends(&a_text, &b_text)
-    cdef Py_ssize_t count = text_distance(LEVENSHTEIN, &a_text, &b_text, PY_SSIZE_T_MAX)
-    cdef Edit[FEW_EDITS] few
+    cdef Pair pair
+    read_pair(a, b, &pair)
+    cdef Py_ssize_t start = drop_common_ends(&pair.a, &pair.b)
+    cdef Py_ssize_t count = text_distance(LEVENSHTEIN, &pair.a, &pair.b, PY_SSIZE_T_MAX)
+    cdef Edit[BRIEF_EDITS] few
     cdef Edit* edits
-    if count <= FEW_EDITS and a_text.size + b_text.size <= BRIEF:
-        align(brief_scratch, a_text, b_text, count, few)
+    if count <= BRIEF_EDITS and pair.a.size + pair.b.size <= BRIEF:
+        align(brief_scratch, pair.a, pair.b, count, few)
         return make_edits(edit_type, few, count, start)
     cdef Scratch* scratch = new_scratch()
     try:
         with nogil:
             edits = <Edit*>room(&scratch.buffers[SECOND_SPARE], count * sizeof(Edit))
-            align(scratch, a_text, b_text, count, edits)
+            align(scratch, pair.a, pair.b, count, edits)
         return make_edits(edit_type, edits, count, start)
     finally:
         free_scratch(scratch)

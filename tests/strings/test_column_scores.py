@@ -6,7 +6,15 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from rapidfuzz import process
-from string_samples import ALPHABETS, DISTANCES, MEASURES, expected_similarity, random_pair, random_text
+from string_samples import (
+    ALPHABETS,
+    DISTANCES,
+    MEASURES,
+    edited,
+    expected_similarity,
+    random_pair,
+    random_text,
+)
 
 from textsim import build_info, distance_matrix, distances, similarities, similarity_matrix
 
@@ -105,7 +113,7 @@ def test_matrices_with_a_row_in_each_bit(measure, lengths):
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("measure", MEASURES)
-@pytest.mark.parametrize("words", [1, 2, 3, 4, 5, 6, 7, 8, 9, 16])
+@pytest.mark.parametrize("words", [1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 21])
 def test_matrices_of_few_rows_match_rapidfuzz(measure, words):
     rng = random.Random(11)
     for height in range(1, 20):
@@ -122,6 +130,48 @@ def test_rows_of_too_many_distinct_characters_for_narrow_lanes(measure):
     for length in (60, 250, 1000):
         left = [random_text(rng, alphabet, length) for _ in range(256)]
         check_matrix(measure, left, [text[5:9] + text[:3] for text in left[:64]])
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize(
+    ("count", "lengths"), [(530, range(110, 160)), (70, range(500)), (9, range(900, 2500))]
+)
+def test_long_texts_against_themselves(measure, count, lengths):
+    texts = columns_of(random.Random(14), lengths, ENCODABLE, count)[0]
+    texts[3] = None
+    found = similarity_matrix(pa.array(texts), measure=measure, workers=2)
+    np.testing.assert_array_equal(found, similarity_matrix(texts, texts.copy(), measure=measure, workers=1))
+    assert found[-1, 4:].tolist() == [expected_similarity(measure, texts[-1], b) for b in texts[4:]]
+    with pytest.raises(ValueError, match="does not fit in int8"):
+        distance_matrix(texts, dtype=np.int8)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize(
+    "alphabet", ["abcя", "".join(map(chr, range(0x10000, 0x20000)))], ids=["few", "many"]
+)
+def test_matrices_of_long_texts_alike_or_not(alphabet):
+    rng = random.Random(15)
+    texts = [random_text(rng, alphabet, 4000) for _ in range(5)]
+    versions = [edited(rng, texts[0], alphabet, 20) for _ in range(5)]
+    check_matrix("osa", versions, versions[::-1], pa.array)
+    check_matrix("levenshtein", texts, versions[:3])
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
+def test_short_strings_against_long_ones(measure):
+    rng = random.Random(16)
+    short = [random_text(rng, "abcdefgh", rng.randrange(33)) for _ in range(70)]
+    # A match is found only at the far edge of Jaro's window.
+    long = [
+        "." * (length // 2 + shift) + "abcdefgh" * (length // 16)
+        for length in (96, 640)
+        for shift in range(50)
+    ]
+    check_matrix(measure, short, long)
+    check_matrix(measure, long, short)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i2", "i4", "i8", "f4", "f8"])
@@ -142,7 +192,7 @@ def test_a_thin_matrix_is_the_same_either_way_round(dtype):
 @pytest.mark.parametrize("measure", MEASURES)
 def test_long_strings_among_short_ones(measure):
     rng = random.Random(4)
-    left = [random_text(rng, "abc", length) for length in [9] * 70 + [1024] * 30 + [1025, 31_000]]
+    left = [random_text(rng, "abc", length) for length in [9] * 70 + [1024] * 30 + [1025, 8192, 8193, 31_000]]
     right = [random_text(rng, "abc", length) for length in [0, 9, 300, 30_000, 30_001]]
     check_matrix(measure, left[:-1], right)
     check_matrix(measure, right[:3], left)
@@ -205,6 +255,15 @@ def test_one_string_stands_for_every_row(measure):
         expected = [expected_similarity(measure, one, other) for other in column]
         assert similarities(one, column, measure=measure).tolist() == expected
         assert similarities(pa.array(column), one, measure=measure).tolist() == expected
+
+
+@pytest.mark.parametrize("count", [3, 60, 5000])
+def test_one_string_against_missing_values(count):
+    column = ["abc", None, "b"] * count
+    for found in (distances("ab", column), distances(column, "ab")):
+        assert found.tolist() == [1, None, 1] * count
+        assert found.filled()[1] == found.data[1] == LARGEST
+    np.testing.assert_array_equal(similarities(column, "ab"), [2 / 3, np.nan, 0.5] * count)
 
 
 def test_empty_and_single_inputs():

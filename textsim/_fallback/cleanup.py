@@ -20,8 +20,7 @@ class Cleaner:
         self._clean_characters = clean_characters
         self._splits, self._sorts = split_words, sort_words
 
-    def clean(self, column: Column, check: Callable[[], object] | None = None) -> Column:
-        """The kernel calls `check` now and then, which may raise to stop it."""
+    def clean(self, column: Column) -> Column:
         return Column([None if text is None else self._clean_text(text) for text in column])
 
     def _clean_text(self, text: str) -> str:

@@ -1,9 +1,5 @@
-"""Many pairs of strings, scored one at a time.
+"""Many pairs of strings, scored one at a time."""
 
-Each function calls `check`, if there is one, now and then, which may raise to stop it.
-"""
-
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +7,7 @@ from numpy.typing import NDArray
 
 from textsim._fallback import scorers
 from textsim._fallback.column import Column
+from textsim._stopping import stop_if_abandoned
 
 
 def pair_cost(left: Column, right: Column) -> float:
@@ -29,7 +26,6 @@ def score_pairs(
     left: Column,
     right: Column,
     out: NDArray[Any],
-    check: Callable[[], object] | None,
 ) -> int:
     """Fill `out`: distances if it is int32, similarities if float64.
 
@@ -40,8 +36,7 @@ def score_pairs(
     score = scorers.similarity if similarity else scorers.distance
     missing = 0
     for row in range(len(out)):
-        if check:
-            check()
+        stop_if_abandoned()
         a, b = left[row % len(left)], right[row % len(right)]
         if a is None or b is None:
             out[row] = np.nan if similarity else np.iinfo(np.int32).max
@@ -60,7 +55,6 @@ def score_matrix(
     start: int,
     stop: int,
     out: NDArray[Any],
-    check: Callable[[], object] | None,
 ) -> int:
     """Write columns `start` to `stop` of the given rows of `out`, none of which is missing on the left.
 
@@ -71,8 +65,7 @@ def score_matrix(
     columns = [right[column] for column in range(start, stop)]
     largest = 0.0
     for row in (np.flatnonzero(~left.missing()) if rows is None else rows).tolist():
-        if check:
-            check()
+        stop_if_abandoned()
         scores = [0 if b is None else score(measure, left[row] or "", b) for b in columns]
         out[row, start:stop] = np.array(scores)
         largest = max([largest, *scores])

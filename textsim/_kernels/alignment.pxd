@@ -4,7 +4,6 @@ Invariant: of all shortest paths through the matrix this is the one furthest to 
 first and deletes last, so the answer does not depend on where the halving stops. Hirschberg (1975).
 """
 
-from cpython.object cimport PyObject
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -19,10 +18,10 @@ from textsim._kernels.scratch cimport (
     FIRST_SPARE,
     Buffer,
     Scratch,
-    allow_stop,
     room,
     spend,
 )
+from textsim._kernels.signals cimport ENTRIES, allow_interrupt
 from textsim._kernels.text cimport Text, part_of, point_at
 from textsim._kernels.word cimport WORD_ROWS, Carry, Rows, clear_masks, equal_rows, set_masks, start, step
 
@@ -78,7 +77,6 @@ cdef inline int keep_columns(Scratch* scratch, Text a, Text b, Kept* kept) excep
     cdef Text pattern
     cdef Rows rows
     cdef Carry carry
-    cdef PyObject* check = scratch.check
     memset(edges, 0, b.size)
     for word in range(kept.words):
         pattern = part_of(a, WORD_ROWS * word, min(WORD_ROWS * (word + 1), a.size))
@@ -87,7 +85,7 @@ cdef inline int keep_columns(Scratch* scratch, Text a, Text b, Kept* kept) excep
         column = kept.columns + word * kept.stride
         column[0] = Column(rows.rises, rows.falls)
         for j in range(first_column(kept, word), min(WORD_ROWS * (word + 1) + kept.high, b.size)):
-            allow_stop(check, j)
+            allow_interrupt(j, ENTRIES)
             carry = Carry(edges[j] >> 1, edges[j] & 1, 0)
             step(LEVENSHTEIN, &rows, equal_rows(scratch.masks, b, j), &carry)
             edges[j] = <uint8_t>(2 * carry.stays + carry.falls)
@@ -122,7 +120,7 @@ cdef inline int trace(Scratch* scratch, const Alignment* texts, Box box, Edit* e
         j -= kind != DELETE
         left -= 1
         edits[left] = Edit(kind, box.top + i, box.left + j)
-        allow_stop(scratch.check, left)
+        allow_interrupt(left, ENTRIES)
     return 0
 
 
@@ -147,7 +145,7 @@ cdef inline int halve(Scratch* scratch, const Alignment* texts, Box box, Box* up
     first, last = band.start, band.stop
     above[first] = band.value
     for j in range(first, last):
-        allow_stop(scratch.check, j)
+        allow_interrupt(j, ENTRIES)
         above[j + 1] = above[j] + rise(band.edges, j)
 
     band.columns = texts.b_backward + (texts.b.size - box.right)

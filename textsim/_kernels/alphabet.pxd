@@ -7,16 +7,8 @@ entries for each block in use. Invariant: a scratch never changes a number that 
 from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memset
 
-from textsim._kernels.scratch cimport (
-    PAGE_NUMBERS,
-    STRETCH,
-    SYMBOL_PAGES,
-    Buffer,
-    Scratch,
-    room,
-    spend,
-    zeroed_room,
-)
+from textsim._kernels.scratch cimport PAGE_NUMBERS, SYMBOL_PAGES, Buffer, Scratch, room, spend, zeroed_room
+from textsim._kernels.signals cimport ENTRIES
 from textsim._kernels.text cimport LATIN1, Text, code_points, part_of
 
 cdef enum:
@@ -34,7 +26,7 @@ cdef inline uint32_t* symbols_of(Scratch* scratch, Text text, Buffer* buffer) ex
     memset(symbols - MARGIN, 0, 4 * MARGIN)
     memset(symbols + text.size, 0, 4 * MARGIN)
     while start < text.size:
-        stop = min(start + STRETCH, text.size)
+        stop = min(start + ENTRIES, text.size)
         code_points(part_of(text, start, stop), symbols + start)
         if text.kind != LATIN1:
             number_points(scratch, symbols + start, stop - start)

@@ -13,15 +13,14 @@ from textsim._kernels.scratch cimport (
     A_SYMBOLS,
     B_SYMBOLS,
     EDGES,
-    STRETCH,
     STRIP_MASKS,
     Scratch,
     aligned_room,
-    check_for_stop,
     room,
     simd_level,
     spend,
 )
+from textsim._kernels.signals cimport ENTRIES, check_signals
 from textsim._kernels.text cimport Text
 
 
@@ -39,8 +38,7 @@ cdef extern from "strip.h" nogil:
         Edge* edges
         int64_t columns
         int unused_rows
-        int (*check)(void*) except -1 nogil
-        void* context
+        int (*check)() except -1 nogil
 
     int word_place(int level, int word)
     int sweep_strip(int level, int measure, const Strip* strip) except -1
@@ -89,10 +87,6 @@ cdef inline void narrow(Band* band) noexcept nogil:
     band.high = min(band.high, j - band.row)
 
 
-cdef inline int check_scratch(void* scratch) except -1 nogil:
-    return check_for_stop((<Scratch*>scratch).check)
-
-
 cdef inline int add_strip(
     Scratch* scratch, int measure, Band* band, const uint32_t* rows, int count, uint64_t* masks
 ) except -1 nogil:
@@ -106,11 +100,11 @@ cdef inline int add_strip(
         band.value += rise(band.edges, band.start)
         band.start += 1
     while band.stop < stop + STRIP_WORDS:
-        added = min(stop + STRIP_WORDS - band.stop, <Py_ssize_t>STRETCH)
+        added = min(stop + STRIP_WORDS - band.stop, <Py_ssize_t>ENTRIES)
         memset(band.edges + band.stop, 0, sizeof(Edge) * added)
         band.stop += added
         spend(scratch, 2 * added)
-    strip.check, strip.context = check_scratch, scratch
+    strip.check = check_signals
     strip.masks = masks
     strip.symbols = band.columns + band.start
     strip.edges = band.edges + band.start

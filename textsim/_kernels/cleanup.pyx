@@ -7,16 +7,15 @@ Invariant: an entry is 0 or final, so calls that share a table cannot disturb ea
 """
 
 cimport cython
-from cpython.object cimport PyObject
-from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
 from textsim._kernels.column cimport Column, utf8_column
 from textsim._kernels.memory cimport resize, zeroed
 from textsim._kernels.padded cimport PADDING
-from textsim._kernels.scratch cimport STRETCH, Buffer, allow_stop, check_for_stop, free_buffers, room
+from textsim._kernels.scratch cimport Buffer, free_buffers, room
+from textsim._kernels.signals cimport ENTRIES, allow_interrupt, check_signals
 from textsim._kernels.text cimport CODE_POINTS, MISSING, UCS2, UCS4, UTF8, Text
 from textsim._kernels.utf8 cimport decode
 from textsim._kernels.widths cimport is_plain
@@ -34,8 +33,9 @@ cdef enum:
     HARD_ENTRY = 1
     ENTRY_BYTES = 4
     ROWS_AT_ONCE = 32
+    PYTHON_WORK = 64  # what a character costs there, in the kernel's characters
     FIRST_ROOM = 1000
-    HELD_STRETCH = 1 << 13  # bytes of easy rows after a hard one
+    HARD_ROWS_AT_ONCE = 512  # to take the GIL back for each would be slow
 
 ctypedef fused Unit:
     uint8_t
@@ -52,8 +52,7 @@ cdef class _Cleaned:
     cdef int64_t* offsets
     cdef uint8_t* valid
     cdef Py_ssize_t rows, used  # so far
-    cdef Py_ssize_t next_check
-    cdef PyObject* check
+    cdef Py_ssize_t work  # characters since the last look for Ctrl-C
     cdef bint any_missing
 
     def __dealloc__(self):
@@ -66,14 +65,25 @@ cdef class _Cleaned:
         self.valid = <uint8_t*>memset(self.offsets + count + 1, 0xFF, count // 8 + 1)
         memset(room(&self.data, FIRST_ROOM), 0, PADDING)
         self.offsets[0] = self.used = PADDING
-        self.next_check = STRETCH
         return 0
 
     cdef inline uint8_t* room_for(self, Py_ssize_t size) except NULL nogil:
         return <uint8_t*>room(&self.data, self.used + size) + self.used
 
-    cdef inline Py_ssize_t progress(self) noexcept nogil:
-        return self.rows + self.used
+    cdef int insert(self, _Cleaned others, const Py_ssize_t* places) except -1:
+        """Move the rows of `others` into these places, which hold empty rows and come in order."""
+        cdef uint8_t* data = self.room_for(others.used) - self.used
+        cdef Py_ssize_t i, row, start, size, shift = others.used - PADDING, stop = self.used, last = self.rows
+        self.used += shift
+        for i in range(others.rows - 1, -1, -1):
+            start = self.offsets[places[i]]
+            memmove(data + start + shift, data + start, stop - start)
+            for row in range(places[i] + 1, last + 1):
+                self.offsets[row] += shift
+            stop, last, shift = start, places[i], others.offsets[i] - PADDING
+            size = others.offsets[i + 1] - others.offsets[i]
+            memcpy(data + start + shift, others.data.data + others.offsets[i], size)
+        return 0
 
     cdef Column close(self):
         free_buffers(self.spares, 2)
@@ -81,6 +91,14 @@ cdef class _Cleaned:
             resize(&self.data.data, self.used)
         cdef const uint8_t* valid = self.valid if self.any_missing else NULL
         return utf8_column(self, self.rows, valid, self.offsets, <const uint8_t*>self.data.data)
+
+
+cdef inline int _count_work(_Cleaned cleaned, Py_ssize_t characters) except -1 nogil:
+    cleaned.work += characters
+    if cleaned.work > ENTRIES:
+        cleaned.work = 0
+        check_signals()
+    return 0
 
 
 cdef inline bint _translate(
@@ -93,7 +111,7 @@ cdef inline bint _translate(
     cdef uint32_t point, packed
     cdef uint64_t entry, previous = 1ULL << IS_SPACE_AT, common = 1ULL << IS_EASY_AT, clashes = 0
     while True:
-        stop = min(size, at + STRETCH)
+        stop = min(size, at + ENTRIES)
         while at < stop:
             point = units[at]
             if is_utf8 and point >= 0x80:
@@ -113,7 +131,7 @@ cdef inline bint _translate(
         if at == size:
             cleaned.used += out - start
             return True
-        check_for_stop(cleaned.check)
+        check_signals()
 
 
 cdef inline int _translate_ascii(
@@ -151,32 +169,36 @@ cdef class Cleaner:
     def __dealloc__(self):
         free(self.table)
 
-    def clean(self, Column column not None, check=None):
-        cdef _Cleaned cleaned = _Cleaned.__new__(_Cleaned)
-        cdef Py_ssize_t enough
+    def clean(self, Column column not None):
+        cdef _Cleaned cleaned = _Cleaned.__new__(_Cleaned), others
+        cdef Py_ssize_t[HARD_ROWS_AT_ONCE] hard
+        cdef Py_ssize_t i, count
         cleaned.open(column.count)
-        cleaned.check = NULL if check is None else <PyObject*>check
         while cleaned.rows < column.count:
             with nogil:
-                self.add_easy_rows(column, cleaned, PY_SSIZE_T_MAX)
-            # Hard rows tend to come together, and to take the GIL back for each would be slow.
-            enough = PY_SSIZE_T_MAX
-            while cleaned.rows < column.count and cleaned.progress() < enough:
-                self.add_hard_row(column, cleaned)
-                enough = cleaned.progress() + HELD_STRETCH
-                self.add_easy_rows(column, cleaned, enough)
+                count = self.add_easy_rows(column, cleaned, hard)
+            if count:
+                others = _Cleaned.__new__(_Cleaned)
+                others.open(count)
+                for i in range(count):
+                    self.add_hard_row(column, hard[i], others)
+                cleaned.insert(others, hard)
+                _count_work(cleaned, others.work)
         return cleaned.close()
 
-    cdef int add_easy_rows(self, Column column, _Cleaned cleaned, Py_ssize_t enough) except -1 nogil:
+    cdef Py_ssize_t add_easy_rows(self, Column column, _Cleaned cleaned, Py_ssize_t* hard) except -1 nogil:
+        """Go on until many rows were hard. Leave those empty, list them, and return their number."""
         cdef Text[ROWS_AT_ONCE] texts
-        cdef Py_ssize_t i, count
-        while cleaned.rows < column.count:
+        cdef Py_ssize_t i, count, hard_count = 0
+        while cleaned.rows < column.count and hard_count + ROWS_AT_ONCE <= HARD_ROWS_AT_ONCE:
             count = min(<Py_ssize_t>ROWS_AT_ONCE, column.count - cleaned.rows)
             column.texts(cleaned.rows, count, texts)
             for i in range(count):
-                if cleaned.progress() >= enough or not self.add_easy_row(texts + i, cleaned):
-                    return 0
-        return 0
+                if not self.add_easy_row(texts + i, cleaned):
+                    hard[hard_count] = cleaned.rows
+                    hard_count += 1
+                    self.end_row(cleaned, texts[i].size)
+        return hard_count
 
     cdef inline bint add_easy_row(self, const Text* text, _Cleaned cleaned) except -1 nogil:
         cdef bint is_easy = True
@@ -187,23 +209,22 @@ cdef class Cleaner:
             is_easy = _translate(<const uint32_t*>text.data, text.size, False, self.table, cleaned)
         elif text.kind == UCS2:
             is_easy = _translate(<const uint16_t*>text.data, text.size, False, self.table, cleaned)
-        elif text.size <= STRETCH and is_plain(text):
+        elif text.size <= ENTRIES and is_plain(text):
             _translate_ascii(text, self.ascii, ord(" ") if self.splits else -1, cleaned)
         else:
             is_easy = _translate(<const uint8_t*>text.data, text.size, text.kind == UTF8, self.table, cleaned)
         if is_easy:
-            self.end_row(cleaned)
+            self.end_row(cleaned, text.size)
         return is_easy
 
-    cdef int add_hard_row(self, Column column, _Cleaned cleaned) except -1:
-        cdef Text text = column.text(cleaned.rows)
-        cdef str string = column[cleaned.rows]
-        if self.learn(string, cleaned.check) and self.add_easy_row(&text, cleaned):
+    cdef int add_hard_row(self, Column column, Py_ssize_t row, _Cleaned cleaned) except -1:
+        cdef Text text = column.text(row)
+        cdef str string = column[row]
+        if self.learn(string) and self.add_easy_row(&text, cleaned):
             return 0
         for piece in self.clean_characters(string):
             self.add_piece(piece.encode("utf-8", "surrogatepass"), cleaned)
-            check_for_stop(cleaned.check)
-        return self.end_row(cleaned)
+        return self.end_row(cleaned, 0)
 
     cdef int add_piece(self, bytes piece, _Cleaned cleaned) except -1:
         cdef const uint8_t* data = piece
@@ -220,23 +241,20 @@ cdef class Cleaner:
                 out[used] = b" "
                 used += 1
         cleaned.used = used
-        return 0
+        return _count_work(cleaned, PYTHON_WORK * size)
 
-    cdef inline int end_row(self, _Cleaned cleaned) except -1 nogil:
+    cdef inline int end_row(self, _Cleaned cleaned, Py_ssize_t work) except -1 nogil:
         cdef Py_ssize_t start = cleaned.offsets[cleaned.rows]
         cdef uint8_t* data = <uint8_t*>cleaned.data.data
         if self.splits and cleaned.used > start:
             cleaned.used -= data[cleaned.used - 1] == b" "
             if self.sorts:
-                sort_words(data + start, cleaned.used - start, cleaned.spares, cleaned.check)
+                sort_words(data + start, cleaned.used - start, cleaned.spares)
         cleaned.rows += 1
         cleaned.offsets[cleaned.rows] = cleaned.used
-        if cleaned.progress() > cleaned.next_check:
-            cleaned.next_check = cleaned.progress() + STRETCH
-            check_for_stop(cleaned.check)
-        return 0
+        return _count_work(cleaned, work + 8)
 
-    cdef bint learn(self, str string, PyObject* check) except -1:
+    cdef bint learn(self, str string) except -1:
         """Put the string's characters in the table, up to the first hard one. Return whether none is."""
         cdef Py_ssize_t i
         cdef Py_UCS4 point
@@ -245,7 +263,7 @@ cdef class Cleaner:
                 self.table[<uint32_t>point] = self.entry_of(point)
             if self.table[<uint32_t>point] == HARD_ENTRY:
                 return False
-            allow_stop(check, i)
+            allow_interrupt(i, ENTRIES)
         return True
 
     cdef uint64_t entry_of(self, Py_UCS4 point) except 0:

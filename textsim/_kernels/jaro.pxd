@@ -5,7 +5,6 @@ the longer length. Short strings do that in one word. Long ones keep a queue of 
 which takes linear time because the window only moves forward.
 """
 
-from cpython.object cimport PyObject
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -20,10 +19,10 @@ from textsim._kernels.scratch cimport (
     SECOND_SPARE,
     Masks,
     Scratch,
-    allow_stop,
     room,
     spend,
 )
+from textsim._kernels.signals cimport ENTRIES, allow_interrupt
 from textsim._kernels.text cimport Text, part_of
 from textsim._kernels.word cimport WORD_ROWS, clear_masks, equal_rows, first_rows, set_masks
 
@@ -65,7 +64,6 @@ cdef inline int match_by_queues(
     cdef Py_ssize_t i, j, count = 0, out_of_order = 0
     cdef uint32_t symbol
     cdef bint found
-    cdef PyObject* check = scratch.check
     memset(taken, 0, a.size + 1)
     # Every queue ends at the position after the last.
     following[a.size] = a.size
@@ -78,11 +76,11 @@ cdef inline int match_by_queues(
         for j in range(b.size):
             first[b_symbols[j]] = a.size
     for i in range(a.size - 1, -1, -1):
-        allow_stop(check, i)
+        allow_interrupt(i, ENTRIES)
         following[i] = first[a_symbols[i]]
         first[a_symbols[i]] = i
     for j in range(min(b.size, a.size + reach)):
-        allow_stop(check, j)
+        allow_interrupt(j, ENTRIES)
         symbol = b_symbols[j]
         i = first[symbol]
         while i < j - reach:
@@ -94,7 +92,7 @@ cdef inline int match_by_queues(
         count += found
     j = 0
     for i in range(a.size):
-        allow_stop(check, i)
+        allow_interrupt(i, ENTRIES)
         out_of_order += taken[i] & (a_symbols[i] != b_symbols[j])
         j += taken[i]
     matched[0] = Matched(count, out_of_order)

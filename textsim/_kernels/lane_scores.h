@@ -77,13 +77,13 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_group)(int measure, const Group *gro
 }
 
 /* Jaro's matching, as in jaro.pxd. A column that finds no match in one word goes on to the next. */
-VECTOR_TARGET ALWAYS_INLINE void WIDE(take_matches)(int flight, int from_above, const Group *group, Columns columns, int word, int lane) {
+VECTOR_TARGET ALWAYS_INLINE void WIDE(take_matches)(int flight, int from_above, const Group *group, Columns columns, int length, int word, int lane) {
     const Lanes *masks = group->masks + (size_t)word * group->slots;
     Lanes *settled = group->spare + group->words; /* by column: not zero once it has a match */
     const int top = word * LANE_ROWS;
     shorts untaken[FLIGHT], window[FLIGHT], half[FLIGHT]; /* a match is less than `half` away */
     EACH_VECTOR {
-        const shorts own = AT(group->lengths) >> 1, least = ALL(columns.length < 2 ? 1 : columns.length / 2);
+        const shorts own = AT(group->lengths) >> 1, least = ALL(length < 2 ? 1 : length / 2);
         half[v] = own ^ ((own ^ least) & ABOVE(least, own));
         window[v] = WIDE(low_bits)(half[v] - ALL(top));
         untaken[v] = AT(group->in_use[word]);
@@ -128,9 +128,10 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(pair_matches)(int flight, int to_below, co
 
 VECTOR_TARGET ALWAYS_INLINE void WIDE(count_jaro)(int flight, const Group *group, Columns columns, int lane, Lanes *counts) {
     const Lanes *masks = group->masks;
-    const int last = group->words - 1;
-    WIDE(take_matches)(flight, 0, group, columns, 0, lane);
-    for (int word = 1; word <= last; word++) WIDE(take_matches)(flight, 1, group, columns, word, lane);
+    const int last = group->words - 1, length = columns.length, rows = group->words * LANE_ROWS;
+    columns.length = LEAST(length, rows + MOST(length, rows) / 2); /* no row reaches further */
+    WIDE(take_matches)(flight, 0, group, columns, length, 0, lane);
+    for (int word = 1; word <= last; word++) WIDE(take_matches)(flight, 1, group, columns, length, word, lane);
     EACH_VECTOR AT(counts[0]) = AT(counts[1]) = ALL(0);
     for (int word = 0; word < last; word++) WIDE(pair_matches)(flight, 1, group, columns, word, lane, counts);
     WIDE(pair_matches)(flight, 0, group, columns, last, lane, counts);

@@ -2,11 +2,10 @@
 
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint16_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memmove
+from libc.string cimport memcpy
 
 from textsim._kernels.column cimport Column
 from textsim._kernels.lanes cimport (
-    BIT_LANES,
     FINISH_MARGIN,
     LANES,
     LANES_TURNED,
@@ -18,9 +17,10 @@ from textsim._kernels.lanes cimport (
     score_short,
     turn_lanes,
 )
-from textsim._kernels.row_groups cimport IN_BITS, IN_SHORTS, LONGEST_ROW, ROW_BUFFERS, Counted, Rows, count_group
+from textsim._kernels.row_groups cimport Counted, count_group
+from textsim._kernels.row_plans cimport IN_BITS, IN_SHORTS, ROW_BUFFERS, Rows, read_on
 from textsim._kernels.scratch cimport free_buffers, spend
-from textsim._kernels.text cimport MISSING, Text, length_up_to
+from textsim._kernels.text cimport MISSING, Text
 from textsim._kernels.tiles cimport TILE, Tile
 
 cdef enum:
@@ -154,17 +154,6 @@ cdef inline int score_one_by_one(Matrix* matrix, const int64_t* places) except -
         spend(matrix.job.scratch, 16 * matrix.tile.count)
         write_row(matrix, places[lane])
     return 0
-
-
-cdef inline void read_on(Rows* rows, Column left, const int64_t* places, Py_ssize_t count) noexcept nogil:
-    """Drop the last group, and look ahead to as many of the `count` rows as the next one may take."""
-    cdef int i, kept = rows.known - rows.count
-    memmove(rows.texts, rows.texts + rows.count, kept * sizeof(Text))
-    memmove(rows.lengths, rows.lengths + rows.count, kept * sizeof(uint16_t))
-    rows.known = rows.count = min(count, <Py_ssize_t>BIT_LANES)
-    for i in range(kept, rows.known):
-        rows.texts[i] = left.text(places[i])
-        rows.lengths[i] = length_up_to(rows.texts[i], LONGEST_ROW + 1)
 
 
 cdef inline int score_tile(Matrix* matrix, Column left, const int64_t* places, Py_ssize_t count) except -1 nogil:

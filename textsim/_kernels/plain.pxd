@@ -208,7 +208,7 @@ cdef inline int score_all(
     # The lanes hold rows. Jaro-Winkler needs them full; otherwise a row costs more to prepare than a column.
     if count < part.count if scan.goals.measure == JARO_WINKLER else part.count < FEW_COLUMNS:
         down, across, matrix = across, down, matrix.T
-    score_matrix(scan.goals.measure, True, down, None, across, 0, len(across), matrix, None)
+    score_matrix(scan.goals.measure, True, down, None, across, 0, len(across), matrix)
     with nogil:
         for i in range(count):
             offer_scores(scan, queries[i], part, &scores[i, 0])

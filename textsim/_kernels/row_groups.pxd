@@ -1,15 +1,13 @@
 """Counts the edits of a group of rows against every column of a tile, with the rows in vector lanes.
 
-Lanes of 1, 16 or 64 bits hold 256, 64 or 16 rows, and all run as long as the longest row. So the narrow ones
-are fastest for many rows of one length, and the wide ones for few. The masks of a group are small in any
-script, as only its own characters get a slot. Invariant: between groups every slot is 0, whose masks are empty.
+The masks of a group are small in any script, as only its own characters get a slot.
+Invariant: between groups every slot is 0, whose masks are empty.
 """
 
-from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from textsim._kernels.lanes cimport (
-    BIT_LANES,
     LANE_ROWS,
     LANES,
     LANES_TURNED,
@@ -25,112 +23,40 @@ from textsim._kernels.lanes cimport (
     Words,
     find_rows_in_use,
     lanes_in,
-    lanes_pay,
     score_bits,
     score_lanes,
     score_words,
     words_for,
 )
-from textsim._kernels.measures cimport INDEL, JARO_WINKLER
+from textsim._kernels.measures cimport JARO_WINKLER
 from textsim._kernels.memory cimport zeroed
-from textsim._kernels.scratch cimport Buffer, aligned_room, room, spend
+from textsim._kernels.row_plans cimport (
+    ALONE,
+    COUNTED,
+    IN_BITS,
+    IN_SHORTS,
+    IN_WORDS,
+    LONGEST_NARROW_ROW,
+    MASKS,
+    ROW_POINTS,
+    Rows,
+    plan_group,
+)
+from textsim._kernels.scorers cimport distance
+from textsim._kernels.scratch cimport A_POINTS, B_POINTS, aligned_room, room, spend
 from textsim._kernels.text cimport CODE_POINTS, Text
-from textsim._kernels.tiles cimport Tile, column_in, decode_tile
-from textsim._kernels.widths cimport POINTS_MARGIN, points_before
+from textsim._kernels.tiles cimport Tile, column_in, decode_tile, is_lone
+from textsim._kernels.widths cimport POINTS_MARGIN, fix_width, points_before
 from textsim._kernels.word cimport WORD_ROWS, first_rows
 
 cdef enum:
-    LONGEST_ROW = 1024  # beyond this the band of one pair is as fast
-    LONGEST_JARO_ROW = 256  # and so is linear-time matching
     MOST_MASKS = 1 << 15
-
-# Where a group's rows go.
-cdef enum:
-    ALONE
-    IN_WORDS
-    IN_SHORTS
-    IN_BITS
-
-cdef enum:
-    ROW_POINTS
-    MASKS
-    COUNTED
-    ROW_BUFFERS
-
-# The next rows to be scored, of which the first `count` are the group.
-cdef struct Rows:
-    int known, count, longest
-    int last_way  # that is worth trying
-    Text texts[BIT_LANES]
-    uint16_t lengths[BIT_LANES]  # or anything above LONGEST_ROW
-    Buffer buffers[ROW_BUFFERS]
-    uint16_t* slot_of  # by code point; only the pages of the scripts in use are ever touched
-    int slots
-    const uint32_t* row_slots[BIT_LANES]  # of each row's characters
+    MOST_WORD_MASKS = 1 << 19
 
 # Where a group left its counts: those of 16 lanes lie together.
 cdef struct Counted:
     const uint16_t* first
     int to_next_lanes, to_next_column, planes
-
-
-cdef inline void take_rows(Rows* rows, int count) noexcept nogil:
-    cdef int i
-    rows.count, rows.longest = count, 0
-    for i in range(count):
-        rows.longest = max(rows.longest, rows.lengths[i])
-
-
-cdef inline int plan_jaro_group(Rows* rows) noexcept nogil:
-    """Take rows until one is so much longer than the first that it would slow the others."""
-    cdef int count = 0
-    cdef int longest = min(LANE_ROWS * (2 * max(words_for(rows.lengths[0]), 1) + 1), LONGEST_JARO_ROW)
-    while count < min(rows.known, LANES) and rows.lengths[count] <= longest:
-        count += 1
-    take_rows(rows, max(count, 1))
-    return IN_SHORTS if lanes_pay(max(count, min(3 * count, LANES // 2)), max(words_for(rows.longest), 1)) else ALONE
-
-
-cdef inline int plan_word_group(Rows* rows) noexcept nogil:
-    cdef int count = 0, most = min(rows.known, WORD_LANES * WORDS_AT_ONCE)
-    while count < most and rows.lengths[count] <= WORD_ROWS:
-        count += 1
-    if count < rows.known:
-        count -= count % WORD_LANES
-    if not count:
-        # Idle lanes cost least beside the shortest rows.
-        most = (rows.known - 1) % WORD_LANES + 1
-        while count < most and rows.lengths[count] <= LONGEST_ROW:
-            count += 1
-    take_rows(rows, max(count, 1))
-    return IN_WORDS if count else ALONE
-
-
-cdef inline int plan_group(Rows* rows, int measure) noexcept nogil:
-    """Choose the number of rows, and their lanes, that save most against 64-bit lanes."""
-    if measure == JARO_WINKLER:
-        return plan_jaro_group(rows)
-    # Costs are for one character of a column. A vector's step with carries to and from other words is 16.
-    cdef int lone_step = 8 if measure == INDEL else 11, length, longest = 1, in_words = 0, cost
-    cdef int i, way = IN_WORDS, count = 0, best_cost = 1, best_in_words = 1
-    for i in range(rows.known if rows.last_way > IN_WORDS and rows.known > LANES_TURNED else 0):
-        length = rows.lengths[i]
-        longest = max(longest, length)
-        if longest > LONGEST_ROW:
-            break
-        in_words += lone_step + 4 if length <= WORD_ROWS else 16 * (1 + (length - 1) // WORD_ROWS)  # by four
-        if i < LANES:
-            cost = 4 * (lone_step + 2 if longest <= LANE_ROWS else 17 * words_for(longest))
-        elif rows.last_way == IN_BITS:
-            cost = 6 * (longest + 6) + longest * longest // 128  # tall masks outgrow the cache
-        else:
-            break
-        if 4 * cost * <int64_t>best_in_words < best_cost * <int64_t>in_words:
-            way, count, best_cost, best_in_words = IN_SHORTS if i < LANES else IN_BITS, i + 1, 4 * cost, in_words
-    if way == IN_WORDS:
-        return plan_word_group(rows)
-    take_rows(rows, count)
-    return way
 
 
 cdef inline int give_slots(Rows* rows) except -1 nogil:
@@ -256,18 +182,41 @@ cdef inline int count_in_bits(const Job* job, Tile* tile, Rows* rows, Counted* c
     return 0
 
 
+cdef inline bint masks_fit(const Rows* rows, int way) noexcept nogil:
+    """Tell whether the group has few enough distinct characters."""
+    if way == IN_WORDS:
+        return rows.slots * (rows.longest // WORD_ROWS) <= MOST_WORD_MASKS
+    return rows.slots * (rows.longest if way == IN_BITS else words_for(rows.longest)) <= MOST_MASKS
+
+
+cdef inline bint look_alike(const Job* job, Tile* tile, const Rows* rows) except -1 nogil:
+    """Try two pairs: long texts that differ little are scored far faster one by one."""
+    cdef Text row = rows.texts[rows.count - 1], column
+    fix_width(job.scratch, &row, A_POINTS)
+    cdef Py_ssize_t j, limit = row.size // 32
+    for j in range(1, 3):
+        column = tile.texts[j * tile.count // 3]
+        if is_lone(&column):
+            return False
+        fix_width(job.scratch, &column, B_POINTS)
+        if distance(job.scratch, job.measure, row, column, limit) > limit:
+            return False
+    return True
+
+
 cdef inline bint count_group(const Job* job, Tile* tile, Rows* rows, Counted* counted) except -1 nogil:
     """Choose the next group and count its edits. Return False if its rows are better scored one by one."""
-    cdef int way = plan_group(rows, job.measure), masks_each
+    cdef int way = plan_group(rows, job.measure)
+    if way == IN_WORDS and rows.longest > LONGEST_NARROW_ROW and look_alike(job, tile, rows):
+        return False
     while way != ALONE:
         if not tile.is_decoded:
             decode_tile(tile)
         give_slots(rows)
-        masks_each = rows.longest if way == IN_BITS else words_for(rows.longest)
-        if way != IN_WORDS and rows.slots * masks_each > MOST_MASKS:  # too many distinct characters
+        if not masks_fit(rows, way):
             clear_slots(rows)
             rows.last_way = way - 1
-            way = ALONE if job.measure == JARO_WINKLER else plan_group(rows, job.measure)
+            way = ALONE if way == IN_WORDS or job.measure == JARO_WINKLER else plan_group(rows, job.measure)
             continue
         if way == IN_WORDS:
             count_in_words(job, tile, rows, counted)

@@ -8,7 +8,6 @@ from cpython.buffer cimport (
     PyBuffer_Release,
     PyObject_GetBuffer,
 )
-from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memset
@@ -19,7 +18,7 @@ from textsim._kernels.lanes cimport Job
 from textsim._kernels.matrix cimport Matrix, Results, fill_matrix, free_matrix
 from textsim._kernels.measures cimport JARO_WINKLER
 from textsim._kernels.memory cimport zeroed
-from textsim._kernels.row_groups cimport LONGEST_ROW, ROW_BUFFERS
+from textsim._kernels.row_plans cimport LONGEST_ROW, ROW_BUFFERS
 from textsim._kernels.scratch cimport (
     USES,
     Buffer,
@@ -41,6 +40,7 @@ cdef enum:
     TEXTS_AT_ONCE = 128
     SAMPLES = 32
     FEWEST_IN_BATCHES = 1500  # fewer pairs would leave most batches part empty
+    FINE_LENGTHS = 1024  # longer rows are sorted only roughly
     SORTED_RUN = 2048  # the fewest rows that are sorted together
     MOST_IDLE = 16
     MOST_IDLE_BYTES = 1 << 22
@@ -86,11 +86,9 @@ cdef class _Workspace:
         free_matrix(self.matrix)
         free_buffers(self.buffers, OWN_BUFFERS)
 
-    cdef Job job(self, int measure, bint similarity, check) except *:
+    cdef Job job(self, int measure, bint similarity) except *:
         if not 0 <= measure <= JARO_WINKLER or measure == JARO_WINKLER and not similarity:
             raise ValueError("no such measure")
-        self.scratch.check = NULL if check is None else <PyObject*>check
-        self.scratch.steps = 0
         return Job(self.scratch, simd_level(), measure, similarity)
 
     cdef int give_back(self) except -1:
@@ -143,12 +141,13 @@ def pair_cost(Column left not None, Column right not None):
 cdef Py_ssize_t _sort_by_length(
     Column column, Py_ssize_t start, Py_ssize_t count, uint16_t* keys, int64_t* out
 ) noexcept nogil:
-    cdef Py_ssize_t[LONGEST_ROW + 4] firsts
-    cdef Py_ssize_t i, most = 0
+    cdef Py_ssize_t[2 * FINE_LENGTHS] firsts
+    cdef Py_ssize_t i, length, most = 0
     cdef Text text
     for i in range(count):
         text = column.text(start + i)
-        keys[i] = 0 if text.kind == MISSING else 1 + length_up_to(text, LONGEST_ROW + 1)
+        length = length_up_to(text, LONGEST_ROW + 32)
+        keys[i] = 0 if text.kind == MISSING else 1 + min(length, FINE_LENGTHS + length // 32)
         most = max(most, keys[i])
     memset(firsts, 0, sizeof(Py_ssize_t) * (most + 2))
     for i in range(count):
@@ -182,7 +181,7 @@ def rows_by_length(Column column not None, Py_ssize_t run):
     return rows if found == column.count else rows[:found]
 
 
-def score_pairs(int measure, Column left not None, Column right not None, out, check):
+def score_pairs(int measure, Column left not None, Column right not None, out):
     cdef _Array results = _array(out, 1, PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE)
     cdef bint similarity = results.view.itemsize == 8
     cdef Py_ssize_t total = results.view.shape[0], start = 0, count
@@ -194,7 +193,7 @@ def score_pairs(int measure, Column left not None, Column right not None, out, c
     cdef Text rights[TEXTS_AT_ONCE]
     cdef Batches batches
     cdef _Workspace space = _borrow()
-    cdef Job job = space.job(measure, similarity, check)
+    cdef Job job = space.job(measure, similarity)
     if total < FEWEST_IN_BATCHES:
         job.level = SIMD_SCALAR
     open_batches(&batches, job, results.view.buf)
@@ -222,7 +221,6 @@ def score_matrix(
     Py_ssize_t start,
     Py_ssize_t stop,
     out,
-    check,
 ):
     cdef _Array array = _array(out, 2, PyBUF_STRIDES | PyBUF_WRITABLE), positions
     cdef Py_buffer* view = &array.view
@@ -243,7 +241,7 @@ def score_matrix(
     if space.matrix == NULL:
         space.matrix = <Matrix*>zeroed(1, sizeof(Matrix))
     cdef Matrix* matrix = space.matrix
-    matrix.job = space.job(measure, similarity, check)
+    matrix.job = space.job(measure, similarity)
     matrix.results = Results(
         <char*>view.buf, view.strides[0], view.strides[1], view.itemsize, kind == "f", 0
     )

@@ -21,7 +21,6 @@ cdef extern from "simd.h" nogil:
 cdef enum:
     # Work is counted in steps of a few nanoseconds; this many take well under 0.1 s at any vector level.
     STEPS_BETWEEN_CHECKS = 1 << 23
-    STRETCH = 1 << 21  # the same for the characters of one text
 
 # What each buffer is for.
 cdef enum:
@@ -100,23 +99,17 @@ cdef inline void* aligned_room(Buffer* buffer, Py_ssize_t size) except NULL nogi
     return start + (-<size_t>start & 63)
 
 
-cdef inline int check_for_stop(PyObject* check) except -1 with gil:
-    """Only the main thread sees Ctrl-C. The others learn of it from `check`, if there is one."""
+cdef inline int check_for_stop(Scratch* scratch) except -1 with gil:
+    scratch.steps = 0
     check_signals()
-    if check != NULL:
-        (<object>check)()
+    if scratch.check != NULL:
+        (<object>scratch.check)()
     return 0
-
-
-cdef inline int allow_stop(PyObject* check, Py_ssize_t step, Py_ssize_t period=STRETCH) except -1 nogil:
-    """The same, once in a `period` of a loop's steps, which is a power of two."""
-    return 0 if (step + 1) & (period - 1) else check_for_stop(check)
 
 
 cdef inline int spend(Scratch* scratch, Py_ssize_t steps) except -1 nogil:
     """Count work done, and raise if Ctrl-C has been pressed meanwhile."""
     scratch.steps += steps
     if scratch.steps > STEPS_BETWEEN_CHECKS:
-        scratch.steps = 0
-        check_for_stop(scratch.check)
+        check_for_stop(scratch)
     return 0

@@ -17,8 +17,7 @@ typedef struct {
     Edge *edges;             /* the row above the strip, replaced by the strip's last row */
     int64_t columns;         /* symbols and edges have a margin of STRIP_WORDS entries on either side */
     int unused_rows;         /* at the top; they copy the row above */
-    int (*check)(void *);    /* called now and then with `context`; -1 stops the sweep, which returns that */
-    void *context;
+    int (*check)(void);      /* called now and then; -1 stops the sweep, which returns that */
 } Strip;
 
 /* Where among a symbol's masks a word goes: the words of one vector lie together. */
@@ -40,7 +39,7 @@ ALWAYS_INLINE int sweep_words(int measure, const Strip strip) {
             word_Carry carry = {strip.edges[j].stays, strip.edges[j].falls, strip.edges[j].swap};
             word_step(measure, &rows, strip.masks[(size_t)strip.symbols[j] * STRIP_WORDS + word], &carry);
             strip.edges[j] = (Edge){(uint32_t)carry.stays, (uint32_t)carry.falls, (uint32_t)carry.swap};
-            if (!(~j & (COLUMNS_BETWEEN_CHECKS - 1)) && strip.check(strip.context)) return -1;
+            if (!(~j & (COLUMNS_BETWEEN_CHECKS - 1)) && strip.check()) return -1;
         }
     }
     return 0;

@@ -72,7 +72,7 @@ VECTOR_TARGET ALWAYS_INLINE int WIDE(sweep_skewed)(int measure, const Strip stri
         const int64_t stop = end - j > COLUMNS_BETWEEN_CHECKS ? j + COLUMNS_BETWEEN_CHECKS : end;
         for (; j < stop; j++) WIDE(step_skewed)(measure, strip, j, rows, carries);
         if (__builtin_expect(j == end, 1)) return 0;
-        if (strip.check(strip.context)) return -1;
+        if (strip.check()) return -1;
     }
 }
 

@@ -11,7 +11,8 @@ from textsim._kernels.padded cimport (
     widen_bytes_padded,
     widen_padded,
 )
-from textsim._kernels.scratch cimport STRETCH, Buffer, Scratch, allow_stop, room, simd_level
+from textsim._kernels.scratch cimport Buffer, Scratch, room, simd_level
+from textsim._kernels.signals cimport ENTRIES, allow_interrupt
 from textsim._kernels.simd cimport SIMD_256
 from textsim._kernels.text cimport LATIN1, UCS2, UCS4, UTF8, Text, code_points, is_ascii, text_after
 from textsim._kernels.utf8 cimport decode
@@ -55,12 +56,12 @@ cdef inline int fix_width(Scratch* scratch, Text* text, int use) except -1 nogil
         return 0
     cdef Py_ssize_t at = 0, length = 0, size = PADDING + 4 * (text.size + DECODING_MARGIN)
     cdef uint8_t* points = <uint8_t*>room(&scratch.buffers[use], size) + PADDING
-    if text.size <= STRETCH:
+    if text.size <= ENTRIES:
         decode_to(text, points)
         return 0
     while at < text.size:
         (<uint32_t*>points)[length] = decode(<const uint8_t*>text.data, text.size, &at)
-        allow_stop(scratch.check, length)
+        allow_interrupt(length, ENTRIES)
         length += 1
     text[0] = text_after(PADDING, points, length, UCS4)
     return 0

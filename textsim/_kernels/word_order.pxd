@@ -3,11 +3,11 @@
 A merge sort over short runs sorted by insertion, which Ctrl-C can stop at any length.
 """
 
-from cpython.object cimport PyObject
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from textsim._kernels.scratch cimport Buffer, allow_stop, room
+from textsim._kernels.scratch cimport Buffer, room
+from textsim._kernels.signals cimport allow_interrupt
 
 cdef enum:
     RUN = 16
@@ -35,9 +35,7 @@ cdef inline Word word_at(const uint8_t* data) noexcept nogil:
     return word
 
 
-cdef inline int merge_runs(
-    const Word* words, Py_ssize_t count, Py_ssize_t run, Word* merged, PyObject* check
-) except -1 nogil:
+cdef inline int merge_runs(const Word* words, Py_ssize_t count, Py_ssize_t run, Word* merged) except -1 nogil:
     cdef Py_ssize_t place, left = 0, middle = 0, right = 0, stop = 0
     for place in range(count):
         if place == stop:
@@ -49,11 +47,11 @@ cdef inline int merge_runs(
         else:
             merged[place] = words[left]
             left += 1
-        allow_stop(check, place, WORDS_BETWEEN_CHECKS)
+        allow_interrupt(place, WORDS_BETWEEN_CHECKS)
     return 0
 
 
-cdef inline int sort_words(uint8_t* text, Py_ssize_t size, Buffer* spares, PyObject* check) except -1 nogil:
+cdef inline int sort_words(uint8_t* text, Py_ssize_t size, Buffer* spares) except -1 nogil:
     """Sort single-spaced words in place. Uses the byte after them, and two spare buffers."""
     cdef uint8_t* copy = <uint8_t*>memcpy(room(spares, size + 1), text, size)
     cdef Word* words = NULL
@@ -68,15 +66,15 @@ cdef inline int sort_words(uint8_t* text, Py_ssize_t size, Buffer* spares, PyObj
             words[place] = words[place - 1]
             place -= 1
         words[place] = word
-        allow_stop(check, count, WORDS_BETWEEN_CHECKS)
+        allow_interrupt(count, WORDS_BETWEEN_CHECKS)
         at += word.size + 1
         count += 1
     cdef Word* merged = words + count
     while run < count:
-        merge_runs(words, count, run, merged, check)
+        merge_runs(words, count, run, merged)
         words, merged, run = merged, words, 2 * run
     for place in range(count if count > 1 else 0):
         memcpy(text, words[place].data, words[place].size + 1)
         text += words[place].size + 1
-        allow_stop(check, place, WORDS_BETWEEN_CHECKS)
+        allow_interrupt(place, WORDS_BETWEEN_CHECKS)
     return 0

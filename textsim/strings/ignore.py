@@ -85,10 +85,10 @@ class _Rules:
         if _joins_many(character) or not unicodedata.is_normalized("NFC", character):
             return None, 0, 0
         starts = ends = _STACKED_MARKS if unicodedata.combining(character) else 0
-        first, *others = unicodedata.normalize("NFD", character)
+        parts = unicodedata.normalize("NFD", character)
         first_halves, second_halves = _halves(ord(character) >> 8)
-        starts |= _HALVES if others or first in first_halves else 0
-        ends |= _HALVES if first in second_halves else 0
+        starts |= _HALVES if len(parts) > 1 or parts[0] in first_halves else 0
+        ends |= _HALVES if parts[0] in second_halves else 0
         cleaned = self.clean(character)
         if "accents" in self.names:
             starts |= _ACCENTED_LETTER if _bare_letter(cleaned[-1]) else 0
@@ -156,7 +156,7 @@ def _may_attach(character: str) -> bool:
 
 @cache
 def _halves(block: int) -> tuple[set[str], set[str]]:
-    """What a block's composed characters start with, and go on with. A script's signs join only in its block."""
+    """What a block's composed characters start with, and go on with. Its signs join nothing outside it."""
     characters = map(chr, range(block << 8, (block + 1) << 8))
     composed = (character for character in characters if unicodedata.is_normalized("NFC", character))
     parts = [each for each in map(partial(unicodedata.normalize, "NFD"), composed) if len(each) > 1]

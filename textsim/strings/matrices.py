@@ -9,7 +9,7 @@ import numpy as np
 from textsim._backend import kernels
 from textsim._checks import check_result_size
 from textsim._columns import Column, as_source, missing_check
-from textsim.strings.blocks import BLOCK_SECONDS, Check, run_blocks
+from textsim.strings.blocks import BLOCK_SECONDS, fill_by_symmetry, fill_matrix
 from textsim.strings.ignore import Ignore
 from textsim.strings.measures import MEASURES
 from textsim.strings.options import Options, read_options
@@ -17,11 +17,10 @@ from textsim.strings.options import Options, read_options
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-# The kernel scores up to this many rows at once, against this many columns.
-_GROUP_ROWS = 256
-_TILE_COLUMNS = 1024
 _FEW = 32  # rows or columns
-_LONG_PAIR_SECONDS = 1e-7
+_FEW_CELLS = 1024  # fit in any memory
+_BRIEF_SECONDS = 3e-6  # too little to gain from a choice of orientation
+_LONG_PAIR_SECONDS = 1e-7  # of two strings of about 120 characters
 _CHECK_LEFT, _CHECK_RIGHT = missing_check("left"), missing_check("right")
 
 
@@ -61,31 +60,23 @@ def similarity_matrix(
 
 
 def score_matrix(left: object, right: object, options: Options, progress: bool) -> NDArray[Any]:
-    cleaner, dtype, similarity = options.cleaner, options.dtype, options.similarity
-    source = left if type(left) is list else (left,) if isinstance(left, str) else as_source(left, "left")
-    lefts = rights = kernels.column.from_objects(source, _CHECK_LEFT)
-    if right is not None:
-        source = (
-            right
-            if type(right) is list
-            else (right,)
-            if isinstance(right, str)
-            else as_source(right, "right")
-        )
-        rights = kernels.column.from_objects(source, _CHECK_RIGHT)
+    if type(left) is not list:
+        left = (left,) if isinstance(left, str) else as_source(left, "left")
+    if right is not None and type(right) is not list:
+        right = (right,) if isinstance(right, str) else as_source(right, "right")
+    lefts = kernels.column.from_objects(left, _CHECK_LEFT)
+    rights = lefts if right is None else kernels.column.from_objects(right, _CHECK_RIGHT)
     any_missing = lefts.has_missing() or rights.has_missing()
+    cleaner, dtype, similarity = options.cleaner, options.dtype, options.similarity
     height, width = len(lefts), len(rights)
-    if height * width > _TILE_COLUMNS:
+    if height * width > _FEW_CELLS:
         check_result_size(height * width, dtype.itemsize + (any_missing and not similarity))
     if cleaner is not None:
         lefts = cleaner.clean(lefts)
         rights = lefts if right is None else cleaner.clean(rights)
 
     result = np.empty((height, width), dtype)
-    if (height > _FEW or width > _FEW) and _is_better_turned(lefts, rights, options):
-        found = _fill(result.T, rights, lefts, options, progress)
-    else:
-        found = _fill(result, lefts, rights, options, progress)
+    found = _fill(result, lefts, rights, options, progress)
     if found > options.largest:
         raise ValueError(f"a distance of {found:,} does not fit in {dtype}; pass a wider dtype")
 
@@ -97,57 +88,36 @@ def score_matrix(left: object, right: object, options: Options, progress: bool) 
     return result if similarity else np.ma.MaskedArray(result, no_left[:, None] | no_right, fill_value=hidden)
 
 
-def _is_better_turned(lefts: Column, rights: Column, options: Options) -> bool:
-    """Which side of a thin matrix should be its rows, which lie in the kernel's lanes.
-
-    A row costs more to prepare than a column, so as a rule the few strings. But they leave lanes idle, which
-    costs yet more if they are long, or for Jaro-Winkler unless they are scored pair by pair.
-    """
-    is_wide = len(lefts) < len(rights)
-    few = lefts if is_wide else rights
-    if len(few) >= _FEW:
-        return False
-    is_jaro = options.measure == MEASURES["jaro_winkler"].code
-    if kernels.rows.pair_cost(few, few) > _LONG_PAIR_SECONDS or (is_jaro and len(few) > 2):
-        return is_wide
-    return not is_wide
-
-
 def _fill(result: NDArray[Any], lefts: Column, rights: Column, options: Options, progress: bool) -> int:
     """Write all but the cells of missing values. Returns the largest distance if that did not fit."""
-    cells = BLOCK_SECONDS / kernels.rows.pair_cost(lefts, rights)  # in a block
-    if result.size <= cells:
-        return kernels.rows.score_matrix(
-            options.measure, options.similarity, lefts, None, rights, 0, len(rights), result, None
-        )
-    return _fill_in_blocks(result, lefts, rights, options, cells, progress)
+    cost = kernels.rows.pair_cost(lefts, rights)
+    seconds = cost * result.size
+    if lefts is rights:
+        if cost > _LONG_PAIR_SECONDS and seconds > BLOCK_SECONDS / 4:
+            return fill_by_symmetry(result, lefts, cost, options, progress)
+    elif (seconds > _BRIEF_SECONDS or len(lefts) > _FEW) and _is_better_turned(lefts, rights, options):
+        result, lefts, rights = result.T, rights, lefts
+    if seconds > BLOCK_SECONDS:
+        return fill_matrix(result, lefts, rights, cost, options, progress)
+    return kernels.rows.score_matrix(
+        options.measure, options.similarity, lefts, None, rights, 0, len(rights), result
+    )
 
 
-def _fill_in_blocks(
-    result: NDArray[Any], lefts: Column, rights: Column, options: Options, cells: float, progress: bool
-) -> int:
-    columns = len(rights)
-    # Against few columns, rows from all over memory would cost more than the scoring.
-    rows = kernels.rows.rows_by_length(lefts, _GROUP_ROWS * (8 + columns // 8))
-    if not len(rows):
-        return 0
-    height, width = _block_shape(len(rows), columns, cells)
-    across = -(-columns // width)
+def _is_better_turned(lefts: Column, rights: Column, options: Options) -> bool:
+    """Which side should be the rows, which lie in the kernel's lanes and cost more to prepare than columns.
 
-    def score(block: int, _: int, check: Check) -> int:
-        top, start = block // across * height, block % across * width
-        some, stop = rows[top : top + height], min(start + width, columns)
-        return kernels.rows.score_matrix(
-            options.measure, options.similarity, lefts, some, rights, start, stop, result, check
-        )
-
-    return max(run_blocks(score, -(-len(rows) // height) * across, 1, options.workers, progress))
-
-
-def _block_shape(rows: int, columns: int, cells: float) -> tuple[int, int]:
-    """Whole groups of rows by whole tiles of columns, unless the strings are so long that these take ages."""
-    if cells < 64:  # strings too long for the lanes
-        return 1, min(columns, 16)
-    tiles = max(int(cells / rows) // _TILE_COLUMNS, 1)
-    width = min(columns, tiles * _TILE_COLUMNS, max(int(cells) // 256, 4) * 16)
-    return (int(cells / width) // _GROUP_ROWS + 1) * _GROUP_ROWS, width
+    That is the side of far shorter strings, or else of few strings. But those leave lanes idle, which costs
+    yet more if they are long, or for Jaro-Winkler unless they are scored pair by pair.
+    """
+    left_cost, right_cost = kernels.rows.pair_cost(lefts, lefts), kernels.rows.pair_cost(rights, rights)
+    if max(left_cost, right_cost) > max(_LONG_PAIR_SECONDS, 16 * min(left_cost, right_cost)):
+        return left_cost > right_cost
+    is_wide = len(lefts) < len(rights)
+    few, many = sorted((len(lefts), len(rights)))
+    if few >= _FEW or many < 2 * few:
+        return False
+    is_jaro = options.measure == MEASURES["jaro_winkler"].code
+    if (left_cost if is_wide else right_cost) > _LONG_PAIR_SECONDS or (is_jaro and few > 2):
+        return is_wide
+    return not is_wide

@@ -6,6 +6,7 @@ from collections import deque
 import edlib
 import lev
 import numpy as np
+import pandas as pd
 import polars as pl
 import polars_ds
 import pyarrow as pa
@@ -147,6 +148,137 @@ def test_matrix(race, draw, measure, kind, target):
         {"RapidFuzz cdist": lambda: process.cdist(left, right, scorer=SCORERS[measure], dtype=dtype)},
         target=target,
         agree=np.array_equal,
+    )
+
+
+CONTAINERS = {
+    "lists": (list, lambda values: values),
+    "NumPy": (lambda values: np.array(values, dtype=object), np.ndarray.tolist),
+    "pandas objects": (lambda values: pd.Series(values, dtype=object), pd.Series.tolist),
+    "pandas strings": (pd.Series, pd.Series.tolist),
+    "polars": (pl.Series, pl.Series.to_list),
+    "Arrow": (pa.array, pa.StringArray.to_pylist),
+}
+
+
+def repeated(call, times):
+    def repeat():
+        for _ in range(times - 1):
+            call()
+        return call()
+
+    return repeat
+
+
+@pytest.mark.parametrize(
+    ("count", "container", "ignore"),
+    [
+        *((10, container, None) for container in CONTAINERS),
+        (10, "lists", "case"),
+        (10_000, "pandas strings", None),
+        (10_000, "lists", "case"),
+        (1_000_000, "NumPy", None),
+        (1_000_000, "polars", "case"),
+    ],
+)
+def test_column_of_any_size(race, draw, count, container, ignore):
+    make, as_list = CONTAINERS[container]
+    names = pairs_of(draw, "names", min(count, 100_000))
+    if ignore:  # the two sides fold other letters by slightly different rules
+        names = [[name.encode("ascii", "replace").decode() for name in side] for side in names]
+    left, right = (make(as_if_read(side * (count // len(side)))) for side in names)
+    scorer, fold, times = Levenshtein.distance, ignore and str.casefold, max(5000 // count, 1)
+    race(
+        f"{f'{times} columns' if times > 1 else 'Column'} of {count:,} pairs from {container}"
+        + (", ignoring case" if ignore else ""),
+        repeated(lambda: textsim.distances(left, right, ignore=ignore, workers=1), times),
+        {
+            "RapidFuzz cpdist": repeated(
+                lambda: process.cpdist(as_list(left), as_list(right), scorer=scorer, processor=fold), times
+            )
+        },
+        target=1,
+        agree=np.array_equal,
+        rounds=3 if count > 10_000 else 9,
+    )
+
+
+@pytest.mark.parametrize(
+    ("height", "width", "measure", "kind"),
+    [
+        (3, 3, "levenshtein", "names"),
+        (10, 10, "levenshtein", "names"),
+        (10, 10, "jaro_winkler", "companies"),
+        (100, 100, "indel", "companies"),
+        (1, 20_000, "levenshtein", "nonlatin"),
+        (10, 20_000, "indel", "names"),
+        (20_000, 3, "osa", "companies"),
+        (30, 30, "levenshtein", "sentences"),
+        (150, 150, "osa", "sentences"),
+        (150, None, "levenshtein", "sentences"),
+    ],
+)
+def test_small_or_thin_matrix(race, draw, height, width, measure, kind):
+    left, right = draw(kind, height, 1), width and draw(kind, width, 2)
+    _, function, dtype = functions_for(measure)
+    scorer, times = SCORERS[measure], 200 if height * (width or height) <= 100 else 1
+    shape = f"{height:,} by {width:,}" if width else f"{height} against themselves"
+    race(
+        f"{f'{times} matrices' if times > 1 else 'Matrix'} of {shape}, {measure}, {LABELS[kind]}",
+        repeated(lambda: function(left, right, measure=measure, workers=1), times),
+        {
+            "RapidFuzz cdist": repeated(
+                lambda: process.cdist(left, right or left, scorer=scorer, dtype=dtype), times
+            )
+        },
+        target=1,
+        agree=np.array_equal,
+        rounds=9,
+    )
+
+
+def excerpts(prose, count, lengths, seed):
+    rng = random.Random(seed)
+    return [excerpt(rng, prose, rng.choice(lengths)) for _ in range(count)]
+
+
+def test_indel_of_unrelated_paragraphs(race, prose):
+    left, right = (excerpts(prose, 2000, range(257, 513), seed) for seed in (1, 2))
+    job = "2,000 `indel` calls, unrelated texts of 257-512 characters"
+    race_calls(race, job, textsim.indel, {"RapidFuzz": Indel.distance}, left, right, target=1)
+
+
+def test_equal_paragraphs(race, prose):
+    left, right = (excerpts(prose, 2000, [300], 1) for _ in range(2))
+    peers = {"RapidFuzz": Levenshtein.distance, "lev-rs": lev.distance}
+    job = "2,000 `levenshtein` calls, equal texts of 300 characters"
+    race_calls(race, job, textsim.levenshtein, peers, left, right, target=1)
+
+
+def test_max_distance(race, draw):
+    pairs = list(zip(*pairs_of(draw, "sentences", 5000), strict=True))
+    race(
+        f"5,000 `levenshtein` calls with `max_distance=40`, {LABELS['sentences']}",
+        lambda: [textsim.levenshtein(a, b, max_distance=40) for a, b in pairs],
+        {"RapidFuzz": lambda: [Levenshtein.distance(a, b, score_cutoff=40) for a, b in pairs]},
+        target=1,
+        agree=list.__eq__,
+    )
+
+
+@pytest.mark.parametrize(("kind", "count"), [("names", 5000), ("sentences", 200)])
+def test_edits_of_unrelated_strings(race, draw, kind, count):
+    left, right = draw(kind, count, 1), draw(kind, count, 2)
+    race(
+        f"`edits` of {count:,} unrelated pairs, {LABELS[kind]}",
+        lambda: [len(textsim.edits(a, b)) for a, b in zip(left, right, strict=True)],
+        {
+            "RapidFuzz, as tuples": lambda: [
+                len(Levenshtein.editops(a, b).as_list()) for a, b in zip(left, right, strict=True)
+            ]
+        },
+        target=1,
+        agree=list.__eq__,
     )
 
 

@@ -24,7 +24,7 @@ from textsim._kernels.text cimport Text, length_up_to
 from textsim._kernels.word cimport WORD_ROWS
 
 cdef enum:
-    LONGEST_ROW = 8192  # beyond this the band of one pair is as fast
+    LONGEST_ROW = 20000  # beyond this the band of one pair is as fast
     LONGEST_NARROW_ROW = 1024  # in lanes of 1 or 16 bits
     LONGEST_JARO_ROW = 256  # and so is linear-time matching
 

@@ -109,7 +109,7 @@ def fill_by_symmetry(
 
 def _group_height(cells: float) -> int:
     """The rows that the kernel scores together, given a block's cells: fewer of longer strings."""
-    return _GROUP_ROWS if cells > 500 else 4 if cells > 4 else 1
+    return _GROUP_ROWS if cells > 500 else 4 if cells > 0.7 else 1
 
 
 def _block_shape(rows: int, columns: int, cells: float, workers: int) -> tuple[int, int]:

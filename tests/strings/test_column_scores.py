@@ -192,7 +192,9 @@ def test_a_thin_matrix_is_the_same_either_way_round(dtype):
 @pytest.mark.parametrize("measure", MEASURES)
 def test_long_strings_among_short_ones(measure):
     rng = random.Random(4)
-    left = [random_text(rng, "abc", length) for length in [9] * 70 + [1024] * 30 + [1025, 20_000, 20_001, 31_000]]
+    left = [
+        random_text(rng, "abc", length) for length in [9] * 70 + [1024] * 30 + [1025, 20_000, 20_001, 31_000]
+    ]
     right = [random_text(rng, "abc", length) for length in [0, 9, 300, 30_000, 30_001]]
     check_matrix(measure, left[:-1], right)
     check_matrix(measure, right[:3], left)

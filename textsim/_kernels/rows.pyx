@@ -141,7 +141,7 @@ def pair_cost(Column left not None, Column right not None):
 cdef Py_ssize_t _sort_by_length(
     Column column, Py_ssize_t start, Py_ssize_t count, uint16_t* keys, int64_t* out
 ) noexcept nogil:
-    cdef Py_ssize_t[2 * FINE_LENGTHS]  # covers LONGEST_ROW firsts
+    cdef Py_ssize_t[2 * FINE_LENGTHS] firsts  # covers LONGEST_ROW
     cdef Py_ssize_t i, length, most = 0
     cdef Text text
     for i in range(count):

@@ -3,7 +3,6 @@ import os
 import random
 import shutil
 import signal
-import time
 from itertools import count
 from pathlib import Path
 
@@ -62,10 +61,13 @@ def need_program():
 def fuzz_rounds():
     """fuzz_rounds(200) yields that many seeded generators, or goes on for TEXTSIM_FUZZ_SECONDS."""
 
+    def processor_time():
+        return sum(os.times()[:4])
+
     def rounds(least):
-        end = time.monotonic() + float(os.environ.get("TEXTSIM_FUZZ_SECONDS", 0))
+        end = processor_time() + float(os.environ.get("TEXTSIM_FUZZ_SECONDS", 0))
         for seed in count():
-            if seed >= least and time.monotonic() >= end:
+            if seed >= least and processor_time() >= end:
                 return
             yield random.Random(seed)
 

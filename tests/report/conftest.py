@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from selenium import webdriver
 
@@ -16,7 +18,9 @@ def browser(need_program):
         "--host-resolver-rules=MAP * ~NOTFOUND",  # reports must work offline
     ):
         options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(need_program("chromedriver"))) as driver:
+    # The browser does not start with AddressSanitizer preloaded.
+    service = webdriver.ChromeService(need_program("chromedriver"), env={**os.environ, "LD_PRELOAD": ""})
+    with webdriver.Chrome(options, service) as driver:
         yield driver
 
 

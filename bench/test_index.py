@@ -5,6 +5,7 @@ of a large job it does an even share. In the small jobs, both sides start from l
 """
 
 import random
+import signal
 import subprocess
 import sys
 import time
@@ -284,6 +285,22 @@ def test_two_threads(race, dataset, million_names, job):
 def test_self_join(join, million_names, count, target):
     names = some(million_names, count)
     join(f"All pairs of {len(names):,} names at 0.9", None, names, 0.9, target)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs an interval timer")
+def test_ctrl_c_reaches_the_ordering_of_one_query(million_names, capsys):
+    index, seen = StringIndex(million_names * 8), [time.perf_counter()]
+    before = signal.signal(signal.SIGALRM, lambda *_: seen.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.005, 0.005)
+    try:
+        found = index.search("Edinborough", threshold=0)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+    delay = np.diff([*seen, time.perf_counter()]).max()
+    with capsys.disabled():
+        print(f"\nLongest delay of a signal while one query finds {len(found):,} matches: {delay:.2f} s")
+    assert delay < 0.2
 
 
 SELF_JOIN = """

@@ -144,7 +144,8 @@ cdef class Index:
         self.mean_size //= max(samples, 1)
 
     cdef build(self, _Distinct known, _Pace pace, spread):
-        self.locks = self.locks or {}
+        if self.locks is None:
+            self.locks = {}
         with self.locks.setdefault(os.getpid(), RLock()):
             if self.tables is None:
                 self.tables = _Tables(known or _Distinct(self.column, pace), pace, spread)
@@ -259,8 +260,7 @@ cdef class _Search:
         cdef Py_ssize_t total = count_matches(&self.answers, self.pace.scratch)
         if total > FEWEST_CHECKED:
             self.check_size(total)
-        size = total
-        arrays = _empty(size, _POSITION), _empty(size, _POSITION), _empty(size)
+        arrays = _empty(total, _POSITION), _empty(total, _POSITION), _empty(total)
         cdef int64_t* left = <int64_t*>_data_of(arrays[0])
         cdef int64_t* right = <int64_t*>_data_of(arrays[1])
         cdef double* score = <double*>_data_of(arrays[2])

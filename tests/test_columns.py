@@ -87,6 +87,13 @@ def test_every_kind_of_column_reads_the_same(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+def test_longer_columns_read_the_same(kind):
+    column = as_column(KINDS[kind](VALUES * 9))
+    assert column.to_list() == VALUES * 9
+    assert column.has_missing() and not column.part(2, 8).has_missing()
+
+
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("values", [[], [None, None], ["", ""]])
 def test_columns_with_no_text(kind, values):
     assert as_column(KINDS[kind](values)).to_list() == values
@@ -106,6 +113,9 @@ def test_every_marker_of_a_missing_value():
         ("a", "b", b"c"),
         pd.Series(["a", "b", 7], index=[5, 6, 7]),
         pl.Series([None, None, 7]),
+        pl.Series([None, None, 7] * 30),
+        pd.Series([None, None, 7], dtype="Int64"),
+        pd.Series([None, None, 7], dtype="int64[pyarrow]"),
         pa.array([None, None, b"c"]),
         pa.array([None, None, 7]).dictionary_encode(),
     ],

@@ -21,7 +21,7 @@ __all__ = ["Column", "Source", "as_column", "as_source", "is_missing", "missing_
 
 Source = Column | Sequence[object]
 
-_OBJECTS = np.dtype(object)
+_FEW_TO_EXPORT = 32  # polars makes a list of so many strings sooner than an Arrow stream
 
 
 def as_column(values: object, name: str = "texts") -> Column:
@@ -96,27 +96,38 @@ class _Readers(dict[type, Callable[[Any], Source | None]]):
     """The quick way to read each type of column. It gives None for a value that must go the general way."""
 
     def __missing__(self, kind: type) -> Callable[[Any], Source | None]:
-        is_pandas = any(base.__module__.partition(".")[0] == "pandas" for base in kind.__mro__)
-        self[kind] = _from_pandas if is_pandas else kernels.column.from_arrow
+        if any(base.__module__.partition(".")[0] == "pandas" for base in kind.__mro__):
+            self[kind] = _from_pandas
+        elif kind is getattr(sys.modules.get("polars"), "Series", None):
+            self[kind] = _from_polars
+        else:
+            self[kind] = kernels.column.from_arrow
         return self[kind]
 
 
-_READERS = _Readers(dict.fromkeys([list, tuple, Column], lambda values: values))
-_READERS[np.ndarray] = lambda values: values.tolist() if values.ndim == 1 else None
+def _from_numpy(values: Any) -> Source | None:
+    return values.tolist() if values.ndim == 1 else None
+
+
+def _from_polars(values: Any) -> Source | None:
+    return values.to_list() if len(values) <= _FEW_TO_EXPORT else kernels.column.from_arrow(values)
 
 
 def _from_pandas(values: Any) -> Source | None:
     """Read the storage of a pandas column, whose own Arrow export converts and may fail."""
-    if getattr(values, "dtype", None) is _OBJECTS:
-        return values.tolist()  # type: ignore[no-any-return]
+    # The public ways to it take longer than scoring ten rows. Without it, the general way is still right.
+    values = getattr(values, "_values", values)
+    if type(values) is np.ndarray:
+        return _from_numpy(values)
     pandas = sys.modules["pandas"]
-    if isinstance(values, (pandas.Series, pandas.Index)):
-        values = values.array
     if isinstance(values, pandas.arrays.ArrowExtensionArray):
         return kernels.column.from_arrow(values.__arrow_array__())
     if isinstance(values, pandas.api.extensions.ExtensionArray):
-        return np.asarray(values, dtype=object).tolist()  # type: ignore[no-any-return]
+        return _from_numpy(np.asarray(values, dtype=object))
     return None
+
+
+_READERS = _Readers({np.ndarray: _from_numpy} | dict.fromkeys([list, tuple, Column], lambda values: values))
 
 
 def _as_objects(values: Any, name: str) -> Source:

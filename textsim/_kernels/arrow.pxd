@@ -6,6 +6,7 @@ Format: https://arrow.apache.org/docs/format/CDataInterface.html
 
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 
+from textsim._kernels.simd cimport prefetch
 from textsim._kernels.text cimport MISSING, UTF8, Text, make_text, text_after
 
 
@@ -84,14 +85,22 @@ cdef inline int64_t key_at(const ArrowArray* array, char keys, int64_t row) noex
     return (<const int64_t*>data)[row]
 
 
-cdef inline void read_view(const ArrowArray* array, int64_t row, Text* text) noexcept nogil:
-    cdef const StringView* view = <const StringView*>array.buffers[1] + array.offset + row
-    # Long and short strings alternate at random, so this avoids branching on the size.
-    cdef size_t is_long = -<size_t>(view.size > INLINE_BYTES)
-    cdef size_t outside = <size_t>array.buffers[2 + (view.buffer & is_long)] + view.start
-    cdef size_t data = (outside & is_long) | (<size_t>&view.prefix & ~is_long)
-    cdef size_t before = (view.start & is_long) | (row * sizeof(StringView) & ~is_long)
-    text[0] = text_after(before, <const void*>data, view.size, UTF8)
+cdef inline void read_views(const ArrowArray* array, int64_t start, int64_t count, Text* texts) noexcept nogil:
+    cdef const StringView* views = <const StringView*>array.buffers[1] + array.offset
+    cdef const void** buffers = array.buffers + 2
+    cdef size_t is_long, buffer, outside, data, before, last_buffer = array.n_buffers - 3
+    cdef StringView view
+    cdef int64_t row
+    for row in range(start, start + count):
+        view = views[row]
+        prefetch(<const void*>(<size_t>&views[row] + count * sizeof(StringView)))  # for the next call
+        # Long and short strings alternate at random, so this avoids branching on the size.
+        is_long = -<size_t>(view.size > INLINE_BYTES)
+        buffer = min(<size_t>view.buffer, last_buffer)  # a short string's or a null's may be anything
+        outside = <size_t>buffers[buffer] + view.start
+        data = (outside & is_long) | (<size_t>&views[row].prefix & ~is_long)
+        before = (view.start & is_long) | (row * sizeof(StringView) & ~is_long)
+        texts[row - start] = text_after(before, <const void*>data, view.size, UTF8)
 
 
 cdef inline void read_span(const ArrowArray* array, int64_t start, int64_t stop, Text* text) noexcept nogil:
@@ -106,9 +115,7 @@ cdef inline void read_strings(
     cdef bint any_null = has_nulls(array)
     cdef int64_t i
     if strings == b"v":
-        for i in range(count):
-            if not (any_null and is_null(array, start + i)):  # a null's view may hold anything
-                read_view(array, start + i, texts + i)
+        read_views(array, start, count, texts)
     elif array.buffers[2] == NULL:  # allowed when every string is empty
         for i in range(count):
             texts[i] = make_text(array, 0, UTF8)

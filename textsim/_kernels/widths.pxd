@@ -13,7 +13,7 @@ from textsim._kernels.padded cimport (
 )
 from textsim._kernels.scratch cimport Buffer, Scratch, room, simd_level
 from textsim._kernels.signals cimport ENTRIES, allow_interrupt
-from textsim._kernels.simd cimport SIMD_256
+from textsim._kernels.simd cimport SIMD_256, prefetch
 from textsim._kernels.text cimport LATIN1, UCS2, UCS4, UTF8, Text, code_points, is_ascii, text_after
 from textsim._kernels.utf8 cimport decode
 
@@ -26,6 +26,7 @@ cdef extern from "padded_utf8.h" nogil:
 
 cdef enum:
     POINTS_MARGIN = 32
+    PREFETCHED_BYTES = 4096  # later rows of an Arrow array tend to lie this far on
 
 
 cdef inline bint is_plain(const Text* text) noexcept nogil:
@@ -68,17 +69,18 @@ cdef inline int fix_width(Scratch* scratch, Text* text, int use) except -1 nogil
 
 
 cdef inline int fix_short_widths(Text* texts, Py_ssize_t count, Buffer* buffer) except -1 nogil:
-    """Make all short UTF-8 texts padded and of fixed width. In a loop of their own, decodings overlap."""
-    cdef uint8_t* out = <uint8_t*>room(buffer, PADDING + 5 * (count * PADDED_SPAN + DECODING_MARGIN)) + PADDING
+    """Give all short UTF-8 texts a fixed width. In a loop of their own, the decodings overlap."""
+    cdef Py_ssize_t i, size, most = count * PADDED_SPAN + DECODING_MARGIN
+    cdef uint8_t* out = <uint8_t*>room(buffer, PADDING + 5 * most) + PADDING
     cdef Text* text
-    cdef Py_ssize_t i
     for i in range(count):
-        text = texts + i
-        if text.kind != UTF8 or text.size > PADDED_SPAN:
+        text, size = texts + i, texts[i].size
+        if text.kind != UTF8 or size > PADDED_SPAN:
             continue
         if not text.padded:
-            text[0] = text_after(PADDING, memcpy(out, text.data, text.size), text.size, UTF8)
+            text[0] = text_after(PADDING, memcpy(out, text.data, size), size, UTF8)
             out += PADDED_SPAN
+        prefetch(<const void*>(<size_t>text.data + PREFETCHED_BYTES))
         if is_plain(text):
             text.kind = LATIN1
         else:

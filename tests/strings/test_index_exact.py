@@ -175,6 +175,13 @@ def test_many_queries_against_few_choices(measure, alphabet, lengths, choice_cou
 
 
 @pytest.mark.compiled
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("query_count", [1, 3])
+def test_a_few_queries_against_many_parts_of_a_new_index(measure, query_count):
+    check_search(query_count, measure, "ascii", (14, 22), 10_000, query_count)
+
+
 @pytest.mark.parametrize("measure", MEASURES)
 def test_queries_and_choices_from_arrow_chunks(measure):
     texts = strings(random.Random(2), 1300, range(12), "abéжщ雪山🍵")

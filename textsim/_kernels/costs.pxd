@@ -94,9 +94,12 @@ cdef inline bint signatures_pay(double score, Py_ssize_t k, Py_ssize_t queries, 
     return queries > 2 or k <= 2 or signatures_filter(score, n)
 
 
-cdef inline double matrix_share(Py_ssize_t queries, Py_ssize_t choices, Py_ssize_t length) noexcept nogil:
+cdef inline double matrix_share(
+    double score, Py_ssize_t queries, Py_ssize_t choices, Py_ssize_t length
+) noexcept nogil:
     """Return what share of a matrix's pairs could be scored one by one in the time that it takes."""
-    return 0.04 + 0.9 / max(min(queries, choices), 1) + 4.0 / max(queries, choices, 1) + length / 800.0
+    cdef double early_stops = length / 800.0 if score >= 0.7 or queries == 1 else 0
+    return 0.04 + 0.55 / max(min(queries, choices), 1) + 4.0 / max(queries, choices, 1) + early_stops
 
 
 cdef inline double plain_cost(
@@ -105,7 +108,7 @@ cdef inline double plain_cost(
 ) noexcept nogil:
     """For so many queries of mean length `m`, and choices of mean length `n`."""
     cdef double near_in_length = 1.05 - score
-    cdef double scored = min(matrix_share(queries, choices, n), 0.1 * sqrt(k), near_in_length, 0.6)
+    cdef double scored = min(matrix_share(score, queries, choices, n), 0.1 * sqrt(k), near_in_length, 0.6)
     if signatures_filter(score, n):
         scored = min(scored, 0.01 if score >= selective_score(measure) else 0.25)
     return choices * (60 + 2.0 * n + queries * (CEILING_COST + scored * pair_cost(measure, m, n) * 0.75))

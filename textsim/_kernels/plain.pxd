@@ -46,9 +46,11 @@ cdef enum:
     MOST_CELLS = 1 << 16
     FULL_LANES = 256
     FEW_COLUMNS = 16
+    TRUSTED_PARTS = 7  # once a whole part has gone to the matrix, so many more do without a trial
 
 cdef struct Part:
     Py_ssize_t start, count, longest, characters
+    bint is_outlined
     bint is_signed  # if not, all signatures are 0
     Text* texts
     Outlines* outlines
@@ -78,7 +80,7 @@ cdef inline int read_rows(Scan* scan, Part* part, Column column) except -1 nogil
     return 0
 
 
-cdef inline bint read_next_part(Scan* scan, Part* part, Column column, int queries) except -1 nogil:
+cdef inline bint read_next_part(Scan* scan, Part* part, Column column) except -1 nogil:
     """Read the catalog's items if there is one, or else the column's rows. Return False at the end."""
     cdef Py_ssize_t i, start = part.start + part.count
     cdef Py_ssize_t count = min((column.count if scan.choices == NULL else scan.choices.count) - start, PART)
@@ -97,12 +99,19 @@ cdef inline bint read_next_part(Scan* scan, Part* part, Column column, int queri
     for i in range(count):
         part.longest = max(part.longest, part.texts[i].size)
         part.characters += part.texts[i].size
-    part.is_signed = signatures_pay(scan.goals.threshold, scan.goals.k, queries, part.characters // count)
-    memset(part.outlines + groups - 1, 0, sizeof(Outlines))
-    for i in range(count):
+    part.is_outlined = False
+    return True
+
+
+cdef inline int outline_part(Scan* scan, Part* part, int queries) except -1 nogil:
+    cdef Py_ssize_t i, length = part.characters // part.count
+    part.is_outlined = True
+    part.is_signed = signatures_pay(scan.goals.threshold, scan.goals.k, queries, length)
+    memset(part.outlines + (part.count - 1) // OUTLINED, 0, sizeof(Outlines))
+    for i in range(part.count):
         outline(part.outlines, i, part.texts[i], part.is_signed)
         spend(scan.scratch, 8 + part.texts[i].size)
-    return True
+    return 0
 
 
 cdef inline int score_in_part(Scan* scan, Query* query, const Part* part, Py_ssize_t i) except -1 nogil:
@@ -113,8 +122,8 @@ cdef inline int score_in_part(Scan* scan, Query* query, const Part* part, Py_ssi
     return score_text(scan, query, part.start + i, text, min(<Py_ssize_t>edits + 1, scan.goals.max_distance))
 
 
-cdef inline Py_ssize_t search_part(Scan* scan, Query* query, const Part* part) except -1 nogil:
-    """Return how many pairs had to be scored."""
+cdef inline Py_ssize_t search_part(Scan* scan, Query* query, const Part* part, double most) except -2 nogil:
+    """Return how many pairs had to be scored; or -1, having scored none, if they would pass `most`."""
     cdef Outlines own
     cdef float* ceilings = part.ceilings
     cdef uint16_t* hopeful = part.hopeful
@@ -128,6 +137,9 @@ cdef inline Py_ssize_t search_part(Scan* scan, Query* query, const Part* part) e
     for i in range(max(query.after + 1 - part.start, 0) if scan.choices == NULL else 0, part.count):
         hopeful[count] = i
         count += ceilings[i] >= least
+    # Until a query has its k best, the first good match rules out most of the others.
+    if count > most and (count <= query.ranking.k or query.ranking.count == query.ranking.k):
+        return -1
     if count > query.ranking.k:
         for i in range(count):
             if ceilings[hopeful[i]] > top:
@@ -141,15 +153,24 @@ cdef inline Py_ssize_t search_part(Scan* scan, Query* query, const Part* part) e
 
 
 cdef inline int search_while_it_pays(
-    Scan* scan, Query** queries, int count, const Part* part
+    Scan* scan, Query** queries, int count, Part* part, bint has_matrix
 ) except -1 nogil:
-    """Search for one or more of the first queries, until a matrix would be quicker. Return how many."""
-    cdef double allowed = part.count * matrix_share(count, part.count, part.characters // part.count)
-    cdef double most_credit = 2 * part.count + 16, credit = most_credit / 8
+    """Search for the first queries until a matrix would be quicker, and return how many."""
+    # A near copy may yet raise the bar of a search for the best, and so may a limit on the edits.
+    cdef Py_ssize_t length = part.characters // part.count
+    cdef double score = 1 if scan.goals.k <= 2 or scan.goals.max_distance < length else scan.goals.threshold
+    cdef double allowed = part.count * matrix_share(score, count, part.count, length)
+    cdef double most_credit = 2 * part.count + 16, credit = most_credit / 8 * min(count - 1, 8) / 8
     cdef int done = 0
+    cdef Py_ssize_t scored
+    if not part.is_outlined:
+        outline_part(scan, part, count)
     while done < count and credit >= 0:
-        credit = min(credit + allowed - search_part(scan, queries[done], part), most_credit)
-        done += 1
+        credit += allowed
+        scored = search_part(scan, queries[done], part, credit if has_matrix else part.count)
+        if scored < 0:
+            break
+        credit, done = min(credit - scored, most_credit), done + 1
     return done
 
 
@@ -228,13 +249,18 @@ cdef inline int search_plainly(
     Scan* scan, Column asked, Column column, Query** queries, int count
 ) except -1 nogil:
     cdef Part part
-    cdef int done, size
+    cdef int done, size, trusted = 0
     part.start = part.count = 0
-    while not are_settled(scan, queries, count) and read_next_part(scan, &part, column, count):
-        done = search_while_it_pays(scan, queries, count, &part)
+    while not are_settled(scan, queries, count) and read_next_part(scan, &part, column):
+        if trusted:
+            done, trusted = 0, trusted - 1
+        else:
+            size = matrix_group(scan, queries, count, &part)
+            done = search_while_it_pays(scan, queries, count, &part, size > 0)
+            trusted = 0 if done else TRUSTED_PARTS
         while done < count:
             size = matrix_group(scan, queries + done, count - done, &part)
             if size:
                 score_all(scan, asked, column, queries + done, size, &part)
-            done += size or search_while_it_pays(scan, queries + done, count - done, &part)
+            done += size or search_while_it_pays(scan, queries + done, count - done, &part, False)
     return 0

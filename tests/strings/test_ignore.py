@@ -67,12 +67,8 @@ def defined(text, names):
 
 @pytest.mark.compiled
 def test_a_text_of_many_stretches():
-    text = "Ab  é" * 1_000_000
-    assert cleaned([text, None, text + "\u0301"], "case, spacing") == [
-        defined(text, ("case", "spacing")),
-        None,
-        defined(text + "\u0301", ("case", "spacing")),
-    ]
+    text, expected = "Ab  яe" * 400_000, "ab яe" * 400_000
+    assert cleaned([text, None, text + "\u0301"], "case, spacing") == [expected, None, expected[:-1] + "é"]
     assert cleaned(["E\u0301", None, "E", None] * 100_000, "case") == ["é", None, "e", None] * 100_000
 
 

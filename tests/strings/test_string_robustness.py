@@ -52,6 +52,17 @@ def test_ctrl_c_stops_one_huge_pair(call, huge):
     assert levenshtein("kitten" * 50, "sitting" * 50) == 150
 
 
+def test_texts_that_are_read_in_several_stretches(huge):
+    """Loops pause for Ctrl-C every two million characters, and must go on where they stopped."""
+    long = huge[0].replace("h", "я") + "xyz"
+    short = huge[1][:200] + "xz"
+    steps = edits(short, long)
+    assert len(steps) == DISTANCES["levenshtein"](short, long)
+    assert steps[-1] == ("insert", len(short) - 1, len(long) - 2)
+    assert distances(pa.array([long]), long[:-2] + "z").tolist() == [1]
+    assert textsim.jaro_winkler("." + long, long) == pytest.approx(1 - 1 / (3 * len(long) + 3), abs=1e-12)
+
+
 def scored(seed):
     rng = random.Random(seed)
     left, right = zip(*(random_pair(rng, [5, 20, 70, 1200], ALPHABETS) for _ in range(40)), strict=True)

@@ -50,7 +50,7 @@ from textsim._kernels.widths cimport POINTS_MARGIN, fix_width, points_before
 from textsim._kernels.word cimport WORD_ROWS, first_rows
 
 cdef enum:
-    MOST_MASKS = 1 << 15
+    MOST_MASKS = 1 << 16
     MOST_WORD_MASKS = 1 << 19
 
 # Where a group left its counts: those of 16 lanes lie together.

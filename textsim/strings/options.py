@@ -29,14 +29,17 @@ class Options:
         self.workers = None if workers is None else worker_count(workers)
 
 
-_known = lru_cache(maxsize=256, typed=True)(Options)
+@lru_cache(maxsize=256)
+def _known(workers_type: type, *options: Any) -> Options:
+    """The type keeps `workers=True` from passing for 1, at less cost than a typed cache."""
+    return Options(*options)
 
 
 def read_options(similarity: bool, dtype: Any, measure: str, ignore: Any, workers: int | None) -> Options:
     if ignore is not None and type(ignore) is not str:
         ignore = tuple(ignore) if type(ignore) is list else check_ignore(ignore)
     try:
-        return _known(similarity, dtype, measure, ignore, workers)
+        return _known(type(workers), similarity, dtype, measure, ignore, workers)
     except TypeError:  # perhaps only from hashing an option, which hides what is wrong with it
         pass
     return Options(similarity, dtype, measure, ignore, workers)

@@ -38,8 +38,9 @@ def _known(workers_type: type, *options: Any) -> Options:
 def read_options(similarity: bool, dtype: Any, measure: str, ignore: Any, workers: int | None) -> Options:
     if ignore is not None and type(ignore) is not str:
         ignore = tuple(ignore) if type(ignore) is list else check_ignore(ignore)
+    workers_type: type = type(workers)
     try:
-        return _known(type(workers), similarity, dtype, measure, ignore, workers)
+        return _known(workers_type, similarity, dtype, measure, ignore, workers)
     except TypeError:  # perhaps only from hashing an option, which hides what is wrong with it
         pass
     return Options(similarity, dtype, measure, ignore, workers)

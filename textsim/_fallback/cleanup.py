@@ -14,11 +14,11 @@ class Cleaner:
         self,
         clean_characters: Callable[[str], Iterable[str]],
         describe: Callable[[str], tuple[str | None, int, int]],
-        split_words: bool,
-        sort_words: bool,
+        splits: bool,
+        sorts: bool,
     ) -> None:
         self._clean_characters = clean_characters
-        self._splits, self._sorts = split_words, sort_words
+        self._splits, self._sorts = splits, sorts
 
     def clean(self, column: Column) -> Column:
         return Column([None if text is None else self._clean_text(text) for text in column])

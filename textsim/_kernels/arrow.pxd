@@ -85,7 +85,9 @@ cdef inline int64_t key_at(const ArrowArray* array, char keys, int64_t row) noex
     return (<const int64_t*>data)[row]
 
 
-cdef inline void read_views(const ArrowArray* array, int64_t start, int64_t count, Text* texts) noexcept nogil:
+cdef inline void read_views(
+    const ArrowArray* array, int64_t start, int64_t count, Text* texts
+) noexcept nogil:
     cdef const StringView* views = <const StringView*>array.buffers[1] + array.offset
     cdef const void** buffers = array.buffers + 2
     cdef size_t is_long, buffer, outside, data, before, last_buffer = array.n_buffers - 3

@@ -158,10 +158,10 @@ cdef class Cleaner:
     cdef object clean_characters, describe
     cdef bint splits, sorts
 
-    def __cinit__(self, clean_characters, describe, bint split_words, bint sort_words):
+    def __cinit__(self, clean_characters, describe, bint splits, bint sorts):
         self.table = <uint64_t*>zeroed(CODE_POINTS, sizeof(uint64_t))
         self.clean_characters, self.describe = clean_characters, describe
-        self.splits, self.sorts = split_words or sort_words, sort_words
+        self.splits, self.sorts = splits or sorts, sorts
         for point in range(128):
             cleaned = describe(chr(point))[0]
             self.ascii[point] = ord(" " if self.splits and cleaned.isspace() else cleaned)

@@ -1,4 +1,4 @@
-"""Makes the named tuples of a list of edits. Calling their class would take ten times as long as finding them."""
+"""Makes the named tuples of a list of edits. Calling their class takes far longer than finding them."""
 
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.object cimport PyTypeObject
@@ -12,7 +12,8 @@ from textsim._kernels.signals cimport allow_interrupt
 cdef extern from "Python.h":
     """
     static int is_bare_tuple_type(PyTypeObject *type) {
-        return PyType_IsSubtype(type, &PyTuple_Type) && type->tp_basicsize == PyTuple_Type.tp_basicsize && !type->tp_dictoffset;
+        return PyType_IsSubtype(type, &PyTuple_Type) && type->tp_basicsize == PyTuple_Type.tp_basicsize
+               && !type->tp_dictoffset;
     }
 
     /* Its items are not set. The collector does not track it, as it will hold only numbers and a string. */

@@ -64,7 +64,9 @@ cdef inline Py_ssize_t common_end(const Text* a, const Text* b, Py_ssize_t most)
     cdef const uint8_t* a_end = <const uint8_t*>a.data + a.size * a.kind
     cdef const uint8_t* b_end = <const uint8_t*>b.data + b.size * b.kind
     if a.padded & b.padded and a.kind == b.kind:
-        while at + BLOCK_BYTES < size and blocks_are_equal(a_end - at - BLOCK_BYTES, b_end - at - BLOCK_BYTES):
+        while at + BLOCK_BYTES < size and blocks_are_equal(
+            a_end - at - BLOCK_BYTES, b_end - at - BLOCK_BYTES
+        ):
             at += BLOCK_BYTES
         return (at + shared_end(a_end - at, b_end - at, size - at)) >> (a.kind >> 1)
     while at < most and point_at(a[0], a.size - 1 - at) == point_at(b[0], b.size - 1 - at):
@@ -74,7 +76,8 @@ cdef inline Py_ssize_t common_end(const Text* a, const Text* b, Py_ssize_t most)
 
 cdef inline Py_ssize_t drop_common_ends(Text* a, Text* b) noexcept nogil:
     """Return the number of characters dropped from the start."""
-    cdef Py_ssize_t start = common_start(a, b), dropped = start + common_end(a, b, min(a.size, b.size) - start)
+    cdef Py_ssize_t start = common_start(a, b)
+    cdef Py_ssize_t dropped = start + common_end(a, b, min(a.size, b.size) - start)
     a.data, a.size = <const uint8_t*>a.data + start * a.kind, a.size - dropped
     b.data, b.size = <const uint8_t*>b.data + start * b.kind, b.size - dropped
     return start

@@ -156,7 +156,9 @@ cdef inline int score_one_by_one(Matrix* matrix, const int64_t* places) except -
     return 0
 
 
-cdef inline int score_tile(Matrix* matrix, Column left, const int64_t* places, Py_ssize_t count) except -1 nogil:
+cdef inline int score_tile(
+    Matrix* matrix, Column left, const int64_t* places, Py_ssize_t count
+) except -1 nogil:
     cdef bint masks_pay = matrix.tile.count >= FEWEST_COLUMNS or matrix.tile.texts[0].size >= LONG_COLUMN
     cdef bint has_lanes = matrix.job.level and masks_pay
     cdef Rows* rows = &matrix.rows

@@ -99,7 +99,9 @@ cdef inline int count_in_words(const Job* job, Tile* tile, Rows* rows, Counted* 
     cdef Words* masks = <Words*>aligned_room(&rows.buffers[MASKS], sizeof(Words) * (size + 3 * tile.longest))
     cdef Words* in_use = masks + whole * rows.slots
     cdef uint16_t* counts = <uint16_t*>room(&rows.buffers[COUNTED], 2 * LANES_TURNED * (tile.count + 8))
-    cdef WordGroup group = WordGroup(stacked, vectors, rows.slots, &rows.lengths[0], masks, in_use, masks + size)
+    cdef WordGroup group = WordGroup(
+        stacked, vectors, rows.slots, &rows.lengths[0], masks, in_use, masks + size
+    )
     cdef const uint32_t* slots
     cdef uint64_t* of_word
     cdef uint64_t bit

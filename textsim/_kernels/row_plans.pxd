@@ -118,7 +118,8 @@ cdef inline int plan_group(Rows* rows, int measure) noexcept nogil:
         else:
             break
         if 4 * cost * <int64_t>best_in_words < best_cost * <int64_t>in_words:
-            way, count, best_cost, best_in_words = IN_SHORTS if i < LANES else IN_BITS, i + 1, 4 * cost, in_words
+            way = IN_SHORTS if i < LANES else IN_BITS
+            count, best_cost, best_in_words = i + 1, 4 * cost, in_words
     if way == IN_WORDS:
         return plan_word_group(rows)
     take_rows(rows, count)

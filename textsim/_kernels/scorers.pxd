@@ -48,7 +48,8 @@ cdef inline bint start_too_far_apart(
     Scratch* scratch, int measure, const Text* a, const Text* b, Py_ssize_t limit
 ) except -1 nogil:
     """Score just enough for unrelated texts to pass the limit: no cell exceeds the last of its diagonal."""
-    cdef Py_ssize_t gap = a.size - b.size, rows = (limit + gap if measure == INDEL else limit + limit // 3) + 8
+    cdef Py_ssize_t gap = a.size - b.size
+    cdef Py_ssize_t rows = (limit + gap if measure == INDEL else limit + limit // 3) + 8
     if rows > LONGEST_PATTERN or 3 * rows > 2 * a.size:
         return False
     cdef Text a_start = part_of(a[0], 0, rows), b_start = part_of(b[0], 0, rows - gap)
@@ -75,7 +76,9 @@ cdef inline Py_ssize_t long_distance(
     return matrix_distance(scratch, measure, a, b, limit)
 
 
-cdef inline Py_ssize_t any_distance(Scratch* scratch, int measure, Text* a, Text* b, Py_ssize_t limit) except -1 nogil:
+cdef inline Py_ssize_t any_distance(
+    Scratch* scratch, int measure, Text* a, Text* b, Py_ssize_t limit
+) except -1 nogil:
     """Return the distance, or anything above the limit. Changes the texts."""
     drop_common_ends(a, b)
     if a.size < b.size:

@@ -121,7 +121,7 @@ def _read_body(path: AnyPath) -> memoryview:
         if version > VERSION:
             raise InputError(path, f"saved in format {version} by a newer textsim; this one reads {VERSION}")
         size = max(os.fstat(file.fileno()).st_size - _START.size - _CHECKSUM.size, 0)
-        body, checksum = np.zeros(size, np.uint8).data, zlib.crc32(start)
+        body, checksum = np.empty(size, np.uint8).data, zlib.crc32(start)
         for at in range(0, size, _AT_ONCE):
             file.readinto(body[at : at + _AT_ONCE])
             checksum = zlib.crc32(body[at : at + _AT_ONCE], checksum)
@@ -179,10 +179,10 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     tokenizer = Tokenizer(**{**header["tokenizer"], "filters": filters})
     ids, names = check_ids(header["ids"]), header["terms"]
     _require(isinstance(names, list) and set(map(type, names)) <= {str}, "a term is not a string")
+    _require(len(set(names)) == len(names), "a term is listed twice")
     _require(len(sections) == (8 if header["keep_text"] else 5), "the number of sections is wrong")
     decode_rows = _decode_sentences if measure == "phrase" else _decode_counts
     counts = TermCounts(decode_rows(len(ids), len(names), *sections[1:5]), names)
-    _require(len(counts.vocabulary) == len(names), "a term is listed twice")
     texts = _decode_texts(ids, *sections[5:]) if header["keep_text"] else None
     added = check_count("added", header["added"], 0)
     _require(isinstance(source := header.get("source"), str | None), "the source is not a string")

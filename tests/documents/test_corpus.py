@@ -229,3 +229,14 @@ def test_working_in_small_steps_changes_nothing(measure, monkeypatch):
     monkeypatch.setattr("textsim.documents.rows._STEP", 7)
     monkeypatch.setattr("textsim.documents.tokenizer._NORMALISED_AT_ONCE", 9)
     assert answers() == expected
+
+
+def test_an_interrupted_add_leaves_no_term_behind(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    corpus = Corpus(["apple pie"])
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr("textsim.documents.term_counts.look_up", interrupt)
+        corpus.add_many(["pear tart"])
+    assert corpus.terms == ["apple", "pie"] and corpus.vectors().shape == (1, 2)

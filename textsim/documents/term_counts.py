@@ -130,8 +130,17 @@ class TermCounts:
         )
 
     def append(self, new: Indexed, names: list[str]) -> None:
-        """Add rows whose term numbers stand for `names`."""
-        new = new.renumbered(number_strings(names, self.vocabulary))
+        """Add rows whose term numbers stand for `names`: all of them or, on any failure, none."""
+        known, row_count = len(self.vocabulary), self.row_count
+        try:
+            self._append(new.renumbered(number_strings(names, self.vocabulary)))
+        except BaseException:
+            self.row_count = row_count
+            while len(self.vocabulary) > known:
+                self.vocabulary.popitem()
+            raise
+
+    def _append(self, new: Indexed) -> None:
         counts, sentences = self._rows
         if sentences and new.sentences:
             sentences = Sequences(*_with_rows(sentences, self.row_count, new.sentences))

@@ -273,6 +273,11 @@ def test_too_many_cells_are_refused(content, monkeypatch):
         parse(content, "a")
 
 
+def test_nested_parquet_values_are_valid_json():
+    table = parse(parquet(a=[{"b": [float("nan"), -float("inf"), 1.5]}]), "a")
+    assert table.column("a").texts.to_list() == ['{"b": [null, "-inf", 1.5]}']
+
+
 def test_parquet_that_unpacks_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(raw, "MAX_UNPACKED_BYTES", 10_000)
     with pytest.raises(InputError, match="over the limit"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from textsim.readers import raw
 from textsim.readers.tables.table import Cells, Table, check_size
 
 _BATCH_CELLS = 1 << 17  # between two chances for Ctrl-C
-_NESTED = json.JSONEncoder(ensure_ascii=False, default=str)
+_NESTED = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
 
 
 def read_parquet(data: bytes, source: str) -> Table:
@@ -43,13 +44,31 @@ def read_parquet(data: bytes, source: str) -> Table:
 
 def _as_text(arrow: Any, values: Any) -> Any:
     if arrow.types.is_nested(values.type):
-        spelled = [None if each is None else _NESTED.encode(each) for each in values.to_pylist()]
+        spelled = [None if each is None else _as_json(each) for each in values.to_pylist()]
         return arrow.array(spelled, arrow.large_string())
     if arrow.types.is_floating(values.type) and (absent := values.is_null(nan_is_null=True)).true_count:
         values = arrow.compute.if_else(absent, None, values)
     text = values.cast(arrow.large_string())
     text.validate(full=True)  # that it is UTF-8
     return text
+
+
+def _as_json(value: Any) -> str:
+    try:
+        return _NESTED.encode(value)
+    except ValueError:
+        return _NESTED.encode(_finite(value))
+
+
+def _finite(value: Any) -> Any:
+    """With null for NaN and a string for an infinity, as in a flat column."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
 
 
 def _cells(arrow: Any, kind: Any, text: Any) -> Cells:

@@ -158,7 +158,7 @@ def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, old: Inputs,
     notes = [f"Compared {counted(matches.shape[0], 'document')}{against}: {result}."]
     if known:
         names = _some([new.ids[row] for row in known])
-        notes.append(f"Already in {old.saved}, and not matched with themselves unless changed: {names}")
+        notes.append(f"Already in {old.saved}, and listed with themselves only if below 1: {names}")
     empty = corpus.empty
     if new.saved or old.saved:  # its own were named when it was saved
         empty = list(filter({*(old if args.against else new).ids}.__contains__, empty))

@@ -1,7 +1,9 @@
+import _thread
 import signal
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from textsim._files import atomic_write, refuse_overwrite
 from textsim._optional import require
 from textsim._parallel import map_blocks, map_sized_blocks
+from textsim._stopping import stop_if_abandoned
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -77,3 +80,35 @@ def test_an_input_is_known_under_any_name(tmp_path):
 def test_a_missing_extra_is_named():
     with pytest.raises(ModuleNotFoundError, match=r"reading PDFs needs no_such_package.*\[pdf\]"):
         require("no_such_package", "reading PDFs", "pdf")
+
+
+def test_a_file_is_replaced_where_no_thread_can_start(tmp_path, monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't create new thread at interpreter shutdown")
+
+    monkeypatch.setattr("threading.Thread.start", refuse)
+    (path := tmp_path / "saved").write_bytes(b"old")
+    with atomic_write(path) as file:
+        file.write(b"new")
+    assert path.read_bytes() == b"new"
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ValueError])
+def test_a_failure_stops_a_block_under_way_on_another_thread(error):
+    both, threads = threading.Barrier(2), threading.active_count()
+
+    def task(start, stop):
+        both.wait(60)
+        if threading.current_thread() is threading.main_thread():
+            if error is ValueError:
+                raise ValueError
+            return threading.Timer(0.1, _thread.interrupt_main).start()  # lands while it waits for the other
+        for _ in range(6000):
+            time.sleep(0.01)
+            stop_if_abandoned()
+        return outcomes.append("ran to its end")
+
+    outcomes = []
+    with pytest.raises(error):
+        map_blocks(task, 2, 1, workers=2)
+    assert not outcomes and threading.active_count() <= threads + 1  # the timer may linger

@@ -1,6 +1,7 @@
 """Writes files so that a failure leaves neither half a file nor a damaged input."""
 
 import os
+import re
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +16,7 @@ Result = TypeVar("Result")
 
 def names_descriptor(path: AnyPath) -> bool:
     """Whether `path` stands for a file that this process has open, as /dev/stdout does."""
-    return os.fspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/"))
+    return re.fullmatch(r"/dev/std(in|out|err)|/(dev|proc/self)/fd/\d+", os.fspath(path)) is not None
 
 
 def interruptibly(call: Callable[[], Result]) -> Result:
@@ -30,7 +31,10 @@ def interruptibly(call: Callable[[], Result]) -> Result:
             failures.append(failure)
 
     thread = threading.Thread(target=work, daemon=True)
-    thread.start()
+    try:
+        thread.start()
+    except RuntimeError:  # some Pythons start no thread once they are exiting
+        return call()
     while thread.is_alive():  # Ctrl-C cannot break an endless wait on Windows, or once polars is loaded
         thread.join(0.05)
     if failures:

@@ -138,6 +138,14 @@ def test_writing_to_standard_output_by_name_keeps_what_a_log_holds(tmp_path):
     assert log.read_text() == "earlier\ndistance,distance_similarity,edits\n0,100.0,\n"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_file_named_through_proc_is_guarded_like_any_other(tmp_path):
+    (mine := tmp_path / "mine.csv").write_text("mine\n")
+    command = [*TEXTSIM, "distance", "a", "a", "-o", f"/proc/self/root{mine}"]
+    assert subprocess.run(command, capture_output=True).returncode == 2
+    assert mine.read_text() == "mine\n"
+
+
 @posix
 def test_ctrl_c_does_not_wait_for_the_disk(table, tmp_path, monkeypatch):
     done = threading.Event()

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pytest
 
 from textsim import _checks
+from textsim.matches import BYTES_PER_MATCH
 from textsim.strings import StringIndex
 
 NAMES = ["Stephen", "Steven", None, "Stefan", "Steven", "", "雪山", "Bob"]
@@ -166,8 +167,8 @@ def test_a_result_is_refused_while_it_grows(monkeypatch):
     words = random_words(100_000, 8)
     with pytest.raises(MemoryError) as refusal:
         StringIndex(words).search(words[:60], threshold=0)
-    # More than one query's matches, and far fewer than all six million.
-    assert len(words) < int(str(refusal.value).split()[3].replace(",", "")) < 3_000_000
+    # More than the memory holds, and far fewer than all six million. Just when depends on the vector level.
+    assert 100_000 / BYTES_PER_MATCH < int(str(refusal.value).split()[3].replace(",", "")) < 3_000_000
 
 
 @pytest.mark.compiled

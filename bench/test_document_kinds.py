@@ -9,11 +9,11 @@ import pandas as pd
 import polars as pl
 import pytest
 import Stemmer
+from document_peers import keeping_numbers, same_neighbours, same_pairs, same_vectors, vectorizer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sp_matmul_rs import sp_matmul_topn
 
 from textsim import Corpus, Tokenizer
-from textsim.documents.stop_words import ENGLISH
 
 CYRILLIC = "абцдефгхийклмнопярстувшжыз"
 LETTERS = str.maketrans(dict.fromkeys(string.punctuation, " "))
@@ -61,19 +61,6 @@ def texts(dataset):
     return [text.translate(LETTERS) for text in dataset("documents")]
 
 
-def vectorizer():
-    stop_words = [word for word in ENGLISH if "'" not in word]
-    return TfidfVectorizer(token_pattern=r"\w+", stop_words=stop_words)
-
-
-def corpus_of(texts, **options):
-    return Corpus(texts, tokenizer=Tokenizer(keep_numbers=True, **options), workers=1)
-
-
-def same_scores(ours, theirs):
-    np.testing.assert_allclose(np.sort(ours), np.sort(theirs), rtol=0, atol=1e-9)
-
-
 @pytest.mark.parametrize("kind", KINDS)
 def test_texts_to_neighbours(race, texts, kind):
     texts = KINDS[kind](texts)
@@ -83,15 +70,12 @@ def test_texts_to_neighbours(race, texts, kind):
         rows = model.fit_transform(texts)
         return sp_matmul_topn(rows, rows.T.tocsr(), 11, sort=True)
 
-    def agree(ours, theirs):
-        same_scores(ours.score, np.delete(theirs.data, theirs.indptr[:-1][np.diff(theirs.indptr) > 0]))
-
     race(
         f"from text to 10 neighbours, {kind}",
-        lambda: corpus_of(texts).pairs(k=10),
+        lambda: keeping_numbers(texts).pairs(k=10),
         {"scikit-learn and sp_matmul_rs": peer},
         target=1,
-        agree=agree,
+        agree=same_neighbours,
         rounds=20 if len(texts) <= 100 and "each" not in kind else 2,
     )
 
@@ -101,16 +85,12 @@ def test_long_texts_that_all_match(race, texts):
     rows = Corpus(texts).vectors(normalize=True)
     rows.sort_indices()
 
-    def agree(ours, theirs):
-        theirs = theirs.tocoo()
-        same_scores(ours.score, theirs.data[theirs.row < theirs.col])
-
     race(
         "all pairs at 0.1 of 800 texts of 40 documents each",
         lambda corpus: corpus.pairs(0.1),
         {"sp_matmul_rs": partial(sp_matmul_topn, rows, rows.T.tocsr(), 800, threshold=0.1, sort=True)},
         target=1,
-        agree=agree,
+        agree=same_pairs,
         fresh=lambda: Corpus(texts, workers=1),
         rounds=3,
     )
@@ -123,10 +103,10 @@ def test_a_million_short_texts(race, texts, source, holder):
     many = holder(snippets(texts, 1_000_000))
     race(
         f"a million texts of eight words to TF-IDF vectors, from {source}",
-        lambda: corpus_of(many).vectors(normalize=True),
+        lambda: keeping_numbers(many).vectors(normalize=True),
         {"scikit-learn": lambda: vectorizer().fit_transform(many)},
         target=1,
-        agree=lambda ours, theirs: same_scores(ours.data, theirs.data),
+        agree=same_vectors,
         rounds=1,
     )
 
@@ -136,10 +116,10 @@ def test_stemming(race, texts):
     model = TfidfVectorizer(analyzer=lambda text: stemmer.stemWords(words(text)))
     race(
         "10,000 texts to TF-IDF vectors of stems",
-        lambda: corpus_of(texts[:10_000], stem="english").vectors(normalize=True),
+        lambda: keeping_numbers(texts[:10_000], stem="english").vectors(normalize=True),
         {"scikit-learn and PyStemmer": lambda: model.fit_transform(texts[:10_000])},
         target=1,
-        agree=lambda ours, theirs: same_scores(ours.data, theirs.data),
+        agree=same_vectors,
         rounds=3,
     )
 

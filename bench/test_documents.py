@@ -2,15 +2,11 @@ import re
 
 import numpy as np
 import pytest
-from sklearn.feature_extraction.text import TfidfVectorizer
+from document_peers import keeping_numbers, same_neighbours, same_pairs, same_scores, same_vectors, vectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 from sp_matmul_rs import sp_matmul_topn
 
-from textsim import Corpus, Tokenizer
-from textsim.documents.stop_words import ENGLISH
-
-# Without apostrophes and joined numbers, scikit-learn's own pattern finds the same words as we do.
-WORD = r"\w+"
+from textsim import Corpus
 
 
 @pytest.fixture(scope="module")
@@ -31,39 +27,23 @@ def unit_vectors(texts):
     return rows, rows.T.tocsr()
 
 
-def vectorizer():
-    return TfidfVectorizer(token_pattern=WORD, stop_words=[word for word in ENGLISH if "'" not in word])
-
-
-def keeping_numbers(texts):
-    return Corpus(texts, tokenizer=Tokenizer(keep_numbers=True), workers=1)
-
-
-def same_scores(ours, theirs):
-    np.testing.assert_allclose(np.sort(ours), np.sort(theirs), rtol=0, atol=1e-9)
-
-
 def test_vectors(race, plain_texts):
     race(
         f"{len(plain_texts):,} texts to TF-IDF vectors",
         lambda: keeping_numbers(plain_texts).vectors(normalize=True),
         {"scikit-learn": lambda: vectorizer().fit_transform(plain_texts)},
         target=15,
-        agree=lambda ours, theirs: same_scores(ours.data, theirs.data),
+        agree=same_vectors,
     )
 
 
 def test_neighbours(race, texts, unit_vectors):
-    def agree(ours, theirs):
-        # The peer counts each document as its own neighbour, so drop its best.
-        same_scores(ours.score, np.delete(theirs.data, theirs.indptr[:-1][np.diff(theirs.indptr) > 0]))
-
     race(
         "10 neighbours of every document",
         lambda corpus: corpus.pairs(k=10),
         {"sp_matmul_rs": lambda: sp_matmul_topn(*unit_vectors, 11, sort=True)},
         target=5,
-        agree=agree,
+        agree=same_neighbours,
         fresh=lambda: Corpus(texts, workers=1),
     )
 
@@ -73,16 +53,12 @@ def test_pairs(race, texts, unit_vectors, threshold, target):
     found = Corpus(texts).pairs(threshold)
     most = int(np.bincount(np.concatenate([found.left, found.right])).max()) + 1
 
-    def agree(ours, theirs):
-        theirs = theirs.tocoo()
-        same_scores(ours.score, theirs.data[theirs.row < theirs.col])
-
     race(
         f"all document pairs at {threshold}",
         lambda corpus: corpus.pairs(threshold),
         {"sp_matmul_rs": lambda: sp_matmul_topn(*unit_vectors, most, threshold=threshold - 5e-13, sort=True)},
         target=target,
-        agree=agree,
+        agree=same_pairs,
         fresh=lambda: Corpus(texts, workers=1),
     )
 

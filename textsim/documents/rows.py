@@ -63,15 +63,6 @@ def look_up(table: NDArray[np.int32], items: NDArray[np.int32]) -> NDArray[np.in
     return found
 
 
-def select_rows(
-    offsets: NDArray[np.int64], rows: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The offsets of `rows` alone, and where their entries were."""
-    sizes = offsets[rows + 1] - offsets[rows]
-    selected = np.concatenate([[0], np.cumsum(sizes)])
-    return selected, np.repeat(offsets[rows] - selected[:-1], sizes) + np.arange(selected[-1])
-
-
 def stack_rows(parts: Sequence[tuple[NDArray[Any], ...]]) -> tuple[NDArray[Any], ...]:
     """Join (offsets, entries...) tuples end to end."""
     if len(parts) == 1:

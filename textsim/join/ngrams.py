@@ -13,7 +13,6 @@ from textsim._checks import check_result_size
 from textsim._columns import Column, as_column
 from textsim.documents import Tokenizer
 from textsim.documents.measures import FORMULAS, WEIGHTINGS
-from textsim.documents.rows import select_rows
 from textsim.documents.space import VectorSpace
 from textsim.matches import BYTES_PER_MATCH, Found
 
@@ -51,8 +50,10 @@ def match_ngrams(
 
     starts = np.searchsorted(found.left, np.arange(len(queries) + 1))
     sizes = np.diff(starts)[lefts]
-    check_result_size(int(sizes.sum()), BYTES_PER_MATCH)
-    _, entries = select_rows(starts, lefts)
+    total = int(sizes.sum())
+    check_result_size(total, BYTES_PER_MATCH)
+    # Each left row gets the matches of its key.
+    entries = np.repeat(starts[lefts] - (np.cumsum(sizes) - sizes), sizes) + np.arange(total)
     return Found(np.repeat(np.arange(len(lefts)), sizes), choices[found.right[entries]], found.score[entries])
 
 

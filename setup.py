@@ -5,6 +5,7 @@ AddressSanitizer and UBSan.
 """
 
 import os
+import re
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -12,7 +13,21 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import BaseError, CCompilerError
 
 KERNELS = Path("textsim/_kernels")
+HEADER = re.compile(r'^#(?:include|define VECTOR_LOOPS) "(.+)"', re.MULTILINE)
 SANITIZE = os.environ.get("TEXTSIM_SANITIZE") == "1"
+
+
+def own_headers(source: Path) -> set[Path]:
+    """The kernels' headers that a C file names, and those that they name in turn."""
+    found: set[Path] = set()
+    waiting = [source]
+    while waiting:
+        text = waiting.pop().read_text(encoding="utf-8")
+        named = {KERNELS / name for name in HEADER.findall(text)}
+        new = {header for header in named - found if header.exists()}
+        found |= new
+        waiting += new
+    return found
 
 
 class BuildKernels(build_ext):
@@ -21,6 +36,8 @@ class BuildKernels(build_ext):
         self.parallel = self.parallel or os.cpu_count()
 
     def build_extension(self, extension: Extension) -> None:
+        # Cython follows the .pxd files, but not what one header includes.
+        extension.depends = sorted(map(str, own_headers(Path(extension.sources[0]))))
         if self.compiler.compiler_type != "msvc":
             # Reported scores must not depend on whether the compiler fuses a multiply with an add.
             extension.extra_compile_args = ["-O2", "-g0", "-ffp-contract=off"]
@@ -48,10 +65,10 @@ def extensions() -> list[Extension]:
                 ".".join(source.with_suffix("").parts),
                 [source.as_posix()],
                 include_dirs=[KERNELS.as_posix()],
-                depends=[header.as_posix() for header in sorted(KERNELS.glob("*.h"))],
             )
-            for source in [Path("textsim/_core.pyx"), *sorted(KERNELS.glob("*.pyx"))]
+            for source in [Path("textsim/_core.pyx"), *sorted(KERNELS.rglob("*.pyx"))]
         ],
+        nthreads=os.cpu_count() or 1,
         build_dir="build/sanitized" if SANITIZE else "build/cython",
         # Set here because a directive in a .pyx header does not reach the bodies in .pxd files.
         compiler_directives={
@@ -64,4 +81,6 @@ def extensions() -> list[Extension]:
     )
 
 
-setup(ext_modules=extensions(), cmdclass={"build_ext": BuildKernels})
+# Where they are spawned, Cython's worker processes import this file.
+if __name__ == "__main__":
+    setup(ext_modules=extensions(), cmdclass={"build_ext": BuildKernels})

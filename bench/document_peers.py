@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from textsim import Corpus, Tokenizer
-from textsim.documents.stop_words import ENGLISH
+from textsim.text.stop_words import ENGLISH
 
 
 def vectorizer():

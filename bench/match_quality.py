@@ -13,8 +13,8 @@ from collections import Counter
 
 import numpy as np
 
-from textsim import join
-from textsim.readers.raw import read_bytes
+from textsim import linkage
+from textsim.readers.streams import read_bytes
 from textsim.readers.tables import parse_table
 
 THRESHOLDS = [step / 20 for step in range(20, 0, -1)]
@@ -26,7 +26,7 @@ def parse_arguments(argv):
     parser.add_argument("right", metavar="RIGHT")
     parser.add_argument("--on", action="append", required=True, metavar="COLUMN", help="may be repeated")
     parser.add_argument("--right-on", action="append", metavar="COLUMN")
-    parser.add_argument("--ignore", default=",".join(join.DEFAULT_IGNORE), metavar="LIST")
+    parser.add_argument("--ignore", default=",".join(linkage.DEFAULT_IGNORE), metavar="LIST")
     parser.add_argument(
         "--id", required=True, metavar="COLUMN", help="in both tables; without --pairs, equal ids match"
     )
@@ -39,7 +39,7 @@ def parse_arguments(argv):
 def load_side(path, on, id_column):
     table = parse_table(read_bytes(path), path, [*on, id_column])
     *keys, ids = (table.compared(table.position(name)) for name in [*on, id_column])
-    return join.combine_keys(keys, on), ids.to_list()
+    return linkage.combine_keys(keys, on), ids.to_list()
 
 
 def quality(scores, correct, true_count, threshold):
@@ -64,16 +64,16 @@ def main(argv=None):
 
     print("| Measure | Precision at 0.8 | Recall | F1 | Best threshold | Precision | Recall | F1 |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    for measure in join.MEASURES:
-        rules = join.JoinRules.checked(THRESHOLDS[-1], 1, "inner", measure, args.ignore)
-        found = join.match_keys(left, right, rules)
+    for measure in linkage.MEASURES:
+        rules = linkage.JoinRules.checked(THRESHOLDS[-1], 1, "inner", measure, args.ignore)
+        found = linkage.match_keys(left, right, rules)
         rows = zip(found.left, found.right, strict=True)
         correct = np.array([(left_ids[a], right_ids[b]) in true for a, b in rows], dtype=bool)
         at = {threshold: quality(found.score, correct, true_count, threshold) for threshold in THRESHOLDS}
         best = max(THRESHOLDS, key=lambda threshold: at[threshold][2])
         default, tuned = (
             " | ".join(f"{figure:.3f}" for figure in at[threshold])
-            for threshold in (join.DEFAULT_THRESHOLD, best)
+            for threshold in (linkage.DEFAULT_THRESHOLD, best)
         )
         print(f"| `{measure}` | {default} | {best:.2f} | {tuned} |")
 

@@ -10,7 +10,7 @@ import pikepdf
 import pytest
 from whole_commands import python as python
 
-from textsim.documents.stop_words import ENGLISH
+from textsim.text.stop_words import ENGLISH
 
 THRESHOLD = 0.8
 SCRIPT = """

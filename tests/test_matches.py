@@ -3,7 +3,8 @@ import pickle
 import numpy as np
 import pytest
 
-from textsim import Corpus, PairSimilarity, StringIndex, _checks
+from textsim import Corpus, PairSimilarity, StringIndex
+from textsim._util import validation
 
 ROWS = [(0, 1, 0.75), (0, 2, 0.5), (1, 2, 0.75)]
 
@@ -70,6 +71,6 @@ def test_displays_are_short_and_keep_ids_as_text():
     ],
 )
 def test_a_result_too_large_for_memory_is_refused(call, monkeypatch):
-    monkeypatch.setattr(_checks, "memory_limit", lambda: 500_000)
+    monkeypatch.setattr(validation, "memory_limit", lambda: 500_000)
     with pytest.raises(MemoryError, match="threshold= or k="):
         call(np.full(300, "red kite"))

@@ -8,10 +8,9 @@ import time
 import numpy as np
 import pytest
 
-from textsim._files import atomic_write, refuse_overwrite
-from textsim._optional import require
-from textsim._parallel import map_blocks, map_sized_blocks
-from textsim._stopping import stop_if_abandoned
+from textsim._util.files import atomic_write, refuse_overwrite
+from textsim._util.optional import require
+from textsim._util.threads import map_blocks, map_sized_blocks, stop_if_abandoned
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -48,8 +47,8 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot remove an open file")
 def test_a_terminated_write_leaves_nothing(tmp_path):
     code = """
-import signal, textsim._files
-with textsim._files.atomic_write("out"):
+import signal, textsim._util.files
+with textsim._util.files.atomic_write("out"):
     signal.raise_signal(signal.SIGTERM)
 """
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGTERM

@@ -3,7 +3,7 @@
 from textsim._backend import build_info
 from textsim.documents import Corpus, Explanation, Passage, Tokenizer, document_similarity
 from textsim.errors import InputError
-from textsim.join import fuzzy_join
+from textsim.linkage import fuzzy_join
 from textsim.matches import Matches, PairSimilarity
 from textsim.readers import read_text
 from textsim.strings import (

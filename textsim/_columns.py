@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textsim._backend import kernels
-from textsim._optional import require
+from textsim._util.optional import require
 
 if TYPE_CHECKING:
     from textsim._fallback.column import Column

@@ -9,17 +9,18 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
-from textsim._kernels.alignment cimport Edit, align
-from textsim._kernels.compared cimport are_short, compare_short
-from textsim._kernels.edit_tuples cimport make_edits
-from textsim._kernels.ends cimport are_copies, drop_common_ends
-from textsim._kernels.jaro cimport jaro_winkler as score_jaro_winkler
-from textsim._kernels.measures cimport INDEL, LEVENSHTEIN, OSA
-from textsim._kernels.padded cimport PADDING
-from textsim._kernels.scorers cimport FEW_EDITS, any_distance, distance
-from textsim._kernels.scratch cimport SECOND_SPARE, Scratch, free_scratch, new_scratch, room
-from textsim._kernels.simd cimport detect_simd
-from textsim._kernels.text cimport (
+from textsim._kernels.common.memory cimport ensure_capacity
+from textsim._kernels.common.simd cimport detect_simd
+from textsim._kernels.distance.affix cimport are_copies, drop_common_ends
+from textsim._kernels.distance.dispatch cimport FEW_EDITS, any_distance, distance
+from textsim._kernels.distance.edit_tuples cimport make_edits
+from textsim._kernels.distance.hirschberg cimport Edit, align
+from textsim._kernels.distance.jaro_winkler cimport jaro_winkler as score_jaro_winkler
+from textsim._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, OSA
+from textsim._kernels.distance.myers_avx2 cimport are_short, compare_short
+from textsim._kernels.distance.workspace cimport SECOND_SPARE, Workspace, free_workspace, new_workspace
+from textsim._kernels.text.padded cimport PADDING
+from textsim._kernels.text.string_view cimport (
     Text,
     compact_text,
     is_compact,
@@ -30,14 +31,13 @@ from textsim._kernels.text cimport (
     unicode_length,
 )
 
-from textsim._checks import check_count
-from textsim._kernels import cells  # no-cython-lint
-from textsim._kernels import cleanup  # no-cython-lint
-from textsim._kernels import column  # no-cython-lint
-from textsim._kernels import dots, tokens  # no-cython-lint
-from textsim._kernels import lookup  # no-cython-lint
-from textsim._kernels import phrases  # no-cython-lint
-from textsim._kernels import rows  # no-cython-lint
+from textsim._util.validation import check_count
+from textsim._kernels.pairwise import pairwise  # no-cython-lint
+from textsim._kernels.phrase import phrase  # no-cython-lint
+from textsim._kernels.sparse import sparse  # no-cython-lint
+from textsim._kernels.string_index import string_index  # no-cython-lint
+from textsim._kernels.text import column, normalize, table_cells  # no-cython-lint
+from textsim._kernels.tokenizer import tokenizer  # no-cython-lint
 
 BACKEND = "compiled"
 SIMD = ("scalar", "128", "256")[detect_simd()]
@@ -50,7 +50,7 @@ cdef enum:
     COPIED_BYTES = 1024  # a multiple of four
 
 # Serves brief calls, which hold the GIL throughout and run no Python code.
-cdef Scratch* brief_scratch = new_scratch()
+cdef Workspace* brief_workspace = new_workspace()
 
 
 cdef struct Pair:
@@ -73,7 +73,7 @@ cdef inline int read_pair(a, b, Pair* pair) except -1:
         raise TypeError(f"expected two strings, not {type(a).__name__} and {type(b).__name__}")
     read_text(a, &pair.a, pair.copies[0])
     read_text(b, &pair.b, pair.copies[1])
-    brief_scratch.steps = 0
+    brief_workspace.work.steps = 0
     return 0
 
 
@@ -86,12 +86,12 @@ cdef inline Py_ssize_t read_limit(max_distance) except -1:
 
 
 cdef Py_ssize_t lengthy_distance(int measure, Text a, Text b, Py_ssize_t limit) except -1:
-    cdef Scratch* scratch = new_scratch()
+    cdef Workspace* workspace = new_workspace()
     try:
         with nogil:
-            return distance(scratch, measure, a, b, limit)
+            return distance(workspace, measure, a, b, limit)
     finally:
-        free_scratch(scratch)
+        free_workspace(workspace)
 
 
 cdef inline Py_ssize_t text_distance(int measure, Text* a, Text* b, Py_ssize_t limit) except -1:
@@ -106,7 +106,7 @@ cdef inline Py_ssize_t text_distance(int measure, Text* a, Text* b, Py_ssize_t l
     elif a.size + b.size > (BRIEF_IF_LIMITED if limit <= FEW_EDITS else BRIEF):
         found = lengthy_distance(measure, a[0], b[0], limit)
     else:
-        found = any_distance(brief_scratch, measure, a, b, limit)
+        found = any_distance(brief_workspace, measure, a, b, limit)
     return found if found <= limit else limit + 1
 
 
@@ -155,15 +155,15 @@ def jaro_winkler(a, b):
     cdef double score
     read_pair(a, b, &pair)
     if pair.a.size + pair.b.size <= BRIEF:
-        return score_jaro_winkler(brief_scratch, pair.a, pair.b)
+        return score_jaro_winkler(brief_workspace, pair.a, pair.b)
     if are_copies(&pair.a, &pair.b):
         return 1.0
-    cdef Scratch* scratch = new_scratch()
+    cdef Workspace* workspace = new_workspace()
     try:
         with nogil:
-            score = score_jaro_winkler(scratch, pair.a, pair.b)
+            score = score_jaro_winkler(workspace, pair.a, pair.b)
     finally:
-        free_scratch(scratch)
+        free_workspace(workspace)
     return score
 
 
@@ -175,13 +175,13 @@ def edit_steps(a, b, type edit_type not None):
     cdef Edit[BRIEF_EDITS] few
     cdef Edit* edits
     if count <= BRIEF_EDITS and pair.a.size + pair.b.size <= BRIEF:
-        align(brief_scratch, pair.a, pair.b, count, few)
+        align(brief_workspace, pair.a, pair.b, count, few)
         return make_edits(edit_type, few, count, start)
-    cdef Scratch* scratch = new_scratch()
+    cdef Workspace* workspace = new_workspace()
     try:
         with nogil:
-            edits = <Edit*>room(&scratch.buffers[SECOND_SPARE], count * sizeof(Edit))
-            align(scratch, pair.a, pair.b, count, edits)
+            edits = <Edit*>ensure_capacity(&workspace.buffers[SECOND_SPARE], count * sizeof(Edit))
+            align(workspace, pair.a, pair.b, count, edits)
         return make_edits(edit_type, edits, count, start)
     finally:
-        free_scratch(scratch)
+        free_workspace(workspace)

@@ -9,8 +9,9 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, NoReturn
 
-from textsim._checks import check_result_size
+from textsim._util.validation import check_result_size
 from textsim.documents import Corpus
+from textsim.errors import UsageError
 from textsim.matches import Matches
 from textsim.readers import read_file
 
@@ -175,7 +176,7 @@ def _error(id: Any, code: int, message: str) -> Reply:
 
 
 def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not JSON")
+    raise UsageError(f"{name} is not JSON")
 
 
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)

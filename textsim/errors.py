@@ -3,6 +3,10 @@
 import os
 
 
+class UsageError(ValueError):
+    """A call or command that asks for something wrong. Any other ValueError is a bug."""
+
+
 class InputError(OSError):
     """A file or URL that cannot be read, with the cause in plain words."""
 

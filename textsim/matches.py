@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
-from textsim._checks import check_result_size
-from textsim._optional import require
-from textsim._parallel import map_blocks
-from textsim._stopping import stop_if_abandoned
+from textsim._util.optional import require
+from textsim._util.threads import map_blocks, stop_if_abandoned
+from textsim._util.validation import check_result_size
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -15,9 +15,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from textsim.cli import COMMANDS, main, options, score, table_inputs
-from textsim.cli.formats import FORMATS, Style
+from textsim.cli import COMMANDS, main, options, table_options
+from textsim.cli.commands import score
 from textsim.cli.output import Output
+from textsim.writers.tables import FORMATS, Style
 
 TEXTSIM = [sys.executable, "-m", "textsim"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and links")
@@ -37,7 +38,7 @@ def render(format, names, columns, **style):
 def test_help_lists_every_command_and_imports_none():
     code = "import sys, textsim.cli as c; c.main(['--help']); print(*sys.modules, file=sys.stderr)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert all(name in done.stdout and f"textsim.cli.{name}" not in done.stderr for name in COMMANDS)
+    assert all(name in done.stdout and f"textsim.cli.commands.{name}" not in done.stderr for name in COMMANDS)
 
 
 @pytest.mark.parametrize(
@@ -107,9 +108,9 @@ def test_the_system_handles_ctrl_c_only_while_a_large_table_is_read(table, monke
         seen.append(signal.getsignal(signal.SIGINT))
         return real(*arguments, **how)
 
-    seen, real = [], table_inputs.parse_table
-    monkeypatch.setattr(table_inputs, "parse_table", read)
-    monkeypatch.setattr(table_inputs, "_DECODED_IN_A_MOMENT", size)
+    seen, real = [], table_options.parse_table
+    monkeypatch.setattr(table_options, "parse_table", read)
+    monkeypatch.setattr(table_options, "_DECODED_IN_A_MOMENT", size)
     assert main(["score", table]) == 0
     assert [*seen, signal.getsignal(signal.SIGINT)] == [handler, signal.default_int_handler]
 

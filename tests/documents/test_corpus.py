@@ -226,8 +226,8 @@ def test_working_in_small_steps_changes_nothing(measure, monkeypatch):
         return list(corpus.pairs(0.3)), corpus.terms
 
     expected = answers()
-    monkeypatch.setattr("textsim.documents.rows._STEP", 7)
-    monkeypatch.setattr("textsim.documents.tokenizer._NORMALISED_AT_ONCE", 9)
+    monkeypatch.setattr("textsim.text.ragged._STEP", 7)
+    monkeypatch.setattr("textsim.text.tokenizer._NORMALISED_AT_ONCE", 9)
     assert answers() == expected
 
 

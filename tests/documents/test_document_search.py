@@ -7,8 +7,8 @@ import pytest
 import textbook
 from textbook import MEASURES, WEIGHTINGS, random_texts
 
-from textsim import Corpus, _groups
-from textsim.documents import product, space
+from textsim import Corpus, _clustering
+from textsim.documents.scorers import blocked_matmul, sparse
 
 
 def every_score(corpus):
@@ -18,16 +18,18 @@ def every_score(corpus):
 
 @pytest.fixture(params=["scan", "index", "pruned index", "product"])
 def route(request, monkeypatch):
-    monkeypatch.setattr(space, "_QUERIES_PER_INDEX", 1e9 if request.param == "scan" else 0)
-    monkeypatch.setattr(space, "_QUERIES_PER_PRUNED_INDEX", 0 if request.param == "pruned index" else 1e9)
+    monkeypatch.setattr(sparse, "_QUERIES_PER_INDEX", 1e9 if request.param == "scan" else 0)
+    monkeypatch.setattr(sparse, "_QUERIES_PER_PRUNED_INDEX", 0 if request.param == "pruned index" else 1e9)
 
     def plan(frequencies, document_count, shape, symmetric, k):
         if request.param == "product":
-            return product.Plan(np.flatnonzero(frequencies * 8 > document_count), shape, symmetric, 1.0)
+            return blocked_matmul.Plan(
+                np.flatnonzero(frequencies * 8 > document_count), shape, symmetric, 1.0
+            )
         return None
 
-    monkeypatch.setattr(space, "plan_product", plan)
-    monkeypatch.setattr(product, "_BLOCK_STEP", 64)
+    monkeypatch.setattr(sparse, "plan_product", plan)
+    monkeypatch.setattr(blocked_matmul, "_BLOCK_STEP", 64)
 
 
 @pytest.mark.parametrize("weighting", WEIGHTINGS)
@@ -85,7 +87,7 @@ def test_many_tiles_and_long_documents(count, words, longest, measure):
 @pytest.mark.parametrize("count", [1, 31, 32, 33, 150])
 @pytest.mark.parametrize("measure", ["cosine", "euclidean"])
 def test_matrix_of_several_bands(count, measure, monkeypatch):
-    monkeypatch.setattr(space, "_BLOCK_NANOSECONDS", 5e4)
+    monkeypatch.setattr(sparse, "_BLOCK_NANOSECONDS", 5e4)
     texts = random_texts(count, count, 400, 60)
     texts[-1] = texts[0]
     corpus = Corpus(texts, measure=measure, workers=3)
@@ -133,7 +135,7 @@ def test_routes_agree_on_ties_copies_and_tiny_scores(route, measure):
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("short_run", [1, 7, 512])
 def test_groups_follow_the_rule(seed, short_run, monkeypatch):
-    monkeypatch.setattr(_groups, "_SHORT_RUN", short_run)
+    monkeypatch.setattr(_clustering, "_SHORT_RUN", short_run)
     corpus = Corpus(random_texts(seed, 70, 12, 6), weighting="binary", measure=MEASURES[seed])
     scores = every_score(corpus).tolist()
     for threshold in (0, 0.3, 0.5, 0.8, 1):

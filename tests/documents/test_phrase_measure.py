@@ -12,10 +12,10 @@ import textbook
 from phrase_textbook import as_html, random_documents
 from textbook import WEIGHTINGS
 
-from textsim import Corpus, Tokenizer, _groups, document_similarity
+from textsim import Corpus, Tokenizer, _clustering, document_similarity
 from textsim._backend import kernels
 from textsim._columns import as_column
-from textsim.documents import phrase_space
+from textsim.documents.scorers import phrase
 
 
 def phrase_corpus(documents, **options):
@@ -28,8 +28,8 @@ def every_score(corpus):
 
 @pytest.fixture(params=[None, 0, 4, 1000], ids=["no graph", "all common", "some common", "none common"])
 def route(request, monkeypatch):
-    monkeypatch.setattr(phrase_space, "_QUERIES_PER_GRAPH", 1e9 if request.param is None else 0)
-    monkeypatch.setattr(phrase_space, "_common_size", lambda count: request.param or 0)
+    monkeypatch.setattr(phrase, "_QUERIES_PER_GRAPH", 1e9 if request.param is None else 0)
+    monkeypatch.setattr(phrase, "_common_size", lambda count: request.param or 0)
 
 
 @pytest.mark.parametrize(("seed", "words", "longest"), [(0, 3, 12), (1, 5, 4), (2, 12, 8), (3, 300, 8)])
@@ -67,7 +67,7 @@ def test_searches_equal_brute_force(seed, route):
 
 @pytest.mark.parametrize("short_run", [3, 512])
 def test_groups_follow_the_rule(short_run, route, monkeypatch):
-    monkeypatch.setattr(_groups, "_SHORT_RUN", short_run)
+    monkeypatch.setattr(_clustering, "_SHORT_RUN", short_run)
     corpus = phrase_corpus(random_documents(5, 24, 6, 3))
     scores = every_score(corpus)
     for threshold in (0, 0.3, 0.6, 1):
@@ -75,8 +75,8 @@ def test_groups_follow_the_rule(short_run, route, monkeypatch):
 
 
 def test_adding_and_removing_equals_a_fresh_corpus(monkeypatch):
-    monkeypatch.setattr(phrase_space, "_QUERIES_PER_GRAPH", 1)
-    monkeypatch.setattr(phrase_space, "_common_size", lambda count: 5)
+    monkeypatch.setattr(phrase, "_QUERIES_PER_GRAPH", 1)
+    monkeypatch.setattr(phrase, "_common_size", lambda count: 5)
     rng, texts = random.Random(0), list(map(as_html, random_documents(0, 40, 60)))
     corpus, held = Corpus(measure="phrase"), {}
     for id, text in enumerate(texts):
@@ -91,7 +91,7 @@ def test_adding_and_removing_equals_a_fresh_corpus(monkeypatch):
 
 
 def sentences_of(texts):
-    firsts, data, offsets = kernels.phrases.split_sentences(as_column(texts))
+    firsts, data, offsets = kernels.phrase.split_sentences(as_column(texts))
     sentences = kernels.column.from_utf8(data, offsets).to_list()
     return [sentences[start:stop] for start, stop in pairwise(firsts)]
 
@@ -176,7 +176,7 @@ def test_leaving_out_spare_copies_changes_nothing(k, monkeypatch):
     corpus = Corpus(texts, measure="phrase")
     assert len(corpus._snapshot().scorer._without_spare_copies(k, 999, among_themselves=True)) < 600
     quick = list(corpus.pairs(k=k)), list(corpus.search(texts[-300:], k))
-    monkeypatch.setattr(phrase_space, "_QUERIES_PER_COPY_CHECK", 1e9)
+    monkeypatch.setattr(phrase, "_QUERIES_PER_COPY_CHECK", 1e9)
     assert quick == (list(corpus.pairs(k=k)), list(corpus.search(texts[-300:], k)))
 
 

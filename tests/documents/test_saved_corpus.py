@@ -7,7 +7,7 @@ import pytest
 from phrase_textbook import as_html, random_documents
 
 from textsim import Corpus, InputError, Tokenizer
-from textsim.documents import MEASURES, store
+from textsim.documents import MEASURES, serialization
 
 SAVED = Path(__file__).parents[1] / "cases" / "saved"
 
@@ -90,7 +90,7 @@ def test_every_cut_and_every_changed_byte_is_refused(path):
         for damaged in (data[:at], data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]):
             path.write_bytes(damaged)
             with pytest.raises(
-                InputError, match="not a saved corpus" if at < len(store.MAGIC) else r"damaged|newer"
+                InputError, match="not a saved corpus" if at < len(serialization.MAGIC) else r"damaged|newer"
             ):
                 Corpus.load(path)
             path.unlink()  # writing over a file waits for the disk
@@ -98,16 +98,16 @@ def test_every_cut_and_every_changed_byte_is_refused(path):
 
 def test_a_newer_format_is_named(path):
     data = bytearray((SAVED / "cosine.textsim").read_bytes()[:-4])
-    data[len(store.MAGIC)] = 2
+    data[len(serialization.MAGIC)] = 2
     path.write_bytes(data + zlib.crc32(data).to_bytes(4, "little"))
     with pytest.raises(InputError, match="format 2 by a newer textsim"):
         Corpus.load(path)
 
 
 def test_an_option_too_large_for_the_kernels_is_refused(path):
-    sections = list(store._sections(store._read_body(SAVED / "cosine.textsim")))
+    sections = list(serialization._sections(serialization._read_body(SAVED / "cosine.textsim")))
     header = sections[0].tobytes().replace(b'"char_ngrams":null', b'"char_ngrams":%d' % 10**30)
-    store.write(path, [np.frombuffer(header, np.uint8), *sections[1:]])
+    serialization.write(path, [np.frombuffer(header, np.uint8), *sections[1:]])
     with pytest.raises(InputError, match="char_ngrams"):
         Corpus.load(path)
 

@@ -8,7 +8,8 @@ import pytest
 from test_saved_corpus import SAVED
 
 from textsim import Corpus, InputError
-from textsim.documents import phrase_space, store
+from textsim.documents import serialization
+from textsim.documents.scorers import phrase
 
 NUMBERS = [0, 1, 2, 3, 255, 256, 2**31 - 1, 2**31, 2**32, 2**63, 2**64 - 1]
 VALUES = [
@@ -38,7 +39,7 @@ def change_bytes(rng, data):
 
 
 def change_sections(rng, data):
-    sections = [section.astype(np.uint64) for section in store._sections(memoryview(data)[16:])]
+    sections = [section.astype(np.uint64) for section in serialization._sections(memoryview(data)[16:])]
     number = rng.randrange(len(sections))
     if number == 0:
         header = json.loads(sections[0].astype(np.uint8).tobytes())
@@ -52,7 +53,7 @@ def change_sections(rng, data):
         if rng.random() < 0.4:  # keeps the sums right
             values = rng.sample(sections[number].tolist(), len(sections[number]))
         sections[number] = np.array(values, np.uint64)
-    return b"".join(store._pieces(sections))
+    return b"".join(serialization._pieces(sections))
 
 
 def use(corpus):
@@ -69,7 +70,7 @@ def use(corpus):
 
 @pytest.mark.parametrize("name", ["cosine", "phrase"])
 def test_altered_files(name, fuzz_rounds, tmp_path, monkeypatch):
-    monkeypatch.setattr(phrase_space, "_QUERIES_PER_GRAPH", 0)
+    monkeypatch.setattr(phrase, "_QUERIES_PER_GRAPH", 0)
     original, path, opened = (SAVED / f"{name}.textsim").read_bytes()[:-4], tmp_path / "altered", 0
     for rng in fuzz_rounds(300):
         data = rng.choice([change_bytes, change_sections, change_sections])(rng, bytearray(original))

@@ -26,7 +26,7 @@ from pikepdf import Array, Dictionary, Name
 
 from textsim import pdf as duplicate_pages
 from textsim.cli import main
-from textsim.pdf import structure
+from textsim.pdf.identity import structure
 
 # Each adds one page to `pdf`: variant 0 or 1 of a pair that must both be kept.
 DIFFERENCES = {}

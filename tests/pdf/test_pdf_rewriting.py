@@ -21,7 +21,8 @@ from pdf_samples import (
 from pikepdf import Array, Dictionary, Name
 
 from textsim.errors import InputError
-from textsim.pdf import delete, delete_pages, find_duplicates
+from textsim.pdf import delete_pages, find_duplicates
+from textsim.pdf.edit import delete
 
 
 def text(word):

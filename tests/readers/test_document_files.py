@@ -23,7 +23,7 @@ from made_files import (
 )
 
 from textsim import InputError
-from textsim.readers import raw, read_file, read_text
+from textsim.readers import read_file, read_text, streams
 
 OFFICE_MARK = bytes.fromhex("d0cf11e0a1b11ae1")
 NOISE = random.Random(0).randbytes(4000)
@@ -203,14 +203,14 @@ def test_a_huge_file_is_refused_unread(saved, head, cause):
 
 @pytest.mark.parametrize("make", [story_html, story_mhtml, story_docx, story_odt, story_rtf])
 def test_markup_is_limited(saved, monkeypatch, make):
-    monkeypatch.setattr(raw, "MAX_MARKUP_BYTES", 100)
+    monkeypatch.setattr(streams, "MAX_MARKUP_BYTES", 100)
     with pytest.raises(InputError, match=r"[A-Z] over the limit"):
         read_file(saved(make()))
 
 
 def test_unpacked_size_is_limited(saved, monkeypatch):
-    monkeypatch.setattr(raw, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(streams, "MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(InputError, match="unpacks to a size over the limit of 1 MiB"):
         read_file(saved(docx_of(word_paragraph("a" * 2**21))))
     with pytest.raises(InputError, match="unpacks to a size over the limit of 1 MiB"):
-        raw.gunzip(gzip.compress(bytes(2**21)), "table.gz")
+        streams.gunzip(gzip.compress(bytes(2**21)), "table.gz")

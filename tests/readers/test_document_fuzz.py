@@ -5,7 +5,7 @@ from itertools import chain
 from made_files import STORY, story_docx, story_html, story_mhtml, story_odt, story_pdf, story_rtf
 
 from textsim import InputError
-from textsim.readers.formats import Claim, ReadOptions, parse_bytes
+from textsim.readers.registry import Claim, ReadOptions, parse_bytes
 
 MAKERS = (STORY.encode, story_html, story_mhtml, story_pdf, story_docx, story_odt, story_rtf)
 PIECES = rb"""

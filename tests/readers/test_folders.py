@@ -6,10 +6,11 @@ import pytest
 from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
 
 from textsim import Corpus, InputError, read_text
+from textsim._util import processes, resource_limits
 from textsim.connector import Methods
-from textsim.readers import Document, allowance, batch, processes
+from textsim.readers import Document, batch
 from textsim.readers.batch import read_many
-from textsim.readers.folders import find_sources
+from textsim.readers.discover import find_sources
 
 
 def fill(folder, files):
@@ -77,17 +78,17 @@ def test_a_file_that_outgrows_its_allowance_costs_only_itself(tmp_path, monkeypa
     if cap == "MEMORY_BYTES" and "asan" in os.environ.get("LD_PRELOAD", ""):
         pytest.skip("AddressSanitizer reserves its heap beforehand")
     monkeypatch.setattr(processes, "_can_fork", lambda: True)
-    monkeypatch.setattr(allowance, cap, value)
+    monkeypatch.setattr(resource_limits, cap, value)
     fill(tmp_path, {"1.pdf": billion_letters(), "2.html": story_html()})
     refused, story = read_many(find_sources([str(tmp_path)]), workers=1)
-    assert refused.cause == allowance.EXCEEDED
+    assert refused.cause == resource_limits.EXCEEDED
     assert story.text == STORY
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered cap")
 def test_an_isolated_file_ends_neither_the_caller_nor_the_connector(tmp_path, monkeypatch):
     monkeypatch.setattr(processes, "_can_fork", lambda: True)
-    monkeypatch.setattr(allowance, "SECONDS", 0.3)
+    monkeypatch.setattr(resource_limits, "SECONDS", 0.3)
     fill(tmp_path, {"1.pdf": billion_letters(), "2.pdf": story_pdf()})
     with pytest.raises(InputError, match="more memory or time"):
         read_text(tmp_path / "1.pdf", isolate=True)

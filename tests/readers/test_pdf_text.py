@@ -14,7 +14,7 @@ from made_files import PARAGRAPHS, STORY, drawn, pdf_of, shuffled, story_pdf
 
 from textsim import InputError
 from textsim.readers.pdf import page_text, parse_pdf
-from textsim.readers.pdfium import PDFIUM_LOCK, open_pdf
+from textsim.readers.pdf.pdfium import PDFIUM_LOCK, open_pdf
 
 LINES = textwrap.wrap(" ".join(PARAGRAPHS), 45)
 TURNS = ["1 0 0 1 0 0", "0 1 -1 0 800 0", "-1 0 0 -1 800 800", "0 -1 1 0 0 800"]

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import textsim
-from textsim.readers import processes
-from textsim.readers.processes import map_in_processes
+from textsim._util import processes
+from textsim._util.processes import map_in_processes
 
 
 @pytest.fixture(params=["forked", "fresh interpreters"])
@@ -43,7 +43,7 @@ def run_script(folder, threads, body):
     script = folder / "script.py"
     script.write_text(
         f"import sys, threading, time; sys.path.insert(0, {str(Path(textsim.__file__).parents[1])!r})\n"
-        "from textsim.readers.processes import map_in_processes\n"
+        "from textsim._util.processes import map_in_processes\n"
         f"for _ in range({threads}): threading.Thread(target=time.sleep, args=(600,), daemon=True).start()\n"
         + textwrap.dedent(body)
     )

@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from textsim import InputError
-from textsim.readers import raw
+from textsim import _table as table_module
+from textsim.readers import streams
 from textsim.readers.tables import parse_table
-from textsim.readers.tables import table as table_module
 
 FOO = ["Suzie Chappman", "Billy Wonka", "Kelly Schmitt", "Devon Parker", "Kylie LeBlanc", "Søren Muñoz"]
 BAR = ["Suzy Chappman", "William Wonka", "Kelly Schmitt", "Devon Jones", "Stacy LeBow", "Soren Munoz"]
@@ -279,7 +279,7 @@ def test_nested_parquet_values_are_valid_json():
 
 
 def test_parquet_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(raw, "MAX_UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(streams, "MAX_UNPACKED_BYTES", 10_000)
     with pytest.raises(InputError, match="over the limit"):
         parse(parquet(a=["x" * 20_000]), "a")
 

@@ -7,8 +7,8 @@ import unicodedata
 from textsim import InputError
 from textsim._backend import kernels
 from textsim._columns import as_column
-from textsim.cli.formats import FORMATS, Style
 from textsim.readers.tables import parse_table
+from textsim.writers.tables import FORMATS, Style
 
 
 def parse(content, *columns, **options):
@@ -74,11 +74,11 @@ def test_noise_gives_a_table_or_a_clear_error(fuzz_rounds):
 
 def check_tidy(cells):
     expected = [unicodedata.normalize("NFC", cell).strip() or None for cell in cells]
-    (packer := kernels.cells.Packer()).extend(cells)
+    (packer := kernels.table_cells.Packer()).extend(cells)
     packed = packer.column()
     assert packed.to_list() == cells
     for column in (packed, as_column(cells)):
-        assert kernels.cells.tidy(column).to_list() == expected
+        assert kernels.table_cells.tidy(column).to_list() == expected
 
 
 def test_cells_are_tidied_as_unicode_says(fuzz_rounds):

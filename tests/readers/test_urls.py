@@ -9,9 +9,10 @@ from loopback import reply, serving
 from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
 
 from textsim import InputError
-from textsim.readers import allowance, processes, read_text, read_url, web
+from textsim._util import processes, resource_limits
+from textsim.readers import http, read_text, read_url
 from textsim.readers.batch import read_many
-from textsim.readers.folders import find_sources
+from textsim.readers.discover import find_sources
 
 
 @pytest.fixture(autouse=True)
@@ -77,7 +78,7 @@ def test_a_failure_names_the_url_and_the_cause(answer, cause):
 
 
 def test_the_size_limit_counts_unpacked_bytes(monkeypatch):
-    monkeypatch.setattr(web, "MAX_DOWNLOAD_BYTES", 2**20)
+    monkeypatch.setattr(http, "MAX_DOWNLOAD_BYTES", 2**20)
     with pytest.raises(InputError, match="over the limit of 1 MiB"):
         fetch(reply(gzip.compress(b"a" * 2**23), content_encoding="gzip"))
 
@@ -85,13 +86,13 @@ def test_the_size_limit_counts_unpacked_bytes(monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered cap")
 def test_a_downloaded_pdf_cannot_end_the_process(monkeypatch):
     monkeypatch.setattr(processes, "_can_fork", lambda: True)
-    monkeypatch.setattr(allowance, "SECONDS", 0.3)
+    monkeypatch.setattr(resource_limits, "SECONDS", 0.3)
     with pytest.raises(InputError, match="more memory or time"):
         fetch(reply(billion_letters()))
 
 
 def test_silence_times_out(monkeypatch):
-    monkeypatch.setattr(web, "SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr(http, "SILENCE_SECONDS", 0.05)
     with pytest.raises(InputError, match="timed out"):
         fetch(lambda request: request.rfile.read(1))  # waits until the client hangs up
 
@@ -103,7 +104,7 @@ def test_an_endless_trickle_times_out(monkeypatch):
             request.wfile.write(b"a")
             time.sleep(0.01)
 
-    monkeypatch.setattr(web, "TOTAL_SECONDS", 0.1)
+    monkeypatch.setattr(http, "TOTAL_SECONDS", 0.1)
     with pytest.raises(InputError, match="not complete after"):
         fetch(trickle)
 

@@ -9,7 +9,7 @@ import pytest
 from pdf_samples import BODY, add_page, annotation, first_words, line, save, write_texts
 
 from textsim.cli import main
-from textsim.report.page_changes import Change, changed_words
+from textsim.report.page_diff import Change, changed_words
 from textsim.report.pages import quote
 
 

@@ -42,10 +42,10 @@ def test_ngram_frequencies_come_from_all_rows_of_both_sides(spark, frame, k, blo
     "options", [{"k": 2, "threshold": None}, {"k": None}, {"threshold": 1, "how": "inner"}]
 )
 def test_a_small_left_side_narrows_a_large_right_one(spark, frame, monkeypatch, options):
-    from textsim.spark import join, small_sides
+    from textsim.spark import broadcast, join
 
-    monkeypatch.setattr(small_sides, "_GLANCED_ROWS", 150)
-    monkeypatch.setattr(small_sides, "_SMALL_ROWS", 150)
+    monkeypatch.setattr(broadcast, "_GLANCED_ROWS", 150)
+    monkeypatch.setattr(broadcast, "_SMALL_ROWS", 150)
     monkeypatch.delattr(join, "_match_in_tiles")
     left, right = name_tables()
     left = pa.table({"name": ["nothing like it", None]}) if "how" in options else left[:12]

@@ -10,14 +10,14 @@ import pyarrow as pa
 import pytest
 
 import textsim
-from textsim.join import JoinRules
+from textsim.linkage import JoinRules
 from textsim.matches import Found
 
 pytestmark = pytest.mark.usefixtures("spark")
 
 
 def random_bands(rng, first_block=0):
-    from textsim.spark.blocks import Census, cut_bands
+    from textsim.spark.partitioning import Census, cut_bands
 
     census = [Census(length, int(3000 ** rng.random()), 0) for length in rng.sample(range(1, 30), 12)]
     return census, cut_bands(census, 1000, first_block)
@@ -36,7 +36,7 @@ def test_bands_cover_every_length_and_no_block_is_overfull():
 
 
 def test_long_items_make_more_blocks():
-    from textsim.spark.blocks import BLOCK_BYTES, Census, cut_bands
+    from textsim.spark.partitioning import BLOCK_BYTES, Census, cut_bands
 
     assert len(cut_bands([Census(0, 50, 10 * BLOCK_BYTES)], 1000)[0].blocks) == 10
 
@@ -63,7 +63,7 @@ def test_blocks_that_never_meet_hold_no_match(measure):
 
 
 def test_too_many_tiles_are_refused():
-    from textsim.spark.tiles import list_tiles
+    from textsim.spark.block_pairs import list_tiles
 
     with pytest.raises(ValueError, match="pass a larger block_rows"):
         list_tiles(product(range(10**5), repeat=2))
@@ -71,7 +71,7 @@ def test_too_many_tiles_are_refused():
 
 @pytest.mark.parametrize("each", [0, 1, 3000])
 def test_slices_cover_the_queries_and_stay_small(each):
-    from textsim.spark.tiles import search_in_slices
+    from textsim.spark.block_pairs import search_in_slices
 
     sizes = []
 
@@ -88,7 +88,7 @@ def test_slices_cover_the_queries_and_stay_small(each):
 
 
 def test_groups_that_share_a_task_are_kept_apart():
-    from textsim.spark.tiles import _each_group
+    from textsim.spark.block_pairs import _each_group
 
     table = pa.table({"tile": [0, 0, 0, 2, 5, 5, 5, 5], "item": range(8)})
     groups = _each_group("tile", lambda tile, rows: [(tile, rows["item"].to_pylist())], table.to_batches(2))
@@ -96,23 +96,27 @@ def test_groups_that_share_a_task_are_kept_apart():
 
 
 def test_each_run_of_right_keys_keeps_its_best(monkeypatch):
-    from textsim.spark import keys
+    from textsim.spark import join_tasks
 
-    monkeypatch.setattr(keys, "_HELD_BYTES", 30)
+    monkeypatch.setattr(join_tasks, "_HELD_BYTES", 30)
     runs = [[b"anne", b"zed"], [b"anna", b"anna"], [b"bob", b"annie"]]
     batches = (pa.RecordBatch.from_pydict({"right": run}) for run in runs)
     rules = JoinRules.checked(0.5, 1, "left", "levenshtein", None)
-    kept = [batch["right"].to_pylist() for batch in keys.keys_in_reach(pa.array([b"ann"]), rules, batches)]
+    kept = [
+        batch["right"].to_pylist() for batch in join_tasks.keys_in_reach(pa.array([b"ann"]), rules, batches)
+    ]
     assert kept == [[b"anna"], [b"annie"]]
 
 
 def test_a_process_indexes_a_small_side_once(monkeypatch):
-    from textsim.spark import keys
+    from textsim.spark import join_tasks
 
-    built, build = [], keys.KeyIndex
-    monkeypatch.setattr(keys, "KeyIndex", lambda *args, **named: built.append(1) or build(*args, **named))
+    built, build = [], join_tasks.KeyIndex
+    monkeypatch.setattr(
+        join_tasks, "KeyIndex", lambda *args, **named: built.append(1) or build(*args, **named)
+    )
     rules = JoinRules.checked(0.5, 1, "left", "levenshtein", None)
-    sent = {key: pickle.dumps(keys.SmallSide(pa.array([key]), rules)) for key in (b"anna", b"anne")}
+    sent = {key: pickle.dumps(join_tasks.SmallSide(pa.array([key]), rules)) for key in (b"anna", b"anne")}
     for key in [*sent] * 3:  # each task unpickles its own copy
         assert pickle.loads(sent[key])(pa.array([b"ann"]))[0][0]["right"].as_py() == key
     assert len(built) == 2

@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from textsim import _checks
+from textsim._util import validation
 from textsim.matches import BYTES_PER_MATCH
 from textsim.strings import StringIndex
 
@@ -149,7 +149,7 @@ def test_a_later_copy_may_join_a_better_group_than_the_first_did():
 
 
 def test_a_result_too_large_for_memory_is_refused(monkeypatch):
-    monkeypatch.setattr(_checks, "memory_limit", lambda: 100_000)
+    monkeypatch.setattr(validation, "memory_limit", lambda: 100_000)
     copies, words = StringIndex(["a"] * 200_000), random_words(100, 3)
     for call in (
         copies.pairs,
@@ -163,7 +163,7 @@ def test_a_result_too_large_for_memory_is_refused(monkeypatch):
 
 @pytest.mark.compiled
 def test_a_result_is_refused_while_it_grows(monkeypatch):
-    monkeypatch.setattr(_checks, "memory_limit", lambda: 100_000)
+    monkeypatch.setattr(validation, "memory_limit", lambda: 100_000)
     words = random_words(100_000, 8)
     with pytest.raises(MemoryError) as refusal:
         StringIndex(words).search(words[:60], threshold=0)

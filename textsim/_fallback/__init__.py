@@ -1,19 +1,19 @@
 """The kernels in plain Python: what runs uncompiled, and the specification of `textsim._core`."""
 
-from textsim._fallback import cells as cells
-from textsim._fallback import cleanup as cleanup
 from textsim._fallback import column as column
-from textsim._fallback import dots as dots
-from textsim._fallback import lookup as lookup
-from textsim._fallback import phrases as phrases
-from textsim._fallback import rows as rows
-from textsim._fallback import tokens as tokens
+from textsim._fallback import normalize as normalize
+from textsim._fallback import pairwise as pairwise
+from textsim._fallback import phrase as phrase
+from textsim._fallback import sparse as sparse
+from textsim._fallback import string_index as string_index
+from textsim._fallback import table_cells as table_cells
+from textsim._fallback import tokenizer as tokenizer
 from textsim._fallback.alignment import edit_steps as edit_steps
-from textsim._fallback.scorers import distance_similarity as distance_similarity
-from textsim._fallback.scorers import indel as indel
-from textsim._fallback.scorers import jaro_winkler as jaro_winkler
-from textsim._fallback.scorers import levenshtein as levenshtein
-from textsim._fallback.scorers import osa as osa
+from textsim._fallback.distance import distance_similarity as distance_similarity
+from textsim._fallback.distance import indel as indel
+from textsim._fallback.distance import jaro_winkler as jaro_winkler
+from textsim._fallback.distance import levenshtein as levenshtein
+from textsim._fallback.distance import osa as osa
 
 BACKEND = "python"
 SIMD = "none"

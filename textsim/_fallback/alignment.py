@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import TypeVar
 
-from textsim._fallback.scorers import LEVENSHTEIN, common_start, last_column, read_pair
+from textsim._fallback.distance import LEVENSHTEIN, common_start, last_column, read_pair
 
 Step = tuple[str, int, int]
 Edit = TypeVar("Edit", bound=Step)

@@ -70,7 +70,7 @@ def _fail(cause: str, status: int) -> int:
 def _run(argv: list[str]) -> int:
     try:
         name = _choose_command(argv[:1])
-        command = importlib.import_module(f"textsim.cli.{name}")
+        command = importlib.import_module(f"textsim.cli.commands.{name}")
         parser = _Parser(
             prog=f"textsim {name}",
             description=command.__doc__,

@@ -11,15 +11,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from textsim.cli import table_inputs
+from textsim._table import ColumnsNotFound, Table, fold
+from textsim.cli import table_options
 from textsim.cli.output import note, show_progress
-from textsim.errors import InputError
-from textsim.readers import Document, raw
+from textsim.errors import InputError, UsageError
+from textsim.readers import Document, streams
 from textsim.readers.batch import read_many
-from textsim.readers.folders import Source, find_sources
-from textsim.readers.formats import signature
-from textsim.readers.sources import is_url, suffix_of
-from textsim.readers.tables.table import ColumnsNotFound, Table, fold
+from textsim.readers.discover import Source, find_sources
+from textsim.readers.read import is_url, suffix_of
+from textsim.readers.registry import signature
 
 if TYPE_CHECKING:
     from textsim.documents.corpus import Corpus
@@ -74,7 +74,7 @@ class Inputs:
         for side in sides:
             saved = [source.name for source in side if source in corpora]
             if len(saved) > 1:
-                raise ValueError(f"{saved[0]} and {saved[1]} are both saved corpora; name one")
+                raise UsageError(f"{saved[0]} and {saved[1]} are both saved corpora; name one")
             files = [source for source in side if source not in tables and source not in corpora]
             yield cls(files, [source for source in side if source in tables], saved[0] if saved else None)
 
@@ -89,7 +89,7 @@ class Inputs:
         if not self._is_one_table:
             return self.ids
         name = self.tables[0].name
-        return [f"{table_inputs.STANDARD_INPUT if name == '-' else name}:{row_id}" for row_id in self.ids]
+        return [f"{table_options.STANDARD_INPUT if name == '-' else name}:{row_id}" for row_id in self.ids]
 
     def read(self, args: argparse.Namespace) -> None:
         # Tables first: a mistyped column name should not wait for a folder to be read.
@@ -125,7 +125,7 @@ class Inputs:
     @staticmethod
     def check_unknown_to(corpus: Corpus, ids: list[str | int]) -> None:
         for name in filter(corpus.__contains__, ids if len(corpus) else ()):
-            raise ValueError(
+            raise UsageError(
                 f"the saved corpus already has a document named {name}; rename it or leave it out"
             )
 
@@ -145,7 +145,7 @@ def _tables_among(sources: list[Source], args: argparse.Namespace) -> set[Source
     if asked and not tables:
         tables = {source for source in sources if not source.in_folder}
         if not tables:
-            raise ValueError("--text-column and --id-column need a table among the inputs")
+            raise UsageError("--text-column and --id-column need a table among the inputs")
     return tables
 
 
@@ -166,7 +166,7 @@ def _is_misnamed_text(source: Source) -> bool:
 def _head(source: Source) -> bytes:
     if source.size:  # a pipe has no size, and can be read only once
         with suppress(OSError), Path(source.name).open("rb") as file:
-            return file.read(raw.HEAD_BYTES)
+            return file.read(streams.HEAD_BYTES)
     return b""
 
 
@@ -179,11 +179,11 @@ def _with_remedy(error: InputError) -> InputError:
 def _load_table(name: str, args: argparse.Namespace) -> Table:
     columns = [args.text_column or "text", *filter(None, [args.id_column])]
     try:
-        return table_inputs.load_table(args, name, columns)
+        return table_options.load_table(args, name, columns)
     except ColumnsNotFound as error:
         if args.text_column:
             raise
-        raise ValueError(f"{error}; name the one with the documents with --text-column") from None
+        raise UsageError(f"{error}; name the one with the documents with --text-column") from None
 
 
 def _row_ids(table: Table, column: str | None) -> Sequence[str | int] | None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textsim.readers.sources import is_url
+from textsim.readers.read import is_url
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

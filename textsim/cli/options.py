@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Iterable
 from decimal import Decimal
 
-from textsim.cli.formats import FORMATS
+from textsim.writers.tables import FORMATS
 
 
 def threshold(text: str) -> float:
@@ -61,7 +61,7 @@ def add_string_options(
     parser: argparse.ArgumentParser, measures: Iterable[str], ignore: tuple[str, ...]
 ) -> None:
     """--measure, and --ignore with its default."""
-    from textsim.strings.ignore import IGNORABLE, check_ignore
+    from textsim.text.normalize import IGNORABLE, check_ignore
 
     def rules(text: str) -> tuple[str, ...]:
         try:

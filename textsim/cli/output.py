@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from textsim._files import AnyPath, atomic_write, names_descriptor, refuse_overwrite
-from textsim.cli.formats import FORMATS, Style, Values, has_header
-from textsim.cli.terminal import visible
-from textsim.readers.formats import signature
+from textsim._util.files import AnyPath, atomic_write, names_descriptor, refuse_overwrite
+from textsim.errors import UsageError
+from textsim.readers.registry import signature
+from textsim.writers.tables import FORMATS, Style, Values, has_header
+from textsim.writers.terminal import visible
 
 _HEAD_BYTES = 2**24  # room for a result's first row, which in JSON holds whole cells
 _FORMAT_OF_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".tsv": "tsv"}
@@ -62,7 +63,7 @@ class Output:
             return "table" if self._on_terminal else "csv"
         suffix = self._path.suffix.lower()
         if suffix in _UNWRITTEN_SUFFIXES:
-            raise ValueError(f"-o cannot write {suffix} files; name a .csv, .tsv or .json file")
+            raise UsageError(f"-o cannot write {suffix} files; name a .csv, .tsv or .json file")
         return _FORMAT_OF_SUFFIX.get(suffix, "csv")
 
     def write(self, names: Sequence[str], columns: Sequence[Values]) -> None:
@@ -96,9 +97,9 @@ def check_target(target: AnyPath, inputs: Iterable[AnyPath], option: str = "-o")
     """Refuse, before the work starts, a file that `option` could not write or that is an input."""
     path = Path(target)
     if path.is_dir():
-        raise ValueError(f"{option} {path} is a folder; name a file")
+        raise UsageError(f"{option} {path} is a folder; name a file")
     if not path.parent.is_dir():
-        raise ValueError(f"{option} {path}: there is no folder {path.parent}")
+        raise UsageError(f"{option} {path}: there is no folder {path.parent}")
     if path.is_file():
         refuse_overwrite(path, ("/dev/stdin" if source == "-" else source for source in inputs))
 
@@ -117,6 +118,6 @@ def _refuse_foreign(path: Path, option: str, what: str, is_own: Callable[[bytes]
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     if head and not is_own(head):
-        raise ValueError(
+        raise UsageError(
             f"{option} would replace {path}, which is not {what}; name a new file, or give --force"
         )

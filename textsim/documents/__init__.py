@@ -3,6 +3,6 @@
 from textsim.documents.corpus import Corpus, document_similarity
 from textsim.documents.explain import Explanation, Passage
 from textsim.documents.measures import MEASURES, WEIGHTINGS
-from textsim.documents.tokenizer import Tokenizer
+from textsim.text.tokenizer import Tokenizer
 
 __all__ = ["MEASURES", "WEIGHTINGS", "Corpus", "Explanation", "Passage", "Tokenizer", "document_similarity"]

@@ -11,25 +11,26 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textsim._checks import check_choice, check_count, check_limits, check_threshold
+from textsim._clustering import Leaders
 from textsim._columns import is_missing
-from textsim._groups import Leaders
-from textsim._optional import require
+from textsim._util.optional import require
+from textsim._util.validation import check_choice, check_count, check_limits, check_threshold
 from textsim.documents.explain import Explanation, explain_pairs
 from textsim.documents.ids import Id, check_id, check_ids, id_array
 from textsim.documents.measures import MEASURES, WEIGHTINGS
-from textsim.documents.phrase_space import GrowingGraph
+from textsim.documents.scorers.phrase import GrowingGraph
 from textsim.documents.snapshot import Snapshot
 from textsim.documents.term_counts import Indexed, TermCounts, index_texts
-from textsim.documents.texts import Content, KeptTexts, Texts, as_document, read_content, read_texts
-from textsim.documents.tokenizer import TermFilter, Tokenizer
+from textsim.errors import UsageError
 from textsim.matches import Matches
 from textsim.readers import Document, read_file, read_url
+from textsim.text.inputs import Content, KeptTexts, Texts, as_document, read_content, read_texts
+from textsim.text.tokenizer import TermFilter, Tokenizer
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-    from textsim.documents.space import VectorSpace
+    from textsim.documents.scorers.sparse import VectorSpace
 
 # Documents that are added one at a time are tokenized together, once they hold this many characters.
 _WAITING_CHARACTERS, _LONGEST_WAITING = 1 << 22, 1 << 18
@@ -223,7 +224,7 @@ class Corpus:
     def text(self, id: Id) -> str:
         """A document's text as it was indexed, which its passages' spans refer to. Needs `keep_text`."""
         if not self._keep_text:
-            raise ValueError("this corpus keeps no text; make it with keep_text=True")
+            raise UsageError("this corpus keeps no text; make it with keep_text=True")
         with self._lock:
             self._row(id)
             return self._texts[id].text
@@ -270,7 +271,7 @@ class Corpus:
     ) -> NDArray[Any]:
         """The scores of all pairs of the documents, or of those with these `ids`, in order."""
         if np.dtype(dtype) not in (np.float32, np.float64):
-            raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
+            raise UsageError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
         if ids is None:
             return self._snapshot().scorer.matrix(np.dtype(dtype), "Comparing" if progress else None)
         with self._lock:
@@ -286,24 +287,26 @@ class Corpus:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the corpus to one file, in full or not at all. The texts go in only under `keep_text`."""
-        from textsim.documents import store
+        from textsim.documents import serialization
 
         with self._lock:
             self._settle()
             texts = self._texts if self._keep_text else None
             options = self._tokenizer, self._weighting, self._measure
-            contents = store.Contents(*options, self.ids, self._added, self._counts, texts, self.source)
-            sections = store.encode(contents)
-        store.write(path, sections)
+            contents = serialization.Contents(
+                *options, self.ids, self._added, self._counts, texts, self.source
+            )
+            sections = serialization.encode(contents)
+        serialization.write(path, sections)
 
     @classmethod
     def load(
         cls, path: str | os.PathLike[str], filters: Iterable[TermFilter] = (), workers: int | None = None
     ) -> Corpus:
         """Open a file that `save` wrote. Its tokenizer's custom `filters`, if any, must be given again."""
-        from textsim.documents import store
+        from textsim.documents import serialization
 
-        saved = store.read(path, filters)
+        saved = serialization.read(path, filters)
         corpus = cls(
             (), None, saved.tokenizer, saved.weighting, saved.measure, saved.texts is not None, workers
         )
@@ -324,7 +327,7 @@ class Corpus:
     def _check_new(self, *ids: Id) -> None:
         for id in ids if self._rows else ():
             if id in self._rows:
-                raise ValueError(f"the corpus already has a document with the id {id!r}")
+                raise UsageError(f"the corpus already has a document with the id {id!r}")
 
     def _index(self, texts: Texts, progress: bool = False) -> tuple[Indexed, list[str]]:
         label = "Reading" if progress else None

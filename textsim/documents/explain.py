@@ -11,19 +11,19 @@ import numpy as np
 
 from textsim._backend import kernels
 from textsim._columns import as_column
-from textsim.documents.machine import word_machine
 from textsim.documents.measures import PHRASE_MIX
-from textsim.documents.rows import Sequences
-from textsim.documents.sentences import LONE, Sentences, split_sentences
-from textsim.documents.texts import read_texts
+from textsim.text.fsm import word_machine
+from textsim.text.inputs import read_texts
+from textsim.text.ragged import Sequences
+from textsim.text.sentences import LONE, Sentences, split_sentences
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from textsim.documents.space import VectorSpace
+    from textsim.documents.scorers.sparse import VectorSpace
     from textsim.documents.term_counts import Indexed
-    from textsim.documents.tokenizer import Tokenizer
     from textsim.readers import Document
+    from textsim.text.tokenizer import Tokenizer
 
 
 class Passage(NamedTuple):
@@ -100,7 +100,7 @@ def term_shares(a: Side, b: Side, score: float, names: Sequence[str]) -> list[tu
 
 
 def _earnings(row: NDArray[np.int32], source: NDArray[np.int32]) -> Counter[int]:
-    _, earned = kernels.phrases.shared_runs(row, source)
+    _, earned = kernels.phrase.shared_runs(row, source)
     earned[1:][row[:-1] == LONE] *= 2
     covered = (earned > 0) & (row >= 0)
     terms, numbers = np.unique(row[covered], return_inverse=True)
@@ -159,7 +159,7 @@ def shared_passages(a: Located, b: Located) -> list[Passage]:
 
 def _needed_runs(row: Located, source: Located) -> Iterator[tuple[int, int, int]]:
     """The shared runs, less those that their neighbours cover: repetitive text has one at every term."""
-    runs, _ = kernels.phrases.shared_runs(row.items, source.items)
+    runs, _ = kernels.phrase.shared_runs(row.items, source.items)
     end = longest = 0
     for number, (start, source_start, length) in enumerate(runs, 1):
         if length > longest or number == len(runs) or runs[number][0] > end:

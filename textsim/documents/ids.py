@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from textsim.errors import UsageError
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -33,12 +35,12 @@ def check_ids(ids: Any, count: int | None = None) -> list[Id]:
     if not set(map(type, checked)) <= {int, str}:
         checked = list(map(check_id, checked))
     if count not in (None, len(checked)):
-        raise ValueError(f"there are {count:,} texts but {len(checked):,} ids")
+        raise UsageError(f"there are {count:,} texts but {len(checked):,} ids")
     if len(set(checked)) != len(checked):
         seen = set()
         for id in checked:
             if id in seen:
-                raise ValueError(f"the id {id!r} is given twice")
+                raise UsageError(f"the id {id!r} is given twice")
             seen.add(id)
     return checked
 

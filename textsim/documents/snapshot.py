@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textsim._checks import check_result_size
-from textsim._parallel import map_blocks
+from textsim._util.threads import map_blocks
+from textsim._util.validation import check_result_size
 from textsim.documents.measures import FORMULAS, WEIGHTINGS
-from textsim.documents.phrase_space import GrowingGraph, PhraseSpace
-from textsim.documents.space import VectorSpace
+from textsim.documents.scorers.phrase import GrowingGraph, PhraseSpace
+from textsim.documents.scorers.sparse import VectorSpace
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from textsim.documents.rows import Counts, Sequences, in_steps, look_up
-from textsim.documents.sentences import Sentences, renumber, split_sentences
-from textsim.documents.tokenizer import Tokenizer, number_strings
+from textsim.errors import UsageError
+from textsim.text.ragged import Counts, Sequences, in_steps, look_up
+from textsim.text.sentences import Sentences, renumber, split_sentences
+from textsim.text.tokenizer import Tokenizer, number_strings
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from textsim.documents.texts import Texts
+    from textsim.text.inputs import Texts
 
 
 MOST_PHRASE_TERMS = 1 << 24  # in one text; comparing by phrases takes some 200 bytes for each
@@ -50,7 +51,7 @@ def index_texts(
     if len(words.terms) > MOST_PHRASE_TERMS:
         sizes = np.diff(words.offsets[split.firsts])
         if sizes.max() > MOST_PHRASE_TERMS:
-            raise ValueError(
+            raise UsageError(
                 f"the text at position {sizes.argmax()} has {sizes.max():,} terms, and the phrase measure "
                 f"takes at most {MOST_PHRASE_TERMS:,}; split it, or use another measure"
             )

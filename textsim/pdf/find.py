@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from textsim._checks import check_count, check_threshold
-from textsim._files import AnyPath
+from textsim._util.files import AnyPath
+from textsim._util.validation import check_count, check_threshold
 from textsim.documents.corpus import Corpus
-from textsim.pdf.duplicates import Duplicates, Repeat, has_words
+from textsim.errors import UsageError
+from textsim.pdf.files import Job, Page, Source, open_sources
 from textsim.pdf.identity import identical_groups
 from textsim.pdf.ocr import Tesseract
-from textsim.pdf.sources import Job, Page, Source, open_sources
+from textsim.pdf.results import Duplicates, Repeat, has_words
 from textsim.readers.pdf import page_text
 
 DEFAULT_THRESHOLD = 0.95
@@ -59,7 +60,7 @@ def choose_pages(sources: Sequence[Source], numbers: Iterable[int] | None) -> li
 def check_page(source: Source, number: object) -> int:
     checked = check_count("a page number", number)
     if checked > source.page_count:
-        raise ValueError(f"{source.path} has no page {checked}: its last page is {source.page_count}")
+        raise UsageError(f"{source.path} has no page {checked}: its last page is {source.page_count}")
     return checked
 
 

@@ -8,14 +8,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from textsim._optional import require
+from textsim._util.optional import require
 from textsim.errors import InputError
-from textsim.readers.pdfium import PDFIUM_LOCK, open_pdf, pdfium
+from textsim.readers.pdf.pdfium import PDFIUM_LOCK, open_pdf, pdfium
 
 if TYPE_CHECKING:
     import pikepdf
 
-    from textsim.pdf.sources import Source
+    from textsim.pdf.files import Source
 else:
     pikepdf = require("pikepdf", "comparing and deleting pages", "pdf")
 

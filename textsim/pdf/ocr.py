@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from textsim.errors import InputError
-from textsim.pdf.drawing import draw, is_blank, loaded
-from textsim.pdf.duplicates import has_words
-from textsim.pdf.sources import Job, Page
-from textsim.readers.pdfium import pdfium
+from textsim.errors import InputError, UsageError
+from textsim.pdf.files import Job, Page
+from textsim.pdf.render import draw, is_blank, loaded
+from textsim.pdf.results import has_words
+from textsim.readers.pdf.pdfium import pdfium
 
 _DOTS_PER_INCH = 300
 _SECONDS_PER_PAGE = 600
@@ -38,7 +38,7 @@ class Tesseract:
         listing = subprocess.run([program, "--list-langs"], capture_output=True, text=True, check=False)
         installed = listing.stdout.splitlines()[1:]
         if not set(language.split("+")) <= set(installed):
-            raise ValueError(
+            raise UsageError(
                 f"Tesseract has no language {language!r}; it has {', '.join(installed) or 'none'}"
             )
         return cls(program, language)

@@ -7,15 +7,16 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 
-from textsim._files import names_descriptor
-from textsim._parallel import progress_bar, worker_count
+from textsim._util.files import names_descriptor
+from textsim._util.processes import map_in_processes
+from textsim._util.progress import progress_bar
+from textsim._util.resource_limits import EXCEEDED
+from textsim._util.threads import worker_count
 from textsim.errors import InputError
-from textsim.readers import raw
-from textsim.readers.allowance import EXCEEDED
+from textsim.readers import streams
+from textsim.readers.discover import Source
 from textsim.readers.document import Document
-from textsim.readers.folders import Source
-from textsim.readers.processes import map_in_processes
-from textsim.readers.sources import FORMAT_OF_SUFFIX, is_url, read_document, suffix_of
+from textsim.readers.read import FORMAT_OF_SUFFIX, is_url, read_document, suffix_of
 
 DOWNLOADS_AT_ONCE = 8
 _TASK_BYTES = 2**19  # about 10 ms of HTML
@@ -30,7 +31,7 @@ def read_many(
     sources: Sequence[Source], encoding: str | None = None, workers: int | None = None, progress: bool = False
 ) -> Iterator[Outcome]:
     """Yield the outcome of each source, in order. One that fails does not stop the others."""
-    raw.check_encoding(encoding)
+    streams.check_encoding(encoding)
     # In a worker, a name such as /dev/stdin means another file or none.
     tasks = list(_tasks([source for source in sources if not names_descriptor(source.name)]))
     outcomes = _read_in_processes(tasks, encoding, workers)
@@ -81,9 +82,9 @@ def _read_one(source: Source, encoding: str | None, workers: int | None) -> Outc
         return InputError(source.name, source.fault)
     try:
         return read_document(source.name, None, encoding, workers)
-    except raw.OwnReportError as error:
+    except streams.OwnReportError as error:
         return None if source.in_folder else error
-    except raw.UnsupportedFormatError as error:
+    except streams.UnsupportedFormatError as error:
         # A file that is named as a document is missed if it is left out.
         return None if source.in_folder and suffix_of(source.name) not in FORMAT_OF_SUFFIX else error
     except InputError as error:

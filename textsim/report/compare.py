@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textsim._files import AnyPath
-from textsim.documents.texts import Content, as_document, read_content
-from textsim.report import format_score
-from textsim.report.frame import write_report
+from textsim._util.files import AnyPath
+from textsim.errors import UsageError
+from textsim.report.render import write_report
+from textsim.text.inputs import Content, as_document, read_content
+from textsim.writers.tables import format_score
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -53,7 +54,7 @@ def write_compare_report(
     """
     documents = _Documents(corpus, queries)
     if matches.shape != (len(corpus if queries is None else queries), len(corpus)):
-        raise ValueError("these matches are not of this corpus as it is now; for a search, pass its queries")
+        raise UsageError("these matches are not of this corpus as it is now; for a search, pass its queries")
     rows = _best_first(matches.positions, once=queries is None)
     best = matches.positions.take(rows[:MAX_PAIRS])
     pairs, texts = _describe_pairs(documents, best)

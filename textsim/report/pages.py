@@ -13,11 +13,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from textsim._files import AnyPath
-from textsim.pdf.duplicates import Duplicates, number_ranges
-from textsim.pdf.sources import Job, Page
-from textsim.report.frame import write_report
-from textsim.report.page_changes import Change, Picture, changed_areas, changed_words, take_picture
+from textsim._util.files import AnyPath
+from textsim.pdf.files import Job, Page
+from textsim.pdf.results import Duplicates, number_ranges
+from textsim.report.page_diff import Change, Picture, changed_areas, changed_words, take_picture
+from textsim.report.render import write_report
 
 # Pictures shrink as they multiply, so that a large report still opens.
 _SIDE_TO_REVIEW, _SIDE_OF_COPY, _SMALLEST_SIDE = 1400, 700, 400

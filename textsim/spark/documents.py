@@ -14,19 +14,28 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import IntegralType
 
-from textsim._checks import check_choice, check_limits
 from textsim._columns import Column
+from textsim._util.validation import check_choice, check_limits
 from textsim.documents import Corpus, Tokenizer
 from textsim.documents.measures import FORMULAS
-from textsim.documents.texts import read_texts
+from textsim.errors import UsageError
 from textsim.matches import Found
-from textsim.spark.blocks import Census, block_of, check_block_rows, cut_bands, default_block_rows
-from textsim.spark.frames import TEXT_TYPES, Source
-from textsim.spark.tiles import Batches, Tile, best_matches, list_tiles, map_groups, rows_of, search_in_slices
-from textsim.spark.vectors import Vectorizer
+from textsim.spark.block_pairs import (
+    Batches,
+    Tile,
+    best_matches,
+    list_tiles,
+    map_groups,
+    rows_of,
+    search_in_slices,
+)
+from textsim.spark.inputs import TEXT_TYPES, Source
+from textsim.spark.partitioning import Census, block_of, check_block_rows, cut_bands, default_block_rows
+from textsim.spark.tfidf import Vectorizer
+from textsim.text.inputs import read_texts
 
 if TYPE_CHECKING:
-    from textsim.documents.space import Positions, VectorSpace
+    from textsim.documents.scorers.sparse import Positions, VectorSpace
 
 _BLOCK_ROWS = (10_000, 200_000)
 
@@ -52,7 +61,7 @@ def similar_documents(
     """
     threshold, k = check_limits(threshold, k)
     if threshold is None and k is None:
-        raise ValueError("give threshold or k: without either, every document would pair with every other")
+        raise UsageError("give threshold or k: without either, every document would pair with every other")
     block_rows = check_block_rows(block_rows)
     check_choice("measure", measure, FORMULAS)
     options = Corpus(tokenizer=tokenizer, weighting=weighting, measure=measure, format=format)
@@ -94,7 +103,7 @@ def _take_census(items: DataFrame, id_column: str) -> Census:
         raise TypeError(f"an id is an int or a string, but column {id_column!r} holds a null")
     if twice is not None:
         shown = twice if isinstance(twice, int) else twice.decode(errors="replace")
-        raise ValueError(f"the id {shown!r} is given twice")
+        raise UsageError(f"the id {shown!r} is given twice")
     return Census(0, rows, size or 0)
 
 

@@ -13,8 +13,12 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, BinaryType, DataType, DoubleType, IntegerType, StructType
 
-from textsim.join import DEFAULT_IGNORE, DEFAULT_THRESHOLD, JoinRules, Names, joined_names, key_names
-from textsim.spark.blocks import (
+from textsim.linkage import DEFAULT_IGNORE, DEFAULT_THRESHOLD, JoinRules, Names, joined_names, key_names
+from textsim.spark.block_pairs import Tile, best_matches, first_rows, list_tiles, map_groups, route
+from textsim.spark.broadcast import small_right_side
+from textsim.spark.inputs import Source
+from textsim.spark.join_tasks import SmallSide, TileJoin, cleaned_lengths, ngram_vectorizer
+from textsim.spark.partitioning import (
     Band,
     Census,
     block_of,
@@ -23,13 +27,9 @@ from textsim.spark.blocks import (
     default_block_rows,
     nearest_lengths,
 )
-from textsim.spark.frames import Source
-from textsim.spark.keys import SmallSide, TileJoin, cleaned_lengths, ngram_vectorizer
-from textsim.spark.shipping import column_function
-from textsim.spark.small_sides import small_right_side
-from textsim.spark.tiles import Tile, best_matches, first_rows, list_tiles, map_groups, route
+from textsim.spark.udf import column_function
 from textsim.strings import similarities
-from textsim.strings.ignore import Ignore
+from textsim.text.normalize import Ignore
 
 _BLOCK_ROWS = (100_000, 2_000_000)
 _MATCH = StructType().add("right", BinaryType()).add("copy", IntegerType()).add("score", DoubleType())
@@ -87,7 +87,7 @@ def fuzzy_join(
 
 
 def _key(side: Source, names: Sequence[str]) -> Column:
-    """What `textsim.join.combine_keys` makes of these columns, as bytes."""
+    """What `textsim.linkage.combine_keys` makes of these columns, as bytes."""
     cells = [side.text(name) for name in names]
     if len(cells) == 1:
         return cells[0]
@@ -96,7 +96,7 @@ def _key(side: Source, names: Sequence[str]) -> Column:
 
 
 def _number_copies(rights: DataFrame, side: Source, k: int | None) -> DataFrame:
-    """The right rows that can be among the best `k`, with their `copy` as `textsim.spark.keys` defines it."""
+    """The right rows that can be among the best `k`, with their `copy` as `join_tasks` defines it."""
     if k is None:
         return rights.withColumn("copy", F.lit(1))
     columns = (

@@ -2,9 +2,9 @@
 
 from textsim._backend import kernels
 from textsim.strings.alignment import Edit, edits
-from textsim.strings.columns import distances, similarities
 from textsim.strings.index import StringIndex
 from textsim.strings.matrices import distance_matrix, similarity_matrix
+from textsim.strings.pairwise import distances, similarities
 
 levenshtein = kernels.levenshtein
 osa = kernels.osa

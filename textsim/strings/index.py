@@ -7,17 +7,17 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from textsim._backend import kernels
-from textsim._checks import DEFAULT_SEARCH_K, check_count, check_result_size, check_threshold
+from textsim._clustering import Leaders, assign_leaders
 from textsim._columns import Column, as_column, is_missing
-from textsim._groups import Leaders, assign_leaders
-from textsim._parallel import map_blocks
+from textsim._util.threads import map_blocks
+from textsim._util.validation import DEFAULT_SEARCH_K, check_count, check_result_size, check_threshold
 from textsim.matches import BYTES_PER_MATCH, Found, Matches, find_in_steps
-from textsim.strings.ignore import Ignore, apply_ignore, check_ignore
-from textsim.strings.measures import find_measure
+from textsim.strings.metrics import find_measure
+from textsim.text.normalize import Ignore, apply_ignore, check_ignore
 
 if TYPE_CHECKING:
-    from textsim._fallback.lookup import Index
-    from textsim._groups import Positions
+    from textsim._clustering import Positions
+    from textsim._fallback.string_index import Index
 
 Limits = tuple[float, int | None, int | None]  # the threshold, max_distance and k
 
@@ -58,7 +58,7 @@ class StringIndex:
         self._ignore = check_ignore(ignore)
         self._workers = None if workers is None else check_count("workers", workers)
         self._choices = self._read(choices, "choices")
-        self._index = kernels.lookup.Index(self._choices)
+        self._index = kernels.string_index.Index(self._choices)
 
     @property
     def measure(self) -> str:
@@ -80,7 +80,7 @@ class StringIndex:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._index = kernels.lookup.Index(self._choices)
+        self._index = kernels.string_index.Index(self._choices)
 
     def search(
         self,
@@ -140,10 +140,10 @@ class StringIndex:
         threshold = check_threshold(threshold)
 
         def match(items: Positions, choices: Positions, k: int | None) -> Found:
-            index = kernels.lookup.Index(self._choices.take(choices))
+            index = kernels.string_index.Index(self._choices.take(choices))
             return self._find(index, self._choices.take(items), threshold, None, k, label=None)
 
-        originals = kernels.lookup.first_copies(self._choices)
+        originals = kernels.string_index.first_copies(self._choices)
         return assign_leaders(len(self), match, "Grouping" if progress else None, originals)
 
     def _read(self, values: object, name: str) -> Column:

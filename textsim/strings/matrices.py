@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textsim._backend import kernels
-from textsim._checks import check_result_size
 from textsim._columns import Column, as_source, missing_check
-from textsim.strings.blocks import BLOCK_SECONDS, fill_by_symmetry, fill_matrix
-from textsim.strings.ignore import Ignore
-from textsim.strings.measures import MEASURES
+from textsim._util.validation import check_result_size
+from textsim.errors import UsageError
+from textsim.strings.metrics import MEASURES
 from textsim.strings.options import Options, read_options
+from textsim.strings.scheduling import BLOCK_SECONDS, fill_by_symmetry, fill_matrix
+from textsim.text.normalize import Ignore
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -78,7 +79,7 @@ def score_matrix(left: object, right: object, options: Options, progress: bool) 
     result = np.empty((height, width), dtype)
     found = _fill(result, lefts, rights, options, progress)
     if found > options.largest:
-        raise ValueError(f"a distance of {found:,} does not fit in {dtype}; pass a wider dtype")
+        raise UsageError(f"a distance of {found:,} does not fit in {dtype}; pass a wider dtype")
 
     if not any_missing:
         return result
@@ -90,7 +91,7 @@ def score_matrix(left: object, right: object, options: Options, progress: bool) 
 
 def _fill(result: NDArray[Any], lefts: Column, rights: Column, options: Options, progress: bool) -> int:
     """Write all but the cells of missing values. Returns the largest distance if that did not fit."""
-    cost = kernels.rows.pair_cost(lefts, rights)
+    cost = kernels.pairwise.pair_cost(lefts, rights)
     seconds = cost * result.size
     if lefts is rights:
         if cost > _LONG_PAIR_SECONDS and seconds > BLOCK_SECONDS / 4:
@@ -99,7 +100,7 @@ def _fill(result: NDArray[Any], lefts: Column, rights: Column, options: Options,
         result, lefts, rights = result.T, rights, lefts
     if seconds > BLOCK_SECONDS:
         return fill_matrix(result, lefts, rights, cost, options, progress)
-    return kernels.rows.score_matrix(
+    return kernels.pairwise.score_matrix(
         options.measure, options.similarity, lefts, None, rights, 0, len(rights), result
     )
 
@@ -110,7 +111,10 @@ def _is_better_turned(lefts: Column, rights: Column, options: Options) -> bool:
     That is the side of far shorter strings, or else of few strings. But those leave lanes idle, which costs
     yet more if they are long, or for Jaro-Winkler unless they are scored pair by pair.
     """
-    left_cost, right_cost = kernels.rows.pair_cost(lefts, lefts), kernels.rows.pair_cost(rights, rights)
+    left_cost, right_cost = (
+        kernels.pairwise.pair_cost(lefts, lefts),
+        kernels.pairwise.pair_cost(rights, rights),
+    )
     if max(left_cost, right_cost) > max(_LONG_PAIR_SECONDS, 16 * min(left_cost, right_cost)):
         return left_cost > right_cost
     is_wide = len(lefts) < len(rights)

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textsim._parallel import worker_count
-from textsim.strings.ignore import Ignore, check_ignore, cleaner_for
-from textsim.strings.measures import find_measure
+from textsim._util.threads import worker_count
+from textsim.errors import UsageError
+from textsim.strings.metrics import find_measure
+from textsim.text.normalize import Ignore, check_ignore, cleaner_for
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-    from textsim._fallback.cleanup import Cleaner
+    from textsim._fallback.normalize import Cleaner
 
 
 class Options:
@@ -51,7 +52,7 @@ def _largest_distance(dtype: np.dtype[Any], similarity: bool) -> int:
     if dtype in (np.float32, np.float64):
         return 2 << np.finfo(dtype).nmant
     if similarity:
-        raise ValueError(f"similarities run from 0 to 1, so dtype must be float64 or float32, not {dtype}")
+        raise UsageError(f"similarities run from 0 to 1, so dtype must be float64 or float32, not {dtype}")
     if dtype.kind not in "iu" or not dtype.isnative:
-        raise ValueError(f"dtype must be an integer type, float32 or float64, not {dtype}")
+        raise UsageError(f"dtype must be an integer type, float32 or float64, not {dtype}")
     return int(np.iinfo(dtype).max)

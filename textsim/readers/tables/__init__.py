@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from textsim._table import ColumnsNotFound, Table, fold
 from textsim.errors import InputError
-from textsim.readers import raw
-from textsim.readers.formats import identify
-from textsim.readers.html import starts_as_html
-from textsim.readers.tables.delimited import read_delimited
-from textsim.readers.tables.json_records import is_json, read_json
+from textsim.readers import streams
+from textsim.readers.documents.html import starts_as_html
+from textsim.readers.registry import identify
+from textsim.readers.tables.csv import read_delimited
+from textsim.readers.tables.json import is_json, read_json
 from textsim.readers.tables.parquet import read_parquet
-from textsim.readers.tables.table import ColumnsNotFound, Table, fold
 from textsim.readers.tables.workbook import read_workbook
 
 __all__ = ["Table", "fold", "parse_table"]
@@ -36,7 +36,7 @@ def parse_table(
     """
     kind = identify(data, source)
     if kind == "gzip":
-        data = raw.gunzip(data, source)
+        data = streams.gunzip(data, source)
         kind = identify(data, source)
     if kind in ("Excel", "ODS"):
         table = read_workbook(data, source, columns, header, sheet)
@@ -47,7 +47,7 @@ def parse_table(
     elif kind != "text":
         raise InputError(source, f"{kind} files are not read as tables; {_READ} are")
     else:
-        text, codec = raw.decode_and_name(data, source, encoding)
+        text, codec = streams.decode_and_name(data, source, encoding)
         text = _without_fence(text)
         if not text or text.isspace():
             raise InputError(source, "the file is empty")

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from textsim._columns import as_column
-from textsim._optional import require
+from textsim._table import Cells, Table, check_size
+from textsim._util.optional import require
 from textsim.errors import InputError
-from textsim.readers import raw
-from textsim.readers.tables.table import Cells, Table, check_size
+from textsim.readers import streams
 
 _BATCH_CELLS = 1 << 17  # between two chances for Ctrl-C
 _NESTED = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
@@ -27,8 +27,8 @@ def read_parquet(data: bytes, source: str) -> Table:
         about, schema = file.metadata, file.schema_arrow
         check_size(source, about.num_rows, about.num_columns)
         unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-        if unpacked > raw.MAX_UNPACKED_BYTES:
-            raise raw.too_large(source, raw.MAX_UNPACKED_BYTES, "unpacks to a size")
+        if unpacked > streams.MAX_UNPACKED_BYTES:
+            raise streams.too_large(source, streams.MAX_UNPACKED_BYTES, "unpacks to a size")
         batches = file.iter_batches(max(_BATCH_CELLS // max(len(schema), 1), 1024))
         texts = [[_as_text(arrow, values) for values in batch.columns] for batch in batches]
         columns = [

@@ -9,11 +9,18 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from textsim._files import interruptibly
-from textsim._optional import require
-from textsim.errors import InputError
-from textsim.readers.tables import grid
-from textsim.readers.tables.table import ColumnsNotFound, Table, fold
+from textsim._table import ColumnsNotFound, Table, fold
+from textsim._util.files import interruptibly
+from textsim._util.optional import require
+from textsim.errors import InputError, UsageError
+from textsim.readers.tables.header import (
+    HEADER_SEARCH_ROWS,
+    assumed_header,
+    build_table,
+    find_header,
+    first_filled,
+    likely_header,
+)
 
 
 def read_workbook(
@@ -30,25 +37,25 @@ def read_workbook(
         seen = []
         for name in names:
             rows = _rows(interruptibly(partial(book.get_sheet_by_name, name, load_merged_cells=False)))
-            top = list(islice(rows, grid.HEADER_SEARCH_ROWS))
-            at = grid.find_header(top, wanted) if has_header and wanted else grid.first_filled(top)
+            top = list(islice(rows, HEADER_SEARCH_ROWS))
+            at = find_header(top, wanted) if has_header and wanted else first_filled(top)
             if at is None:
                 seen.append(top)
                 continue
-            notes = [grid.assumed_header(source, top, at)] if has_header and not wanted else []
+            notes = [assumed_header(source, top, at)] if has_header and not wanted else []
             if len(names) > 1:
                 notes.insert(0, f"{source}: read the sheet {name!r}; --sheet chooses another.")
             body = chain(top[at + has_header :], rows)
-            table = grid.build_table(source, top[:at], top[at] if has_header else None, body)
+            table = build_table(source, top[:at], top[at] if has_header else None, body)
             table.notes += notes
             return table
     except calamine.PasswordError:
         raise InputError(source, "the workbook is locked; save it without a password") from None
     except calamine.CalamineError as error:
         raise InputError(source, f"not a workbook that can be read ({error})") from None
-    if all(grid.first_filled(top) is None for top in seen):
+    if all(first_filled(top) is None for top in seen):
         raise InputError(source, f"the {'workbook' if sheet is None else 'sheet'} is empty")
-    raise ColumnsNotFound(source, wanted, grid.likely_header(seen, wanted))
+    raise ColumnsNotFound(source, wanted, likely_header(seen, wanted))
 
 
 def _named_sheet(source: str, names: list[str], sheet: str) -> str:
@@ -58,7 +65,7 @@ def _named_sheet(source: str, names: list[str], sheet: str) -> str:
     if sheet.isdecimal() and 1 <= int(sheet) <= len(names):
         return names[int(sheet) - 1]
     listed = ", ".join(map(repr, names))
-    raise ValueError(f"{source} has no sheet {sheet!r}; its sheets are {listed}")
+    raise UsageError(f"{source} has no sheet {sheet!r}; its sheets are {listed}")
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:

@@ -1,0 +1,86 @@
+import random
+import re
+import unicodedata
+
+import pyarrow as pa
+import pytest
+
+from textsim import Tokenizer
+from textsim._columns import as_column
+from textsim.text import tokenizer as tokenizer_module
+
+KEEP_ALL = Tokenizer(stop_words=None, keep_numbers=True)
+ALPHABETS = [
+    "abZ 019'.,-_\n\0",
+    "abcdefghijklmnopqrstuvwxyz ",
+    "aé\u0301Éßİ 1’'.\u00ad\u200d™ﬁＡ½—\xa0",
+    "aЯя天气カｶﾞก้१क ा1,。\U00020000\U0001d400🍵\ud800",
+]
+
+
+def kinds(text):
+    def kind(character):
+        category = unicodedata.category(character)[0]
+        if category == "L" and re.search("CJK|KATAKANA|THAI", unicodedata.name(character)):
+            return "U"
+        return category if category in "LMN" else {"'": "'", ".": ".", ",": "."}.get(character, " ")
+
+    return "".join(map(kind, text))
+
+
+def by_regular_expression(text):
+    """What KEEP_ALL should give, found without a state machine."""
+
+    def runs(text):
+        for run in re.finditer(r"U[UM]*|(?:LM*'(?=L)|NM*\.(?=N)|[LMN])+", kinds(text)):
+            yield text[run.start() : run.end()], run
+
+    text = re.sub("[\u00ad\u200d]", "", text).replace("’", "'")
+    kept = [" "] * len(text)
+    for word, run in runs(text):
+        kept[run.start() : run.end()] = word
+    folded = unicodedata.normalize("NFKC", "".join(kept)).casefold().replace("i\u0307", "i")
+    terms = []
+    for word, run in runs(unicodedata.normalize("NFKC", folded)):
+        terms += [word[i : i + 2] for i in range(max(len(word) - 1, 1))] if run[0][0] == "U" else [word]
+    return terms
+
+
+def terms_by_row(tokenizer, column, workers=None):
+    (offsets, numbers), terms = tokenizer.sequences(as_column(column), workers)
+    return [
+        [terms[number] for number in numbers[offsets[i] : offsets[i + 1]]] for i in range(len(offsets) - 1)
+    ]
+
+
+def test_random_text_against_a_regular_expression(fuzz_rounds):
+    for rng in fuzz_rounds(40):
+        # One alphabet outweighs the other, so that rare foreign words are met too.
+        alphabet = rng.choice(ALPHABETS) * rng.choice([1, 30]) + rng.choice(ALPHABETS)
+        sizes = [rng.randrange(20) for _ in range(12)] + [63, 64, 65, 128, rng.randrange(2040, 2060)]
+        texts = ["".join(rng.choices(alphabet, k=size)) for size in sizes]
+        expected = list(map(by_regular_expression, texts))
+        assert terms_by_row(KEEP_ALL, texts) == list(map(KEEP_ALL, texts)) == expected
+
+
+def test_random_bytes_read_as_their_decoding(fuzz_rounds):
+    pieces = [character.encode(errors="surrogatepass") for character in "".join(ALPHABETS)]
+    for rng in fuzz_rounds(40):
+        rows = [
+            b"".join(
+                piece[: rng.choice([1, 2, 4, 4, 4])] for piece in rng.choices(pieces, k=rng.randrange(90))
+            )
+            for _ in range(10)
+        ]
+        expected = [by_regular_expression(row.decode(errors="replace")) for row in rows]
+        assert terms_by_row(KEEP_ALL, pa.array(rows).view(pa.string())) == expected
+
+
+@pytest.mark.parametrize("char_ngrams", [None, 3])
+def test_blocks_workers_and_arrow_change_nothing(char_ngrams, monkeypatch):
+    rng = random.Random(1)
+    texts = [None, *("".join(rng.choices(ALPHABETS[2], k=rng.randrange(80))) for _ in range(100))]
+    tokenizer = Tokenizer(char_ngrams=char_ngrams)
+    expected = list(map(tokenizer, texts))
+    monkeypatch.setattr(tokenizer_module, "_BLOCK_SIZES", (50, 300))
+    assert terms_by_row(tokenizer, pa.array(texts), workers=3) == expected

@@ -1,0 +1,94 @@
+"""The grouping rule: in order, each item joins the group whose first member it matches best, or starts one.
+
+Listing every matching pair first would be quadratic in a group's size. So the first half of the items is
+settled, the second half is matched against that half's leaders alone, and the rest follows by recursion.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from textsim._util.progress import progress_bar
+from textsim.matches import Found
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Positions = NDArray[np.int64]
+
+# Runs this short are settled from all of their matching pairs.
+_SHORT_RUN = 512
+
+
+class Leaders(NamedTuple):
+    """For each item, the position of its group's first member (perhaps itself) and its score against it."""
+
+    leader: NDArray[np.int64]
+    score: NDArray[np.float64]
+
+    def groups(self) -> list[list[int]]:
+        """The positions in each group of two or more."""
+        groups: dict[int, list[int]] = {}
+        followers = (self.leader != np.arange(len(self.leader))).nonzero()[0]
+        for follower, leader in zip(followers.tolist(), self.leader[followers].tolist(), strict=True):
+            groups.setdefault(leader, [leader]).append(follower)
+        return [groups[leader] for leader in sorted(groups)]
+
+
+def assign_leaders(
+    count: int,
+    match: Callable[[Positions, Positions, int | None], Found],
+    label: str | None = None,
+    originals: Positions | None = None,
+) -> Leaders:
+    """Group `count` items.
+
+    `match(items, choices, k)` gives each item's `k` best choices (all for None) that reach the threshold,
+    in the order of `Matches`, as indexes into those two ascending arrays of positions. Naming the
+    `originals`, of which all other items are later copies, saves time.
+    """
+    positions = np.arange(count)
+    leader = positions.copy()
+    score = np.full(count, -1.0)
+    may_lead = np.zeros(count, bool)
+    may_lead[positions if originals is None else originals] = True
+
+    def better(items: Positions, choices: Positions, k: int | None) -> Found:
+        """The items' matches with earlier choices, where they beat the best so far."""
+        found = match(items, choices, k)
+        left, right = items[found.left], choices[found.right]
+        return Found(left, right, found.score).take((right < left) & (found.score > score[left]))
+
+    def join(best: Found) -> None:
+        leader[best.left], score[best.left], may_lead[best.left] = best.right, best.score, False
+
+    def settle_short_run(items: Positions, choices: Positions) -> None:
+        pairs = better(items, choices, None)
+        best_row: dict[int, int] = {}
+        for row, (item, earlier) in enumerate(zip(pairs.left.tolist(), pairs.right.tolist(), strict=True)):
+            if item not in best_row and earlier not in best_row:
+                best_row[item] = row
+        if best_row:
+            join(pairs.take(np.array(list(best_row.values()))))
+
+    def settle(items: Positions, advance: Callable[[int], object]) -> None:
+        choices = items[may_lead[items]]
+        if len(items) <= _SHORT_RUN or not len(choices):
+            if len(choices):
+                settle_short_run(items, choices)
+            advance(len(items))
+            return
+        earlier, later = np.array_split(items, 2)
+        settle(earlier, advance)
+        choices = earlier[may_lead[earlier]]
+        if len(choices):
+            join(better(later, choices, 1))
+        settle(later, advance)
+
+    with progress_bar(count, label) as advance:
+        settle(positions, advance)
+    score[leader == positions] = 1.0
+    return Leaders(leader, score)

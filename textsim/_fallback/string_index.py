@@ -1,0 +1,84 @@
+"""Searches a column of strings by scoring every pair."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim._fallback.column import Column
+from textsim._fallback.distance import distance, similarity
+from textsim._util.threads import stop_if_abandoned
+
+_PAIRS_PER_BLOCK = 10_000
+
+
+def _copies(column: Column) -> dict[str, list[int]]:
+    copies: dict[str, list[int]] = defaultdict(list)
+    for position, text in enumerate(column):
+        if text is not None:
+            copies[text].append(position)
+    return copies
+
+
+def first_copies(column: Column) -> NDArray[np.int64]:
+    """Return the first position of each distinct string, in any order."""
+    return np.array([positions[0] for positions in _copies(column).values()], np.int64)
+
+
+class Index:
+    def __init__(self, choices: Column) -> None:
+        self._column = choices
+        self._copies = _copies(choices)
+
+    def find(
+        self,
+        queries: Column | None,
+        measure: int,
+        threshold: float,
+        max_distance: int | None,
+        k: int | None,
+        check_size: Callable[[int], None],
+        spread: Callable[..., object],
+        label: str | None,
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
+        """Find each query's `k` best choices (all for None) within `threshold` and `max_distance`.
+
+        Return left positions, right positions and scores, in the order of `Matches`. With None for `queries`
+        they are the choices themselves, and each is compared with every other, or without a `k` with every
+        later one. ``check_size(count)`` may raise to refuse that many matches. Large jobs go through
+        ``spread(task, total, block, label=None)``, which is `map_blocks` with its workers chosen.
+        """
+        asked = self._copies if queries is None else _copies(queries)
+        distinct = list(asked)
+        hits_of: dict[str | None, list[tuple[float, int]]] = {None: []}
+        total = 0
+
+        def search(start: int, stop: int) -> None:
+            nonlocal total
+            for query in distinct[start:stop]:
+                hits = []
+                for choice, positions in self._copies.items():
+                    stop_if_abandoned()
+                    score = similarity(measure, query, choice)
+                    if score >= threshold and (
+                        max_distance is None or distance(measure, query, choice) <= max_distance
+                    ):
+                        hits += [(score, position) for position in positions]
+                hits.sort(key=lambda hit: (-hit[0], hit[1]))
+                hits_of[query] = hits = hits if k is None else hits[: k + (queries is None)]
+                count = len(hits) * len(asked[query])
+                total += count // 2 if queries is None and k is None else count
+                check_size(total)
+
+        spread(search, len(distinct), _PAIRS_PER_BLOCK // (len(self._copies) + 1) + 1, label)
+        rows = []
+        for left, query in enumerate(self._column if queries is None else queries):
+            hits = hits_of[query]
+            if queries is None:
+                hits = [hit for hit in hits if (hit[1] != left if k else hit[1] > left)]
+            rows += [(left, right, score) for score, right in hits[:k]]
+        lefts, rights, scores = zip(*rows, strict=True) if rows else ((), (), ())
+        return np.array(lefts, np.int64), np.array(rights, np.int64), np.array(scores, np.float64)

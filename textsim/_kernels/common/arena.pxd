@@ -1,0 +1,56 @@
+"""Zeroed, aligned arrays that are all freed together. An arena starts as zeros itself."""
+
+from libc.stdlib cimport free
+
+from textsim._kernels.common.interrupt cimport allow_interrupt
+from textsim._kernels.common.memory cimport zeroed
+
+
+cdef extern from * nogil:
+    """
+    #ifdef __linux__
+    #include <sys/mman.h>
+    #endif
+    /* As NumPy does for its arrays: faulting in small pages takes longer than filling them. */
+    static inline void prefer_huge_pages(char *start, size_t size) {
+    #ifdef MADV_HUGEPAGE
+        size_t skipped = -(size_t)start % 4096;
+        if (size >= 4 << 20) madvise(start + skipped, size - skipped, MADV_HUGEPAGE);
+    #endif
+    }
+    """
+    void prefer_huge_pages(char* start, size_t size)
+
+
+cdef enum:
+    ALIGNMENT = 64
+
+
+cdef struct Arena:
+    void* newest  # each allocation starts with the address of the one before
+
+
+cdef inline void* allocate(Arena* arena, Py_ssize_t size) except NULL nogil:
+    cdef char* start = <char*>zeroed(size + 2 * ALIGNMENT, 1)
+    prefer_huge_pages(start, size)
+    (<void**>start)[0] = arena.newest
+    arena.newest = start
+    return start + ALIGNMENT - <size_t>start % ALIGNMENT
+
+
+cdef inline void* allocate_mapped(Arena* arena, Py_ssize_t size) except NULL nogil:
+    """For an array filled in no order, whose first few writes would fault in every page, deaf to Ctrl-C."""
+    cdef char* start = <char*>allocate(arena, size)
+    cdef Py_ssize_t page
+    for page in range(size // 4096):
+        allow_interrupt(page)
+        start[page * 4096] = 0
+    return start
+
+
+cdef inline void release(Arena* arena) noexcept nogil:
+    cdef void* older
+    while arena.newest != NULL:
+        older = (<void**>arena.newest)[0]
+        free(arena.newest)
+        arena.newest = older

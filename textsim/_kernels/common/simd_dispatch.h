@@ -1,0 +1,54 @@
+/* Includes the file named by VECTOR_LOOPS once per vector width. That file sees:
+ *
+ *   VECTOR_BYTES    16 or 32
+ *   WIDE(name)      name_128 or name_256
+ *   VECTOR_TARGET   the attribute that each of its functions needs
+ *   BYTE_MASK(v)    the top bit of each byte of a comparison's result, as an integer
+ *
+ * CALL_WIDEST(level, name, arguments) then picks among those copies and a plain name_scalar.
+ */
+#include "common/simd.h"
+
+#ifndef CALL_WIDEST
+#if defined(TEXTSIM_X86)
+#define CALL_WIDEST(level, name, arguments) \
+    ((level) == SIMD_256 ? name##_256 arguments : (level) == SIMD_128 ? name##_128 arguments : name##_scalar arguments)
+#define BYTE_MASK_128(v) ((uint32_t)_mm_movemask_epi8((__m128i)(v)))
+#elif defined(TEXTSIM_VECTORS)
+#define CALL_WIDEST(level, name, arguments) ((level) == SIMD_128 ? name##_128 arguments : name##_scalar arguments)
+typedef uint64_t vector_halves __attribute__((vector_size(16)));
+static inline uint32_t gather_top_bits(vector_halves bytes) {
+    vector_halves packed = ((bytes & 0x8080808080808080u) * 0x0002040810204081u) >> 56;
+    return (uint32_t)(packed[0] | packed[1] << 8);
+}
+#define BYTE_MASK_128(v) gather_top_bits((vector_halves)(v))
+#else
+#define CALL_WIDEST(level, name, arguments) (name##_scalar arguments)
+#endif
+#endif
+
+#ifdef TEXTSIM_VECTORS
+#define VECTOR_BYTES 16
+#define WIDE(name) name##_128
+#define VECTOR_TARGET
+#define BYTE_MASK(v) BYTE_MASK_128(v)
+#include VECTOR_LOOPS
+#undef VECTOR_BYTES
+#undef WIDE
+#undef VECTOR_TARGET
+#undef BYTE_MASK
+#endif
+
+#ifdef TEXTSIM_X86
+#define VECTOR_BYTES 32
+#define WIDE(name) name##_256
+#define VECTOR_TARGET TEXTSIM_TARGET_256
+#define BYTE_MASK(v) ((uint32_t)_mm256_movemask_epi8((__m256i)(v)))
+#include VECTOR_LOOPS
+#undef VECTOR_BYTES
+#undef WIDE
+#undef VECTOR_TARGET
+#undef BYTE_MASK
+#endif
+
+#undef VECTOR_LOOPS

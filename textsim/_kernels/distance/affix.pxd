@@ -1,0 +1,87 @@
+"""Runs of equal characters in two texts of fixed width, compared many bytes at a time.
+
+No edit distance changes when the start and the end that two strings share are dropped.
+"""
+
+from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memcmp, memcpy
+
+from textsim._kernels.text.padded cimport BLOCK_BYTES, blocks_are_equal, shared_end, shared_start
+from textsim._kernels.text.string_view cimport Text, point_at
+
+
+cdef extern from "common/simd.h" nogil:
+    """
+    #ifdef TEXTSIM_VECTORS
+    #define COMPARES_WORDS 1
+    #define first_set_byte(word) (__builtin_ctzll(word) >> 3)
+    #else
+    #define COMPARES_WORDS 0
+    #define first_set_byte(word) 0
+    #endif
+    """
+    bint COMPARES_WORDS
+    int first_set_byte(uint64_t word)
+
+
+cdef inline uint64_t difference(const uint8_t* a, const uint8_t* b) noexcept nogil:
+    cdef uint64_t a_word, b_word
+    memcpy(&a_word, a, 8)
+    memcpy(&b_word, b, 8)
+    return a_word ^ b_word
+
+
+cdef inline Py_ssize_t equal_run(Text a, Text b) noexcept nogil:
+    """Return the common start, at the least cost when there is none."""
+    cdef Py_ssize_t at = 0, most = min(a.size, b.size), last = most * a.kind - 8
+    cdef uint64_t different
+    if COMPARES_WORDS and a.kind == b.kind and last >= 0:
+        while True:
+            different = difference(<const uint8_t*>a.data + at, <const uint8_t*>b.data + at)
+            if different:
+                return (at + first_set_byte(different)) >> (a.kind >> 1)
+            if at == last:
+                return most
+            at = min(at + 8, last)
+    while at < most and point_at(a, at) == point_at(b, at):
+        at += 1
+    return at
+
+
+cdef inline Py_ssize_t common_start(const Text* a, const Text* b) noexcept nogil:
+    if not (a.padded & b.padded and a.kind == b.kind):
+        return equal_run(a[0], b[0])
+    cdef const uint8_t* a_data = <const uint8_t*>a.data
+    cdef const uint8_t* b_data = <const uint8_t*>b.data
+    cdef Py_ssize_t at = 0, size = min(a.size, b.size) * a.kind
+    while at + BLOCK_BYTES < size and blocks_are_equal(a_data + at, b_data + at):
+        at += BLOCK_BYTES
+    return (at + shared_start(a_data + at, b_data + at, size - at)) >> (a.kind >> 1)
+
+
+cdef inline Py_ssize_t common_end(const Text* a, const Text* b, Py_ssize_t most) noexcept nogil:
+    cdef Py_ssize_t at = 0, size = most * a.kind
+    cdef const uint8_t* a_end = <const uint8_t*>a.data + a.size * a.kind
+    cdef const uint8_t* b_end = <const uint8_t*>b.data + b.size * b.kind
+    if a.padded & b.padded and a.kind == b.kind:
+        while at + BLOCK_BYTES < size and blocks_are_equal(
+            a_end - at - BLOCK_BYTES, b_end - at - BLOCK_BYTES
+        ):
+            at += BLOCK_BYTES
+        return (at + shared_end(a_end - at, b_end - at, size - at)) >> (a.kind >> 1)
+    while at < most and point_at(a[0], a.size - 1 - at) == point_at(b[0], b.size - 1 - at):
+        at += 1
+    return at
+
+
+cdef inline Py_ssize_t drop_common_ends(Text* a, Text* b) noexcept nogil:
+    """Return the number of characters dropped from the start."""
+    cdef Py_ssize_t start = common_start(a, b)
+    cdef Py_ssize_t dropped = start + common_end(a, b, min(a.size, b.size) - start)
+    a.data, a.size = <const uint8_t*>a.data + start * a.kind, a.size - dropped
+    b.data, b.size = <const uint8_t*>b.data + start * b.kind, b.size - dropped
+    return start
+
+
+cdef inline bint are_copies(const Text* a, const Text* b) noexcept nogil:
+    return a.size == b.size and a.kind == b.kind and not memcmp(a.data, b.data, a.size * a.kind)

@@ -1,0 +1,27 @@
+/* The bit-parallel step on plain 64-bit words, and what every loop around a step shares. */
+#ifndef TEXTSIM_STEP_H
+#define TEXTSIM_STEP_H
+
+#include "common/simd.h"
+
+/* The codes of strings/measures.py. */
+enum { LEVENSHTEIN, OSA, INDEL, JARO_WINKLER };
+
+/* Calls a loop with the measure as a constant, so that each copy keeps only its own work. */
+#define FOR_MEASURE(measure, loop, ...) \
+    ((measure) == OSA ? loop(OSA, __VA_ARGS__) : (measure) == INDEL ? loop(INDEL, __VA_ARGS__) : loop(LEVENSHTEIN, __VA_ARGS__))
+
+#define WORD uint64_t
+#define WORD_BITS 64
+#define STEP(name) word_##name
+#define STEP_TARGET
+#include "distance/myers_step_impl.h"
+
+/* One column of two words that start at the matrix's top row. */
+ALWAYS_INLINE void step_both(int measure, word_Rows *upper, word_Rows *lower, uint64_t upper_equal, uint64_t lower_equal) {
+    word_Carry carry = {0, 0, 0};
+    word_step(measure, upper, upper_equal, &carry);
+    word_step(measure, lower, lower_equal, &carry);
+}
+
+#endif

@@ -1,0 +1,232 @@
+"""Counts the edits of a group of rows against every column of a tile, with the rows in vector lanes.
+
+The masks of a group are small in any script, as only its own characters get a slot.
+Invariant: between groups every slot is 0, whose masks are empty.
+"""
+
+from libc.stdint cimport uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from textsim._kernels.common.interrupt cimport poll_interrupt
+from textsim._kernels.common.memory cimport ensure_aligned, ensure_capacity, zeroed
+from textsim._kernels.distance.dispatch cimport distance
+from textsim._kernels.distance.metrics cimport JARO_WINKLER
+from textsim._kernels.distance.myers cimport WORD_ROWS, first_rows
+from textsim._kernels.distance.workspace cimport A_POINTS, B_POINTS
+from textsim._kernels.pairwise.cdist_columns cimport Tile, column_in, decode_tile, is_lone
+from textsim._kernels.pairwise.cdist_plan cimport (
+    ALONE,
+    COUNTED,
+    IN_BITS,
+    IN_SHORTS,
+    IN_WORDS,
+    LONGEST_NARROW_ROW,
+    MASKS,
+    ROW_POINTS,
+    Rows,
+    plan_group,
+)
+from textsim._kernels.pairwise.lanes cimport (
+    LANE_ROWS,
+    LANES,
+    LANES_TURNED,
+    WORD_LANES,
+    WORDS_AT_ONCE,
+    BitGroup,
+    Bits,
+    Columns,
+    Group,
+    Job,
+    Lanes,
+    WordGroup,
+    Words,
+    find_rows_in_use,
+    lanes_in,
+    score_bits,
+    score_lanes,
+    score_words,
+    words_for,
+)
+from textsim._kernels.text.string_view cimport CODE_POINTS, Text
+from textsim._kernels.text.transcode cimport POINTS_MARGIN, fix_width, points_before
+
+cdef enum:
+    MOST_MASKS = 1 << 16
+    MOST_WORD_MASKS = 1 << 19
+
+# Where a group left its counts: those of 16 lanes lie together.
+cdef struct Counted:
+    const uint16_t* first
+    int to_next_lanes, to_next_column, planes
+
+
+cdef inline int give_slots(Rows* rows) except -1 nogil:
+    """Number the group's characters from 1. It gives up past 16 bits, which is far past MOST_MASKS."""
+    cdef Py_ssize_t size = POINTS_MARGIN
+    cdef int lane, slots = 1
+    if rows.slot_of == NULL:
+        rows.slot_of = <uint16_t*>zeroed(CODE_POINTS, 2)
+    for lane in range(rows.count):
+        size += rows.texts[lane].size
+    cdef uint32_t* point_of = <uint32_t*>ensure_capacity(&rows.buffers[ROW_POINTS], 4 * (2 * size + 1))
+    cdef uint32_t* end = point_of + 2 * size + 1
+    cdef uint32_t* at = end
+    cdef uint16_t* slot_of = rows.slot_of
+    for lane in range(rows.count):
+        at -= points_before(&rows.texts[lane], at)
+        rows.row_slots[lane] = at
+    while at < end and slots <= 0xFFFF:
+        if not slot_of[at[0]]:
+            slot_of[at[0]], point_of[slots] = slots, at[0]
+            slots += 1
+        at[0] = slot_of[at[0]]
+        at += 1
+    rows.slots = slots
+    return 0
+
+
+cdef inline void clear_slots(Rows* rows) noexcept nogil:
+    cdef int slot
+    for slot in range(1, rows.slots):
+        rows.slot_of[(<uint32_t*>rows.buffers[ROW_POINTS].data)[slot]] = 0
+
+
+cdef inline int count_in_words(const Job* job, Tile* tile, Rows* rows, Counted* counted) except -1 nogil:
+    cdef bint stacked = rows.longest > WORD_ROWS
+    cdef int vectors = (rows.longest - 1) // WORD_ROWS + 1 if stacked else (rows.count - 1) // WORD_LANES + 1
+    cdef int lane, top, height, i, vector, shorter, longer
+    cdef int whole = vectors + WORDS_AT_ONCE - 1 & -WORDS_AT_ONCE
+    cdef Py_ssize_t size = whole * (rows.slots + 1)
+    cdef Words* masks = <Words*>ensure_aligned(&rows.buffers[MASKS], sizeof(Words) * (size + 3 * tile.longest))
+    cdef Words* in_use = masks + whole * rows.slots
+    cdef uint16_t* counts = <uint16_t*>ensure_capacity(&rows.buffers[COUNTED], 2 * LANES_TURNED * (tile.count + 8))
+    cdef WordGroup group = WordGroup(
+        stacked, vectors, rows.slots, &rows.lengths[0], masks, in_use, masks + size
+    )
+    cdef const uint32_t* slots
+    cdef uint64_t* of_word
+    cdef uint64_t bit
+    cdef Columns two[2]
+    cdef uint16_t* distances[2]
+    memset(masks, 0, sizeof(Words) * size)
+    for lane in range(rows.count):
+        vector, top = lane // WORD_LANES, 0
+        while top < rows.lengths[lane]:
+            height, slots, bit = min(rows.lengths[lane] - top, WORD_ROWS), rows.row_slots[lane] + top, 1
+            i = vector % WORDS_AT_ONCE
+            of_word = &masks[(vector - i) * rows.slots + i].of[lane % WORD_LANES]
+            for i in range(height):
+                of_word[slots[i] * WORDS_AT_ONCE * WORD_LANES] |= bit
+                bit += bit
+            in_use[vector].of[lane % WORD_LANES] = first_rows(height)
+            vector, top = vector + 1, top + WORD_ROWS
+    for i in range(0, tile.count, 2):
+        shorter, longer = tile.by_length[i], tile.by_length[min(i + 1, tile.count - 1)]
+        if tile.lengths[shorter] > tile.lengths[longer]:
+            shorter, longer = longer, shorter
+        two[0], two[1] = column_in(tile, shorter, rows.slot_of), column_in(tile, longer, rows.slot_of)
+        distances[0], distances[1] = counts + shorter * LANES_TURNED, counts + longer * LANES_TURNED
+        score_words(job.level, job.measure, &group, two, distances)
+        poll_interrupt(&job.workspace.work, 2 * vectors * (two[1].length + 4))
+    counted[0] = Counted(counts, 0, LANES_TURNED, 1)
+    return 0
+
+
+cdef inline int count_in_lanes(const Job* job, Tile* tile, Rows* rows, Counted* counted) except -1 nogil:
+    cdef int lane, words = max(words_for(rows.longest), 1), slots = rows.slots, j
+    cdef int planes = 1 + (job.measure == JARO_WINKLER)
+    cdef size_t i
+    cdef const uint32_t* row
+    cdef Lanes* counts = lanes_in(&rows.buffers[COUNTED], planes * (tile.count + 8))
+    cdef Columns columns
+    cdef Group group
+    group.count, group.words, group.slots = rows.count, words, slots
+    group.masks = lanes_in(&rows.buffers[MASKS], words * (slots + 2) + 3 * tile.longest)
+    group.in_use = group.masks + words * slots
+    group.spare = group.in_use + words
+    memcpy(&group.lengths, rows.lengths, sizeof(Lanes))
+    memset(group.masks, 0, sizeof(Lanes) * words * slots)
+    for lane in range(rows.count):
+        row = rows.row_slots[lane]
+        for i in range(rows.lengths[lane]):
+            group.masks[i // LANE_ROWS * slots + row[i]].of[lane] |= 1 << i % LANE_ROWS
+    find_rows_in_use(job.level, &group)
+    for j in tile.by_length[:tile.count]:
+        columns = column_in(tile, j, rows.slot_of)
+        score_lanes(job.level, job.measure, &group, &columns, counts + j * planes)
+        poll_interrupt(&job.workspace.work, 4 * (words * columns.length + LANE_ROWS))
+    counted[0] = Counted(<uint16_t*>counts, LANES_TURNED, LANES * planes, planes)
+    return 0
+
+
+cdef inline int count_in_bits(const Job* job, Tile* tile, Rows* rows, Counted* counted) except -1 nogil:
+    cdef int lane, i, j, height = rows.longest, even_height = height + 3 & -4
+    cdef Py_ssize_t size = sizeof(Bits) * (rows.slots * height + 4 * even_height)
+    cdef Bits* masks = <Bits*>ensure_aligned(&rows.buffers[MASKS], size)
+    cdef Bits* in_use = masks + rows.slots * height
+    cdef int step = (tile.count + 15 & -16) + 2
+    cdef Bits* counts = <Bits*>ensure_aligned(&rows.buffers[COUNTED], sizeof(Bits) * 16 * step)
+    cdef BitGroup group = BitGroup(height, <Bits*>&rows.lengths[0], masks, in_use, in_use + even_height)
+    cdef const uint32_t* row
+    cdef Columns columns
+    memset(masks, 0, size)
+    for i in range(height):
+        memset(group.edge + 3 * i, 0xFF, sizeof(Bits))
+    for lane in range(rows.count):
+        row = rows.row_slots[lane]
+        for i in range(rows.lengths[lane]):
+            masks[row[i] * height + i].of[lane & 15] |= 1 << (lane >> 4)
+            in_use[i].of[lane & 15] |= 1 << (lane >> 4)
+    for j in tile.by_length[:tile.count]:
+        columns = column_in(tile, j, rows.slot_of)
+        score_bits(job.level, job.measure, &group, &columns, counts + j, step)
+        poll_interrupt(&job.workspace.work, (height + 16) * (columns.length + 4))
+    counted[0] = Counted(<uint16_t*>counts, 16 * step, 16, 1)
+    return 0
+
+
+cdef inline bint masks_fit(const Rows* rows, int way) noexcept nogil:
+    """Tell whether the group has few enough distinct characters."""
+    if way == IN_WORDS:
+        return rows.slots * (rows.longest // WORD_ROWS) <= MOST_WORD_MASKS
+    return rows.slots * (rows.longest if way == IN_BITS else words_for(rows.longest)) <= MOST_MASKS
+
+
+cdef inline bint look_alike(const Job* job, Tile* tile, const Rows* rows) except -1 nogil:
+    """Try two pairs: long texts that differ little are scored far faster one by one."""
+    cdef Text row = rows.texts[rows.count - 1], column
+    fix_width(&row, &job.workspace.buffers[A_POINTS])
+    cdef Py_ssize_t j, limit = row.size // 32
+    for j in range(1, 3):
+        column = tile.texts[j * tile.count // 3]
+        if is_lone(&column):
+            return False
+        fix_width(&column, &job.workspace.buffers[B_POINTS])
+        if distance(job.workspace, job.measure, row, column, limit) > limit:
+            return False
+    return True
+
+
+cdef inline bint count_group(const Job* job, Tile* tile, Rows* rows, Counted* counted) except -1 nogil:
+    """Choose the next group and count its edits. Return False if its rows are better scored one by one."""
+    cdef int way = plan_group(rows, job.measure)
+    if way == IN_WORDS and rows.longest > LONGEST_NARROW_ROW and look_alike(job, tile, rows):
+        return False
+    while way != ALONE:
+        if not tile.is_decoded:
+            decode_tile(tile)
+        give_slots(rows)
+        if not masks_fit(rows, way):
+            clear_slots(rows)
+            rows.last_way = way - 1
+            way = ALONE if way == IN_WORDS or job.measure == JARO_WINKLER else plan_group(rows, job.measure)
+            continue
+        if way == IN_WORDS:
+            count_in_words(job, tile, rows, counted)
+        elif way == IN_SHORTS:
+            count_in_lanes(job, tile, rows, counted)
+        else:
+            count_in_bits(job, tile, rows, counted)
+        clear_slots(rows)
+        return True
+    return False

@@ -1,0 +1,99 @@
+/* The loops of a phrase search that visit every document: adding a dense column to the sums, and turning the
+ * sums into bounds on the scores. Arrays by document are padded with zeros to a multiple of 8.
+ */
+#ifndef VECTOR_BYTES
+#include "common/simd.h"
+
+typedef struct {
+    int32_t document;
+    float score, coverage; /* upper bounds */
+    float cosine;          /* a lower bound */
+} PhraseCandidate;
+
+typedef struct {
+    float *dots, *masses, *common_masses; /* the query's sums, which bounding clears */
+    const float *totals, *scales, *common_norms, *common_earnings, *common_gains;
+    float total, own_earnings, own_gain; /* the query's */
+    float skipped_norm;                  /* of its terms whose lists were skipped */
+    float skipped_mass;                  /* huge if its common edges' lists were skipped, else 0 */
+    float phrase_share, word_share, floor;
+} PhraseSums;
+
+/* A term adds factor times its value, and an edge the factor plus its value, wherever the value is not 0. */
+static inline void add_column_scalar(float *sums, const float *column, float factor, int is_edge, int64_t start, int64_t stop) {
+    for (int64_t at = start; at < stop; at++)
+        sums[at] += is_edge ? (column[at] > 0) * factor + column[at] : factor * column[at];
+}
+
+/* Writes the documents whose bound reaches the floor, and returns how many. */
+static inline int64_t bound_scores_scalar(const PhraseSums *sums, int64_t start, int64_t stop, PhraseCandidate *out) {
+    int64_t count = 0;
+    for (int64_t at = start; at < stop; at++) {
+        float cosine = sums->dots[at] * sums->scales[at];
+        float walked = sums->common_masses[at] + (sums->common_earnings[at] > 0) * sums->skipped_mass;
+        float gain = (sums->masses[at] > 0) * (sums->own_gain + sums->common_gains[at]);
+        float whole = sums->own_earnings + sums->common_earnings[at] + gain;
+        float coverage = (sums->masses[at] + (walked < whole ? walked : whole)) / (sums->total + sums->totals[at]);
+        float score = sums->phrase_share * coverage + sums->word_share * (cosine + sums->skipped_norm * sums->common_norms[at]);
+        PhraseCandidate candidate = {(int32_t)at, score, coverage, cosine};
+        out[count] = candidate;
+        count += score >= sums->floor;
+        sums->dots[at] = sums->masses[at] = sums->common_masses[at] = 0;
+    }
+    return count;
+}
+
+#define VECTOR_LOOPS "phrase/candidates_simd.h"
+#include "common/simd_dispatch.h"
+
+/* `start` and `stop` are multiples of 8 in these two. */
+static inline void add_column(int level, float *sums, const float *column, float factor, int is_edge, int64_t start, int64_t stop) {
+    CALL_WIDEST(level, add_column, (sums, column, factor, is_edge, start, stop));
+}
+
+static inline int64_t bound_scores(int level, const PhraseSums *sums, int64_t start, int64_t stop, PhraseCandidate *out) {
+    return CALL_WIDEST(level, bound_scores, (sums, start, stop, out));
+}
+
+#else
+
+typedef float WIDE(PhraseFloats) __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
+typedef int32_t WIDE(PhraseMask) __attribute__((vector_size(VECTOR_BYTES)));
+#define Floats WIDE(PhraseFloats)
+#define AT(array) (*(Floats *)((array) + at))
+#define WHERE(mask, values) ((Floats)((mask) & (WIDE(PhraseMask))(values)))
+
+VECTOR_TARGET static void WIDE(add_column)(float *sums, const float *column, float factor, int is_edge, int64_t start, int64_t stop) {
+    Floats factors = (Floats){0} + factor;
+    if (is_edge)
+        for (int64_t at = start; at < stop; at += VECTOR_BYTES / 4) AT(sums) += WHERE(AT(column) > 0, factors) + AT(column);
+    else
+        for (int64_t at = start; at < stop; at += VECTOR_BYTES / 4) AT(sums) += factors * AT(column);
+}
+
+VECTOR_TARGET static int64_t WIDE(bound_scores)(const PhraseSums *given, int64_t start, int64_t stop, PhraseCandidate *out) {
+    const PhraseSums sums = *given;
+    const Floats zeros = {0};
+    int64_t count = 0;
+    for (int64_t at = start; at < stop; at += VECTOR_BYTES / 4) {
+        Floats cosine = AT(sums.dots) * AT(sums.scales);
+        Floats walked = AT(sums.common_masses) + WHERE(AT(sums.common_earnings) > 0, zeros + sums.skipped_mass);
+        Floats gain = WHERE(AT(sums.masses) > 0, sums.own_gain + AT(sums.common_gains));
+        Floats whole = sums.own_earnings + AT(sums.common_earnings) + gain;
+        Floats common = WHERE(walked < whole, walked) + WHERE(~(walked < whole), whole);
+        Floats coverage = (AT(sums.masses) + common) / (sums.total + AT(sums.totals));
+        Floats score = sums.phrase_share * coverage + sums.word_share * (cosine + sums.skipped_norm * AT(sums.common_norms));
+        AT(sums.dots) = AT(sums.masses) = AT(sums.common_masses) = zeros;
+        for (uint32_t lanes = BYTE_MASK(score >= sums.floor) & 0x11111111u; lanes; lanes &= lanes - 1) {
+            int lane = lowest_bit(lanes) / 4;
+            PhraseCandidate candidate = {(int32_t)at + lane, score[lane], coverage[lane], cosine[lane]};
+            out[count++] = candidate;
+        }
+    }
+    return count;
+}
+
+#undef Floats
+#undef AT
+#undef WHERE
+#endif

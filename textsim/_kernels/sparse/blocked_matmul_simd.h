@@ -1,0 +1,193 @@
+/* The loops of the blocked product: 64 queries, one a lane, against a tile of documents.
+ *
+ * Weights and sums are 16-bit fractions. A document's 64 sums lie together. They start from ZERO, which
+ * lets the signed comparisons that every processor has order them.
+ */
+#ifndef VECTOR_BYTES
+#include "common/simd.h"
+
+enum { BATCH_LANES = 64, TILE_DOCUMENTS = 1024, ZERO = 0x8000, MOST_ROWS = 16, LIST_OVERREAD = 32 };
+
+typedef struct {
+    uint16_t column, weight;
+} Head;
+
+/* Where a term's postings lie in a tile's lists. */
+typedef struct {
+    uint32_t start, size;
+} Segment;
+
+typedef struct {
+    Segment *segments; /* by term */
+    uint16_t *places;  /* of the first sum of a posting's document */
+    uint16_t *weights;
+} TileLists;
+
+typedef struct {
+    const Head *heads;
+    const int64_t *offsets;
+    const int16_t *bars; /* by document: the highest sum that is no hit */
+} TileHeads;
+
+/* A document with a hit. */
+typedef struct {
+    int16_t sums[BATCH_LANES];
+    uint64_t over_lane_bar, over_own_bar;
+    int64_t document, padding;
+} HitRow;
+
+static inline void add_tails_scalar(uint16_t *sums, const TileLists *lists, const int32_t *terms,
+                                    const uint16_t *weights, const int64_t *offsets, int lanes) {
+    for (int lane = 0; lane < lanes; lane++)
+        for (int64_t entry = offsets[lane]; entry < offsets[lane + 1]; entry++) {
+            Segment segment = lists->segments[terms[entry]];
+            for (uint32_t at = segment.start; at < segment.start + segment.size; at++)
+                sums[lists->places[at] + lane] += (uint32_t)weights[entry] * lists->weights[at] >> 16;
+        }
+}
+
+static inline int add_heads_scalar(uint16_t *sums, const TileHeads *tile, const uint16_t *block,
+                                   const int16_t *lane_bars, int *start, int stop, HitRow *rows) {
+    int count = 0, document = *start;
+    for (; document < stop && count < MOST_ROWS; document++) {
+        HitRow *row = rows + count;
+        uint16_t *own = sums + document * BATCH_LANES;
+        for (int64_t entry = tile->offsets[document]; entry < tile->offsets[document + 1]; entry++) {
+            Head head = tile->heads[entry];
+            for (int lane = 0; lane < BATCH_LANES; lane++)
+                own[lane] += (uint32_t)block[head.column * BATCH_LANES + lane] * head.weight >> 16;
+        }
+        row->document = document, row->over_lane_bar = row->over_own_bar = 0;
+        for (int lane = 0; lane < BATCH_LANES; lane++) {
+            row->sums[lane] = (int16_t)own[lane], own[lane] = ZERO;
+            row->over_lane_bar |= (uint64_t)(row->sums[lane] > lane_bars[lane]) << lane;
+            row->over_own_bar |= (uint64_t)(row->sums[lane] > tile->bars[document]) << lane;
+        }
+        count += (row->over_lane_bar | row->over_own_bar) != 0;
+    }
+    *start = document;
+    return count;
+}
+
+#if defined(TEXTSIM_VECTORS) && defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+#define VECTOR_LOOPS "sparse/blocked_matmul_simd.h"
+#include "common/simd_dispatch.h"
+
+/* Adds what the queries' rare terms give. The lists can be read LIST_OVERREAD entries past their end. */
+static inline void add_tails(int level, uint16_t *sums, const TileLists *lists, const int32_t *terms,
+                             const uint16_t *weights, const int64_t *offsets, int lanes) {
+    CALL_WIDEST(level, add_tails, (sums, lists, terms, weights, offsets, lanes));
+}
+
+/* Adds what the common terms give, from a block that has 64 weights for each. Lists the documents from
+ * *start on that have a hit, and sets their sums back to ZERO. Pauses after MOST_ROWS. */
+static inline int add_heads(int level, uint16_t *sums, const TileHeads *tile, const uint16_t *block,
+                            const int16_t *lane_bars, int *start, int stop, HitRow *rows) {
+    return CALL_WIDEST(level, add_heads, (sums, tile, block, lane_bars, start, stop, rows));
+}
+
+#else
+#define LANES (VECTOR_BYTES / 2)
+#define VECTORS (BATCH_LANES / LANES)
+#define EACH_VECTOR _Pragma("GCC unroll 8") for (int i = 0; i < VECTORS; i++)
+#define Words WIDE(ProductWords)
+#define Signed WIDE(ProductSigned)
+typedef uint16_t Words __attribute__((vector_size(VECTOR_BYTES), aligned(2), may_alias));
+typedef int16_t Signed __attribute__((vector_size(VECTOR_BYTES), aligned(2), may_alias));
+
+VECTOR_TARGET static inline Words WIDE(fraction_product)(Words a, Words b) {
+#if VECTOR_BYTES == 32
+    return (Words)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
+#elif defined(TEXTSIM_X86)
+    return (Words)_mm_mulhi_epu16((__m128i)a, (__m128i)b);
+#elif defined(__aarch64__)
+    uint32x4_t low = vmull_u16(vget_low_u16((uint16x8_t)a), vget_low_u16((uint16x8_t)b));
+    return (Words)vuzp2q_u16((uint16x8_t)low, (uint16x8_t)vmull_high_u16((uint16x8_t)a, (uint16x8_t)b));
+#else
+    for (int i = 0; i < LANES; i++) a[i] = (uint32_t)a[i] * b[i] >> 16;
+    return a;
+#endif
+}
+
+/* A bit for each lane of two comparisons' results. */
+VECTOR_TARGET static inline uint64_t WIDE(lane_bits)(Signed first, Signed second) {
+#if VECTOR_BYTES == 32
+    return BYTE_MASK(_mm256_permute4x64_epi64(_mm256_packs_epi16((__m256i)first, (__m256i)second), 0xD8));
+#elif defined(TEXTSIM_X86)
+    return BYTE_MASK(_mm_packs_epi16((__m128i)first, (__m128i)second));
+#else
+    uint64_t bits = 0;
+    for (int i = 0; i < LANES; i++) bits |= (first[i] & 1 << i) | (second[i] & 1 << (i + LANES));
+    return bits;
+#endif
+}
+
+/* Lists are a few postings long, so a loop over each would mostly wait on mispredicted branches. Their
+ * products are queued by whole vectors instead, and added in one long loop. */
+VECTOR_TARGET static void WIDE(add_tails)(uint16_t *sums, const TileLists *lists, const int32_t *terms,
+                                          const uint16_t *weights, const int64_t *offsets, int lanes) {
+    enum { ENOUGH = 1024, ROOM = ENOUGH + TILE_DOCUMENTS + LIST_OVERREAD };
+    uint16_t places[ROOM], products[ROOM];
+    const TileLists from = *lists;
+    for (int lane = 0; lane < lanes; lane++)
+        for (int64_t entry = offsets[lane], end = offsets[lane + 1]; entry < end;) {
+            size_t queued = 0;
+            for (; entry < end && queued < ENOUGH; entry++) {
+                Segment segment = from.segments[terms[entry]];
+                Words weight = weights[entry] + (Words){0};
+                size_t at = 0;
+                do {
+                    _Pragma("GCC unroll 2") for (int i = 0; i < 2; i++, at += LANES) {
+                        Words theirs = *(const Words *)(from.weights + segment.start + at);
+                        *(Words *)(places + queued + at) = *(const Words *)(from.places + segment.start + at);
+                        *(Words *)(products + queued + at) = WIDE(fraction_product)(theirs, weight);
+                    }
+                } while (at < segment.size);
+                queued += segment.size;
+            }
+            _Pragma("GCC unroll 2") for (size_t i = 0; i < queued; i++) (sums + lane)[places[i]] += products[i];
+        }
+}
+
+VECTOR_TARGET static int WIDE(add_heads)(uint16_t *sums, const TileHeads *tile, const uint16_t *block,
+                                         const int16_t *lane_bars, int *start, int stop, HitRow *rows) {
+    const TileHeads from = *tile;
+    const Signed *bars = (const Signed *)lane_bars;
+    int count = 0, document = *start;
+    for (; document < stop && count < MOST_ROWS; document++) {
+        Words *own = (Words *)(sums + document * BATCH_LANES), total[VECTORS];
+        Signed any = {0}, own_bar = from.bars[document] + (Signed){0};
+        EACH_VECTOR total[i] = own[i], own[i] = ZERO + (Words){0};
+        const Head *head = from.heads + from.offsets[document], *end = from.heads + from.offsets[document + 1];
+        for (; head < end; head++) {
+            const Words *column = (const Words *)block + (size_t)head->column * VECTORS;
+            Words weight = head->weight + (Words){0};
+            EACH_VECTOR total[i] += WIDE(fraction_product)(column[i], weight);
+        }
+        EACH_VECTOR {
+            ((Words *)rows[count].sums)[i] = total[i];
+            any |= ((Signed)total[i] > bars[i]) | ((Signed)total[i] > own_bar);
+        }
+        rows[count].document = document;
+        count += BYTE_MASK(any) != 0;
+    }
+    *start = document;
+    for (HitRow *row = rows; row < rows + count; row++) {
+        const Signed *total = (const Signed *)row->sums, own_bar = from.bars[row->document] + (Signed){0};
+        row->over_lane_bar = row->over_own_bar = 0;
+        _Pragma("GCC unroll 4") for (int i = 0; i < VECTORS; i += 2) {
+            row->over_lane_bar |= WIDE(lane_bits)(total[i] > bars[i], total[i + 1] > bars[i + 1]) << i * LANES;
+            row->over_own_bar |= WIDE(lane_bits)(total[i] > own_bar, total[i + 1] > own_bar) << i * LANES;
+        }
+    }
+    return count;
+}
+
+#undef LANES
+#undef VECTORS
+#undef EACH_VECTOR
+#undef Words
+#undef Signed
+#endif

@@ -1,0 +1,93 @@
+/* One document times a block of rows in float64, a row a lane. The block has a column of lanes for each term. */
+#ifndef VECTOR_BYTES
+#include "common/simd.h"
+
+enum { MATRIX_LANES = 32, LINE_LANES = 8, EXACT_LANES = 16 };
+
+typedef struct {
+    int64_t place; /* of its term's first lane in the block */
+    double weight;
+} Factor;
+
+static inline void add_factors_scalar(const Factor *factor, const Factor *end, const double *block, const double *sums,
+                                      int64_t stride, double nearly_one, double *out) {
+    for (int lane = 0; lane < MATRIX_LANES; lane++) out[lane] = sums[lane / LINE_LANES * stride + lane % LINE_LANES];
+    for (; factor < end; factor++)
+        for (int lane = 0; lane < MATRIX_LANES; lane++) out[lane] += block[factor->place + lane] * factor->weight;
+    for (int lane = 0; lane < MATRIX_LANES; lane++) out[lane] = out[lane] > nearly_one ? 1 : out[lane];
+}
+
+static inline void exact_dots_scalar(const Factor *first, const Factor *end, const double *block, double start, double *out) {
+    for (int lane = 0; lane < EXACT_LANES; lane++) {
+        double total = start, error = 0;
+        for (const Factor *factor = first; factor < end; factor++) {
+            double value = block[factor->place + lane] * factor->weight, before = total;
+            total += value;
+            error += value - (total - before);
+        }
+        out[lane] = (total - start) + error;
+    }
+}
+
+#define VECTOR_LOOPS "sparse/dense_block_simd.h"
+#include "common/simd_dispatch.h"
+
+/* Writes the sums plus the factors' products, with 1 for what passes `nearly_one`. The sums
+ * lie in lines of LINE_LANES, `stride` apart. */
+static inline void add_factors(int level, const Factor *factor, const Factor *end, const double *block, const double *sums,
+                               int64_t stride, double nearly_one, double *out) {
+    CALL_WIDEST(level, add_factors, (factor, end, block, sums, stride, nearly_one, out));
+}
+
+/* `dot` of csr.pxd in each lane. `start` is above twice any of the sums. */
+static inline void exact_dots(int level, const Factor *factor, const Factor *end, const double *block, double start,
+                              double *out) {
+    CALL_WIDEST(level, exact_dots, (factor, end, block, start, out));
+}
+
+#else
+#define LANES (VECTOR_BYTES / 8)
+#define Doubles WIDE(BlockDoubles)
+#define EACH(count) _Pragma("GCC unroll 8") for (int i = 0; i < (count); i++)
+typedef double Doubles __attribute__((vector_size(VECTOR_BYTES), aligned(8), may_alias));
+
+VECTOR_TARGET static void WIDE(add_factors)(const Factor *first, const Factor *end, const double *block, const double *sums,
+                                            int64_t stride, double nearly_one, double *out) {
+    typedef int64_t Bits __attribute__((vector_size(VECTOR_BYTES)));
+    const Doubles zeros = {0};
+    for (int lane = 0; lane < MATRIX_LANES; lane += 8 * LANES) {
+        Doubles total[8];
+        EACH(8) total[i] = *(const Doubles *)(sums + (lane + i * LANES) / LINE_LANES * stride + i * LANES % LINE_LANES);
+        for (const Factor *factor = first; factor < end; factor++) {
+            const Doubles *column = (const Doubles *)(block + factor->place + lane);
+            EACH(8) total[i] += column[i] * factor->weight;
+        }
+        EACH(8) {
+            Bits over = (Bits)(total[i] > nearly_one);
+            ((Doubles *)(out + lane))[i] = (Doubles)((over & (Bits)(zeros + 1)) | (~over & (Bits)total[i]));
+        }
+    }
+}
+
+VECTOR_TARGET static void WIDE(exact_dots)(const Factor *first, const Factor *end, const double *block, double start,
+                                           double *out) {
+    const Doubles zeros = {0};
+    for (int lane = 0; lane < EXACT_LANES; lane += 4 * LANES) {
+        Doubles total[4], error[4];
+        EACH(4) total[i] = zeros + start, error[i] = zeros;
+        for (const Factor *factor = first; factor < end; factor++) {
+            const Doubles *column = (const Doubles *)(block + factor->place + lane);
+            EACH(4) {
+                Doubles value = column[i] * factor->weight, before = total[i];
+                total[i] += value;
+                error[i] += value - (total[i] - before);
+            }
+        }
+        EACH(4) ((Doubles *)(out + lane))[i] = (total[i] - start) + error[i];
+    }
+}
+
+#undef LANES
+#undef Doubles
+#undef EACH
+#endif

@@ -1,0 +1,79 @@
+"""Gives each character of the choices a class of one byte, so that every script costs the same.
+
+The commonest characters get a class each, and the rest share a few. Taking two characters of one class for
+equal can only make strings look closer, so it gives a safe bound; and it is exact for a query none of
+whose characters shares.
+"""
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport free, qsort
+
+from textsim._kernels.common.memory cimport zeroed
+from textsim._kernels.string_index.distinct cimport Catalog
+from textsim._kernels.text.string_view cimport LATIN1, UCS2, Text, point_at
+
+cdef enum:
+    CLASSES = 256
+    ABSENT = 0  # the class of a character that no choice has
+    FIRST_SHARED = 192
+    SAMPLED_CHARACTERS = 30000
+
+cdef struct Classes:
+    uint8_t* class_of
+    uint32_t size  # of class_of
+    Py_ssize_t characters
+    uint8_t[CLASSES] is_shared
+
+
+cdef inline uint8_t class_in(const Classes* classes, uint32_t point) noexcept nogil:
+    return classes.class_of[point] if point < classes.size else ABSENT
+
+
+cdef inline uint8_t add_character(Classes* classes, uint32_t point) noexcept nogil:
+    classes.characters += 1
+    cdef Py_ssize_t given = classes.characters
+    if given >= CLASSES:
+        given = FIRST_SHARED + given % (CLASSES - FIRST_SHARED)
+        classes.is_shared[given] = True
+    classes.class_of[point] = given
+    return given
+
+
+cdef inline int descending(const void* a, const void* b) noexcept nogil:
+    cdef uint64_t first = (<const uint64_t*>a)[0], second = (<const uint64_t*>b)[0]
+    return (first < second) - (first > second)
+
+
+cdef inline int start_classes(Classes* classes, const Catalog* catalog) except -1 nogil:
+    """Add the characters of a sample, commonest first. The others are left to `add_character`."""
+    cdef Py_ssize_t i, item, found = 0, step = catalog.characters // SAMPLED_CHARACTERS + 1
+    cdef int widest = LATIN1
+    cdef uint32_t point
+    cdef Text text
+    for item in range(catalog.count):
+        widest = max(widest, catalog.texts[item].kind)
+    classes.size = 0x100 if widest == LATIN1 else 0x10000 if widest == UCS2 else 0x110000
+    classes.class_of = <uint8_t*>zeroed(classes.size, 1)
+    if widest == LATIN1 or catalog.characters < CLASSES:
+        return 0  # hardly any can have to share
+
+    # A count in the high half, a code point in the low. Meanwhile class_of holds the count, up to 255.
+    cdef Py_ssize_t room = min(catalog.characters, 2 * SAMPLED_CHARACTERS)
+    cdef uint64_t* ranked = <uint64_t*>zeroed(room, sizeof(uint64_t))
+    item = 0
+    while item < catalog.count:
+        text = catalog.texts[item]
+        for i in range(min(text.size, room - found)):
+            point = point_at(text, i)
+            if not classes.class_of[point]:
+                ranked[found] = point
+                found += 1
+            classes.class_of[point] += classes.class_of[point] < 255
+        item += step
+    for i in range(found):
+        ranked[i] |= <uint64_t>classes.class_of[ranked[i]] << 32
+    qsort(ranked, found, sizeof(uint64_t), descending)
+    for i in range(found):
+        add_character(classes, <uint32_t>ranked[i])
+    free(ranked)
+    return 0

@@ -1,0 +1,314 @@
+"""Columns over Python strings or Arrow buffers, with no copy of the text.
+
+Invariant: a column holds its own reference to every string or buffer and never changes, so
+the caller's list may be changed or dropped while threads read the column.
+"""
+
+cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.object cimport PyObject
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from cpython.ref cimport Py_XDECREF, Py_XINCREF
+from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
+from cpython.unicode cimport PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+
+from textsim._kernels.common.simd cimport prefetch
+from textsim._kernels.text.arrow_array cimport ArrowArray, Layout
+from textsim._kernels.text.arrow_stream cimport (
+    Chunks,
+    add_chunk,
+    may_have_nulls,
+    number_rows,
+    read_rows,
+    release_chunks,
+    take_array,
+    take_stream,
+)
+from textsim._kernels.text.string_view cimport (
+    MISSING,
+    UCS4,
+    UTF8,
+    Text,
+    code_points,
+    compact_text,
+    follows_header,
+    is_unicode,
+    make_ready,
+    make_text,
+    text_length,
+    text_of,
+)
+
+import numpy as np
+
+cdef enum:
+    # Strings lie anywhere in memory: ask for each this many rows before it is needed.
+    AHEAD = 32
+
+
+@cython.final
+cdef class _References:
+    cdef PyObject** items
+    cdef Py_ssize_t count
+
+    def __dealloc__(self):
+        cdef Py_ssize_t i
+        for i in range(self.count):
+            if i + AHEAD < self.count:
+                prefetch(self.items[i + AHEAD])
+            Py_XDECREF(self.items[i])
+        PyMem_Free(self.items)
+
+
+@cython.final
+cdef class _Arrays:
+    cdef Chunks chunks
+    cdef object borrowed  # the owner of an array that has no release callback
+    cdef const void* buffers[3]  # of that array
+
+    def __dealloc__(self):
+        release_chunks(&self.chunks)
+
+    cdef Column column(self):
+        cdef Column column = Column.__new__(Column)
+        column.count = number_rows(&self.chunks)
+        column.owner = self
+        column.chunks = &self.chunks
+        return column
+
+
+cdef inline Text _string_text(PyObject* string) noexcept nogil:
+    return make_text(NULL, 0, MISSING) if string == NULL else text_of(string)
+
+
+cdef str _from_utf8(Text text):
+    try:
+        return PyUnicode_DecodeUTF8(<char*>text.data, text.size, b"surrogatepass")
+    except UnicodeDecodeError:
+        pass  # Python would replace stray bytes by another rule
+    cdef uint32_t* points = <uint32_t*>PyMem_Malloc(4 * text.size)
+    if points == NULL:
+        raise MemoryError()
+    try:
+        return PyUnicode_FromKindAndData(UCS4, points, code_points(text, points))
+    finally:
+        PyMem_Free(points)
+
+
+cdef object _item(Column column, Py_ssize_t i):
+    cdef Text text = column.text(i)
+    if text.kind == MISSING:
+        return None
+    if text.kind == UTF8:
+        return _from_utf8(text)
+    string = <object>column.strings[i if column.positions == NULL else column.positions[i]]
+    if type(string) is str:
+        return string
+    return PyUnicode_FromKindAndData(text.kind, text.data, text.size)
+
+
+cdef class Column:
+    """Strings and missing values. Made by `from_objects`, `from_arrow` or `from_utf8`."""
+
+    cdef Text text(self, Py_ssize_t i) noexcept nogil:
+        if self.positions != NULL:
+            i = self.positions[i]
+        if self.strings != NULL:
+            return _string_text(self.strings[i])
+        cdef Text text
+        read_rows(self.chunks, self.first + i, 1, &text)
+        return text
+
+    cdef void texts(self, Py_ssize_t start, Py_ssize_t count, Text* out) noexcept nogil:
+        cdef Py_ssize_t i, row
+        if self.positions != NULL:
+            for i in range(count):
+                out[i] = self.text(start + i)
+        elif self.strings != NULL:
+            for row in range(start, start + count):
+                if row + AHEAD < self.count:
+                    prefetch(self.strings[row + AHEAD])
+                    prefetch(<char*>self.strings[row + AHEAD] + 64)
+                if self.strings[row] != NULL and follows_header(self.strings[row]):
+                    out[row - start] = compact_text(self.strings[row])
+                else:
+                    out[row - start] = _string_text(self.strings[row])
+        else:
+            read_rows(self.chunks, self.first + start, count, out)
+
+    def __len__(self):
+        return self.count
+
+    def __getitem__(self, Py_ssize_t position):
+        if not -self.count <= position < self.count:
+            raise IndexError("column position out of range")
+        return _item(self, position + self.count if position < 0 else position)
+
+    def __reduce__(self):
+        return from_objects, (self.to_list(), None)
+
+    def to_list(self):
+        cdef Py_ssize_t i
+        return [_item(self, i) for i in range(self.count)]
+
+    def missing(self):
+        result = np.empty(self.count, dtype=np.bool_)
+        cdef uint8_t[::1] out = result.view(np.uint8)
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(self.count):
+                out[i] = self.text(i).kind == MISSING
+        return result
+
+    def has_missing(self):
+        cdef Py_ssize_t i
+        if self.chunks != NULL:
+            if not may_have_nulls(self.chunks):
+                return False
+        elif self.positions == NULL:
+            for i in range(self.count):
+                if self.strings[i] == NULL:
+                    return True
+            return False
+        for i in range(self.count):
+            if self.text(i).kind == MISSING:
+                return True
+        return False
+
+    def sizes(self):
+        result = np.empty(self.count, dtype=np.int64)
+        cdef int64_t[::1] out = result
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(self.count):
+                out[i] = self.text(i).size
+        return result
+
+    def lengths(self):
+        result = np.empty(self.count, dtype=np.int64)
+        cdef int64_t[::1] out = result
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(self.count):
+                out[i] = text_length(self.text(i))
+        return result
+
+    def take(self, positions):
+        taken = np.array(positions, dtype=np.int64)
+        cdef const int64_t[::1] view = taken
+        cdef Py_ssize_t i
+        for i in range(view.shape[0]):
+            if not 0 <= view[i] < self.count:
+                raise IndexError("column position out of range")
+        if self.taken is not None:
+            view = taken = self.taken[taken]
+        cdef Column column = _sharing(self, view.shape[0])
+        if column.count:
+            column.taken = taken
+            column.positions = &view[0]
+        return column
+
+    def part(self, Py_ssize_t start, Py_ssize_t stop):
+        if not 0 <= start <= stop <= self.count:
+            raise IndexError("column position out of range")
+        if self.positions != NULL:
+            return self.take(np.arange(start, stop))
+        cdef Column column = _sharing(self, stop - start)
+        if self.strings != NULL:
+            column.strings += start
+        else:
+            column.first += start
+        return column
+
+
+cdef Column _sharing(Column other, Py_ssize_t count):
+    cdef Column column = Column.__new__(Column)
+    column.count = count
+    column.owner = other.owner
+    column.strings = other.strings
+    column.chunks = other.chunks
+    column.first = other.first
+    return column
+
+
+def from_objects(items, check_missing, Py_ssize_t start=0, Py_ssize_t stop=PY_SSIZE_T_MAX):
+    if type(items) is Column:
+        return items if start == 0 and stop >= (<Column>items).count else items.part(start, stop)
+    if not isinstance(items, (list, tuple)):
+        raise TypeError("items must be a list or a tuple")
+    cdef _References held = _References.__new__(_References)
+    cdef Column column = Column.__new__(Column)
+    # From here to the end of the copy nothing may run Python code, which could change the list.
+    stop = max(min(stop, PySequence_Fast_GET_SIZE(items)), 0)
+    start = max(min(start, stop), 0)
+    cdef Py_ssize_t i, count = stop - start, first_other = count
+    cdef PyObject** source = PySequence_Fast_ITEMS(items) + start if count else NULL
+    cdef PyObject* item
+    held.items = <PyObject**>PyMem_Malloc(count * sizeof(PyObject*))
+    if held.items == NULL:
+        raise MemoryError()
+    for i in range(count):
+        if i + AHEAD < count:
+            prefetch(source[i + AHEAD])
+        item = source[i]
+        if is_unicode(item):
+            make_ready(item)
+        elif item == <PyObject*>None:
+            item = NULL
+        else:
+            first_other = min(first_other, i)
+        Py_XINCREF(item)
+        held.items[i] = item
+        held.count = i + 1
+
+    cdef object known_missing = None
+    for i in range(first_other, count):
+        item = held.items[i]
+        if item != NULL and not is_unicode(item):
+            if item != <PyObject*>known_missing:
+                check_missing(start + i, <object>item)
+                known_missing = <object>item
+            held.items[i] = NULL
+            Py_XDECREF(item)
+    column.owner = held
+    column.strings = held.items
+    column.count = count
+    return column
+
+
+def from_arrow(source):
+    cdef _Arrays arrays = _Arrays.__new__(_Arrays)
+    if (export := getattr(source, "__arrow_c_stream__", None)) is not None:
+        return arrays.column() if take_stream(&arrays.chunks, export()) else None
+    if (export := getattr(source, "__arrow_c_array__", None)) is not None:
+        schema, array = export()
+        return arrays.column() if take_array(&arrays.chunks, schema, array) else None
+    return None
+
+
+cdef Column utf8_column(
+    owner, Py_ssize_t count, const uint8_t* valid, const int64_t* offsets, const uint8_t* data
+):
+    cdef _Arrays arrays = _Arrays.__new__(_Arrays)
+    cdef ArrowArray* array = add_chunk(&arrays.chunks)
+    arrays.borrowed = owner
+    arrays.buffers[0], arrays.buffers[1], arrays.buffers[2] = valid, offsets, data
+    arrays.chunks.layout = Layout(strings=b"U", keys=0)
+    array.length, array.null_count, array.n_buffers, array.buffers = count, -1, 3, arrays.buffers
+    return arrays.column()
+
+
+def from_utf8(const uint8_t[::1] data not None, const int64_t[::1] offsets not None, missing=None):
+    cdef Py_ssize_t count = offsets.shape[0] - 1
+    if count < 0 or offsets[count] > data.shape[0]:
+        raise ValueError("the offsets do not fit the data")
+    cdef const uint8_t[::1] valid = None
+    cdef const uint8_t* valid_bits = NULL
+    if missing is not None and count:
+        if len(missing) != count:
+            raise ValueError("missing must have one entry for each string")
+        valid = np.packbits(np.logical_not(missing), bitorder="little")
+        valid_bits = &valid[0]
+    cdef const uint8_t* text = &data[0] if data.shape[0] else NULL
+    return utf8_column((data, offsets, valid), count, valid_bits, &offsets[0], text)

@@ -1,0 +1,285 @@
+"""A table's cells as packed UTF-8: collecting them, tidying them, and writing them out.
+
+A Python string a cell would cost more time than scoring it, and three times the memory. Most cells need
+nothing done, which a glance shows; only the rest become strings. `textsim._fallback.table_cells` is the definition.
+"""
+
+cimport cython
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE, PyByteArray_Resize
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
+from cpython.object cimport PyObject
+from cpython.unicode cimport Py_UNICODE_ISALNUM, Py_UNICODE_ISSPACE
+from libc.stdint cimport int8_t, int64_t, uint8_t, uint32_t
+from libc.string cimport memcpy, memset
+
+from textsim._kernels.common.interrupt cimport allow_interrupt
+from textsim._kernels.text.column cimport Column
+from textsim._kernels.text.string_view cimport (
+    LATIN1,
+    MISSING,
+    UTF8,
+    Text,
+    copy_padded,
+    is_ascii,
+    make_ready,
+    padded_size,
+    point_at,
+    text_of,
+)
+from textsim._kernels.text.utf8 cimport decode
+
+from unicodedata import category, is_normalized, normalize
+
+import numpy as np
+
+from textsim._kernels.text.column import from_utf8
+
+cdef enum:
+    FIRST_MARK = 0x300
+    PLANE = 0x10000
+
+cdef enum:
+    UNKNOWN, STABLE, UNSTABLE
+
+cdef enum:
+    STRING, BYTES, NULL_CELL
+
+cdef enum:
+    UNMEASURED = -2
+
+cdef uint8_t[PLANE] stability
+
+
+@cython.final
+cdef class Bytes:
+    cdef bytearray data
+    cdef Py_ssize_t size
+
+    def __cinit__(self):
+        self.data = bytearray()
+
+    cdef inline uint8_t* ensure_capacity(self, Py_ssize_t more) except NULL:
+        if self.size + more >= PyByteArray_GET_SIZE(self.data):
+            PyByteArray_Resize(self.data, 2 * self.size + more + 1)
+        return <uint8_t*>PyByteArray_AS_STRING(self.data) + self.size
+
+    cdef inline int add_bytes(self, const void* data, Py_ssize_t size) except -1:
+        memcpy(self.ensure_capacity(size), data, size)
+        self.size += size
+        return 0
+
+    cdef inline int add_text(self, Text text) except -1:
+        if not text.size:
+            return 0
+        if text.kind == UTF8 or text.kind == LATIN1 and is_ascii(<const uint8_t*>text.data, text.size):
+            self.add_bytes(text.data, text.size)
+        else:
+            self.size += copy_padded(text, self.ensure_capacity(padded_size(text)))
+        return 0
+
+    cdef array(self, dtype):
+        """Hand the bytes over. The array's hold on them makes any later growth an error."""
+        PyByteArray_Resize(self.data, self.size)
+        return np.frombuffer(self.data, dtype)
+
+
+cdef inline uint32_t next_point(Text text, Py_ssize_t* at) noexcept:
+    if text.kind == UTF8:
+        return decode(<const uint8_t*>text.data, text.size, at)
+    at[0] += 1
+    return point_at(text, at[0] - 1)
+
+
+cdef inline uint32_t first_point(Text text) noexcept:
+    cdef Py_ssize_t at = 0
+    return next_point(text, &at)
+
+
+@cython.final
+cdef class Packer:
+    cdef Bytes text, offsets, kinds
+
+    def __cinit__(self):
+        cdef int64_t start = 0
+        self.text, self.offsets, self.kinds = Bytes(), Bytes(), Bytes()
+        self.offsets.add_bytes(&start, sizeof(start))
+
+    cdef inline int end_cell(self, uint8_t kind) except -1:
+        cdef int64_t offset = self.text.size
+        self.offsets.add_bytes(&offset, sizeof(offset))
+        return self.kinds.add_bytes(&kind, 1)
+
+    cdef inline int add(self, cell) except -1:
+        if isinstance(cell, str):
+            make_ready(<PyObject*>cell)
+            self.text.add_text(text_of(<PyObject*>cell))
+            return self.end_cell(STRING)
+        if isinstance(cell, bytes):
+            self.text.add_bytes(PyBytes_AS_STRING(cell), PyBytes_GET_SIZE(cell))
+            return self.end_cell(BYTES)
+        if cell is not None:
+            raise TypeError(f"a cell must be a string, not {type(cell).__name__}")
+        return self.end_cell(NULL_CELL)
+
+    cdef mask(self, uint8_t kind):
+        marked = self.kinds.array(np.uint8) == kind
+        return marked if marked.any() else None
+
+    def extend(self, cells):
+        for cell in cells:
+            self.add(cell)
+
+    def column(self):
+        return from_utf8(self.text.array(np.uint8), self.offsets.array(np.int64), self.mask(NULL_CELL))
+
+    def were_bytes(self):
+        return self.mask(BYTES)
+
+
+cdef inline bint is_stable(uint32_t point) except -1:
+    """Whether NFC leaves this character alone in any company."""
+    if point >= PLANE:
+        return False
+    if stability[point] == UNKNOWN:
+        character = chr(point)
+        joins = category(character).startswith("M") or 0x1160 <= point <= 0x11FF  # marks, Hangul jamo
+        stability[point] = STABLE if not joins and is_normalized("NFC", character) else UNSTABLE
+    return stability[point] == STABLE
+
+
+cdef inline bint is_tidy(Text text) except -1:
+    cdef Py_ssize_t at = 0
+    if not text.size:
+        return True
+    if Py_UNICODE_ISSPACE(first_point(text)):
+        return False
+    at = text.size - 1 if text.kind == UTF8 and is_ascii(<const uint8_t*>text.data, text.size) else 0
+    cdef uint32_t point = 0
+    while at < text.size:
+        point = next_point(text, &at)
+        if point >= FIRST_MARK and not is_stable(point):
+            return False
+    return not Py_UNICODE_ISSPACE(point)
+
+
+def tidy(Column cells not None):
+    cdef Packer packer = Packer()
+    cdef Py_ssize_t row
+    cdef Text text
+    for row in range(cells.count):
+        allow_interrupt(row)
+        text = cells.text(row)
+        if is_tidy(text):
+            packer.text.add_text(text)
+            packer.end_cell(STRING if text.size else NULL_CELL)
+        else:
+            packer.add(normalize("NFC", cells[row]).strip() or None)
+    return packer.column()
+
+
+def json_values(Column cells not None, const uint8_t[::1] is_json, quote):
+    if is_json is not None and is_json.shape[0] != cells.count:
+        raise ValueError("the columns differ in length")
+    cdef Packer packer = Packer()
+    cdef Bytes out = packer.text
+    cdef Py_ssize_t row, start
+    cdef Text text
+    for row in range(cells.count):
+        text = cells.text(row)
+        if text.kind == MISSING:
+            out.add_bytes(<const char*>b"null", 4)
+        elif is_json is not None and is_json[row]:
+            out.add_text(text)
+        else:
+            start = out.size
+            out.add_bytes(<const char*>b'"', 1)
+            out.add_text(text)
+            if needs_escape(out.ensure_capacity(0) - out.size + start + 1, out.size - start - 1):
+                out.size = start
+                packer.add(quote(cells[row]))
+                continue
+            out.add_bytes(<const char*>b'"', 1)
+        packer.end_cell(STRING)
+    return packer.column()
+
+
+cdef inline bint needs_escape(const uint8_t* data, Py_ssize_t size) noexcept:
+    cdef Py_ssize_t i
+    cdef uint8_t found = 0
+    for i in range(size):
+        found |= (data[i] < 0x20) | (data[i] == b'"') | (data[i] == b"\\")
+    return found
+
+
+def widths(Column cells not None, width_of):
+    result = np.empty(cells.count, np.int64)
+    cdef int64_t[::1] out = result
+    cdef int8_t[PLANE] known
+    cdef Py_ssize_t row, at, width
+    cdef uint32_t point
+    cdef Text text
+    memset(known, UNMEASURED, sizeof(known))
+    for row in range(cells.count):
+        text, at, out[row] = cells.text(row), 0, 0
+        while at < text.size:
+            point = next_point(text, &at)
+            if point < PLANE and known[point] == UNMEASURED:
+                known[point] = width_of(chr(point))
+            width = known[point] if point < PLANE else width_of(chr(point))
+            if width < 0:
+                out[row] = -1
+                break
+            out[row] += width
+    return result
+
+
+cdef inline int add_field(Bytes out, Text text, const uint8_t* is_mark) except -1:
+    cdef Py_ssize_t start = out.size, i, quotes = 0
+    out.add_text(text)
+    cdef Py_ssize_t size = out.size - start
+    cdef uint8_t* field = out.ensure_capacity(size + 2) - size
+    cdef uint8_t marked = 0
+    for i in range(size):
+        marked |= is_mark[field[i]]
+    if marked:
+        for i in range(size):
+            quotes += field[i] == b'"'
+        out.size += quotes + 2
+        field[size + quotes + 1] = b'"'
+        for i in range(size - 1, -1, -1):
+            field[i + quotes + 1] = field[i]
+            if field[i] == b'"':
+                quotes -= 1
+                field[i + quotes + 1] = b'"'
+        field[0] = b'"'
+    return 0
+
+
+def delimit(columns, ends, str marks not None, guard):
+    cdef tuple listed = tuple(columns)
+    cdef Py_ssize_t row, at, width = len(listed), height = len(listed[0]) if width else 0
+    cdef uint8_t[256] is_mark
+    cdef list after = [str.encode(end, "utf-8", "surrogatepass") for end in ends]
+    cdef Bytes out = Bytes()
+    cdef Column cells
+    cdef Text text
+    cdef str guarded
+    if len(after) != width:
+        raise ValueError("each column needs an end")
+    for cells in listed:
+        if len(cells) != height:
+            raise ValueError("the columns differ in length")
+    memset(is_mark, 0, sizeof(is_mark))
+    for at in marks.encode("ascii"):
+        is_mark[at] = 1
+    for row in range(height):
+        for at in range(width):
+            cells = <Column>listed[at]
+            text = cells.text(row)
+            if guard is not None and text.size and not Py_UNICODE_ISALNUM(first_point(text)):
+                guarded = guard(cells[row]) or ""
+                make_ready(<PyObject*>guarded)
+                text = text_of(<PyObject*>guarded)
+            add_field(out, text, is_mark)
+            out.add_bytes(PyBytes_AS_STRING(after[at]), PyBytes_GET_SIZE(after[at]))
+    return PyBytes_FromStringAndSize(PyByteArray_AS_STRING(out.data), out.size)

@@ -1,0 +1,93 @@
+"""A table of text cells, and how its columns are named."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from textsim._backend import kernels
+from textsim._columns import Column, as_column
+from textsim.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+MAX_CELLS = 100_000_000
+_NAMES_LISTED = 40
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column as it was typed. A null of JSON or Parquet is missing."""
+
+    texts: Column
+    is_json: NDArray[np.bool_] | None = None
+    """Which are no strings, but numbers, truth values or nested values, spelled as in JSON."""
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def take(self, rows: NDArray[np.int64]) -> Cells:
+        return Cells(self.texts.take(rows), None if self.is_json is None else self.is_json[rows])
+
+    def with_missing_row(self) -> Cells:
+        is_json = None if self.is_json is None else np.append(self.is_json, False)
+        return Cells(as_column([*self.texts.to_list(), None]), is_json)
+
+
+class ColumnsNotFound(UsageError):
+    """The table lacks a column that the caller named."""
+
+    def __init__(self, source: str, wanted: Sequence[str], names: Sequence[str]) -> None:
+        folded = set(map(fold, names))
+        lacking = " or ".join(repr(name) for name in wanted if fold(name) not in folded)
+        listed = [repr(name.strip()[:60]) for name in names if name.strip()]
+        if len(listed) > _NAMES_LISTED:
+            listed[_NAMES_LISTED:] = ["..."]
+        super().__init__(f"{source} has no column {lacking}; its columns are {', '.join(listed)}")
+
+
+def fold(name: str) -> str:
+    """The form in which column and sheet names are compared."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def check_size(source: str, rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS:
+        raise InputError(source, f"the table has more than the limit of {MAX_CELLS:,} cells")
+
+
+@dataclass
+class Table:
+    """Named columns of equal length."""
+
+    source: str
+    names: list[str]
+    columns: list[Cells]
+    notes: list[str] = field(default_factory=list)
+    """What the reader chose or left out, for the user to see."""
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def position(self, name: str) -> int:
+        """Where the column is. Case and spacing count only between names that clash otherwise."""
+        found = [at for at, own in enumerate(self.names) if fold(own) == fold(name)]
+        if not found:
+            raise ColumnsNotFound(self.source, [name], self.names)
+        exact = [at for at in found if self.names[at] == name]
+        if len(exact or found) > 1:
+            places = " and ".join(str(at + 1) for at in found[:2])
+            raise InputError(self.source, f"columns {places} are both named {name!r}; rename one")
+        return (exact or found)[0]
+
+    def column(self, name: str) -> Cells:
+        return self.columns[self.position(name)]
+
+    def compared(self, position: int) -> Column:
+        """A column as it is compared: trimmed, in NFC, and missing where blank."""
+        return kernels.table_cells.tidy(self.columns[position].texts)

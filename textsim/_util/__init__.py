@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of text: checks, threads, processes, files and optional imports."""

@@ -1,0 +1,44 @@
+"""Serve a corpus over JSON-RPC 2.0: a request a line on standard input, a reply a line on standard output.
+
+Methods: add_content(id, content), add_file(id, path), add_url(id, url), remove(id), ids(),
+similarity(id_a, id_b), explain(id_a, id_b), pairs(threshold, k), search(queries, k, threshold),
+groups(threshold).
+
+a request:
+  {"jsonrpc": "2.0", "id": 1, "method": "add_content", "params": ["memo", "The kite flies."]}
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+from textsim.cli import options
+from textsim.cli.corpus_options import add_scoring_options, new_corpus, saved_corpus
+from textsim.connector import Connector
+from textsim.errors import UsageError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "saved", nargs="?", metavar="SAVED", help="start from this saved corpus, not an empty one"
+    )
+    parser.add_argument(
+        "--keep-text", action="store_true", help="keep the texts, so that explain quotes passages"
+    )
+    options.add_workers_option(parser)
+    add_scoring_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    corpus = new_corpus(args, args.keep_text) if args.saved is None else saved_corpus(args.saved, args)
+    if args.keep_text and not corpus.keep_text:
+        raise UsageError(f"{args.saved} was saved without its texts, so --keep-text cannot apply")
+    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb") as replies:
+        # The messages get streams of their own, which no library can print into and no path can name.
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        Connector(corpus).serve(requests, replies)
+    return 0

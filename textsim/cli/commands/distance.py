@@ -1,0 +1,56 @@
+"""Show the edit distance between two strings, their percentage, and the steps from A to B.
+
+A step's position counts the characters of A, from 0. Steps are shown for the default measure only.
+
+examples:
+  textsim distance kitten sitting
+  textsim distance "Søren Muñoz" "soren munoz" --ignore case,accents
+  textsim distance -- -v --verbose
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from textsim._columns import as_column
+from textsim.cli import options
+from textsim.cli.commands.score import score_columns
+from textsim.cli.output import Output
+from textsim.strings import Edit, edits
+from textsim.strings.metrics import MEASURES
+from textsim.text.normalize import apply_ignore
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("a", metavar="A", help="the first string")
+    parser.add_argument("b", metavar="B", help="the second string")
+    options.add_string_options(parser, MEASURES, ignore=())
+    options.add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    output = Output(args)
+    left, right = (apply_ignore(as_column([text]), args.ignore) for text in (args.a, args.b))
+    scores = score_columns(left, right, MEASURES[args.measure], workers=1)
+    columns = {name: values.tolist() for name, values in scores.items()}
+    if args.measure == "levenshtein":
+        a, b = left[0] or "", right[0] or ""
+        steps = edits(a, b)
+        sentences = [_describe(step, a, b) for step in steps]
+        if output.format.startswith("json"):
+            columns["edits"] = [[step._asdict() for step in steps]]
+        elif output.format == "table" and steps:
+            columns = {name: values + [None] * (len(steps) - 1) for name, values in columns.items()}
+            columns["edits"] = sentences
+        else:
+            columns["edits"] = ["; ".join(sentences)]
+    output.write(list(columns), list(columns.values()))
+    return 0
+
+
+def _describe(step: Edit, a: str, b: str) -> str:
+    if step.kind == "insert":
+        return f"insert {b[step.target]!r} at {step.source}"
+    if step.kind == "delete":
+        return f"delete {a[step.source]!r} at {step.source}"
+    return f"replace {a[step.source]!r} with {b[step.target]!r} at {step.source}"

@@ -1,0 +1,203 @@
+"""Find pages that repeat an earlier page, within one PDF or across several.
+
+A page is "identical" when that is proven, and otherwise a near-duplicate: two different invoices can
+score higher than two scans of one page. Only identical pages are deleted, unless you name others.
+The input is never changed. With several files, each OUT is a folder.
+
+examples:
+  textsim pages bundle.pdf
+  textsim pages bundle.pdf --report review.html
+  textsim pages bundle.pdf --delete clean.pdf --also 4,9-11
+  textsim pages old.pdf new.pdf --delete clean --also new.pdf:7
+"""
+
+from __future__ import annotations
+
+import argparse
+import getpass
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+from textsim.cli import options
+from textsim.cli.commands.pages_outputs import plan_outputs, write_cleaned, write_for_review
+from textsim.cli.output import Output, counted, note, show_progress
+from textsim.errors import InputError, UsageError
+from textsim.pdf.edit.selection import Picks, parse_numbers
+from textsim.pdf.files import Job, Page, Source, open_sources
+from textsim.pdf.find import DEFAULT_THRESHOLD, choose_pages, search
+from textsim.pdf.results import Duplicate, Duplicates, number_ranges
+
+File = TypeVar("File")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE.pdf",
+        help="PDFs or folders of them; earlier files hold the originals",
+    )
+    find = parser.add_argument_group("finding").add_argument
+    find(
+        "--threshold",
+        type=options.threshold,
+        default=DEFAULT_THRESHOLD,
+        metavar="SCORE",
+        help="the least score of a near-duplicate, as 0.9 or 90%% (default: %(default)s)",
+    )
+    find("--pages", metavar="1-50,80-", help="look only at these pages of each file")
+    find("--adjacent", action="store_true", help="find only repeats that directly follow their original")
+    find("--password", help="the password of locked files; - asks for it")
+    find("--ocr", action="store_true", help="read scans through Tesseract, to find rescans")
+    find("--ocr-language", metavar="CODE", help="--ocr in another language than eng, such as deu or deu+eng")
+    act = parser.add_argument_group("acting").add_argument
+    act("--delete", metavar="OUT", help="write a copy without the identical pages")
+    act(
+        "--also",
+        action="append",
+        default=[],
+        metavar="PAGES",
+        help="with --delete, take out these too: 4,9-11 or FILE:4,9-11, or 'similar' for all near-duplicates",
+    )
+    act("--extract", metavar="OUT", help="write a PDF of only the duplicate pages")
+    act("--bookmark", metavar="OUT", help="write a copy with a bookmark for each duplicate page")
+    act("--report", metavar="FILE.html", help="write a page for reviewing the duplicates side by side")
+    act("--break-signatures", action="store_true", help="write changed copies of digitally signed files too")
+    options.add_output_options(parser)
+    options.add_workers_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.also and args.delete is None:
+        raise UsageError("--also needs --delete OUT")
+    args.files = [path for typed in args.files for path in _pdfs_at(typed)]
+    output = Output(args, args.files)
+    output.expect(Duplicate._fields)
+    sources = _open_all(args.files, _password(args.password))
+    picks = Picks(args.also, sources)
+    longest = max(sources, key=lambda source: source.page_count)
+    pages = choose_pages(sources, None if args.pages is None else parse_numbers(args.pages, longest))
+    cleaned, extracts, bookmarked = plan_outputs(args, sources)
+    if cleaned or extracts or bookmarked:
+        from textsim.pdf.edit.write import check_rewritable
+
+        _check_each(sources, lambda source: check_rewritable(source, args.break_signatures))
+
+    job = Job(args.workers, show_progress(), isolate=True)
+    ocr = args.ocr_language or args.ocr
+    found = search(sources, pages, job, args.threshold, ocr, args.adjacent)
+    deleted = picks.pages_to_delete(found)
+    if len(deleted) == sum(source.page_count for source in sources):
+        raise UsageError("that would delete every page")
+
+    notes = _summary(found, bool(ocr))
+    if args.report:
+        from textsim.report.pages import write_review
+
+        write_review(args.report, found, args.threshold, _delete_command(args, sources), job)
+        notes.append(f"Wrote {args.report}.")
+    if extracts or bookmarked:
+        notes += write_for_review(found, extracts, bookmarked)
+    if cleaned:
+        notes += write_cleaned(found, deleted, cleaned)
+        notes += _what_remains(found, deleted)
+    output.write(Duplicate._fields, [[row[at] for row in found] for at in range(len(Duplicate._fields))])
+    for line in notes:
+        note(line)
+    return 0
+
+
+def _pdfs_at(typed: str) -> list[str]:
+    """A file, or a folder's PDFs. Subfolders are left out, since one may hold an earlier run's output."""
+    if not typed or not Path(typed).is_dir():
+        return [typed]
+    shown = (path for path in Path(typed).iterdir() if not path.name.startswith("."))
+    paths = sorted(str(path) for path in shown if path.suffix.lower() == ".pdf" and not path.is_dir())
+    if not paths:
+        raise InputError(typed, "the folder has no PDF files")
+    return paths
+
+
+def _open_all(paths: Sequence[str], password: str | None) -> list[Source]:
+    try:
+        return open_sources(paths, password)
+    except InputError:
+        _check_each(paths, lambda path: open_sources(path, password))
+        raise
+
+
+def _check_each(files: Iterable[File], check: Callable[[File], object]) -> None:
+    """Name every file that fails `check`, so that one run finds them all. The last is raised."""
+    failure = None
+    for file in files:
+        try:
+            check(file)
+        except InputError as error:
+            if failure:
+                note(f"textsim: {failure}")
+            failure = error
+    if failure:
+        raise failure
+
+
+def _password(typed: str | None) -> str | None:
+    if typed != "-":
+        return typed
+    return getpass.getpass("PDF password: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+
+
+def _delete_command(args: argparse.Namespace, sources: Sequence[Source]) -> list[str]:
+    """The command that repeats this search, from any folder, and deletes the identical pages."""
+    files = [Path(source.path).absolute() for source in sources]
+    words = ["textsim", "pages", *map(str, files)]
+    if args.threshold != DEFAULT_THRESHOLD:
+        words += ["--threshold", repr(args.threshold)]
+    for option, value in (("--pages", args.pages), ("--ocr-language", args.ocr_language)):
+        words += [option, value] if value else []
+    flags = {"--adjacent": args.adjacent, "--ocr": args.ocr, "--break-signatures": args.break_signatures}
+    words += [flag for flag, given in flags.items() if given]
+    if any(source.password for source in sources):
+        words += ["--password", "-"]  # the password itself must not be in the report
+    stem, suffix = (f"{files[0].stem}-clean", ".pdf") if len(files) == 1 else ("clean", "")
+    names = (files[0].with_name(f"{stem}{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
+    target = Path(args.delete).absolute() if args.delete else next(n for n in names if not n.exists())
+    words += ["--force"] if args.delete else []  # to replace what this run writes
+    return [*words, "--delete", str(target)]
+
+
+def _summary(found: Duplicates, ocr: bool) -> list[str]:
+    identical = sum(row.identical for row in found)
+    lines = [
+        f"{counted(found.pages_searched, 'page')}: {identical:,} identical to an earlier page, "
+        f"{counted(len(found) - identical, 'near-duplicate')}."
+    ]
+    if found.pages_without_text:
+        remedy = ", even with OCR." if ocr else "; --ocr (Tesseract) would read scans and find rescans."
+        lines.append(f"{counted(found.pages_without_text, 'page')} had no text{remedy}")
+    return lines
+
+
+def _what_remains(found: Duplicates, deleted: set[Page]) -> list[str]:
+    """Notes on deleted pages of which nothing alike is kept, and on the duplicates that are kept."""
+    sizes = Counter(found.first_of(page) for page in found.repeats)
+    losses = Counter(found.first_of(page) for page in deleted)
+    lost = [first for first, number in losses.items() if number > sizes[first]]
+    lines = []
+    for source in found.sources:
+        if numbers := [page.number for page in lost if page.source == source]:
+            lines.append(
+                f"--also deleted pages of {source.path} that no kept page repeats: {number_ranges(numbers)}."
+            )
+    for page, (original, _, identical) in found.repeats.items():
+        if identical and page not in deleted:
+            lines.append(
+                f"Page {page.number} of {page.source.path} was kept in place of its original, page "
+                f"{original.number} of {original.source.path}; name both in --also to delete both."
+            )
+    left = sum(not repeat.identical and page not in deleted for page, repeat in found.repeats.items())
+    advice = ": --report FILE.html shows them, and --also deletes those that you pick." if left else "."
+    return [*lines, f"{counted(left, 'near-duplicate')} left to review{advice}"]

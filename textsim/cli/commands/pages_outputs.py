@@ -1,0 +1,107 @@
+"""The PDFs that `textsim pages` writes: where each goes, and writing it."""
+
+from __future__ import annotations
+
+import argparse
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from textsim._util.files import refuse_overwrite
+from textsim.cli.output import check_own_target, check_target, counted, show_progress
+from textsim.errors import UsageError
+from textsim.pdf.edit.delete import kept_twins
+from textsim.pdf.edit.selection import is_page_list
+from textsim.pdf.files import Page, Source
+from textsim.pdf.results import Duplicates
+
+Targets = dict[Source, Path]
+
+
+def plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[Targets]:
+    """The files for --delete, --extract and --bookmark. What cannot be written is refused before any work."""
+    plans = [_targets(option, getattr(args, option), sources) for option in ("delete", "extract", "bookmark")]
+    copies = [path for plan in plans for path in plan.values()]
+    paths = list(copies)
+    if args.report is not None:
+        if Path(args.report).suffix.lower() == ".pdf":
+            raise UsageError(
+                f"--report writes a web page; name a file such as review.html, not {args.report}"
+            )
+        check_own_target(args.report, args.files, "--report", "report", args.force)
+        paths.append(Path(args.report))
+    if args.output not in (None, "-"):
+        paths.append(Path(args.output))
+    taken, inputs_by_size = set(), defaultdict(list)  # trying each input against each output is quadratic
+    for source in sources:
+        inputs_by_size[source.size].append(source.path)
+    for path in paths:
+        if path.exists():
+            refuse_overwrite(path, inputs_by_size[path.stat().st_size])
+        name = str(path.resolve()).casefold()  # many file systems ignore case
+        if name in taken:
+            raise UsageError(f"two outputs would be written to {path}")
+        taken.add(name)
+    # With OUT forgotten, `--delete *.pdf` names the first of the user's own files.
+    for path in copies:
+        if not args.force and path.is_file() and path.stat().st_size:
+            raise UsageError(f"{path} exists; name a new file for the output, or replace it with --force")
+    return plans
+
+
+def _targets(option: str, typed: str | None, sources: Sequence[Source]) -> Targets:
+    if typed is None:
+        return {}
+    if not typed:
+        raise UsageError(f"--{option} needs a name")
+    path = Path(typed)
+    if is_page_list(typed):
+        remedy = (
+            f"--delete clean.pdf --also {typed} deletes"
+            if option == "delete"
+            else f"--pages {typed} searches"
+        )
+        raise UsageError(f"--{option} names the output, not pages: {remedy} those; ./{typed} is a name")
+    if not path.is_dir():
+        check_target(path, [source.path for source in sources], f"--{option}")
+        if len(sources) == 1 and not typed.endswith("/"):
+            return {sources[0]: path}
+        if path.exists() or path.suffix.lower() == ".pdf":
+            raise UsageError(f"with several files, --{option} names a folder, not {typed}")
+    return {source: path / Path(source.path).name for source in sources}
+
+
+def write_for_review(found: Duplicates, extracts: Targets, bookmarked: Targets) -> list[str]:
+    from textsim.pdf.edit.write import write_bookmarked, write_extract
+
+    titles: dict[Source, dict[int, str]] = {source: {} for source in found.sources}
+    for page, (original, score, identical) in found.repeats.items():
+        where = "" if original.source == page.source else f" of {Path(original.source.path).name}"
+        relation = "identical to" if identical else f"similar ({score:.4f}) to"
+        titles[page.source][page.number] = f"Page {page.number}: {relation} page {original.number}{where}"
+    lines = []
+    for targets, write in ((extracts, write_extract), (bookmarked, write_bookmarked)):
+        for source, target in targets.items():
+            if write is write_extract and not titles[source]:
+                lines.append(f"{source.path} has no duplicate pages, so {target} was not written.")
+                continue
+            target.parent.mkdir(exist_ok=True)
+            write(source, target, titles[source], show_progress())
+            lines.append(f"Wrote {target}, with {counted(len(titles[source]), 'duplicate page')}.")
+    return lines
+
+
+def write_cleaned(found: Duplicates, deleted: set[Page], targets: Targets) -> list[str]:
+    from textsim.pdf.edit.write import write_without
+
+    lines = []
+    for source, target in targets.items():
+        numbers = {number for number in range(1, source.page_count + 1) if Page(source, number) in deleted}
+        if len(numbers) == source.page_count:
+            lines.append(f"{source.path} would lose every page, so {target} was not written.")
+            continue
+        target.parent.mkdir(exist_ok=True)
+        write_without(source, target, numbers, kept_twins(found, source, numbers), show_progress())
+        kept = counted(source.page_count - len(numbers), "page")
+        lines.append(f"Wrote {target}: {kept} kept, {len(numbers):,} deleted.")
+    return lines

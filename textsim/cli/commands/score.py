@@ -1,0 +1,76 @@
+"""Add to each row of a table the edit distance between two of its columns, and the percentage.
+
+Cells are compared trimmed, and written back as they were typed. A row with a blank cell gets no score.
+
+examples:
+  textsim score examples/name_pairs.csv
+  textsim score people.xlsx --columns name alias --ignore case,accents -o scored.csv
+"""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+import numpy as np
+
+from textsim._columns import Column
+from textsim.cli import options, table_options
+from textsim.cli.output import Output, counted, note, show_progress
+from textsim.errors import UsageError
+from textsim.linkage import added_names
+from textsim.readers.tables import Table, fold
+from textsim.strings import distances, similarities
+from textsim.strings.metrics import MEASURES, Measure
+from textsim.text.normalize import apply_ignore
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", metavar="TABLE", help=table_options.TABLE_HELP)
+    parser.add_argument(
+        "--columns", nargs=2, metavar=("A", "B"), help="the columns to compare, if there are more than two"
+    )
+    table_options.add_no_header_option(parser)
+    options.add_string_options(parser, MEASURES, ignore=())
+    options.add_workers_option(parser)
+    table_options.add_table_options(parser)
+    options.add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    output = Output(args, [args.table])
+    table = table_options.load_table(args, args.table, args.columns or (), header=not args.no_header)
+    left, right = (
+        apply_ignore(table.compared(position), args.ignore)
+        for position in _compared_positions(table, args.columns)
+    )
+    scores = score_columns(left, right, MEASURES[args.measure], args.workers)
+    output.write(table.names + added_names(table.names, scores, fold), [*table.columns, *scores.values()])
+    if blank := np.count_nonzero(left.missing() | right.missing()):
+        note(f"No score for {counted(int(blank), 'row')} with a blank cell.")
+    return 0
+
+
+def score_columns(left: Column, right: Column, measure: Measure, workers: int | None) -> dict[str, Any]:
+    """The distances, if the measure has any, and the percentages, by column name."""
+    how: dict[str, Any] = {"measure": measure.name, "workers": workers, "progress": show_progress()}
+    if not measure.has_distance:
+        return {"distance_similarity": similarities(left, right, **how) * 100}
+    found = distances(left, right, **how)
+    percentages = measure.percentage(np.asarray(found), left.lengths(), right.lengths())
+    percentages[left.missing() | right.missing()] = np.nan
+    return {"distance": found, "distance_similarity": percentages}
+
+
+def _compared_positions(table: Table, names: list[str] | None) -> list[int]:
+    if names:
+        return list(map(table.position, names))
+    if len(table.names) != 2:
+        listed = ", ".join(map(repr, table.names))
+        fix = (
+            "choose two with --columns"
+            if len(table.names) > 2
+            else "if that is a title, name the columns with --columns; if it is the header, give --separator"
+        )
+        raise UsageError(f"{table.source} has {counted(len(table.names), 'column')} ({listed}); {fix}")
+    return [0, 1]

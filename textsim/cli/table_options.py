@@ -1,0 +1,86 @@
+"""Loads the tables that a command is given: the options for that, and notes on what the reader chose."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+
+from textsim.cli.output import note
+from textsim.readers import streams
+from textsim.readers.read import is_url
+from textsim.readers.tables import Table, parse_table
+
+TABLE_HELP = "a CSV, TSV, JSON Lines, Excel, ODS or Parquet file or URL, or - for standard input"
+STANDARD_INPUT = "standard input"
+
+_DECODED_IN_A_MOMENT = 2**26  # bytes
+
+
+def separator(text: str) -> str:
+    """One character, or a name for the tab, which is hard to type."""
+    character = "\t" if text.lower() in ("tab", r"\t") else text
+    if len(character) != 1 or character in '"\r\n':
+        raise argparse.ArgumentTypeError(f"{text!r} is no separator; give one character, or tab")
+    return character
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """The options that `load_table` reads."""
+    group = parser.add_argument_group("input")
+    group.add_argument(
+        "--separator",
+        type=separator,
+        metavar="CHAR",
+        help="what separates the cells of a table (default: detected among , ; | and tab)",
+    )
+    group.add_argument(
+        "--sheet",
+        metavar="NAME",
+        help="the sheet of a workbook, by name or number (default: the one that has the columns)",
+    )
+    group.add_argument("--encoding", metavar="NAME", help="the encoding of text files (default: detected)")
+    return group
+
+
+def add_no_header_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-header", action="store_true", help="the first row is data; columns are named 1, 2 and so on"
+    )
+
+
+def load_table(args: argparse.Namespace, name: str, columns: Sequence[str], header: bool = True) -> Table:
+    """Read a file, a URL or "-" as the options say."""
+    if name == "-":
+        name, data = STANDARD_INPUT, streams.read_open_file(sys.stdin.buffer, STANDARD_INPUT)
+    elif is_url(name):
+        from textsim.readers.http import download
+
+        data, _ = download(name)
+    else:
+        data = streams.read_bytes(name)
+    with _stopping_at_once(len(data)):
+        table = parse_table(
+            data,
+            name,
+            columns,
+            header=header,
+            sheet=args.sheet,
+            encoding=args.encoding,
+            separator=args.separator,
+        )
+    for text in table.notes:
+        note(text)
+    return table
+
+
+@contextmanager
+def _stopping_at_once(size: int) -> Iterator[None]:
+    """Python sees no Ctrl-C while it decodes a large file. Nothing is written yet, so let the system act."""
+    with ExitStack() as stack:
+        if size > _DECODED_IN_A_MOMENT and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            with suppress(ValueError):  # not the main thread
+                stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_DFL))
+        yield

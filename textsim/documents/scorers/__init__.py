@@ -1,0 +1,1 @@
+"""How documents are scored: one module for each kind of measure."""

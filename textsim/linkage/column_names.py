@@ -1,0 +1,63 @@
+"""The columns that a join reads, and the names of those that it writes."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+from textsim.errors import UsageError
+
+Names = str | Sequence[str]
+
+
+def key_names(
+    on: Names | None, left_on: Names | None, right_on: Names | None, left: Sequence[Any], right: Sequence[Any]
+) -> tuple[list[str], list[str]]:
+    """The key columns of each side, given the columns that each side has."""
+    if (on is None) == (left_on is None) or (left_on is None) != (right_on is None):
+        raise UsageError("name the key column with on=, or with both left_on= and right_on=")
+    if on is not None:
+        left_on = right_on = on
+    return _existing(left_on, left, "left"), _existing(right_on, right, "right")
+
+
+def _existing(wanted: Any, names: Sequence[Any], side: str) -> list[str]:
+    keys = list(wanted) if isinstance(wanted, (list, tuple)) else [wanted]
+    if not keys:
+        raise UsageError("name at least one key column")
+    for key in keys:
+        if key.__hash__ is None:
+            raise TypeError(f"a key is a column's name or a list of names, not {type(key).__name__}")
+        if key not in names:
+            listed = ", ".join(map(repr, names))
+            raise UsageError(f"the {side} table has no column {key!r}; its columns are {listed}")
+        if names.count(key) > 1:
+            raise UsageError(f"the {side} table has several columns named {key!r}")
+    return keys
+
+
+def added_names(
+    theirs: Iterable[Any], ours: Iterable[str], fold: Callable[[Any], Hashable] = lambda name: name
+) -> list[str]:
+    """Names for the columns that we add to a table: where one is taken, ours ends in _2."""
+    taken = set(map(fold, theirs))
+    names = []
+    for wish in ours:
+        name, copy = wish, 1
+        while fold(name) in taken:
+            copy += 1
+            name = f"{wish}_{copy}"
+        taken.add(fold(name))
+        names.append(name)
+    return names
+
+
+def joined_names(
+    left: Sequence[Any], right: Sequence[Any], fold: Callable[[Any], Hashable] = lambda name: name
+) -> list[Any]:
+    """The result's columns: the left's, the right's and the score. Names clash if `fold` makes them equal."""
+    on_left = set(map(fold, left))
+    names = [*left, *right]
+    if clashes := [at for at in range(len(left), len(names)) if fold(names[at]) in on_left]:
+        renamed = added_names(names, [f"{names[at]}_right" for at in clashes], fold)
+        for at, name in zip(clashes, renamed, strict=True):
+            names[at] = name
+    return names + added_names(names, ["score"], fold)

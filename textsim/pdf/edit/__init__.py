@@ -1,0 +1,1 @@
+"""Deletes pages, and rewrites the PDF around them."""

@@ -1,0 +1,74 @@
+"""Turn the paths, folders and URLs that a user names into a list of sources."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from textsim.readers.read import is_url
+
+_HIDDEN = (".", "~$")  # the second starts the lock file of an open Word document
+
+
+class Source(NamedTuple):
+    """A file or URL to read. Two sources with one `identity` are the same thing."""
+
+    name: str
+    identity: str
+    size: int = 0
+    in_folder: bool = False
+    fault: str | None = None
+
+
+def find_sources(names: Iterable[str]) -> list[Source]:
+    """List each file and URL once, in the order given, and a folder's files in order of name."""
+    found: dict[str, Source] = {}
+    visited: set[str] = set()
+    for name in names:
+        for source in _sources_under(name, visited):
+            if found.setdefault(source.identity, source).in_folder and not source.in_folder:
+                found[source.identity] = source
+    return list(found.values())
+
+
+def _sources_under(name: str, visited: set[str]) -> Iterator[Source]:
+    if is_url(name):
+        yield Source(name, name)
+    elif name and Path(name).is_dir():
+        yield from _walk(name, visited)
+    else:
+        size = 0
+        with suppress(OSError):  # reading it will say why
+            size = Path(name).stat().st_size
+        yield Source(name, os.path.realpath(name), size)
+
+
+def _walk(top: str, visited: set[str]) -> Iterator[Source]:
+    """Yield a folder's files, then those of its subfolders. Links are followed, but never in a circle."""
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        real = os.path.realpath(folder)
+        if real in visited:
+            continue
+        visited.add(real)
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            yield Source(folder, real, fault=f"cannot list the folder ({error.strerror})")
+            continue
+        subfolders = []
+        for entry in entries:
+            if entry.name.startswith(_HIDDEN):
+                continue
+            identity = os.path.realpath(entry.path) if entry.is_symlink() else real + os.sep + entry.name
+            try:
+                if entry.is_dir():
+                    subfolders.append(entry.path)
+                elif entry.is_file():  # a pipe or device might never answer
+                    yield Source(entry.path, identity, entry.stat().st_size, in_folder=True)
+            except OSError as error:
+                yield Source(entry.path, identity, fault=f"cannot be read ({error.strerror})")
+        folders += reversed(subfolders)

@@ -1,0 +1,53 @@
+"""MIME messages: a web page saved as a single file (MHTML), a wiki's export "to Word", or an e-mail."""
+
+from collections.abc import Iterator
+from email.errors import CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
+from email.message import Message
+from email.parser import BytesFeedParser
+from typing import cast
+
+from textsim.errors import InputError
+from textsim.readers import streams
+from textsim.readers.document import BLOCK_BREAK, Document
+from textsim.readers.documents.html import parse_html
+
+_PIECE_BYTES = 2**16
+_CUT_OFF = (StartBoundaryNotFoundDefect, CloseBoundaryNotFoundDefect)
+
+
+def parse_mime(data: bytes, source: str) -> Document:
+    """Read the page or the message's body, without its pictures, frames and attachments."""
+    if len(data) > streams.MAX_MARKUP_BYTES:
+        raise streams.too_large(source, streams.MAX_MARKUP_BYTES, "is MIME")
+    parser = BytesFeedParser()
+    for start in range(0, len(data), _PIECE_BYTES):  # whole, it would be copied at four bytes a character
+        parser.feed(data[start : start + _PIECE_BYTES])
+    message = parser.close()
+    if any(isinstance(defect, _CUT_OFF) for defect in message.defects):
+        raise InputError(source, "damaged or cut-off MIME file")
+    bodies = [_read_body(part, source) for part in _bodies(message)]
+    if not bodies:
+        raise InputError(source, "the message has no text")
+    return Document(BLOCK_BREAK.join(body.text for body in bodies), bodies[0].headings)
+
+
+def _bodies(message: Message) -> Iterator[Message]:
+    kind = message.get_content_type()
+    if message.get_content_disposition() == "attachment":
+        return
+    if kind in ("text/html", "text/plain"):
+        yield message
+    elif message.is_multipart():
+        parts = [
+            bodies for part in cast("list[Message]", message.get_payload()) if (bodies := list(_bodies(part)))
+        ]
+        # A page comes before what it embeds, and the richest of several alternatives comes last.
+        for bodies in {"multipart/related": parts[:1], "multipart/alternative": parts[-1:]}.get(kind, parts):
+            yield from bodies
+
+
+def _read_body(part: Message, source: str) -> Document:
+    content, charset = cast("bytes", part.get_payload(decode=True)), part.get_content_charset()
+    if part.get_content_subtype() == "html":
+        return parse_html(content, charset)
+    return Document(streams.decode(content, source, charset=charset))

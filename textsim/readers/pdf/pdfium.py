@@ -1,0 +1,98 @@
+"""Loads pdfium, and opens PDFs with it."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import threading
+from collections.abc import Sequence
+from functools import cache
+from itertools import count, islice, repeat
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textsim._util.optional import require
+from textsim.errors import InputError
+from textsim.readers import streams
+from textsim.readers.registry import signature
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+pdfium = require("pypdfium2", "reading a PDF", "pdf")
+api = pdfium.raw
+
+PDFIUM_LOCK = threading.RLock()
+"""pdfium is not thread-safe, not even across documents: hold this around every use."""
+
+if hasattr(os, "register_at_fork"):  # or a child could inherit the lock from a thread that it does not have
+    os.register_at_fork(
+        before=PDFIUM_LOCK.acquire, after_in_parent=PDFIUM_LOCK.release, after_in_child=PDFIUM_LOCK.release
+    )
+
+LOCKED = "is locked with a password"
+
+# glibc gives each page's memory back to the system and faults it in again, a quarter of pdfium's time,
+# until it has once seen a block this large freed (the dynamic threshold in mallopt(3)).
+bytes(2**24)
+
+
+def open_pdf(
+    file: str | os.PathLike[str] | bytes, password: str | None = None, source: str | None = None
+) -> Any:
+    """Open a path or a file's content as a `pypdfium2.PdfDocument`, which the caller closes."""
+    if isinstance(file, bytes):
+        source, head = source or "PDF", file
+    else:
+        source = source or os.fsdecode(file)
+        with streams.open_file(file) as stream:
+            head = stream.read(streams.HEAD_BYTES)
+        file = Path(file).absolute()  # pypdfium2 would expand a leading ~
+    if signature(head) != "PDF":
+        raise InputError(source, "is not a PDF" if head else "is empty, not a PDF")
+    with PDFIUM_LOCK:
+        try:
+            return pdfium.PdfDocument(file, password)
+        except pdfium.PdfiumError as error:
+            raise InputError(source, _why_unopened(file, password)) from error
+        except FileNotFoundError:
+            raise InputError(source, "is not a regular file; save the PDF first") from None
+
+
+def _why_unopened(file: Path | bytes, password: str | None) -> str:
+    # pypdfium2 gives the code of some earlier failure for a PDF that loads but has no pages.
+    secret = (password or "").encode()
+    if isinstance(file, bytes):
+        loaded = api.FPDF_LoadMemDocument64(file, len(file), secret)
+    else:
+        loaded = api.FPDF_LoadDocument(os.fsencode(file), secret)
+    if loaded:
+        api.FPDF_CloseDocument(loaded)
+        return "the PDF has no pages"
+    code = api.FPDF_GetLastError()
+    if code == api.FPDF_ERR_PASSWORD:
+        return "wrong password" if password else LOCKED
+    if code == api.FPDF_ERR_SECURITY:
+        return "is locked with a kind of encryption that cannot be read"
+    return "damaged or cut-off PDF"
+
+
+def call_each(
+    function: Any, handles: Any, indexes: Sequence[int] | None, *outputs: NDArray[Any]
+) -> list[Any]:
+    """`function(handle, index, ...)` for each index, or `function(handle, ...)` for each of `handles`.
+
+    Each call writes to the next row of each output, and a pointer that it returns is an int. pypdfium2's
+    typed pointers and its release of the GIL would cost several times as much as pdfium's work.
+    """
+    rows = [islice(count(out.ctypes.data, out.strides[0]), len(out)) for out in outputs]
+    leading = [handles] if indexes is None else [repeat(ctypes.cast(handles, ctypes.c_void_p).value), indexes]
+    return list(map(_bare(function.__name__), *leading, *rows))
+
+
+@cache
+def _bare(name: str) -> Any:
+    function = getattr(api, name)
+    types = (function.restype, *function.argtypes)
+    plain = [ctypes.c_void_p if hasattr(kind, "contents") else kind for kind in types]
+    return ctypes.cast(function, ctypes.PYFUNCTYPE(*plain))

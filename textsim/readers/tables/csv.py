@@ -1,0 +1,205 @@
+"""CSV and its relatives. The names that the caller wants settle the header and the separator."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+from textsim._table import ColumnsNotFound, Table
+from textsim.errors import InputError, UsageError
+from textsim.readers.tables.header import (
+    HEADER_SEARCH_ROWS,
+    LongRow,
+    assumed_header,
+    build_table,
+    find_header,
+    first_filled,
+    is_blank,
+    likely_header,
+)
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+SEPARATORS = (",", ";", "\t", "|")
+# The separator of a one-column table: a lone surrogate, which decoded text does not hold.
+_UNSPLIT = "\udfff"
+# Plain lists and many tab-separated files know no quoting: a quotation mark is just text.
+_MAYBE_UNQUOTED = ("\t", _UNSPLIT)
+_MOST_STRAY_QUOTES = 4  # more than these hardly pair up by chance
+_HEADER_SEARCH_CHARACTERS = 1 << 20
+_BLOCK_CHARACTERS = 1 << 16
+_LINE_END = re.compile(r"\r\n?|\n")
+_EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?(?=[\r\n])', re.IGNORECASE)
+
+
+def read_delimited(
+    text: str, source: str, wanted: Sequence[str], has_header: bool, separator: str | None
+) -> Table:
+    # The line is emptied rather than removed, so that line numbers stay true.
+    if hint := _EXCEL_HINT.match(text):
+        text, separator = text[hint.end() :], separator or hint[1]
+    with _cells_of_any_size():
+        head = text[:_HEADER_SEARCH_CHARACTERS]
+        tops = {
+            candidate: list(islice(_rows(head, candidate, skipinitialspace=True), HEADER_SEARCH_ROWS))
+            for candidate in ([separator] if separator else SEPARATORS)
+        }
+        if has_header and wanted:
+            separator, at = _locate_names(source, tops, wanted)
+        else:
+            separator, at = _locate_first_row(source, tops, has_header)
+        top = tops[separator]
+        notes = [assumed_header(source, top, at)] if has_header and not wanted else []
+        guessed = len(tops) > 1
+        # In a plain list of names, only some lines hold a comma.
+        if guessed and not has_header and list(wanted) == ["1"] and not _is_even(top):
+            top = [["".join(row)] for row in top]
+        if guessed and len(top[at]) == 1:
+            separator = _UNSPLIT
+        table = _read_body(text, source, separator, top[: at + 1], has_header, guessed)
+    table.notes += notes
+    return table
+
+
+@contextmanager
+def _cells_of_any_size() -> Iterator[None]:
+    """Lift the csv module's limit of 128 KB a cell: a cell may hold a whole document."""
+    before = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def _rows(text: str, separator: str, skip_lines: int = 0, **dialect: Any) -> Reader:
+    lines = islice(chain.from_iterable(_line_blocks(text)), skip_lines, None)
+    return csv.reader(lines, delimiter=separator, **dialect)
+
+
+def _line_blocks(text: str) -> Iterator[io.StringIO]:
+    # In blocks, since StringIO takes four bytes a character.
+    start = 0
+    while start < len(text):
+        line_end = _LINE_END.search(text, start + _BLOCK_CHARACTERS)
+        end = line_end.end() if line_end else len(text)
+        yield io.StringIO(text[start:end], newline="")
+        start = end
+
+
+def _locate_names(source: str, tops: dict[str, list[list[str]]], wanted: Sequence[str]) -> tuple[str, int]:
+    """The separator under which a row holds the wanted names, and that row's position."""
+    found = {
+        separator: at for separator, rows in tops.items() if (at := find_header(rows, wanted)) is not None
+    }
+    if not found:
+        raise ColumnsNotFound(source, wanted, likely_header(tops.values(), wanted))
+    # A line that is just the name holds it under every separator, and so says nothing about them.
+    splitting = {key: at for key, at in found.items() if len(tops[key][at]) > 1}
+    return min((splitting or found).items(), key=lambda choice: choice[1])
+
+
+def _locate_first_row(source: str, tops: dict[str, list[list[str]]], has_header: bool) -> tuple[str, int]:
+    """The only separator that splits the first row with text, and that row's position."""
+    firsts = {separator: first_filled(rows) for separator, rows in tops.items()}
+    # A row of bare separators is blank only under its own, which therefore starts last.
+    if None in firsts.values():
+        raise InputError(source, "the table is empty")
+    at = max(first or 0 for first in firsts.values())
+    fitting = [key for key, rows in tops.items() if firsts[key] == at and len(rows[at]) > 1]
+    if len(fitting) > 1 and not has_header:
+        fitting = [key for key in fitting if _is_even(tops[key])] or fitting
+    if len(fitting) > 1:
+        fix = "name the columns with --columns" if has_header else "choose with --separator"
+        raise UsageError(f"{source}: the separator could be {' or '.join(map(repr, fitting))}; {fix}")
+    return (fitting or [key for key in firsts if firsts[key] == at])[0], at
+
+
+def _is_even(rows: Sequence[list[str]]) -> bool:
+    return len({len(row) for row in rows if not is_blank(row)}) <= 1
+
+
+def _read_body(
+    text: str, source: str, separator: str, top: list[list[str]], has_header: bool, guessed: bool
+) -> Table:
+    *above, first = top
+    # Titles and the header are read leniently, as they were found.
+    lenient = _rows(text, separator, skipinitialspace=True)
+    for _ in islice(lenient, len(above)):
+        pass
+    lines_above = lenient.line_num
+    next(lenient, None)
+    skipped = lenient.line_num if has_header else lines_above
+
+    rows = partial(_rows, text, separator)
+
+    # In "a, b" the spaces belong to the separator; elsewhere they are part of a cell.
+    as_typed = next(rows(lines_above), [])
+    spaced = len(as_typed) > 1 and all(cell[:1] in ("", " ") for cell in as_typed[1:])
+    spaced = spaced and not is_blank(as_typed[1:])
+    header = first if has_header else None
+    quoted = {"strict": True, "skipinitialspace": spaced}
+    try:
+        table = build_table(source, above, header, body := rows(skipped, **quoted))
+        if guessed and body.line_num > len(table) and '"' in text:
+            unquoted = rows(skipped, quoting=csv.QUOTE_NONE)
+            if all(len(row) == len(first) for row in unquoted if row):
+                table.notes += _doubt_joined_lines(text, source, separator, rows(skipped, **quoted), skipped)
+        return table
+    except LongRow as long:
+        line = skipped + _line_of_row(rows(skipped, **quoted), long.position)
+        raise InputError(
+            source,
+            f"line {line} has {long.cells} cells, but the table has {len(first)} columns; "
+            f"put double quotes around a cell that holds {separator!r}",
+        ) from None
+    except csv.Error:
+        pass
+    if separator in _MAYBE_UNQUOTED:
+        lengths = {len(row) for row in rows(skipped, quoting=csv.QUOTE_NONE) if row}
+        if lengths == {len(first)}:
+            return build_table(source, above, header, rows(skipped, quoting=csv.QUOTE_NONE))
+    line = skipped + _line_of_row(rows(skipped, **quoted), None)
+    raise InputError(
+        source,
+        f"line {line} has a cell that starts with a double quote but does not end with one; "
+        'write a quotation mark inside a quoted cell as ""',
+    )
+
+
+def _doubt_joined_lines(text: str, source: str, separator: str, rows: Reader, skipped: int) -> list[str]:
+    """Refuse or point out a cell of several lines, in a file whose every line would also do as a row."""
+    end = skipped
+    for row in rows:
+        start, end = end + 1, skipped + rows.line_num
+        if start == end:
+            continue
+        # Excel ends a row with CR LF, and a line within a cell with LF.
+        if "\r\n" in text and not any("\r" in cell for cell in row):
+            return []
+        doubt = f"double quotes make lines {start} to {end} one row"
+        uses_quoting = '""' in text or text.count('"') > _MOST_STRAY_QUOTES
+        if uses_quoting or separator not in _MAYBE_UNQUOTED:
+            return [f"{source}: {doubt}; remove them if each line is a row."]
+        option = "tab" if separator == "\t" else ","
+        raise InputError(
+            source, f"{doubt}; remove them if each line is a row, or confirm it with --separator {option}"
+        )
+    return []
+
+
+def _line_of_row(rows: Reader, position: int | None) -> int:
+    """The line on which the row at `position` starts, or else the first that cannot be parsed."""
+    line = 1
+    try:
+        for _ in islice(rows, position):
+            line = rows.line_num + 1
+    except csv.Error:
+        pass
+    return line

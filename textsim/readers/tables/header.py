@@ -1,0 +1,135 @@
+"""From rows of cells to a table: find the header, skip blank rows, and lose no other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from textsim._backend import kernels
+from textsim._columns import Column
+from textsim._table import Cells, Table, check_size, fold
+from textsim.errors import UsageError
+
+HEADER_SEARCH_ROWS = 200
+# Few enough that a batch is gone before the garbage collector would look at it.
+_BATCH_ROWS = 256
+
+
+class LongRow(Exception):
+    """The row at this position below the header has more cells than the header."""
+
+    def __init__(self, position: int, cells: int) -> None:
+        self.position = position
+        self.cells = cells
+
+
+def is_blank(row: Sequence[str]) -> bool:
+    return not "".join(row).strip()
+
+
+def filled(row: Sequence[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def first_filled(rows: Sequence[list[str]]) -> int | None:
+    return next((at for at, row in enumerate(rows) if not is_blank(row)), None)
+
+
+def find_header(rows: Sequence[list[str]], wanted: Sequence[str]) -> int | None:
+    """The position of the first row that holds every wanted name, and is no mere title."""
+    names = set(map(fold, wanted))
+    holders = (at for at, row in enumerate(rows) if names.issubset(map(fold, row)))
+    first = next(holders, None)
+    if first is None or len(names) > 1:
+        return first
+    # A title, or a line of export details, may spell the name of the one column that is wanted.
+    second = next(holders, None)
+    if second is None or filled(rows[second]) <= filled(rows[first]):
+        return first
+    is_title = second == first + 1 and is_blank(rows[first][1:])
+    return second if is_title or is_blank(rows[second - 1]) else first
+
+
+def likely_header(readings: Iterable[Sequence[list[str]]], wanted: Sequence[str]) -> list[str]:
+    """The row whose cells to offer when no reading (a separator, a sheet) has all the wanted names."""
+    names = set(map(fold, wanted))
+    ranked = []
+    for rows in readings:
+        for at, row in enumerate(rows):
+            is_title = any(map(is_blank, rows[at + 1 : at + 2])) or filled(row) == 1 < len(row)
+            if not is_blank(row):
+                ranked.append((len(names.intersection(map(fold, row))), not is_title, -at, filled(row), row))
+    return max(ranked)[-1] if ranked else []
+
+
+def assumed_header(source: str, rows: Sequence[list[str]], at: int) -> str:
+    """Check that the first row with text can be taken for the header; return a note that says so."""
+    below = rows[at + 1 :]
+    if first_filled(below) is not None:
+        lone = len(rows[at]) > 1 and is_blank(rows[at][1:]) and filled(below[0]) > 1
+        if lone or is_blank(below[0]):
+            sign = "only one cell is filled in" if lone else "a blank row follows"
+            raise UsageError(
+                f"{source}: {sign} the first row, which may be a title; name the columns with --columns"
+            )
+    names = ", ".join(repr(name.strip()) for name in rows[at] if name.strip())
+    return f"{source}: took the first row as the header ({names}); --no-header if it is data."
+
+
+def numbered_names(width: int) -> list[str]:
+    """The names of the columns of a table without a header."""
+    return [str(number) for number in range(1, width + 1)]
+
+
+def build_table(
+    source: str, above: Sequence[list[str]], header: list[str] | None, body: Iterator[list[str]]
+) -> Table:
+    """The table of the rows in `body`. Without a header, the first row with text sets the width."""
+    if header is None:
+        top = list(islice(body, HEADER_SEARCH_ROWS))
+        names, body = numbered_names(len(top[first_filled(top) or 0])), chain(top, body)
+    else:
+        names = [name.strip() for name in header]
+    columns = _to_columns(source, body, len(names))
+    # A spreadsheet saves the empty margins around a table too.
+    for edge in (-1, 0):
+        while len(names) > 1 and not names[edge] and kernels.table_cells.tidy(columns[edge]).missing().all():
+            del names[edge], columns[edge]
+    table = Table(source, names, list(map(Cells, columns)))
+    if titles := sum(not is_blank(row) for row in above):
+        table.notes.append(f"{source}: skipped {titles} row{'s' * (titles > 1)} above the header.")
+    return table
+
+
+def _to_columns(source: str, rows: Iterator[list[str]], width: int) -> list[Column]:
+    """The columns of the rows that are not blank. Short rows are filled up with blank cells."""
+    packers = [kernels.table_cells.Packer() for _ in range(width)]
+    # Some programs end every row but the header with a separator. Unless all rows do, an extra
+    # cell, even a blank one, is the sign of a stray separator that has moved the others.
+    lengths: set[int] = set()
+    first_long = None
+    done = kept = 0
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        start, done = done, done + len(batch)
+        cells = list(chain.from_iterable(batch))
+        if set(map(len, batch)) == {width} and all(map(str.strip, cells[::width])):
+            lengths.add(width)
+        else:
+            cells = []
+            for position, row in enumerate(batch, start):
+                if is_blank(row):
+                    continue
+                lengths.add(len(row))
+                if len(row) > width:
+                    first_long = first_long or LongRow(position, len(row))
+                    if len(row) > first_long.cells or not is_blank(row[width:]):
+                        raise LongRow(position, len(row))
+                cells += row[:width] + [""] * (width - len(row))
+                check_size(source, kept + len(cells) // width, width)
+        if first_long and len(lengths) > 1:
+            raise first_long
+        kept += len(cells) // width
+        check_size(source, kept, width)
+        for at, packer in enumerate(packers):
+            packer.extend(cells[at::width])
+    return [packer.column() for packer in packers]

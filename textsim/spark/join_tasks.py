@@ -1,0 +1,142 @@
+"""The executors' part of a fuzzy join: matching keys with keys.
+
+A match names a right row by its key and its `copy`: 1 for the first row with that key, 2 for the next.
+Without a `k` no row of a key is preferred to another, and all of them are copy 1.
+"""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textsim._columns import Column, as_column
+from textsim.linkage import JoinRules, KeyIndex, clean_keys, ngram_tokenizer
+from textsim.matches import Found
+from textsim.spark.block_pairs import Batches, Tile, rows_of, search_in_slices
+from textsim.spark.tfidf import Vectorizer
+from textsim.spark.udf import as_text
+from textsim.text.normalize import apply_ignore
+
+# The small sides that this process has indexed, the last used last. A plan may have several joins.
+_indexed: dict[uuid.UUID, tuple[_Choices, KeyIndex]] = {}
+_INDEXES_KEPT = 4
+_HELD_BYTES = 8 << 20
+
+
+class _Choices:
+    """Distinct keys in the order that breaks ties, each as often as it can be among the best `k`."""
+
+    def __init__(self, keys: pa.Table, k: int | None) -> None:
+        self.keys = keys.sort_by("text") if k else keys
+        copies = np.minimum(self.keys["count"].to_numpy(), min(k or 1, 2**31 - 1))
+        self.rows = np.repeat(np.arange(len(keys)), copies)
+        firsts = np.cumsum(copies) - copies
+        self._copy = (np.arange(1, len(self.rows) + 1) - firsts[self.rows]).astype(np.int32)
+        self._texts = self.keys["text"].combine_chunks()
+
+    def index(self, rules: JoinRules) -> KeyIndex:
+        return KeyIndex(as_column(as_text(self._texts)).take(self.rows), rules, workers=1)
+
+    def describe(self, found: Found) -> dict[str, Any]:
+        right = self._texts.take(self.rows[found.right])
+        return {"right": right, "copy": self._copy[found.right], "score": found.score}
+
+
+class SmallSide:
+    """A right side's keys, which go to every executor. Called with left keys, it gives each one's matches."""
+
+    def __init__(self, keys: pa.Array, rules: JoinRules) -> None:
+        self._keys = pa.Table.from_struct_array(pc.value_counts(keys))
+        self.has_copies = len(self._keys) < len(keys)
+        self._rules = rules
+        self._identity = uuid.uuid4()
+
+    def __call__(self, keys: pa.Array) -> pa.Array:
+        built = _indexed.pop(self._identity) if self._identity in _indexed else self._build()
+        choices, index = _indexed[self._identity] = built
+        for stale in list(_indexed)[:-_INDEXES_KEPT]:
+            del _indexed[stale]
+        found = index.match(as_text(keys))
+        matches = pa.RecordBatch.from_pydict(choices.describe(found)).to_struct_array()
+        return pa.ListArray.from_arrays(np.searchsorted(found.left, np.arange(len(keys) + 1)), matches)
+
+    def _build(self) -> tuple[_Choices, KeyIndex]:
+        choices = _Choices(self._keys.rename_columns(["text", "count"]), self._rules.k)
+        return choices, choices.index(self._rules)
+
+
+def keys_in_reach(queries: pa.Array, rules: JoinRules, batches: Batches) -> Batches:
+    """The right keys that match a left key best within their own run of batches, so perhaps overall."""
+    held: list[pa.Array] = []
+    size = 0
+    for batch in batches:
+        held.append(batch.column(0))
+        size += batch.nbytes
+        if size > _HELD_BYTES:
+            yield _matched_keys(queries, rules, held)
+            held, size = [], 0
+    if held:
+        yield _matched_keys(queries, rules, held)
+
+
+def _matched_keys(queries: pa.Array, rules: JoinRules, held: list[pa.Array]) -> pa.RecordBatch:
+    keys = pa.concat_arrays(held).unique().sort()  # in the order that breaks ties
+    index, is_matched = KeyIndex(as_text(keys), rules, workers=1), np.zeros(len(keys), bool)
+
+    def search(start: int, stop: int) -> Found:
+        return index.match(as_text(queries[start:stop]))
+
+    for found in search_in_slices(search, len(queries), rules.k or len(keys)):
+        is_matched[found.right] = True
+    return pa.RecordBatch.from_pydict({"right": keys.filter(is_matched)})
+
+
+def cleaned_lengths(ignore: Sequence[str], keys: pa.Array) -> pa.Array:
+    """Each key's length after `ignore`, or null if it is blank."""
+    cleaned, rows = clean_keys(as_text(keys), ignore)
+    lengths = np.zeros(len(keys), np.int32)
+    lengths[rows] = cleaned.lengths()
+    return pa.array(lengths, mask=lengths == 0)
+
+
+def ngram_vectorizer(rules: JoinRules) -> Vectorizer:
+    return Vectorizer(partial(_cleaned, rules.ignore), ngram_tokenizer(), "tfidf", "cosine")
+
+
+def _cleaned(ignore: Sequence[str], keys: object) -> Column:
+    return apply_ignore(as_column(keys), ignore)
+
+
+@dataclass(frozen=True)
+class TileJoin:
+    """Matches the keys of a tile's left block with those of its right block."""
+
+    tiles: Sequence[Tile]
+    rules: JoinRules
+
+    def __call__(self, number: int, table: pa.Table) -> Batches:
+        rules = self.rules
+        left, right = (rows_of(table, block) for block in self.tiles[number])
+        if not len(left) or not len(right):
+            return
+        choices, keys = _Choices(right, rules.k), left["text"].combine_chunks()
+        if rules.measure == "ngram":
+            space = ngram_vectorizer(rules).space(pa.concat_tables([left, choices.keys]), table, self.tiles)
+
+            def search(start: int, stop: int) -> Found:
+                return space.match(np.arange(start, stop), choices.rows + len(left), rules.threshold, rules.k)
+        else:
+            index = choices.index(rules)
+
+            def search(start: int, stop: int) -> Found:
+                return index.match(as_text(keys[start:stop]))
+
+        for found in search_in_slices(search, len(keys), min(rules.k or len(right), len(choices.rows))):
+            yield pa.RecordBatch.from_pydict({"left": keys.take(found.left), **choices.describe(found)})

@@ -1,0 +1,1 @@
+"""What strings and documents share: normalisation, the tokenizer and sentences."""

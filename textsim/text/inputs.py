@@ -1,0 +1,82 @@
+"""Applies the rule for what is HTML to a whole column, without a Python string for each plain text."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from textsim._backend import kernels
+from textsim._columns import Column, as_column
+from textsim.readers import Document, parse_string
+from textsim.readers.documents.html import check_format, is_html
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from textsim.documents.ids import Id
+
+# A text that needs no more reading. Plain ones stay strings, which cost less.
+Content = str | Document
+
+
+class Texts(NamedTuple):
+    plain: Column  # what a reader sees of each
+    pages: dict[int, Document]  # by position, those that may have headings
+
+    def contents(self) -> list[Content]:
+        return [self.pages.get(row) or text or "" for row, text in enumerate(self.plain.to_list())]
+
+
+class PackedTexts(NamedTuple):
+    """Texts as a file holds them. Each is decoded only when it is read."""
+
+    utf8: NDArray[np.uint8]
+    offsets: NDArray[np.int64]
+
+    def text(self, row: int) -> str:
+        return str(self.utf8[self.offsets[row] : self.offsets[row + 1]].data, "utf-8", "surrogatepass")
+
+
+class KeptTexts:
+    """A corpus's texts by id. An int stands for that row of `packed`."""
+
+    def __init__(self, held: dict[Id, Content | int], packed: PackedTexts | None = None) -> None:
+        self.held, self.packed = held, packed
+
+    def __getitem__(self, id: Id) -> Document:
+        content = self.held[id]
+        if isinstance(content, int):
+            assert self.packed is not None
+            return Document(self.packed.text(content))
+        return as_document(content)
+
+
+def as_document(content: Content | None) -> Document:
+    return content if isinstance(content, Document) else Document(content or "")
+
+
+def read_content(value: object, name: str, format: str | None) -> Content:
+    """`read_texts` for one value."""
+    if format is None and (type(value) is Document or (type(value) is str and not is_html(value))):
+        return value
+    return read_texts([value], name, format).contents()[0]
+
+
+def read_texts(values: object, name: str, format: str | None) -> Texts:
+    """Read a column of plain texts and HTML pages. A list may also hold what `textsim.readers` has read."""
+    check_format(format)
+    read: dict[int, Document] = {}
+    if isinstance(values, list | tuple) and Document in set(map(type, values)):
+        read = {row: value for row, value in enumerate(values) if isinstance(value, Document)}
+        values = [None if row in read else value for row, value in enumerate(values)]
+    column = as_column(values, name)
+    if format != "text":
+        rows = range(len(column)) if format == "html" else kernels.tokenizer.find_markup(column)
+        pages = {row: text for row in rows if (text := column[row]) and (format or is_html(text))}
+        read |= {row: parse_string(text, "html") for row, text in pages.items()}
+    if read:
+        plain = column.to_list()
+        for row, document in read.items():
+            plain[row] = document.text
+        column = as_column(plain)
+    return Texts(column, read)

@@ -1,0 +1,163 @@
+"""The `ignore=` rules: what to take out of strings before they are compared.
+
+`_Rules.clean` defines those that change characters. The kernel reaches the same result a character at a
+time, from a table that is filled from that definition as characters are met, and hands back the strings
+that this cannot do. It also spaces and sorts the words.
+"""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache, lru_cache, partial
+from typing import TYPE_CHECKING
+
+from textsim._backend import kernels
+from textsim._util.validation import check_choice
+
+if TYPE_CHECKING:
+    from textsim._columns import Column
+    from textsim._fallback.normalize import Cleaner
+
+IGNORABLE = ("case", "accents", "punctuation", "order", "spacing")
+
+Ignore = str | Iterable[str] | None
+
+# Neighbours that cannot be cleaned one at a time: two marks that NFC may reorder, a mark on a letter that
+# loses its accents, and two halves that NFC may join.
+_STACKED_MARKS = 1
+_ACCENTED_LETTER = 2
+_HALVES = 4
+
+_PIECE = 1 << 16  # characters that Python cleans in a few milliseconds, during which Ctrl-C has to wait
+
+
+def check_ignore(ignore: Ignore) -> tuple[str, ...]:
+    """The rules in the order in which they apply, from a collection of names or one comma-separated text."""
+    if ignore is None:
+        return ()
+    try:
+        return _in_order(ignore if isinstance(ignore, str) else tuple(ignore))
+    except TypeError:
+        raise TypeError(f"ignore must name some of {', '.join(IGNORABLE)}, not {ignore!r}") from None
+
+
+@lru_cache(maxsize=256)
+def _in_order(names: str | tuple[str, ...]) -> tuple[str, ...]:
+    listed = names.replace(",", " ").split() if isinstance(names, str) else names
+    named = [check_choice("ignore rule", name, IGNORABLE) for name in listed]
+    return tuple(name for name in IGNORABLE if name in named)
+
+
+def apply_ignore(column: Column, ignore: Ignore) -> Column:
+    """The column in NFC form and cleaned by the rules; with no rule, the column as it is."""
+    cleaner = cleaner_for(check_ignore(ignore))
+    return column if cleaner is None else cleaner.clean(column)
+
+
+@cache
+def cleaner_for(names: tuple[str, ...]) -> Cleaner | None:
+    """What cleans columns by the rules that `check_ignore` gave; None if there are none."""
+    if not names:
+        return None
+    rules = _Rules(names)
+    return kernels.normalize.Cleaner(rules.clean_pieces, rules.describe, "spacing" in names, "order" in names)
+
+
+class _Rules:
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.names = names
+
+    def clean_pieces(self, text: str) -> Iterator[str]:
+        """`clean`, with a long text cut before characters that do not depend on the one before."""
+        start = 0
+        while start < len(text):
+            stop = start + _PIECE
+            while stop < len(text) and _may_attach(text[stop]):
+                stop += 1
+            yield self.clean(text[start:stop])
+            start = stop
+
+    def describe(self, character: str) -> tuple[str | None, int, int]:
+        """What a character becomes (None if that depends on its neighbours), and the kinds of clash that
+        it can start and end."""
+        if _joins_many(character) or not unicodedata.is_normalized("NFC", character):
+            return None, 0, 0
+        starts = ends = _STACKED_MARKS if unicodedata.combining(character) else 0
+        parts = unicodedata.normalize("NFD", character)
+        first_halves, second_halves = _halves(ord(character) >> 8)
+        starts |= _HALVES if len(parts) > 1 or parts[0] in first_halves else 0
+        ends |= _HALVES if parts[0] in second_halves else 0
+        cleaned = self.clean(character)
+        if "accents" in self.names:
+            starts |= _ACCENTED_LETTER if _bare_letter(cleaned[-1]) else 0
+            ends |= _ACCENTED_LETTER if _is_mark(character) else 0
+        return cleaned, starts, ends
+
+    def clean(self, text: str) -> str:
+        text = unicodedata.normalize("NFC", text)
+        if "case" in self.names:
+            # Unicode folds the Turkish İ to an i with a second dot.
+            text = text.casefold().replace("i\u0307", "i")
+        if "accents" in self.names and not text.isascii():
+            text = _drop_accents(text)
+        return text.translate(_PUNCTUATION_TO_SPACE) if "punctuation" in self.names else text
+
+
+class _PunctuationToSpace(dict[int, int]):
+    def __missing__(self, point: int) -> int:
+        self[point] = ord(" ") if unicodedata.category(chr(point)).startswith("P") else point
+        return self[point]
+
+
+_PUNCTUATION_TO_SPACE = _PunctuationToSpace()
+
+
+def _drop_accents(text: str) -> str:
+    kept = []
+    bare = None
+    for character in text:
+        if not (bare and _is_mark(character)):
+            bare = _bare_letter(character)
+            kept.append(bare or character)
+    return "".join(kept)
+
+
+def _is_mark(character: str) -> bool:
+    return unicodedata.category(character).startswith("M")
+
+
+@cache
+def _bare_letter(character: str) -> str | None:
+    """A Latin or Greek letter without its marks; None for any other character."""
+    letter = unicodedata.normalize("NFD", character)[0]
+    name = unicodedata.name(letter, "")
+    if not letter.isalpha() or not name.startswith(("LATIN ", "GREEK ")):
+        return None
+    # Strokes and hooks, as in ø, ł and đ, do not decompose, but the name tells the letter under them.
+    base, _, mark = name.partition(" WITH ")
+    if mark and not mark.startswith("SMALL LETTER"):
+        with suppress(KeyError):
+            return unicodedata.lookup(base)
+    return "i" if letter == "ı" else letter
+
+
+def _joins_many(character: str) -> bool:
+    """Accents and Hangul jamo, which NFC joins to characters of other blocks."""
+    return "\u0300" <= character <= "\u036f" or "\u1160" <= character <= "\u11ff"
+
+
+def _may_attach(character: str) -> bool:
+    """Whether the character's fate may depend on the one before it."""
+    first = unicodedata.normalize("NFD", character)[0]
+    return _is_mark(character) or _joins_many(character) or first in _halves(ord(character) >> 8)[1]
+
+
+@cache
+def _halves(block: int) -> tuple[set[str], set[str]]:
+    """What a block's composed characters start with, and go on with. Its signs join nothing outside it."""
+    characters = map(chr, range(block << 8, (block + 1) << 8))
+    composed = (character for character in characters if unicodedata.is_normalized("NFC", character))
+    parts = [each for each in map(partial(unicodedata.normalize, "NFD"), composed) if len(each) > 1]
+    return {each[0] for each in parts}, {sign for each in parts for sign in each[1:]}

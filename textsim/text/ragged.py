@@ -1,0 +1,72 @@
+"""Ragged rows in flat arrays, as the kernels take them: row i lies from offsets[i] to offsets[i + 1]."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from textsim._backend import kernels
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_STEP = 1 << 18
+
+
+class Sequences(NamedTuple):
+    """Each text's terms, as numbers, in reading order."""
+
+    offsets: NDArray[np.int64]
+    terms: NDArray[np.int32]
+
+    def take(self, rows: NDArray[np.int64]) -> Sequences:
+        return Sequences(*kernels.tokenizer.take_rows(*self, np.ascontiguousarray(rows, np.int64)))
+
+    def substituted(self, parts: Sequences) -> Sequences:
+        """With each number replaced by its row of `parts`, in which -1 stands for nothing."""
+        return Sequences(*kernels.tokenizer.substitute(*self, *parts))
+
+    def renumbered(self, numbers: NDArray[np.int32]) -> Sequences:
+        """With each number replaced by its entry in `numbers`, or left out where that is -1."""
+        return self.substituted(Sequences(np.arange(len(numbers) + 1, dtype=np.int64), numbers))
+
+    def counted(self, term_count: int) -> Counts:
+        return Counts(*kernels.tokenizer.count_items(self.offsets, self.terms, term_count))
+
+
+class Counts(NamedTuple):
+    """Each text's distinct terms, in no particular order, and how often each occurs."""
+
+    offsets: NDArray[np.int64]
+    terms: NDArray[np.int32]
+    counts: NDArray[np.int32]
+
+    def take(self, rows: NDArray[np.int64]) -> Counts:
+        terms, counts = Sequences(self.offsets, self.terms), Sequences(self.offsets, self.counts)
+        return Counts(*terms.take(rows), counts.take(rows).terms)
+
+
+def in_steps(size: int) -> Iterator[slice]:
+    """Slices of an array, each short enough for NumPy to go through between two chances for Ctrl-C."""
+    return (slice(start, start + _STEP) for start in range(0, size, _STEP))
+
+
+def look_up(table: NDArray[np.int32], items: NDArray[np.int32]) -> NDArray[np.int32]:
+    """`table[items]`."""
+    if len(items) <= _STEP:
+        return table.take(items)
+    found = np.empty_like(items)
+    for step in in_steps(len(items)):
+        found[step] = table.take(items[step])
+    return found
+
+
+def stack_rows(parts: Sequence[tuple[NDArray[Any], ...]]) -> tuple[NDArray[Any], ...]:
+    """Join (offsets, entries...) tuples end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    offsets, *entries = zip(*parts, strict=True)
+    sizes = np.concatenate([[0], *map(np.diff, offsets)])
+    return np.cumsum(sizes), *map(np.concatenate, entries)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from textsim._util.progress import progress_bar
-from textsim.matches import Found
+from textsim.matches import MatchArrays
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -40,7 +40,7 @@ class Leaders(NamedTuple):
 
 def assign_leaders(
     count: int,
-    match: Callable[[Positions, Positions, int | None], Found],
+    match: Callable[[Positions, Positions, int | None], MatchArrays],
     label: str | None = None,
     originals: Positions | None = None,
 ) -> Leaders:
@@ -56,13 +56,13 @@ def assign_leaders(
     may_lead = np.zeros(count, bool)
     may_lead[positions if originals is None else originals] = True
 
-    def better(items: Positions, choices: Positions, k: int | None) -> Found:
+    def better(items: Positions, choices: Positions, k: int | None) -> MatchArrays:
         """The items' matches with earlier choices, where they beat the best so far."""
         found = match(items, choices, k)
         left, right = items[found.left], choices[found.right]
-        return Found(left, right, found.score).take((right < left) & (found.score > score[left]))
+        return MatchArrays(left, right, found.score).take((right < left) & (found.score > score[left]))
 
-    def join(best: Found) -> None:
+    def join(best: MatchArrays) -> None:
         leader[best.left], score[best.left], may_lead[best.left] = best.right, best.score, False
 
     def settle_short_run(items: Positions, choices: Positions) -> None:

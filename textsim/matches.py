@@ -27,17 +27,17 @@ class PairSimilarity(NamedTuple):
     score: float
 
 
-class Found(NamedTuple):
+class MatchArrays(NamedTuple):
     """Matches by position, as the kernels give them."""
 
     left: NDArray[np.int64]
     right: NDArray[np.int64]
     score: NDArray[np.float64]
 
-    def take(self, rows: NDArray[Any] | slice) -> Found:
-        return Found(self.left[rows], self.right[rows], self.score[rows])
+    def take(self, rows: NDArray[Any] | slice) -> MatchArrays:
+        return MatchArrays(self.left[rows], self.right[rows], self.score[rows])
 
-    def ordered(self, k: int | None = None) -> Found:
+    def ordered(self, k: int | None = None) -> MatchArrays:
         """In the order of `Matches`, and cut to the `k` best of each left item."""
         found = self.take(np.lexsort((self.right, -self.score, self.left)))
         if k is None:
@@ -45,12 +45,12 @@ class Found(NamedTuple):
         return found.take(np.arange(len(found.left)) - np.searchsorted(found.left, found.left) < k)
 
     @staticmethod
-    def joined(parts: list[Found]) -> Found:
+    def joined(parts: list[MatchArrays]) -> MatchArrays:
         if len(parts) == 1:
             return parts[0]
         if not parts:
-            return Found(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
-        return Found(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+            return MatchArrays(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+        return MatchArrays(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
 def find_in_steps(
@@ -59,26 +59,26 @@ def find_in_steps(
     block: int,
     workers: int | None = None,
     label: str | None = None,
-) -> Found:
+) -> MatchArrays:
     """`map_blocks` for a search: joins the blocks' matches, and stops before they outgrow memory.
 
     `search(start, stop)` may pause when it has done enough: after its matches it gives the row to go on from.
     """
     count = 0
 
-    def search_block(start: int, stop: int) -> list[Found]:
+    def search_block(start: int, stop: int) -> list[MatchArrays]:
         nonlocal count
         parts = []
         while start < stop:
             stop_if_abandoned()
             left, right, score, start = search(start, stop)
-            parts.append(Found(left, right, score))
+            parts.append(MatchArrays(left, right, score))
             count += score.size
             check_result_size(count, BYTES_PER_MATCH)
         return parts
 
     blocks = map_blocks(search_block, total, block, workers, label)
-    return Found.joined([part for parts in blocks for part in parts])
+    return MatchArrays.joined([part for parts in blocks for part in parts])
 
 
 class Matches:
@@ -92,7 +92,7 @@ class Matches:
 
     def __init__(
         self,
-        positions: Found,
+        positions: MatchArrays,
         shape: tuple[int, int],
         left_ids: NDArray[Any] | None = None,
         right_ids: NDArray[Any] | None = None,

@@ -11,7 +11,7 @@ import pytest
 
 import textsim
 from textsim.linkage import JoinRules
-from textsim.matches import Found
+from textsim.matches import MatchArrays
 
 pytestmark = pytest.mark.usefixtures("spark")
 
@@ -78,9 +78,9 @@ def test_slices_cover_the_queries_and_stay_small(each):
     def search(start, stop):
         sizes.append(stop - start)
         left = np.arange(stop - start).repeat(each)
-        return Found(left, left + start, np.ones(len(left)))
+        return MatchArrays(left, left + start, np.ones(len(left)))
 
-    found = Found.joined(list(search_in_slices(search, 2000, 10**6)))
+    found = MatchArrays.joined(list(search_in_slices(search, 2000, 10**6)))
     assert sum(sizes) == 2000 and len(sizes) < 8 and max(sizes) * each <= 2_000_000
     assert np.array_equal(found.left, np.arange(2000).repeat(each)) and np.array_equal(
         found.left, found.right

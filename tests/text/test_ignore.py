@@ -59,7 +59,7 @@ def test_many_words_are_sorted():
 
 
 def defined(text, names):
-    text = _Rules(names).clean(text)
+    text = _Rules(names).normalize(text)
     if "order" in names:
         return " ".join(sorted(text.split()))
     return " ".join(text.split()) if "spacing" in names else text

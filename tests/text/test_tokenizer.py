@@ -5,6 +5,7 @@ import pytest
 
 from textsim import Corpus, Tokenizer
 from textsim._columns import as_column
+from textsim.text.tokenizer import to_sequences
 
 KEEP_ALL = Tokenizer(stop_words=None, keep_numbers=True)
 
@@ -74,7 +75,7 @@ def test_one_text_gives_what_a_corpus_indexes(lowercase, char_ngrams):
         "The",
         "x",
     ]:
-        (_, numbers), names = tokenizer.sequences(as_column([text]))
+        (_, numbers), names = to_sequences(tokenizer, as_column([text]))
         assert tokenizer(text) == [names[number] for number in numbers]
     assert pickle.loads(pickle.dumps(tokenizer)) == tokenizer
 

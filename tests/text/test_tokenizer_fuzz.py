@@ -8,6 +8,7 @@ import pytest
 from textsim import Tokenizer
 from textsim._columns import as_column
 from textsim.text import tokenizer as tokenizer_module
+from textsim.text.tokenizer import to_sequences
 
 KEEP_ALL = Tokenizer(stop_words=None, keep_numbers=True)
 ALPHABETS = [
@@ -47,7 +48,7 @@ def by_regular_expression(text):
 
 
 def terms_by_row(tokenizer, column, workers=None):
-    (offsets, numbers), terms = tokenizer.sequences(as_column(column), workers)
+    (offsets, numbers), terms = to_sequences(tokenizer, as_column(column), workers)
     return [
         [terms[number] for number in numbers[offsets[i] : offsets[i + 1]]] for i in range(len(offsets) - 1)
     ]

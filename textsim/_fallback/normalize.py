@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from textsim._fallback.column import Column
 
 
-class Cleaner:
+class Normalizer:
     """`clean_characters` gives a text's cleaned pieces. `describe` only lets the kernel do that faster."""
 
     def __init__(
@@ -20,7 +20,7 @@ class Cleaner:
         self._clean_characters = clean_characters
         self._splits, self._sorts = splits, sorts
 
-    def clean(self, column: Column) -> Column:
+    def normalize(self, column: Column) -> Column:
         return Column([None if text is None else self._clean_text(text) for text in column])
 
     def _clean_text(self, text: str) -> str:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from textsim.cli.compare_inputs import Inputs, Place
     from textsim.documents.corpus import Corpus
-    from textsim.matches import Found
+    from textsim.matches import MatchArrays
 
 _SAME_TEXT = 1 - 1e-6
 NO_SELF = -1
@@ -53,7 +53,7 @@ def _last_part(name: str) -> str:
     return os.path.basename(name)  # noqa: PTH119  (a Path for each id would take longer than the search)
 
 
-def without_selves(found: Found, selves: NDArray[np.int64], top: int | None) -> Found:
+def without_selves(found: MatchArrays, selves: NDArray[np.int64], top: int | None) -> MatchArrays:
     """Each document's `top` best but its unchanged self. A pair that stands both ways round is kept once."""
     found = found.take((selves[found.left] != found.right) | (found.score < _SAME_TEXT)).ordered(top)
     own = np.where(selves[found.left] == NO_SELF, -1 - found.left, selves[found.left])

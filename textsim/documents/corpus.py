@@ -20,7 +20,7 @@ from textsim.documents.ids import Id, check_id, check_ids, id_array
 from textsim.documents.measures import MEASURES, WEIGHTINGS
 from textsim.documents.scorers.phrase import GrowingGraph
 from textsim.documents.snapshot import Snapshot
-from textsim.documents.term_counts import Indexed, TermCounts, index_texts
+from textsim.documents.term_counts import TermCounts, TokenizedRows, index_texts
 from textsim.errors import UsageError
 from textsim.matches import Matches
 from textsim.readers import Document, read_file, read_url
@@ -329,7 +329,7 @@ class Corpus:
             if id in self._rows:
                 raise UsageError(f"the corpus already has a document with the id {id!r}")
 
-    def _index(self, texts: Texts, progress: bool = False) -> tuple[Indexed, list[str]]:
+    def _index(self, texts: Texts, progress: bool = False) -> tuple[TokenizedRows, list[str]]:
         label = "Reading" if progress else None
         return index_texts(texts, self._tokenizer, self._measure == "phrase", self._workers, label)
 
@@ -352,7 +352,7 @@ class Corpus:
             self._texts.held.update(zip(new, kept, strict=False))
             self._added += len(new)
 
-    def _append(self, rows: Indexed, names: list[str]) -> None:
+    def _append(self, rows: TokenizedRows, names: list[str]) -> None:
         if self._counts.row_count:
             self._counts.append(rows, names)
         else:

@@ -16,12 +16,13 @@ from textsim.text.fsm import word_machine
 from textsim.text.inputs import read_texts
 from textsim.text.ragged import Sequences
 from textsim.text.sentences import LONE, Sentences, split_sentences
+from textsim.text.tokenizer import to_sequences
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from textsim.documents.scorers.sparse import VectorSpace
-    from textsim.documents.term_counts import Indexed
+    from textsim.documents.term_counts import TokenizedRows
     from textsim.readers import Document
     from textsim.text.tokenizer import Tokenizer
 
@@ -49,7 +50,7 @@ class Explanation(NamedTuple):
 def explain_pairs(
     pairs: Iterable[tuple[int, int, float]],
     space: VectorSpace,
-    parts: list[Indexed],
+    parts: list[TokenizedRows],
     names: Sequence[str],
     documents: list[Document] | None,
     tokenizer: Tokenizer,
@@ -70,7 +71,7 @@ class Side(NamedTuple):
     sentences: NDArray[np.int32] | None
 
 
-def weigh_sides(space: VectorSpace, rows: Indexed) -> list[Side]:
+def weigh_sides(space: VectorSpace, rows: TokenizedRows) -> list[Side]:
     weighted = space.weigh(rows.counts)
     cuts = rows.counts.offsets[1:-1]
     terms, weights = np.split(rows.counts.terms, cuts), np.split(weighted.weights(False), cuts)
@@ -124,8 +125,9 @@ def locate(documents: list[Document], tokenizer: Tokenizer) -> list[Located]:
     split = split_sentences(read_texts(documents, "documents", "text"))
     text = "".join(f"{document.text} " for document in documents)
     words = word_machine().find_words(text)
-    in_words, _ = replace(tokenizer, char_ngrams=None).sequences(
-        as_column([text[start:end] for start, end in zip(*words.T.tolist(), strict=True)])
+    in_words, _ = to_sequences(
+        replace(tokenizer, char_ngrams=None),
+        as_column([text[start:end] for start, end in zip(*words.T.tolist(), strict=True)]),
     )
     sizes = np.diff(in_words.offsets)
     spans = words.repeat(sizes, axis=0)

@@ -19,7 +19,7 @@ from textsim._util.files import AnyPath, atomic_write
 from textsim._util.validation import check_choice, check_count
 from textsim.documents.ids import Id, check_ids
 from textsim.documents.measures import MEASURES, WEIGHTINGS
-from textsim.documents.term_counts import Indexed, TermCounts
+from textsim.documents.term_counts import TermCounts, TokenizedRows
 from textsim.errors import InputError, UsageError
 from textsim.readers import Document, streams
 from textsim.text.inputs import Content, KeptTexts, PackedTexts
@@ -190,7 +190,7 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     return contents, list(map(str, header["tokenizer"]["filters"]))
 
 
-def _decode_counts(row_count: int, term_count: int, *sections: NDArray[Any]) -> Indexed:
+def _decode_counts(row_count: int, term_count: int, *sections: NDArray[Any]) -> TokenizedRows:
     sizes, terms, low_bytes, carries = sections
     rows = Sequences(_offsets(sizes, row_count, len(terms)), _below(terms, term_count, np.int32))
     _require(len(rows.counted(term_count).terms) == len(terms), "a document lists a term twice")
@@ -199,14 +199,14 @@ def _decode_counts(row_count: int, term_count: int, *sections: NDArray[Any]) -> 
     counts += 1
     entries, times = np.unique(_below(carries, len(counts)), return_counts=True)
     counts[entries] += _below(times, _MOST >> 8, np.int32) << 8
-    return Indexed(Counts(*rows, counts), None)
+    return TokenizedRows(Counts(*rows, counts), None)
 
 
-def _decode_sentences(row_count: int, term_count: int, *sections: NDArray[Any]) -> Indexed:
+def _decode_sentences(row_count: int, term_count: int, *sections: NDArray[Any]) -> TokenizedRows:
     sizes, lengths, is_heading, terms = sections
     words = Sequences(_offsets(lengths, len(is_heading), len(terms)), _below(terms, term_count, np.int32))
     sentences = Sentences(_offsets(sizes, row_count, len(lengths)), words, _below(is_heading, 2, bool))
-    return Indexed(sentences.counted(term_count), sentences.marked())
+    return TokenizedRows(sentences.counted(term_count), sentences.marked())
 
 
 def _decode_texts(ids: list[Id], *sections: NDArray[Any]) -> KeptTexts:

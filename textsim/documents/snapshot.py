@@ -15,8 +15,8 @@ from textsim.documents.scorers.sparse import VectorSpace
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from textsim.documents.term_counts import Indexed, TermCounts
-    from textsim.matches import Found
+    from textsim.documents.term_counts import TermCounts, TokenizedRows
+    from textsim.matches import MatchArrays
 
 
 class Snapshot:
@@ -40,14 +40,16 @@ class Snapshot:
             PhraseSpace(self.space, self.rows, weights, graph) if measure == "phrase" else self.space
         )
 
-    def in_own_terms(self, rows: Indexed, names: list[str]) -> Indexed:
+    def in_own_terms(self, rows: TokenizedRows, names: list[str]) -> TokenizedRows:
         """Renumber rows whose term numbers stand for `names`. Terms that no document has get one number."""
         unknown, number = len(self.space.frequencies) - 1, self.counts.vocabulary.get
         return rows.renumbered(
             np.minimum(np.array([number(name, unknown) for name in names], np.int32), unknown)
         )
 
-    def search(self, queries: Indexed, threshold: float | None, k: int | None, label: str | None) -> Found:
+    def search(
+        self, queries: TokenizedRows, threshold: float | None, k: int | None, label: str | None
+    ) -> MatchArrays:
         if isinstance(self.scorer, PhraseSpace):
             return self.scorer.search(queries, threshold, k, label)
         return self.scorer.search(queries.counts, threshold, k, label)

@@ -11,7 +11,7 @@ import numpy as np
 from textsim.errors import UsageError
 from textsim.text.ragged import Counts, Sequences, in_steps, look_up
 from textsim.text.sentences import Sentences, renumber, split_sentences
-from textsim.text.tokenizer import Tokenizer, number_strings
+from textsim.text.tokenizer import Tokenizer, number_strings, to_counts, to_sequences
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -22,32 +22,32 @@ if TYPE_CHECKING:
 MOST_PHRASE_TERMS = 1 << 24  # in one text; comparing by phrases takes some 200 bytes for each
 
 
-class Indexed(NamedTuple):
+class TokenizedRows(NamedTuple):
     """All that scores are made from: documents' term counts and, for phrases, their marked sentences."""
 
     counts: Counts
     sentences: Sequences | None
 
-    def take(self, rows: NDArray[np.int64]) -> Indexed:
-        return Indexed(self.counts.take(rows), self.sentences and self.sentences.take(rows))
+    def take(self, rows: NDArray[np.int64]) -> TokenizedRows:
+        return TokenizedRows(self.counts.take(rows), self.sentences and self.sentences.take(rows))
 
-    def renumbered(self, numbers: NDArray[np.int32]) -> Indexed:
+    def renumbered(self, numbers: NDArray[np.int32]) -> TokenizedRows:
         offsets, terms, counts = self.counts
         sentences = self.sentences and Sequences(
             self.sentences.offsets, renumber(self.sentences.terms, numbers)
         )
-        return Indexed(Counts(offsets, look_up(numbers, terms), counts), sentences)
+        return TokenizedRows(Counts(offsets, look_up(numbers, terms), counts), sentences)
 
 
 def index_texts(
     texts: Texts, tokenizer: Tokenizer, phrases: bool, workers: int | None, label: str | None = None
-) -> tuple[Indexed, list[str]]:
+) -> tuple[TokenizedRows, list[str]]:
     """Tokenize texts: their rows, and the terms that the numbers in those stand for."""
     if not phrases:
-        counts, names = tokenizer.counts(texts.plain, workers, label)
-        return Indexed(counts, None), names
+        counts, names = to_counts(tokenizer, texts.plain, workers, label)
+        return TokenizedRows(counts, None), names
     split = split_sentences(texts)
-    words, names = tokenizer.sequences(split.sentences, workers, label)
+    words, names = to_sequences(tokenizer, split.sentences, workers, label)
     if len(words.terms) > MOST_PHRASE_TERMS:
         sizes = np.diff(words.offsets[split.firsts])
         if sizes.max() > MOST_PHRASE_TERMS:
@@ -56,7 +56,7 @@ def index_texts(
                 f"takes at most {MOST_PHRASE_TERMS:,}; split it, or use another measure"
             )
     sentences = Sentences(split.firsts, words, split.is_heading)
-    return Indexed(sentences.counted(len(names)), sentences.marked()), names
+    return TokenizedRows(sentences.counted(len(names)), sentences.marked()), names
 
 
 def _appended(array: NDArray[Any], used: int, more: NDArray[Any]) -> NDArray[Any]:
@@ -87,7 +87,7 @@ def _first_rows(arrays: tuple[NDArray[Any], ...], count: int) -> list[NDArray[An
 class TermCounts:
     """Rows over one vocabulary, which start as `rows`. Arrays that it has handed out stay as they were."""
 
-    def __init__(self, rows: Indexed, names: list[str]) -> None:
+    def __init__(self, rows: TokenizedRows, names: list[str]) -> None:
         self.row_count = len(rows.counts.offsets) - 1
         self._rows = rows
         self._names = names
@@ -102,7 +102,7 @@ class TermCounts:
         """Shared, so not to be appended to."""
         offsets, nothing = np.zeros(1, np.int64), np.empty(0, np.int32)
         sentences = Sequences(offsets, nothing) if phrases else None
-        return TermCounts(Indexed(Counts(offsets, nothing, nothing), sentences), [])
+        return TermCounts(TokenizedRows(Counts(offsets, nothing, nothing), sentences), [])
 
     @property
     def vocabulary(self) -> dict[str, int]:
@@ -123,14 +123,14 @@ class TermCounts:
         return self._names
 
     @property
-    def rows(self) -> Indexed:
+    def rows(self) -> TokenizedRows:
         counts, sentences = self._rows
-        return Indexed(
+        return TokenizedRows(
             Counts(*_first_rows(counts, self.row_count)),
             sentences and Sequences(*_first_rows(sentences, self.row_count)),
         )
 
-    def append(self, new: Indexed, names: list[str]) -> None:
+    def append(self, new: TokenizedRows, names: list[str]) -> None:
         """Add rows whose term numbers stand for `names`: all of them or, on any failure, none."""
         known, row_count = len(self.vocabulary), self.row_count
         try:
@@ -141,11 +141,11 @@ class TermCounts:
                 self.vocabulary.popitem()
             raise
 
-    def _append(self, new: Indexed) -> None:
+    def _append(self, new: TokenizedRows) -> None:
         counts, sentences = self._rows
         if sentences and new.sentences:
             sentences = Sequences(*_with_rows(sentences, self.row_count, new.sentences))
-        self._rows = Indexed(Counts(*_with_rows(counts, self.row_count, new.counts)), sentences)
+        self._rows = TokenizedRows(Counts(*_with_rows(counts, self.row_count, new.counts)), sentences)
         self.row_count += len(new.counts.offsets) - 1
 
     def taken(self, rows: NDArray[np.int64]) -> TermCounts:

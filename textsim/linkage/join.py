@@ -17,7 +17,7 @@ from textsim.linkage.keys import (
     combine_keys,
     match_keys,
 )
-from textsim.matches import Found
+from textsim.matches import MatchArrays
 from textsim.text.normalize import Ignore
 
 Frame = TypeVar("Frame")
@@ -91,7 +91,9 @@ def _keys(table: Any, kind: str, names: list[str]) -> Column:
     return combine_keys(list(map(column, names)), names)
 
 
-def _from_pandas(pandas: Any, left: Any, right: Any, found: Found, keeps_left: bool, names: list[Any]) -> Any:
+def _from_pandas(
+    pandas: Any, left: Any, right: Any, found: MatchArrays, keeps_left: bool, names: list[Any]
+) -> Any:
     left = left if keeps_left else left.take(found.left)
     right = right.reset_index(drop=True)
     if UNMATCHED in found.right:
@@ -107,14 +109,18 @@ def _from_pandas(pandas: Any, left: Any, right: Any, found: Found, keeps_left: b
     return joined
 
 
-def _from_polars(polars: Any, left: Any, right: Any, found: Found, keeps_left: bool, names: list[Any]) -> Any:
+def _from_polars(
+    polars: Any, left: Any, right: Any, found: MatchArrays, keeps_left: bool, names: list[Any]
+) -> Any:
     rows = polars.Series(found.right).cast(polars.get_index_type(), strict=False)  # UNMATCHED becomes null
     left, right = left if keeps_left else left[found.left], right[rows]
     right.columns = names[left.width : -1]
     return left.hstack([*right.get_columns(), polars.Series(names[-1], found.score, nan_to_null=True)])
 
 
-def _from_arrow(arrow: Any, left: Any, right: Any, found: Found, keeps_left: bool, names: list[Any]) -> Any:
+def _from_arrow(
+    arrow: Any, left: Any, right: Any, found: MatchArrays, keeps_left: bool, names: list[Any]
+) -> Any:
     def take(table: Any, rows: Any) -> Any:
         try:
             return table.take(rows)

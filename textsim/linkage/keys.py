@@ -12,16 +12,16 @@ from textsim._columns import Column, as_column
 from textsim._util.validation import check_choice, check_limits, check_threshold
 from textsim.errors import UsageError
 from textsim.linkage.ngram import match_ngrams, ngram_space
-from textsim.matches import Found
+from textsim.matches import MatchArrays
 from textsim.strings.index import StringIndex
-from textsim.strings.metrics import MEASURES as STRING_MEASURES
+from textsim.strings.metrics import METRICS
 from textsim.text.normalize import Ignore, apply_ignore, check_ignore
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-MEASURES = (*STRING_MEASURES, "ngram")
+MEASURES = (*METRICS, "ngram")
 HOWS = ("left", "inner")
 DEFAULT_THRESHOLD = 0.8
 DEFAULT_IGNORE = ("case", "spacing")
@@ -74,29 +74,29 @@ class KeyIndex:
         choices, self._rows = clean_keys(keys, rules.ignore)
         self._index = StringIndex(choices, measure=rules.measure, workers=workers)
 
-    def match(self, keys: object, progress: bool = False) -> Found:
+    def match(self, keys: object, progress: bool = False) -> MatchArrays:
         """The matches alone, whatever `how` says."""
         queries, rows = clean_keys(keys, self._rules.ignore)
         found = self._index.search(queries, self._rules.k, self._rules.threshold, progress=progress).positions
-        return Found(rows[found.left], self._rows[found.right], found.score)
+        return MatchArrays(rows[found.left], self._rows[found.right], found.score)
 
 
 def match_keys(
     left: Column, right: Column, rules: JoinRules, workers: int | None = None, progress: bool = False
-) -> Found:
+) -> MatchArrays:
     """The rows of the join, in order: two row numbers and a score. Unmatched rows have UNMATCHED and NaN."""
     if rules.measure == "ngram":
         (queries, left_rows), (choices, right_rows) = (
             clean_keys(keys, rules.ignore) for keys in (left, right)
         )
         found = match_ngrams(queries, choices, rules.threshold, rules.k, workers, progress)
-        found = Found(left_rows[found.left], right_rows[found.right], found.score)
+        found = MatchArrays(left_rows[found.left], right_rows[found.right], found.score)
     else:
         found = KeyIndex(right, rules, workers).match(left, progress)
     return with_unmatched(found, len(left)) if rules.how == "left" else found
 
 
-def with_unmatched(found: Found, left_count: int) -> Found:
+def with_unmatched(found: MatchArrays, left_count: int) -> MatchArrays:
     """`found` with a row, in its place, for each left row that it lacks."""
     left, places = np.arange(left_count), found.left
     if np.count_nonzero(places[1:] == places[:-1]):
@@ -106,7 +106,7 @@ def with_unmatched(found: Found, left_count: int) -> Found:
     right, score = np.empty(len(left), np.int64), np.empty(len(left))
     right[:], score[:] = UNMATCHED, np.nan
     right[places], score[places] = found.right, found.score
-    return Found(left, right, score)
+    return MatchArrays(left, right, score)
 
 
 def group_keys(keys: Column, rules: JoinRules, workers: int | None = None, progress: bool = False) -> Leaders:

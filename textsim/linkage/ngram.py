@@ -14,7 +14,8 @@ from textsim._util.validation import check_result_size
 from textsim.documents import Tokenizer
 from textsim.documents.measures import FORMULAS, WEIGHTINGS
 from textsim.documents.scorers.sparse import VectorSpace
-from textsim.matches import BYTES_PER_MATCH, Found
+from textsim.matches import BYTES_PER_MATCH, MatchArrays
+from textsim.text.tokenizer import to_counts
 
 if TYPE_CHECKING:
     from textsim._clustering import Positions
@@ -27,7 +28,7 @@ def ngram_tokenizer() -> Tokenizer:
 
 def ngram_space(keys: Column, workers: int | None, copies: Positions | None = None) -> VectorSpace:
     """The keys as vectors. In the frequencies, each counts as often as `copies` says."""
-    rows, terms = ngram_tokenizer().counts(keys, workers)
+    rows, terms = to_counts(ngram_tokenizer(), keys, workers)
     weights = None if copies is None else np.repeat(copies, np.diff(rows.offsets))
     frequencies = np.bincount(rows.terms, weights, minlength=len(terms) + 1).astype(np.int64)
     total = len(keys) if copies is None else int(copies.sum())
@@ -36,7 +37,7 @@ def ngram_space(keys: Column, workers: int | None, copies: Positions | None = No
 
 def match_ngrams(
     left: Column, right: Column, threshold: float | None, k: int | None, workers: int | None, progress: bool
-) -> Found:
+) -> MatchArrays:
     """Each left key's matches among the right's, in the order of `Matches`."""
     numbering: dict[str | None, int] = {}
     lefts, rights = (
@@ -54,7 +55,9 @@ def match_ngrams(
     check_result_size(total, BYTES_PER_MATCH)
     # Each left row gets the matches of its key.
     entries = np.repeat(starts[lefts] - (np.cumsum(sizes) - sizes), sizes) + np.arange(total)
-    return Found(np.repeat(np.arange(len(lefts)), sizes), choices[found.right[entries]], found.score[entries])
+    return MatchArrays(
+        np.repeat(np.arange(len(lefts)), sizes), choices[found.right[entries]], found.score[entries]
+    )
 
 
 def _first_copies(numbers: Positions, most: int) -> Positions:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from textsim.documents import Corpus
-    from textsim.matches import Found, Matches
+    from textsim.matches import MatchArrays, Matches
 
 # A page holds the best pairs that fit within all of these, and says so.
 MAX_PAIRS = 5_000
@@ -86,7 +86,7 @@ def _shown(score: float) -> float:
     return float(format_score(score))
 
 
-def _best_first(found: Found, once: bool) -> NDArray[np.int64]:
+def _best_first(found: MatchArrays, once: bool) -> NDArray[np.int64]:
     """The rows by falling score. With `once`, only the first of a pair that stands both ways round."""
     rows = np.arange(len(found.score))
     if once and (found.left > found.right).any():
@@ -94,7 +94,7 @@ def _best_first(found: Found, once: bool) -> NDArray[np.int64]:
     return rows[np.argsort(-found.score[rows], kind="stable")]
 
 
-def _describe_pairs(documents: _Documents, best: Found) -> tuple[list[dict[str, Any]], dict[int, str]]:
+def _describe_pairs(documents: _Documents, best: MatchArrays) -> tuple[list[dict[str, Any]], dict[int, str]]:
     """As many of the best pairs as fit, and their texts."""
     corpus, ids = documents.corpus, documents.ids
     pairs: list[dict[str, Any]] = []
@@ -125,7 +125,9 @@ def _first_distinct(numbers: NDArray[np.int64]) -> list[int]:
     return list(dict.fromkeys(numbers.tolist()))[:MAX_MAP_SIDE]
 
 
-def _own_map(documents: _Documents, best: Found, whole: bool) -> tuple[list[int], list[int], NDArray[Any]]:
+def _own_map(
+    documents: _Documents, best: MatchArrays, whole: bool
+) -> tuple[list[int], list[int], NDArray[Any]]:
     matched = np.stack([best.left, best.right], axis=1).ravel()
     shown = _first_distinct(np.concatenate([matched, np.arange(len(documents.ids) if whole else 0)]))
     cells = documents.corpus.matrix(ids=[documents.ids[number] for number in shown])
@@ -134,7 +136,7 @@ def _own_map(documents: _Documents, best: Found, whole: bool) -> tuple[list[int]
     return shown, shown, cells[np.ix_(order, order)]
 
 
-def _query_map(documents: _Documents, best: Found) -> tuple[list[int], list[int], NDArray[Any]]:
+def _query_map(documents: _Documents, best: MatchArrays) -> tuple[list[int], list[int], NDArray[Any]]:
     """Queries down and documents across, with a score only where the pair is among the best."""
     lefts, rights = _first_distinct(best.left + documents.first_left), _first_distinct(best.right)
     numbers = lefts + rights

@@ -19,7 +19,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from textsim.errors import UsageError
-from textsim.matches import Found
+from textsim.matches import MatchArrays
 from textsim.spark.udf import shipped
 
 Tile = tuple[int, int]
@@ -74,7 +74,9 @@ def rows_of(table: pa.Table, block: int) -> pa.Table:
     return table.filter(pc.equal(table["block"], block))
 
 
-def search_in_slices(search: Callable[[int, int], Found], count: int, most_each: int) -> Iterator[Found]:
+def search_in_slices(
+    search: Callable[[int, int], MatchArrays], count: int, most_each: int
+) -> Iterator[MatchArrays]:
     """The matches of `count` queries, a few at a time, since a tile may have more than memory holds.
 
     `search(start, stop)` numbers its queries from `start`. Slices grow while they find little.

@@ -19,7 +19,7 @@ from textsim._util.validation import check_choice, check_limits
 from textsim.documents import Corpus, Tokenizer
 from textsim.documents.measures import FORMULAS
 from textsim.errors import UsageError
-from textsim.matches import Found
+from textsim.matches import MatchArrays
 from textsim.spark.block_pairs import (
     Batches,
     Tile,
@@ -129,16 +129,16 @@ class _TileSearch:
 
     def _pairs(
         self, space: VectorSpace, queries: Positions, choices: Positions, same_block: bool
-    ) -> Iterator[Found]:
+    ) -> Iterator[MatchArrays]:
         k = self.k and self.k + same_block  # a document finds itself too
 
-        def search(start: int, stop: int) -> Found:
+        def search(start: int, stop: int) -> MatchArrays:
             return space.match(queries[start:stop], choices, self.threshold, k)
 
         for found in search_in_slices(search, len(queries), k or len(choices)):
             left, right = queries[found.left], choices[found.right]
             if k:
-                yield Found(left, right, found.score).take(left != right)
+                yield MatchArrays(left, right, found.score).take(left != right)
             else:
-                pairs = Found(np.minimum(left, right), np.maximum(left, right), found.score)
+                pairs = MatchArrays(np.minimum(left, right), np.maximum(left, right), found.score)
                 yield pairs.take(left < right) if same_block else pairs

@@ -12,7 +12,7 @@ from pyspark.sql.types import DoubleType, IntegerType
 from textsim._columns import as_column
 from textsim.spark.udf import column_function
 from textsim.strings import distances
-from textsim.strings.metrics import MEASURES
+from textsim.strings.metrics import METRICS
 
 
 def levenshtein(left: Column | str, right: Column | str) -> Column:
@@ -40,7 +40,7 @@ def _distances(left: pa.Array, right: pa.Array) -> pa.Array:
 def _percentages(left: pa.Array, right: pa.Array) -> pa.Array:
     lefts, rights = as_column(left, "left"), as_column(right, "right")
     found = distances(lefts, rights, workers=1)
-    percentages = MEASURES["levenshtein"].percentage(np.asarray(found), lefts.lengths(), rights.lengths())
+    percentages = METRICS["levenshtein"].percentage(np.asarray(found), lefts.lengths(), rights.lengths())
     return pa.array(percentages, mask=np.ma.getmaskarray(found))
 
 

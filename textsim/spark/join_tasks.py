@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 
 from textsim._columns import Column, as_column
 from textsim.linkage import JoinRules, KeyIndex, clean_keys, ngram_tokenizer
-from textsim.matches import Found
+from textsim.matches import MatchArrays
 from textsim.spark.block_pairs import Batches, Tile, rows_of, search_in_slices
 from textsim.spark.tfidf import Vectorizer
 from textsim.spark.udf import as_text
@@ -44,7 +44,7 @@ class _Choices:
     def index(self, rules: JoinRules) -> KeyIndex:
         return KeyIndex(as_column(as_text(self._texts)).take(self.rows), rules, workers=1)
 
-    def describe(self, found: Found) -> dict[str, Any]:
+    def describe(self, found: MatchArrays) -> dict[str, Any]:
         right = self._texts.take(self.rows[found.right])
         return {"right": right, "copy": self._copy[found.right], "score": found.score}
 
@@ -90,7 +90,7 @@ def _matched_keys(queries: pa.Array, rules: JoinRules, held: list[pa.Array]) -> 
     keys = pa.concat_arrays(held).unique().sort()  # in the order that breaks ties
     index, is_matched = KeyIndex(as_text(keys), rules, workers=1), np.zeros(len(keys), bool)
 
-    def search(start: int, stop: int) -> Found:
+    def search(start: int, stop: int) -> MatchArrays:
         return index.match(as_text(queries[start:stop]))
 
     for found in search_in_slices(search, len(queries), rules.k or len(keys)):
@@ -130,12 +130,12 @@ class TileJoin:
         if rules.measure == "ngram":
             space = ngram_vectorizer(rules).space(pa.concat_tables([left, choices.keys]), table, self.tiles)
 
-            def search(start: int, stop: int) -> Found:
+            def search(start: int, stop: int) -> MatchArrays:
                 return space.match(np.arange(start, stop), choices.rows + len(left), rules.threshold, rules.k)
         else:
             index = choices.index(rules)
 
-            def search(start: int, stop: int) -> Found:
+            def search(start: int, stop: int) -> MatchArrays:
                 return index.match(as_text(keys[start:stop]))
 
         for found in search_in_slices(search, len(keys), min(rules.k or len(right), len(choices.rows))):

@@ -24,6 +24,7 @@ from textsim.errors import UsageError
 from textsim.spark.block_pairs import Batches, Tile, map_groups, route, rows_of
 from textsim.spark.udf import as_text
 from textsim.text.ragged import Counts
+from textsim.text.tokenizer import to_counts
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -72,7 +73,7 @@ class Vectorizer:
         return len(tiles) > 1 and WEIGHTINGS[self.weighting].uses_idf
 
     def _count_terms(self, items: pa.Table) -> tuple[Counts, list[str]]:
-        return self.tokenizer.counts(self.read(as_text(items["text"])), workers=1)
+        return to_counts(self.tokenizer, self.read(as_text(items["text"])), workers=1)
 
     def _count_block(self, block: int, items: pa.Table) -> Batches:
         rows, terms = self._count_terms(items)

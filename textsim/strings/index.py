@@ -11,8 +11,8 @@ from textsim._clustering import Leaders, assign_leaders
 from textsim._columns import Column, as_column, is_missing
 from textsim._util.threads import map_blocks
 from textsim._util.validation import DEFAULT_SEARCH_K, check_count, check_result_size, check_threshold
-from textsim.matches import BYTES_PER_MATCH, Found, Matches, find_in_steps
-from textsim.strings.metrics import find_measure
+from textsim.matches import BYTES_PER_MATCH, MatchArrays, Matches, find_in_steps
+from textsim.strings.metrics import find_metric
 from textsim.text.normalize import Ignore, apply_ignore, check_ignore
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class StringIndex:
         ignore: Ignore = (),
         workers: int | None = None,
     ) -> None:
-        self._measure = find_measure(measure)
+        self._measure = find_metric(measure)
         self._ignore = check_ignore(ignore)
         self._workers = None if workers is None else check_count("workers", workers)
         self._choices = self._read(choices, "choices")
@@ -139,7 +139,7 @@ class StringIndex:
         that. A string that joins no group leads itself, with a score of 1."""
         threshold = check_threshold(threshold)
 
-        def match(items: Positions, choices: Positions, k: int | None) -> Found:
+        def match(items: Positions, choices: Positions, k: int | None) -> MatchArrays:
             index = kernels.string_index.Index(self._choices.take(choices))
             return self._find(index, self._choices.take(items), threshold, None, k, label=None)
 
@@ -153,7 +153,7 @@ class StringIndex:
     def _check_limits(self, threshold: float | None, max_distance: int | None, k: int | None) -> Limits:
         least = 0.0 if threshold is None else check_threshold(threshold)
         if max_distance is not None:
-            find_measure(self.measure, distance=True)
+            find_metric(self.measure, distance=True)
             max_distance = check_count("max_distance", max_distance, least=0)
         if k is None:
             return least, max_distance, None
@@ -167,12 +167,14 @@ class StringIndex:
         max_distance: int | None,
         k: int | None,
         label: str | None,
-    ) -> Found:
+    ) -> MatchArrays:
         code = self._measure.code
         arrays = index.find(queries, code, threshold, max_distance, k, _check_size, self._spread, label)
-        return tuple.__new__(Found, arrays)  # a tenth of a small search quicker than Found(*arrays)
+        return tuple.__new__(
+            MatchArrays, arrays
+        )  # a tenth of a small search quicker than MatchArrays(*arrays)
 
-    def _find_in_stretches(self, queries: Column, limits: Limits, label: str | None) -> Found:
+    def _find_in_stretches(self, queries: Column, limits: Limits, label: str | None) -> MatchArrays:
         def find(start: int, stop: int) -> tuple[Any, Any, Any, int]:
             left, right, score = self._find(self._index, queries.part(start, stop), *limits, None)
             return left + start, right, score, stop

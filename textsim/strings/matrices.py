@@ -10,7 +10,7 @@ from textsim._backend import kernels
 from textsim._columns import Column, as_source, missing_check
 from textsim._util.validation import check_result_size
 from textsim.errors import UsageError
-from textsim.strings.metrics import MEASURES
+from textsim.strings.metrics import METRICS
 from textsim.strings.options import Options, read_options
 from textsim.strings.scheduling import BLOCK_SECONDS, fill_by_symmetry, fill_matrix
 from textsim.text.normalize import Ignore
@@ -68,13 +68,13 @@ def score_matrix(left: object, right: object, options: Options, progress: bool) 
     lefts = kernels.column.from_objects(left, _CHECK_LEFT)
     rights = lefts if right is None else kernels.column.from_objects(right, _CHECK_RIGHT)
     any_missing = lefts.has_missing() or rights.has_missing()
-    cleaner, dtype, similarity = options.cleaner, options.dtype, options.similarity
+    normalizer, dtype, similarity = options.normalizer, options.dtype, options.similarity
     height, width = len(lefts), len(rights)
     if height * width > _FEW_CELLS:
         check_result_size(height * width, dtype.itemsize + (any_missing and not similarity))
-    if cleaner is not None:
-        lefts = cleaner.clean(lefts)
-        rights = lefts if right is None else cleaner.clean(rights)
+    if normalizer is not None:
+        lefts = normalizer.normalize(lefts)
+        rights = lefts if right is None else normalizer.normalize(rights)
 
     result = np.empty((height, width), dtype)
     found = _fill(result, lefts, rights, options, progress)
@@ -121,7 +121,7 @@ def _is_better_turned(lefts: Column, rights: Column, options: Options) -> bool:
     few, many = sorted((len(lefts), len(rights)))
     if few >= _FEW or many < 2 * few:
         return False
-    is_jaro = options.measure == MEASURES["jaro_winkler"].code
+    is_jaro = options.measure == METRICS["jaro_winkler"].code
     if (left_cost if is_wide else right_cost) > _LONG_PAIR_SECONDS or (is_jaro and few > 2):
         return is_wide
     return not is_wide

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 
-class Measure(NamedTuple):
+class Metric(NamedTuple):
     name: str
     code: int  # what the kernels call it
     has_distance: bool
@@ -37,17 +37,17 @@ class Measure(NamedTuple):
         return np.asarray(100 - np.divide(distances, span) * 100, dtype=np.float64)
 
 
-MEASURES = {
-    name: Measure(name, code, name != "jaro_winkler")
+METRICS = {
+    name: Metric(name, code, name != "jaro_winkler")
     for code, name in enumerate(["levenshtein", "osa", "indel", "jaro_winkler"])
 }
 
 
-def find_measure(name: object, *, distance: bool = False) -> Measure:
+def find_metric(name: object, *, distance: bool = False) -> Metric:
     """Look up a measure. With `distance`, refuse one that has only a similarity."""
-    measure = MEASURES.get(name) if type(name) is str else None
+    measure = METRICS.get(name) if type(name) is str else None
     if measure is None:
-        measure = MEASURES[check_choice("measure", name, MEASURES)]
+        measure = METRICS[check_choice("measure", name, METRICS)]
     if distance and not measure.has_distance:
         raise UsageError(f"{measure.name} has only a similarity, not a distance")
     return measure

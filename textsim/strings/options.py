@@ -9,13 +9,13 @@ import numpy as np
 
 from textsim._util.threads import worker_count
 from textsim.errors import UsageError
-from textsim.strings.metrics import find_measure
-from textsim.text.normalize import Ignore, check_ignore, cleaner_for
+from textsim.strings.metrics import find_metric
+from textsim.text.normalize import Ignore, check_ignore, normalizer_for
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-    from textsim._fallback.normalize import Cleaner
+    from textsim._fallback.normalize import Normalizer
 
 
 class Options:
@@ -23,10 +23,10 @@ class Options:
         self, similarity: bool, dtype: DTypeLike, measure: str, ignore: Ignore, workers: int | None
     ) -> None:
         self.similarity = similarity
-        self.measure = find_measure(measure, distance=not similarity).code
+        self.measure = find_metric(measure, distance=not similarity).code
         self.dtype: np.dtype[Any] = np.dtype(dtype)
         self.largest = _largest_distance(self.dtype, similarity)
-        self.cleaner: Cleaner | None = cleaner_for(check_ignore(ignore))
+        self.normalizer: Normalizer | None = normalizer_for(check_ignore(ignore))
         self.workers = None if workers is None else worker_count(workers)
 
 

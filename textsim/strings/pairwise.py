@@ -65,17 +65,19 @@ def _score_rows(left: object, right: object, options: Options, progress: bool) -
     if one_left != one_right and _suits_a_matrix(left if one_left else right, total):
         return score_matrix(lefts, rights, options, progress).ravel()
     result = np.empty(total, options.dtype)
-    cleaner, seconds = options.cleaner, BLOCK_SECONDS
+    normalizer, seconds = options.normalizer, BLOCK_SECONDS
     if total <= _FEW_ROWS:
         lefts = a = kernels.column.from_objects(lefts, _CHECK_LEFT)
         rights = b = kernels.column.from_objects(rights, _CHECK_RIGHT)
         seconds = kernels.pairwise.pair_cost(a, b) * total
     if seconds >= BLOCK_SECONDS:
         missing = fill_column(result, lefts, rights, options, progress)
-    elif cleaner is None:
+    elif normalizer is None:
         missing = kernels.pairwise.score_pairs(options.measure, a, b, result)
     else:
-        missing = kernels.pairwise.score_pairs(options.measure, cleaner.clean(a), cleaner.clean(b), result)
+        missing = kernels.pairwise.score_pairs(
+            options.measure, normalizer.normalize(a), normalizer.normalize(b), result
+        )
     if missing and not options.similarity:
         return np.ma.MaskedArray(result, result == options.largest, fill_value=options.largest)
     return result

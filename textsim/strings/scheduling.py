@@ -27,12 +27,12 @@ _TILE_COLUMNS = 1024
 
 def fill_column(result: NDArray[Any], lefts: Source, rights: Source, options: Options, progress: bool) -> int:
     """Returns the number of rows with a missing value. A side of one row stands for all."""
-    total, cleaner = len(result), options.cleaner
+    total, normalizer = len(result), options.normalizer
 
     def reader(source: Source, name: str) -> Callable[[int, int], Column]:
         def read(start: int, stop: int) -> Column:
             column = read_part(source, name, start, stop)
-            return column if cleaner is None else cleaner.clean(column)
+            return column if normalizer is None else normalizer.normalize(column)
 
         if len(source) == total:
             return read

@@ -18,7 +18,7 @@ from textsim._util.validation import check_choice
 
 if TYPE_CHECKING:
     from textsim._columns import Column
-    from textsim._fallback.normalize import Cleaner
+    from textsim._fallback.normalize import Normalizer
 
 IGNORABLE = ("case", "accents", "punctuation", "order", "spacing")
 
@@ -52,17 +52,19 @@ def _in_order(names: str | tuple[str, ...]) -> tuple[str, ...]:
 
 def apply_ignore(column: Column, ignore: Ignore) -> Column:
     """The column in NFC form and cleaned by the rules; with no rule, the column as it is."""
-    cleaner = cleaner_for(check_ignore(ignore))
-    return column if cleaner is None else cleaner.clean(column)
+    normalizer = normalizer_for(check_ignore(ignore))
+    return column if normalizer is None else normalizer.normalize(column)
 
 
 @cache
-def cleaner_for(names: tuple[str, ...]) -> Cleaner | None:
+def normalizer_for(names: tuple[str, ...]) -> Normalizer | None:
     """What cleans columns by the rules that `check_ignore` gave; None if there are none."""
     if not names:
         return None
     rules = _Rules(names)
-    return kernels.normalize.Cleaner(rules.clean_pieces, rules.describe, "spacing" in names, "order" in names)
+    return kernels.normalize.Normalizer(
+        rules.clean_pieces, rules.describe, "spacing" in names, "order" in names
+    )
 
 
 class _Rules:
@@ -76,7 +78,7 @@ class _Rules:
             stop = start + _PIECE
             while stop < len(text) and _may_attach(text[stop]):
                 stop += 1
-            yield self.clean(text[start:stop])
+            yield self.normalize(text[start:stop])
             start = stop
 
     def describe(self, character: str) -> tuple[str | None, int, int]:
@@ -89,13 +91,13 @@ class _Rules:
         first_halves, second_halves = _halves(ord(character) >> 8)
         starts |= _HALVES if len(parts) > 1 or parts[0] in first_halves else 0
         ends |= _HALVES if parts[0] in second_halves else 0
-        cleaned = self.clean(character)
+        cleaned = self.normalize(character)
         if "accents" in self.names:
             starts |= _ACCENTED_LETTER if _bare_letter(cleaned[-1]) else 0
             ends |= _ACCENTED_LETTER if _is_mark(character) else 0
         return cleaned, starts, ends
 
-    def clean(self, text: str) -> str:
+    def normalize(self, text: str) -> str:
         text = unicodedata.normalize("NFC", text)
         if "case" in self.names:
             # Unicode folds the Turkish İ to an i with a second dot.

@@ -148,7 +148,7 @@ class Tokenizer:
         content = read_content(text, "text", format)
         plain = content if isinstance(content, str) else content.text
         if len(plain) > _LONG_TEXT:
-            (_, numbers), names = self.sequences(as_column([plain]))
+            (_, numbers), names = to_sequences(self, as_column([plain]))
             return list(map(names.__getitem__, numbers.tolist()))
         terms = self._machine.words(_normalise(plain, self.lowercase))
         terms = list(filterfalse(self._is_stop_word, terms))
@@ -169,20 +169,6 @@ class Tokenizer:
     def _is_stop_word(self) -> Callable[[str], bool]:
         stop_words = self.stop_words
         return stop_words.__contains__ if self.lowercase else lambda word: word.casefold() in stop_words
-
-    def sequences(
-        self, texts: Column, workers: int | None = None, label: str | None = None
-    ) -> tuple[Sequences, list[str]]:
-        """Plain texts as rows of term numbers, and the terms that the numbers stand for."""
-        blocks, terms = self._read(texts, workers, label, lambda sequences, _: sequences)
-        return Sequences(*stack_rows(blocks)), terms
-
-    def counts(
-        self, texts: Column, workers: int | None = None, label: str | None = None
-    ) -> tuple[Counts, list[str]]:
-        """The same as `sequences`, with each row's terms counted."""
-        blocks, terms = self._read(texts, workers, label, Sequences.counted)
-        return Counts(*stack_rows(blocks)), terms
 
     def _read(
         self, texts: Column, workers: int | None, label: str | None, finish: Callable[[Sequences, int], Any]
@@ -253,6 +239,22 @@ class Tokenizer:
             if term is not None and not isinstance(term, str):
                 raise TypeError(f"a filter must return a term or None, but {term_filter!r} returned {term!r}")
         return term
+
+
+def to_sequences(
+    tokenizer: Tokenizer, texts: Column, workers: int | None = None, label: str | None = None
+) -> tuple[Sequences, list[str]]:
+    """Plain texts as rows of term numbers, and the terms that the numbers stand for."""
+    blocks, terms = tokenizer._read(texts, workers, label, lambda sequences, _: sequences)
+    return Sequences(*stack_rows(blocks)), terms
+
+
+def to_counts(
+    tokenizer: Tokenizer, texts: Column, workers: int | None = None, label: str | None = None
+) -> tuple[Counts, list[str]]:
+    """The same as `to_sequences`, with each row's terms counted."""
+    blocks, terms = tokenizer._read(texts, workers, label, Sequences.counted)
+    return Counts(*stack_rows(blocks)), terms
 
 
 def _number_terms(

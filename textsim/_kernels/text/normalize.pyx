@@ -151,7 +151,7 @@ cdef inline int _translate_ascii(
 
 
 @cython.final
-cdef class Cleaner:
+cdef class Normalizer:
     cdef uint64_t* table  # only the pages of the scripts in use are ever touched
     cdef uint8_t ascii[128]
     cdef object clean_characters, describe
@@ -168,7 +168,7 @@ cdef class Cleaner:
     def __dealloc__(self):
         free(self.table)
 
-    def clean(self, Column column not None):
+    def normalize(self, Column column not None):
         cdef _Cleaned cleaned = _Cleaned.__new__(_Cleaned), others
         cdef Py_ssize_t[HARD_ROWS_AT_ONCE] hard
         cdef Py_ssize_t i, count

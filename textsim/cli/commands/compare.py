@@ -28,7 +28,7 @@ from textsim.cli.output import Output, check_own_target, counted, note, show_pro
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id, id_array
 from textsim.errors import UsageError
-from textsim.matches import Found, Matches, PairSimilarity
+from textsim.matches import MatchArrays, Matches, PairSimilarity
 
 DEFAULT_TOP = 3
 _NAMES_SHOWN = 5
@@ -202,17 +202,17 @@ def _find(args: argparse.Namespace, corpus: Corpus, new: Inputs, selves: NDArray
     return Matches(found, (len(left_ids), len(right_ids)), left_ids, right_ids)
 
 
-def _empty_queries(new: Inputs, found: Found, corpus: Corpus) -> list[Id]:
+def _empty_queries(new: Inputs, found: MatchArrays, corpus: Corpus) -> list[Id]:
     unmatched = np.setdiff1d(np.arange(len(new.ids)), found.left[found.score > 0]).tolist()
     texts, ids = ([column[row] for row in unmatched] for column in (new.contents, new.ids))
     return Corpus(texts, ids, corpus.tokenizer).empty
 
 
-def _each_once(found: Found, count: int) -> Found:
+def _each_once(found: MatchArrays, count: int) -> MatchArrays:
     """Two documents that are among each other's best are one pair, with the earlier on the left."""
     earlier, later = np.minimum(found.left, found.right), np.maximum(found.left, found.right)
     _, firsts = np.unique(earlier * count + later, return_index=True)
-    return Found(earlier, later, found.score).take(firsts).ordered()
+    return MatchArrays(earlier, later, found.score).take(firsts).ordered()
 
 
 def _some(names: list[Any]) -> str:

@@ -17,21 +17,21 @@ from textsim.cli import options
 from textsim.cli.commands.score import score_columns
 from textsim.cli.output import Output
 from textsim.strings import Edit, edits
-from textsim.strings.metrics import MEASURES
+from textsim.strings.metrics import METRICS
 from textsim.text.normalize import apply_ignore
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("a", metavar="A", help="the first string")
     parser.add_argument("b", metavar="B", help="the second string")
-    options.add_string_options(parser, MEASURES, ignore=())
+    options.add_string_options(parser, METRICS, ignore=())
     options.add_output_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     output = Output(args)
     left, right = (apply_ignore(as_column([text]), args.ignore) for text in (args.a, args.b))
-    scores = score_columns(left, right, MEASURES[args.measure], workers=1)
+    scores = score_columns(left, right, METRICS[args.measure], workers=1)
     columns = {name: values.tolist() for name, values in scores.items()}
     if args.measure == "levenshtein":
         a, b = left[0] or "", right[0] or ""

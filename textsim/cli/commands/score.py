@@ -21,7 +21,7 @@ from textsim.errors import UsageError
 from textsim.linkage import added_names
 from textsim.readers.tables import Table, fold
 from textsim.strings import distances, similarities
-from textsim.strings.metrics import MEASURES, Measure
+from textsim.strings.metrics import METRICS, Metric
 from textsim.text.normalize import apply_ignore
 
 
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--columns", nargs=2, metavar=("A", "B"), help="the columns to compare, if there are more than two"
     )
     table_options.add_no_header_option(parser)
-    options.add_string_options(parser, MEASURES, ignore=())
+    options.add_string_options(parser, METRICS, ignore=())
     options.add_workers_option(parser)
     table_options.add_table_options(parser)
     options.add_output_options(parser)
@@ -44,14 +44,14 @@ def run(args: argparse.Namespace) -> int:
         apply_ignore(table.compared(position), args.ignore)
         for position in _compared_positions(table, args.columns)
     )
-    scores = score_columns(left, right, MEASURES[args.measure], args.workers)
+    scores = score_columns(left, right, METRICS[args.measure], args.workers)
     output.write(table.names + added_names(table.names, scores, fold), [*table.columns, *scores.values()])
     if blank := np.count_nonzero(left.missing() | right.missing()):
         note(f"No score for {counted(int(blank), 'row')} with a blank cell.")
     return 0
 
 
-def score_columns(left: Column, right: Column, measure: Measure, workers: int | None) -> dict[str, Any]:
+def score_columns(left: Column, right: Column, measure: Metric, workers: int | None) -> dict[str, Any]:
     """The distances, if the measure has any, and the percentages, by column name."""
     how: dict[str, Any] = {"measure": measure.name, "workers": workers, "progress": show_progress()}
     if not measure.has_distance:

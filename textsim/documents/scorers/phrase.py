@@ -14,14 +14,14 @@ from textsim._clustering import Leaders, assign_leaders
 from textsim._util.threads import map_blocks
 from textsim._util.validation import check_result_size
 from textsim.documents.measures import PHRASE_MIX, Weighting, lowest_score
-from textsim.matches import BYTES_PER_MATCH, Found, find_in_steps
+from textsim.matches import BYTES_PER_MATCH, MatchArrays, find_in_steps
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from textsim._fallback.phrase import Index, Phrased, PhraseGraph
     from textsim.documents.scorers.sparse import VectorSpace
-    from textsim.documents.term_counts import Indexed
+    from textsim.documents.term_counts import TokenizedRows
 
     Positions = NDArray[np.int64]
 
@@ -64,7 +64,9 @@ class GrowingGraph:
 class PhraseSpace:
     """An unchanging set of documents, safe to search from many threads. `words` has their cosines."""
 
-    def __init__(self, words: VectorSpace, rows: Indexed, weighting: Weighting, graph: GrowingGraph) -> None:
+    def __init__(
+        self, words: VectorSpace, rows: TokenizedRows, weighting: Weighting, graph: GrowingGraph
+    ) -> None:
         self._words, self._rows, self._weighting, self._graph = words, rows, weighting, graph
         self._by_term = weighting.by_term(words.frequencies, len(words))
         self._indexes: dict[bool, tuple[PhraseGraph | None, Index]] = {}
@@ -75,7 +77,7 @@ class PhraseSpace:
     def scores(self, left: Positions, right: Positions) -> NDArray[np.float64]:
         return PHRASE_MIX.score(self._documents.coverages(left, right), self._words.scores(left, right))
 
-    def pairs(self, threshold: float | None, k: int | None, label: str | None = None) -> Found:
+    def pairs(self, threshold: float | None, k: int | None, label: str | None = None) -> MatchArrays:
         least = lowest_score(threshold, k)
         if k and (kept := self._without_spare_copies(k + 1, len(self), among_themselves=True)) is not None:
             found = self._find_among(self._documents, kept, least, k + 1, label)
@@ -83,15 +85,15 @@ class PhraseSpace:
         return self._find(self._documents, None, least, k, "others" if k else "later", label)
 
     def search(
-        self, queries: Indexed, threshold: float | None, k: int | None, label: str | None = None
-    ) -> Found:
+        self, queries: TokenizedRows, threshold: float | None, k: int | None, label: str | None = None
+    ) -> MatchArrays:
         phrased, least = self._phrased(queries), lowest_score(threshold, k)
         if k and (kept := self._without_spare_copies(k, phrased.count, among_themselves=False)) is not None:
             return self._find_among(phrased, kept, least, k, label)
         return self._find(phrased, None, least, k, "all", label)
 
     def leaders(self, threshold: float, label: str | None = None) -> Leaders:
-        def match(items: Positions, choices: Positions, k: int | None) -> Found:
+        def match(items: Positions, choices: Positions, k: int | None) -> MatchArrays:
             return self._find(
                 self._part(items), self._part(choices), lowest_score(threshold, None), k, "all", None
             )
@@ -119,7 +121,7 @@ class PhraseSpace:
     def _part(self, positions: Positions) -> Phrased:
         return self._phrased(self._rows.take(positions), self._words.documents.squares[positions])
 
-    def _phrased(self, rows: Indexed, squares: NDArray[np.float64] | None = None) -> Phrased:
+    def _phrased(self, rows: TokenizedRows, squares: NDArray[np.float64] | None = None) -> Phrased:
         assert rows.sentences is not None
         by_count = self._weighting.by_count(int(rows.counts.counts.max(initial=0)))
         squares = self._words.weigh(rows.counts).squares if squares is None else squares
@@ -153,7 +155,7 @@ class PhraseSpace:
 
     def _find_among(
         self, queries: Phrased, rows: Positions, least: float, k: int, label: str | None
-    ) -> Found:
+    ) -> MatchArrays:
         found = self._find(queries, self._part(rows), least, k, "all", label)
         return found._replace(right=rows[found.right])
 
@@ -181,7 +183,7 @@ class PhraseSpace:
         k: int | None,
         among: str,
         label: str | None,
-    ) -> Found:
+    ) -> MatchArrays:
         """Search `part` of the documents, or all for None."""
         count = len(self) if part is None else part.count
         if not least and not k:

@@ -14,7 +14,7 @@ from textsim._util.threads import map_blocks
 from textsim._util.validation import check_result_size
 from textsim.documents.measures import Formula, Weighting, lowest_score
 from textsim.documents.scorers.blocked_matmul import multiply, plan_product
-from textsim.matches import BYTES_PER_MATCH, Found, find_in_steps
+from textsim.matches import BYTES_PER_MATCH, MatchArrays, find_in_steps
 from textsim.text.ragged import Counts
 
 if TYPE_CHECKING:
@@ -72,14 +72,14 @@ class VectorSpace:
     def scores(self, left: Positions, right: Positions) -> NDArray[np.float64]:
         return self.documents.scores(self.documents, left, right, self.formula)
 
-    def pairs(self, threshold: float | None, k: int | None, label: str | None = None) -> Found:
+    def pairs(self, threshold: float | None, k: int | None, label: str | None = None) -> MatchArrays:
         return self._find(
             self.documents, self.documents, lowest_score(threshold, k), k, "others" if k else "later", label
         )
 
     def search(
         self, queries: Counts, threshold: float | None, k: int | None, label: str | None = None
-    ) -> Found:
+    ) -> MatchArrays:
         return self._find(self.weigh(queries), self.documents, lowest_score(threshold, k), k, "all", label)
 
     def match(
@@ -89,12 +89,12 @@ class VectorSpace:
         threshold: float | None,
         k: int | None,
         label: str | None = None,
-    ) -> Found:
+    ) -> MatchArrays:
         """Search some documents among others. The result indexes into `items` and `choices`."""
         return self._find(self._part(items), self._part(choices), lowest_score(threshold, k), k, "all", label)
 
     def leaders(self, threshold: float, label: str | None = None) -> Leaders:
-        def match(items: Positions, choices: Positions, k: int | None) -> Found:
+        def match(items: Positions, choices: Positions, k: int | None) -> MatchArrays:
             return self._find(
                 self._part(items), self._part(choices), lowest_score(threshold, None), k, "all", None
             )
@@ -157,7 +157,7 @@ class VectorSpace:
         k: int | None,
         among: str,
         label: str | None,
-    ) -> Found:
+    ) -> MatchArrays:
         query_count, count = len(queries.squares), len(documents.squares)
         if not least and not k:
             check_result_size(query_count * count // (2 if among == "later" else 1), BYTES_PER_MATCH)

@@ -1,22 +1,51 @@
-"""The errors that textsim adds to Python's own."""
+"""The errors that textsim adds to Python's own, and the remedies that they suggest."""
 
 import os
+from typing import NamedTuple
+
+
+class Remedy(NamedTuple):
+    """Advice to set a parameter. It stays data, so that the command line can name its flag in its place."""
+
+    advice: str  # with {} for the parameter: "name the columns with {}"
+    parameter: str
+    value: str | bool | None = None  # None leaves the value to the user
+
+    def __str__(self) -> str:
+        return self.advice.format(f"{self.parameter}={'' if self.value is None else repr(self.value)}")
+
+
+class Note(NamedTuple):
+    """Something that the user should know, though the call succeeded."""
+
+    problem: str
+    remedy: Remedy | None = None
+
+    def __str__(self) -> str:
+        return f"{self.problem}; {self.remedy}" if self.remedy else self.problem
 
 
 class UsageError(ValueError):
     """A call or command that asks for something wrong. Any other ValueError is a bug."""
 
+    def __init__(self, problem: str, remedy: Remedy | None = None) -> None:
+        self.problem = problem
+        self.remedy = remedy
+        super().__init__(str(Note(problem, remedy)))
+
 
 class InputError(OSError):
     """A file or URL that cannot be read, with the cause in plain words."""
 
-    def __init__(self, source: str | os.PathLike[str], cause: str) -> None:
+    def __init__(self, source: str | os.PathLike[str], cause: str, remedy: Remedy | None = None) -> None:
         self.source = os.fspath(source)
         self.cause = cause
-        super().__init__(f"{self.source}: {cause}")
+        self.problem = f"{self.source}: {cause}"
+        self.remedy = remedy
+        super().__init__(str(Note(self.problem, remedy)))
 
-    def __reduce__(self) -> tuple[type["InputError"], tuple[str, str]]:
-        return type(self), (self.source, self.cause)
+    def __reduce__(self) -> tuple[type["InputError"], tuple[str, str, Remedy | None]]:
+        return type(self), (self.source, self.cause, self.remedy)
 
 
 class MissingFileError(InputError, FileNotFoundError):

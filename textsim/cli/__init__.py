@@ -14,8 +14,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import textsim
-from textsim.cli.output import note
-from textsim.errors import InputError
+from textsim.cli.output import note, with_flag
+from textsim.errors import InputError, UsageError
 
 COMMANDS = {
     "compare": "find similar documents among files, folders and URLs",
@@ -50,7 +50,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python flushes standard output again at exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
-    except (InputError, ImportError) as error:
+    except UsageError as error:
+        return _fail(with_flag(error), WRONG_CALL)
+    except InputError as error:
+        return _fail(with_flag(error), INPUT_FAILED)
+    except ImportError as error:
         return _fail(str(error), INPUT_FAILED)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""

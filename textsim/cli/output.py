@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from textsim._util.files import AnyPath, atomic_write, names_descriptor, refuse_overwrite
-from textsim.errors import UsageError
+from textsim.errors import InputError, Note, Remedy, UsageError
 from textsim.readers.registry import signature
 from textsim.writers.tables import FORMATS, Style, Values, has_header
 from textsim.writers.terminal import visible
@@ -21,9 +21,28 @@ _FORMAT_OF_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".t
 _UNWRITTEN_SUFFIXES = {".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip", ".pdf", ".html", ".docx"}
 
 
-def note(text: str) -> None:
+def note(message: str | Note) -> None:
     """Tell the user one line on standard error."""
-    print(visible(text), file=sys.stderr)
+    print(visible(message if isinstance(message, str) else f"{with_flag(message)}."), file=sys.stderr)
+
+
+def note_error(error: UsageError | InputError) -> None:
+    note(f"textsim: {with_flag(error)}")
+
+
+def with_flag(message: Note | UsageError | InputError) -> str:
+    """A message of the library, whose remedy names the flag in place of the parameter."""
+    if message.remedy is None:
+        return message.problem
+    return f"{message.problem}; {message.remedy.advice.format(_flag(message.remedy))}"
+
+
+def _flag(remedy: Remedy) -> str:
+    """``header=False`` is ``--no-header``, and ``separator=","`` is ``--separator ,``."""
+    flag = f"--{'no-' if remedy.value is False else ''}{remedy.parameter.replace('_', '-')}"
+    if isinstance(remedy.value, str):
+        return f"{flag} " + remedy.value.replace("\t", "tab")
+    return flag
 
 
 def show_progress() -> bool:

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from textsim.cli import INPUT_FAILED, corpus_options, options, table_options
 from textsim.cli.compare_inputs import Inputs, find_sides
 from textsim.cli.compare_selves import NO_SELF, saved_selves, without_selves
-from textsim.cli.output import Output, check_own_target, counted, note, show_progress
+from textsim.cli.output import Output, check_own_target, counted, note, note_error, show_progress
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id, id_array
 from textsim.errors import UsageError
@@ -101,7 +101,7 @@ def run(args: argparse.Namespace) -> int:
         if skipped := new.skipped + old.skipped:
             note(f"Skipped {counted(len(skipped), 'file')} of kinds that are not read: {_some(skipped)}")
         for failure in new.failures + old.failures:
-            note(f"textsim: {failure}")
+            note_error(failure)
     return INPUT_FAILED if new.failures or old.failures else 0
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -54,6 +54,22 @@ class ColumnsNotFound(UsageError):
 def fold(name: str) -> str:
     """The form in which column and sheet names are compared."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def added_names(
+    theirs: Iterable[Any], ours: Iterable[str], fold: Callable[[Any], Hashable] = lambda name: name
+) -> list[str]:
+    """Names for the columns that we add to a table: where one is taken, ours ends in _2."""
+    taken = set(map(fold, theirs))
+    names = []
+    for wish in ours:
+        name, copy = wish, 1
+        while fold(name) in taken:
+            copy += 1
+            name = f"{wish}_{copy}"
+        taken.add(fold(name))
+        names.append(name)
+    return names
 
 
 def check_size(source: str, rows: int, columns: int) -> None:

@@ -3,7 +3,7 @@
 `keys` and `names` know no table type, so that the command line and Spark join by the same rules as `frames`.
 """
 
-from textsim.linkage.column_names import Names, added_names, joined_names, key_names
+from textsim.linkage.column_names import Names, joined_names, key_names
 from textsim.linkage.join import fuzzy_join
 from textsim.linkage.keys import (
     DEFAULT_IGNORE,
@@ -30,7 +30,6 @@ __all__ = [
     "JoinRules",
     "KeyIndex",
     "Names",
-    "added_names",
     "clean_keys",
     "combine_keys",
     "fuzzy_join",

@@ -1,8 +1,9 @@
 """The columns that a join reads, and the names of those that it writes."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+from textsim._table import added_names
 from textsim.errors import UsageError
 
 Names = str | Sequence[str]
@@ -32,22 +33,6 @@ def _existing(wanted: Any, names: Sequence[Any], side: str) -> list[str]:
         if names.count(key) > 1:
             raise UsageError(f"the {side} table has several columns named {key!r}")
     return keys
-
-
-def added_names(
-    theirs: Iterable[Any], ours: Iterable[str], fold: Callable[[Any], Hashable] = lambda name: name
-) -> list[str]:
-    """Names for the columns that we add to a table: where one is taken, ours ends in _2."""
-    taken = set(map(fold, theirs))
-    names = []
-    for wish in ours:
-        name, copy = wish, 1
-        while fold(name) in taken:
-            copy += 1
-            name = f"{wish}_{copy}"
-        taken.add(fold(name))
-        names.append(name)
-    return names
 
 
 def joined_names(

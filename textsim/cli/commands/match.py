@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from textsim import linkage
 from textsim._columns import Column
-from textsim._table import Cells, ColumnsNotFound
+from textsim._table import Cells, ColumnsNotFound, added_names
 from textsim.cli import options, table_options
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.errors import UsageError
@@ -117,7 +117,7 @@ def _load_right(args: argparse.Namespace, columns: Sequence[str]) -> Table:
 
 def _group(args: argparse.Namespace, rules: linkage.JoinRules, output: Output) -> None:
     table = table_options.load_table(args, args.left, args.on, header=not args.no_header)
-    output.expect(names := table.names + linkage.added_names(table.names, ["group", "score"], fold))
+    output.expect(names := table.names + added_names(table.names, ["group", "score"], fold))
     leader, score = linkage.group_keys(_keys(table, args.on), rules, args.workers, show_progress())
     # A row that stands alone has a number too, so that keeping one row a group loses nobody.
     group = np.cumsum(leader == np.arange(len(table)))[leader]

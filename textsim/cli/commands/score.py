@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from textsim._columns import Column
+from textsim._table import added_names
 from textsim.cli import options, table_options
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.errors import UsageError
-from textsim.linkage import added_names
 from textsim.readers.tables import Table, fold
 from textsim.strings import distances, similarities
 from textsim.strings.metrics import METRICS, Metric

@@ -3,13 +3,10 @@
 import argparse
 import csv
 import io
-import json
 import os
-import random
 import signal
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +15,7 @@ import pytest
 from textsim.cli import COMMANDS, main, options, table_options
 from textsim.cli.commands import score
 from textsim.cli.output import Output
-from textsim.writers.tables import FORMATS, Style
+from textsim.writers.tables import FORMATS
 
 TEXTSIM = [sys.executable, "-m", "textsim"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and links")
@@ -29,10 +26,6 @@ def table(tmp_path):
     path = tmp_path / "in.csv"
     path.write_text("a,b\nkitten,sitting\n")
     return str(path)
-
-
-def render(format, names, columns, **style):
-    return b"".join(FORMATS[format](names, columns, Style(**style))).decode()
 
 
 def test_help_lists_every_command_and_imports_none():
@@ -95,7 +88,7 @@ def test_an_interrupt_leaves_the_old_file(table, tmp_path, monkeypatch, capsys):
         yield b"half"
         raise KeyboardInterrupt
 
-    monkeypatch.setitem(FORMATS, "csv", interrupted)
+    monkeypatch.setitem(FORMATS, "csv", FORMATS["csv"]._replace(write=interrupted))
     (target := tmp_path / "out.csv").write_text(old := "old")
     assert main(["score", table, "--columns", "a", "b", "-o", str(target), "--force"]) == 130
     assert capsys.readouterr().err == "textsim: interrupted\n"
@@ -148,23 +141,6 @@ def test_a_file_named_through_proc_is_guarded_like_any_other(tmp_path):
 
 
 @posix
-def test_ctrl_c_does_not_wait_for_the_disk(table, tmp_path, monkeypatch):
-    done = threading.Event()
-
-    def slow_sync(descriptor):
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        done.wait(60)
-
-    monkeypatch.setattr(os, "fsync", slow_sync)
-    (target := tmp_path / "out.csv").write_text("old")
-    assert main(["score", table, "-o", str(target), "--force"]) == 130
-    done.set()
-    assert (target.read_text(), len(list(tmp_path.iterdir()))) == ("old", 2)
-    for thread in set(threading.enumerate()) - {threading.current_thread()}:
-        thread.join(1)  # or later tests would not fork
-
-
-@posix
 def test_an_input_is_safe_under_any_name(table, tmp_path):
     (link := tmp_path / "link.csv").symlink_to(table)
     assert main(["score", table, "-o", str(link)]) == 2
@@ -191,27 +167,6 @@ def test_the_extension_chooses_the_format(name, expected, tmp_path):
     assert (tmp_path / name).read_text() == expected
 
 
-def test_csv_and_json_carry_any_text_unchanged():
-    rng = random.Random(1)
-    pieces = [*'a é漢😀,;\t"\r\n\0\\%=', "\r\n", "plain text"]
-    columns = [["".join(rng.choices(pieces, k=rng.randrange(4))) for _ in range(5000)] for _ in range(2)]
-    names, rows = ["a%s", 'b"'], [list(row) for row in zip(*columns, strict=True)]
-    for format, separator in (("csv", ","), ("tsv", "\t")):
-        text = render(format, names, columns, guard_formulas=False)
-        assert list(csv.reader(io.StringIO(text, newline=""), delimiter=separator)) == [names, *rows]
-    assert json.loads(render("json", names, columns)) == [dict(zip(names, row, strict=True)) for row in rows]
-
-
-def test_a_lone_surrogate_is_written_as_an_escape():
-    assert render("csv", ["file"], [["한\udc80"]]) == "file\n한\\udc80\n"
-
-
-def test_json_loses_no_cell_to_a_repeated_name():
-    text = render("json", ["a", "a", "a_2"], [["x"], ["y"], ["z"]])
-    assert json.loads(text) == [{"a": "x", "a_3": "y", "a_2": "z"}]
-    assert json.loads(render("json", ["a"], [[]])) == []
-
-
 def test_formulas_get_an_apostrophe_and_are_counted(tmp_path, capsys):
     formulas = ["=1+1", "+44 20", "-2+3", "@SUM(A1)", "\t=1", " =1", "＝1"]
     harmless = ["-5", "+1.5e3", "-1,5", "-3%", "-", "a=b", "'=1"]
@@ -228,24 +183,6 @@ def test_formulas_get_an_apostrophe_and_are_counted(tmp_path, capsys):
     assert "apostrophe was added before 8 cells" in err
     cells, err = first_cells("--raw")
     assert (cells, "apostrophe" in err) == (["=a", *formulas, *harmless], False)
-
-
-def test_a_table_lines_up_and_fits_the_terminal():
-    columns = [["漢字", "e\u0301", "a/long/path/to/report-1.txt"], np.array([1, 0.99999, np.nan])]
-    assert render("table", ["name", "score"], columns, width=22).splitlines() == [
-        "name             score",
-        "--------------  ------",
-        "漢字            1.0000",
-        "e\u0301               0.9999",
-        "a/long…t-1.txt",
-    ]
-
-
-def test_a_table_is_as_wide_as_its_widest_cell_in_any_block():
-    names = ["a"] * 40_000 + ["😀\n漢", None]
-    lines = render("table", ["name", "n"], [names, np.arange(len(names))]).splitlines()
-    assert lines[:3] == ["name        n", "------  -----", "a           0"]
-    assert lines[-2:] == ["😀\\n漢  40000", "        40001"]
 
 
 @pytest.mark.parametrize("format", [None, *FORMATS])

@@ -107,6 +107,6 @@ def test_json_records_come_out_as_they_went_in(fuzz_rounds):
         how = {"ensure_ascii": rng.random() < 0.5, "indent": rng.choice([None, 1])}
         one_by_one = rng.choice(["\n", "\r\n", " ", ""]).join(json.dumps(each, **how) for each in records)
         table = parse(rng.choice([one_by_one, json.dumps(records, **how)]), "a")
-        assert json.loads(b"".join(FORMATS["json"](table.names, table.columns, Style()))) == records
-        aligned = b"".join(FORMATS["table"](table.names, table.columns, Style(width=40))).decode()
+        assert json.loads(b"".join(FORMATS["json"].write(table.names, table.columns, Style()))) == records
+        aligned = b"".join(FORMATS["table"].write(table.names, table.columns, Style(width=40))).decode()
         assert len(aligned.splitlines()) == len(records) + 2

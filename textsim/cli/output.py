@@ -12,11 +12,10 @@ from pathlib import Path
 from textsim._util.files import AnyPath, atomic_write, names_descriptor, refuse_overwrite
 from textsim.errors import InputError, Note, Remedy, UsageError
 from textsim.readers.registry import signature
-from textsim.writers.tables import FORMATS, Style, Values, has_header
+from textsim.writers.tables import FORMATS, Style, Values, format_of_suffix, has_header
 from textsim.writers.terminal import visible
 
 _HEAD_BYTES = 2**24  # room for a result's first row, which in JSON holds whole cells
-_FORMAT_OF_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".tsv": "tsv"}
 # A file of such a name with CSV in it would not open.
 _UNWRITTEN_SUFFIXES = {".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip", ".pdf", ".html", ".docx"}
 
@@ -83,7 +82,7 @@ class Output:
         suffix = self._path.suffix.lower()
         if suffix in _UNWRITTEN_SUFFIXES:
             raise UsageError(f"-o cannot write {suffix} files; name a .csv, .tsv or .json file")
-        return _FORMAT_OF_SUFFIX.get(suffix, "csv")
+        return format_of_suffix(suffix)
 
     def write(self, names: Sequence[str], columns: Sequence[Values]) -> None:
         """Write the result, given column by column. None, NaN and masked entries are empty."""
@@ -92,7 +91,7 @@ class Output:
             guard_formulas=not self._raw,
             width=shutil.get_terminal_size().columns if self._on_terminal else None,
         )
-        pieces = FORMATS[self.format](names, columns, style)
+        pieces = FORMATS[self.format].write(names, columns, style)
         if self._on_terminal:
             sys.stdout.writelines(visible(piece.decode(), keep_layout=True) for piece in pieces)
             sys.stdout.flush()

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from json.encoder import encode_basestring
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from textsim._backend import kernels
-from textsim._columns import Column, as_column
-from textsim._table import Cells
-from textsim.writers.terminal import character_width, shortened, visible
+from textsim._columns import as_column
+from textsim._table import Cells, added_names
+from textsim.writers.terminal import display_width, shortened, visible
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 Values: TypeAlias = "Cells | Sequence[Any] | NDArray[Any]"
 
 _BLOCK_CELLS = 1 << 16
-_NARROWEST_CUT = 12
-_GAP = 2
+_NARROWEST_CUT = 12  # places on a terminal
+_GAP = 2  # spaces between aligned columns
 
 # Every usual separator, not only ours: a spreadsheet that splits on another would start a cell there.
 _QUOTED_MARKS = ',;\t"\r\n'
@@ -50,19 +50,21 @@ class Style:
     shortened: bool = False
 
 
-def _blocks(columns: Sequence[Values], spell_float: Callable[[float], str] = repr) -> Iterator[list[Cells]]:
+def _blocks(columns: Sequence[Values]) -> Iterator[list[Cells]]:
+    """The columns as text, a few thousand rows at a time."""
     total, height = len(columns[0]), max(_BLOCK_CELLS // len(columns), 64)
     for start in range(0, total, height):
-        rows = np.arange(start, min(start + height, total))
+        stop = min(start + height, total)
         yield [
-            values.take(rows)
-            if isinstance(values, Cells)
-            else _spell(values[start : start + height], spell_float)
+            values.take(np.arange(start, stop)) if isinstance(values, Cells) else _spell(values[start:stop])
             for values in columns
         ]
 
 
-def _spell(values: Sequence[Any] | NDArray[Any], spell_float: Callable[[float], str]) -> Cells:
+def _spell(values: Values, spell_float: Callable[[float], str] = repr) -> Cells:
+    """Each value as text. None, NaN and masked entries are missing."""
+    if isinstance(values, Cells):
+        return values
     if isinstance(values, np.ndarray):
         if values.dtype.kind in "iuf":
             # Distances and scores take few distinct values, and printing a float is slow.
@@ -86,56 +88,53 @@ def _spell(values: Sequence[Any] | NDArray[Any], spell_float: Callable[[float], 
     return Cells(as_column(list(map(spelled, values))), np.array([type(each) is not str for each in values]))
 
 
-def _lines(
-    columns: Sequence[Column], ends: Sequence[str], marks: str = "", guard: Callable[[str], str] | None = None
-) -> bytes:
-    lines = kernels.table_cells.delimit(columns, ends, marks, guard)
-    # A lone surrogate, as in an undecodable file name, becomes the escape that JSON has for it.
-    if b"\xed" in lines and _SURROGATE_IN_UTF8.search(lines):
-        return lines.decode("utf-8", "surrogatepass").encode("utf-8", "backslashreplace")
-    return lines
-
-
-def _header(names: Sequence[str]) -> list[Cells]:
-    return [Cells(as_column([name])) for name in names]
-
-
 def _delimited(
     separator: str, names: Sequence[str], columns: Sequence[Values], style: Style
 ) -> Iterator[bytes]:
     guard = partial(_guard, style) if style.guard_formulas else None
     ends = [*separator * (len(names) - 1), "\n"]
-    for block in chain([_header(names)], _blocks(columns)):
-        yield _lines([cells.texts for cells in block], ends, _QUOTED_MARKS, guard)
+    header = [_spell([name]) for name in names]
+    for block in chain([header], _blocks(columns)):
+        lines = kernels.table_cells.delimit([cells.texts for cells in block], ends, _QUOTED_MARKS, guard)
+        if b"\xed" in lines and _SURROGATE_IN_UTF8.search(lines):
+            lines = _encode(lines.decode("utf-8", "surrogatepass"))
+        yield lines
+
+
+def _encode(text: str) -> bytes:
+    """UTF-8, in which a lone surrogate, as of an undecodable file name, becomes JSON's escape for it."""
+    return text.encode("utf-8", "backslashreplace")
 
 
 def _guard(style: Style, text: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula."""
     if not _FORMULA.match(text) or _NUMBER_OR_LONE_SIGN.fullmatch(text):
         return text
     style.guarded += 1
     return "'" + text
 
 
-def _keys(names: Sequence[str]) -> list[str]:
+def _json_keys(names: Sequence[str]) -> list[str]:
     """A table may repeat a name, or leave several blank, but an object would lose those cells."""
-    keys: dict[str, None] = {}
-    for name in names:
-        key, copy = name, 1
-        while key in keys or (copy > 1 and key in names):
-            copy += 1
-            key = f"{name}_{copy}"
-        keys[key] = None
-    return list(keys)
+    first_at: dict[str, int] = {}
+    repeats = {at: name for at, name in enumerate(names) if first_at.setdefault(name, at) < at}
+    renamed = dict(zip(repeats, added_names(names, repeats.values()), strict=True))
+    return [renamed.get(at, name) for at, name in enumerate(names)]
+
+
+def _json_values(cells: Cells) -> list[str]:
+    is_json = [False] * len(cells) if cells.is_json is None else cells.is_json.tolist()
+    return [
+        "null" if text is None else text if as_is else encode_basestring(text)
+        for text, as_is in zip(cells.texts.to_list(), is_json, strict=True)
+    ]
 
 
 def _objects(names: Sequence[str], columns: Sequence[Values], before: str, after: str) -> Iterator[bytes]:
-    first, *others = (f"{encode_basestring(key)}: " for key in _keys(names))
-    ends = [before + "{" + first, *(f", {key}" for key in others), "}" + after]
+    members = ", ".join(encode_basestring(key).replace("%", "%%") + ": %s" for key in _json_keys(names))
+    template = before + "{" + members + "}" + after
     for block in _blocks(columns):
-        values = [
-            kernels.table_cells.json_values(each.texts, each.is_json, encode_basestring) for each in block
-        ]
-        yield _lines([_spaces(np.zeros(len(block[0]), np.int64)), *values], ends)
+        yield _encode("".join([template % row for row in zip(*map(_json_values, block), strict=True)]))
 
 
 def _json_array(names: Sequence[str], columns: Sequence[Values], style: Style) -> Iterator[bytes]:
@@ -150,51 +149,36 @@ def _json_lines(names: Sequence[str], columns: Sequence[Values], style: Style) -
 
 
 def _aligned(names: Sequence[str], columns: Sequence[Values], style: Style) -> Iterator[bytes]:
-    header, *body = (
-        [_measured(cells.texts) for cells in block]
-        for block in chain([_header(names)], _blocks(columns, format_score))
-    )
+    texts = [
+        [visible(text or "") for text in [name, *_spell(values, format_score).texts.to_list()]]
+        for name, values in zip(names, columns, strict=True)
+    ]
     numeric = list(map(_is_numeric, columns))
-    widths = [max(int(taken.max()) for _, taken in column) for column in zip(header, *body, strict=True)]
+    widths = [max(map(display_width, column)) for column in texts]
     if style.width is not None:
         fitted = _fit(widths, numeric, style.width - _GAP * (len(widths) - 1))
         style.shortened, widths = fitted != widths, fitted
-    rule = [_measured(as_column(["-" * width])) for width in widths]
-    for block in (header, rule, *body):
-        pieces: list[Column] = []
-        owed = np.zeros(len(block[0][0]), np.int64)  # spaces, which are written only before some text
-        for (texts, taken), width, to_right in zip(block, widths, numeric, strict=True):
-            if (too_wide := taken > width).any():
-                texts, taken = _measured(_changed(texts, too_wide, partial(shortened, width=width)))
-            before = (owed + to_right * (width - taken)) * (taken > 0)
-            pieces += _spaces(before), texts
-            owed += width + _GAP - before - taken
-        yield _lines(pieces, [""] * (len(pieces) - 1) + ["\n"])
+    rows = zip(*texts, strict=True)
+    for row in chain([next(rows), ["-" * width for width in widths]], rows):
+        yield _aligned_row(row, widths, numeric).encode()
+
+
+def _aligned_row(row: Sequence[str], widths: list[int], numeric: list[bool]) -> str:
+    line, owed = "", 0  # spaces are owed until some text follows, so that no line ends in padding
+    for text, width, to_right in zip(row, widths, numeric, strict=True):
+        if (taken := display_width(text)) > width:
+            text = shortened(text, width)
+            taken = display_width(text)
+        before = owed + to_right * (width - taken) if taken else 0
+        line += " " * before + text
+        owed += width + _GAP - before - taken
+    return line + "\n"
 
 
 def _is_numeric(values: Values) -> bool:
     if isinstance(values, np.ndarray):
         return values.dtype.kind in "iuf"
     return not isinstance(values, Cells) and all(isinstance(each, int | float | None) for each in values)
-
-
-def _measured(texts: Column) -> tuple[Column, NDArray[np.int64]]:
-    """The texts as a terminal may show them, and how many places each takes."""
-    taken = kernels.table_cells.widths(texts, character_width)
-    return _measured(_changed(texts, taken < 0, visible)) if taken.min() < 0 else (texts, taken)
-
-
-def _changed(texts: Column, marked: NDArray[np.bool_], change: Callable[[str], str]) -> Column:
-    cells = texts.to_list()
-    for row in np.flatnonzero(marked).tolist():
-        cells[row] = change(cells[row] or "")
-    return as_column(cells)
-
-
-def _spaces(counts: NDArray[np.int64]) -> Column:
-    used = np.bincount(counts) > 0
-    runs = as_column([" " * count for count in np.flatnonzero(used).tolist()])
-    return runs.take((np.cumsum(used) - 1)[counts])
 
 
 def _fit(widths: list[int], numeric: list[bool], room: int) -> list[int]:
@@ -206,13 +190,23 @@ def _fit(widths: list[int], numeric: list[bool], room: int) -> list[int]:
     return fitted
 
 
-FORMATS: dict[str, Callable[[Sequence[str], Sequence[Values], Style], Iterator[bytes]]] = {
-    "table": _aligned,
-    "csv": partial(_delimited, ","),
-    "tsv": partial(_delimited, "\t"),
-    "json": _json_array,
-    "jsonl": _json_lines,
+class OutputFormat(NamedTuple):
+    suffixes: tuple[str, ...]  # of the files that get this format by default
+    write: Callable[[Sequence[str], Sequence[Values], Style], Iterator[bytes]]  # from names and columns
+
+
+FORMATS = {
+    "table": OutputFormat((), _aligned),
+    "csv": OutputFormat((".csv",), partial(_delimited, ",")),
+    "tsv": OutputFormat((".tsv",), partial(_delimited, "\t")),
+    "json": OutputFormat((".json",), _json_array),
+    "jsonl": OutputFormat((".jsonl", ".ndjson"), _json_lines),
 }
+
+
+def format_of_suffix(suffix: str) -> str:
+    """The format for a file whose name ends in `suffix`, in lower case. CSV unless another claims it."""
+    return next((name for name, format in FORMATS.items() if suffix in format.suffixes), "csv")
 
 
 def has_header(names: Sequence[str], head: bytes) -> bool:
@@ -221,10 +215,10 @@ def has_header(names: Sequence[str], head: bytes) -> bool:
         return True
     with suppress(ValueError, AttributeError, RecursionError):
         first, _ = json.JSONDecoder().raw_decode(head.decode(errors="replace").removeprefix("[\n"))
-        return list(first.keys()) == _keys(names)
+        return list(first.keys()) == _json_keys(names)
 
     def header(format: str, guard: bool = False) -> bytes:
-        return next(FORMATS[format](names, [[] for _ in names], Style(guard)))
+        return next(FORMATS[format].write(names, [[] for _ in names], Style(guard)))
 
     if head.startswith(tuple(header(format, guard) for format in ("csv", "tsv") for guard in (True, False))):
         return True

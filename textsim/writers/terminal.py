@@ -17,11 +17,13 @@ def visible(text: str, keep_layout: bool = False) -> str:
     return re.sub(unsafe, lambda found: json.dumps(found[0])[1:-1], text)
 
 
+def display_width(text: str) -> int:
+    """How many places a text takes, once it is `visible`."""
+    return len(text) if text.isascii() else sum(map(_character_width, text))
+
+
 @cache
-def character_width(character: str) -> int:
-    """How many places it takes, or -1 if it must first be made `visible`."""
-    if visible(character) != character:
-        return -1
+def _character_width(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
@@ -31,6 +33,6 @@ def shortened(text: str, width: int) -> str:
     """Cut in the middle, since paths and similar names often differ only at the end."""
     for kept in range(min(width - 1, len(text)), 0, -1):
         short = text[: kept // 2] + "…" + text[len(text) - (kept + 1) // 2 :]
-        if sum(map(character_width, short)) <= width:
+        if display_width(short) <= width:
             return short
     return "…"

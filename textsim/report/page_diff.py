@@ -13,13 +13,14 @@ from PIL import Image
 
 from textsim.pdf.files import Page
 from textsim.pdf.render import draw, loaded
+from textsim.text.normalize import UNSPACED_SCRIPTS
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 # Signs and separators stay with their word, though the score ignores them: -5 is not 5.
 # Scripts without spaces are compared character by character.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff"
+_UNSPACED = "".join(f"{first}-{last}" for first, last in UNSPACED_SCRIPTS)
 _WORD = re.compile(f"([{_UNSPACED}]|[^\\s{_UNSPACED}]+)(\\s*)")
 _CONTEXT_WORDS = 5
 

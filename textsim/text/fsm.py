@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import sys
 import unicodedata
-from bisect import bisect
 from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from textsim._backend import kernels
+from textsim.text.normalize import UNSPACED_SCRIPTS
 
 if TYPE_CHECKING:
     from textsim._fallback.tokenizer import Machine
@@ -39,21 +39,6 @@ _GOING_ON = {
     NUMBER_SEPARATOR: {DIGIT: NUMBER},
 }
 
-# The starts and ends of the blocks of scripts written without spaces.
-_UNSPACED_EDGES = (
-    *(0x0E00, 0x0F00),  # Thai, Lao
-    *(0x1000, 0x10A0),  # Myanmar
-    *(0x1780, 0x1800),  # Khmer
-    *(0x3005, 0x3100),  # ideographic marks and numerals, kana
-    *(0x31F0, 0x3200),  # small katakana
-    *(0x3400, 0xA000),  # Han
-    *(0xA9E0, 0xAA00),  # Myanmar, extended
-    *(0xAA60, 0xAA80),
-    *(0xF900, 0xFB00),  # Han, compatibility forms
-    *(0xFF66, 0xFFA0),  # half-width katakana
-    *(0x1AFF0, 0x1B170),  # historic kana
-    *(0x20000, 0x40000),  # Han, supplementary planes
-)
 _SINGLED_OUT = {
     **dict.fromkeys("'‘’", APOSTROPHE),
     **dict.fromkeys(".,", SEPARATOR),
@@ -69,7 +54,8 @@ def _class_of(code: int) -> int:
         return _SINGLED_OUT[character]
     category = unicodedata.category(character)
     if category[0] == "L" or category == "Nl":
-        return UNSPACED_LETTER if bisect(_UNSPACED_EDGES, code) % 2 else LETTER
+        is_unspaced = any(first <= character <= last for first, last in UNSPACED_SCRIPTS)
+        return UNSPACED_LETTER if is_unspaced else LETTER
     return {"M": MARK, "N": DIGIT}.get(category[0], OTHER)
 
 

@@ -24,6 +24,22 @@ IGNORABLE = ("case", "accents", "punctuation", "order", "spacing")
 
 Ignore = str | Iterable[str] | None
 
+# The first and last character of each block of the scripts that are written without spaces.
+UNSPACED_SCRIPTS = (
+    ("\u0e00", "\u0eff"),  # Thai, Lao
+    ("\u1000", "\u109f"),  # Myanmar
+    ("\u1780", "\u17ff"),  # Khmer
+    ("\u3005", "\u30ff"),  # ideographic marks and numerals, kana
+    ("\u31f0", "\u31ff"),  # small katakana
+    ("\u3400", "\u9fff"),  # Han
+    ("\ua9e0", "\ua9ff"),  # Myanmar, extended
+    ("\uaa60", "\uaa7f"),
+    ("\uf900", "\ufaff"),  # Han, compatibility forms
+    ("\uff66", "\uff9f"),  # half-width katakana
+    ("\U0001aff0", "\U0001b16f"),  # historic kana
+    ("\U00020000", "\U0003ffff"),  # Han, supplementary planes
+)
+
 # Neighbours that cannot be cleaned one at a time: two marks that NFC may reorder, a mark on a letter that
 # loses its accents, and two halves that NFC may join.
 _STACKED_MARKS = 1
@@ -31,6 +47,11 @@ _ACCENTED_LETTER = 2
 _HALVES = 4
 
 _PIECE = 1 << 16  # characters that Python cleans in a few milliseconds, during which Ctrl-C has to wait
+
+
+def fold_case(text: str) -> str:
+    """Unicode's case folding, but that the Turkish İ becomes a plain i, not one with a second dot."""
+    return text.casefold().replace("i\u0307", "i")
 
 
 def check_ignore(ignore: Ignore) -> tuple[str, ...]:
@@ -100,8 +121,7 @@ class _Rules:
     def normalize(self, text: str) -> str:
         text = unicodedata.normalize("NFC", text)
         if "case" in self.names:
-            # Unicode folds the Turkish İ to an i with a second dot.
-            text = text.casefold().replace("i\u0307", "i")
+            text = fold_case(text)
         if "accents" in self.names and not text.isascii():
             text = _drop_accents(text)
         return text.translate(_PUNCTUATION_TO_SPACE) if "punctuation" in self.names else text

@@ -22,6 +22,7 @@ from textsim._util.validation import check_choice, check_count
 from textsim.errors import UsageError
 from textsim.text.fsm import blank_all_but_words, window_machine, word_machine
 from textsim.text.inputs import read_content
+from textsim.text.normalize import fold_case
 from textsim.text.ragged import Counts, Sequences, stack_rows
 from textsim.text.stop_words import ENGLISH
 
@@ -50,7 +51,7 @@ def _normalise(text: str, lowercase: bool) -> str:
     if text.isascii():
         return text.lower() if lowercase else text
     text = _compose(blank_all_but_words(text))
-    folded = text.casefold().replace("i\u0307", "i") if lowercase else text
+    folded = fold_case(text) if lowercase else text
     return text if folded == text else _compose(folded)
 
 

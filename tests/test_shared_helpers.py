@@ -81,17 +81,6 @@ def test_a_missing_extra_is_named():
         require("no_such_package", "reading PDFs", "pdf")
 
 
-def test_a_file_is_replaced_where_no_thread_can_start(tmp_path, monkeypatch):
-    def refuse(thread):
-        raise RuntimeError("can't create new thread at interpreter shutdown")
-
-    monkeypatch.setattr("threading.Thread.start", refuse)
-    (path := tmp_path / "saved").write_bytes(b"old")
-    with atomic_write(path) as file:
-        file.write(b"new")
-    assert path.read_bytes() == b"new"
-
-
 @pytest.mark.parametrize("error", [KeyboardInterrupt, ValueError])
 def test_a_failure_stops_a_block_under_way_on_another_thread(error):
     both, threads = threading.Barrier(2), threading.active_count()

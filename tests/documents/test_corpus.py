@@ -226,7 +226,6 @@ def test_working_in_small_steps_changes_nothing(measure, monkeypatch):
         return list(corpus.pairs(0.3)), corpus.terms
 
     expected = answers()
-    monkeypatch.setattr("textsim.text.ragged._STEP", 7)
     monkeypatch.setattr("textsim.text.tokenizer._NORMALISED_AT_ONCE", 9)
     assert answers() == expected
 
@@ -237,6 +236,6 @@ def test_an_interrupted_add_leaves_no_term_behind(monkeypatch):
 
     corpus = Corpus(["apple pie"])
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr("textsim.documents.term_counts.look_up", interrupt)
+        patched.setattr("textsim.documents.term_counts.TokenizedRows.renumbered", interrupt)
         corpus.add_many(["pear tart"])
     assert corpus.terms == ["apple", "pie"] and corpus.vectors().shape == (1, 2)

@@ -4,16 +4,14 @@ import os
 import re
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from textsim.errors import UsageError
 
 AnyPath = str | os.PathLike[str]
-Result = TypeVar("Result")
 
 
 def names_descriptor(path: AnyPath) -> bool:
@@ -21,31 +19,8 @@ def names_descriptor(path: AnyPath) -> bool:
     return re.fullmatch(r"/dev/std(in|out|err)|/(dev|proc/self)/fd/\d+", os.fspath(path)) is not None
 
 
-def interruptibly(call: Callable[[], Result]) -> Result:
-    """Make a long call that releases the GIL but ignores Ctrl-C. After Ctrl-C it runs on unheeded."""
-    results: list[Result] = []
-    failures: list[BaseException] = []
-
-    def work() -> None:
-        try:
-            results.append(call())
-        except BaseException as failure:
-            failures.append(failure)
-
-    thread = threading.Thread(target=work, daemon=True)
-    try:
-        thread.start()
-    except RuntimeError:  # some Pythons start no thread once they are exiting
-        return call()
-    while thread.is_alive():  # Ctrl-C cannot break an endless wait on Windows, or once polars is loaded
-        thread.join(0.05)
-    if failures:
-        raise failures.pop()
-    return results.pop()
-
-
 def refuse_overwrite(target: AnyPath, inputs: Iterable[AnyPath]) -> None:
-    """Raise ValueError if `target` is one of `inputs`, under any name."""
+    """Raise UsageError if `target` is one of `inputs`, under any name."""
     if not Path(target).exists():
         return
     for source in inputs:
@@ -76,13 +51,6 @@ def _removed_on_termination(draft: Path) -> Iterator[None]:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def _sync_and_close(descriptor: int) -> None:
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
 @contextmanager
 def atomic_write(target: AnyPath) -> Iterator[BinaryIO]:
     """A binary file that takes `target`'s place, and permissions, only once it is written in full."""
@@ -101,12 +69,12 @@ def atomic_write(target: AnyPath) -> Iterator[BinaryIO]:
             yield file
             if replaces:  # or a power cut could cost both the old content and the new
                 file.flush()
-                interruptibly(partial(_sync_and_close, os.dup(file.fileno())))
+                os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
         if error.filename == str(draft):
             error.filename = os.fspath(target)
         raise
     finally:
-        with suppress(OSError):  # it is gone, or Windows is still syncing it
+        with suppress(OSError):  # after a success it is gone
             draft.unlink()

@@ -126,3 +126,23 @@ def _map_spans(
     if failures:
         raise failures[0]
     return [results[start] for start in edges[:-1]]
+
+
+def interruptibly(call: Callable[[], Result]) -> Result:
+    """Make a long call that releases the GIL but ignores Ctrl-C. After Ctrl-C it runs on unheeded."""
+    results: list[Result] = []
+    failures: list[BaseException] = []
+
+    def work() -> None:
+        try:
+            results.append(call())
+        except BaseException as failure:
+            failures.append(failure)
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    while thread.is_alive():  # Ctrl-C cannot break an endless wait on Windows, or once polars is loaded
+        thread.join(0.05)
+    if failures:
+        raise failures.pop()
+    return results.pop()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from textsim.errors import UsageError
-from textsim.text.ragged import Counts, Sequences, in_steps, look_up
+from textsim.text.ragged import Counts, Sequences
 from textsim.text.sentences import Sentences, renumber, split_sentences
 from textsim.text.tokenizer import Tokenizer, number_strings, to_counts, to_sequences
 
@@ -36,7 +36,7 @@ class TokenizedRows(NamedTuple):
         sentences = self.sentences and Sequences(
             self.sentences.offsets, renumber(self.sentences.terms, numbers)
         )
-        return TokenizedRows(Counts(offsets, look_up(numbers, terms), counts), sentences)
+        return TokenizedRows(Counts(offsets, numbers[terms], counts), sentences)
 
 
 def index_texts(
@@ -152,8 +152,7 @@ class TermCounts:
         """Only `rows`, and only their terms."""
         kept = self.rows.take(rows)
         used = np.zeros(self.term_count, bool)
-        for step in in_steps(len(kept.counts.terms)):
-            used[kept.counts.terms[step]] = True
+        used[kept.counts.terms] = True
         names = list(compress(self.names, used.tolist()))
         return TermCounts(kept.renumbered(np.cumsum(used, dtype=np.int32) - 1), names)
 
@@ -162,8 +161,7 @@ class TermCounts:
         _, terms, counts = self.rows.counts
         frequencies, new = np.zeros(self.term_count + 1, np.int64), terms[self._tallied :]
         frequencies[: len(self._frequencies)] = self._frequencies
-        for step in in_steps(len(new)):
-            np.add.at(frequencies, new[step], 1)
+        np.add.at(frequencies, new, 1)
         self._highest_count = int(counts[self._tallied :].max(initial=self._highest_count))
         self._frequencies, self._tallied = frequencies, len(terms)
         return frequencies, self._highest_count

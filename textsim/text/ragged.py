@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,8 +11,6 @@ from textsim._backend import kernels
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-_STEP = 1 << 18
 
 
 class Sequences(NamedTuple):
@@ -46,21 +44,6 @@ class Counts(NamedTuple):
     def take(self, rows: NDArray[np.int64]) -> Counts:
         terms, counts = Sequences(self.offsets, self.terms), Sequences(self.offsets, self.counts)
         return Counts(*terms.take(rows), counts.take(rows).terms)
-
-
-def in_steps(size: int) -> Iterator[slice]:
-    """Slices of an array, each short enough for NumPy to go through between two chances for Ctrl-C."""
-    return (slice(start, start + _STEP) for start in range(0, size, _STEP))
-
-
-def look_up(table: NDArray[np.int32], items: NDArray[np.int32]) -> NDArray[np.int32]:
-    """`table[items]`."""
-    if len(items) <= _STEP:
-        return table.take(items)
-    found = np.empty_like(items)
-    for step in in_steps(len(items)):
-        found[step] = table.take(items[step])
-    return found
 
 
 def stack_rows(parts: Sequence[tuple[NDArray[Any], ...]]) -> tuple[NDArray[Any], ...]:

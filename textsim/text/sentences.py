@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from textsim._backend import kernels
-from textsim.text.ragged import Counts, Sequences, look_up
+from textsim.text.ragged import Counts, Sequences
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -73,4 +73,4 @@ class Sentences(NamedTuple):
 
 def renumber(items: NDArray[np.int32], numbers: NDArray[np.int32]) -> NDArray[np.int32]:
     """Replace the terms of marked rows with their entries in `numbers`."""
-    return look_up(np.concatenate([numbers, np.arange(_END_MARKS.min(), 0, dtype=np.int32)]), items)
+    return np.concatenate([numbers, np.arange(_END_MARKS.min(), 0, dtype=np.int32)])[items]

@@ -10,8 +10,8 @@ from itertools import chain, islice
 from typing import Any
 
 from textsim._table import ColumnsNotFound, Table, fold
-from textsim._util.files import interruptibly
 from textsim._util.optional import require
+from textsim._util.threads import interruptibly
 from textsim.errors import InputError, UsageError
 from textsim.readers.tables.header import (
     HEADER_SEARCH_ROWS,

@@ -1,7 +1,7 @@
-"""Collects one query's matches, and puts them in order: best score first, then earliest position.
+"""Keeps one query's k best matches, and sorts them: highest score first, then earliest position.
 
-Invariant: `bar` is the hit that a new one must beat. Once `k` are held they form a heap with the worst on
-top, and that is the bar.
+Invariant: a new hit must beat `kth_best`. That is the threshold until `k` hits are held. From then on the
+hits form a binary heap with the worst on top, and `kth_best` is that one.
 """
 
 from libc.stdint cimport INT64_MAX, int64_t
@@ -11,9 +11,9 @@ from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
 from textsim._kernels.common.memory cimport reserve
 
 cdef enum:
-    HIT_STEPS = 4
-    MOST_INSERTED = 12
-    FEWEST_BUCKETED = 64
+    STEPS_PER_HIT = 4  # what moving a hit adds to a WorkCounter
+    INSERTION_SORT_HITS = 12  # at most
+    BUCKET_SORT_HITS = 64  # at least
     MOST_BUCKETS = 2048
     MOST_DIGIT_BITS = 11
 
@@ -22,26 +22,26 @@ cdef struct Hit:
     int64_t position
 
 cdef struct TopK:
-    Hit* hits
+    Hit* hits  # shape (capacity,); the owner frees it
     Py_ssize_t count, capacity, k
     Hit kth_best
     WorkCounter* work  # optional: lets Ctrl-C stop the ordering of millions of hits
 
 
-cdef inline int count_work(const TopK* ranking, Py_ssize_t hits) except -1 nogil:
-    return 0 if ranking.work == NULL else poll_interrupt(ranking.work, hits * HIT_STEPS)
+cdef inline int count_work(const TopK* topk, Py_ssize_t hits) except -1 nogil:
+    return 0 if topk.work == NULL else poll_interrupt(topk.work, hits * STEPS_PER_HIT)
 
 
 cdef inline bint beats(Hit a, Hit b) noexcept nogil:
     return (a.score > b.score) | ((a.score == b.score) & (a.position < b.position))
 
 
-cdef inline void set_least_score(TopK* ranking, double score) noexcept nogil:
-    ranking.kth_best.score = score
-    ranking.kth_best.position = INT64_MAX
+cdef inline void set_least_score(TopK* topk, double score) noexcept nogil:
+    topk.kth_best.score = score
+    topk.kth_best.position = INT64_MAX
 
 
-cdef inline void sink(Hit* heap, Py_ssize_t count, Py_ssize_t at, Hit hit) noexcept nogil:
+cdef inline void sift_down(Hit* heap, Py_ssize_t count, Py_ssize_t at, Hit hit) noexcept nogil:
     cdef Py_ssize_t child = 2 * at + 1
     while child < count:
         child += child + 1 < count and beats(heap[child], heap[child + 1])
@@ -53,31 +53,31 @@ cdef inline void sink(Hit* heap, Py_ssize_t count, Py_ssize_t at, Hit hit) noexc
     heap[at] = hit
 
 
-cdef inline int add_hit(TopK* ranking, Hit hit) except -1 nogil:
-    """Take a hit that beats the bar."""
+cdef inline int add_hit(TopK* topk, Hit hit) except -1 nogil:
+    """Keep a hit that beats `kth_best`, in place of the worst one if `k` are held."""
     cdef Py_ssize_t at
-    if ranking.count == ranking.k:
-        sink(ranking.hits, ranking.k, 0, hit)
+    if topk.count == topk.k:
+        sift_down(topk.hits, topk.k, 0, hit)
     else:
-        reserve(&ranking.hits, &ranking.capacity, max(ranking.count + 1, min(ranking.k, 16)), sizeof(Hit))
-        ranking.hits[ranking.count] = hit
-        ranking.count += 1
-        if ranking.count < ranking.k:
+        reserve(&topk.hits, &topk.capacity, max(topk.count + 1, min(topk.k, 16)), sizeof(Hit))
+        topk.hits[topk.count] = hit
+        topk.count += 1
+        if topk.count < topk.k:
             return 0
-        for at in reversed(range(ranking.k // 2)):
-            sink(ranking.hits, ranking.k, at, ranking.hits[at])
-            count_work(ranking, 1)
-    ranking.kth_best = ranking.hits[0]
+        for at in reversed(range(topk.k // 2)):
+            sift_down(topk.hits, topk.k, at, topk.hits[at])
+            count_work(topk, 1)
+    topk.kth_best = topk.hits[0]
     return 0
 
 
-cdef inline int merge_sort(const TopK* ranking, Hit* hits, Py_ssize_t count) except -1 nogil:
-    """Sort a copy of the ranking's hits, whose own room is spare: in linear time if they are a few runs."""
-    cdef Hit* spare = ranking.hits
+cdef inline int merge_sort(const TopK* topk, Hit* hits, Py_ssize_t count) except -1 nogil:
+    """Sort `hits`, with `topk.hits` as the work array. Takes linear time on a few sorted runs."""
+    cdef Hit* spare = topk.hits
     cdef Py_ssize_t left, right, at, middle = count // 2
     cdef bint from_right
     cdef Hit hit
-    if count <= MOST_INSERTED:
+    if count <= INSERTION_SORT_HITS:
         for right in range(1, count):
             hit = hits[right]
             at = right
@@ -85,9 +85,9 @@ cdef inline int merge_sort(const TopK* ranking, Hit* hits, Py_ssize_t count) exc
                 hits[at] = hits[at - 1]
                 at -= 1
             hits[at] = hit
-        return count_work(ranking, count)
-    merge_sort(ranking, hits, middle)
-    merge_sort(ranking, hits + middle, count - middle)
+        return count_work(topk, count)
+    merge_sort(topk, hits, middle)
+    merge_sort(topk, hits + middle, count - middle)
     if beats(hits[middle - 1], hits[middle]):
         return 0
     memcpy(spare, hits, middle * sizeof(Hit))
@@ -100,16 +100,15 @@ cdef inline int merge_sort(const TopK* ranking, Hit* hits, Py_ssize_t count) exc
         left += not from_right
         at += 1
         if not at & 0xFFFF:
-            count_work(ranking, 0xFFFF)
+            count_work(topk, 0xFFFF)
     memcpy(hits + at, spare + left, (middle - left) * sizeof(Hit))
-    return count_work(ranking, count & 0xFFFF)
+    return count_work(topk, count & 0xFFFF)
 
 
-cdef inline int deal_by_digit(
-    const TopK* ranking, const Hit* hits, int shift, int bits, Hit* out
-) except -1 nogil:
+cdef inline int radix_pass(const TopK* topk, const Hit* hits, int shift, int bits, Hit* out) except -1 nogil:
+    """Stable counting sort by one digit of the position."""
     cdef Py_ssize_t[(1 << MOST_DIGIT_BITS) + 1] places
-    cdef Py_ssize_t i, digit, count = ranking.count, mask = (1 << bits) - 1
+    cdef Py_ssize_t i, digit, count = topk.count, mask = (1 << bits) - 1
     memset(places, 0, (mask + 2) * sizeof(Py_ssize_t))
     for i in range(count):
         places[(hits[i].position >> shift & mask) + 1] += 1
@@ -119,41 +118,54 @@ cdef inline int deal_by_digit(
         digit = hits[i].position >> shift & mask
         out[places[digit]] = hits[i]
         places[digit] += 1
-    return count_work(ranking, count)
+    return count_work(topk, count)
 
 
-cdef inline int order_by_position(TopK* ranking, int64_t positions, Hit* spare) except -1 nogil:
-    """Spare `write_in_order` its merging where many scores are equal, if two radix passes can."""
+cdef inline int order_by_position(TopK* topk, int64_t positions, Hit* spare) except -1 nogil:
+    """Presort by position if two radix passes suffice, so that `write_in_order` finds ties in order.
+
+    positions: an upper bound on them. spare: work array of shape (topk.count,).
+    """
     cdef int bits = 1
     while positions >> 2 * bits:
         bits += 1
-    if bits <= MOST_DIGIT_BITS and ranking.count >= max(1 << bits, FEWEST_BUCKETED):
-        deal_by_digit(ranking, ranking.hits, 0, bits, spare)
-        deal_by_digit(ranking, spare, bits, bits, ranking.hits)
+    if bits <= MOST_DIGIT_BITS and topk.count >= max(1 << bits, BUCKET_SORT_HITS):
+        radix_pass(topk, topk.hits, 0, bits, spare)
+        radix_pass(topk, spare, bits, bits, topk.hits)
     return 0
 
 
-cdef inline int write_in_order(TopK* ranking, Hit* out) except -1 nogil:
-    """Move the hits to `out`. Many are first dealt into buckets by score, which keeps their runs."""
+cdef inline Py_ssize_t bucket_of(double score, double highest, double scale, double last) noexcept nogil:
+    """From 0 to `last` for any score, NaN too."""
+    cdef double bucket = (highest - score) * scale
+    return <Py_ssize_t>min(bucket, last) if bucket > 0 else 0
+
+
+cdef inline int write_in_order(TopK* topk, double highest, Hit* out) except -1 nogil:
+    """Move the hits to `out`, sorted: by a stable bucket sort on the score, then a merge sort of each bucket.
+
+    The buckets divide the range of scores from `kth_best` to `highest`. A score outside that range goes to
+    the first or last bucket, which costs only time.
+    """
     cdef Py_ssize_t[MOST_BUCKETS + 2] ends
-    cdef Py_ssize_t i, bucket, start = 0, count = ranking.count, buckets = min(count // 2, MOST_BUCKETS)
-    cdef Hit* hits = ranking.hits
-    cdef double scale = buckets / max(1 - ranking.kth_best.score, 0.001)
-    if count < FEWEST_BUCKETED:
+    cdef Py_ssize_t i, bucket, start = 0, count = topk.count, buckets = min(count // 2, MOST_BUCKETS)
+    cdef Hit* hits = topk.hits
+    cdef double scale = buckets / max(highest - topk.kth_best.score, 0.001)
+    if count < BUCKET_SORT_HITS:
         for i in range(count):
             out[i] = hits[i]
-        return merge_sort(ranking, out, count)
+        return merge_sort(topk, out, count)
     memset(ends, 0, (buckets + 2) * sizeof(Py_ssize_t))
     for i in range(count):
-        ends[<Py_ssize_t>((1 - hits[i].score) * scale) + 1] += 1
+        ends[bucket_of(hits[i].score, highest, scale, buckets) + 1] += 1
     for bucket in range(buckets):
         ends[bucket + 1] += ends[bucket]
     for i in range(count):
-        bucket = <Py_ssize_t>((1 - hits[i].score) * scale)
+        bucket = bucket_of(hits[i].score, highest, scale, buckets)
         out[ends[bucket]] = hits[i]
         ends[bucket] += 1
-        count_work(ranking, 1)
+        count_work(topk, 1)
     for bucket in range(buckets + 1):
-        merge_sort(ranking, out + start, ends[bucket] - start)
+        merge_sort(topk, out + start, ends[bucket] - start)
         start = ends[bucket]
     return 0

@@ -105,6 +105,6 @@ cdef inline Py_ssize_t find_matches(
     spread(&queries.words, query, search.dense, 0)
     if search.ranking.count:
         reserve(&search.hits, &search.hit_room, search.hit_count + search.ranking.count, sizeof(Hit))
-        write_in_order(&search.ranking, search.hits + search.hit_count)
+        write_in_order(&search.ranking, 1.0, search.hits + search.hit_count)
         search.hit_count += search.ranking.count
     return search.ranking.count

@@ -71,7 +71,7 @@ cdef inline Py_ssize_t keep_matches(
     ranking.count = count
     reserve(&results.hits, &results.capacity, results.count + shortlist.count, sizeof(Hit))
     set_least_score(ranking, least)
-    write_in_order(ranking, results.hits + results.count)
+    write_in_order(ranking, 1.0, results.hits + results.count)
     count = min(count, shortlist.k or count)
     results.count += count
     return count

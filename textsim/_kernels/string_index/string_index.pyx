@@ -350,7 +350,7 @@ cdef class _Worker:
         if size:
             reserve(&self.found.hits, &self.found.capacity, self.found.count + size, sizeof(Hit))
             order_by_position(&query.ranking, self.search.column.count, self.found.hits + self.found.count)
-            write_in_order(&query.ranking, self.found.hits + self.found.count)
+            write_in_order(&query.ranking, 1.0, self.found.hits + self.found.count)
             self.found.count += size
             query.ranking.count = 0
             if self.found.count - self.counted > CHECKED_EVERY:

@@ -17,20 +17,22 @@ from textsim._util.optional import require
 from textsim._util.validation import check_choice, check_count, check_limits, check_threshold
 from textsim.documents.explain import Explanation, explain_pairs
 from textsim.documents.ids import Id, check_id, check_ids, id_array
-from textsim.documents.measures import MEASURES, WEIGHTINGS
+from textsim.documents.measures import MEASURES
 from textsim.documents.scorers.phrase import GrowingGraph
 from textsim.documents.snapshot import Snapshot
 from textsim.documents.term_counts import TermCounts, TokenizedRows, index_texts
+from textsim.documents.text_store import KeptTexts
+from textsim.documents.weighting import WEIGHTINGS
 from textsim.errors import UsageError
 from textsim.matches import Matches
 from textsim.readers import Document, read_file, read_url
-from textsim.text.inputs import Content, KeptTexts, Texts, as_document, read_content, read_texts
+from textsim.text.inputs import Content, Texts, as_document, read_content, read_texts
 from textsim.text.tokenizer import TermFilter, Tokenizer
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-    from textsim.documents.scorers.sparse import VectorSpace
+    from textsim.documents.scorers.sparse import SparseScorer
 
 # Documents that are added one at a time are tokenized together, once they hold this many characters.
 _WAITING_CHARACTERS, _LONGEST_WAITING = 1 << 22, 1 << 18
@@ -315,7 +317,7 @@ class Corpus:
         return corpus
 
     @property
-    def space(self) -> VectorSpace:
+    def space(self) -> SparseScorer:
         """The documents' weighted terms as they are now, by position. Under "phrase" it scores by cosine."""
         return self._snapshot().space
 

@@ -21,7 +21,7 @@ from textsim.text.tokenizer import to_sequences
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from textsim.documents.scorers.sparse import VectorSpace
+    from textsim.documents.scorers.sparse import SparseScorer
     from textsim.documents.term_counts import TokenizedRows
     from textsim.readers import Document
     from textsim.text.tokenizer import Tokenizer
@@ -49,7 +49,7 @@ class Explanation(NamedTuple):
 
 def explain_pairs(
     pairs: Iterable[tuple[int, int, float]],
-    space: VectorSpace,
+    space: SparseScorer,
     parts: list[TokenizedRows],
     names: Sequence[str],
     documents: list[Document] | None,
@@ -71,7 +71,7 @@ class Side(NamedTuple):
     sentences: NDArray[np.int32] | None
 
 
-def weigh_sides(space: VectorSpace, rows: TokenizedRows) -> list[Side]:
+def weigh_sides(space: SparseScorer, rows: TokenizedRows) -> list[Side]:
     weighted = space.weigh(rows.counts)
     cuts = rows.counts.offsets[1:-1]
     terms, weights = np.split(rows.counts.terms, cuts), np.split(weighted.weights(False), cuts)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,29 +13,6 @@ if TYPE_CHECKING:
 
 DECIMALS = 12
 LEAST_SCORE = 10.0**-DECIMALS
-
-
-class Weighting(NamedTuple):
-    """A weight is a factor for the term's count times one for the term. Neither is below 1."""
-
-    count_factor: Callable[[Floats], Floats]
-    uses_idf: bool
-
-    def by_count(self, highest: int) -> Floats:
-        return self.count_factor(np.arange(highest + 1.0).clip(1))
-
-    def by_term(self, frequencies: NDArray[np.int64], document_count: int) -> Floats:
-        if not self.uses_idf:
-            return np.ones(len(frequencies))
-        return np.log((1 + document_count) / (1 + frequencies)) + 1
-
-
-WEIGHTINGS = {
-    "binary": Weighting(np.ones_like, uses_idf=False),
-    "tf": Weighting(np.asarray, uses_idf=False),
-    "tfidf": Weighting(np.asarray, uses_idf=True),
-    "log_tfidf": Weighting(lambda counts: 1 + np.log(counts), uses_idf=True),
-}
 
 
 class Formula(NamedTuple):
@@ -65,6 +41,7 @@ FORMULAS = {
     "dice": Formula(),
     "euclidean": Formula(root=True),
 }
+VECTOR_MEASURES = tuple(FORMULAS)
 MEASURES = (*FORMULAS, "phrase")
 
 

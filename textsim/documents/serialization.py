@@ -18,11 +18,13 @@ import numpy as np
 from textsim._util.files import AnyPath, atomic_write
 from textsim._util.validation import check_choice, check_count
 from textsim.documents.ids import Id, check_ids
-from textsim.documents.measures import MEASURES, WEIGHTINGS
+from textsim.documents.measures import MEASURES
 from textsim.documents.term_counts import TermCounts, TokenizedRows
+from textsim.documents.text_store import KeptTexts, PackedTexts
+from textsim.documents.weighting import WEIGHTINGS
 from textsim.errors import InputError, UsageError
 from textsim.readers import Document, streams
-from textsim.text.inputs import Content, KeptTexts, PackedTexts
+from textsim.text.inputs import Content
 from textsim.text.ragged import Counts, Sequences
 from textsim.text.sentences import Sentences
 from textsim.text.tokenizer import TermFilter, Tokenizer

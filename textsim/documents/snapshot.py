@@ -8,9 +8,9 @@ import numpy as np
 
 from textsim._util.threads import map_blocks
 from textsim._util.validation import check_result_size
-from textsim.documents.measures import FORMULAS, WEIGHTINGS
-from textsim.documents.scorers.phrase import GrowingGraph, PhraseSpace
-from textsim.documents.scorers.sparse import VectorSpace
+from textsim.documents.scorers.phrase import GrowingGraph, PhraseScorer
+from textsim.documents.scorers.sparse import SparseScorer
+from textsim.documents.weighting import WEIGHTINGS
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -34,10 +34,10 @@ class Snapshot:
         self.counts = counts  # may since have gained rows and terms
         self.ids, self.rows = ids, counts.rows
         frequencies, highest = counts.statistics()
-        weights, formula = WEIGHTINGS[weighting], FORMULAS["cosine" if measure == "phrase" else measure]
-        self.space = VectorSpace(self.rows.counts, frequencies, len(ids), weights, formula, workers, highest)
+        weights, formula = WEIGHTINGS[weighting], "cosine" if measure == "phrase" else measure
+        self.space = SparseScorer(self.rows.counts, frequencies, len(ids), weights, formula, workers, highest)
         self.scorer = (
-            PhraseSpace(self.space, self.rows, weights, graph) if measure == "phrase" else self.space
+            PhraseScorer(self.space, self.rows, weights, graph) if measure == "phrase" else self.space
         )
 
     def in_own_terms(self, rows: TokenizedRows, names: list[str]) -> TokenizedRows:
@@ -50,7 +50,7 @@ class Snapshot:
     def search(
         self, queries: TokenizedRows, threshold: float | None, k: int | None, label: str | None
     ) -> MatchArrays:
-        if isinstance(self.scorer, PhraseSpace):
+        if isinstance(self.scorer, PhraseScorer):
             return self.scorer.search(queries, threshold, k, label)
         return self.scorer.search(queries.counts, threshold, k, label)
 

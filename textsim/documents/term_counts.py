@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from textsim.documents.weighting import document_frequencies
 from textsim.errors import UsageError
 from textsim.text.ragged import Counts, Sequences
 from textsim.text.sentences import Sentences, renumber, split_sentences
@@ -36,7 +37,7 @@ class TokenizedRows(NamedTuple):
         sentences = self.sentences and Sequences(
             self.sentences.offsets, renumber(self.sentences.terms, numbers)
         )
-        return TokenizedRows(Counts(offsets, numbers[terms], counts), sentences)
+        return TokenizedRows(Counts(offsets, numbers.take(terms), counts), sentences)
 
 
 def index_texts(
@@ -94,7 +95,7 @@ class TermCounts:
         self._vocabulary: list[dict[str, int]] = []
         self._frequencies = np.zeros(0, np.int64)
         self._highest_count = 0
-        self._tallied = 0  # the entries that the two fields above take in
+        self._tallied = 0  # the rows that the two fields above cover
 
     @staticmethod
     @cache
@@ -158,10 +159,11 @@ class TermCounts:
 
     def statistics(self) -> tuple[NDArray[np.int64], int]:
         """How many rows hold each term, with a last 0 for unknown terms; and the highest count."""
-        _, terms, counts = self.rows.counts
-        frequencies, new = np.zeros(self.term_count + 1, np.int64), terms[self._tallied :]
-        frequencies[: len(self._frequencies)] = self._frequencies
-        np.add.at(frequencies, new, 1)
-        self._highest_count = int(counts[self._tallied :].max(initial=self._highest_count))
-        self._frequencies, self._tallied = frequencies, len(terms)
+        offsets, terms, counts = self.rows.counts
+        first = offsets[self._tallied]
+        new = Counts(offsets[self._tallied :] - first, terms[first:], counts[first:])
+        frequencies = document_frequencies(new, self.term_count)
+        frequencies[: len(self._frequencies)] += self._frequencies
+        self._highest_count = int(new.counts.max(initial=self._highest_count))
+        self._frequencies, self._tallied = frequencies, self.row_count
         return frequencies, self._highest_count

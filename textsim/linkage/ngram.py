@@ -12,8 +12,8 @@ import numpy as np
 from textsim._columns import Column, as_column
 from textsim._util.validation import check_result_size
 from textsim.documents import Tokenizer
-from textsim.documents.measures import FORMULAS, WEIGHTINGS
-from textsim.documents.scorers.sparse import VectorSpace
+from textsim.documents.scorers.sparse import SparseScorer
+from textsim.documents.weighting import WEIGHTINGS
 from textsim.matches import BYTES_PER_MATCH, MatchArrays
 from textsim.text.tokenizer import to_counts
 
@@ -26,13 +26,13 @@ def ngram_tokenizer() -> Tokenizer:
     return Tokenizer(lowercase=False, stop_words=None, keep_numbers=True, char_ngrams=3)
 
 
-def ngram_space(keys: Column, workers: int | None, copies: Positions | None = None) -> VectorSpace:
+def ngram_space(keys: Column, workers: int | None, copies: Positions | None = None) -> SparseScorer:
     """The keys as vectors. In the frequencies, each counts as often as `copies` says."""
     rows, terms = to_counts(ngram_tokenizer(), keys, workers)
     weights = None if copies is None else np.repeat(copies, np.diff(rows.offsets))
     frequencies = np.bincount(rows.terms, weights, minlength=len(terms) + 1).astype(np.int64)
     total = len(keys) if copies is None else int(copies.sum())
-    return VectorSpace(rows, frequencies, total, WEIGHTINGS["tfidf"], FORMULAS["cosine"], workers)
+    return SparseScorer(rows, frequencies, total, WEIGHTINGS["tfidf"], "cosine", workers)
 
 
 def match_ngrams(

@@ -17,7 +17,7 @@ from pyspark.sql.types import IntegralType
 from textsim._columns import Column
 from textsim._util.validation import check_choice, check_limits
 from textsim.documents import Corpus, Tokenizer
-from textsim.documents.measures import FORMULAS
+from textsim.documents.measures import VECTOR_MEASURES
 from textsim.errors import UsageError
 from textsim.matches import MatchArrays
 from textsim.spark.block_pairs import (
@@ -35,7 +35,7 @@ from textsim.spark.tfidf import Vectorizer
 from textsim.text.inputs import read_texts
 
 if TYPE_CHECKING:
-    from textsim.documents.scorers.sparse import Positions, VectorSpace
+    from textsim.documents.scorers.sparse import Positions, SparseScorer
 
 _BLOCK_ROWS = (10_000, 200_000)
 
@@ -63,7 +63,7 @@ def similar_documents(
     if threshold is None and k is None:
         raise UsageError("give threshold or k: without either, every document would pair with every other")
     block_rows = check_block_rows(block_rows)
-    check_choice("measure", measure, FORMULAS)
+    check_choice("measure", measure, VECTOR_MEASURES)
     options = Corpus(tokenizer=tokenizer, weighting=weighting, measure=measure, format=format)
     vectorizer = Vectorizer(partial(_read, format), options.tokenizer, weighting, measure)
 
@@ -128,7 +128,7 @@ class _TileSearch:
                 )
 
     def _pairs(
-        self, space: VectorSpace, queries: Positions, choices: Positions, same_block: bool
+        self, space: SparseScorer, queries: Positions, choices: Positions, same_block: bool
     ) -> Iterator[MatchArrays]:
         k = self.k and self.k + same_block  # a document finds itself too
 

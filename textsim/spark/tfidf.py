@@ -18,8 +18,8 @@ from pyspark.sql import functions as F
 
 from textsim._columns import Column
 from textsim.documents import Tokenizer
-from textsim.documents.measures import FORMULAS, WEIGHTINGS
-from textsim.documents.scorers.sparse import VectorSpace
+from textsim.documents.scorers.sparse import SparseScorer
+from textsim.documents.weighting import WEIGHTINGS
 from textsim.errors import UsageError
 from textsim.spark.block_pairs import Batches, Tile, map_groups, route, rows_of
 from textsim.spark.udf import as_text
@@ -52,7 +52,7 @@ class Vectorizer:
         terms = route(terms, tiles, block_count).withColumn("block", F.lit(_TERM_BLOCK))
         return routed.unionByName(terms, allowMissingColumns=True)
 
-    def space(self, items: pa.Table, tile: pa.Table, tiles: Sequence[Tile]) -> VectorSpace:
+    def space(self, items: pa.Table, tile: pa.Table, tiles: Sequence[Tile]) -> SparseScorer:
         """`items`, which are some of the rows of `tile`, weighted as in the whole collection."""
         rows, terms = self._count_terms(items)
         weighting, frequencies = (
@@ -66,7 +66,7 @@ class Vectorizer:
                 raise UsageError("the frame gave other rows when it was read again; checkpoint it first")
             frequencies = known["count"].take(places).to_numpy()
         total, frequencies = int(frequencies[-1]), np.append(frequencies[:-1], 0)
-        return VectorSpace(rows, frequencies, total, weighting, FORMULAS[self.measure], workers=1)
+        return SparseScorer(rows, frequencies, total, weighting, self.measure, workers=1)
 
     def _sends_terms(self, tiles: Sequence[Tile]) -> bool:
         """A lone tile holds every item, and counts for itself."""

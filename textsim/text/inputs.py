@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
 from textsim.readers import Document, parse_string
 from textsim.readers.documents.html import check_format, is_html
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from textsim.documents.ids import Id
 
 # A text that needs no more reading. Plain ones stay strings, which cost less.
 Content = str | Document
@@ -25,30 +19,6 @@ class Texts(NamedTuple):
 
     def contents(self) -> list[Content]:
         return [self.pages.get(row) or text or "" for row, text in enumerate(self.plain.to_list())]
-
-
-class PackedTexts(NamedTuple):
-    """Texts as a file holds them. Each is decoded only when it is read."""
-
-    utf8: NDArray[np.uint8]
-    offsets: NDArray[np.int64]
-
-    def text(self, row: int) -> str:
-        return str(self.utf8[self.offsets[row] : self.offsets[row + 1]].data, "utf-8", "surrogatepass")
-
-
-class KeptTexts:
-    """A corpus's texts by id. An int stands for that row of `packed`."""
-
-    def __init__(self, held: dict[Id, Content | int], packed: PackedTexts | None = None) -> None:
-        self.held, self.packed = held, packed
-
-    def __getitem__(self, id: Id) -> Document:
-        content = self.held[id]
-        if isinstance(content, int):
-            assert self.packed is not None
-            return Document(self.packed.text(content))
-        return as_document(content)
 
 
 def as_document(content: Content | None) -> Document:

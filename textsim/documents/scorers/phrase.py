@@ -1,4 +1,4 @@
-"""Searches documents by position under the phrase measure, as `VectorSpace` does under the others."""
+"""Searches documents by position under the phrase measure, as `SparseScorer` does under the others."""
 
 from __future__ import annotations
 
@@ -13,14 +13,15 @@ from textsim._backend import kernels
 from textsim._clustering import Leaders, assign_leaders
 from textsim._util.threads import map_blocks
 from textsim._util.validation import check_result_size
-from textsim.documents.measures import PHRASE_MIX, Weighting, lowest_score
+from textsim.documents.measures import PHRASE_MIX, lowest_score
+from textsim.documents.weighting import Weighting
 from textsim.matches import BYTES_PER_MATCH, MatchArrays, find_in_steps
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from textsim._fallback.phrase import Index, Phrased, PhraseGraph
-    from textsim.documents.scorers.sparse import VectorSpace
+    from textsim.documents.scorers.sparse import SparseScorer
     from textsim.documents.term_counts import TokenizedRows
 
     Positions = NDArray[np.int64]
@@ -41,7 +42,7 @@ def _common_size(document_count: int) -> int:
 
 
 class GrowingGraph:
-    """The graph of a growing set of documents, which every `PhraseSpace` of that set shares.
+    """The graph of a growing set of documents, which every `PhraseScorer` of that set shares.
 
     The newest documents are compared with each query directly, until that has cost as much as taking them in.
     """
@@ -61,11 +62,11 @@ class GrowingGraph:
         return graph
 
 
-class PhraseSpace:
+class PhraseScorer:
     """An unchanging set of documents, safe to search from many threads. `words` has their cosines."""
 
     def __init__(
-        self, words: VectorSpace, rows: TokenizedRows, weighting: Weighting, graph: GrowingGraph
+        self, words: SparseScorer, rows: TokenizedRows, weighting: Weighting, graph: GrowingGraph
     ) -> None:
         self._words, self._rows, self._weighting, self._graph = words, rows, weighting, graph
         self._by_term = weighting.by_term(words.frequencies, len(words))

@@ -12,8 +12,9 @@ from textsim._backend import kernels
 from textsim._clustering import Leaders, assign_leaders
 from textsim._util.threads import map_blocks
 from textsim._util.validation import check_result_size
-from textsim.documents.measures import Formula, Weighting, lowest_score
+from textsim.documents.measures import FORMULAS, lowest_score
 from textsim.documents.scorers.blocked_matmul import multiply, plan_product
+from textsim.documents.weighting import Weighting
 from textsim.matches import BYTES_PER_MATCH, MatchArrays, find_in_steps
 from textsim.text.ragged import Counts
 
@@ -34,7 +35,7 @@ _QUERIES_PER_PRUNED_INDEX = 1000
 _PRUNABLE_FLOOR, _HIGH_FLOOR = 0.3, 0.55
 
 
-class VectorSpace:
+class SparseScorer:
     """An unchanging set of documents under one weighting and measure, safe to search from many threads.
 
     `frequencies` and `document_count` describe the whole collection, of which `rows` may be a part. The
@@ -47,11 +48,16 @@ class VectorSpace:
         frequencies: NDArray[np.int64],
         document_count: int,
         weighting: Weighting,
-        formula: Formula,
+        measure: str,
         workers: int | None = None,
         highest_count: int | None = None,
     ) -> None:
-        self.rows, self.frequencies, self.formula, self.workers = rows, frequencies, formula, workers
+        self.rows, self.frequencies, self.formula, self.workers = (
+            rows,
+            frequencies,
+            FORMULAS[measure],
+            workers,
+        )
         self._weighting, self._document_count = weighting, document_count
         self._by_term = weighting.by_term(frequencies, document_count)
         self._by_count = weighting.by_count(

@@ -1,0 +1,59 @@
+"""Term weights, and what is counted over a whole collection: document frequencies and copies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from textsim.text.ragged import Counts
+
+    Floats = NDArray[np.float64]
+
+
+class Weighting(NamedTuple):
+    """A weight is a factor for the term's count times one for the term. Neither is below 1."""
+
+    count_factor: Callable[[Floats], Floats]
+    uses_idf: bool
+
+    def by_count(self, highest: int) -> Floats:
+        return self.count_factor(np.arange(highest + 1.0).clip(1))
+
+    def by_term(self, frequencies: NDArray[np.int64], document_count: int) -> Floats:
+        if not self.uses_idf:
+            return np.ones(len(frequencies))
+        return np.log((1 + document_count) / (1 + frequencies)) + 1
+
+
+WEIGHTINGS = {
+    "binary": Weighting(np.ones_like, uses_idf=False),
+    "tf": Weighting(np.asarray, uses_idf=False),
+    "tfidf": Weighting(np.asarray, uses_idf=True),
+    "log_tfidf": Weighting(lambda counts: 1 + np.log(counts), uses_idf=True),
+}
+
+
+def document_frequencies(
+    rows: Counts, term_count: int, copies: NDArray[Any] | None = None
+) -> NDArray[np.int64]:
+    """How many documents hold each term, where row i stands for `copies[i]` documents (by default one).
+
+    The shape is (term_count + 1,). The last entry is 0, and stands for every term that no document has.
+    """
+    weights = None if copies is None else np.repeat(copies, np.diff(rows.offsets))
+    return np.bincount(rows.terms, weights, term_count + 1).astype(np.int64, copy=False)
+
+
+def first_copies(labels: NDArray[np.int64], k: int) -> NDArray[np.int64]:
+    """The ascending positions of each label's first `k` occurrences.
+
+    Items with one label score alike and the earlier wins a tie, so no other can be among a query's best `k`.
+    """
+    order = np.argsort(labels, kind="stable")
+    ordered = labels[order]
+    return np.sort(order[np.arange(len(order)) - np.searchsorted(ordered, ordered) < k])

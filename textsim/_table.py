@@ -11,7 +11,7 @@ import numpy as np
 
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
-from textsim.errors import InputError, UsageError
+from textsim.errors import InputError, Note, UsageError
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -84,7 +84,7 @@ class Table:
     source: str
     names: list[str]
     columns: list[Cells]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     """What the reader chose or left out, for the user to see."""
 
     def __len__(self) -> int:

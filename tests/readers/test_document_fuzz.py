@@ -5,7 +5,8 @@ from itertools import chain
 from made_files import STORY, story_docx, story_html, story_mhtml, story_odt, story_pdf, story_rtf
 
 from textsim import InputError
-from textsim.readers.registry import Claim, ReadOptions, parse_bytes
+from textsim.readers.document import DocumentOptions
+from textsim.readers.read import parse_document
 
 MAKERS = (STORY.encode, story_html, story_mhtml, story_pdf, story_docx, story_odt, story_rtf)
 PIECES = rb"""
@@ -29,7 +30,7 @@ def test_damaged_files(fuzz_rounds):
     files, refused, read = [make() for make in MAKERS], 0, 0
     for rng in fuzz_rounds(1500):
         try:
-            text, headings = parse_bytes(damaged(rng.choice(files), rng), "file", ReadOptions(), Claim())
+            text, headings = parse_document(damaged(rng.choice(files), rng), "file", DocumentOptions())
         except InputError:
             refused += 1
         else:

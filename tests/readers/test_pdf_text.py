@@ -13,8 +13,11 @@ import pytest
 from made_files import PARAGRAPHS, STORY, drawn, pdf_of, shuffled, story_pdf
 
 from textsim import InputError
+from textsim.readers.document import DocumentOptions
 from textsim.readers.pdf import page_text, parse_pdf
 from textsim.readers.pdf.pdfium import PDFIUM_LOCK, open_pdf
+
+OPTIONS = DocumentOptions(workers=1)
 
 LINES = textwrap.wrap(" ".join(PARAGRAPHS), 45)
 TURNS = ["1 0 0 1 0 0", "0 1 -1 0 800 0", "-1 0 0 -1 800 800", "0 -1 1 0 0 800"]
@@ -160,12 +163,14 @@ def test_a_word_split_at_the_end_of_a_line_is_joined():
 
 def test_a_long_pdf_is_the_same_from_several_processes():
     data = pdf_of(*(drawn(f"page {number}", 50, 700) for number in range(301)))
-    assert parse_pdf(data, "long", workers=3).text == "\n\n".join(f"page {number}" for number in range(301))
+    assert parse_pdf(data, "long", DocumentOptions(workers=3)).text == "\n\n".join(
+        f"page {number}" for number in range(301)
+    )
 
 
 def test_threads_may_read_at_once():
     with ThreadPoolExecutor(4) as pool:
-        documents = list(pool.map(parse_pdf, [story_pdf()] * 40, ["story"] * 40))
+        documents = list(pool.map(parse_pdf, [story_pdf()] * 40, ["story"] * 40, [OPTIONS] * 40))
     assert all(document.text.split() == STORY.split() for document in documents)
 
 
@@ -183,7 +188,9 @@ def test_a_child_can_read_though_a_thread_was_reading_at_the_fork():
     thread.start()
     holding.wait()
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(parse_pdf, (story_pdf(), "story")).get(60).text.split() == STORY.split()
+        assert (
+            pool.apply_async(parse_pdf, (story_pdf(), "story", OPTIONS)).get(60).text.split() == STORY.split()
+        )
     thread.join()
 
 
@@ -212,4 +219,4 @@ def test_passwords(tmp_path):
 
 def test_a_pdf_with_no_text_is_reported():
     with pytest.raises(InputError, match="no text"):
-        parse_pdf(pdf_of("0 0 100 100 re f"), "scan.pdf")
+        parse_pdf(pdf_of("0 0 100 100 re f"), "scan.pdf", OPTIONS)

@@ -13,6 +13,7 @@ import pytest
 
 from textsim import InputError
 from textsim import _table as table_module
+from textsim.errors import UsageError
 from textsim.readers import streams
 from textsim.readers.tables import parse_table
 
@@ -28,6 +29,10 @@ def parse(content, *columns, **options):
 
 def rows_of(table):
     return [table.names, *map(list, zip(*(cells.texts for cells in table.columns), strict=True))]
+
+
+def notes_of(table):
+    return list(map(str, table.notes))
 
 
 def typed(table, name):
@@ -141,7 +146,7 @@ def test_cells_stay_as_typed_and_blank_ones_are_missing():
 def test_one_named_column_settles_header_and_separator(content, expected):
     table = parse(content, "name")
     if expected is None:  # a title or a value: whichever is assumed, the user is told
-        assert table.notes == ["t: skipped 1 row above the header."]
+        assert notes_of(table) == ["t: skipped 1 row above the header"]
     else:
         assert rows_of(table) == expected
 
@@ -156,7 +161,7 @@ def test_names_ignore_case_and_spacing_unless_they_clash():
 def test_without_names_the_first_row_is_the_header_and_a_note_says_so():
     table = parse(";;\n\na;b;\n1,5;2,5;\n")
     assert rows_of(table) == [["a", "b"], ["1,5", "2,5"]]
-    assert "took the first row as the header ('a', 'b')" in table.notes[0]
+    assert "took the first row as the header ('a', 'b')" in notes_of(table)[0]
 
 
 def test_without_a_header_columns_are_numbered():
@@ -168,11 +173,11 @@ def test_without_a_header_columns_are_numbered():
 @pytest.mark.parametrize(
     ("content", "columns", "options", "message"),
     [
-        ("Title, March\n\na,b\n1,2\n", (), {}, "may be a title; name the columns with --columns"),
+        ("Title, March\n\na,b\n1,2\n", (), {}, "may be a title; name the columns with columns="),
         (xlsx(s=[["Title"], [], ["a", "b"]]), (), {}, "may be a title"),
         ("Title,\na,b\n1,2\n", (), {}, "only one cell is filled in the first row"),
         ("a,b;c\n", (), {}, "could be ',' or ';'; name the columns"),
-        ("a,b;c\nd,e;f\n", (), {"header": False}, "choose with --separator"),
+        ("a,b;c\nd,e;f\n", (), {"header": False}, "choose with separator="),
         ("Title\n\nfoo;bar\n1,5,5;2\n", ("foo", "baz"), {}, "no column 'baz'; its columns are 'foo', 'bar'"),
         ("foo;bar\n1,5,5;2\n", ("baz",), {}, "its columns are 'foo', 'bar'"),
         ("name\nSmith, John\n", ("baz",), {}, "its columns are 'name'"),
@@ -183,7 +188,7 @@ def test_without_a_header_columns_are_numbered():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_doubtful_or_wrong_call_names_its_fix(content, columns, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UsageError, match=message):
         parse(content, *columns, **options)
 
 
@@ -232,7 +237,7 @@ def test_a_sheet_is_chosen_by_name_or_number():
         ["y"],
         ["y"],
     ]
-    assert parse(book, "a").notes == ["t: read the sheet 'Old'; --sheet chooses another."]
+    assert notes_of(parse(book, "a")) == ["t: read the sheet 'Old'; sheet= chooses another"]
 
 
 def test_typed_values_keep_their_spelling():
@@ -305,14 +310,14 @@ def test_stray_quotes_do_not_merge_rows(content, column, separator):
 )
 def test_cells_of_several_lines_are_read(content, doubted):
     table = parse(content, "a")
-    assert (len(table), "lines 2 to 3" in "".join(table.notes)) == (1, doubted)
+    assert (len(table), "lines 2 to 3" in "".join(notes_of(table))) == (1, doubted)
 
 
 def test_an_encoding_other_than_utf8_is_named():
     content = "a\nZoë Müller\n"
-    [note] = parse(content.encode() + b"Ren\xe9e\n", "a").notes
+    [note] = notes_of(parse(content.encode() + b"Ren\xe9e\n", "a"))
     assert "read as windows-125" in note
-    assert "--encoding" in note
+    assert "encoding=" in note
     for data in (content.encode(), content.encode("utf-8-sig"), b"a\nAnn\n"):
         assert parse(data, "a").notes == []
     assert parse(content.encode("cp1252"), "a", encoding="cp1252").notes == []

@@ -17,9 +17,9 @@ from textsim.cli.output import note, show_progress
 from textsim.errors import InputError, UsageError
 from textsim.readers import Document, streams
 from textsim.readers.batch import read_many
-from textsim.readers.discover import Source, find_sources
-from textsim.readers.read import is_url, suffix_of
-from textsim.readers.registry import signature
+from textsim.readers.discover import InputFile, find_sources
+from textsim.readers.read import is_url
+from textsim.readers.registry import signature, suffix_of
 
 if TYPE_CHECKING:
     from textsim.documents.corpus import Corpus
@@ -32,7 +32,7 @@ Place = tuple[str, str | None]
 """The identity of a file or URL, and the id of a row if it is a table."""
 
 
-def find_sides(args: argparse.Namespace) -> tuple[list[Source], list[Source]]:
+def find_sides(args: argparse.Namespace) -> tuple[list[InputFile], list[InputFile]]:
     """The new sources and the old. No file is on both sides, where it would be its own match."""
     # What an earlier run wrote into a folder is no document of that folder.
     targets = {os.path.realpath(name) for name in (args.output, args.save, args.report) if name}
@@ -56,17 +56,17 @@ def find_sides(args: argparse.Namespace) -> tuple[list[Source], list[Source]]:
 class Inputs:
     """One side of a comparison. A table's cells stay strings, which a corpus takes in bulk."""
 
-    files: list[Source]
-    tables: list[Source]
+    files: list[InputFile]
+    tables: list[InputFile]
     saved: str | None
     ids: list[str | int] = field(default_factory=list)
     contents: list[Document | str] = field(default_factory=list)
     failures: list[InputError] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
-    _origins: list[tuple[Source, Sequence[str | int | None]]] = field(default_factory=list)
+    _origins: list[tuple[InputFile, Sequence[str | int | None]]] = field(default_factory=list)
 
     @classmethod
-    def sorted_from(cls, args: argparse.Namespace, *sides: list[Source]) -> Iterator[Inputs]:
+    def sorted_from(cls, args: argparse.Namespace, *sides: list[InputFile]) -> Iterator[Inputs]:
         """Tell each side's files, tables and saved corpus apart."""
         everything = [source for side in sides for source in side]
         corpora = set(filter(_is_saved_corpus, everything))
@@ -111,7 +111,7 @@ class Inputs:
                 self.contents.append(outcome)
                 self._origins.append((source, [None]))
 
-    def _add_table(self, source: Source, table: Table, args: argparse.Namespace) -> None:
+    def _add_table(self, source: InputFile, table: Table, args: argparse.Namespace) -> None:
         texts = table.column(args.text_column or "text").texts.to_list()
         ids: Sequence[str | int] = _row_ids(table, args.id_column) or range(1, len(table) + 1)
         self.ids += ids if self._is_one_table else [f"{table.source}:{row_id}" for row_id in ids]
@@ -136,7 +136,7 @@ class Inputs:
             corpus.source = self.tables[0].identity
 
 
-def _tables_among(sources: list[Source], args: argparse.Namespace) -> set[Source]:
+def _tables_among(sources: list[InputFile], args: argparse.Namespace) -> set[InputFile]:
     """A table is text too, so here its name has to tell, or else the options."""
     asked = bool(args.text_column or args.id_column)
     tables = {
@@ -154,16 +154,16 @@ def _is_named_as_table(name: str) -> bool:
     return name == "-" or suffix_of(path.lower().removesuffix(".gz")) in _TABLE_SUFFIXES
 
 
-def _is_saved_corpus(source: Source) -> bool:
+def _is_saved_corpus(source: InputFile) -> bool:
     return not source.in_folder and signature(_head(source)) == "corpus"
 
 
-def _is_misnamed_text(source: Source) -> bool:
+def _is_misnamed_text(source: InputFile) -> bool:
     head = suffix_of(source.name) in _NEVER_TEXT_SUFFIXES and _head(source)
     return bool(head and signature(head) == "text")
 
 
-def _head(source: Source) -> bytes:
+def _head(source: InputFile) -> bytes:
     if source.size:  # a pipe has no size, and can be read only once
         with suppress(OSError), Path(source.name).open("rb") as file:
             return file.read(streams.HEAD_BYTES)

@@ -10,10 +10,10 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from textsim.cli.output import note
 from textsim.readers import streams
-from textsim.readers.read import is_url
+from textsim.readers.registry import TABLE_FORMATS, list_names
 from textsim.readers.tables import Table, parse_table
 
-TABLE_HELP = "a CSV, TSV, JSON Lines, Excel, ODS or Parquet file or URL, or - for standard input"
+TABLE_HELP = f"a {list_names(TABLE_FORMATS, 'or')} file or URL, or - for standard input"
 STANDARD_INPUT = "standard input"
 
 _DECODED_IN_A_MOMENT = 2**26  # bytes
@@ -55,10 +55,6 @@ def load_table(args: argparse.Namespace, name: str, columns: Sequence[str], head
     """Read a file, a URL or "-" as the options say."""
     if name == "-":
         name, data = STANDARD_INPUT, streams.read_open_file(sys.stdin.buffer, STANDARD_INPUT)
-    elif is_url(name):
-        from textsim.readers.http import download
-
-        data, _ = download(name)
     else:
         data = streams.read_bytes(name)
     with _stopping_at_once(len(data)):

@@ -15,8 +15,9 @@ from textsim._util.files import AnyPath
 from textsim._util.processes import map_in_processes
 from textsim._util.progress import progress_bar
 from textsim._util.resource_limits import allowance
-from textsim.errors import InputError
-from textsim.readers.pdf.pdfium import LOCKED, PDFIUM_LOCK, open_pdf, pdfium
+from textsim.errors import InputError, Remedy
+from textsim.readers.pdf.pdfium import PDFIUM_LOCK, open_pdf, pdfium
+from textsim.readers.streams import LockedError
 
 Result = TypeVar("Result")
 
@@ -68,8 +69,8 @@ def _open_source(path: str, password: str | None) -> Source:
             try:
                 document, password = open_pdf(path), None
             except InputError:
-                if error.cause == LOCKED:
-                    raise InputError(path, f"{LOCKED}; give it with --password (password=)") from None
+                if isinstance(error, LockedError):
+                    raise LockedError(path, remedy=Remedy("give it with {}", "password")) from None
                 raise error from None
         with document:
             if pdfium.raw.FPDF_GetSecurityHandlerRevision(document) < 0:

@@ -14,24 +14,30 @@ from textsim._util.resource_limits import EXCEEDED
 from textsim._util.threads import worker_count
 from textsim.errors import InputError
 from textsim.readers import streams
-from textsim.readers.discover import Source
+from textsim.readers.discover import InputFile
 from textsim.readers.document import Document
-from textsim.readers.read import FORMAT_OF_SUFFIX, is_url, read_document, suffix_of
+from textsim.readers.encoding import check_encoding
+from textsim.readers.read import read_document
+from textsim.readers.registry import is_named_as_binary, is_named_as_document
+from textsim.readers.streams import is_url
 
 DOWNLOADS_AT_ONCE = 8
 _TASK_BYTES = 2**19  # about 10 ms of HTML
 _OPENING_BYTES = 2**11  # what opening a file costs, counted in bytes of reading
-_PACKED_COST = 32  # how much longer a byte of PDF or Word takes
+_BINARY_COST = 32  # how much longer a byte of PDF or Word takes
 
 Outcome = Document | InputError | None
 """A document, why it could not be read, or None for a file in a folder that is no document."""
 
 
 def read_many(
-    sources: Sequence[Source], encoding: str | None = None, workers: int | None = None, progress: bool = False
+    sources: Sequence[InputFile],
+    encoding: str | None = None,
+    workers: int | None = None,
+    progress: bool = False,
 ) -> Iterator[Outcome]:
     """Yield the outcome of each source, in order. One that fails does not stop the others."""
-    streams.check_encoding(encoding)
+    check_encoding(encoding)
     # In a worker, a name such as /dev/stdin means another file or none.
     tasks = list(_tasks([source for source in sources if not names_descriptor(source.name)]))
     outcomes = _read_in_processes(tasks, encoding, workers)
@@ -42,13 +48,13 @@ def read_many(
     next(outcomes, None)  # lets the workers go
 
 
-def _tasks(sources: list[Source]) -> Iterator[list[Source]]:
-    task: list[Source] = []
+def _tasks(sources: list[InputFile]) -> Iterator[list[InputFile]]:
+    """Group small files, so that a task is worth its trip to a worker. A URL ends its group."""
+    task: list[InputFile] = []
     size = 0
     for source in sources:
         task.append(source)
-        is_packed = FORMAT_OF_SUFFIX.get(suffix_of(source.name)) == "binary"
-        size += source.size * (_PACKED_COST if is_packed else 1) + _OPENING_BYTES
+        size += source.size * (_BINARY_COST if is_named_as_binary(source.name) else 1) + _OPENING_BYTES
         if size >= _TASK_BYTES or is_url(source.name):
             yield task
             task, size = [], 0
@@ -57,9 +63,9 @@ def _tasks(sources: list[Source]) -> Iterator[list[Source]]:
 
 
 def _read_in_processes(
-    tasks: list[list[Source]], encoding: str | None, workers: int | None
+    tasks: list[list[InputFile]], encoding: str | None, workers: int | None
 ) -> Iterator[Outcome]:
-    def after_crash(task: list[Source]) -> list[Outcome]:
+    def after_crash(task: list[InputFile]) -> list[Outcome]:
         if len(task) == 1:
             return [InputError(task[0].name, EXCEEDED)]
         return list(_read_in_processes([[source] for source in task], encoding, workers))
@@ -73,11 +79,11 @@ def _read_in_processes(
     )
 
 
-def _read_task(task: list[Source], encoding: str | None, workers: int | None) -> list[Outcome]:
+def _read_task(task: list[InputFile], encoding: str | None, workers: int | None) -> list[Outcome]:
     return [_read_one(source, encoding, workers) for source in task]
 
 
-def _read_one(source: Source, encoding: str | None, workers: int | None) -> Outcome:
+def _read_one(source: InputFile, encoding: str | None, workers: int | None) -> Outcome:
     if source.fault:
         return InputError(source.name, source.fault)
     try:
@@ -85,8 +91,8 @@ def _read_one(source: Source, encoding: str | None, workers: int | None) -> Outc
     except streams.OwnReportError as error:
         return None if source.in_folder else error
     except streams.UnsupportedFormatError as error:
-        # A file that is named as a document is missed if it is left out.
-        return None if source.in_folder and suffix_of(source.name) not in FORMAT_OF_SUFFIX else error
+        # Only a file that is named as a document would be missed, so only that one is reported.
+        return None if source.in_folder and not is_named_as_document(source.name) else error
     except InputError as error:
         return error
     except ImportError as error:

@@ -1,4 +1,4 @@
-"""Turn the paths, folders and URLs that a user names into a list of sources."""
+"""Turn the paths, folders and URLs that a user names into a list of files to read."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -6,24 +6,24 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from textsim.readers.read import is_url
+from textsim.readers.streams import is_url
 
 _HIDDEN = (".", "~$")  # the second starts the lock file of an open Word document
 
 
-class Source(NamedTuple):
-    """A file or URL to read. Two sources with one `identity` are the same thing."""
+class InputFile(NamedTuple):
+    """A file or URL to read."""
 
-    name: str
-    identity: str
-    size: int = 0
-    in_folder: bool = False
-    fault: str | None = None
+    name: str  # as the user would write it
+    identity: str  # the real path or the URL, which is the same under every name
+    size: int = 0  # in bytes; 0 for a URL or a pipe
+    in_folder: bool = False  # found in a folder, not named outright
+    fault: str | None = None  # why it cannot be read, if listing it showed that
 
 
-def find_sources(names: Iterable[str]) -> list[Source]:
+def find_sources(names: Iterable[str]) -> list[InputFile]:
     """List each file and URL once, in the order given, and a folder's files in order of name."""
-    found: dict[str, Source] = {}
+    found: dict[str, InputFile] = {}
     visited: set[str] = set()
     for name in names:
         for source in _sources_under(name, visited):
@@ -32,19 +32,19 @@ def find_sources(names: Iterable[str]) -> list[Source]:
     return list(found.values())
 
 
-def _sources_under(name: str, visited: set[str]) -> Iterator[Source]:
+def _sources_under(name: str, visited: set[str]) -> Iterator[InputFile]:
     if is_url(name):
-        yield Source(name, name)
+        yield InputFile(name, name)
     elif name and Path(name).is_dir():
         yield from _walk(name, visited)
     else:
         size = 0
         with suppress(OSError):  # reading it will say why
             size = Path(name).stat().st_size
-        yield Source(name, os.path.realpath(name), size)
+        yield InputFile(name, os.path.realpath(name), size)
 
 
-def _walk(top: str, visited: set[str]) -> Iterator[Source]:
+def _walk(top: str, visited: set[str]) -> Iterator[InputFile]:
     """Yield a folder's files, then those of its subfolders. Links are followed, but never in a circle."""
     folders = [top]
     while folders:
@@ -57,7 +57,7 @@ def _walk(top: str, visited: set[str]) -> Iterator[Source]:
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as error:
-            yield Source(folder, real, fault=f"cannot list the folder ({error.strerror})")
+            yield InputFile(folder, real, fault=f"cannot list the folder ({error.strerror})")
             continue
         subfolders = []
         for entry in entries:
@@ -68,7 +68,7 @@ def _walk(top: str, visited: set[str]) -> Iterator[Source]:
                 if entry.is_dir():
                     subfolders.append(entry.path)
                 elif entry.is_file():  # a pipe or device might never answer
-                    yield Source(entry.path, identity, entry.stat().st_size, in_folder=True)
+                    yield InputFile(entry.path, identity, entry.stat().st_size, in_folder=True)
             except OSError as error:
-                yield Source(entry.path, identity, fault=f"cannot be read ({error.strerror})")
+                yield InputFile(entry.path, identity, fault=f"cannot be read ({error.strerror})")
         folders += reversed(subfolders)

@@ -1,4 +1,4 @@
-"""What every reader returns."""
+"""What the reader of a document format takes and returns."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -17,6 +17,23 @@ class Document(NamedTuple):
 
     text: str
     headings: tuple[tuple[int, int], ...] = ()
+
+
+class Claim(NamedTuple):
+    """What a file's name or a server says of some bytes. Their content has the last word."""
+
+    format: str | None = None  # "text", "html" or "other"
+    charset: str | None = None
+
+
+class DocumentOptions(NamedTuple):
+    """What the caller asks for; see `read_text`. A reader uses those that apply to its format."""
+
+    format: str | None = None
+    encoding: str | None = None
+    workers: int | None = None
+    isolate: bool = False
+    claim: Claim = Claim()
 
 
 def join_blocks(blocks: Iterable[Block]) -> Document:

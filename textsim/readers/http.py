@@ -11,7 +11,7 @@ from urllib3 import exceptions
 
 from textsim.errors import InputError
 from textsim.readers import streams
-from textsim.readers.registry import Claim
+from textsim.readers.document import Claim
 
 MAX_DOWNLOAD_BYTES = 512 * 2**20
 MAX_REDIRECTS = 10

@@ -3,34 +3,20 @@
 from __future__ import annotations
 
 import os
-import re
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
+from textsim._util.validation import check_count
 from textsim.errors import InputError
-from textsim.readers import streams
-from textsim.readers.document import Document
-from textsim.readers.registry import Claim, ReadOptions, parse_bytes, refuse_by_head
+from textsim.readers import registry, streams
+from textsim.readers.document import Claim, Document, DocumentOptions
+from textsim.readers.documents.html import check_format, starts_as_html
+from textsim.readers.encoding import check_encoding, decode
+from textsim.readers.streams import is_url as is_url
 
 if TYPE_CHECKING:
     from textsim._util.files import AnyPath
-
-_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
-
-FORMAT_OF_SUFFIX = {
-    **dict.fromkeys((".txt", ".md"), "text"),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    **dict.fromkeys((".pdf", ".docx", ".doc", ".rtf", ".odt", ".mht", ".mhtml"), "binary"),
-}
-
-
-def is_url(source: object) -> bool:
-    """Tell a URL, of any scheme, from a path."""
-    return isinstance(source, str) and _URL.match(source) is not None
-
-
-def suffix_of(name: str) -> str:
-    """Return a file name's last suffix, in lower case."""
-    return os.path.splitext(name)[1].lower()  # noqa: PTH122  (a Path costs as much as a small file)
 
 
 def read_text(
@@ -73,17 +59,14 @@ def read_file(
     isolate: bool = False,
 ) -> Document:
     """Read a file."""
-    options = ReadOptions(format, encoding, workers, isolate).checked()
     source = os.fsdecode(path)
+    claim = Claim(_claimed_by_name(source))
+    options = _checked(DocumentOptions(format, encoding, workers, isolate, claim))
     with streams.open_file(source) as file:
-        data = streams.read_open_file(
-            file, source, lambda head, size: refuse_by_head(head, size, source, options)
-        )
-    suffix = suffix_of(source)
-    claim = Claim(FORMAT_OF_SUFFIX.get(suffix, "other") if suffix else None)
-    if claim.format == "binary" and not data:
+        data = streams.read_open_file(file, source, partial(_refuse_by_head, source, options))
+    if not data and registry.is_named_as_document(source) and registry.is_named_as_binary(source):
         raise InputError(source, "the file is empty")
-    return parse_bytes(data, source, options, claim)
+    return parse_document(data, source, options)
 
 
 def read_url(
@@ -93,6 +76,60 @@ def read_url(
     from textsim.readers.http import download
 
     # A stranger's PDF must not be able to end this process. Beside a download, a worker costs little.
-    options = ReadOptions(format, encoding, workers, isolate=True).checked()
+    options = _checked(DocumentOptions(format, encoding, workers, isolate=True))
     data, claim = download(url)
-    return parse_bytes(data, url, options, claim)
+    return parse_document(data, url, options._replace(claim=claim))
+
+
+def parse_document(data: bytes, source: str, options: DocumentOptions) -> Document:
+    """Read a document of any format."""
+    format = registry.identify(data, source)
+    if format is registry.MIME and options.format:  # a message is also text
+        format = registry.TEXT
+    if not format.document:
+        raise _not_a_document(format, source)
+    parse: Callable[[bytes, str], Document] = partial(format.load(format.document), options=options)
+    try:
+        if format.is_text:  # its cost is bounded by its size
+            return parse(data, source)
+        from textsim._util.resource_limits import read_within_allowance
+
+        return read_within_allowance(parse, data, source, options.isolate)
+    except RecursionError:
+        raise InputError(source, "its content is nested too deeply") from None
+
+
+def _checked(options: DocumentOptions) -> DocumentOptions:
+    check_format(options.format)
+    check_encoding(options.encoding)
+    if options.workers is not None:
+        check_count("workers", options.workers)
+    return options
+
+
+def _claimed_by_name(name: str) -> str | None:
+    if not registry.suffix_of(name):
+        return None
+    named = registry.format_of_name(name)
+    return "text" if named is registry.TEXT else "html" if named is registry.HTML else "other"
+
+
+def _refuse_by_head(source: str, options: DocumentOptions, head: bytes, size: int) -> None:
+    """Refuse a file that its first bytes rule out, so that a film is not read to its end."""
+    format = registry.format_of_head(head)
+    if not format.document and format not in (registry.ZIP, registry.OLE):
+        raise _not_a_document(format, source)
+    if format is registry.TEXT and options.encoding is None:
+        text = decode(head, source)
+        if options.format != "text" and starts_as_html(text):
+            streams.check_markup_size(size, source, "is HTML")
+
+
+def _not_a_document(format: registry.Format, source: str) -> InputError:
+    if format is registry.LOCKED_OFFICE:
+        return streams.LockedError(source)
+    if format is registry.REPORT:
+        return streams.OwnReportError(source, "is a textsim report, not a document")
+    if format is registry.OLE:
+        return streams.UnsupportedFormatError(source, "is a damaged or unknown kind of Office file")
+    return streams.UnsupportedFormatError(source, f"{format.name} files are not read as documents")

@@ -1,185 +1,207 @@
-"""Recognise a file by its content, and hand it to the reader for that format."""
+"""The file formats, one row each: how a format is recognised, and which function reads it.
 
-import codecs
+To add a format, write its reader in `documents/` or `tables/` and add a row to `FORMATS`. Content decides
+the format; a suffix only says what a file was meant to be.
+"""
+
+import os
 import re
-from collections.abc import Callable
-from functools import cache, partial
-from typing import NamedTuple
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
 
-from textsim._util.validation import check_count
-from textsim.errors import InputError
+from textsim._util.optional import require
 from textsim.readers import streams
-from textsim.readers.document import Document
-from textsim.readers.documents.html import check_format, is_html, parse_html, starts_as_html
-
-_SIGNATURES = {
-    # A PDF may follow a few stray bytes, but a text that only mentions the mark is no PDF.
-    "PDF": rb"\s*%PDF-|[^%]{1,1024}+%PDF-\d\.\d\s*[\r\n](?:%|\s*\d+ \d+ obj)",
-    "zip": rb"PK\x03\x04",
-    "Office": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
-    "RTF": rb"(?:\xef\xbb\xbf)?\s*+\{\\rtf",
-    "MIME": rb"(?=[\w-]+:)(?:(?:[\w-]+:|[ \t])[^\n]*+\n){0,500}?(?i:MIME-Version): *1\.0",
-    "gzip": rb"\x1f\x8b",
-    "Parquet": rb"PAR1\x15",
-    "image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP",
-    "PostScript": rb"%!PS",
-    "corpus": rb"\x89textsim",
-    "report": rb'<!doctype html>\s(?:<[^<>]*>\s){3}<meta name="generator" content="textsim">',
-}
-_ZIP_PARTS = {"word": "Word", "xl": "Excel", "ppt": "PowerPoint"}
-_ZIP_MIME_TYPES = {
-    b"application/vnd.oasis.opendocument.text": "ODT",
-    b"application/vnd.oasis.opendocument.spreadsheet": "ODS",
-    b"application/vnd.oasis.opendocument.presentation": "ODP",
-    b"application/epub+zip": "EPUB",
-}
-_OFFICE_STREAMS = {
-    "EncryptedPackage": "locked Office",
-    "WordDocument": "Word",
-    "PowerPoint Document": "PowerPoint",
-    "Workbook": "Excel",
-}
-_XML_OTHER_THAN_XHTML = r"(?is)\s*+<\?xml\s(?!.{0,4096}?<html[\s>])"
-_WITHOUT_DOCUMENTS = ("gzip", "Parquet", "image", "PostScript", "corpus", "report")
 
 
-class ReadOptions(NamedTuple):
-    """What the user asks for. See `read_text`."""
+class Format(NamedTuple):
+    """A kind of file. One that has no reader is listed so that it can be refused by name."""
 
-    format: str | None = None
-    encoding: str | None = None
-    workers: int | None = None
-    isolate: bool = False
+    name: str
+    suffixes: str = ""  # separated by spaces
 
-    def checked(self) -> "ReadOptions":
-        check_format(self.format)
-        streams.check_encoding(self.encoding)
-        if self.workers is not None:
-            check_count("workers", self.workers)
-        return self
+    # Plain text has none of these four marks. Its kinds are told apart after decoding.
+    signature: bytes = b""  # a pattern for the file's first bytes
+    zip_type: bytes = b""  # the media type at the start of a zip archive, as in OpenDocument
+    zip_folder: str = ""  # the top folder of an Office Open XML archive
+    ole_stream: str = ""  # a stream of an OLE compound file, as Office wrote before 2007
+
+    # Readers, as "module:function" within this package. Each is imported on first use.
+    document: str = ""  # (data, source, DocumentOptions) -> Document
+    table: str = ""  # (data, source, TableOptions) -> Table
+    needs: str = ""  # the optional library that they import,
+    extra: str = ""  # and the extra of textsim that installs it
+
+    @property
+    def is_text(self) -> bool:
+        return not (self.signature or self.zip_type or self.zip_folder or self.ole_stream)
+
+    def load(self, reader: str) -> Any:
+        """Import `self.document` or `self.table`."""
+        if self.needs:
+            require(self.needs, f"reading {self.name} files", self.extra)
+        module, function = reader.split(":")
+        return getattr(import_module(f"{__package__}.{module}"), function)
 
 
-class Claim(NamedTuple):
-    """What a file's name or a server says of some bytes. Their content has the last word."""
+_OPEN_DOCUMENT = b"application/vnd.oasis.opendocument."
 
-    format: str | None = None
-    charset: str | None = None
+# The first row that fits wins. So Word stands before Excel, since a document may embed a workbook.
+FORMATS = (
+    TEXT := Format("text", ".txt .md", document="documents.text:parse_text"),
+    HTML := Format("HTML", ".html .htm .xhtml", document="documents.text:parse_text"),
+    Format(
+        "PDF",
+        ".pdf",
+        # A PDF may follow a few stray bytes, but a text that only mentions the mark is no PDF.
+        signature=rb"\s*%PDF-|[^%]{1,1024}+%PDF-\d\.\d\s*[\r\n](?:%|\s*\d+ \d+ obj)",
+        document="pdf:parse_pdf",
+        needs="pypdfium2",
+        extra="pdf",
+    ),
+    LOCKED_OFFICE := Format("locked Office", ole_stream="EncryptedPackage"),
+    Format(
+        "Word",
+        ".docx .doc",
+        zip_folder="word",
+        ole_stream="WordDocument",
+        document="documents.word:parse_word",
+        needs="office_oxide",
+        extra="office",
+    ),
+    Format("ODT", ".odt", zip_type=_OPEN_DOCUMENT + b"text", document="documents.odt:parse_odt"),
+    Format(
+        "RTF",
+        ".rtf",
+        signature=rb"(?:\xef\xbb\xbf)?\s*+\{\\rtf",
+        document="documents.rtf:parse_rtf",
+        needs="striprtf",
+        extra="office",
+    ),
+    MIME := Format(
+        "MHTML",
+        ".mht .mhtml",
+        signature=rb"(?=[\w-]+:)(?:(?:[\w-]+:|[ \t])[^\n]*+\n){0,500}?(?i:MIME-Version): *1\.0",
+        document="documents.mime:parse_mime",
+    ),
+    Format("PowerPoint", zip_folder="ppt", ole_stream="PowerPoint Document"),
+    Format("ODP", zip_type=_OPEN_DOCUMENT + b"presentation"),
+    Format("EPUB", zip_type=b"application/epub+zip"),
+    CSV := Format("CSV", ".csv", table="tables.text:parse_text_table"),
+    Format("TSV", ".tsv", table="tables.text:parse_text_table"),
+    Format("JSON Lines", ".jsonl .ndjson", table="tables.text:parse_text_table"),
+    Format(
+        "Excel",
+        ".xlsx .xlsm .xls",
+        zip_folder="xl",
+        ole_stream="Workbook",
+        table="tables.workbook:parse_workbook",
+        needs="python_calamine",
+        extra="office",
+    ),
+    Format(
+        "ODS",
+        ".ods",
+        zip_type=_OPEN_DOCUMENT + b"spreadsheet",
+        table="tables.workbook:parse_workbook",
+        needs="python_calamine",
+        extra="office",
+    ),
+    Format(
+        "Parquet", ".parquet", signature=rb"PAR1\x15", table="tables.parquet:parse_parquet", needs="pyarrow"
+    ),
+    ZIP := Format("zip", ".zip", signature=rb"PK\x03\x04"),
+    OLE := Format("Office", signature=rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
+    GZIP := Format("gzip", ".gz", signature=rb"\x1f\x8b"),
+    Format("image", signature=rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP"),
+    Format("PostScript", signature=rb"%!PS"),
+    Format("corpus", signature=rb"\x89textsim"),
+    REPORT := Format(
+        "report", signature=rb'<!doctype html>\s(?:<[^<>]*>\s){3}<meta name="generator" content="textsim">'
+    ),
+)
+
+DOCUMENT_FORMATS = tuple(format for format in FORMATS if format.document)
+TABLE_FORMATS = tuple(format for format in FORMATS if format.table)
+_BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes.split()}
+
+
+def list_names(formats: Iterable[Format], conjunction: str) -> str:
+    """Spell formats for help and messages: "CSV, Excel or Parquet"."""
+    *others, last = (format.name for format in formats)
+    return f"{', '.join(others)} {conjunction} {last}"
+
+
+def suffix_of(name: str) -> str:
+    """Return a file name's last suffix, in lower case."""
+    return os.path.splitext(name)[1].lower()  # noqa: PTH122  (a Path costs as much as a small file)
+
+
+def format_of_name(name: str) -> Format | None:
+    """The format that a file's suffix stands for, if any."""
+    return _BY_SUFFIX.get(suffix_of(name))
+
+
+def is_named_as_document(name: str) -> bool:
+    return format_of_name(name) in DOCUMENT_FORMATS
+
+
+def is_named_as_table(name: str) -> bool:
+    """Whether a path or URL ends like a table, gzipped or not."""
+    path = re.split("[?#]", name)[0] if streams.is_url(name) else name
+    return format_of_name(path.lower().removesuffix(".gz")) in TABLE_FORMATS
+
+
+def is_named_as_binary(name: str) -> bool:
+    """Whether the suffix stands for a format that plain text would not open as."""
+    return not (format_of_name(name) or TEXT).is_text
+
+
+def is_misnamed_text(name: str, head: bytes) -> bool:
+    """Whether a file holds plain text or HTML, though it is named as a binary format."""
+    is_word_html = suffix_of(name) == ".doc"  # Word does save HTML under that name
+    return bool(head) and is_named_as_binary(name) and not is_word_html and format_of_head(head) is TEXT
 
 
 @cache
 def _any_signature() -> re.Pattern[bytes]:
-    marks = (b"(?P<%s>%s)" % (name.encode(), mark) for name, mark in _SIGNATURES.items())
+    marks = (b"(?P<_%d>%s)" % (row, each.signature) for row, each in enumerate(FORMATS) if each.signature)
     return re.compile(b"|".join(marks), re.DOTALL)
 
 
-def signature(head: bytes) -> str:
-    """Name what a file's first bytes show it to be; "text" if they show nothing."""
+def format_of_head(head: bytes) -> Format:
+    """What a file's first bytes show it to be, which may be only its container; TEXT if they show nothing."""
     match = _any_signature().match(head)
-    return (match and match.lastgroup) or "text"
+    return FORMATS[int(match.lastgroup[1:])] if match and match.lastgroup else TEXT
 
 
-def identify(data: bytes, source: str) -> str:
-    """Name the format of a whole file, looking inside zip and Office containers."""
-    kind = signature(data)
-    if kind == "zip":
+def signature(head: bytes) -> str:
+    """The name of `format_of_head(head)`."""
+    return format_of_head(head).name
+
+
+def identify(data: bytes, source: str) -> Format:
+    """The format of a whole file, looking inside zip and OLE containers."""
+    format = format_of_head(data)
+    if format is ZIP:
         return _identify_zip(data, source)
-    if kind == "Office":
-        for stream, name in _OFFICE_STREAMS.items():
-            if f"{stream}\0".encode("utf-16-le") in data:
-                return name
-    return kind
+    if format is OLE:
+        for inner in FORMATS:
+            if inner.ole_stream and f"{inner.ole_stream}\0".encode("utf-16-le") in data:
+                return inner
+    return format
 
 
-def _identify_zip(data: bytes, source: str) -> str:
+def _identify_zip(data: bytes, source: str) -> Format:
     sizes = streams.unpacked_sizes(data, source)
-    # An OpenDocument's type is stored first and unpacked, for this very purpose.
-    kinds = [name for mime_type, name in _ZIP_MIME_TYPES.items() if mime_type in data[:128]]
+    # The media type is stored first and uncompressed, so that it can be seen without unpacking.
+    fitting = [format for format in FORMATS if format.zip_type and format.zip_type in data[:128]]
     if "[Content_Types].xml" in sizes:
         folders = {member.partition("/")[0] for member in sizes}
-        kinds += [name for folder, name in _ZIP_PARTS.items() if folder in folders]
-    kind = kinds[0] if kinds else "zip"
-    xml_size = sum(size for member, size in sizes.items() if member.endswith(".xml"))
-    if kind in ("Word", "ODT") and xml_size > streams.MAX_MARKUP_BYTES:
-        raise streams.too_large(source, streams.MAX_MARKUP_BYTES, "has XML")
-    return kind
-
-
-def parse_bytes(data: bytes, source: str, options: ReadOptions, claim: Claim) -> Document:
-    """Read a document of any format."""
-    kind = identify(data, source)
-    try:
-        if kind == "text" or (kind == "MIME" and options.format):
-            return _parse_text(data, source, options, claim)
-        from textsim._util.resource_limits import read_within_allowance
-
-        return read_within_allowance(_reader_of(kind, source, options), data, source, options.isolate)
-    except RecursionError:
-        raise InputError(source, "its content is nested too deeply") from None
-
-
-def _parse_text(data: bytes, source: str, options: ReadOptions, claim: Claim) -> Document:
-    format, encoding = options.format, options.encoding
-    head = data[: streams.HEAD_BYTES].removeprefix(codecs.BOM_UTF8).decode("latin-1")
-    if format is None and claim.format not in ("text", "html") and re.match(_XML_OTHER_THAN_XHTML, head):
-        raise _unsupported("XML", source)  # its tags would count as words
-    if format is None and (claim.format == "html" or starts_as_html(head)):
-        format = "html"
-    # The HTML parser decodes for itself. The head is enough to show a binary file.
-    needed = data[: streams.HEAD_BYTES] if format == "html" and encoding is None else data
-    text = streams.decode(needed, source, encoding, claim.charset)
-    looks_like_html = starts_as_html if claim.format else is_html  # source code and logs quote tags
-    if format == "text" or (format is None and not looks_like_html(text)):
-        return Document(text)
-    _check_html_size(len(data), source)
-    return parse_html(text if encoding else data, claim.charset)
-
-
-def _check_html_size(size: int, source: str) -> None:
-    if size > streams.MAX_MARKUP_BYTES:
-        raise streams.too_large(source, streams.MAX_MARKUP_BYTES, "is HTML")
-
-
-def refuse_by_head(head: bytes, size: int, source: str, options: ReadOptions) -> None:
-    """Refuse a file that its first bytes rule out, so that a film is not read to its end."""
-    kind = signature(head)
-    if kind in _WITHOUT_DOCUMENTS:
-        raise _unsupported(kind, source)
-    if kind == "text" and options.encoding is None:
-        text = streams.decode(head, source)
-        if options.format != "text" and starts_as_html(text):
-            _check_html_size(size, source)
-
-
-def _reader_of(kind: str, source: str, options: ReadOptions) -> Callable[[bytes, str], Document]:
-    match kind:
-        case "PDF":
-            from textsim.readers.pdf import parse_pdf
-
-            return partial(parse_pdf, workers=options.workers)
-        case "Word":
-            from textsim.readers.documents.word import parse_word
-
-            return parse_word
-        case "RTF":
-            from textsim.readers.documents.rtf import parse_rtf
-
-            return parse_rtf
-        case "ODT":
-            from textsim.readers.documents.odt import parse_odt
-
-            return parse_odt
-        case "MIME":
-            from textsim.readers.documents.mime import parse_mime
-
-            return parse_mime
-        case "locked Office":
-            raise InputError(source, "is locked with a password")
-        case "Office":
-            raise streams.UnsupportedFormatError(source, "is a damaged or unknown kind of Office file")
-    raise _unsupported(kind, source)
-
-
-def _unsupported(kind: str, source: str) -> InputError:
-    if kind == "report":
-        return streams.OwnReportError(source, "is a textsim report, not a document")
-    return streams.UnsupportedFormatError(source, f"{kind} files are not read as documents")
+        fitting += [format for format in FORMATS if format.zip_folder and format.zip_folder in folders]
+    format = fitting[0] if fitting else ZIP
+    if format.document and not format.table:  # a workbook's XML is streamed; a document's becomes a tree
+        xml_size = sum(size for member, size in sizes.items() if member.endswith(".xml"))
+        streams.check_markup_size(xml_size, source, "has XML")
+    return format

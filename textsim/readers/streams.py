@@ -1,14 +1,14 @@
-"""Bytes, under the size limits, and bytes to text: shared by the document and table readers."""
+"""Files and streams to bytes, under the size limits that all readers share."""
 
-import codecs
 import io
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import BinaryIO, cast
 
-from textsim.errors import InputError, MissingFileError, UsageError
+from textsim.errors import InputError, MissingFileError, Remedy
 
 GIB = 2**30
 MAX_FILE_BYTES = 2 * GIB
@@ -16,8 +16,7 @@ MAX_UNPACKED_BYTES = 2 * GIB
 MAX_MARKUP_BYTES = 128 * 2**20  # of HTML or XML, whose tree takes some 20 times as much memory
 HEAD_BYTES = 8192  # enough to tell a file's format
 _CHUNK_BYTES = 2**20
-_META_PRESCAN_BYTES = 1024  # how far the HTML standard looks for <meta charset>
-_CONTROL_CODES = bytes([*range(0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
+_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 
 
 class UnsupportedFormatError(InputError):
@@ -28,15 +27,26 @@ class OwnReportError(UnsupportedFormatError):
     """The input is a report, which quotes the documents that it would be compared with."""
 
 
-def describe_size(size: int) -> str:
-    """Spell a limit as people read it."""
-    return f"{size / GIB:g} GiB" if size >= GIB else f"{size / 2**20:g} MiB"
+class LockedError(InputError):
+    """The input needs a password, and none was given."""
+
+    def __init__(
+        self, source: str, cause: str = "is locked with a password", remedy: Remedy | None = None
+    ) -> None:
+        super().__init__(source, cause, remedy)
+
+
+def is_url(source: object) -> bool:
+    """Tell a URL, of any scheme, from a path."""
+    return isinstance(source, str) and _URL.match(source) is not None
 
 
 @contextmanager
 def open_file(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
     """Open a file for reading. Any failure of the system becomes an `InputError`."""
     source = os.fsdecode(path)
+    if "\0" in source:  # for which `open` raises ValueError
+        raise MissingFileError(source, "no such file")
     try:
         with open(source, "rb", HEAD_BYTES) as file:  # noqa: PTH123  (a Path costs as much as a small file)
             yield cast("io.BufferedReader", file)
@@ -50,10 +60,15 @@ def open_file(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
         raise InputError(source, cause[0].lower() + cause[1:]) from error
 
 
-def read_bytes(path: str | os.PathLike[str]) -> bytes:
-    """Return the content of a file."""
-    with open_file(path) as file:
-        return read_open_file(file, os.fsdecode(path))
+def read_bytes(path_or_url: str | os.PathLike[str]) -> bytes:
+    """Return the content of a file or a URL."""
+    source = os.fsdecode(path_or_url)
+    if is_url(path_or_url):
+        from textsim.readers.http import download
+
+        return download(source)[0]
+    with open_file(source) as file:
+        return read_open_file(file, source)
 
 
 def read_open_file(
@@ -113,62 +128,12 @@ def unpacked_sizes(data: bytes, source: str) -> Counter[str]:
     return sizes
 
 
-def check_encoding(encoding: str | None) -> None:
-    """Refuse a name that is no text encoding."""
-    if encoding is not None:
-        try:
-            "a".encode(encoding)
-        except LookupError:
-            raise UsageError(f"unknown encoding {encoding!r}; try utf-8 or cp1252") from None
-
-
-def decode(data: bytes, source: str, encoding: str | None = None, charset: str | None = None) -> str:
-    """Turn plain text into a string."""
-    return decode_and_name(data, source, encoding, charset)[0]
-
-
-def decode_and_name(
-    data: bytes, source: str, encoding: str | None = None, charset: str | None = None
-) -> tuple[str, str]:
-    """Return the text, and the name of the encoding in which it was read.
-
-    The user's `encoding` comes first, then a byte-order mark, a server's `charset` and detection.
-    """
-    check_encoding(encoding)
-    codec = encoding or _detect_codec(data, charset)
-    try:
-        text = data.decode(codec)
-    except UnicodeDecodeError as error:
-        raise InputError(source, f"is not {encoding} text (byte {error.start:,})") from error
-    _refuse_binary(text, source)
-    return text.removeprefix(codecs.BOM_UTF8.decode()), codec.removeprefix("whatwg-")
-
-
-def _refuse_binary(text: str, source: str) -> None:
-    """Refuse what only looks like text because a legacy encoding accepts any byte."""
-    head = text[:HEAD_BYTES]
-    # Text may hold a stray control code; one random byte in ten is one.
-    narrow = head.encode("ascii", "ignore")
-    if len(narrow) - len(narrow.translate(None, _CONTROL_CODES)) > 1 + len(head) // 50:
-        raise UnsupportedFormatError(
-            source, "is binary, not text (for UTF-32, or UTF-16 with no mark, name the encoding)"
-        )
-
-
-def _detect_codec(data: bytes, charset: str | None) -> str:
-    from turbohtml.detect import detect
-
-    # The detector obeys <meta charset>, which outside HTML is only quoted text.
-    head = data[:_META_PRESCAN_BYTES]
-    if b"<meta" in head.lower():
-        data = head.replace(b"<", b"=") + data[_META_PRESCAN_BYTES:]
-    found = detect(data)
-    if charset and not found.bom:
-        with suppress(LookupError):  # importing the detector has registered the web's charsets
-            return codecs.lookup(f"whatwg-{charset}").name
-    return found.codec or "utf-8"
+def check_markup_size(size: int, source: str, verb: str) -> None:
+    if size > MAX_MARKUP_BYTES:
+        raise too_large(source, MAX_MARKUP_BYTES, verb)
 
 
 def too_large(source: str, limit: int, verb: str = "is") -> InputError:
     """Make the error for an input past a limit."""
-    return InputError(source, f"{verb} over the limit of {describe_size(limit)}")
+    size = f"{limit / GIB:g} GiB" if limit >= GIB else f"{limit / 2**20:g} MiB"
+    return InputError(source, f"{verb} over the limit of {size}")

@@ -8,17 +8,17 @@ from typing import cast
 
 from textsim.errors import InputError
 from textsim.readers import streams
-from textsim.readers.document import BLOCK_BREAK, Document
+from textsim.readers.document import BLOCK_BREAK, Document, DocumentOptions
 from textsim.readers.documents.html import parse_html
+from textsim.readers.encoding import decode
 
 _PIECE_BYTES = 2**16
 _CUT_OFF = (StartBoundaryNotFoundDefect, CloseBoundaryNotFoundDefect)
 
 
-def parse_mime(data: bytes, source: str) -> Document:
+def parse_mime(data: bytes, source: str, options: DocumentOptions) -> Document:
     """Read the page or the message's body, without its pictures, frames and attachments."""
-    if len(data) > streams.MAX_MARKUP_BYTES:
-        raise streams.too_large(source, streams.MAX_MARKUP_BYTES, "is MIME")
+    streams.check_markup_size(len(data), source, "is MIME")
     parser = BytesFeedParser()
     for start in range(0, len(data), _PIECE_BYTES):  # whole, it would be copied at four bytes a character
         parser.feed(data[start : start + _PIECE_BYTES])
@@ -50,4 +50,4 @@ def _read_body(part: Message, source: str) -> Document:
     content, charset = cast("bytes", part.get_payload(decode=True)), part.get_content_charset()
     if part.get_content_subtype() == "html":
         return parse_html(content, charset)
-    return Document(streams.decode(content, source, charset=charset))
+    return Document(decode(content, source, charset=charset))

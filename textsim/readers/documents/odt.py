@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from textsim.errors import InputError
-from textsim.readers.document import Block, Document, join_blocks
+from textsim.readers.document import Block, Document, DocumentOptions, join_blocks
+from textsim.readers.streams import LockedError
 
 _MANIFEST = "META-INF/manifest.xml"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
@@ -27,13 +28,13 @@ _DAMAGE = (
 )
 
 
-def parse_odt(data: bytes, source: str) -> Document:
+def parse_odt(data: bytes, source: str, options: DocumentOptions) -> Document:
     """Read what `parse_word` reads of a Word file."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = archive.namelist()
             if _MANIFEST in names and b"encryption-data" in _unpack(archive, _MANIFEST):
-                raise InputError(source, "is locked with a password")
+                raise LockedError(source)
             parts = ["content.xml", "styles.xml"] if "styles.xml" in names else ["content.xml"]
             roots = [ElementTree.fromstring(_unpack(archive, part)) for part in parts]  # headers are styles
     except _DAMAGE as error:

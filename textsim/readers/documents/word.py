@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from textsim._util.optional import require
-from textsim.errors import InputError
-from textsim.readers.document import Block, Document, join_blocks
+import office_oxide
 
-office_oxide = require("office_oxide", "reading a Word file", "office")
+from textsim.errors import InputError
+from textsim.readers.document import Block, Document, DocumentOptions, join_blocks
+from textsim.readers.streams import LockedError
 
 # The keys under which office-oxide's tree holds blocks, in reading order.
 _CHILDREN = (
@@ -19,14 +19,14 @@ _TRUNCATION_NOTICE = "not shown — document truncated]"  # what it puts in the 
 _TITLE_HALF_POINTS = 40  # its tree does not name the Title style, so large type has to tell
 
 
-def parse_word(data: bytes, source: str) -> Document:
+def parse_word(data: bytes, source: str, options: DocumentOptions) -> Document:
     """Read the body, tables, text boxes, notes, headers and footers, without reviewers' comments."""
     try:
         with office_oxide.Document.from_bytes(data, "docx" if data.startswith(b"PK") else "doc") as file:
             sections = file.to_ir()["sections"]
     except office_oxide.OfficeOxideError as error:
         if "encrypt" in str(error).lower():
-            raise InputError(source, "is locked with a password") from error
+            raise LockedError(source) from error
         raise InputError(source, f"damaged or unsupported Word file ({error})") from error
     document = join_blocks(_blocks(sections))
     if _TRUNCATION_NOTICE in document.text:

@@ -10,7 +10,7 @@ from textsim._util.processes import map_in_processes
 from textsim._util.resource_limits import allowance, refuse_exceeded
 from textsim._util.threads import worker_count
 from textsim.errors import InputError
-from textsim.readers.document import Document, join_blocks
+from textsim.readers.document import Document, DocumentOptions, join_blocks
 from textsim.readers.pdf.bidi import spell_from_the_right
 from textsim.readers.pdf.paragraphs import Line, blocks_of, measure_lines, without_hyphens
 from textsim.readers.pdf.pdfium import PDFIUM_LOCK, api, open_pdf
@@ -27,12 +27,12 @@ def page_text(document: Any, index: int, source: str = "PDF") -> str:
         return without_hyphens(mend_words(_drawn_text(page), page))
 
 
-def parse_pdf(data: bytes, source: str, workers: int | None = 1) -> Document:
+def parse_pdf(data: bytes, source: str, options: DocumentOptions) -> Document:
     """Read a whole PDF, as paragraphs and headings."""
     with PDFIUM_LOCK, open_pdf(data, source=source) as pdf:
         count = len(pdf)
         # Each process gets its own copy of the file.
-        parts = min(worker_count(workers), count // _PAGES_PER_PROCESS, _COPIES_BYTES // len(data))
+        parts = min(worker_count(options.workers), count // _PAGES_PER_PROCESS, _COPIES_BYTES // len(data))
         pages = [_page_lines(pdf, index, source) if parts <= 1 else [] for index in range(count)]
     if parts > 1:
         shares = [range(first, count, parts) for first in range(parts)]

@@ -30,8 +30,6 @@ if hasattr(os, "register_at_fork"):  # or a child could inherit the lock from a 
         before=PDFIUM_LOCK.acquire, after_in_parent=PDFIUM_LOCK.release, after_in_child=PDFIUM_LOCK.release
     )
 
-LOCKED = "is locked with a password"
-
 # glibc gives each page's memory back to the system and faults it in again, a quarter of pdfium's time,
 # until it has once seen a block this large freed (the dynamic threshold in mallopt(3)).
 bytes(2**24)
@@ -54,12 +52,12 @@ def open_pdf(
         try:
             return pdfium.PdfDocument(file, password)
         except pdfium.PdfiumError as error:
-            raise InputError(source, _why_unopened(file, password)) from error
+            raise _why_unopened(file, password, source) from error
         except FileNotFoundError:
             raise InputError(source, "is not a regular file; save the PDF first") from None
 
 
-def _why_unopened(file: Path | bytes, password: str | None) -> str:
+def _why_unopened(file: Path | bytes, password: str | None, source: str) -> InputError:
     # pypdfium2 gives the code of some earlier failure for a PDF that loads but has no pages.
     secret = (password or "").encode()
     if isinstance(file, bytes):
@@ -68,13 +66,13 @@ def _why_unopened(file: Path | bytes, password: str | None) -> str:
         loaded = api.FPDF_LoadDocument(os.fsencode(file), secret)
     if loaded:
         api.FPDF_CloseDocument(loaded)
-        return "the PDF has no pages"
+        return InputError(source, "the PDF has no pages")
     code = api.FPDF_GetLastError()
     if code == api.FPDF_ERR_PASSWORD:
-        return "wrong password" if password else LOCKED
+        return InputError(source, "wrong password") if password else streams.LockedError(source)
     if code == api.FPDF_ERR_SECURITY:
-        return "is locked with a kind of encryption that cannot be read"
-    return "damaged or cut-off PDF"
+        return InputError(source, "is locked with a kind of encryption that cannot be read")
+    return InputError(source, "damaged or cut-off PDF")
 
 
 def call_each(

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from textsim._table import ColumnsNotFound, Table, fold
-from textsim.errors import InputError
-from textsim.readers import streams
-from textsim.readers.documents.html import starts_as_html
-from textsim.readers.registry import identify
-from textsim.readers.tables.csv import read_delimited
-from textsim.readers.tables.json import is_json, read_json
-from textsim.readers.tables.parquet import read_parquet
-from textsim.readers.tables.workbook import read_workbook
+from textsim.errors import InputError, UsageError
+from textsim.readers import registry, streams
+from textsim.readers.encoding import check_encoding
 
-__all__ = ["Table", "fold", "parse_table"]
+__all__ = ["Table", "TableOptions", "fold", "not_a_table", "parse_table"]
 
-_READ = "CSV, TSV, JSON Lines, Excel, ODS and Parquet"
+
+class TableOptions(NamedTuple):
+    """What the caller asks for; see `read_table`. A reader uses those that apply to its format."""
+
+    columns: Sequence[str]
+    header: bool
+    sheet: str | None
+    encoding: str | None
+    separator: str | None
 
 
 def parse_table(
@@ -29,43 +33,27 @@ def parse_table(
     encoding: str | None = None,
     separator: str | None = None,
 ) -> Table:
-    """The whole table in `data`, whose header is the first row that holds the names in `columns`.
-
-    Without names, the header is the first row with text. Without a header, the columns are named "1", "2"
-    and so on. `sheet`, `encoding` and `separator` apply to the formats that have them.
-    """
-    kind = identify(data, source)
-    if kind == "gzip":
+    """The whole table in `data`, with its cells as they were typed. The options are those of `read_table`."""
+    check_encoding(encoding)
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        raise UsageError(f"{separator!r} is no separator; give one character, other than a quote or line end")
+    format = registry.identify(data, source)
+    if format is registry.GZIP:
         data = streams.gunzip(data, source)
-        kind = identify(data, source)
-    if kind in ("Excel", "ODS"):
-        table = read_workbook(data, source, columns, header, sheet)
-    elif kind == "Parquet":
-        table = read_parquet(data, source)
-    elif kind == "locked Office":
-        raise InputError(source, "is locked; save it without a password")
-    elif kind != "text":
-        raise InputError(source, f"{kind} files are not read as tables; {_READ} are")
-    else:
-        text, codec = streams.decode_and_name(data, source, encoding)
-        text = _without_fence(text)
-        if not text or text.isspace():
-            raise InputError(source, "the file is empty")
-        if starts_as_html(text):
-            raise InputError(source, f"HTML files are not read as tables; {_READ} are")
-        if is_json(text):
-            table = read_json(text, source)
-        else:
-            table = read_delimited(text, source, columns, header, separator)
-        if not (encoding or codec.lower().startswith("utf-8") or text.isascii()):
-            table.notes.append(f"{source}: read as {codec}, not UTF-8; --encoding changes that.")
+        format = registry.identify(data, source)
+    if format is registry.TEXT:
+        format = registry.CSV
+    if not format.table:
+        raise not_a_table(format, source)
+    options = TableOptions(columns, header, sheet, encoding, separator)
+    table: Table = format.load(format.table)(data, source, options)
     if not set(map(fold, columns)).issubset(map(fold, table.names)):
         raise ColumnsNotFound(source, columns, table.names)
     return table
 
 
-def _without_fence(text: str) -> str:
-    """Empty the lines of a Markdown code fence, as a table copied from a chat or a page has."""
-    if text.startswith("```") and text.rstrip().endswith("\n```"):
-        return text[text.index("\n") : text.rindex("```")]
-    return text
+def not_a_table(format: registry.Format, source: str) -> InputError:
+    if format is registry.LOCKED_OFFICE:
+        return InputError(source, "is locked; save it without a password")
+    known = registry.list_names(registry.TABLE_FORMATS, "and")
+    return InputError(source, f"{format.name} files are not read as tables; {known} are")

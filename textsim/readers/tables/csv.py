@@ -12,9 +12,10 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from textsim._table import ColumnsNotFound, Table
-from textsim.errors import InputError, UsageError
+from textsim.errors import InputError, Note, Remedy, UsageError
 from textsim.readers.tables.header import (
     HEADER_SEARCH_ROWS,
+    NAME_THE_COLUMNS,
     LongRow,
     assumed_header,
     build_table,
@@ -39,7 +40,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?(?=[\r\n])', re.IGNORECASE)
 
 
-def read_delimited(
+def parse_csv(
     text: str, source: str, wanted: Sequence[str], has_header: bool, separator: str | None
 ) -> Table:
     # The line is emptied rather than removed, so that line numbers stay true.
@@ -116,8 +117,8 @@ def _locate_first_row(source: str, tops: dict[str, list[list[str]]], has_header:
     if len(fitting) > 1 and not has_header:
         fitting = [key for key in fitting if _is_even(tops[key])] or fitting
     if len(fitting) > 1:
-        fix = "name the columns with --columns" if has_header else "choose with --separator"
-        raise UsageError(f"{source}: the separator could be {' or '.join(map(repr, fitting))}; {fix}")
+        remedy = NAME_THE_COLUMNS if has_header else Remedy("choose with {}", "separator")
+        raise UsageError(f"{source}: the separator could be {' or '.join(map(repr, fitting))}", remedy)
     return (fitting or [key for key in firsts if firsts[key] == at])[0], at
 
 
@@ -173,7 +174,7 @@ def _read_body(
     )
 
 
-def _doubt_joined_lines(text: str, source: str, separator: str, rows: Reader, skipped: int) -> list[str]:
+def _doubt_joined_lines(text: str, source: str, separator: str, rows: Reader, skipped: int) -> list[Note]:
     """Refuse or point out a cell of several lines, in a file whose every line would also do as a row."""
     end = skipped
     for row in rows:
@@ -186,11 +187,9 @@ def _doubt_joined_lines(text: str, source: str, separator: str, rows: Reader, sk
         doubt = f"double quotes make lines {start} to {end} one row"
         uses_quoting = '""' in text or text.count('"') > _MOST_STRAY_QUOTES
         if uses_quoting or separator not in _MAYBE_UNQUOTED:
-            return [f"{source}: {doubt}; remove them if each line is a row."]
-        option = "tab" if separator == "\t" else ","
-        raise InputError(
-            source, f"{doubt}; remove them if each line is a row, or confirm it with --separator {option}"
-        )
+            return [Note(f"{source}: {doubt}; remove them if each line is a row")]
+        advice = "remove them if each line is a row, or confirm it with {}"
+        raise InputError(source, doubt, Remedy(advice, "separator", "\t" if separator == "\t" else ","))
     return []
 
 

@@ -8,9 +8,10 @@ from itertools import chain, islice
 from textsim._backend import kernels
 from textsim._columns import Column
 from textsim._table import Cells, Table, check_size, fold
-from textsim.errors import UsageError
+from textsim.errors import Note, Remedy, UsageError
 
 HEADER_SEARCH_ROWS = 200
+NAME_THE_COLUMNS = Remedy("name the columns with {}", "columns")
 # Few enough that a batch is gone before the garbage collector would look at it.
 _BATCH_ROWS = 256
 
@@ -62,18 +63,18 @@ def likely_header(readings: Iterable[Sequence[list[str]]], wanted: Sequence[str]
     return max(ranked)[-1] if ranked else []
 
 
-def assumed_header(source: str, rows: Sequence[list[str]], at: int) -> str:
+def assumed_header(source: str, rows: Sequence[list[str]], at: int) -> Note:
     """Check that the first row with text can be taken for the header; return a note that says so."""
     below = rows[at + 1 :]
     if first_filled(below) is not None:
         lone = len(rows[at]) > 1 and is_blank(rows[at][1:]) and filled(below[0]) > 1
         if lone or is_blank(below[0]):
             sign = "only one cell is filled in" if lone else "a blank row follows"
-            raise UsageError(
-                f"{source}: {sign} the first row, which may be a title; name the columns with --columns"
-            )
+            raise UsageError(f"{source}: {sign} the first row, which may be a title", NAME_THE_COLUMNS)
     names = ", ".join(repr(name.strip()) for name in rows[at] if name.strip())
-    return f"{source}: took the first row as the header ({names}); --no-header if it is data."
+    return Note(
+        f"{source}: took the first row as the header ({names})", Remedy("{} if it is data", "header", False)
+    )
 
 
 def numbered_names(width: int) -> list[str]:
@@ -97,7 +98,7 @@ def build_table(
             del names[edge], columns[edge]
     table = Table(source, names, list(map(Cells, columns)))
     if titles := sum(not is_blank(row) for row in above):
-        table.notes.append(f"{source}: skipped {titles} row{'s' * (titles > 1)} above the header.")
+        table.notes.append(Note(f"{source}: skipped {titles} row{'s' * (titles > 1)} above the header"))
     return table
 
 

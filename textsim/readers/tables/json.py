@@ -30,7 +30,7 @@ def is_json(text: str) -> bool:
     return _JSON_START.match(text) is not None
 
 
-def read_json(text: str, source: str) -> Table:
+def parse_json(text: str, source: str) -> Table:
     packers: dict[str, Any] = {}
     records, count = _records(text), 0
     try:

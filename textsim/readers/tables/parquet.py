@@ -7,21 +7,20 @@ import math
 from typing import Any
 
 import numpy as np
+import pyarrow as arrow
+from pyarrow import compute, parquet
 
 from textsim._columns import as_column
 from textsim._table import Cells, Table, check_size
-from textsim._util.optional import require
 from textsim.errors import InputError
 from textsim.readers import streams
+from textsim.readers.tables import TableOptions
 
 _BATCH_CELLS = 1 << 17  # between two chances for Ctrl-C
 _NESTED = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
 
 
-def read_parquet(data: bytes, source: str) -> Table:
-    arrow = require("pyarrow", "reading Parquet")
-    parquet = require("pyarrow.parquet", "reading Parquet")
-    require("pyarrow.compute", "reading Parquet")
+def parse_parquet(data: bytes, source: str, options: TableOptions) -> Table:
     try:
         file = parquet.ParquetFile(arrow.BufferReader(data))
         about, schema = file.metadata, file.schema_arrow
@@ -30,24 +29,24 @@ def read_parquet(data: bytes, source: str) -> Table:
         if unpacked > streams.MAX_UNPACKED_BYTES:
             raise streams.too_large(source, streams.MAX_UNPACKED_BYTES, "unpacks to a size")
         batches = file.iter_batches(max(_BATCH_CELLS // max(len(schema), 1), 1024))
-        texts = [[_as_text(arrow, values) for values in batch.columns] for batch in batches]
+        texts = [[_as_text(values) for values in batch.columns] for batch in batches]
         columns = [
-            _cells(arrow, kind, arrow.chunked_array([batch[at] for batch in texts], arrow.large_string()))
+            _cells(kind, arrow.chunked_array([batch[at] for batch in texts], arrow.large_string()))
             for at, kind in enumerate(schema.types)
         ]
     except InputError:
         raise
-    except (arrow.ArrowException, OSError) as error:
+    except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(source, f"not a Parquet file that can be read ({error})") from None
     return Table(source, schema.names, columns)
 
 
-def _as_text(arrow: Any, values: Any) -> Any:
+def _as_text(values: Any) -> Any:
     if arrow.types.is_nested(values.type):
         spelled = [None if each is None else _as_json(each) for each in values.to_pylist()]
         return arrow.array(spelled, arrow.large_string())
     if arrow.types.is_floating(values.type) and (absent := values.is_null(nan_is_null=True)).true_count:
-        values = arrow.compute.if_else(absent, None, values)
+        values = compute.if_else(absent, None, values)
     text = values.cast(arrow.large_string())
     text.validate(full=True)  # that it is UTF-8
     return text
@@ -71,11 +70,11 @@ def _finite(value: Any) -> Any:
     return value
 
 
-def _cells(arrow: Any, kind: Any, text: Any) -> Cells:
+def _cells(kind: Any, text: Any) -> Cells:
     texts, types = as_column(text), arrow.types
     if types.is_floating(kind):  # JSON has no infinity, so that stays a string
         infinite = np.zeros(len(texts), np.bool_)
-        infinite[arrow.compute.indices_nonzero(arrow.compute.ends_with(text, "inf")).to_pylist()] = True
+        infinite[compute.indices_nonzero(compute.ends_with(text, "inf")).to_pylist()] = True
         return Cells(texts, ~infinite)
     typed = (
         types.is_integer(kind) or types.is_boolean(kind) or types.is_decimal(kind) or types.is_nested(kind)

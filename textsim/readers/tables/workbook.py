@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import datetime
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+import python_calamine as calamine
+
 from textsim._table import ColumnsNotFound, Table, fold
-from textsim._util.optional import require
 from textsim._util.threads import interruptibly
-from textsim.errors import InputError, UsageError
+from textsim.errors import InputError, Note, Remedy, UsageError
+from textsim.readers.tables import TableOptions
 from textsim.readers.tables.header import (
     HEADER_SEARCH_ROWS,
     assumed_header,
@@ -23,11 +25,9 @@ from textsim.readers.tables.header import (
 )
 
 
-def read_workbook(
-    data: bytes, source: str, wanted: Sequence[str], has_header: bool, sheet: str | None
-) -> Table:
+def parse_workbook(data: bytes, source: str, options: TableOptions) -> Table:
     """The named sheet, or else the first visible one that has the wanted columns."""
-    calamine = require("python_calamine", "reading a workbook", "office")
+    wanted, has_header, sheet = options.columns, options.header, options.sheet
     try:
         book = interruptibly(partial(calamine.CalamineWorkbook.from_filelike, io.BytesIO(data)))
         shown = [
@@ -44,7 +44,8 @@ def read_workbook(
                 continue
             notes = [assumed_header(source, top, at)] if has_header and not wanted else []
             if len(names) > 1:
-                notes.insert(0, f"{source}: read the sheet {name!r}; --sheet chooses another.")
+                remedy = Remedy("{} chooses another", "sheet")
+                notes.insert(0, Note(f"{source}: read the sheet {name!r}", remedy))
             body = chain(top[at + has_header :], rows)
             table = build_table(source, top[:at], top[at] if has_header else None, body)
             table.notes += notes

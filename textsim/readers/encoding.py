@@ -1,0 +1,66 @@
+"""Bytes to text. turbohtml detects the encoding, among those that browsers know."""
+
+import codecs
+from contextlib import suppress
+
+from textsim.errors import InputError, UsageError
+from textsim.readers.streams import HEAD_BYTES, UnsupportedFormatError
+
+_META_PRESCAN_BYTES = 1024  # how far the HTML standard looks for <meta charset>
+_CONTROL_CODES = bytes([*range(0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
+
+
+def check_encoding(encoding: str | None) -> None:
+    """Refuse a name that is no text encoding."""
+    if encoding is not None:
+        try:
+            "a".encode(encoding)
+        except (LookupError, ValueError):
+            raise UsageError(f"unknown encoding {encoding!r}; try utf-8 or cp1252") from None
+
+
+def decode(data: bytes, source: str, encoding: str | None = None, charset: str | None = None) -> str:
+    """Turn plain text into a string."""
+    return decode_and_name(data, source, encoding, charset)[0]
+
+
+def decode_and_name(
+    data: bytes, source: str, encoding: str | None = None, charset: str | None = None
+) -> tuple[str, str]:
+    """Return the text, and the name of the encoding in which it was read.
+
+    The user's `encoding` comes first, then a byte-order mark, a server's `charset` and detection.
+    """
+    codec = encoding or _detect_codec(data, charset)
+    try:
+        text = data.decode(codec)
+    except UnicodeError as error:
+        where = f" (byte {error.start:,})" if isinstance(error, UnicodeDecodeError) else ""
+        raise InputError(source, f"is not {codec} text{where}") from error
+    _refuse_binary(text, source)
+    return text.removeprefix(codecs.BOM_UTF8.decode()), codec.removeprefix("whatwg-")
+
+
+def _refuse_binary(text: str, source: str) -> None:
+    """Refuse what only looks like text because a legacy encoding accepts any byte."""
+    head = text[:HEAD_BYTES]
+    # Text may hold a stray control code; one random byte in ten is one.
+    narrow = head.encode("ascii", "ignore")
+    if len(narrow) - len(narrow.translate(None, _CONTROL_CODES)) > 1 + len(head) // 50:
+        raise UnsupportedFormatError(
+            source, "is binary, not text (for UTF-32, or UTF-16 with no mark, name the encoding)"
+        )
+
+
+def _detect_codec(data: bytes, charset: str | None) -> str:
+    from turbohtml.detect import detect
+
+    # The detector obeys <meta charset>, which outside HTML is only quoted text.
+    head = data[:_META_PRESCAN_BYTES]
+    if b"<meta" in head.lower():
+        data = head.replace(b"<", b"=") + data[_META_PRESCAN_BYTES:]
+    found = detect(data)
+    if charset and not found.bom:
+        with suppress(LookupError, ValueError):  # importing the detector has registered the web's charsets
+            return codecs.lookup(f"whatwg-{charset}").name
+    return found.codec or "utf-8"

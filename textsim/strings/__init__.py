@@ -3,8 +3,7 @@
 from textsim._backend import kernels
 from textsim.strings.alignment import Edit, edits
 from textsim.strings.index import StringIndex
-from textsim.strings.matrices import distance_matrix, similarity_matrix
-from textsim.strings.pairwise import distances, similarities
+from textsim.strings.pairwise import distance_matrix, distances, similarities, similarity_matrix
 
 levenshtein = kernels.levenshtein
 osa = kernels.osa

@@ -1,8 +1,18 @@
-"""The string measures by name, and how a distance becomes a score."""
+"""The table of string metrics. Columns, matrices, `StringIndex`, joins and the commands all read it.
+
+To add a metric:
+
+1. Write its function for one pair, in a new ``_kernels/distance/<name>.pxd``.
+2. Give it the next code, and a branch of `score_pair`, in ``_kernels/distance/dispatch.pxd``.
+3. Add its twin in plain Python to `PAIR_FUNCTIONS` in ``_fallback/distance.py``.
+4. Add its row below, such as ``Metric("hamming", code=4, has_distance=True)``.
+
+It is then scored pair by pair. Each further trait is a promise that lets the kernels take a faster path.
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,40 +24,58 @@ if TYPE_CHECKING:
 
 
 class Metric(NamedTuple):
+    """A symmetric way to score two strings from 0 to 1, under which equal strings score 1."""
+
     name: str
-    code: int  # what the kernels call it
-    has_distance: bool
+    # Picks the function for one pair, in either back end.
+    code: int
+    # The function gives a whole number, and the score is 1 - distance / span. Otherwise it gives the score.
+    has_distance: bool = False
+    # The largest distance that two strings can have: the "max" or the "sum" of their lengths.
+    span: Literal["max", "sum"] = "max"
+    # The vector loops know this code, and score many pairs at once: by Myers' step if it has a distance,
+    # and by Jaro's matching if not.
+    bit_parallel: bool = False
+    # The two lengths bound the score: a distance is at least their difference.
+    length_bound: bool = False
+    # The number of characters in common bounds the score, as in string_index/bounds.pxd.
+    count_bound: bool = False
+    # Strings a few edits apart share a whole segment, which Pass-Join looks up.
+    pass_join: bool = False
 
-    def span(self, left_lengths: ArrayLike, right_lengths: ArrayLike) -> NDArray[np.int64]:
-        """The largest distance that strings of these lengths can have; 1 for two empty ones."""
-        combine = np.add if self.name == "indel" else np.maximum
+    def largest_distance(self, left_lengths: ArrayLike, right_lengths: ArrayLike) -> NDArray[np.int64]:
+        """The span of strings of these lengths; 1 for two empty ones, so that it can divide."""
+        combine = np.add if self.span == "sum" else np.maximum
         return np.asarray(np.maximum(combine(left_lengths, right_lengths), 1), dtype=np.int64)
-
-    def similarity(
-        self, distances: ArrayLike, left_lengths: ArrayLike, right_lengths: ArrayLike
-    ) -> NDArray[np.float64]:
-        span = self.span(left_lengths, right_lengths)
-        return np.asarray(np.subtract(span, distances) / span, dtype=np.float64)
 
     def percentage(
         self, distances: ArrayLike, left_lengths: ArrayLike, right_lengths: ArrayLike
     ) -> NDArray[np.float64]:
         """For Levenshtein distances, `distance_similarity` to the last bit."""
-        span = self.span(left_lengths, right_lengths)
+        span = self.largest_distance(left_lengths, right_lengths)
         return np.asarray(100 - np.divide(distances, span) * 100, dtype=np.float64)
 
 
+def _edit_distance(name: str, code: int, span: Literal["max", "sum"]) -> Metric:
+    return Metric(
+        name, code, True, span, bit_parallel=True, length_bound=True, count_bound=True, pass_join=True
+    )
+
+
 METRICS = {
-    name: Metric(name, code, name != "jaro_winkler")
-    for code, name in enumerate(["levenshtein", "osa", "indel", "jaro_winkler"])
+    metric.name: metric
+    for metric in [
+        _edit_distance("levenshtein", code=0, span="max"),
+        _edit_distance("osa", code=1, span="max"),
+        _edit_distance("indel", code=2, span="sum"),
+        Metric("jaro_winkler", code=3, bit_parallel=True, length_bound=True, count_bound=True),
+    ]
 }
 
 
 def find_metric(name: object, *, distance: bool = False) -> Metric:
-    """Look up a measure. With `distance`, refuse one that has only a similarity."""
-    measure = METRICS.get(name) if type(name) is str else None
-    if measure is None:
-        measure = METRICS[check_choice("measure", name, METRICS)]
-    if distance and not measure.has_distance:
-        raise UsageError(f"{measure.name} has only a similarity, not a distance")
-    return measure
+    """Look up a `measure` argument. With `distance`, refuse a metric that has only a similarity."""
+    metric = METRICS[check_choice("measure", name, METRICS)]
+    if distance and not metric.has_distance:
+        raise UsageError(f"{metric.name} has only a similarity, not a distance")
+    return metric

@@ -1,4 +1,4 @@
-"""Scores for two columns of strings, row by row."""
+"""Scores for two columns of strings: row i against row i, or every row against every row."""
 
 from __future__ import annotations
 
@@ -6,21 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from textsim._backend import kernels
-from textsim._columns import as_source, missing_check
+from textsim._columns import Column, Source, as_column, as_source
+from textsim._util.validation import check_count, check_result_size
 from textsim.errors import UsageError
-from textsim.strings.matrices import score_matrix
-from textsim.strings.options import Options, read_options
-from textsim.strings.scheduling import BLOCK_SECONDS, fill_column
-from textsim.text.normalize import Ignore
+from textsim.strings.metrics import Metric, find_metric
+from textsim.strings.scheduling import ScoringOptions, fill_matrix, fill_paired
+from textsim.text.normalize import Ignore, apply_ignore, check_ignore
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    from numpy.typing import DTypeLike, NDArray
 
-_FEW_ROWS = 4096  # are read at once
-_FEWEST_IN_A_MATRIX = 48
-_LONG_STRING = 64
-_CHECK_LEFT, _CHECK_RIGHT = missing_check("left"), missing_check("right")
+# Characters. One string that is longer is scored as a matrix of one row, which prepares it only once.
+_LONGEST_REPEATED = 64
 
 
 def distances(
@@ -36,7 +33,8 @@ def distances(
 
     If a value is missing the result is a masked array, which hides the largest int32 in those rows.
     """
-    return _score_rows(left, right, read_options(False, np.int32, measure, ignore, workers), progress)
+    options = _check_options(measure, np.int32, workers, progress, similarity=False)
+    return _paired(left, right, check_ignore(ignore), options)
 
 
 def similarities(
@@ -52,37 +50,109 @@ def similarities(
 
     Either side may be one string, used for every row.
     """
-    return _score_rows(left, right, read_options(True, np.float64, measure, ignore, workers), progress)
+    options = _check_options(measure, np.float64, workers, progress, similarity=True)
+    return _paired(left, right, check_ignore(ignore), options)
 
 
-def _score_rows(left: object, right: object, options: Options, progress: bool) -> NDArray[Any]:
+def distance_matrix(
+    left: object,
+    right: object = None,
+    dtype: DTypeLike = np.int32,
+    *,
+    measure: str = "levenshtein",
+    ignore: Ignore = None,
+    workers: int | None = None,
+    progress: bool = False,
+) -> NDArray[Any]:
+    """The edit distance of every row of `left` to every row of `right`, or of `left` itself.
+
+    A distance that `dtype` cannot hold is a ValueError. If a value is missing the result is a masked array,
+    which hides the largest value of `dtype` in its row or column.
+    """
+    options = _check_options(measure, dtype, workers, progress, similarity=False)
+    return _matrix(left, right, check_ignore(ignore), options)
+
+
+def similarity_matrix(
+    left: object,
+    right: object = None,
+    dtype: DTypeLike = np.float64,
+    *,
+    measure: str = "levenshtein",
+    ignore: Ignore = None,
+    workers: int | None = None,
+    progress: bool = False,
+) -> NDArray[Any]:
+    """The similarity, from 0 to 1, of every row of `left` to every row of `right`, or of `left` itself.
+
+    A missing value has NaN in its row or column. `dtype` is float64 or float32.
+    """
+    options = _check_options(measure, dtype, workers, progress, similarity=True)
+    return _matrix(left, right, check_ignore(ignore), options)
+
+
+def similarity_block(metric: Metric, lefts: Column, rights: Column) -> NDArray[np.float64]:
+    """`similarity_matrix` of two columns that are read and normalised already, on the calling thread."""
+    return _score_matrix(lefts, rights, ScoringOptions(metric, True, np.dtype(np.float64), 1, False))
+
+
+def _check_options(
+    measure: str, dtype: DTypeLike, workers: int | None, progress: bool, similarity: bool
+) -> ScoringOptions:
+    metric, dtype = find_metric(measure, distance=not similarity), np.dtype(dtype)
+    is_float = dtype in (np.float64, np.float32)
+    if similarity and not is_float:
+        raise UsageError(f"similarities run from 0 to 1, so dtype must be float64 or float32, not {dtype}")
+    if not (is_float or (dtype.kind in "iu" and dtype.isnative)):
+        raise UsageError(f"dtype must be an integer type, float32 or float64, not {dtype}")
+    workers = None if workers is None else check_count("workers", workers)
+    return ScoringOptions(metric, similarity, dtype, workers, progress)
+
+
+def _paired(left: object, right: object, ignore: tuple[str, ...], options: ScoringOptions) -> NDArray[Any]:
     one_left, one_right = isinstance(left, str), isinstance(right, str)
-    lefts = left if type(left) is list else (left,) if one_left else as_source(left, "left")
-    rights = right if type(right) is list else (right,) if one_right else as_source(right, "right")
+    if any(isinstance(side, str) and len(side) > _LONGEST_REPEATED for side in (left, right)):
+        return _matrix(left, _as_rows(right, "right"), ignore, options).ravel()
+    lefts, rights = _as_rows(left, "left"), _as_rows(right, "right")
     total = len(rights if one_left else lefts)
     if total != len(rights) and not one_right:
         raise UsageError(f"left has {total:,} rows and right has {len(rights):,}; they must have as many")
-    if one_left != one_right and _suits_a_matrix(left if one_left else right, total):
-        return score_matrix(lefts, rights, options, progress).ravel()
     result = np.empty(total, options.dtype)
-    normalizer, seconds = options.normalizer, BLOCK_SECONDS
-    if total <= _FEW_ROWS:
-        lefts = a = kernels.column.from_objects(lefts, _CHECK_LEFT)
-        rights = b = kernels.column.from_objects(rights, _CHECK_RIGHT)
-        seconds = kernels.pairwise.pair_cost(a, b) * total
-    if seconds >= BLOCK_SECONDS:
-        missing = fill_column(result, lefts, rights, options, progress)
-    elif normalizer is None:
-        missing = kernels.pairwise.score_pairs(options.measure, a, b, result)
-    else:
-        missing = kernels.pairwise.score_pairs(
-            options.measure, normalizer.normalize(a), normalizer.normalize(b), result
-        )
+    missing = fill_paired(result, lefts, rights, ignore, options)
     if missing and not options.similarity:
-        return np.ma.MaskedArray(result, result == options.largest, fill_value=options.largest)
+        hidden = np.iinfo(result.dtype).max
+        return np.ma.MaskedArray(result, result == hidden, fill_value=hidden)
     return result
 
 
-def _suits_a_matrix(one: Any, total: int) -> bool:
-    """A matrix prepares the one string only once, which beats all but full batches of short pairs."""
-    return total >= _FEWEST_IN_A_MATRIX and (total <= _FEW_ROWS or len(one) > _LONG_STRING)
+def _as_rows(values: object, name: str) -> Source:
+    return (values,) if isinstance(values, str) else as_source(values, name)
+
+
+def _matrix(left: object, right: object, ignore: tuple[str, ...], options: ScoringOptions) -> NDArray[Any]:
+    def read(values: object, name: str) -> Column:
+        return apply_ignore(as_column(_as_rows(values, name), name), ignore)
+
+    lefts = read(left, "left")
+    return _score_matrix(lefts, lefts if right is None else read(right, "right"), options)
+
+
+def _score_matrix(lefts: Column, rights: Column, options: ScoringOptions) -> NDArray[Any]:
+    dtype, any_missing = options.dtype, lefts.has_missing() or rights.has_missing()
+    is_masked = any_missing and not options.similarity
+    check_result_size(len(lefts) * len(rights), dtype.itemsize + is_masked)
+    result = np.empty((len(lefts), len(rights)), dtype)
+    largest = fill_matrix(result, lefts, rights, options)
+    if largest and largest > _largest_whole_number(dtype):
+        raise UsageError(f"a distance of {largest:,} does not fit in {dtype}; pass a wider dtype")
+    if not any_missing:
+        return result
+    no_left, no_right = lefts.missing(), rights.missing()
+    hidden = (np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)).max if is_masked else np.nan
+    result[no_left] = result[:, no_right] = hidden
+    return np.ma.MaskedArray(result, no_left[:, None] | no_right, fill_value=hidden) if is_masked else result
+
+
+def _largest_whole_number(dtype: np.dtype[Any]) -> int:
+    """The type holds every whole number up to this one exactly."""
+    return 2 << np.finfo(dtype).nmant if dtype.kind == "f" else int(np.iinfo(dtype).max)

@@ -1,38 +1,69 @@
-"""Cuts a large column or matrix of scores into blocks of a few milliseconds, and runs them on threads."""
+"""Cuts a column or a matrix of scores into blocks of a few milliseconds, and runs them on threads.
+
+Nothing here changes an answer. Times are estimates for one core, from the mean lengths of a sample.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from textsim._backend import kernels
 from textsim._columns import Column, Source, read_part, sample
 from textsim._util.threads import map_blocks, worker_count
-from textsim.strings.options import Options
+from textsim.strings.metrics import Metric
+from textsim.text.normalize import apply_ignore
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-BLOCK_SECONDS = 0.002
+# The cost model, which bench/fit_pairwise.py measures.
+PAIR_SECONDS = 1e-9  # for each pair of strings in a matrix
+CELL_SECONDS = 1e-9 / 150  # and for each cell of that pair's edit matrix
+PAIRED_ROW_SECONDS = 2e-8  # to read and batch one row of two columns
 
-_ROW_SECONDS = 2e-8  # what a row of a column costs beyond its scoring
-_BATCHED_ROWS = 20_000  # fill the kernel's batches, even if their lengths vary
-_SAMPLES = 32
-# The kernel scores up to this many rows of a matrix at once, against this many columns.
+_BLOCK_SECONDS = 0.002  # repays a thread's start, and a call into the kernel
+_LONGEST_BLOCK_SECONDS = 0.05
+_LONG_PAIR_SECONDS = 1e-7  # two strings of about 120 characters
+_SAMPLE_ROWS = 32
+_BATCHED_ROWS = 20_000  # fill the batches of paired.pxd, even if their lengths vary
+
+# The shapes that cdist.pxd works in. A group of rows is scored at once, against a tile of columns.
 _GROUP_ROWS = 256
+_LONG_GROUP_ROWS = 4  # a group of strings of over about 1,000 characters
 _TILE_COLUMNS = 1024
+_LANE_SET = 16  # rows or columns that are transposed together
+_FEWEST_COLUMNS = 64  # repay building a group's match masks
+# Pairs in a block, down to which the groups have each of those heights.
+_FEWEST_PAIRS_FOR_GROUPS = 500
+_FEWEST_PAIRS_FOR_LONG_GROUPS = 0.7
+
+_THIN_SIDE = 32  # strings; fewer leave most lanes idle
+_LOPSIDED_COSTS = 16  # the ratio of two sides' costs when the strings of one are four times as long
 
 
-def fill_column(result: NDArray[Any], lefts: Source, rights: Source, options: Options, progress: bool) -> int:
-    """Returns the number of rows with a missing value. A side of one row stands for all."""
-    total, normalizer = len(result), options.normalizer
+class ScoringOptions(NamedTuple):
+    """The checked options of one call."""
+
+    metric: Metric
+    similarity: bool  # or else distances
+    dtype: np.dtype[Any]
+    workers: int | None
+    progress: bool
+
+
+def fill_paired(
+    result: NDArray[Any], lefts: Source, rights: Source, ignore: tuple[str, ...], options: ScoringOptions
+) -> int:
+    """Score row i against row i; a side of one row stands for all. Returns how many rows lack a value."""
+    total = len(result)
 
     def reader(source: Source, name: str) -> Callable[[int, int], Column]:
+        # A block at a time, so that the strings are still in the cache when they are scored.
         def read(start: int, stop: int) -> Column:
-            column = read_part(source, name, start, stop)
-            return column if normalizer is None else normalizer.normalize(column)
+            return apply_ignore(read_part(source, name, start, stop), ignore)
 
         if len(source) == total:
             return read
@@ -43,46 +74,87 @@ def fill_column(result: NDArray[Any], lefts: Source, rights: Source, options: Op
 
     def score(start: int, stop: int) -> int:
         a, b = read_left(start, stop), read_right(start, stop)
-        return kernels.pairwise.score_pairs(options.measure, a, b, result[start:stop])
+        return kernels.pairwise.score_pairs(options.metric, a, b, result[start:stop])
 
-    cost = _ROW_SECONDS + kernels.pairwise.pair_cost(sample(lefts, _SAMPLES), sample(rights, _SAMPLES))
-    longer = min(
-        _BATCHED_ROWS, 25 * BLOCK_SECONDS / cost, total / (2 * worker_count(options.workers) - 1) + 1
-    )
-    return sum(_run(score, total, int(max(BLOCK_SECONDS / cost, longer)), options, progress))
+    seconds = PAIRED_ROW_SECONDS + _pair_seconds(_mean_length(lefts), _mean_length(rights))
+    # Longer blocks fill their batches better, but each worker should get about two.
+    share = total / (2 * worker_count(options.workers) - 1) + 1
+    longer = min(_BATCHED_ROWS, _LONGEST_BLOCK_SECONDS / seconds, share)
+    return sum(_run(score, total, int(max(_BLOCK_SECONDS / seconds, longer)), options))
 
 
-def fill_matrix(
-    result: NDArray[Any], lefts: Column, rights: Column, cost: float, options: Options, progress: bool
-) -> int:
-    """Write all but the cells of missing values, each of which takes about `cost` seconds.
+def fill_matrix(result: NDArray[Any], lefts: Column, rights: Column, options: ScoringOptions) -> int:
+    """Write all but the cells of missing values. If a distance does not fit, returns the largest."""
+    if not result.size:
+        return 0
+    left_length, right_length = _mean_length(lefts), _mean_length(rights)
+    seconds = _pair_seconds(left_length, right_length)
+    block_pairs = _BLOCK_SECONDS / seconds
+    if lefts is rights and seconds > _LONG_PAIR_SECONDS and result.size > block_pairs / 4:
+        return _fill_triangle(result, lefts, block_pairs, options)
+    if _is_better_transposed(options.metric, len(lefts), len(rights), left_length, right_length):
+        result, lefts, rights = result.T, rights, lefts
+    return _fill_rectangle(result, lefts, rights, block_pairs, options)
 
-    Returns the largest distance if that did not fit.
+
+def _mean_length(source: Source) -> float:
+    lengths = sample(source, _SAMPLE_ROWS).lengths().tolist()
+    return sum(lengths) / len(lengths) if lengths else 0.0
+
+
+def _pair_seconds(left_length: float, right_length: float) -> float:
+    return PAIR_SECONDS + CELL_SECONDS * left_length * right_length
+
+
+def _is_better_transposed(
+    metric: Metric, height: int, width: int, left_length: float, right_length: float
+) -> bool:
+    """Whether the right side should be the rows, which lie in vector lanes and cost more to prepare.
+
+    The rows should be the side of far shorter strings, or else a thin side. But a thin side leaves lanes
+    idle, which costs yet more for long strings, and for Jaro's matching, whose only lanes are 64 abreast.
     """
+    if not metric.bit_parallel:
+        return False
+    left_cost, right_cost = _pair_seconds(left_length, left_length), _pair_seconds(right_length, right_length)
+    if max(left_cost, right_cost) > max(_LONG_PAIR_SECONDS, _LOPSIDED_COSTS * min(left_cost, right_cost)):
+        return left_cost > right_cost
+    few, many = sorted((height, width))
+    if few >= _THIN_SIDE or many < 2 * few:
+        return False
+    left_is_thin = height < width
+    is_long = (left_cost if left_is_thin else right_cost) > _LONG_PAIR_SECONDS
+    # Jaro's matching scores one row or two pair by pair, so no lane is idle.
+    idle_lanes_cost_more = is_long or (not metric.has_distance and few > 2)
+    return left_is_thin if idle_lanes_cost_more else not left_is_thin
+
+
+def _fill_rectangle(
+    result: NDArray[Any], lefts: Column, rights: Column, block_pairs: float, options: ScoringOptions
+) -> int:
     columns = len(rights)
-    # Against few columns, rows from all over memory would cost more than the scoring.
+    # Rows of one length suit the lanes. But against few columns, fetching rows from all over memory would
+    # cost more than scoring them, so they are sorted in shorter runs.
     rows = kernels.pairwise.rows_by_length(lefts, _GROUP_ROWS * (8 + columns // 8))
-    height, width = _block_shape(len(rows) or 1, columns, BLOCK_SECONDS / cost, worker_count(options.workers))
+    height, width = _block_shape(len(rows) or 1, columns, block_pairs, options.workers)
     across = -(-columns // width)
 
     def score(block: int, _: int) -> int:
         top, start = block // across * height, block % across * width
         some, stop = rows[top : top + height], min(start + width, columns)
         return kernels.pairwise.score_matrix(
-            options.measure, options.similarity, lefts, some, rights, start, stop, result
+            options.metric, options.similarity, lefts, some, rights, start, stop, result
         )
 
-    return max(_run(score, -(-len(rows) // height) * across, 1, options, progress), default=0)
+    return max(_run(score, -(-len(rows) // height) * across, 1, options), default=0)
 
 
-def fill_by_symmetry(
-    result: NDArray[Any], column: Column, cost: float, options: Options, progress: bool
-) -> int:
-    """The same for a column against itself. A block is scored once and copied twice, for dear pairs."""
+def _fill_triangle(result: NDArray[Any], column: Column, block_pairs: float, options: ScoringOptions) -> int:
+    """Score the upper triangle of a column against itself, and mirror it. This pays when pairs are costly."""
     order = kernels.pairwise.rows_by_length(column, len(column))
-    cells = BLOCK_SECONDS / cost
-    height = min(_group_height(cells), _GROUP_ROWS if len(order) >= 2 * _GROUP_ROWS else 16)
-    width = max(int(cells) // 16, 16)
+    # A block on the diagonal scores its pairs twice, so a small matrix gets low blocks.
+    height = min(_group_height(block_pairs), _GROUP_ROWS if len(order) >= 2 * _GROUP_ROWS else _LANE_SET)
+    width = max(int(block_pairs) // _LANE_SET, _LANE_SET)
     corners = [
         (top, start) for top in range(0, len(order), height) for start in range(top, len(order), width)
     ]
@@ -90,39 +162,36 @@ def fill_by_symmetry(
     def score(block: int, _: int) -> int:
         top, start = corners[block]
         down, across = order[top : top + height], order[start : start + width]
-        scores = np.empty((len(down), len(across)), result.dtype)
-        found = kernels.pairwise.score_matrix(
-            options.measure,
-            options.similarity,
-            column.take(down),
-            None,
-            column.take(across),
-            0,
-            len(across),
-            scores,
+        scores, rows = np.empty((len(down), len(across)), result.dtype), np.arange(len(down), dtype=np.int64)
+        lefts, rights = column.take(down), column.take(across)
+        largest = kernels.pairwise.score_matrix(
+            options.metric, options.similarity, lefts, rows, rights, 0, len(across), scores
         )
         result[down[:, None], across] = result[across, down[:, None]] = scores
-        return found
+        return largest
 
-    return max(_run(score, len(corners), 1, options, progress), default=0)
-
-
-def _group_height(cells: float) -> int:
-    """The rows that the kernel scores together, given a block's cells: fewer of longer strings."""
-    return _GROUP_ROWS if cells > 500 else 4 if cells > 0.7 else 1
+    return max(_run(score, len(corners), 1, options), default=0)
 
 
-def _block_shape(rows: int, columns: int, cells: float, workers: int) -> tuple[int, int]:
-    """Whole groups of rows by whole tiles of columns, unless these take ages or leave a worker idle."""
-    group = _group_height(cells)
-    tiles = max(int(cells / rows) // _TILE_COLUMNS, 1)
-    width = min(columns, tiles * _TILE_COLUMNS, max(int(cells) // 256, 4) * 16)
-    height = (int(cells / width) // group + 1) * group
-    shares = -(-workers // -(-rows // height))
+def _group_height(block_pairs: float) -> int:
+    """The rows that the kernel scores together: fewer of longer strings, of which a block has fewer pairs."""
+    if block_pairs > _FEWEST_PAIRS_FOR_GROUPS:
+        return _GROUP_ROWS
+    return _LONG_GROUP_ROWS if block_pairs > _FEWEST_PAIRS_FOR_LONG_GROUPS else 1
+
+
+def _block_shape(rows: int, columns: int, block_pairs: float, workers: int | None) -> tuple[int, int]:
+    """Whole groups of rows by whole tiles of columns, unless these take too long or leave a worker idle."""
+    if rows * columns <= block_pairs:
+        return rows, columns
+    group = _group_height(block_pairs)
+    tiles = max(int(block_pairs / rows) // _TILE_COLUMNS, 1)
+    affordable = max(int(block_pairs) // _GROUP_ROWS * _LANE_SET, _FEWEST_COLUMNS)
+    width = min(columns, tiles * _TILE_COLUMNS, affordable)
+    height = (int(block_pairs / width) // group + 1) * group
+    shares = -(-worker_count(workers) // -(-rows // height))
     return height, min(width, -(-columns // shares))
 
 
-def _run(
-    task: Callable[[int, int], int], total: int, block: int, options: Options, progress: bool
-) -> list[int]:
-    return map_blocks(task, total, block, options.workers, "scoring" if progress else None)
+def _run(task: Callable[[int, int], int], total: int, block: int, options: ScoringOptions) -> list[int]:
+    return map_blocks(task, total, block, options.workers, "scoring" if options.progress else None)

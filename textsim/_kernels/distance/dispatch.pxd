@@ -1,4 +1,13 @@
-"""Scores one pair of texts of any length, by the cheapest algorithm that fits."""
+"""Scores one pair of texts of fixed width under any metric: see `score_pair`, at the end.
+
+An edit distance first drops the common prefix and suffix. With m >= n characters left, the algorithm is:
+
+    n <= 64                      Myers' step on one word              myers_avx2.h, or myers.pxd without AVX2
+    n > 64, and few edits apart  diagonal transition, tried first     diagonal_transition.pxd
+    m <= 256, with AVX2          Myers' step on up to four words      myers_avx2.h (Latin-1 indel: 448)
+    n <= 128                     Myers' step on two words             myers.pxd
+    longer                       Myers' step inside Ukkonen's band    banded.pxd
+"""
 
 from libc.math cimport sqrt
 
@@ -6,7 +15,15 @@ from textsim._kernels.common.interrupt cimport STEPS_BETWEEN_CHECKS
 from textsim._kernels.distance.affix cimport drop_common_ends
 from textsim._kernels.distance.banded cimport band_distance
 from textsim._kernels.distance.diagonal_transition cimport diagonal_distance, has_quick_rounds
-from textsim._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, span
+from textsim._kernels.distance.jaro_winkler cimport jaro_winkler
+from textsim._kernels.distance.metrics cimport (
+    INDEL,
+    JARO_WINKLER,
+    LEVENSHTEIN,
+    Metric,
+    is_edit_distance,
+    normalized_similarity,
+)
 from textsim._kernels.distance.myers cimport WORD_ROWS, two_word_distance, word_distance
 from textsim._kernels.distance.myers_avx2 cimport (
     FEWEST_TABLED_COLUMNS,
@@ -88,16 +105,47 @@ cdef inline Py_ssize_t any_distance(
         return a.size - b.size
     if b.size <= WORD_ROWS:
         return matrix_distance(workspace, measure, a, b, limit)
-    return long_distance(workspace, measure, a, b, min(limit, span(measure, a.size, b.size)))
+    limit = min(limit, a.size + b.size if measure == INDEL else a.size)
+    return long_distance(workspace, measure, a, b, limit)
 
 
 cdef inline Py_ssize_t distance(
     Workspace* workspace, int measure, Text a, Text b, Py_ssize_t limit
 ) except -1 nogil:
-    """Return the distance of two texts of fixed width, or limit + 1 if it is larger than that."""
+    """Return an edit distance, or limit + 1 if it is larger than that."""
     cdef Py_ssize_t found
     if are_short(a, b):
         found = compare_short(measure, a, b)
     else:
         found = any_distance(workspace, measure, &a, &b, limit)
     return found if found <= limit else limit + 1
+
+
+# The codes 0 to 3 are in myers_step.h, for the vector loops. Other metrics' codes go here, as in
+#     cdef enum:
+#         HAMMING = 4
+
+cdef struct PairScore:
+    double similarity
+    Py_ssize_t distance  # 0 for a metric that has none
+
+
+cdef inline int score_pair(
+    Workspace* workspace, const Metric* metric, Text a, Text b, Py_ssize_t limit, PairScore* score
+) except -1 nogil:
+    """Score two texts of fixed width. Of a pair whose distance exceeds `limit`, only that fact is exact.
+
+    A metric's branch sets `score.distance` if it has one, and otherwise `score.similarity`. It may ignore
+    the limit. If it takes more than linear time, it calls `poll_interrupt` on `workspace.work`.
+    """
+    score[0] = PairScore(0, 0)
+    if is_edit_distance(metric.code):
+        score.distance = distance(workspace, metric.code, a, b, limit)
+    elif metric.code == JARO_WINKLER:
+        score.similarity = jaro_winkler(workspace, a, b)
+    else:
+        with gil:
+            raise ValueError(f"no metric has the code {metric.code}")
+    if metric.has_distance:
+        score.similarity = normalized_similarity(metric, score.distance, a.size, b.size)
+    return 0

@@ -4,12 +4,15 @@
 
 #include "common/simd.h"
 
-/* The codes of strings/measures.py. */
+/* The metrics that have bit-parallel loops, by their codes in strings/metrics.py. */
 enum { LEVENSHTEIN, OSA, INDEL, JARO_WINKLER };
 
-/* Calls a loop with the measure as a constant, so that each copy keeps only its own work. */
-#define FOR_MEASURE(measure, loop, ...) \
-    ((measure) == OSA ? loop(OSA, __VA_ARGS__) : (measure) == INDEL ? loop(INDEL, __VA_ARGS__) : loop(LEVENSHTEIN, __VA_ARGS__))
+/* Calls a loop with an edit distance's code as a constant, so that each copy keeps only its own work.
+ * Any other code is a bug in the caller. */
+#define FOR_MEASURE(measure, loop, ...)                        \
+    ((measure) == LEVENSHTEIN ? loop(LEVENSHTEIN, __VA_ARGS__) \
+     : (measure) == OSA       ? loop(OSA, __VA_ARGS__)         \
+                              : ((measure) == INDEL ? (void)0 : abort(), loop(INDEL, __VA_ARGS__)))
 
 #define WORD uint64_t
 #define WORD_BITS 64

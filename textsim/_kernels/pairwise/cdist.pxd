@@ -148,7 +148,7 @@ cdef inline int score_one_by_one(Matrix* matrix, const int64_t* places) except -
     cdef int lane, j
     for lane in range(matrix.rows.count):
         for j in range(matrix.tile.count):
-            if is_short(&matrix.rows.texts[lane], &matrix.tile.texts[j]):
+            if is_short(&matrix.job, &matrix.rows.texts[lane], &matrix.tile.texts[j]):
                 score_short(&matrix.job, &matrix.rows.texts[lane], &matrix.tile.texts[j], matrix.row, j)
             else:
                 score_cell(matrix, &matrix.rows.texts[lane], j)

@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint16_t, uint32_t
 from libc.string cimport memmove
 
 from textsim._kernels.common.memory cimport Buffer
-from textsim._kernels.distance.metrics cimport INDEL, JARO_WINKLER
+from textsim._kernels.distance.metrics cimport INDEL, Metric
 from textsim._kernels.distance.myers cimport WORD_ROWS
 from textsim._kernels.pairwise.lanes cimport (
     BIT_LANES,
@@ -98,12 +98,12 @@ cdef inline int plan_word_group(Rows* rows) noexcept nogil:
     return IN_WORDS if count else ALONE
 
 
-cdef inline int plan_group(Rows* rows, int measure) noexcept nogil:
+cdef inline int plan_group(Rows* rows, const Metric* metric) noexcept nogil:
     """Choose the number of rows, and their lanes, that save most against 64-bit lanes."""
-    if measure == JARO_WINKLER:
+    if not metric.has_distance:
         return plan_jaro_group(rows)
     # Costs are for one character of a column. A vector's step with carries to and from other words is 16.
-    cdef int lone_step = 8 if measure == INDEL else 11, length, longest = 1, in_words = 0, cost
+    cdef int lone_step = 8 if metric.code == INDEL else 11, length, longest = 1, in_words = 0, cost
     cdef int i, way = IN_WORDS, count = 0, best_cost = 1, best_in_words = 1
     for i in range(rows.known if rows.last_way > IN_WORDS and rows.known > LANES_TURNED else 0):
         length = rows.lengths[i]

@@ -10,7 +10,6 @@ from libc.string cimport memcpy, memset
 from textsim._kernels.common.interrupt cimport poll_interrupt
 from textsim._kernels.common.memory cimport ensure_aligned, ensure_capacity, zeroed
 from textsim._kernels.distance.dispatch cimport distance
-from textsim._kernels.distance.metrics cimport JARO_WINKLER
 from textsim._kernels.distance.myers cimport WORD_ROWS, first_rows
 from textsim._kernels.distance.workspace cimport A_POINTS, B_POINTS
 from textsim._kernels.pairwise.cdist_columns cimport Tile, column_in, decode_tile, is_lone
@@ -126,7 +125,7 @@ cdef inline int count_in_words(const Job* job, Tile* tile, Rows* rows, Counted* 
             shorter, longer = longer, shorter
         two[0], two[1] = column_in(tile, shorter, rows.slot_of), column_in(tile, longer, rows.slot_of)
         distances[0], distances[1] = counts + shorter * LANES_TURNED, counts + longer * LANES_TURNED
-        score_words(job.level, job.measure, &group, two, distances)
+        score_words(job.level, job.metric.code, &group, two, distances)
         poll_interrupt(&job.workspace.work, 2 * vectors * (two[1].length + 4))
     counted[0] = Counted(counts, 0, LANES_TURNED, 1)
     return 0
@@ -134,7 +133,7 @@ cdef inline int count_in_words(const Job* job, Tile* tile, Rows* rows, Counted* 
 
 cdef inline int count_in_lanes(const Job* job, Tile* tile, Rows* rows, Counted* counted) except -1 nogil:
     cdef int lane, words = max(words_for(rows.longest), 1), slots = rows.slots, j
-    cdef int planes = 1 + (job.measure == JARO_WINKLER)
+    cdef int planes = 1 + (not job.metric.has_distance)
     cdef size_t i
     cdef const uint32_t* row
     cdef Lanes* counts = lanes_in(&rows.buffers[COUNTED], planes * (tile.count + 8))
@@ -153,7 +152,7 @@ cdef inline int count_in_lanes(const Job* job, Tile* tile, Rows* rows, Counted* 
     find_rows_in_use(job.level, &group)
     for j in tile.by_length[:tile.count]:
         columns = column_in(tile, j, rows.slot_of)
-        score_lanes(job.level, job.measure, &group, &columns, counts + j * planes)
+        score_lanes(job.level, job.metric.code, &group, &columns, counts + j * planes)
         poll_interrupt(&job.workspace.work, 4 * (words * columns.length + LANE_ROWS))
     counted[0] = Counted(<uint16_t*>counts, LANES_TURNED, LANES * planes, planes)
     return 0
@@ -179,7 +178,7 @@ cdef inline int count_in_bits(const Job* job, Tile* tile, Rows* rows, Counted* c
             in_use[i].of[lane & 15] |= 1 << (lane >> 4)
     for j in tile.by_length[:tile.count]:
         columns = column_in(tile, j, rows.slot_of)
-        score_bits(job.level, job.measure, &group, &columns, counts + j, step)
+        score_bits(job.level, job.metric.code, &group, &columns, counts + j, step)
         poll_interrupt(&job.workspace.work, (height + 16) * (columns.length + 4))
     counted[0] = Counted(<uint16_t*>counts, 16 * step, 16, 1)
     return 0
@@ -202,14 +201,14 @@ cdef inline bint look_alike(const Job* job, Tile* tile, const Rows* rows) except
         if is_lone(&column):
             return False
         fix_width(&column, &job.workspace.buffers[B_POINTS])
-        if distance(job.workspace, job.measure, row, column, limit) > limit:
+        if distance(job.workspace, job.metric.code, row, column, limit) > limit:
             return False
     return True
 
 
 cdef inline bint count_group(const Job* job, Tile* tile, Rows* rows, Counted* counted) except -1 nogil:
     """Choose the next group and count its edits. Return False if its rows are better scored one by one."""
-    cdef int way = plan_group(rows, job.measure)
+    cdef int way = plan_group(rows, &job.metric)
     if way == IN_WORDS and rows.longest > LONGEST_NARROW_ROW and look_alike(job, tile, rows):
         return False
     while way != ALONE:
@@ -219,7 +218,7 @@ cdef inline bint count_group(const Job* job, Tile* tile, Rows* rows, Counted* co
         if not masks_fit(rows, way):
             clear_slots(rows)
             rows.last_way = way - 1
-            way = ALONE if way == IN_WORDS or job.measure == JARO_WINKLER else plan_group(rows, job.measure)
+            way = ALONE if way == IN_WORDS or not job.metric.has_distance else plan_group(rows, &job.metric)
             continue
         if way == IN_WORDS:
             count_in_words(job, tile, rows, counted)

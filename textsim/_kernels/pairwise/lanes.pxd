@@ -1,12 +1,13 @@
 """What a column of pairs and a matrix share: the lanes of lanes.h, and the way round them for one pair."""
 
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from textsim._kernels.common.interrupt cimport poll_interrupt
 from textsim._kernels.common.memory cimport Buffer, ensure_aligned
-from textsim._kernels.distance.dispatch cimport distance
-from textsim._kernels.distance.jaro_winkler cimport jaro_winkler, short_jaro_winkler
-from textsim._kernels.distance.metrics cimport JARO_WINKLER, similarity
+from textsim._kernels.distance.dispatch cimport PairScore, score_pair
+from textsim._kernels.distance.jaro_winkler cimport short_jaro_winkler
+from textsim._kernels.distance.metrics cimport Metric, normalized_similarity
 from textsim._kernels.distance.myers_avx2 cimport are_short, compare_short
 from textsim._kernels.distance.workspace cimport A_POINTS, B_POINTS, Workspace
 from textsim._kernels.text.string_view cimport UTF8, Text
@@ -80,7 +81,8 @@ cdef enum:
 
 cdef struct Job:
     Workspace* workspace
-    int level, measure
+    Metric metric
+    int level  # SIMD_SCALAR if the lanes are not to be used
     bint similarity  # results are doubles if so, else 32-bit distances
 
 
@@ -99,7 +101,7 @@ cdef inline Lanes* lanes_in(Buffer* buffer, Py_ssize_t count) except NULL nogil:
 
 cdef inline void finish(const Job* job, const Counts* counts, void* results) noexcept nogil:
     if job.similarity:
-        finish_similarities(job.level, job.measure, counts, <double*>results)
+        finish_similarities(job.level, job.metric.code, counts, <double*>results)
     else:
         finish_distances(job.level, counts, <int32_t*>results)
 
@@ -112,7 +114,7 @@ cdef inline void write_distance(
     const Job* job, Py_ssize_t found, Py_ssize_t a_length, Py_ssize_t b_length, void* results, Py_ssize_t at
 ) noexcept nogil:
     if job.similarity:
-        (<double*>results)[at] = similarity(job.measure, found, a_length, b_length)
+        (<double*>results)[at] = normalized_similarity(&job.metric, found, a_length, b_length)
     else:
         (<int32_t*>results)[at] = found
 
@@ -121,33 +123,30 @@ cdef inline void score_short(
     const Job* job, const Text* a, const Text* b, void* results, Py_ssize_t at
 ) noexcept nogil:
     """Score a pair that `is_short`."""
-    if job.measure == JARO_WINKLER:
+    if not job.metric.has_distance:
         (<double*>results)[at] = short_jaro_winkler(a[0], b[0])
     else:
-        write_distance(job, compare_short(job.measure, a[0], b[0]), a.size, b.size, results, at)
+        write_distance(job, compare_short(job.metric.code, a[0], b[0]), a.size, b.size, results, at)
 
 
-cdef inline bint is_short(const Text* a, const Text* b) noexcept nogil:
-    return not (a.kind | b.kind) & UTF8 and are_short(a[0], b[0])
+cdef inline bint is_short(const Job* job, const Text* a, const Text* b) noexcept nogil:
+    return job.metric.bit_parallel and not (a.kind | b.kind) & UTF8 and are_short(a[0], b[0])
 
 
 cdef inline int score_alone(
     const Job* job, const Text* left, const Text* right, Py_ssize_t dropped, void* results, Py_ssize_t at
 ) except -1 nogil:
     """Score one pair, of which each text has lost `dropped` characters that the two shared."""
-    cdef Py_ssize_t found
+    cdef PairScore score
     cdef Text a = left[0], b = right[0]
     if (a.kind | b.kind) & UTF8:
         fix_width(&a, &job.workspace.buffers[A_POINTS])
         fix_width(&b, &job.workspace.buffers[B_POINTS])
-    if job.measure == JARO_WINKLER:
-        (<double*>results)[at] = jaro_winkler(job.workspace, a, b)
+    score_pair(job.workspace, &job.metric, a, b, PY_SSIZE_T_MAX - 1, &score)
+    if job.similarity and not dropped:
+        (<double*>results)[at] = score.similarity
+    elif job.similarity or score.distance < INT32_MAX:
+        write_distance(job, score.distance, a.size + dropped, b.size + dropped, results, at)
     else:
-        if are_short(a, b):
-            found = compare_short(job.measure, a, b)
-        else:
-            found = distance(job.workspace, job.measure, a, b, a.size + b.size)
-        if found >= INT32_MAX and not job.similarity:
-            too_far_apart()
-        write_distance(job, found, a.size + dropped, b.size + dropped, results, at)
+        too_far_apart()
     return poll_interrupt(&job.workspace.work, 8 + a.size + b.size)

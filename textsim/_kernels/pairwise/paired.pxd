@@ -13,7 +13,6 @@ from libc.string cimport memcpy, memset
 from textsim._kernels.common.interrupt cimport poll_interrupt
 from textsim._kernels.common.memory cimport Buffer, resize, zeroed
 from textsim._kernels.distance.affix cimport drop_common_ends
-from textsim._kernels.distance.metrics cimport JARO_WINKLER
 from textsim._kernels.distance.workspace cimport A_POINTS, B_POINTS, WIDENED
 from textsim._kernels.pairwise.lanes cimport (
     LANE_ROWS,
@@ -127,7 +126,7 @@ cdef inline int score_batch(Batches* batches, Batch* batch) except -1 nogil:
     )
     find_rows_in_use(job.level, &group)
     compare_pairs(job.level, &group, pair_in(batch, 0), batch.stride, batch.width, group.spare)
-    score_lanes(job.level, job.measure, &group, &columns, counted)
+    score_lanes(job.level, job.metric.code, &group, &columns, counted)
     finish(job, &counts, finished)
     if job.similarity:
         for lane in range(count):
@@ -208,9 +207,9 @@ cdef inline int add_any_pair(Batches* batches, Text* a, Text* b, Py_ssize_t plac
     if (a.kind | b.kind) & UTF8:
         fix_width(a, &job.workspace.buffers[A_POINTS])
         fix_width(b, &job.workspace.buffers[B_POINTS])
-    cdef bint may_shrink = max(a.size, b.size) > SHORT and job.measure != JARO_WINKLER and shares_an_end(a, b)
+    cdef bint may_shrink = max(a.size, b.size) > SHORT and job.metric.has_distance and shares_an_end(a, b)
     # Such a pair gains more from dropping its common ends than it would from the lanes.
-    if (may_shrink or not job.level) and is_short(a, b):
+    if (may_shrink or not job.level) and is_short(job, a, b):
         score_short(job, a, b, batches.results, place)
         return 0
     if not (job.level and a.padded & b.padded) or max(a.size, b.size) > LONGEST_IN_LANES:
@@ -223,10 +222,10 @@ cdef inline int add_any_pair(Batches* batches, Text* a, Text* b, Py_ssize_t plac
             dropped = a.size
             drop_common_ends(a, b)
             dropped -= a.size
-        if job.measure != JARO_WINKLER:
+        if job.metric.has_distance:
             suffix = -min(a.size, b.size) & 7 * (min(a.size, b.size) > SHORT)
             longest = LONGEST
-        if max(a.size, b.size) + suffix > longest or (may_shrink and is_short(a, b)):
+        if max(a.size, b.size) + suffix > longest or (may_shrink and is_short(job, a, b)):
             return score_alone(job, a, b, dropped, batches.results, place)
         a, b = (b if a.size < b.size else a), (a if a.size < b.size else b)
     cdef int words = max(words_for(a.size + suffix), 1), columns = b.size + suffix

@@ -1,20 +1,13 @@
 """Entry points for many pairs of strings: two columns row by row, or every row against every other."""
 
 cimport cython
-from cpython.buffer cimport (
-    PyBUF_C_CONTIGUOUS,
-    PyBUF_STRIDES,
-    PyBUF_WRITABLE,
-    PyBuffer_Release,
-    PyObject_GetBuffer,
-)
-from libc.stdint cimport int64_t, uint16_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from textsim._kernels.common.memory cimport Buffer, ensure_capacity, free_buffers, size_of, zeroed
+from textsim._kernels.common.memory cimport Buffer, free_buffers, size_of, zeroed
 from textsim._kernels.common.simd cimport SIMD_SCALAR, simd_level
-from textsim._kernels.distance.metrics cimport JARO_WINKLER
+from textsim._kernels.distance.metrics cimport read_metric
 from textsim._kernels.distance.workspace cimport USES, Workspace, free_workspace, new_workspace
 from textsim._kernels.pairwise.cdist cimport Matrix, Results, fill_matrix, free_matrix
 from textsim._kernels.pairwise.cdist_plan cimport LONGEST_ROW, ROW_BUFFERS
@@ -28,36 +21,32 @@ import numpy as np
 
 cdef enum:
     TEXTS_AT_ONCE = 128
-    SAMPLES = 32
     FEWEST_IN_BATCHES = 1500  # fewer pairs would leave most batches part empty
     FINE_LENGTHS = 1024  # longer rows are sorted only roughly
-    SORTED_RUN = 2048  # the fewest rows that are sorted together
     MOST_IDLE = 16
     MOST_IDLE_BYTES = 1 << 22
 
 cdef enum:
     LEFT_POINTS
     RIGHT_POINTS
-    SORTING
     OWN_BUFFERS
 
 
-@cython.final
-cdef class _Array:
-    """A NumPy array of any type."""
+ctypedef fused PairedResult:
+    int32_t
+    double
 
-    cdef Py_buffer view
-
-    def __dealloc__(self):
-        PyBuffer_Release(&self.view)
-
-
-cdef _Array _array(array, int dimensions, int flags):
-    cdef _Array made = _Array.__new__(_Array)
-    PyObject_GetBuffer(array, &made.view, flags)
-    if made.view.ndim != dimensions:
-        raise ValueError(f"expected an array of {dimensions} dimensions")
-    return made
+ctypedef fused MatrixCell:
+    int8_t
+    int16_t
+    int32_t
+    int64_t
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+    float
+    double
 
 
 @cython.final
@@ -76,10 +65,13 @@ cdef class _Workspace:
         free_matrix(self.matrix)
         free_buffers(self.buffers, OWN_BUFFERS)
 
-    cdef Job job(self, int measure, bint similarity) except *:
-        if not 0 <= measure <= JARO_WINKLER or measure == JARO_WINKLER and not similarity:
-            raise ValueError("no such measure")
-        return Job(self.workspace, simd_level(), measure, similarity)
+    cdef Job job(self, row, bint similarity) except *:
+        cdef Job job
+        job.workspace, job.metric, job.similarity = self.workspace, read_metric(row), similarity
+        if not (similarity or job.metric.has_distance):
+            raise ValueError(f"{row.name} has no distance")
+        job.level = simd_level() if job.metric.bit_parallel else SIMD_SCALAR
+        return job
 
     cdef int give_back(self) except -1:
         """Only after success: a failure may leave tables that should be zero half set."""
@@ -111,23 +103,6 @@ cdef inline int _read(
     return 0
 
 
-cdef double _mean_size(Column column) noexcept:
-    cdef Text texts[SAMPLES]
-    cdef Py_ssize_t i, samples = min(column.count, <Py_ssize_t>SAMPLES), total = 0
-    if samples == column.count:
-        column.texts(0, samples, texts)
-    else:
-        for i in range(samples):
-            texts[i] = column.text(column.count // SAMPLES * i)
-    for i in range(samples):
-        total += texts[i].size
-    return <double>total / max(samples, 1)
-
-
-def pair_cost(Column left not None, Column right not None):
-    return 1e-9 * (1 + _mean_size(left) * _mean_size(right) / 150)
-
-
 cdef Py_ssize_t _sort_by_length(
     Column column, Py_ssize_t start, Py_ssize_t count, uint16_t* keys, int64_t* out
 ) noexcept nogil:
@@ -151,42 +126,37 @@ cdef Py_ssize_t _sort_by_length(
     return firsts[most]
 
 
-cdef Py_ssize_t _sort_rows(Column column, Py_ssize_t run, uint16_t* keys, int64_t* out) noexcept nogil:
-    cdef Py_ssize_t start = 0, found = 0
-    while start < column.count:
-        found += _sort_by_length(column, start, min(run, column.count - start), keys, out + found)
-        start += run
-    return found
-
-
 def rows_by_length(Column column not None, Py_ssize_t run):
     rows = np.empty(column.count, np.int64)
-    cdef _Array results = _array(rows, 1, PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE)
+    cdef int64_t[::1] out = rows
     run = max(min(run, column.count), 1)
-    cdef uint16_t* keys = <uint16_t*>zeroed(run, 2)
-    cdef Py_ssize_t found
+    cdef uint16_t* keys = <uint16_t*>zeroed(run, sizeof(uint16_t))
+    cdef Py_ssize_t start = 0, found = 0
     with nogil:
-        found = _sort_rows(column, run, keys, <int64_t*>results.view.buf)
+        while start < column.count:
+            found += _sort_by_length(column, start, min(run, column.count - start), keys, &out[found])
+            start += run
     free(keys)
-    return rows if found == column.count else rows[:found]
+    return rows[:found]
 
 
-def score_pairs(int measure, Column left not None, Column right not None, out):
-    cdef _Array results = _array(out, 1, PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE)
-    cdef bint similarity = results.view.itemsize == 8
-    cdef Py_ssize_t total = results.view.shape[0], start = 0, count
-    if results.view.itemsize not in (4, 8):
-        raise ValueError("the results must be int32 or float64")
+def score_pairs(metric, Column left not None, Column right not None, PairedResult[::1] out not None):
+    cdef Py_ssize_t total = out.shape[0]
     if left.count not in (1, total) or right.count not in (1, total):
         raise ValueError("the columns and the results differ in length")
+    return _score_pairs(metric, PairedResult is double, left, right, &out[0], total) if total else 0
+
+
+cdef _score_pairs(metric, bint similarity, Column left, Column right, void* results, Py_ssize_t total):
+    cdef Py_ssize_t start = 0, count
     cdef Text lefts[TEXTS_AT_ONCE]
     cdef Text rights[TEXTS_AT_ONCE]
     cdef Batches batches
     cdef _Workspace space = _borrow()
-    cdef Job job = space.job(measure, similarity)
+    cdef Job job = space.job(metric, similarity)
     if total < FEWEST_IN_BATCHES:
         job.level = SIMD_SCALAR
-    open_batches(&batches, job, results.view.buf)
+    open_batches(&batches, job, results)
     try:
         with nogil:
             while start < total:
@@ -203,50 +173,42 @@ def score_pairs(int measure, Column left not None, Column right not None, out):
 
 
 def score_matrix(
-    int measure,
+    metric,
     bint similarity,
     Column left not None,
-    rows,
+    const int64_t[::1] rows not None,
     Column right not None,
     Py_ssize_t start,
     Py_ssize_t stop,
-    out,
+    MatrixCell[:, :] out not None,
 ):
-    cdef _Array array = _array(out, 2, PyBUF_STRIDES | PyBUF_WRITABLE), positions
-    cdef Py_buffer* view = &array.view
-    cdef Py_UCS4 kind = out.dtype.kind
-    if not (view.itemsize in (4, 8) if kind == "f" else kind in "iu" and not similarity):
-        raise ValueError("the results cannot be of that type")
-    if view.shape[0] != left.count or view.shape[1] != right.count or not 0 <= start <= stop <= right.count:
+    cdef bint floats = MatrixCell is float or MatrixCell is double
+    if similarity and not floats:
+        raise ValueError("similarities cannot be integers")
+    if out.shape[0] != left.count or out.shape[1] != right.count or not 0 <= start <= stop <= right.count:
         raise ValueError("the columns and the results differ in length")
+    if not (rows.shape[0] and left.count and right.count):
+        return 0
+    cdef Results results = Results(
+        <char*>&out[0, 0], out.strides[0], out.strides[1], sizeof(MatrixCell), floats, 0
+    )
+    return _score_matrix(metric, similarity, left, rows, right, start, stop, results)
+
+
+cdef _score_matrix(
+    metric, bint similarity, Column left, const int64_t[::1] rows, Column right, Py_ssize_t start,
+    Py_ssize_t stop, Results results
+):
+    cdef Py_ssize_t i
+    for i in range(rows.shape[0]):
+        if not 0 <= rows[i] < left.count:
+            raise IndexError("row out of range")
     cdef _Workspace space = _borrow()
-    cdef int64_t* places
-    cdef Py_ssize_t count
-    if rows is None:
-        places = <int64_t*>ensure_capacity(&space.buffers[SORTING], left.count * (sizeof(int64_t) + sizeof(uint16_t)))
-        count = _sort_rows(left, SORTED_RUN, <uint16_t*>(places + left.count), places)
-    else:
-        positions = _checked_rows(rows, left.count)
-        places, count = <int64_t*>positions.view.buf, positions.view.shape[0]
     if space.matrix == NULL:
         space.matrix = <Matrix*>zeroed(1, sizeof(Matrix))
     cdef Matrix* matrix = space.matrix
-    matrix.job = space.job(measure, similarity)
-    matrix.results = Results(
-        <char*>view.buf, view.strides[0], view.strides[1], view.itemsize, kind == "f", 0
-    )
+    matrix.job, matrix.results = space.job(metric, similarity), results
     with nogil:
-        fill_matrix(matrix, left, places, count, right, start, stop)
+        fill_matrix(matrix, left, &rows[0], rows.shape[0], right, start, stop)
     space.give_back()
     return matrix.results.largest
-
-
-cdef _Array _checked_rows(rows, Py_ssize_t count):
-    cdef _Array positions = _array(rows, 1, PyBUF_C_CONTIGUOUS)
-    cdef Py_ssize_t i
-    if positions.view.itemsize != 8:
-        raise ValueError("expected int64 rows")
-    for i in range(positions.view.shape[0]):
-        if not 0 <= (<const int64_t*>positions.view.buf)[i] < count:
-            raise IndexError("row out of range")
-    return positions

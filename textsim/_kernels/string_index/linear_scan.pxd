@@ -212,7 +212,8 @@ cdef inline int score_all(
 ) except -1 with gil:
     import numpy as np
 
-    from textsim._kernels.pairwise.pairwise import score_matrix
+    from textsim._kernels.pairwise.pairwise import rows_by_length, score_matrix
+    from textsim.strings.metrics import METRICS
 
     cdef int64_t[::1] positions = np.empty(max(count, part.count), np.int64)
     cdef Py_ssize_t i
@@ -230,7 +231,8 @@ cdef inline int score_all(
     # The lanes hold rows. Jaro-Winkler needs them full; otherwise a row costs more to prepare than a column.
     if count < part.count if scan.goals.measure == JARO_WINKLER else part.count < FEW_COLUMNS:
         down, across, matrix = across, down, matrix.T
-    score_matrix(scan.goals.measure, True, down, None, across, 0, len(across), matrix)
+    metric = list(METRICS.values())[scan.goals.measure]
+    score_matrix(metric, True, down, rows_by_length(down, len(down)), across, 0, len(across), matrix)
     with nogil:
         for i in range(count):
             offer_scores(scan, queries[i], part, &scores[i, 0])

@@ -13,7 +13,14 @@ from collections import Counter
 
 import numpy as np
 
-from textsim import linkage
+from textsim.linkage.keys import (
+    DEFAULT_IGNORE,
+    DEFAULT_THRESHOLD,
+    MEASURES,
+    JoinRules,
+    combine_keys,
+    match_keys,
+)
 from textsim.readers.streams import read_bytes
 from textsim.readers.tables import parse_table
 
@@ -26,7 +33,7 @@ def parse_arguments(argv):
     parser.add_argument("right", metavar="RIGHT")
     parser.add_argument("--on", action="append", required=True, metavar="COLUMN", help="may be repeated")
     parser.add_argument("--right-on", action="append", metavar="COLUMN")
-    parser.add_argument("--ignore", default=",".join(linkage.DEFAULT_IGNORE), metavar="LIST")
+    parser.add_argument("--ignore", default=",".join(DEFAULT_IGNORE), metavar="LIST")
     parser.add_argument(
         "--id", required=True, metavar="COLUMN", help="in both tables; without --pairs, equal ids match"
     )
@@ -39,7 +46,7 @@ def parse_arguments(argv):
 def load_side(path, on, id_column):
     table = parse_table(read_bytes(path), path, [*on, id_column])
     *keys, ids = (table.compared(table.position(name)) for name in [*on, id_column])
-    return linkage.combine_keys(keys, on), ids.to_list()
+    return combine_keys(keys, on), ids.to_list()
 
 
 def quality(scores, correct, true_count, threshold):
@@ -64,16 +71,15 @@ def main(argv=None):
 
     print("| Measure | Precision at 0.8 | Recall | F1 | Best threshold | Precision | Recall | F1 |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    for measure in linkage.MEASURES:
-        rules = linkage.JoinRules.checked(THRESHOLDS[-1], 1, "inner", measure, args.ignore)
-        found = linkage.match_keys(left, right, rules)
+    for measure in MEASURES:
+        rules = JoinRules.checked(THRESHOLDS[-1], 1, "inner", measure, args.ignore)
+        found = match_keys(left, right, rules)
         rows = zip(found.left, found.right, strict=True)
         correct = np.array([(left_ids[a], right_ids[b]) in true for a, b in rows], dtype=bool)
         at = {threshold: quality(found.score, correct, true_count, threshold) for threshold in THRESHOLDS}
         best = max(THRESHOLDS, key=lambda threshold: at[threshold][2])
         default, tuned = (
-            " | ".join(f"{figure:.3f}" for figure in at[threshold])
-            for threshold in (linkage.DEFAULT_THRESHOLD, best)
+            " | ".join(f"{figure:.3f}" for figure in at[threshold]) for threshold in (DEFAULT_THRESHOLD, best)
         )
         print(f"| `{measure}` | {default} | {best:.2f} | {tuned} |")
 

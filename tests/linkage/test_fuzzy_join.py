@@ -10,7 +10,9 @@ from rapidfuzz import distance as peer
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from textsim import fuzzy_join
-from textsim.linkage import MEASURES, JoinRules, group_keys, joined_names
+from textsim.linkage import fuzzy_group
+from textsim.linkage.column_names import joined_names
+from textsim.linkage.keys import MEASURES
 
 KINDS = {
     "pandas": lambda columns: pa.table(columns).to_pandas(),
@@ -189,9 +191,31 @@ def test_groups_equal_the_rule_applied_row_by_row(measure):
     for row in range(len(keys)):
         firsts = [other for other in range(row) if expected[other] == other and scores[row, other] >= 0.7]
         expected.append(max(firsts, key=scores[row].__getitem__, default=row))
-    leader, score = group_keys([None, *keys], JoinRules.checked(0.7, 1, "left", measure, None))
-    assert (leader - 1).tolist() == [-1, *expected]
-    assert score[1:] == pytest.approx(scores[range(len(keys)), expected], abs=1e-11)
+    grouped = fuzzy_group(pl.DataFrame({"key": [None, *keys]}), "key", threshold=0.7, measure=measure)
+    numbers = {first: number for number, first in enumerate(sorted(set(expected)), 2)}
+    assert grouped["group"].to_list() == [1, *map(numbers.get, expected)]
+    in_groups = [
+        scores[row, first] if expected.count(first) > 1 else None for row, first in enumerate(expected)
+    ]
+    assert grouped["score"].to_list() == pytest.approx([None, *in_groups], abs=1e-11)
+
+
+def test_grouping_keeps_every_row_or_lists_the_duplicates(frame):
+    table = frame(
+        {"name": ["Acme corp", "Globex", None, "Zeta", "globez", "ACME Corp"], "group": [*"abcdef"]}
+    )
+    grouped = fuzzy_group(table, "name")
+    assert type(grouped) is type(table)
+    assert list(cells(grouped).items()) == [
+        *cells(table).items(),
+        ("group_2", [1, 2, 3, 4, 2, 1]),
+        ("score", [1.0, 1.0, None, None, 5 / 6, 1.0]),
+    ]
+    duplicates = cells(fuzzy_group(table, ["name"], how="inner"))
+    assert (duplicates["group"], duplicates["group_2"]) == ([*"afbe"], [1, 1, 2, 2])
+    assert cells(fuzzy_group(table[:0], "name", how="inner")) == {name: [] for name in cells(grouped)}
+    with pytest.raises(ValueError, match="the table has no column 'nam'"):
+        fuzzy_group(table, "nam")
 
 
 @pytest.mark.compiled

@@ -44,16 +44,16 @@ def test_ngram_frequencies_come_from_all_rows_of_both_sides(spark, frame, k, blo
 def test_a_small_left_side_narrows_a_large_right_one(spark, frame, monkeypatch, options):
     from textsim.spark import broadcast, join
 
-    monkeypatch.setattr(broadcast, "_GLANCED_ROWS", 150)
+    monkeypatch.setattr(broadcast, "_FEW_ROWS", 150)
     monkeypatch.setattr(broadcast, "_SMALL_ROWS", 150)
-    monkeypatch.delattr(join, "_match_in_tiles")
+    monkeypatch.delattr(join, "_match_in_blocks")
     left, right = name_tables()
     left = pa.table({"name": ["nothing like it", None]}) if "how" in options else left[:12]
     joined = spark.fuzzy_join(frame(left), frame(right), "name", **options)
     assert rows(joined) == rows(local_join(left, right, **options))
 
 
-def test_keys_too_long_for_a_glance_are_read_whole(spark, frame):
+def test_a_few_long_keys_are_read_whole(spark, frame):
     left, right = (pa.table({"name": ["é" * 400 + end for end in ends]}) for ends in (["b", "cc"], "abc"))
     assert rows(spark.fuzzy_join(frame(left), frame(right), "name")) == rows(local_join(left, right))
 
@@ -107,7 +107,7 @@ def test_empty_sides(spark, frame, block_rows):
     assert rows(joined) == Counter((name, None, None) for name in ["a", "b", "c", None])
 
 
-def test_sides_whose_lengths_are_too_far_apart_for_any_tile(spark, frame):
+def test_sides_whose_lengths_are_too_far_apart_for_any_match(spark, frame):
     left, right = frame({"name": ["a", "b", "c" * 9]}), frame({"name": ["a" * 50, "b" * 90, "c" * 90]})
     assert rows(spark.fuzzy_join(left, right, "name", how="inner", block_rows=1)) == Counter()
 

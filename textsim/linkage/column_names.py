@@ -17,10 +17,13 @@ def key_names(
         raise UsageError("name the key column with on=, or with both left_on= and right_on=")
     if on is not None:
         left_on = right_on = on
-    return _existing(left_on, left, "left"), _existing(right_on, right, "right")
+    return check_key_names(left_on, left, "the left table"), check_key_names(
+        right_on, right, "the right table"
+    )
 
 
-def _existing(wanted: Any, names: Sequence[Any], side: str) -> list[str]:
+def check_key_names(wanted: Any, names: Sequence[Any], table: str) -> list[str]:
+    """`wanted` as a list, each of which is once among `names`. `table` is what messages call their table."""
     keys = list(wanted) if isinstance(wanted, (list, tuple)) else [wanted]
     if not keys:
         raise UsageError("name at least one key column")
@@ -29,9 +32,9 @@ def _existing(wanted: Any, names: Sequence[Any], side: str) -> list[str]:
             raise TypeError(f"a key is a column's name or a list of names, not {type(key).__name__}")
         if key not in names:
             listed = ", ".join(map(repr, names))
-            raise UsageError(f"the {side} table has no column {key!r}; its columns are {listed}")
+            raise UsageError(f"{table} has no column {key!r}; its columns are {listed}")
         if names.count(key) > 1:
-            raise UsageError(f"the {side} table has several columns named {key!r}")
+            raise UsageError(f"{table} has several columns named {key!r}")
     return keys
 
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from textsim._clustering import Leaders
 from textsim._columns import Column, as_column
+from textsim._frames import NO_ROW
 from textsim._util.validation import check_choice, check_limits, check_threshold
 from textsim.errors import UsageError
-from textsim.linkage.ngram import match_ngrams, ngram_space
+from textsim.linkage.ngram import NgramIndex
 from textsim.matches import MatchArrays
 from textsim.strings.index import StringIndex
-from textsim.strings.metrics import METRICS
+from textsim.strings.metrics import METRICS, Metric
 from textsim.text.normalize import Ignore, apply_ignore, check_ignore
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ MEASURES = (*METRICS, "ngram")
 HOWS = ("left", "inner")
 DEFAULT_THRESHOLD = 0.8
 DEFAULT_IGNORE = ("case", "spacing")
-UNMATCHED = -1
 
 
 class JoinRules(NamedTuple):
@@ -48,6 +48,19 @@ class JoinRules(NamedTuple):
             check_ignore(ignore),
         )
 
+    @property
+    def metric(self) -> Metric | None:
+        """None for "ngram", whose score for a pair depends on all the other keys."""
+        return METRICS.get(self.measure)
+
+
+class RowGroups(NamedTuple):
+    """The rows of a grouped table, in the order in which they are listed."""
+
+    rows: NDArray[np.int64]
+    group: NDArray[np.int64]  # numbered from 1, in the order of their first rows
+    score: NDArray[np.float64]  # against the group's first row; NaN for a row that stands alone
+
 
 def combine_keys(columns: Sequence[Any], names: Sequence[str]) -> Column:
     """One key a row: its cells in these columns, with spaces between. Missing cells are left out."""
@@ -67,57 +80,59 @@ def clean_keys(keys: object, ignore: Sequence[str]) -> tuple[Column, NDArray[np.
 
 
 class KeyIndex:
-    """The right side's keys, to be matched with any number of left sides by any measure but "ngram"."""
+    """One table's keys, cleaned and indexed. Results hold row numbers, and blank keys match nothing."""
 
     def __init__(self, keys: object, rules: JoinRules, workers: int | None = None) -> None:
         self._rules = rules
+        keys = as_column(keys)
+        self._row_count = len(keys)
         choices, self._rows = clean_keys(keys, rules.ignore)
-        self._index = StringIndex(choices, measure=rules.measure, workers=workers)
+        self._index = (
+            StringIndex(choices, measure=rules.measure, workers=workers)
+            if rules.metric
+            else NgramIndex(choices, workers)
+        )
 
     def match(self, keys: object, progress: bool = False) -> MatchArrays:
         """The matches alone, whatever `how` says."""
         queries, rows = clean_keys(keys, self._rules.ignore)
-        found = self._index.search(queries, self._rules.k, self._rules.threshold, progress=progress).positions
+        found = self._index.search(queries, self._rules.k, self._rules.threshold, progress=progress)
         return MatchArrays(rows[found.left], self._rows[found.right], found.score)
+
+    def leaders(self, progress: bool = False) -> Leaders:
+        found = self._index.leaders(check_threshold(self._rules.threshold), progress=progress)
+        leaders = Leaders(np.arange(self._row_count), np.ones(self._row_count))
+        leaders.leader[self._rows], leaders.score[self._rows] = self._rows[found.leader], found.score
+        return leaders
 
 
 def match_keys(
     left: Column, right: Column, rules: JoinRules, workers: int | None = None, progress: bool = False
 ) -> MatchArrays:
-    """The rows of the join, in order: two row numbers and a score. Unmatched rows have UNMATCHED and NaN."""
-    if rules.measure == "ngram":
-        (queries, left_rows), (choices, right_rows) = (
-            clean_keys(keys, rules.ignore) for keys in (left, right)
-        )
-        found = match_ngrams(queries, choices, rules.threshold, rules.k, workers, progress)
-        found = MatchArrays(left_rows[found.left], right_rows[found.right], found.score)
-    else:
-        found = KeyIndex(right, rules, workers).match(left, progress)
-    return with_unmatched(found, len(left)) if rules.how == "left" else found
+    """The rows of the join, in order: two row numbers and a score. Unmatched rows have NO_ROW and NaN."""
+    found = KeyIndex(right, rules, workers).match(left, progress)
+    return _with_unmatched(found, len(left)) if rules.how == "left" else found
 
 
-def with_unmatched(found: MatchArrays, left_count: int) -> MatchArrays:
+def _with_unmatched(found: MatchArrays, left_count: int) -> MatchArrays:
     """`found` with a row, in its place, for each left row that it lacks."""
-    left, places = np.arange(left_count), found.left
-    if np.count_nonzero(places[1:] == places[:-1]):
-        matches = np.bincount(found.left, minlength=left_count)
-        left = left.repeat(np.maximum(matches, 1))
-        places = matches[left].nonzero()[0]
-    right, score = np.empty(len(left), np.int64), np.empty(len(left))
-    right[:], score[:] = UNMATCHED, np.nan
-    right[places], score[places] = found.right, found.score
+    matches = np.bincount(found.left, minlength=left_count)
+    left = np.arange(left_count).repeat(np.maximum(matches, 1))
+    is_match = matches[left] > 0
+    right, score = np.full(len(left), NO_ROW, np.int64), np.full(len(left), np.nan)
+    right[is_match], score[is_match] = found.right, found.score
     return MatchArrays(left, right, score)
 
 
-def group_keys(keys: Column, rules: JoinRules, workers: int | None = None, progress: bool = False) -> Leaders:
-    """The groups of duplicates among one table's keys. A missing or blank key stays alone."""
-    present, rows = clean_keys(keys, rules.ignore)
-    threshold = check_threshold(rules.threshold)
-    if rules.measure == "ngram":
-        among_present = ngram_space(present, workers).leaders(threshold, "Grouping" if progress else None)
-    else:
-        index = StringIndex(present, measure=rules.measure, workers=workers)
-        among_present = index.leaders(threshold, progress=progress)
-    leaders = Leaders(np.arange(len(keys)), np.ones(len(keys)))
-    leaders.leader[rows], leaders.score[rows] = rows[among_present.leader], among_present.score
-    return leaders
+def group_keys(
+    keys: Column, rules: JoinRules, workers: int | None = None, progress: bool = False
+) -> RowGroups:
+    """The groups of duplicates among one table's keys. With `how="inner"`, only those of two rows or more."""
+    leader, score = KeyIndex(keys, rules, workers).leaders(progress)
+    rows = np.arange(len(keys))
+    # A row that stands alone has a number too, so that keeping one row a group loses nobody.
+    group = np.cumsum(leader == rows)[leader]
+    is_grouped = np.bincount(group)[group] > 1
+    if rules.how == "inner":
+        rows = rows[is_grouped][np.argsort(group[is_grouped], kind="stable")]
+    return RowGroups(rows, group[rows], np.where(is_grouped, score, np.nan)[rows])

@@ -1,6 +1,6 @@
 """Brings pairs of blocks together, each pair in one task.
 
-A tile is a pair of blocks. Since an item has one block and a pair of blocks at most one tile, no match is
+This is a block nested-loop join. An item has one block and a pair of blocks at most one task, so no match is
 found twice. Every frame here has an int column `block`.
 """
 
@@ -22,44 +22,46 @@ from textsim.errors import UsageError
 from textsim.matches import MatchArrays
 from textsim.spark.udf import shipped
 
-Tile = tuple[int, int]
-Batches = Iterator[pa.RecordBatch]
+BlockPair = tuple[int, int]
+RecordBatches = Iterator[pa.RecordBatch]
 
-_MOST_TILES = 1_000_000
+_MOST_TASKS = 1_000_000
 _MATCHES_HELD = 2_000_000
 _MATCHES_SENT = 10_000
 
 
-def list_tiles(tiles: Iterable[Tile]) -> list[Tile]:
-    listed = list(islice(tiles, _MOST_TILES + 1))
-    if len(listed) > _MOST_TILES:
-        raise UsageError(f"this would take over {_MOST_TILES:,} tasks; pass a larger block_rows")
+def list_block_pairs(block_pairs: Iterable[BlockPair]) -> list[BlockPair]:
+    listed = list(islice(block_pairs, _MOST_TASKS + 1))
+    if len(listed) > _MOST_TASKS:
+        raise UsageError(f"this would take over {_MOST_TASKS:,} tasks; pass a larger block_rows")
     return listed
 
 
-def route(rows: DataFrame, tiles: Sequence[Tile], block_count: int) -> DataFrame:
-    """A copy of each row for each tile of its block, whose number is in the column `tile`."""
-    routes: list[list[int]] = [[] for _ in range(block_count)]
-    for number, tile in enumerate(tiles):
-        for block in set(tile):
-            routes[block].append(number)
-    table = F.from_json(F.lit(json.dumps(routes)), "array<array<int>>")
+def replicate(rows: DataFrame, block_pairs: Sequence[BlockPair], block_count: int) -> DataFrame:
+    """A copy of each row for each pair that its block is in, with the pair's number in `block_pair`."""
+    pairs_of: list[list[int]] = [[] for _ in range(block_count)]
+    for number, pair in enumerate(block_pairs):
+        for block in set(pair):
+            pairs_of[block].append(number)
+    table = F.from_json(F.lit(json.dumps(pairs_of)), "array<array<int>>")
     # For a plain explode, Spark adds a filter that computes the block again.
-    copies = rows.withColumn("tile", F.explode_outer(table[F.col("block")]))
-    return copies if all(routes) else copies.where(F.col("tile").isNotNull())
+    copies = rows.withColumn("block_pair", F.explode_outer(table[F.col("block")]))
+    return copies if all(pairs_of) else copies.where(F.col("block_pair").isNotNull())
 
 
 def map_groups(
-    rows: DataFrame, by: str, count: int, task: Callable[[int, pa.Table], Batches], schema: str
+    rows: DataFrame, by: str, count: int, task: Callable[[int, pa.Table], RecordBatches], schema: str
 ) -> DataFrame:
     """`task(number, its rows)` for each number below `count` that is in the column `by`."""
     # Before Spark 4.1 groups can only be hashed, so some share a task, which holds one at a time.
-    spread = rows.repartitionById if hasattr(type(rows), "repartitionById") else rows.repartition
-    gathered = spread(max(count, 1), F.col(by)).sortWithinPartitions(by)
+    repartition = rows.repartitionById if hasattr(type(rows), "repartitionById") else rows.repartition
+    gathered = repartition(max(count, 1), F.col(by)).sortWithinPartitions(by)
     return gathered.mapInArrow(shipped(partial(_each_group, by, task)), schema)
 
 
-def _each_group(by: str, task: Callable[[int, pa.Table], Batches], batches: Batches) -> Batches:
+def _each_group(
+    by: str, task: Callable[[int, pa.Table], RecordBatches], batches: RecordBatches
+) -> RecordBatches:
     def runs() -> Iterator[tuple[int, pa.RecordBatch]]:
         for batch in batches:
             numbers = batch.column(by).to_numpy()
@@ -77,7 +79,7 @@ def rows_of(table: pa.Table, block: int) -> pa.Table:
 def search_in_slices(
     search: Callable[[int, int], MatchArrays], count: int, most_each: int
 ) -> Iterator[MatchArrays]:
-    """The matches of `count` queries, a few at a time, since a tile may have more than memory holds.
+    """The matches of `count` queries, a few at a time, since a task may find more than memory holds.
 
     `search(start, stop)` numbers its queries from `start`. Slices grow while they find little.
     """
@@ -92,7 +94,7 @@ def search_in_slices(
 
 
 def best_matches(matches: DataFrame, k: int | None, *ties: str) -> DataFrame:
-    """The `k` best rows of each `left`, out of the best of each tile."""
+    """The `k` best rows of each `left`, out of the best of each pair of blocks."""
     if k is None:
         return matches
     return first_rows(matches, "left", [F.col("score").desc(), *map(F.col, ties)], k, "rank").drop("rank")

@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from textsim.linkage import JoinRules
-from textsim.spark.join_tasks import keys_in_reach
+from textsim.linkage.keys import JoinRules
+from textsim.spark.join_tasks import candidate_keys
 from textsim.spark.udf import shipped
 
 _SMALL_ROWS = 1_000_000
 _SMALL_BYTES = 32 << 20  # a small side travels in the plan, which Spark Connect limits to 128 MB
-_GLANCED_ROWS = 50_000
+_FEW_ROWS = 50_000
 _FEW_LEFT_ROWS = 10_000
 
 
@@ -27,9 +27,9 @@ def small_right_side(
 ) -> tuple[DataFrame, pa.Array | None]:
     """The right rows that might match, and their keys unless those are too many."""
     most_rows = min(block_rows or _SMALL_ROWS, _SMALL_ROWS)
-    keys = _glance(rights, "right", min(most_rows, _GLANCED_ROWS))
+    keys = _collect_if_few(rights, "right", min(most_rows, _FEW_ROWS))
     if keys is None and block_rows is None and not lefts.isStreaming:
-        rights, keys = _within_reach(lefts, rights, rules)
+        rights, keys = _narrow_to_candidates(lefts, rights, rules)
     if keys is None:
         rows, size = rights.agg(F.count("*"), F.sum(F.length("right"))).collect()[0]
         if rows <= most_rows and (size or 0) <= _SMALL_BYTES:
@@ -37,27 +37,29 @@ def small_right_side(
     return rights, keys
 
 
-def _within_reach(lefts: DataFrame, rights: DataFrame, rules: JoinRules) -> tuple[DataFrame, pa.Array | None]:
+def _narrow_to_candidates(
+    lefts: DataFrame, rights: DataFrame, rules: JoinRules
+) -> tuple[DataFrame, pa.Array | None]:
     """If the left keys are few, one pass over the right keys drops nearly all, and none is shuffled."""
-    queries = _glance(lefts.where(F.col("left").isNotNull()), "left", _FEW_LEFT_ROWS)
+    queries = _collect_if_few(lefts.where(F.col("left").isNotNull()), "left", _FEW_LEFT_ROWS)
     if queries is None:
         return rights, None
     near = rights.select("right").mapInArrow(
-        shipped(partial(keys_in_reach, queries, rules)), "`right` binary"
+        shipped(partial(candidate_keys, queries, rules)), "`right` binary"
     )
-    kept = _glance(near, "right", _GLANCED_ROWS)
+    kept = _collect_if_few(near, "right", _FEW_ROWS)
     if kept is None:
         return rights, None
     # One constant, since a list would cross to the JVM a key at a time.
     listed = F.split(F.lit(" ".join(key.hex() for key in kept.to_pylist())), " ")
     wanted = rights.sparkSession.range(1).select(F.explode(listed)).select(F.unhex("col").alias("right"))
     rights = rights.join(F.broadcast(wanted), "right", "semi")
-    return rights, _glance(rights, "right", _GLANCED_ROWS)
+    return rights, _collect_if_few(rights, "right", _FEW_ROWS)
 
 
-def _glance(frame: DataFrame, column: str, most_rows: int) -> pa.Array | None:
-    """All of a column if it is few short keys. This takes one job, which cannot bring too much."""
-    longest = _SMALL_BYTES // _GLANCED_ROWS
+def _collect_if_few(frame: DataFrame, column: str, most_rows: int) -> pa.Array | None:
+    """A column's keys if they are few and short, or else None. Takes one job, whose result is bounded."""
+    longest = _SMALL_BYTES // _FEW_ROWS
     keys = _collect(frame.selectExpr(f"substring(`{column}`, 1, {longest}) AS key").limit(most_rows + 1))
     is_whole = len(keys) <= most_rows and (pc.max(pc.binary_length(keys)).as_py() or 0) < longest
     return keys if is_whole else None

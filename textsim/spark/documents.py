@@ -21,23 +21,23 @@ from textsim.documents.measures import VECTOR_MEASURES
 from textsim.errors import UsageError
 from textsim.matches import MatchArrays
 from textsim.spark.block_pairs import (
-    Batches,
-    Tile,
+    BlockPair,
+    RecordBatches,
     best_matches,
-    list_tiles,
+    list_block_pairs,
     map_groups,
     rows_of,
     search_in_slices,
 )
-from textsim.spark.inputs import TEXT_TYPES, Source
-from textsim.spark.partitioning import Census, block_of, check_block_rows, cut_bands, default_block_rows
+from textsim.spark.inputs import TEXT_TYPES, InputFrame
+from textsim.spark.partitioning import LengthBin, block_of, check_block_rows, cut_ranges, default_block_rows
 from textsim.spark.tfidf import Vectorizer
 from textsim.text.inputs import read_texts
 
 if TYPE_CHECKING:
     from textsim.documents.scorers.sparse import Positions, SparseScorer
 
-_BLOCK_ROWS = (10_000, 200_000)
+_BLOCK_ROWS = (10_000, 200_000)  # the least and the most by default
 
 
 def similar_documents(
@@ -67,7 +67,7 @@ def similar_documents(
     options = Corpus(tokenizer=tokenizer, weighting=weighting, measure=measure, format=format)
     vectorizer = Vectorizer(partial(_read, format), options.tokenizer, weighting, measure)
 
-    source = Source(frame, "the frame", "column")
+    source = InputFrame(frame, "the frame", "column")
     source.refuse_stream("term frequencies need every document")
     id_name = source.find(id_column, (IntegralType, *TEXT_TYPES), "whole numbers or strings")
     numbered = isinstance(source.types[id_name], IntegralType)
@@ -77,14 +77,16 @@ def similar_documents(
         source.text(text_column).alias("text"),
         F.lit(1).cast("long").alias("count"),
     )
-    census = _take_census(items, id_column)
-    bands = cut_bands([census], block_rows or default_block_rows(census.rows, *_BLOCK_ROWS))
-    blocks = bands[0].blocks
-    tiles = list_tiles(combinations_with_replacement(blocks, 2))
+    documents = _count_documents(items, id_column)
+    ranges = cut_ranges([documents], block_rows or default_block_rows(documents.rows, *_BLOCK_ROWS))
+    blocks = ranges[0].blocks
+    block_pairs = list_block_pairs(combinations_with_replacement(blocks, 2))
 
-    rows = vectorizer.route(items.withColumn("block", block_of(bands, "id")), tiles, len(blocks))
-    search = _TileSearch(vectorizer, tiles, threshold, k)
-    pairs = map_groups(rows, "tile", len(tiles), search, f"`left` {id_type}, `right` {id_type}, score double")
+    rows = vectorizer.replicate(items.withColumn("block", block_of(ranges, "id")), block_pairs, len(blocks))
+    search = _BlockPairSearch(vectorizer, block_pairs, threshold, k)
+    pairs = map_groups(
+        rows, "block_pair", len(block_pairs), search, f"`left` {id_type}, `right` {id_type}, score double"
+    )
     ids = (F.col(side).cast(source.types[id_name] if numbered else "string") for side in ("left", "right"))
     return best_matches(pairs, k, "right").select(*ids, "score")
 
@@ -93,8 +95,8 @@ def _read(format: str | None, texts: object) -> Column:
     return read_texts(texts, "texts", format).plain
 
 
-def _take_census(items: DataFrame, id_column: str) -> Census:
-    """Counts the documents, and checks their ids in the same job."""
+def _count_documents(items: DataFrame, id_column: str) -> LengthBin:
+    """All documents as one bin, since their length rules out no pair. The same job checks their ids."""
     by_id = items.groupBy("id").agg(F.count("*").alias("rows"), F.sum(F.length("text")).alias("size"))
     repeated = F.min(F.when(F.col("rows") > 1, F.col("id")))
     totals = by_id.agg(F.count("*"), F.count("id"), repeated, F.sum("size"))
@@ -104,36 +106,36 @@ def _take_census(items: DataFrame, id_column: str) -> Census:
     if twice is not None:
         shown = twice if isinstance(twice, int) else twice.decode(errors="replace")
         raise UsageError(f"the id {shown!r} is given twice")
-    return Census(0, rows, size or 0)
+    return LengthBin(0, rows, size or 0)
 
 
 @dataclass(frozen=True)
-class _TileSearch:
+class _BlockPairSearch:
     vectorizer: Vectorizer
-    tiles: Sequence[Tile]
+    block_pairs: Sequence[BlockPair]
     threshold: float | None
     k: int | None
 
-    def __call__(self, number: int, table: pa.Table) -> Batches:
-        first, second = self.tiles[number]
+    def __call__(self, number: int, table: pa.Table) -> RecordBatches:
+        first, second = self.block_pairs[number]
         # In the order of their ids, positions break ties as ids do.
         items = pa.concat_tables(rows_of(table, block) for block in {first, second}).sort_by("id")
-        space = self.vectorizer.space(items, table, self.tiles)
+        scorer = self.vectorizer.scorer(items, table, self.block_pairs)
         ids, blocks = items["id"].combine_chunks(), items["block"].to_numpy()
         for one, other in {(first, second), (second, first)} if self.k else {(first, second)}:
             queries, choices = np.flatnonzero(blocks == one), np.flatnonzero(blocks == other)
-            for left, right, score in self._pairs(space, queries, choices, one == other):
+            for left, right, score in self._pairs(scorer, queries, choices, one == other):
                 yield pa.RecordBatch.from_pydict(
                     {"left": ids.take(left), "right": ids.take(right), "score": score}
                 )
 
     def _pairs(
-        self, space: SparseScorer, queries: Positions, choices: Positions, same_block: bool
+        self, scorer: SparseScorer, queries: Positions, choices: Positions, same_block: bool
     ) -> Iterator[MatchArrays]:
         k = self.k and self.k + same_block  # a document finds itself too
 
         def search(start: int, stop: int) -> MatchArrays:
-            return space.match(queries[start:stop], choices, self.threshold, k)
+            return scorer.match(queries[start:stop], choices, self.threshold, k)
 
         for found in search_in_slices(search, len(queries), k or len(choices)):
             left, right = queries[found.left], choices[found.right]

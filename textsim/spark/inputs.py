@@ -7,11 +7,12 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import CharType, DataType, NullType, StringType, VarcharType
 
 from textsim.errors import UsageError
+from textsim.linkage.column_names import check_key_names
 
 TEXT_TYPES = (StringType, CharType, VarcharType, NullType)
 
 
-class Source:
+class InputFrame:
     """A user's frame with its columns renamed by position, as `prefix` and a number.
 
     Then dots, backquotes and repeated names need no care, nor does joining a frame with itself.
@@ -32,11 +33,7 @@ class Source:
         """What the user's column `name`, which must have one of `types`, is now called."""
         if not isinstance(name, str):
             raise TypeError(f"a column is given by its name, not as a {type(name).__name__}")
-        if name not in self.names:
-            listed = ", ".join(map(repr, self.names))
-            raise UsageError(f"{self._argument} has no column {name!r}; its columns are {listed}")
-        if self.names.count(name) > 1:
-            raise UsageError(f"{self._argument} has several columns named {name!r}")
+        check_key_names(name, self.names, self._argument)
         column = list(self.types)[self.names.index(name)]
         if not isinstance(self.types[column], types):
             raise TypeError(f"column {name!r} must hold {wanted}, not {self.types[column].simpleString()}")

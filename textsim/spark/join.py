@@ -13,17 +13,26 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, BinaryType, DataType, DoubleType, IntegerType, StructType
 
-from textsim.linkage import DEFAULT_IGNORE, DEFAULT_THRESHOLD, JoinRules, Names, joined_names, key_names
-from textsim.spark.block_pairs import Tile, best_matches, first_rows, list_tiles, map_groups, route
+from textsim.linkage.column_names import Names, joined_names, key_names
+from textsim.linkage.keys import DEFAULT_IGNORE, DEFAULT_THRESHOLD, JoinRules
+from textsim.spark.block_pairs import (
+    BlockPair,
+    best_matches,
+    first_rows,
+    list_block_pairs,
+    map_groups,
+    replicate,
+)
 from textsim.spark.broadcast import small_right_side
-from textsim.spark.inputs import Source
-from textsim.spark.join_tasks import SmallSide, TileJoin, cleaned_lengths, ngram_vectorizer
+from textsim.spark.inputs import InputFrame
+from textsim.spark.join_tasks import BlockPairJoin, BroadcastKeys, cleaned_lengths, ngram_vectorizer
 from textsim.spark.partitioning import (
-    Band,
-    Census,
+    LengthBin,
+    LengthHistogram,
+    LengthRange,
     block_of,
     check_block_rows,
-    cut_bands,
+    cut_ranges,
     default_block_rows,
     nearest_lengths,
 )
@@ -31,7 +40,7 @@ from textsim.spark.udf import column_function
 from textsim.strings import similarities
 from textsim.text.normalize import Ignore
 
-_BLOCK_ROWS = (100_000, 2_000_000)
+_BLOCK_ROWS = (100_000, 2_000_000)  # the least and the most by default
 _MATCH = StructType().add("right", BinaryType()).add("copy", IntegerType()).add("score", DoubleType())
 
 
@@ -58,16 +67,16 @@ def fuzzy_join(
     """
     rules = JoinRules.checked(threshold, k, how, measure, ignore)
     block_rows = check_block_rows(block_rows)
-    sides = Source(left, "left", "left"), Source(right, "right", "right")
+    sides = InputFrame(left, "left", "left"), InputFrame(right, "right", "right")
     names = key_names(on, left_on, right_on, sides[0].names, sides[1].names)
     lefts = sides[0].frame.withColumn("left", _key(sides[0], names[0]))
     rights = sides[1].frame.withColumn("right", _key(sides[1], names[1])).where(F.length("right") > 0)
     sides[1].refuse_stream("every one of its keys is needed before the first match")
 
     few_keys = None
-    if rules.measure != "ngram":
+    if rules.metric:
         rights, few_keys = small_right_side(lefts, rights, rules, block_rows)
-    small = None if few_keys is None else SmallSide(few_keys, rules)
+    small = None if few_keys is None else BroadcastKeys(few_keys, rules)
     has_copies = small is None or small.has_copies
     right_rows = _number_copies(rights, sides[1], rules.k if has_copies else None)
     if small is not None:
@@ -78,7 +87,7 @@ def fuzzy_join(
         keys = lefts.select(F.col("left").alias("text")), rights.select(F.col("right").alias("text"))
         # Spark takes the matches to be as few as the keys, and might broadcast them. The hint also has both
         # inputs of the last join come straight from a shuffle, without which it cannot split a common key.
-        matches = _match_in_tiles(*keys, rules, block_rows).hint("merge")
+        matches = _match_in_blocks(*keys, rules, block_rows).hint("merge")
         joined = lefts.join(matches.join(right_rows, ["right", "copy"]), "left", rules.how)
 
     exact_names = left.sparkSession.conf.get("spark.sql.caseSensitive") == "true"
@@ -86,8 +95,8 @@ def fuzzy_join(
     return joined.select(*sides[0].types, *sides[1].types, "score").toDF(*header)
 
 
-def _key(side: Source, names: Sequence[str]) -> Column:
-    """What `textsim.linkage.combine_keys` makes of these columns, as bytes."""
+def _key(side: InputFrame, names: Sequence[str]) -> Column:
+    """What `textsim.linkage.keys.combine_keys` makes of these columns, as bytes."""
     cells = [side.text(name) for name in names]
     if len(cells) == 1:
         return cells[0]
@@ -95,7 +104,7 @@ def _key(side: Source, names: Sequence[str]) -> Column:
     return F.concat_ws(" ", *filled).cast("binary")
 
 
-def _number_copies(rights: DataFrame, side: Source, k: int | None) -> DataFrame:
+def _number_copies(rights: DataFrame, side: InputFrame, k: int | None) -> DataFrame:
     """The right rows that can be among the best `k`, with their `copy` as `join_tasks` defines it."""
     if k is None:
         return rights.withColumn("copy", F.lit(1))
@@ -113,50 +122,54 @@ def _has_order(kind: DataType) -> bool:
     return kind.typeName() not in ("map", "variant", "interval", "calendarinterval", "geometry", "geography")
 
 
-def _with_matches(lefts: DataFrame, small: SmallSide, how: str) -> DataFrame:
+def _with_matches(lefts: DataFrame, small: BroadcastKeys, how: str) -> DataFrame:
     """Each left row once for each of its matches, or in a left join once with nulls."""
     matches = column_function(small, ArrayType(_MATCH), "matches")("left")
     rows = lefts.select("*", F.inline_outer(matches))
     return rows if how == "left" else rows.where(F.col("score").isNotNull())
 
 
-def _match_in_tiles(left: DataFrame, right: DataFrame, rules: JoinRules, block_rows: int | None) -> DataFrame:
+def _match_in_blocks(
+    left: DataFrame, right: DataFrame, rules: JoinRules, block_rows: int | None
+) -> DataFrame:
     """The matches of two frames of keys, in the columns `left`, `right`, `copy` and `score`."""
     length = column_function(partial(cleaned_lengths, rules.ignore), IntegerType(), "cleaned_length")("text")
     both = left.withColumn("side", F.lit(0)).union(right.withColumn("side", F.lit(1)))
-    censuses = _take_censuses(both.withColumn("length", length))
-    most_rows = max(sum(entry.rows for entry in census) for census in censuses)
+    histograms = _length_histograms(both.withColumn("length", length))
+    most_rows = max(sum(entry.rows for entry in histogram) for histogram in histograms)
     block_rows = block_rows or default_block_rows(most_rows, *_BLOCK_ROWS)
-    left_bands = cut_bands(censuses[0], block_rows)
-    right_bands = cut_bands(censuses[1], block_rows, left_bands[-1].blocks.stop)
-    block_count = right_bands[-1].blocks.stop
-    tiles = list_tiles(_reachable_tiles(left_bands, right_bands, rules))
+    left_ranges = cut_ranges(histograms[0], block_rows)
+    right_ranges = cut_ranges(histograms[1], block_rows, left_ranges[-1].blocks.stop)
+    block_count = right_ranges[-1].blocks.stop
+    block_pairs = list_block_pairs(_pairs_to_match(left_ranges, right_ranges, rules))
 
-    def in_blocks(keys: DataFrame, bands: Sequence[Band]) -> DataFrame:
+    def in_blocks(keys: DataFrame, ranges: Sequence[LengthRange]) -> DataFrame:
         distinct = keys.groupBy("text").count().withColumn("length", length)
-        if rules.measure == "ngram":  # blank keys are no part of the collection
+        if not rules.metric:  # blank keys must not count in the frequencies
             distinct = distinct.where(F.col("length").isNotNull())
-        return distinct.select("text", "count", block_of(bands, "text", "length").alias("block"))
+        return distinct.select("text", "count", block_of(ranges, "text", "length").alias("block"))
 
-    send = ngram_vectorizer(rules).route if rules.measure == "ngram" else route
-    rows = send(in_blocks(left, left_bands).union(in_blocks(right, right_bands)), tiles, block_count)
+    send = replicate if rules.metric else ngram_vectorizer(rules).replicate
+    rows = send(in_blocks(left, left_ranges).union(in_blocks(right, right_ranges)), block_pairs, block_count)
     schema = "`left` binary, `right` binary, copy int, score double"
-    matches = map_groups(rows, "tile", len(tiles), TileJoin(tiles, rules), schema)
+    matches = map_groups(rows, "block_pair", len(block_pairs), BlockPairJoin(block_pairs, rules), schema)
     return best_matches(matches, rules.k, "right", "copy")
 
 
-def _take_censuses(keys: DataFrame) -> list[list[Census]]:
-    """That of side 0 and that of side 1, in one job."""
+def _length_histograms(keys: DataFrame) -> list[LengthHistogram]:
+    """The distinct keys of side 0 and of side 1 by length, estimated in one job."""
     totals = keys.groupBy("side", "length").agg(F.approx_count_distinct("text"), F.avg(F.length("text")))
-    censuses: list[list[Census]] = [[], []]
+    histograms: list[LengthHistogram] = [[], []]
     for side, length, rows, size in totals.collect():
         if length is not None:
-            censuses[side].append(Census(length, rows, rows * size))
-    return censuses
+            histograms[side].append(LengthBin(length, rows, rows * size))
+    return histograms
 
 
-def _reachable_tiles(left: Sequence[Band], right: Sequence[Band], rules: JoinRules) -> Iterator[Tile]:
-    is_edit = rules.measure != "ngram"
+def _pairs_to_match(
+    left: Sequence[LengthRange], right: Sequence[LengthRange], rules: JoinRules
+) -> Iterator[BlockPair]:
+    is_edit = rules.metric is not None
     for one, other, length, other_length in nearest_lengths(left, right):
         # No strings of two lengths are more alike than one and its own beginning.
         best = similarities("a" * length, "a" * other_length, measure=rules.measure) if is_edit else [1]

@@ -17,20 +17,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textsim._columns import Column, as_column
-from textsim.linkage import JoinRules, KeyIndex, clean_keys, ngram_tokenizer
+from textsim.linkage.keys import JoinRules, KeyIndex, clean_keys
+from textsim.linkage.ngram import ngram_tokenizer
 from textsim.matches import MatchArrays
-from textsim.spark.block_pairs import Batches, Tile, rows_of, search_in_slices
+from textsim.spark.block_pairs import BlockPair, RecordBatches, rows_of, search_in_slices
 from textsim.spark.tfidf import Vectorizer
 from textsim.spark.udf import as_text
 from textsim.text.normalize import apply_ignore
 
 # The small sides that this process has indexed, the last used last. A plan may have several joins.
-_indexed: dict[uuid.UUID, tuple[_Choices, KeyIndex]] = {}
+_indexed: dict[uuid.UUID, tuple[_RightKeys, KeyIndex]] = {}
 _INDEXES_KEPT = 4
-_HELD_BYTES = 8 << 20
+_HELD_BYTES = 8 << 20  # of right keys, which `candidate_keys` indexes at once
 
 
-class _Choices:
+class _RightKeys:
     """Distinct keys in the order that breaks ties, each as often as it can be among the best `k`."""
 
     def __init__(self, keys: pa.Table, k: int | None) -> None:
@@ -49,7 +50,7 @@ class _Choices:
         return {"right": right, "copy": self._copy[found.right], "score": found.score}
 
 
-class SmallSide:
+class BroadcastKeys:
     """A right side's keys, which go to every executor. Called with left keys, it gives each one's matches."""
 
     def __init__(self, keys: pa.Array, rules: JoinRules) -> None:
@@ -67,12 +68,12 @@ class SmallSide:
         matches = pa.RecordBatch.from_pydict(choices.describe(found)).to_struct_array()
         return pa.ListArray.from_arrays(np.searchsorted(found.left, np.arange(len(keys) + 1)), matches)
 
-    def _build(self) -> tuple[_Choices, KeyIndex]:
-        choices = _Choices(self._keys.rename_columns(["text", "count"]), self._rules.k)
+    def _build(self) -> tuple[_RightKeys, KeyIndex]:
+        choices = _RightKeys(self._keys.rename_columns(["text", "count"]), self._rules.k)
         return choices, choices.index(self._rules)
 
 
-def keys_in_reach(queries: pa.Array, rules: JoinRules, batches: Batches) -> Batches:
+def candidate_keys(queries: pa.Array, rules: JoinRules, batches: RecordBatches) -> RecordBatches:
     """The right keys that match a left key best within their own run of batches, so perhaps overall."""
     held: list[pa.Array] = []
     size = 0
@@ -115,28 +116,32 @@ def _cleaned(ignore: Sequence[str], keys: object) -> Column:
 
 
 @dataclass(frozen=True)
-class TileJoin:
-    """Matches the keys of a tile's left block with those of its right block."""
+class BlockPairJoin:
+    """Matches the keys of a pair's left block with those of its right block."""
 
-    tiles: Sequence[Tile]
+    block_pairs: Sequence[BlockPair]
     rules: JoinRules
 
-    def __call__(self, number: int, table: pa.Table) -> Batches:
+    def __call__(self, number: int, table: pa.Table) -> RecordBatches:
         rules = self.rules
-        left, right = (rows_of(table, block) for block in self.tiles[number])
+        left, right = (rows_of(table, block) for block in self.block_pairs[number])
         if not len(left) or not len(right):
             return
-        choices, keys = _Choices(right, rules.k), left["text"].combine_chunks()
-        if rules.measure == "ngram":
-            space = ngram_vectorizer(rules).space(pa.concat_tables([left, choices.keys]), table, self.tiles)
-
-            def search(start: int, stop: int) -> MatchArrays:
-                return space.match(np.arange(start, stop), choices.rows + len(left), rules.threshold, rules.k)
-        else:
+        choices, keys = _RightKeys(right, rules.k), left["text"].combine_chunks()
+        if rules.metric:
             index = choices.index(rules)
 
             def search(start: int, stop: int) -> MatchArrays:
                 return index.match(as_text(keys[start:stop]))
+        else:
+            scorer = ngram_vectorizer(rules).scorer(
+                pa.concat_tables([left, choices.keys]), table, self.block_pairs
+            )
+
+            def search(start: int, stop: int) -> MatchArrays:
+                return scorer.match(
+                    np.arange(start, stop), choices.rows + len(left), rules.threshold, rules.k
+                )
 
         for found in search_in_slices(search, len(keys), min(rules.k or len(right), len(choices.rows))):
             yield pa.RecordBatch.from_pydict({"left": keys.take(found.left), **choices.describe(found)})

@@ -1,6 +1,8 @@
 """Cuts a side into blocks that fit in a task's memory.
 
-Invariant: every item has exactly one block, whatever the census said. A census that is out of date makes
+A histogram of the items' lengths is cut into ranges, and each range's items are hashed to its blocks.
+
+Invariant: every item has exactly one block, whatever the histogram says. One that is out of date makes
 blocks uneven, never a result wrong.
 """
 
@@ -17,20 +19,23 @@ from pyspark.sql import functions as F
 from textsim._util.validation import check_count
 
 BLOCK_BYTES = 128 << 20
-# Each block more sends the other side once more, so more than this are made only to bound memory.
+# The other side is shuffled once for each block, so more blocks than this are made only to bound memory.
 _BLOCKS_WANTED = 8
 
 
-class Census(NamedTuple):
+class LengthBin(NamedTuple):
     """The items of one length."""
 
     length: int
     rows: int
-    size: float  # in bytes
+    size: float  # of all of them, in bytes
 
 
-class Band(NamedTuple):
-    """A range of lengths, whose items are dealt to `blocks` by their hash."""
+LengthHistogram = list[LengthBin]
+
+
+class LengthRange(NamedTuple):
+    """A range of lengths, whose items are hashed to `blocks`."""
 
     shortest: int
     longest: int
@@ -45,33 +50,38 @@ def default_block_rows(rows: int, least: int, most: int) -> int:
     return min(max(math.ceil(rows / _BLOCKS_WANTED), least), most)
 
 
-def cut_bands(census: Sequence[Census], block_rows: int, first_block: int = 0) -> list[Band]:
-    """Bands that cover all lengths. Rare lengths share a block, and a common one gets several."""
-    starts, loads = [0], [0.0]
-    for length, rows, size in sorted(census):
+def cut_ranges(histogram: LengthHistogram, block_rows: int, first_block: int = 0) -> list[LengthRange]:
+    """Ranges that cover all lengths. Rare lengths share a block, and a common one gets several."""
+    starts, loads = [0], [0.0]  # of each range: its shortest length, and how many blocks its items fill
+    for length, rows, size in sorted(histogram):
         load = max(rows / block_rows, min(size / BLOCK_BYTES, rows))
         if loads[-1] and loads[-1] + load > max(math.ceil(loads[-1]), math.ceil(load)):
             starts.append(length)
             loads.append(0.0)
         loads[-1] += load
-    bands = []
+    ranges = []
     for start, stop, load in zip(starts, [*starts[1:], sys.maxsize], loads, strict=True):
-        bands.append(Band(start, stop - 1, range(first_block, first_block + max(math.ceil(load), 1))))
-        first_block = bands[-1].blocks.stop
-    return bands
+        ranges.append(LengthRange(start, stop - 1, range(first_block, first_block + max(math.ceil(load), 1))))
+        first_block = ranges[-1].blocks.stop
+    return ranges
 
 
-def block_of(bands: Sequence[Band], item: str, length: str = "0") -> Column:
+def block_of(ranges: Sequence[LengthRange], item: str, length: str = "0") -> Column:
     """Each row's block, from the columns that tell its item and its length."""
-    *shorter, last = (f"{band.blocks.start} + pmod(xxhash64({item}), {len(band.blocks)})" for band in bands)
+    *shorter, last = (
+        f"{lengths.blocks.start} + pmod(xxhash64({item}), {len(lengths.blocks)})" for lengths in ranges
+    )
     cases = [
-        f"WHEN {length} <= {band.longest} THEN {block}" for band, block in zip(bands, shorter, strict=False)
+        f"WHEN {length} <= {lengths.longest} THEN {block}"
+        for lengths, block in zip(ranges, shorter, strict=False)
     ]
     return F.expr(f"CASE {' '.join(cases)} ELSE {last} END" if cases else last).cast("int")
 
 
-def nearest_lengths(left: Sequence[Band], right: Sequence[Band]) -> Iterator[tuple[Band, Band, int, int]]:
-    """Each pair of bands, with the length of each that is closest to the other band."""
+def nearest_lengths(
+    left: Sequence[LengthRange], right: Sequence[LengthRange]
+) -> Iterator[tuple[LengthRange, LengthRange, int, int]]:
+    """Each pair of ranges, with the length in each that is closest to the other range."""
     for one in left:
         for other in right:
             length = min(max(other.shortest, one.shortest), one.longest)

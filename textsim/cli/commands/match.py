@@ -18,13 +18,23 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim import linkage
 from textsim._columns import Column
-from textsim._table import Cells, ColumnsNotFound, added_names
+from textsim._frames import NO_ROW
+from textsim._table import Cells, ColumnsNotFound, Table, added_names, fold
 from textsim.cli import options, table_options
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.errors import UsageError
-from textsim.readers.tables import Table, fold
+from textsim.linkage.column_names import joined_names
+from textsim.linkage.keys import (
+    DEFAULT_IGNORE,
+    DEFAULT_THRESHOLD,
+    HOWS,
+    MEASURES,
+    JoinRules,
+    combine_keys,
+    group_keys,
+    match_keys,
+)
 
 _REPEAT_ON = "for several columns, repeat the option: --on A --on B"
 
@@ -46,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threshold",
         type=options.threshold,
-        default=linkage.DEFAULT_THRESHOLD,
+        default=DEFAULT_THRESHOLD,
         metavar="SCORE",
         help="the lowest score that is a match, as 0.8 or 80%% (default: %(default)s)",
     )
@@ -55,12 +65,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--how",
-        choices=linkage.HOWS,
+        choices=HOWS,
         default="left",
         help="left (the default) keeps every row; inner drops those that match nothing",
     )
     table_options.add_no_header_option(parser)
-    options.add_string_options(parser, linkage.MEASURES, linkage.DEFAULT_IGNORE)
+    options.add_string_options(parser, MEASURES, DEFAULT_IGNORE)
     options.add_workers_option(parser)
     table_options.add_table_options(parser).add_argument(
         "--right-sheet", metavar="NAME", help="RIGHT's sheet, if it is not that of --sheet"
@@ -73,7 +83,7 @@ def _count_or_all(text: str) -> int | None:
 
 
 def run(args: argparse.Namespace) -> int:
-    rules = linkage.JoinRules.checked(args.threshold, args.top, args.how, args.measure, args.ignore)
+    rules = JoinRules.checked(args.threshold, args.top, args.how, args.measure, args.ignore)
     if args.surplus:
         raise UsageError(f"{args.surplus[0]} would be a third table; {_REPEAT_ON}")
     if args.right is None:
@@ -87,18 +97,16 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _join(args: argparse.Namespace, rules: linkage.JoinRules, output: Output) -> None:
+def _join(args: argparse.Namespace, rules: JoinRules, output: Output) -> None:
     right_on = args.right_on or args.on
     left = table_options.load_table(args, args.left, args.on, header=not args.no_header)
     if fold(args.right) in map(fold, left.names) and not Path(args.right).exists():
         raise UsageError(f"{args.right} is a column, not a table; {_REPEAT_ON}")
     right = _load_right(args, right_on)
-    output.expect(names := linkage.joined_names(left.names, right.names, fold))
-    found = linkage.match_keys(
-        _keys(left, args.on), _keys(right, right_on), rules, args.workers, show_progress()
-    )
+    output.expect(names := joined_names(left.names, right.names, fold))
+    found = match_keys(_keys(left, args.on), _keys(right, right_on), rules, args.workers, show_progress())
     output.write(names, [*_take(left, found.left), *_take(right, found.right), found.score])
-    matched = int(np.count_nonzero(np.bincount(found.left[found.right != linkage.UNMATCHED])))
+    matched = int(np.count_nonzero(np.bincount(found.left[found.right != NO_ROW])))
     note(
         f"{matched:,} of {counted(len(left), 'row')} matched at {rules.threshold:g} or more; "
         f"{len(left) - matched:,} unmatched."
@@ -115,19 +123,13 @@ def _load_right(args: argparse.Namespace, columns: Sequence[str]) -> Table:
         raise UsageError(f"{error}; name the one to compare with --right-on") from None
 
 
-def _group(args: argparse.Namespace, rules: linkage.JoinRules, output: Output) -> None:
+def _group(args: argparse.Namespace, rules: JoinRules, output: Output) -> None:
     table = table_options.load_table(args, args.left, args.on, header=not args.no_header)
     output.expect(names := table.names + added_names(table.names, ["group", "score"], fold))
-    leader, score = linkage.group_keys(_keys(table, args.on), rules, args.workers, show_progress())
-    # A row that stands alone has a number too, so that keeping one row a group loses nobody.
-    group = np.cumsum(leader == np.arange(len(table)))[leader]
-    sizes = np.bincount(group)
-    grouped = sizes[group] > 1
-    rows = np.arange(len(table))
-    if rules.how == "inner":
-        rows = rows[grouped][np.argsort(group[grouped], kind="stable")]
-    output.write(names, [*_take(table, rows), group[rows], np.where(grouped, score, np.nan)[rows]])
-    matched, groups = int(grouped.sum()), int((sizes > 1).sum())
+    rows, group, score = group_keys(_keys(table, args.on), rules, args.workers, show_progress())
+    output.write(names, [*_take(table, rows), group, score])
+    grouped = group[~np.isnan(score)]
+    matched, groups = len(grouped), int(np.count_nonzero(np.bincount(grouped)))
     note(
         f"{matched:,} of {counted(len(table), 'row')} matched at {rules.threshold:g} or more, "
         f"in {counted(groups, 'group')}; {len(table) - matched:,} unmatched."
@@ -135,12 +137,12 @@ def _group(args: argparse.Namespace, rules: linkage.JoinRules, output: Output) -
 
 
 def _keys(table: Table, names: Sequence[str]) -> Column:
-    return linkage.combine_keys([table.compared(table.position(name)) for name in names], names)
+    return combine_keys([table.compared(table.position(name)) for name in names], names)
 
 
 def _take(table: Table, rows: NDArray[np.int64]) -> list[Cells]:
-    """The cells of these rows, which are missing where a row is UNMATCHED."""
-    matched = rows != linkage.UNMATCHED
+    """The cells of these rows, which are missing where a row is NO_ROW."""
+    matched = rows != NO_ROW
     if matched.all():
         return [cells.take(rows) for cells in table.columns]
     used, places = np.unique(rows[matched], return_inverse=True)

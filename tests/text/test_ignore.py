@@ -6,8 +6,8 @@ from itertools import combinations
 import pytest
 
 from textsim._columns import as_column
-from textsim.text import normalize as ignore_module
-from textsim.text.normalize import IGNORABLE, _Rules, apply_ignore, check_ignore
+from textsim.errors import UsageError
+from textsim.text.normalize import IGNORABLE, _CharacterRules, apply_ignore, check_ignore
 
 EVERY_CHOICE = [names for size in range(1, 6) for names in combinations(IGNORABLE, size)]
 
@@ -44,7 +44,7 @@ def test_names_may_come_in_any_order_and_form():
     for ignore in ("spacing, case", ["spacing", "case", "case"], {"case", "spacing"}):
         assert check_ignore(ignore) == ("case", "spacing")
     assert check_ignore(None) == check_ignore("") == ()
-    with pytest.raises(ValueError, match="'cases'; choose from case, accents"):
+    with pytest.raises(UsageError, match="'cases'; choose from case, accents"):
         check_ignore(["cases"])
     with pytest.raises(TypeError, match="ignore must name"):
         check_ignore(True)
@@ -59,14 +59,14 @@ def test_many_words_are_sorted():
 
 
 def defined(text, names):
-    text = _Rules(names).normalize(text)
+    text = _CharacterRules(names).normalize(text)
     if "order" in names:
         return " ".join(sorted(text.split()))
     return " ".join(text.split()) if "spacing" in names else text
 
 
 @pytest.mark.compiled
-def test_a_text_of_many_stretches():
+def test_a_long_text_and_many_hard_rows():
     text, expected = "Ab  яe" * 400_000, "ab яe" * 400_000
     assert cleaned([text, None, text + "\u0301"], "case, spacing") == [expected, None, expected[:-1] + "é"]
     assert cleaned(["E\u0301", None, "E", None] * 100_000, "case") == ["é", None, "e", None] * 100_000
@@ -74,8 +74,7 @@ def test_a_text_of_many_stretches():
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("names", EVERY_CHOICE, ids="+".join)
-def test_kernel_agrees_with_the_definition(names, monkeypatch):
-    monkeypatch.setattr(ignore_module, "_PIECE", 2)
+def test_kernel_agrees_with_the_definition(names):
     pa = pytest.importorskip("pyarrow")
     rng = random.Random(1)
     alphabet = (

@@ -1,4 +1,4 @@
-"""Collects a table's cells, tidies them for comparing, and writes them out."""
+"""Collects a table's cells, tidies them for comparing, and writes them as CSV."""
 
 from collections.abc import Callable, Iterable, Sequence
 from unicodedata import normalize
@@ -35,26 +35,10 @@ def tidy(cells: Column) -> Column:
     return Column([normalize("NFC", cell or "").strip() or None for cell in cells])
 
 
-def json_values(cells: Column, is_json: NDArray[np.bool_] | None, quote: Callable[[str], str]) -> Column:
-    """Each cell as JSON: null, as it is where `is_json` says so, or else as `quote` writes a JSON string."""
-    return Column(
-        [
-            "null" if cell is None else cell if is_json is not None and is_json[row] else quote(cell)
-            for row, cell in enumerate(cells)
-        ]
-    )
-
-
-def widths(cells: Column, width_of: Callable[[str], int]) -> NDArray[np.int64]:
-    """For each cell the sum of its characters' widths, which run from -1 to 2; or -1 if one of them is."""
-    measured = ([*map(width_of, cell or "")] for cell in cells)
-    return np.array([-1 if -1 in each else sum(each) for each in measured], np.int64)
-
-
 def delimit(
-    columns: Sequence[Column], ends: Sequence[str], marks: str, guard: Callable[[str], str] | None
+    columns: Sequence[Column], separator: str, marks: str, guard: Callable[[str], str] | None
 ) -> bytes:
-    """The rows in UTF-8, lone surrogates included, with `ends[i]` after each cell of `columns[i]`.
+    """The rows as lines of UTF-8, lone surrogates included, with one ASCII `separator` between cells.
 
     `guard` may change a cell that starts with neither a letter nor a digit. A cell that holds one of `marks`,
     which are ASCII, is put in quotes, and a missing one is empty.
@@ -66,6 +50,5 @@ def delimit(
         text = cell if guard is None or cell[0].isalnum() else guard(cell)
         return '"' + text.replace('"', '""') + '"' if any(map(text.__contains__, marks)) else text
 
-    rows = zip(*columns, strict=True)
-    pieces = (field(cell) + end for row in rows for cell, end in zip(row, ends, strict=True))
-    return "".join(pieces).encode("utf-8", "surrogatepass")
+    lines = (separator.join(map(field, row)) + "\n" for row in zip(*columns, strict=True))
+    return "".join(lines).encode("utf-8", "surrogatepass")

@@ -32,7 +32,7 @@ def _unpack(offsets: Offsets, items: Items) -> list[list[int]]:
     return [items[start:stop].tolist() for start, stop in pairwise(offsets.tolist())]
 
 
-def _number(rows: Iterable[Iterable[str]]) -> tuple[Offsets, Items, list[str]]:
+def _intern(rows: Iterable[Iterable[str]]) -> tuple[Offsets, Items, list[str]]:
     numbers: dict[str, int] = {}
     offsets, items = _pack([numbers.setdefault(string, len(numbers)) for string in row] for row in rows)
     return offsets, items, list(numbers)
@@ -40,26 +40,27 @@ def _number(rows: Iterable[Iterable[str]]) -> tuple[Offsets, Items, list[str]]:
 
 def split_chunks(column: Column, start: int, stop: int) -> tuple[Offsets, Items, str]:
     """Cut texts where no word can go on: a row of chunk numbers for each, and the chunks, a line each."""
-    offsets, items, chunks = _number(_CHUNK.findall(column[i] or "") for i in range(start, stop))
+    offsets, items, chunks = _intern(_CHUNK.findall(column[i] or "") for i in range(start, stop))
     return offsets, items, "".join(f"{chunk}\n" for chunk in chunks)
 
 
-class Machine:
+class StateMachine:
     """The tokenizer's finite state machine.
 
-    `classes` is by code point, and `classify` fills in its zeros as they are met. `moves` is by state and
-    class. `widths` is by the state that a word ends in: 0 drops it, and n cuts a wider one into windows of n.
+    `classes` is by code point, and `classify` fills in its zeros as they are met. `transitions` is by state
+    and class. `widths` is by the state that a word ends in: 0 drops it, and n cuts a wider one into windows
+    of n characters.
     """
 
     def __init__(
         self,
         classes: NDArray[np.uint8],
         classify: Callable[[int], int],
-        moves: NDArray[np.uint8],
+        transitions: NDArray[np.uint8],
         widths: NDArray[np.int64],
     ) -> None:
         self._classes, self._classify = classes, classify
-        self._moves: list[list[int]] = moves.tolist()
+        self._transitions: list[list[int]] = transitions.tolist()
         self._widths: list[int] = widths.tolist()
 
     def _class_of(self, character: str) -> int:
@@ -71,19 +72,19 @@ class Machine:
     def _spans(self, text: str) -> Iterator[tuple[int, int, int]]:
         state = start = end = 0
         for at, character in enumerate(text):
-            move = self._moves[state][self._class_of(character)]
-            if move & _ENDS and self._widths[state]:
+            transition = self._transitions[state][self._class_of(character)]
+            if transition & _ENDS and self._widths[state]:
                 yield start, end, self._widths[state]
-            if move & _STARTS:
+            if transition & _STARTS:
                 start = at
-            if move & _TAKES:
+            if transition & _TAKES:
                 end = at + 1
-            state = move & _STATE
+            state = transition & _STATE
         if self._widths[state]:
             yield start, end, self._widths[state]
 
     def code_points(self, text: str) -> NDArray[np.uint32]:
-        """The text as `number_words` takes it."""
+        """The text as `intern_words` takes it."""
         return np.fromiter(map(ord, text), np.uint32)
 
     def find_words(self, text: str) -> NDArray[np.int64]:
@@ -106,10 +107,10 @@ class Machine:
             for at in range(start, max(start, end - width) + 1)
         ]
 
-    def number_words(self, codes: NDArray[np.uint32], line_ends: Offsets) -> tuple[Offsets, Items, list[str]]:
+    def intern_words(self, codes: NDArray[np.uint32], line_ends: Offsets) -> tuple[Offsets, Items, list[str]]:
         """The `words` of each line as a row of numbers, and what those stand for."""
         text = "".join(map(chr, codes.tolist()))
-        return _number(self.words(text[start:end]) for start, end in pairwise([0, *line_ends.tolist()]))
+        return _intern(self.words(text[start:end]) for start, end in pairwise([0, *line_ends.tolist()]))
 
 
 def substitute(offsets: Offsets, items: Items, part_offsets: Offsets, parts: Items) -> tuple[Offsets, Items]:
@@ -120,8 +121,8 @@ def substitute(offsets: Offsets, items: Items, part_offsets: Offsets, parts: Ite
     )
 
 
-def count_items(offsets: Offsets, items: Items, kinds: int) -> tuple[Offsets, Items, Items]:
-    """Each row's distinct items, which are below `kinds`, in order of appearance, and their counts."""
+def count_items(offsets: Offsets, items: Items, item_count: int) -> tuple[Offsets, Items, Items]:
+    """Each row's distinct items, which are below `item_count`, in order of appearance, and their counts."""
     tallies = [Counter(row) for row in _unpack(offsets, items)]
     return *_pack(map(list, tallies)), _pack(list(tally.values()) for tally in tallies)[1]
 

@@ -13,7 +13,7 @@ from textsim._backend import kernels
 from textsim.text.normalize import UNSPACED_SCRIPTS
 
 if TYPE_CHECKING:
-    from textsim._fallback.tokenizer import Machine
+    from textsim._fallback.tokenizer import StateMachine
 
 UNCLASSIFIED, OTHER, LETTER, UNSPACED_LETTER, MARK, DIGIT, APOSTROPHE, SEPARATOR, INVISIBLE = range(9)
 
@@ -22,7 +22,8 @@ OUTSIDE, WORD, WORD_DIGIT, NUMBER, MARKS, UNSPACED, WORD_APOSTROPHE, WORD_SEPARA
     9
 )
 
-# A move is the next state and any of: the word so far ends; one starts here; this character belongs to it.
+# A transition is the next state and any of these flags: the word so far ends; one starts here; this
+# character belongs to it.
 ENDS, STARTS, TAKES = 0x10, 0x20, 0x40
 _TABLE_SIDE = 16
 _WHOLE = sys.maxsize
@@ -63,7 +64,7 @@ def _class_of(code: int) -> int:
 _CLASSES = np.zeros(sys.maxunicode + 1, np.uint8)
 
 
-def _move(state: int, character_class: int) -> int:
+def _transition(state: int, character_class: int) -> int:
     if character_class == INVISIBLE:
         return state
     if (following := _GOING_ON.get(state, {}).get(character_class)) is not None:
@@ -74,9 +75,9 @@ def _move(state: int, character_class: int) -> int:
 
 
 @cache
-def word_machine(keep_numbers: bool = True, pair_unspaced: bool = False) -> Machine:
-    moves = np.array(
-        [[_move(state, kind) for kind in range(_TABLE_SIDE)] for state in range(_TABLE_SIDE)], np.uint8
+def word_machine(keep_numbers: bool = True, pair_unspaced: bool = False) -> StateMachine:
+    transitions = np.array(
+        [[_transition(state, kind) for kind in range(_TABLE_SIDE)] for state in range(_TABLE_SIDE)], np.uint8
     )
     widths = np.full(_TABLE_SIDE, _WHOLE, np.int64)
     widths[OUTSIDE] = 0
@@ -84,17 +85,17 @@ def word_machine(keep_numbers: bool = True, pair_unspaced: bool = False) -> Mach
         widths[[NUMBER, NUMBER_SEPARATOR, MARKS]] = 0
     if pair_unspaced:
         widths[UNSPACED] = 2
-    return kernels.tokenizer.Machine(_CLASSES, _class_of, moves, widths)
+    return kernels.tokenizer.StateMachine(_CLASSES, _class_of, transitions, widths)
 
 
 @cache
-def window_machine(width: int) -> Machine:
+def window_machine(width: int) -> StateMachine:
     """Takes a whole line for one word, and so gives its character n-grams."""
-    moves = np.full((_TABLE_SIDE, _TABLE_SIDE), WORD | TAKES, np.uint8)
-    moves[OUTSIDE] |= STARTS
+    transitions = np.full((_TABLE_SIDE, _TABLE_SIDE), WORD | TAKES, np.uint8)
+    transitions[OUTSIDE] |= STARTS
     widths = np.zeros(_TABLE_SIDE, np.int64)
     widths[WORD] = width
-    return kernels.tokenizer.Machine(_CLASSES, _class_of, moves, widths)
+    return kernels.tokenizer.StateMachine(_CLASSES, _class_of, transitions, widths)
 
 
 def blank_all_but_words(text: str) -> str:

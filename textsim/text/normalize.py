@@ -1,16 +1,16 @@
-"""The `ignore=` rules: what to take out of strings before they are compared.
+"""Normalisation: the `ignore=` rules, case folding, and which scripts are written without spaces.
 
-`_Rules.clean` defines those that change characters. The kernel reaches the same result a character at a
-time, from a table that is filled from that definition as characters are met, and hands back the strings
+`_CharacterRules.normalize` defines the rules that change characters. The kernel reaches the same result a
+character at a time, from a table that `describe` fills as characters are met, and hands back the strings
 that this cannot do. It also spaces and sorts the words.
 """
 
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from textsim._backend import kernels
@@ -40,13 +40,11 @@ UNSPACED_SCRIPTS = (
     ("\U00020000", "\U0003ffff"),  # Han, supplementary planes
 )
 
-# Neighbours that cannot be cleaned one at a time: two marks that NFC may reorder, a mark on a letter that
-# loses its accents, and two halves that NFC may join.
+# Neighbours that cannot be normalised one at a time, or "clashes": two marks that NFC may reorder, a mark
+# on a letter that loses its accents, and two halves that NFC may join.
 _STACKED_MARKS = 1
 _ACCENTED_LETTER = 2
 _HALVES = 4
-
-_PIECE = 1 << 16  # characters that Python cleans in a few milliseconds, during which Ctrl-C has to wait
 
 
 def fold_case(text: str) -> str:
@@ -59,48 +57,31 @@ def check_ignore(ignore: Ignore) -> tuple[str, ...]:
     if ignore is None:
         return ()
     try:
-        return _in_order(ignore if isinstance(ignore, str) else tuple(ignore))
+        listed = ignore.replace(",", " ").split() if isinstance(ignore, str) else list(ignore)
     except TypeError:
         raise TypeError(f"ignore must name some of {', '.join(IGNORABLE)}, not {ignore!r}") from None
-
-
-@lru_cache(maxsize=256)
-def _in_order(names: str | tuple[str, ...]) -> tuple[str, ...]:
-    listed = names.replace(",", " ").split() if isinstance(names, str) else names
     named = [check_choice("ignore rule", name, IGNORABLE) for name in listed]
     return tuple(name for name in IGNORABLE if name in named)
 
 
 def apply_ignore(column: Column, ignore: Ignore) -> Column:
-    """The column in NFC form and cleaned by the rules; with no rule, the column as it is."""
+    """The column in NFC form, after the rules; with no rule, the column as it is."""
     normalizer = normalizer_for(check_ignore(ignore))
     return column if normalizer is None else normalizer.normalize(column)
 
 
 @cache
 def normalizer_for(names: tuple[str, ...]) -> Normalizer | None:
-    """What cleans columns by the rules that `check_ignore` gave; None if there are none."""
+    """The normalizer for the rules that `check_ignore` gave; None if there are none."""
     if not names:
         return None
-    rules = _Rules(names)
-    return kernels.normalize.Normalizer(
-        rules.clean_pieces, rules.describe, "spacing" in names, "order" in names
-    )
+    rules = _CharacterRules(names)
+    return kernels.normalize.Normalizer(rules.normalize, rules.describe, "spacing" in names, "order" in names)
 
 
-class _Rules:
+class _CharacterRules:
     def __init__(self, names: tuple[str, ...]) -> None:
         self.names = names
-
-    def clean_pieces(self, text: str) -> Iterator[str]:
-        """`clean`, with a long text cut before characters that do not depend on the one before."""
-        start = 0
-        while start < len(text):
-            stop = start + _PIECE
-            while stop < len(text) and _may_attach(text[stop]):
-                stop += 1
-            yield self.normalize(text[start:stop])
-            start = stop
 
     def describe(self, character: str) -> tuple[str | None, int, int]:
         """What a character becomes (None if that depends on its neighbours), and the kinds of clash that
@@ -112,11 +93,11 @@ class _Rules:
         first_halves, second_halves = _halves(ord(character) >> 8)
         starts |= _HALVES if len(parts) > 1 or parts[0] in first_halves else 0
         ends |= _HALVES if parts[0] in second_halves else 0
-        cleaned = self.normalize(character)
+        result = self.normalize(character)
         if "accents" in self.names:
-            starts |= _ACCENTED_LETTER if _bare_letter(cleaned[-1]) else 0
+            starts |= _ACCENTED_LETTER if _bare_letter(result[-1]) else 0
             ends |= _ACCENTED_LETTER if _is_mark(character) else 0
-        return cleaned, starts, ends
+        return result, starts, ends
 
     def normalize(self, text: str) -> str:
         text = unicodedata.normalize("NFC", text)
@@ -170,15 +151,12 @@ def _joins_many(character: str) -> bool:
     return "\u0300" <= character <= "\u036f" or "\u1160" <= character <= "\u11ff"
 
 
-def _may_attach(character: str) -> bool:
-    """Whether the character's fate may depend on the one before it."""
-    first = unicodedata.normalize("NFD", character)[0]
-    return _is_mark(character) or _joins_many(character) or first in _halves(ord(character) >> 8)[1]
-
-
 @cache
 def _halves(block: int) -> tuple[set[str], set[str]]:
-    """What a block's composed characters start with, and go on with. Its signs join nothing outside it."""
+    """The first parts, and the later parts, of the composed characters in a block of 256 code points.
+
+    Apart from `_joins_many`, a later part joins nothing outside its own block.
+    """
     characters = map(chr, range(block << 8, (block + 1) << 8))
     composed = (character for character in characters if unicodedata.is_normalized("NFC", character))
     parts = [each for each in map(partial(unicodedata.normalize, "NFD"), composed) if len(each) > 1]

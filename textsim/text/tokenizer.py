@@ -29,7 +29,7 @@ from textsim.text.stop_words import ENGLISH
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from textsim._fallback.tokenizer import Machine
+    from textsim._fallback.tokenizer import StateMachine
 
 TermFilter = Callable[[str], str | None]
 
@@ -163,7 +163,7 @@ class Tokenizer:
         return terms
 
     @cached_property
-    def _machine(self) -> Machine:
+    def _machine(self) -> StateMachine:
         return word_machine(self.keep_numbers, self.char_ngrams is None)
 
     @cached_property
@@ -200,7 +200,7 @@ class Tokenizer:
         offsets, numbers, chunks = kernels.tokenizer.split_chunks(texts, start, stop)
         parts = (_normalise_chunks(part, self.lowercase) for part in _runs_of_lines(chunks))
         codes = self._machine.code_points("".join(parts))
-        word_offsets, word_numbers, words = self._machine.number_words(codes, (codes == 10).nonzero()[0])
+        word_offsets, word_numbers, words = self._machine.intern_words(codes, (codes == 10).nonzero()[0])
         return Sequences(offsets, numbers), Sequences(word_offsets, word_numbers), words
 
     def _find_ngrams(self, spelt: Sequences) -> tuple[Sequences, list[str]]:
@@ -208,7 +208,7 @@ class Tokenizer:
         has_words = np.diff(spelt.offsets) > 0
         codes = np.insert(spelt.terms, spelt.offsets[1:][has_words], ord(" ")).view(np.uint32)
         ends = spelt.offsets[1:] + np.cumsum(has_words)
-        offsets, numbers, grams = window_machine(self.char_ngrams).number_words(codes, ends)
+        offsets, numbers, grams = window_machine(self.char_ngrams).intern_words(codes, ends)
         return Sequences(offsets, numbers), grams
 
     def _filter(self, words: list[str]) -> tuple[NDArray[np.int32], list[str]]:

@@ -92,10 +92,9 @@ def _delimited(
     separator: str, names: Sequence[str], columns: Sequence[Values], style: Style
 ) -> Iterator[bytes]:
     guard = partial(_guard, style) if style.guard_formulas else None
-    ends = [*separator * (len(names) - 1), "\n"]
     header = [_spell([name]) for name in names]
     for block in chain([header], _blocks(columns)):
-        lines = kernels.table_cells.delimit([cells.texts for cells in block], ends, _QUOTED_MARKS, guard)
+        lines = kernels.table_cells.delimit([cells.texts for cells in block], separator, _QUOTED_MARKS, guard)
         if b"\xed" in lines and _SURROGATE_IN_UTF8.search(lines):
             lines = _encode(lines.decode("utf-8", "surrogatepass"))
         yield lines

@@ -1,4 +1,4 @@
-"""Zeroed, aligned arrays that are all freed together. An arena starts as zeros itself."""
+"""Zeroed, aligned arrays that are all freed together. A zeroed `Arena` is an empty one."""
 
 from libc.stdlib cimport free
 
@@ -27,10 +27,11 @@ cdef enum:
 
 
 cdef struct Arena:
-    void* newest  # each allocation starts with the address of the one before
+    void* newest  # a linked list: each block starts with the address of the one before
 
 
 cdef inline void* allocate(Arena* arena, Py_ssize_t size) except NULL nogil:
+    """Return `size` bytes of zeros that start a cache line."""
     cdef char* start = <char*>zeroed(size + 2 * ALIGNMENT, 1)
     prefer_huge_pages(start, size)
     (<void**>start)[0] = arena.newest

@@ -17,6 +17,7 @@ cdef enum:
 
 
 cdef inline int check_signals() except -1 with gil:
+    """Raise on the main thread if Ctrl-C was pressed, and on any other if its call has failed."""
     PyErr_CheckSignals()
     from textsim._util.threads import stop_if_abandoned
     stop_if_abandoned()

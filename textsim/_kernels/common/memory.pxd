@@ -13,7 +13,7 @@ cdef inline void* zeroed(Py_ssize_t count, Py_ssize_t item_size) except NULL nog
 
 
 cdef inline int resize(void* array, Py_ssize_t size) except -1 nogil:
-    """Give the array whose pointer is at `array` room for `size` bytes."""
+    """Reallocate to `size` bytes. `array` is the address of the array's pointer."""
     cdef void* moved = realloc((<void**>array)[0], max(size, 1))
     if moved == NULL:
         with gil:
@@ -25,7 +25,7 @@ cdef inline int resize(void* array, Py_ssize_t size) except -1 nogil:
 cdef inline int reserve(
     void* array, Py_ssize_t* capacity, Py_ssize_t count, Py_ssize_t item_size
 ) except -1 nogil:
-    """Make room for at least `count` items, doubling so that growing an item at a time stays linear."""
+    """Grow to at least `count` items, doubling so that adding an item at a time stays linear."""
     if count > capacity[0]:
         count = max(count, 2 * capacity[0])
         resize(array, count * item_size)
@@ -35,7 +35,7 @@ cdef inline int reserve(
 
 cdef struct Buffer:
     char* data
-    Py_ssize_t size
+    Py_ssize_t size  # bytes allocated
 
 
 cdef inline void free_buffers(Buffer* buffers, int count) noexcept nogil:
@@ -60,7 +60,7 @@ cdef inline void* ensure_capacity(Buffer* buffer, Py_ssize_t size) except NULL n
 
 
 cdef inline void* ensure_zeroed(Buffer* buffer, Py_ssize_t size) except NULL nogil:
-    """The same, with zeros after the old content."""
+    """Like `ensure_capacity`, with zeros after the old content."""
     cdef Py_ssize_t old_size = buffer.size
     if size >= old_size:
         ensure_capacity(buffer, size)
@@ -69,6 +69,6 @@ cdef inline void* ensure_zeroed(Buffer* buffer, Py_ssize_t size) except NULL nog
 
 
 cdef inline void* ensure_aligned(Buffer* buffer, Py_ssize_t size) except NULL nogil:
-    """Return room that starts a cache line. It is all zero if the buffer's old content is."""
+    """Return `size` bytes that start a cache line. They are all zero if the buffer's old content is."""
     cdef char* start = <char*>ensure_zeroed(buffer, size + 64)
     return start + (-<size_t>start & 63)

@@ -30,7 +30,7 @@
 #define ALWAYS_INLINE static inline
 #endif
 
-/* Picks elements of two vectors by number. */
+/* A shuffle: picks elements of two vectors by their index in the two together. */
 #if defined(__clang__) || __GNUC__ >= 12
 #define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
@@ -39,7 +39,7 @@
 
 enum { SIMD_SCALAR = 0, SIMD_128 = 1, SIMD_256 = 2 };
 
-/* The widest level that the processor and TEXTSIM_SIMD allow. Call it once, at import. */
+/* The widest level that the processor and TEXTSIM_SIMD allow. */
 static inline int detect_simd(void) {
     int level = SIMD_SCALAR;
     const char *cap = getenv("TEXTSIM_SIMD");
@@ -56,6 +56,7 @@ static inline int detect_simd(void) {
     return level;
 }
 
+/* The same, detected only once. */
 static inline int simd_level(void) {
     static int known = -1; /* threads that race here store the same value */
     return known < 0 ? known = detect_simd() : known;

@@ -1,6 +1,6 @@
 """String arrays in the Arrow C data interface, read in place.
 
-Invariant: an array that passed `is_sound` yields only texts inside its own buffers.
+Invariant: an array that passed `is_valid` yields only texts inside its own buffers.
 Format: https://arrow.apache.org/docs/format/CDataInterface.html
 """
 
@@ -10,6 +10,7 @@ from textsim._kernels.common.simd cimport prefetch
 from textsim._kernels.text.string_view cimport MISSING, UTF8, Text, make_text, text_after
 
 
+# The interface's own three structs.
 cdef struct ArrowSchema:
     const char* format
     const char* name
@@ -40,18 +41,19 @@ cdef struct ArrowArrayStream:
     void (*release)(ArrowArrayStream*) noexcept nogil
     void* private_data
 
-# The format's numbers are signed. Read as unsigned, a negative one is simply out of range.
-cdef struct StringView:
+# One row of a string view array. The format's numbers are signed; read as unsigned, a negative one is
+# simply out of range.
+cdef struct ArrowStringView:
     uint32_t size
     uint32_t prefix  # up to INLINE_BYTES bytes of text start here
-    uint32_t buffer
-    uint32_t start
+    uint32_t buffer  # a longer text lies in this data buffer
+    uint32_t start  # at this offset
 
 cdef enum:
     INLINE_BYTES = 12
 
 # Each member is the first letter of an Arrow format string.
-cdef struct Layout:
+cdef struct ArrowLayout:
     char strings  # u: 32-bit offsets, U: 64-bit offsets, v: views
     char keys  # the integer type of a dictionary's keys, or 0
 
@@ -68,6 +70,7 @@ cdef inline bint is_null(const ArrowArray* array, int64_t row) noexcept nogil:
 
 
 cdef inline int64_t key_at(const ArrowArray* array, char keys, int64_t row) noexcept nogil:
+    """A dictionary-encoded row's position in the dictionary."""
     cdef const void* data = array.buffers[1]
     row += array.offset
     if keys == b"c":
@@ -88,20 +91,20 @@ cdef inline int64_t key_at(const ArrowArray* array, char keys, int64_t row) noex
 cdef inline void read_views(
     const ArrowArray* array, int64_t start, int64_t count, Text* texts
 ) noexcept nogil:
-    cdef const StringView* views = <const StringView*>array.buffers[1] + array.offset
+    cdef const ArrowStringView* views = <const ArrowStringView*>array.buffers[1] + array.offset
     cdef const void** buffers = array.buffers + 2
     cdef size_t is_long, buffer, outside, data, before, last_buffer = array.n_buffers - 3
-    cdef StringView view
+    cdef ArrowStringView view
     cdef int64_t row
     for row in range(start, start + count):
         view = views[row]
-        prefetch(<const void*>(<size_t>&views[row] + count * sizeof(StringView)))  # for the next call
+        prefetch(<const void*>(<size_t>&views[row] + count * sizeof(ArrowStringView)))  # for the next call
         # Long and short strings alternate at random, so this avoids branching on the size.
         is_long = -<size_t>(view.size > INLINE_BYTES)
         buffer = min(<size_t>view.buffer, last_buffer)  # a short string's or a null's may be anything
         outside = <size_t>buffers[buffer] + view.start
         data = (outside & is_long) | (<size_t>&views[row].prefix & ~is_long)
-        before = (view.start & is_long) | (row * sizeof(StringView) & ~is_long)
+        before = (view.start & is_long) | (row * sizeof(ArrowStringView) & ~is_long)  # readable bytes
         texts[row - start] = text_after(before, <const void*>data, view.size, UTF8)
 
 
@@ -134,7 +137,7 @@ cdef inline void read_strings(
 
 
 cdef inline void read_texts(
-    const ArrowArray* array, Layout layout, int64_t start, int64_t count, Text* texts
+    const ArrowArray* array, ArrowLayout layout, int64_t start, int64_t count, Text* texts
 ) noexcept nogil:
     cdef int64_t i, key
     if not layout.keys:
@@ -148,8 +151,8 @@ cdef inline void read_texts(
             read_strings(array.dictionary, layout.strings, key, 1, texts + i)
 
 
-cdef inline bint views_are_sound(const ArrowArray* array) noexcept nogil:
-    cdef const StringView* view = <const StringView*>array.buffers[1] + array.offset
+cdef inline bint views_are_valid(const ArrowArray* array) noexcept nogil:
+    cdef const ArrowStringView* view = <const ArrowStringView*>array.buffers[1] + array.offset
     cdef const int64_t* sizes = <const int64_t*>array.buffers[array.n_buffers - 1]
     cdef int64_t row, buffer_count = array.n_buffers - 3, is_long, buffer
     for row in range(array.length):
@@ -163,7 +166,7 @@ cdef inline bint views_are_sound(const ArrowArray* array) noexcept nogil:
     return True
 
 
-cdef inline bint strings_are_sound(const ArrowArray* array, char strings) noexcept nogil:
+cdef inline bint strings_are_valid(const ArrowArray* array, char strings) noexcept nogil:
     cdef int64_t row
     cdef const int32_t* narrow
     cdef const int64_t* wide
@@ -172,7 +175,7 @@ cdef inline bint strings_are_sound(const ArrowArray* array, char strings) noexce
     if array.offset < 0 or array.n_buffers < 3 or array.buffers[1] == NULL:
         return False
     if strings == b"v":
-        return views_are_sound(array)
+        return views_are_valid(array)
     if strings == b"u":
         narrow = <const int32_t*>array.buffers[1] + array.offset
         for row in range(array.length):
@@ -186,15 +189,15 @@ cdef inline bint strings_are_sound(const ArrowArray* array, char strings) noexce
     return wide[0] >= 0
 
 
-cdef inline bint is_sound(const ArrowArray* array, Layout layout) noexcept nogil:
+cdef inline bint is_valid(const ArrowArray* array, ArrowLayout layout) noexcept nogil:
     """Check all that the interface lets a reader check: it does not state most buffers' sizes."""
     cdef int64_t row
     if not layout.keys:
-        return strings_are_sound(array, layout.strings)
+        return strings_are_valid(array, layout.strings)
     if array.length < 0 or array.offset < 0 or array.n_buffers < 2 or array.dictionary == NULL:
         return False
     for row in range(array.length):
         if not 0 <= key_at(array, layout.keys, row) < array.dictionary.length:
             if not is_null(array, row):
                 return False
-    return strings_are_sound(array.dictionary, layout.strings)
+    return strings_are_valid(array.dictionary, layout.strings)

@@ -12,25 +12,30 @@ from textsim._kernels.text.arrow_array cimport (
     ArrowArray,
     ArrowArrayStream,
     ArrowSchema,
-    Layout,
+    ArrowLayout,
     has_nulls,
-    is_sound,
+    is_valid,
     read_texts,
 )
 from textsim._kernels.text.string_view cimport Text
 
 
-cdef struct Chunk:
+cdef struct ArrowChunk:
     ArrowArray array
     Py_ssize_t start  # the position of its first row
 
-cdef struct Chunks:
-    Chunk* items
+cdef struct ArrowChunks:
+    ArrowChunk* items
     Py_ssize_t count, capacity
-    Layout layout
+    ArrowLayout layout
 
 
-cdef inline void release_chunks(Chunks* chunks) noexcept:
+cdef inline int refuse_arrow(str message) except -1:
+    from textsim.errors import UsageError  # a .pxd has no module-level imports
+    raise UsageError(message)
+
+
+cdef inline void release_chunks(ArrowChunks* chunks) noexcept:
     cdef Py_ssize_t i
     for i in range(chunks.count):
         if chunks.items[i].array.release != NULL:
@@ -38,26 +43,26 @@ cdef inline void release_chunks(Chunks* chunks) noexcept:
     free(chunks.items)
 
 
-cdef inline ArrowArray* add_chunk(Chunks* chunks) except NULL:
+cdef inline ArrowArray* add_chunk(ArrowChunks* chunks) except NULL:
     """Return an empty array, which is ours to release once it is filled."""
-    reserve(&chunks.items, &chunks.capacity, chunks.count + 1, sizeof(Chunk))
-    memset(&chunks.items[chunks.count], 0, sizeof(Chunk))
+    reserve(&chunks.items, &chunks.capacity, chunks.count + 1, sizeof(ArrowChunk))
+    memset(&chunks.items[chunks.count], 0, sizeof(ArrowChunk))
     chunks.count += 1
     return &chunks.items[chunks.count - 1].array
 
 
-cdef inline Py_ssize_t number_rows(Chunks* chunks) except -1:
+cdef inline Py_ssize_t check_and_count_rows(ArrowChunks* chunks) except -1:
     """Check the chunks, give each its start, and return the number of rows."""
     cdef Py_ssize_t i, rows = 0
     for i in range(chunks.count):
-        if not is_sound(&chunks.items[i].array, chunks.layout):
-            raise ValueError("the Arrow array is malformed: it points outside its own data")
+        if not is_valid(&chunks.items[i].array, chunks.layout):
+            refuse_arrow("the Arrow array is malformed: it points outside its own data")
         chunks.items[i].start = rows
         rows += chunks.items[i].array.length
     return rows
 
 
-cdef inline bint may_have_nulls(const Chunks* chunks) noexcept nogil:
+cdef inline bint may_have_nulls(const ArrowChunks* chunks) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(chunks.count):
         if chunks.items[i].array.length and (chunks.layout.keys or has_nulls(&chunks.items[i].array)):
@@ -65,7 +70,7 @@ cdef inline bint may_have_nulls(const Chunks* chunks) noexcept nogil:
     return False
 
 
-cdef inline const Chunk* chunk_of(const Chunks* chunks, Py_ssize_t row) noexcept nogil:
+cdef inline const ArrowChunk* chunk_of(const ArrowChunks* chunks, Py_ssize_t row) noexcept nogil:
     """Return the last chunk that starts at or before `row`, which skips empty ones."""
     cdef Py_ssize_t low = 0, high = chunks.count, middle
     while high - low > 1:
@@ -77,8 +82,10 @@ cdef inline const Chunk* chunk_of(const Chunks* chunks, Py_ssize_t row) noexcept
     return &chunks.items[low]
 
 
-cdef inline void read_rows(const Chunks* chunks, Py_ssize_t row, Py_ssize_t count, Text* out) noexcept nogil:
-    cdef const Chunk* chunk
+cdef inline void read_rows(
+    const ArrowChunks* chunks, Py_ssize_t row, Py_ssize_t count, Text* out
+) noexcept nogil:
+    cdef const ArrowChunk* chunk
     cdef Py_ssize_t taken
     while count:
         chunk = chunk_of(chunks, row)
@@ -87,9 +94,9 @@ cdef inline void read_rows(const Chunks* chunks, Py_ssize_t row, Py_ssize_t coun
         row, count, out = row + taken, count - taken, out + taken
 
 
-cdef inline Layout layout_of(const ArrowSchema* schema) noexcept:
+cdef inline ArrowLayout layout_of(const ArrowSchema* schema) noexcept:
     """Return how the schema stores strings; `strings` is 0 if it holds something else."""
-    cdef Layout layout = Layout(strings=0, keys=0)
+    cdef ArrowLayout layout = ArrowLayout(strings=0, keys=0)
     if schema.dictionary != NULL:
         if not schema.format[0] or schema.format[1] or not strchr(b"cCsSiIlL", schema.format[0]):
             return layout
@@ -107,17 +114,17 @@ cdef inline int check_stream(ArrowArrayStream* stream, int status) except -1:
     if status:
         cause = stream.get_last_error(stream)
         reason = f"error {status}" if cause == NULL else cause.decode("utf-8", "replace")
-        raise ValueError(f"the Arrow stream could not be read: {reason}")
+        refuse_arrow(f"the Arrow stream could not be read: {reason}")
     return 0
 
 
-cdef inline bint take_stream(Chunks* chunks, capsule) except -1:
+cdef inline bint take_stream(ArrowChunks* chunks, capsule) except -1:
     """Return False, and take nothing, if the stream holds something other than strings."""
     cdef ArrowArrayStream* stream = <ArrowArrayStream*>PyCapsule_GetPointer(capsule, b"arrow_array_stream")
     cdef ArrowSchema schema
     cdef ArrowArray* array
     if stream.release == NULL:
-        raise ValueError("the Arrow stream has been read already")
+        refuse_arrow("the Arrow stream has been read already")
     check_stream(stream, stream.get_schema(stream, &schema))
     chunks.layout = layout_of(&schema)
     schema.release(&schema)
@@ -130,15 +137,15 @@ cdef inline bint take_stream(Chunks* chunks, capsule) except -1:
     return False
 
 
-cdef inline bint take_array(Chunks* chunks, schema_capsule, capsule) except -1:
-    """The same for a single array."""
+cdef inline bint take_array(ArrowChunks* chunks, schema_capsule, capsule) except -1:
+    """Like `take_stream`, for a single array."""
     cdef ArrowSchema* schema = <ArrowSchema*>PyCapsule_GetPointer(schema_capsule, b"arrow_schema")
     cdef ArrowArray* array = <ArrowArray*>PyCapsule_GetPointer(capsule, b"arrow_array")
     if schema.release == NULL or array.release == NULL:
-        raise ValueError("the Arrow array has been read already")
+        refuse_arrow("the Arrow array has been read already")
     chunks.layout = layout_of(schema)
     if not chunks.layout.strings:
         return False
     add_chunk(chunks)[0] = array[0]
-    array.release = NULL  # moved
+    array.release = NULL  # the interface's way to say that the array has been moved
     return True

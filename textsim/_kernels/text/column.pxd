@@ -3,18 +3,19 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint8_t
 
-from textsim._kernels.text.arrow_stream cimport Chunks
+from textsim._kernels.text.arrow_stream cimport ArrowChunks
 from textsim._kernels.text.string_view cimport Text
 
 
 cdef class Column:
     cdef Py_ssize_t count
     cdef object owner  # keeps alive all that the pointers below reach
-    cdef PyObject** strings  # NULL for a missing value; itself NULL when the rows are in chunks
-    cdef const Chunks* chunks
+    # Exactly one of these two holds the rows, and the other is NULL.
+    cdef PyObject** strings  # an entry is NULL for a missing value
+    cdef const ArrowChunks* chunks
     cdef Py_ssize_t first  # the row of the chunks at which the column starts
-    cdef object taken
-    cdef const int64_t* positions  # the data of `taken`; NULL for all rows in order
+    cdef object taken  # the array that `positions` points into
+    cdef const int64_t* positions  # shape (count,): the stored row of each row; NULL for all rows in order
 
     cdef Text text(self, Py_ssize_t i) noexcept nogil
     # The same for `count` rows from `start`, at less cost a row.

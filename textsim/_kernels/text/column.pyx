@@ -2,6 +2,8 @@
 
 Invariant: a column holds its own reference to every string or buffer and never changes, so
 the caller's list may be changed or dropped while threads read the column.
+
+`textsim._fallback.column` says what each entry point returns.
 """
 
 cimport cython
@@ -14,12 +16,12 @@ from cpython.unicode cimport PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.text.arrow_array cimport ArrowArray, Layout
+from textsim._kernels.text.arrow_array cimport ArrowArray, ArrowLayout
 from textsim._kernels.text.arrow_stream cimport (
-    Chunks,
+    ArrowChunks,
     add_chunk,
     may_have_nulls,
-    number_rows,
+    check_and_count_rows,
     read_rows,
     release_chunks,
     take_array,
@@ -44,26 +46,30 @@ import numpy as np
 
 cdef enum:
     # Strings lie anywhere in memory: ask for each this many rows before it is needed.
-    AHEAD = 32
+    PREFETCH_ROWS = 32
 
 
 @cython.final
-cdef class _References:
+cdef class _StringOwner:
+    """A reference to each Python string of a column."""
+
     cdef PyObject** items
     cdef Py_ssize_t count
 
     def __dealloc__(self):
         cdef Py_ssize_t i
         for i in range(self.count):
-            if i + AHEAD < self.count:
-                prefetch(self.items[i + AHEAD])
+            if i + PREFETCH_ROWS < self.count:
+                prefetch(self.items[i + PREFETCH_ROWS])
             Py_XDECREF(self.items[i])
         PyMem_Free(self.items)
 
 
 @cython.final
-cdef class _Arrays:
-    cdef Chunks chunks
+cdef class _ArrowOwner:
+    """The Arrow arrays of a column, which it releases."""
+
+    cdef ArrowChunks chunks
     cdef object borrowed  # the owner of an array that has no release callback
     cdef const void* buffers[3]  # of that array
 
@@ -72,7 +78,7 @@ cdef class _Arrays:
 
     cdef Column column(self):
         cdef Column column = Column.__new__(Column)
-        column.count = number_rows(&self.chunks)
+        column.count = check_and_count_rows(&self.chunks)
         column.owner = self
         column.chunks = &self.chunks
         return column
@@ -127,9 +133,9 @@ cdef class Column:
                 out[i] = self.text(start + i)
         elif self.strings != NULL:
             for row in range(start, start + count):
-                if row + AHEAD < self.count:
-                    prefetch(self.strings[row + AHEAD])
-                    prefetch(<char*>self.strings[row + AHEAD] + 64)
+                if row + PREFETCH_ROWS < self.count:
+                    prefetch(self.strings[row + PREFETCH_ROWS])
+                    prefetch(<char*>self.strings[row + PREFETCH_ROWS] + 64)
                 if self.strings[row] != NULL and follows_header(self.strings[row]):
                     out[row - start] = compact_text(self.strings[row])
                 else:
@@ -203,7 +209,7 @@ cdef class Column:
                 raise IndexError("column position out of range")
         if self.taken is not None:
             view = taken = self.taken[taken]
-        cdef Column column = _sharing(self, view.shape[0])
+        cdef Column column = _sharing_storage(self, view.shape[0])
         if column.count:
             column.taken = taken
             column.positions = &view[0]
@@ -214,7 +220,7 @@ cdef class Column:
             raise IndexError("column position out of range")
         if self.positions != NULL:
             return self.take(np.arange(start, stop))
-        cdef Column column = _sharing(self, stop - start)
+        cdef Column column = _sharing_storage(self, stop - start)
         if self.strings != NULL:
             column.strings += start
         else:
@@ -222,7 +228,7 @@ cdef class Column:
         return column
 
 
-cdef Column _sharing(Column other, Py_ssize_t count):
+cdef Column _sharing_storage(Column other, Py_ssize_t count):
     cdef Column column = Column.__new__(Column)
     column.count = count
     column.owner = other.owner
@@ -237,7 +243,7 @@ def from_objects(items, check_missing, Py_ssize_t start=0, Py_ssize_t stop=PY_SS
         return items if start == 0 and stop >= (<Column>items).count else items.part(start, stop)
     if not isinstance(items, (list, tuple)):
         raise TypeError("items must be a list or a tuple")
-    cdef _References held = _References.__new__(_References)
+    cdef _StringOwner held = _StringOwner.__new__(_StringOwner)
     cdef Column column = Column.__new__(Column)
     # From here to the end of the copy nothing may run Python code, which could change the list.
     stop = max(min(stop, PySequence_Fast_GET_SIZE(items)), 0)
@@ -249,8 +255,8 @@ def from_objects(items, check_missing, Py_ssize_t start=0, Py_ssize_t stop=PY_SS
     if held.items == NULL:
         raise MemoryError()
     for i in range(count):
-        if i + AHEAD < count:
-            prefetch(source[i + AHEAD])
+        if i + PREFETCH_ROWS < count:
+            prefetch(source[i + PREFETCH_ROWS])
         item = source[i]
         if is_unicode(item):
             make_ready(item)
@@ -262,6 +268,7 @@ def from_objects(items, check_missing, Py_ssize_t start=0, Py_ssize_t stop=PY_SS
         held.items[i] = item
         held.count = i + 1
 
+    # Items that are no strings are checked only now, since the check runs Python code.
     cdef object known_missing = None
     for i in range(first_other, count):
         item = held.items[i]
@@ -278,7 +285,7 @@ def from_objects(items, check_missing, Py_ssize_t start=0, Py_ssize_t stop=PY_SS
 
 
 def from_arrow(source):
-    cdef _Arrays arrays = _Arrays.__new__(_Arrays)
+    cdef _ArrowOwner arrays = _ArrowOwner.__new__(_ArrowOwner)
     if (export := getattr(source, "__arrow_c_stream__", None)) is not None:
         return arrays.column() if take_stream(&arrays.chunks, export()) else None
     if (export := getattr(source, "__arrow_c_array__", None)) is not None:
@@ -290,23 +297,25 @@ def from_arrow(source):
 cdef Column utf8_column(
     owner, Py_ssize_t count, const uint8_t* valid, const int64_t* offsets, const uint8_t* data
 ):
-    cdef _Arrays arrays = _Arrays.__new__(_Arrays)
+    cdef _ArrowOwner arrays = _ArrowOwner.__new__(_ArrowOwner)
     cdef ArrowArray* array = add_chunk(&arrays.chunks)
     arrays.borrowed = owner
     arrays.buffers[0], arrays.buffers[1], arrays.buffers[2] = valid, offsets, data
-    arrays.chunks.layout = Layout(strings=b"U", keys=0)
+    arrays.chunks.layout = ArrowLayout(strings=b"U", keys=0)
     array.length, array.null_count, array.n_buffers, array.buffers = count, -1, 3, arrays.buffers
     return arrays.column()
 
 
-def from_utf8(const uint8_t[::1] data not None, const int64_t[::1] offsets not None, missing=None):
+def from_utf8(
+    const uint8_t[::1] data not None, const int64_t[::1] offsets not None, const uint8_t[::1] missing=None
+):
     cdef Py_ssize_t count = offsets.shape[0] - 1
     if count < 0 or offsets[count] > data.shape[0]:
         raise ValueError("the offsets do not fit the data")
     cdef const uint8_t[::1] valid = None
     cdef const uint8_t* valid_bits = NULL
     if missing is not None and count:
-        if len(missing) != count:
+        if missing.shape[0] != count:
             raise ValueError("missing must have one entry for each string")
         valid = np.packbits(np.logical_not(missing), bitorder="little")
         valid_bits = &valid[0]

@@ -10,8 +10,12 @@
 
 #include "common/simd.h"
 
-enum { PADDING = 32, PADDED_SPAN = 2 * PADDING, MOST_SHARED = PADDED_SPAN - 4 /* whole characters */ };
-enum { BLOCK_BYTES = 48 /* under MOST_SHARED */ };
+enum {
+    PADDING = 32,
+    PADDED_SPAN = 2 * PADDING,     /* the bytes that one comparison covers */
+    MOST_SHARED = PADDED_SPAN - 4, /* the longest common affix that it reports: whole characters at any width */
+    BLOCK_BYTES = 48               /* what blocks_are_equal compares; less than MOST_SHARED */
+};
 
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define MOST(a, b) ((a) > (b) ? (a) : (b))
@@ -27,7 +31,7 @@ enum { BLOCK_BYTES = 48 /* under MOST_SHARED */ };
 #define last_are_ascii last_are_ascii_128
 #define widen_padded widen_padded_128
 #define widen_bytes_padded widen_bytes_padded_128
-#else
+#else /* No text is padded, so these are never reached. */
 #define USES_PADDING 0
 #define shared_start(...) (abort(), 0)
 #define shared_end(...) (abort(), 0)

@@ -9,7 +9,7 @@ from textsim._kernels.text.utf8 cimport decode, encode_units
 
 
 cdef extern from "Python.h" nogil:
-    # These only read the header of an immutable object, so they need no GIL.
+    # These only read the header of an immutable object, so they need no GIL. PEP 393 has the layout.
     void* unicode_data "PyUnicode_DATA"(PyObject*)
     int unicode_kind "PyUnicode_KIND"(PyObject*)
     Py_ssize_t unicode_length "PyUnicode_GET_LENGTH"(PyObject*)
@@ -19,8 +19,16 @@ cdef extern from "Python.h" nogil:
     const size_t OTHER_HEADER "sizeof(PyCompactUnicodeObject)"
 
 cdef extern from "Python.h":
+    """
+    /* Before Python 3.12, a string made by a legacy API has no fixed width until it is asked for one. */
+    #if PY_VERSION_HEX < 0x030C0000
+    #define TEXTSIM_MAKE_READY(string) PyUnicode_READY(string)
+    #else
+    #define TEXTSIM_MAKE_READY(string) 0
+    #endif
+    """
     bint is_unicode "PyUnicode_Check"(PyObject*)
-    int make_ready "__Pyx_PyUnicode_READY"(PyObject*) except -1
+    int make_ready "TEXTSIM_MAKE_READY"(PyObject*) except -1
 
 # A fixed-width kind is the number of bytes in a code point, as in CPython.
 cdef enum:
@@ -32,13 +40,13 @@ cdef enum:
 
 cdef enum:
     CODE_POINTS = 0x110000
-    TRAILING_ZEROS = 192  # after a UTF-8 copy: its last 64-byte block's rest, and a block to look ahead into
+    TRAILING_ZEROS = 192  # after a UTF-8 copy, for readers that take 64 bytes at a time and look ahead
 
 cdef struct Text:
     const void* data
-    Py_ssize_t size  # in storage units; 0 when missing
+    Py_ssize_t size  # in code units; 0 when missing
     int kind
-    bint padded  # see padded.h
+    bint padded  # the PADDING bytes before `data` may be read: see padded.h
 
 
 cdef inline Text make_text(const void* data, Py_ssize_t size, int kind) noexcept nogil:
@@ -51,7 +59,7 @@ cdef inline Text make_text(const void* data, Py_ssize_t size, int kind) noexcept
 
 
 cdef inline Text text_after(size_t readable, const void* data, Py_ssize_t size, int kind) noexcept nogil:
-    """The same for a text that follows `readable` bytes of its own buffer."""
+    """Like `make_text`, for a text that follows `readable` bytes of its own buffer."""
     cdef Text text = make_text(data, size, kind)
     text.padded = USES_PADDING != 0 and readable >= <size_t>PADDING
     return text
@@ -63,7 +71,7 @@ cdef inline bint is_compact(PyObject* value) noexcept:
 
 
 cdef inline Text compact_text(PyObject* string) noexcept nogil:
-    # Arithmetic, because accented and plain names alternate at random.
+    # PyUnicode_DATA without its branch, because accented and plain names alternate at random.
     cdef size_t header = OTHER_HEADER - (OTHER_HEADER - ASCII_HEADER) * is_ascii_string(string)
     return text_after(ASCII_HEADER, <char*>string + header, unicode_length(string), unicode_kind(string))
 
@@ -147,11 +155,12 @@ cdef inline Py_ssize_t code_points(Text text, uint32_t* out) noexcept nogil:
 
 
 cdef inline Py_ssize_t padded_size(Text text) noexcept nogil:
+    """The most bytes that `copy_padded` writes."""
     return text.size * (1 if text.kind == UTF8 else min(text.kind + 1, 4)) + TRAILING_ZEROS
 
 
 cdef inline Py_ssize_t copy_padded(Text text, uint8_t* out) noexcept nogil:
-    """Write `text` as UTF-8 into `padded_size(text)` bytes, and return its size."""
+    """Write `text` as UTF-8 and then TRAILING_ZEROS zeros. Return the size without those."""
     cdef Py_ssize_t size = text.size
     if text.kind == UTF8 or (text.kind == LATIN1 and is_ascii(<const uint8_t*>text.data, size)):
         memcpy(out, text.data, size)

@@ -1,7 +1,8 @@
-"""A table's cells as packed UTF-8: collecting them, tidying them, and writing them out.
+"""A table's cells as packed UTF-8: collecting them, tidying them, and writing them as CSV.
 
-A Python string a cell would cost more time than scoring it, and three times the memory. Most cells need
-nothing done, which a glance shows; only the rest become strings. `textsim._fallback.table_cells` is the definition.
+A Python string for each cell would cost more time than scoring it, and three times the memory. A quick scan
+shows that most cells need no change; only the rest become strings. `textsim._fallback.table_cells` says
+what each entry point returns.
 """
 
 cimport cython
@@ -9,14 +10,13 @@ from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE, PyBy
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
 from cpython.object cimport PyObject
 from cpython.unicode cimport Py_UNICODE_ISALNUM, Py_UNICODE_ISSPACE
-from libc.stdint cimport int8_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from textsim._kernels.common.interrupt cimport allow_interrupt
+from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
 from textsim._kernels.text.column cimport Column
 from textsim._kernels.text.string_view cimport (
     LATIN1,
-    MISSING,
     UTF8,
     Text,
     copy_padded,
@@ -35,8 +35,9 @@ import numpy as np
 from textsim._kernels.text.column import from_utf8
 
 cdef enum:
-    FIRST_MARK = 0x300
-    PLANE = 0x10000
+    FIRST_MARK = 0x300  # NFC changes no text whose code points are all below this
+    BMP_SIZE = 0x10000  # Unicode's Basic Multilingual Plane
+    STEPS_PER_UNTIDY_CELL = 100  # work for `poll_interrupt`
 
 cdef enum:
     UNKNOWN, STABLE, UNSTABLE
@@ -44,14 +45,11 @@ cdef enum:
 cdef enum:
     STRING, BYTES, NULL_CELL
 
-cdef enum:
-    UNMEASURED = -2
-
-cdef uint8_t[PLANE] stability
+cdef uint8_t[BMP_SIZE] stability  # by code point, filled as characters are met
 
 
 @cython.final
-cdef class Bytes:
+cdef class _ByteBuilder:
     cdef bytearray data
     cdef Py_ssize_t size
 
@@ -97,11 +95,11 @@ cdef inline uint32_t first_point(Text text) noexcept:
 
 @cython.final
 cdef class Packer:
-    cdef Bytes text, offsets, kinds
+    cdef _ByteBuilder text, offsets, kinds
 
     def __cinit__(self):
         cdef int64_t start = 0
-        self.text, self.offsets, self.kinds = Bytes(), Bytes(), Bytes()
+        self.text, self.offsets, self.kinds = _ByteBuilder(), _ByteBuilder(), _ByteBuilder()
         self.offsets.add_bytes(&start, sizeof(start))
 
     cdef inline int end_cell(self, uint8_t kind) except -1:
@@ -137,8 +135,8 @@ cdef class Packer:
 
 
 cdef inline bint is_stable(uint32_t point) except -1:
-    """Whether NFC leaves this character alone in any company."""
-    if point >= PLANE:
+    """Whether NFC leaves this character alone, whatever its neighbours."""
+    if point >= BMP_SIZE:
         return False
     if stability[point] == UNKNOWN:
         character = chr(point)
@@ -148,6 +146,7 @@ cdef inline bint is_stable(uint32_t point) except -1:
 
 
 cdef inline bint is_tidy(Text text) except -1:
+    """True only for a text that is trimmed and in NFC. False may also mean that it is hard to tell."""
     cdef Py_ssize_t at = 0
     if not text.size:
         return True
@@ -164,76 +163,22 @@ cdef inline bint is_tidy(Text text) except -1:
 
 def tidy(Column cells not None):
     cdef Packer packer = Packer()
+    cdef WorkCounter work = WorkCounter(0, NULL)
     cdef Py_ssize_t row
     cdef Text text
     for row in range(cells.count):
-        allow_interrupt(row)
         text = cells.text(row)
         if is_tidy(text):
             packer.text.add_text(text)
             packer.end_cell(STRING if text.size else NULL_CELL)
         else:
             packer.add(normalize("NFC", cells[row]).strip() or None)
+            poll_interrupt(&work, STEPS_PER_UNTIDY_CELL + text.size)
     return packer.column()
 
 
-def json_values(Column cells not None, const uint8_t[::1] is_json, quote):
-    if is_json is not None and is_json.shape[0] != cells.count:
-        raise ValueError("the columns differ in length")
-    cdef Packer packer = Packer()
-    cdef Bytes out = packer.text
-    cdef Py_ssize_t row, start
-    cdef Text text
-    for row in range(cells.count):
-        text = cells.text(row)
-        if text.kind == MISSING:
-            out.add_bytes(<const char*>b"null", 4)
-        elif is_json is not None and is_json[row]:
-            out.add_text(text)
-        else:
-            start = out.size
-            out.add_bytes(<const char*>b'"', 1)
-            out.add_text(text)
-            if needs_escape(out.ensure_capacity(0) - out.size + start + 1, out.size - start - 1):
-                out.size = start
-                packer.add(quote(cells[row]))
-                continue
-            out.add_bytes(<const char*>b'"', 1)
-        packer.end_cell(STRING)
-    return packer.column()
-
-
-cdef inline bint needs_escape(const uint8_t* data, Py_ssize_t size) noexcept:
-    cdef Py_ssize_t i
-    cdef uint8_t found = 0
-    for i in range(size):
-        found |= (data[i] < 0x20) | (data[i] == b'"') | (data[i] == b"\\")
-    return found
-
-
-def widths(Column cells not None, width_of):
-    result = np.empty(cells.count, np.int64)
-    cdef int64_t[::1] out = result
-    cdef int8_t[PLANE] known
-    cdef Py_ssize_t row, at, width
-    cdef uint32_t point
-    cdef Text text
-    memset(known, UNMEASURED, sizeof(known))
-    for row in range(cells.count):
-        text, at, out[row] = cells.text(row), 0, 0
-        while at < text.size:
-            point = next_point(text, &at)
-            if point < PLANE and known[point] == UNMEASURED:
-                known[point] = width_of(chr(point))
-            width = known[point] if point < PLANE else width_of(chr(point))
-            if width < 0:
-                out[row] = -1
-                break
-            out[row] += width
-    return result
-
-
-cdef inline int add_field(Bytes out, Text text, const uint8_t* is_mark) except -1:
+cdef inline int add_field(_ByteBuilder out, Text text, const uint8_t* is_mark) except -1:
+    """Add a CSV field. If it holds a mark, quote it in place, doubling its own quotes (RFC 4180)."""
     cdef Py_ssize_t start = out.size, i, quotes = 0
     out.add_text(text)
     cdef Py_ssize_t size = out.size - start
@@ -255,17 +200,15 @@ cdef inline int add_field(Bytes out, Text text, const uint8_t* is_mark) except -
     return 0
 
 
-def delimit(columns, ends, str marks not None, guard):
+def delimit(columns, str separator not None, str marks not None, guard):
     cdef tuple listed = tuple(columns)
     cdef Py_ssize_t row, at, width = len(listed), height = len(listed[0]) if width else 0
     cdef uint8_t[256] is_mark
-    cdef list after = [str.encode(end, "utf-8", "surrogatepass") for end in ends]
-    cdef Bytes out = Bytes()
+    cdef uint8_t between = ord(separator), line_feed = b"\n"
+    cdef _ByteBuilder out = _ByteBuilder()
     cdef Column cells
     cdef Text text
     cdef str guarded
-    if len(after) != width:
-        raise ValueError("each column needs an end")
     for cells in listed:
         if len(cells) != height:
             raise ValueError("the columns differ in length")
@@ -281,5 +224,5 @@ def delimit(columns, ends, str marks not None, guard):
                 make_ready(<PyObject*>guarded)
                 text = text_of(<PyObject*>guarded)
             add_field(out, text, is_mark)
-            out.add_bytes(PyBytes_AS_STRING(after[at]), PyBytes_GET_SIZE(after[at]))
+            out.add_bytes(&between if at < width - 1 else &line_feed, 1)
     return PyBytes_FromStringAndSize(PyByteArray_AS_STRING(out.data), out.size)

@@ -3,7 +3,6 @@
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy, memmove
 
-from textsim._kernels.common.interrupt cimport ENTRIES, allow_interrupt
 from textsim._kernels.common.memory cimport Buffer, ensure_capacity
 from textsim._kernels.common.simd cimport SIMD_256, prefetch, simd_level
 from textsim._kernels.text.padded cimport (
@@ -24,7 +23,6 @@ from textsim._kernels.text.string_view cimport (
     is_ascii,
     text_after,
 )
-from textsim._kernels.text.utf8 cimport decode
 
 
 cdef extern from "text/utf8_avx2.h" nogil:
@@ -34,11 +32,12 @@ cdef extern from "text/utf8_avx2.h" nogil:
     Py_ssize_t decode_padded(const uint8_t* text, Py_ssize_t size, uint8_t* out, int* width)
 
 cdef enum:
-    POINTS_MARGIN = 32
+    POINTS_MARGIN = 32  # code points that `points_before` may overwrite before a text
     PREFETCHED_BYTES = 4096  # later rows of an Arrow array tend to lie this far on
 
 
 cdef inline bint is_plain(const Text* text) noexcept nogil:
+    """Whether a LATIN1 or UTF8 text is all ASCII."""
     cdef const uint8_t* data = <const uint8_t*>text.data
     cdef Py_ssize_t head = min(text.size, <Py_ssize_t>PADDING)
     if text.padded and text.size <= PADDED_SPAN:
@@ -47,7 +46,7 @@ cdef inline bint is_plain(const Text* text) noexcept nogil:
 
 
 cdef inline void decode_to(Text* text, uint8_t* points) noexcept nogil:
-    """Needs room for ``text.size + DECODING_MARGIN`` code points, after PADDING bytes."""
+    """Decode into `points`: ``text.size + DECODING_MARGIN`` code points that follow PADDING bytes."""
     cdef Py_ssize_t length = -1
     cdef int width
     if text.padded and simd_level() == SIMD_256:
@@ -64,21 +63,13 @@ cdef inline int fix_width(Text* text, Buffer* buffer) except -1 nogil:
     if is_plain(text):
         text.kind = LATIN1
         return 0
-    cdef Py_ssize_t at = 0, length = 0, size = PADDING + 4 * (text.size + DECODING_MARGIN)
-    cdef uint8_t* points = <uint8_t*>ensure_capacity(buffer, size) + PADDING
-    if text.size <= ENTRIES:
-        decode_to(text, points)
-        return 0
-    while at < text.size:
-        (<uint32_t*>points)[length] = decode(<const uint8_t*>text.data, text.size, &at)
-        allow_interrupt(length, ENTRIES)
-        length += 1
-    text[0] = text_after(PADDING, points, length, UCS4)
+    cdef Py_ssize_t size = PADDING + 4 * (text.size + DECODING_MARGIN)
+    decode_to(text, <uint8_t*>ensure_capacity(buffer, size) + PADDING)
     return 0
 
 
 cdef inline int fix_short_widths(Text* texts, Py_ssize_t count, Buffer* buffer) except -1 nogil:
-    """Give all short UTF-8 texts a fixed width. In a loop of their own, the decodings overlap."""
+    """Give all short UTF-8 texts a fixed width. In one loop, the processor overlaps their decoding."""
     cdef Py_ssize_t i, size, most = count * PADDED_SPAN + DECODING_MARGIN
     cdef uint8_t* out = <uint8_t*>ensure_capacity(buffer, PADDING + 5 * most) + PADDING
     cdef Text* text
@@ -94,7 +85,7 @@ cdef inline int fix_short_widths(Text* texts, Py_ssize_t count, Buffer* buffer) 
             text.kind = LATIN1
         else:
             decode_to(text, out)
-            out += text.size * text.kind + 3 & -4
+            out += text.size * text.kind + 3 & -4  # keeps the next one aligned
     return 0
 
 

@@ -43,13 +43,14 @@ cdef inline uint32_t decode(const uint8_t* data, Py_ssize_t size, Py_ssize_t* at
     return REPLACEMENT
 
 
-cdef fused Unit:
+ctypedef fused CodeUnit:
     uint8_t
     uint16_t
     uint32_t
 
 
-cdef inline Py_ssize_t encode_units(const Unit* units, Py_ssize_t count, uint8_t* out) noexcept nogil:
+cdef inline Py_ssize_t encode_units(const CodeUnit* units, Py_ssize_t count, uint8_t* out) noexcept nogil:
+    """Encode code points, and return the number of bytes. Runs of 16 small ones take a quicker path."""
     cdef Py_ssize_t i = 0, j, size = 0
     cdef uint32_t code
     cdef uint16_t unit

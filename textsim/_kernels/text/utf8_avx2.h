@@ -1,10 +1,10 @@
 /* Decodes padded UTF-8 32 bytes at a time. AVX2 only.
  *
- * Each byte is decoded as if it ended a character, and those that do are moved together. Malformed
+ * Each byte is decoded as if it ended a character, and a shuffle packs those that do. Malformed
  * text is left to utf8.pxd.
  */
-#ifndef TEXTSIM_PADDED_UTF8_H
-#define TEXTSIM_PADDED_UTF8_H
+#ifndef TEXTSIM_UTF8_AVX2_H
+#define TEXTSIM_UTF8_AVX2_H
 
 #include "text/padded.h"
 
@@ -29,7 +29,7 @@ typedef uint16_t utf8_pairs __attribute__((vector_size(32)));
 #define SHIFTED(bytes, by) ((utf8_bytes)((utf8_pairs)(bytes) by))
 #define BEFORE(bytes, by) ((utf8_bytes)_mm256_alignr_epi8((__m256i)(bytes), _mm256_permute2x128_si256((__m256i)(bytes), (__m256i)(bytes), 0x08), 16 - by))
 
-/* The `set` among the `group`th eight 16-bit numbers, whose bytes are in `low` and `high`. */
+/* Interleaves `low` and `high` into 16-bit numbers, takes the `group`th eight, and packs those whose bit is in `set`. */
 TEXTSIM_TARGET_256 ALWAYS_INLINE __m128i chosen_pairs(utf8_bytes low, utf8_bytes high, int group, uint8_t set) {
     const __m256i pairs = group % 2 ? _mm256_unpackhi_epi8((__m256i)low, (__m256i)high) : _mm256_unpacklo_epi8((__m256i)low, (__m256i)high);
     const __m128i eight = group < 2 ? _mm256_castsi256_si128(pairs) : _mm256_extracti128_si256(pairs, 1);
@@ -42,16 +42,17 @@ TEXTSIM_TARGET_256 ALWAYS_INLINE ptrdiff_t decode_to_width(int width, const uint
         const ptrdiff_t taken = LEAST(size, 32);
         const uint32_t inside = ~0u << (32 - taken);
         const utf8_bytes x = *(const utf8_bytes *)(text + taken - 32), second = BEFORE(x, 1), third = BEFORE(x, 2), fourth = BEFORE(x, 3);
-        /* The bytes that start a character of at least two, three and four. */
+        /* twos, threes, fours: a bit for each byte that starts a character of at least so many bytes. */
         const uint32_t high = BITS_OF(x), followers = BITS_OF(FOLLOWS(x)), bit_5 = BITS_OF(SHIFTED(x, << 2));
         const uint32_t twos = high ^ followers, threes = twos & bit_5, fours = threes & BITS_OF(SHIFTED(x, << 3));
         if (width == 2 && fours) return -1;
         const uint32_t ends = (inside ^ high) | (twos ^ threes) << 1 | (threes ^ fours) << 2 | fours << 3;
+        /* The three bytes of the code point that would end at each byte. */
         const utf8_bytes low = (x & 0x7F) | (SHIFTED(second, << 6) & 0xC0 & FOLLOWS(x));
         const utf8_bytes middle = ((SHIFTED(second, >> 2) & 0x0F) | (SHIFTED(third, << 4) & 0xF0 & FOLLOWS(second))) & FOLLOWS(x);
         const utf8_bytes top = ((SHIFTED(third, >> 4) & 0x03) | (SHIFTED(fourth, << 2) & 0x3C)) & FOLLOWS(x) & FOLLOWS(second) & FOLLOWS(third);
         uint32_t wrong = (twos << 1 | threes << 2 | fours << 3) ^ followers;
-        wrong |= BITS_OF((x & 0xFE) == 0xC0) | (BITS_OF(x == 0xE0) << 1 & ~bit_5); /* longer than need be */
+        wrong |= BITS_OF((x & 0xFE) == 0xC0) | (BITS_OF(x == 0xE0) << 1 & ~bit_5); /* overlong forms */
         if (width == 4) wrong |= fours << 3 & BITS_OF(top - 1 > 15);
         if (wrong || !ends) return -1;
         UNROLLED for (int group = 0; group < 4; group++) {

@@ -1,0 +1,36 @@
+"""Turns a column of texts into rows of term numbers.
+
+Deciding what a word is takes Unicode tables, normalisation, stop words and perhaps a stemmer, which is too
+slow to do for every word of a corpus. But words repeat. So a vector pass first cuts the text wherever ASCII
+alone shows that no word goes on, and interns the pieces. The costly rules then run once for each distinct
+piece, and their results reach the texts by table look-up. spaCy's tokenizer caches in the same way.
+
+The rules themselves are in Python: `textsim.text.fsm` builds the state machine's tables, and
+`textsim.text.tokenizer` drives the steps below.
+
+Steps and files
+---------------
+1. `split_chunks` gives each text as a row of chunk numbers, and the distinct chunks.
+       pretokenize_simd.h  Classifies 64 bytes at a time into bit masks.
+       pretokenize.pxd     Finds the chunks' edges in the masks.
+       interner.pxd        Numbers distinct byte strings, in a hash table with linear probing.
+2. Python normalises the distinct chunks.
+3. `StateMachine.intern_words` gives each chunk as a row of word numbers, and the distinct words.
+       fsm.pxd             Runs the finite state machine over code points.
+4. Python filters and stems the distinct words, which gives the terms.
+5. `substitute` replaces each chunk number with its term numbers, and `count_items` counts them.
+All the entry points are in tokenizer.pyx.
+
+Terms
+-----
+chunk   A run of ASCII letters, digits and non-ASCII bytes, with any ' , or . between two of them. It holds
+        any number of words, and no word spans two chunks.
+word    What the state machine accepts. A term is a word that has passed the filters.
+window  A run of n characters of a word: a character n-gram, or a pair in a script without spaces.
+rows    Ragged rows in two arrays, as in a CSR matrix: row i is items[offsets[i]:offsets[i + 1]].
+
+References
+----------
+Langdale and Lemire 2019, "Parsing gigabytes of JSON per second", for classifying bytes into masks and
+reading positions from them with few branches.
+"""

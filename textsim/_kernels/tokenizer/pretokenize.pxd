@@ -1,14 +1,13 @@
-"""The tokenizer's fast lane: cuts text, 64 bytes at a time, wherever ASCII alone shows that no word goes on.
+"""Pre-tokenization: cuts text, 64 bytes at a time, wherever ASCII alone shows that no word goes on.
 
-The pieces ("chunks") are numbered, so the state machine reads each distinct one only once. A chunk may
+The pieces ("chunks") are interned, so the state machine reads each distinct one only once. A chunk may
 hold several words or none, but a word never spans two.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from textsim._kernels.common.interrupt cimport ENTRIES, allow_interrupt
 from textsim._kernels.common.simd cimport count_bits, lowest_bit
-from textsim._kernels.tokenizer.interner cimport BATCH, Numbering, number_all
+from textsim._kernels.tokenizer.interner cimport INTERN_BATCH, Interner, intern_batch
 
 
 cdef extern from "tokenizer/pretokenize_simd.h" nogil:
@@ -23,8 +22,8 @@ cdef enum:
 
 
 cdef inline uint64_t take_edges(uint64_t bits, Py_ssize_t at, Py_ssize_t* edges) noexcept nogil:
-    """Write where the four lowest bits are, and return the rest."""
-    cdef uint64_t TOP = 1ULL << 63
+    """Write the positions of the four lowest set bits, and return the other bits."""
+    cdef uint64_t TOP = 1ULL << 63  # keeps `lowest_bit` defined once the bits run out
     edges[0], bits = at + <uint32_t>lowest_bit(bits | TOP), bits & (bits - 1)
     edges[1], bits = at + <uint32_t>lowest_bit(bits | TOP), bits & (bits - 1)
     edges[2], bits = at + <uint32_t>lowest_bit(bits | TOP), bits & (bits - 1)
@@ -32,10 +31,10 @@ cdef inline uint64_t take_edges(uint64_t bits, Py_ssize_t at, Py_ssize_t* edges)
     return bits
 
 
-cdef inline Py_ssize_t number_chunks(
-    int simd, const uint8_t* text, Py_ssize_t size, Numbering* table, int32_t* numbers
+cdef inline Py_ssize_t intern_chunks(
+    int simd, const uint8_t* text, Py_ssize_t size, Interner* table, int32_t* numbers
 ) except -1 nogil:
-    """Write the number of each chunk of a padded text, and return how many there are."""
+    """Write the number of each chunk of a text from `copy_padded`, and return how many there are."""
     cdef ByteMasks masks[BLOCKS_AT_ONCE + 1]
     cdef Py_ssize_t edges[BLOCKS_AT_ONCE * 64 + 9]  # a chunk's start, its end, the next one's start...
     cdef Py_ssize_t* edge
@@ -51,17 +50,16 @@ cdef inline Py_ssize_t number_chunks(
             changes = inside ^ (inside << 1 | inside_before)
             word_before, inside_before = word >> 63, inside >> 63
             edge, edge_count = edges + edge_count, edge_count + count_bits(changes)
-            while changes:  # eight at a time, which is easier to predict, and what is too many is overwritten
+            while changes:  # eight at a time, which is easier to predict; any surplus is overwritten later
                 changes = take_edges(take_edges(changes, at, edge), at, edge + 4)
                 edge += 8
             at += 64
         i = 0
         while i < edge_count - 1:
-            batch = min((edge_count - i) // 2, <Py_ssize_t>BATCH)
-            number_all(table, text, edges + i, batch, numbers + found)
+            batch = min((edge_count - i) // 2, <Py_ssize_t>INTERN_BATCH)
+            intern_batch(table, text, edges + i, batch, numbers + found)
             i, found = i + 2 * batch, found + batch
-        allow_interrupt(at // (64 * BLOCKS_AT_ONCE), ENTRIES // 512)
-        if edge_count % 2:
+        if edge_count % 2:  # a chunk goes on into the next blocks
             edges[0] = edges[edge_count - 1]
         edge_count %= 2
     return found

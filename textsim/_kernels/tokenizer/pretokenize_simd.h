@@ -1,4 +1,4 @@
-/* Sorts 64 bytes of UTF-8 at a time into two bit masks: bytes that may be part of a word (ASCII letters and
+/* Classifies 64 bytes of UTF-8 at a time into two bit masks: bytes that may be part of a word (ASCII letters and
  * digits, and everything outside ASCII), and the ASCII marks that may join two such bytes (' , .).
  */
 #ifndef VECTOR_BYTES
@@ -31,12 +31,12 @@ static inline void mask_bytes(int level, const uint8_t *text, int64_t blocks, By
 #else
 
 VECTOR_TARGET static void WIDE(mask_bytes)(const uint8_t *text, int64_t blocks, ByteMasks *masks) {
-    typedef uint8_t Bytes __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+    typedef uint8_t byte_vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
     for (int64_t block = 0; block < blocks; block++) {
         ByteMasks found = {0, 0};
         for (int at = 0; at < 64; at += VECTOR_BYTES, text += VECTOR_BYTES) {
-            Bytes bytes = *(const Bytes *)text;
-            Bytes alphanumeric = (Bytes)(((bytes | 32) - 'a' < 26) | (bytes - '0' < 10));
+            byte_vector bytes = *(const byte_vector *)text;
+            byte_vector alphanumeric = (byte_vector)(((bytes | 32) - 'a' < 26) | (bytes - '0' < 10));
             found.word |= (uint64_t)BYTE_MASK(alphanumeric | bytes) << at;
             found.joiner |= (uint64_t)BYTE_MASK((bytes == '\'') | (bytes == ',') | (bytes == '.')) << at;
         }

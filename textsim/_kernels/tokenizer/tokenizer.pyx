@@ -10,57 +10,55 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memchr, memcpy, memset
 
-from textsim._kernels.common.interrupt cimport ENTRIES, allow_interrupt, check_signals
+from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
 from textsim._kernels.common.memory cimport reserve
-from textsim._kernels.common.simd cimport detect_simd
+from textsim._kernels.common.simd cimport simd_level
 from textsim._kernels.text.column cimport Column
-from textsim._kernels.text.string_view cimport LATIN1, UTF8, Text, copy_padded, padded_size, point_at
-from textsim._kernels.tokenizer.fsm cimport TABLE_SIDE, Tables, Word, next_word
-from textsim._kernels.tokenizer.interner cimport (
-    KEY_BYTES,
-    Key,
-    Numbering,
-    close_numbering,
-    number_of,
-    open_numbering,
+from textsim._kernels.text.string_view cimport (
+    CODE_POINTS, LATIN1, UTF8, Text, copy_padded, padded_size, point_at
 )
-from textsim._kernels.tokenizer.pretokenize cimport number_chunks
+from textsim._kernels.tokenizer.fsm cimport TABLE_SIDE, FsmTables, WordSpan, next_word
+from textsim._kernels.tokenizer.interner cimport (
+    KEY_BYTES, Interner, InternKey, close_interner, intern_string, open_interner
+)
+from textsim._kernels.tokenizer.pretokenize cimport intern_chunks
 
 import os
 
 import numpy as np
 
-cdef int SIMD = detect_simd()
-cdef Key SEEDS = Key(int.from_bytes(os.urandom(8)) | 1, int.from_bytes(os.urandom(8)) | 1)
+from textsim.errors import UsageError
+
+cdef InternKey SEEDS = InternKey(int.from_bytes(os.urandom(8)) | 1, int.from_bytes(os.urandom(8)) | 1)
 
 
 def split_chunks(Column column not None, Py_ssize_t start, Py_ssize_t stop):
     cdef Py_ssize_t i, most = 0, capacity = 0, size
     cdef uint8_t* padded = NULL
-    cdef Numbering table
+    cdef Interner table
     cdef Text text
     if not 0 <= start <= stop <= column.count:
         raise IndexError("rows out of range")
     for i in range(start, stop):
-        most += (column.text(i).size + 1) // 2
+        most += (column.text(i).size + 1) // 2  # chunks have something between them
     offsets_array, numbers_array = np.zeros(stop - start + 1, np.int64), np.empty(most + 1, np.int32)
     cdef int64_t[::1] offsets = offsets_array
     cdef int32_t[::1] numbers = numbers_array
     try:
         with nogil:
-            open_numbering(&table, SEEDS, 1)
+            open_interner(&table, SEEDS, 1)
             for i in range(stop - start):
                 text = column.text(start + i)
                 offsets[i + 1] = offsets[i]
                 if text.size:
                     reserve(&padded, &capacity, padded_size(text), 1)
                     size = copy_padded(text, padded)
-                    offsets[i + 1] += number_chunks(SIMD, padded, size, &table, &numbers[offsets[i]])
+                    offsets[i + 1] += intern_chunks(simd_level(), padded, size, &table, &numbers[offsets[i]])
         # What is replaced, a lone surrogate or a stray byte from Arrow, is no part of a word either way.
         chunks = PyUnicode_DecodeUTF8(<char*>table.store, table.starts[table.count], "replace")
     finally:
         free(padded)
-        close_numbering(&table)
+        close_interner(&table)
     return offsets_array, numbers_array[: offsets[stop - start]], chunks
 
 
@@ -69,21 +67,22 @@ cdef inline str from_codes(const void* codes, Py_ssize_t size):
 
 
 @cython.final
-cdef class Machine:
-    cdef Tables tables
+cdef class StateMachine:
+    cdef FsmTables tables
     cdef uint8_t[::1] classes
     cdef object arrays, classify
 
     def __cinit__(
-        self, uint8_t[::1] classes, classify, const uint8_t[:, ::1] moves, const int64_t[::1] widths
+        self, uint8_t[::1] classes, classify, const uint8_t[:, ::1] transitions, const int64_t[::1] widths
     ):
-        if not moves.shape[0] == moves.shape[1] == widths.shape[0] == TABLE_SIDE or len(classes) != 0x110000:
+        is_square = transitions.shape[0] == transitions.shape[1] == widths.shape[0] == TABLE_SIDE
+        if not is_square or classes.shape[0] != CODE_POINTS:
             raise ValueError("the machine's tables have the wrong shape")
-        self.classes, self.classify, self.arrays = classes, classify, (moves, widths)
-        self.tables = Tables(&classes[0], &moves[0, 0], &widths[0])
+        self.classes, self.classify, self.arrays = classes, classify, (transitions, widths)
+        self.tables = FsmTables(&classes[0], &transitions[0, 0], &widths[0])
 
     cdef bytearray read(self, text):
-        """The text's code points, each of which has a class from here on."""
+        """Return the text's code points, and classify those that are met for the first time."""
         cdef Py_ssize_t i, size = PyUnicode_GetLength(text)
         cdef bytearray buffer = PyByteArray_FromStringAndSize(NULL, 4 * size + 4)
         cdef uint32_t* codes = <uint32_t*>PyUnicode_AsUCS4(text, <Py_UCS4*><char*>buffer, size, False)
@@ -91,7 +90,6 @@ cdef class Machine:
         for i in range(size):
             if not classes[codes[i]]:
                 classes[codes[i]] = self.classify(codes[i])
-            allow_interrupt(i, ENTRIES)
         return buffer
 
     def code_points(self, text):
@@ -103,7 +101,7 @@ cdef class Machine:
         cdef Py_ssize_t count = 0, size = PyUnicode_GetLength(text)
         spans_array = np.empty((size, 2), np.int64)
         cdef int64_t[:, ::1] spans = spans_array
-        cdef Word word = Word(0, 0, 0)
+        cdef WordSpan word = WordSpan(0, 0, 0)
         with nogil:
             while next_word(&self.tables, codes, size, &word):
                 spans[count, 0], spans[count, 1] = word.start, word.end
@@ -114,7 +112,7 @@ cdef class Machine:
         cdef bytearray buffer = self.read(text)
         cdef uint32_t* codes = <uint32_t*><char*>buffer
         cdef Py_ssize_t i, size = 0, gap
-        cdef Word word = Word(0, 0, 0)
+        cdef WordSpan word = WordSpan(0, 0, 0)
         cdef bint found = True
         for i in range(PyUnicode_GetLength(text)):
             codes[size] = codes[i]
@@ -130,7 +128,7 @@ cdef class Machine:
         cdef bytearray buffer = self.read(text)
         cdef const uint32_t* codes = <uint32_t*><char*>buffer
         cdef Py_ssize_t at, width, size = PyUnicode_GetLength(text)
-        cdef Word word = Word(0, 0, 0)
+        cdef WordSpan word = WordSpan(0, 0, 0)
         words = []
         while next_word(&self.tables, codes, size, &word):
             width = min(word.width, word.end - word.start)
@@ -138,19 +136,20 @@ cdef class Machine:
                 words.append(from_codes(codes + at, width))
         return words
 
-    def number_words(self, const uint32_t[::1] codes, const int64_t[::1] line_ends):
+    def intern_words(self, const uint32_t[::1] codes, const int64_t[::1] line_ends):
         cdef Py_ssize_t lines = line_ends.shape[0], size = codes.shape[0], line, at, width, count = 0
         offsets_array, numbers_array = np.zeros(lines + 1, np.int64), np.empty(size, np.int32)
         cdef int64_t[::1] offsets = offsets_array
         cdef int32_t[::1] numbers = numbers_array
         cdef uint8_t last[KEY_BYTES]  # stands in for a word too near the end to read a whole key from
         cdef const uint8_t* string
-        cdef Numbering table
-        cdef Word word = Word(0, 0, 0)
+        cdef Interner table
+        cdef WordSpan word = WordSpan(0, 0, 0)
+        cdef WorkCounter work = WorkCounter(0, NULL)
         memset(last, 0, KEY_BYTES)
         try:
             with nogil:
-                open_numbering(&table, SEEDS, 0)
+                open_interner(&table, SEEDS, 0)
                 for line in range(lines if size else 0):
                     while next_word(&self.tables, &codes[0], min(line_ends[line], size), &word):
                         width = min(word.width, word.end - word.start)
@@ -158,9 +157,9 @@ cdef class Machine:
                             string = <const uint8_t*>&codes[at]
                             if 4 * (size - at) < KEY_BYTES:
                                 string = <const uint8_t*>memcpy(last, string, 4 * width)
-                            numbers[count] = number_of(&table, string, 4 * width)
+                            numbers[count] = intern_string(&table, string, 4 * width)
                             count += 1
-                            allow_interrupt(count, ENTRIES)
+                            poll_interrupt(&work, 4 * width)  # a long text has very many n-grams
                     word.end = max(word.end, line_ends[line])
                     offsets[line + 1] = count
             words = [
@@ -168,15 +167,8 @@ cdef class Machine:
                 for at in range(table.count)
             ]
         finally:
-            close_numbering(&table)
+            close_interner(&table)
         return offsets_array, numbers_array[:count], words
-
-
-cdef inline Py_ssize_t stretch_end(Py_ssize_t start, Py_ssize_t end) except -1 nogil:
-    """Where to pause a loop for Ctrl-C. A check in the loop itself would slow every step."""
-    if start and start % ENTRIES == 0:
-        check_signals()
-    return min(end, start - start % ENTRIES + ENTRIES)
 
 
 def substitute(
@@ -185,18 +177,18 @@ def substitute(
     const int64_t[::1] part_offsets,
     const int32_t[::1] parts,
 ):
-    cdef Py_ssize_t rows = offsets.shape[0] - 1, kinds = part_offsets.shape[0] - 1
-    cdef Py_ssize_t row, start, stop, i, j, size, most = 0, count = 0
+    cdef Py_ssize_t rows = offsets.shape[0] - 1, item_count = part_offsets.shape[0] - 1
+    cdef Py_ssize_t row, i, j, size, most = 0, count = 0
     cdef int32_t only
     # Most items have one part or none, which the loop below then copies without a branch.
-    cdef int32_t[::1] only_parts = np.empty(kinds, np.int32)
+    cdef int32_t[::1] only_parts = np.empty(item_count, np.int32)
     cdef int32_t NONE = -1, SEVERAL = -2
     with nogil:
-        for i in range(kinds):
+        for i in range(item_count):
             size = part_offsets[i + 1] - part_offsets[i]
             only_parts[i] = NONE if size == 0 else parts[part_offsets[i]] if size == 1 else SEVERAL
             most = max(most, size)
-        if most > 4:
+        if most > 4:  # then the longest row of parts gives too loose a bound on the result's size
             most = items.shape[0]
             for i in range(items.shape[0]):
                 if only_parts[items[i]] == SEVERAL:
@@ -208,48 +200,37 @@ def substitute(
     cdef int32_t[::1] result = result_array
     with nogil:
         for row in range(rows):
-            start = offsets[row]
-            while start < offsets[row + 1]:
-                stop = stretch_end(start, offsets[row + 1])
-                for i in range(start, stop):
-                    only = only_parts[items[i]]
-                    result[count] = only
-                    count += only >= 0
-                    if only == SEVERAL:
-                        for j in range(part_offsets[items[i]], part_offsets[items[i] + 1]):
-                            result[count] = parts[j]
-                            count += parts[j] >= 0
-                start = stop
+            for i in range(offsets[row], offsets[row + 1]):
+                only = only_parts[items[i]]
+                result[count] = only
+                count += only >= 0
+                if only == SEVERAL:
+                    for j in range(part_offsets[items[i]], part_offsets[items[i] + 1]):
+                        result[count] = parts[j]
+                        count += parts[j] >= 0
             result_offsets[row + 1] = count
     return offsets_array, result_array[:count]
 
 
-def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t kinds):
-    cdef Py_ssize_t rows = offsets.shape[0] - 1, most = offsets[rows] - offsets[0] + 1, row, i, count = 0
-    cdef Py_ssize_t start, stop, end
+def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t item_count):
+    cdef Py_ssize_t rows = offsets.shape[0] - 1, most = offsets[rows] - offsets[0] + 1
+    cdef Py_ssize_t row, start, end, i, count = 0
     cdef int32_t item, times
     arrays = np.zeros(rows + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int32)
     cdef int64_t[::1] result_offsets = arrays[0]
-    cdef int32_t[::1] distinct = arrays[1], counts = arrays[2], tally = np.zeros(kinds, np.int32)
+    cdef int32_t[::1] distinct = arrays[1], counts = arrays[2], tally = np.zeros(item_count, np.int32)
     with nogil:
         for row in range(rows):
             start, end = offsets[row], offsets[row + 1]
             if end - start > INT32_MAX:
-                raise ValueError(f"a text has more than {INT32_MAX:,} terms; split it")
-            while start < end:
-                stop = stretch_end(start, end)
-                for i in range(start, stop):
-                    tally[items[i]] += 1
-                start = stop
-            start = offsets[row]
-            while start < end:
-                stop = stretch_end(start, end)
-                for i in range(start, stop):
-                    item = items[i]
-                    times, tally[item] = tally[item], 0
-                    distinct[count], counts[count] = item, times
-                    count += times > 0
-                start = stop
+                raise UsageError(f"a text has more than {INT32_MAX:,} terms; split it")
+            for i in range(start, end):
+                tally[items[i]] += 1
+            for i in range(start, end):  # an item's first occurrence takes its count, and leaves a zero
+                item = items[i]
+                times, tally[item] = tally[item], 0
+                distinct[count], counts[count] = item, times
+                count += times > 0
             result_offsets[row + 1] = count
     return arrays[0], arrays[1][:count], arrays[2][:count]
 
@@ -266,13 +247,13 @@ def take_rows(const int64_t[::1] offsets, const int32_t[::1] items, const int64_
     cdef int32_t[::1] taken = taken_array
     with nogil:
         for i in range(count):
-            allow_interrupt(i)
             if starts[i + 1] > starts[i]:
                 memcpy(&taken[starts[i]], &items[offsets[rows[i]]], 4 * (starts[i + 1] - starts[i]))
     return offsets_array, taken_array
 
 
 cdef bint has_markup(Text text) noexcept nogil:
+    """Whether the text holds </, <!, <? or what may be <html."""
     cdef const char* data = <const char*>text.data
     cdef const char* found
     cdef Py_ssize_t at = 0
@@ -294,9 +275,4 @@ cdef bint has_markup(Text text) noexcept nogil:
 
 def find_markup(Column column not None):
     cdef Py_ssize_t i
-    found = []
-    for i in range(column.count):
-        if has_markup(column.text(i)):
-            found.append(i)
-        allow_interrupt(i)
-    return found
+    return [i for i in range(column.count) if has_markup(column.text(i))]

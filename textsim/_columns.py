@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -19,9 +18,7 @@ else:
 
 __all__ = ["Column", "Source", "as_column", "as_source", "is_missing", "missing_check", "read_part", "sample"]
 
-Source = Column | Sequence[object]
-
-_FEW_TO_EXPORT = 32  # polars makes a list of so many strings sooner than an Arrow stream
+Source = Column | Sequence[object]  # a column, or a list or tuple whose items are not yet checked
 
 
 def as_column(values: object, name: str = "texts") -> Column:
@@ -29,14 +26,17 @@ def as_column(values: object, name: str = "texts") -> Column:
 
     `name` is what error messages call the argument.
     """
-    source = values if type(values) is list else as_source(values, name)
-    return kernels.column.from_objects(source, missing_check(name))
+    return kernels.column.from_objects(as_source(values, name), missing_check(name))
 
 
 def as_source(values: object, name: str) -> Source:
     """Return `values` in a form that has a length and that `read_part` takes."""
-    source = _READERS[type(values)](values)
-    return _as_objects(values, name) if source is None else source
+    if type(values) in (list, tuple, Column):
+        return cast("Source", values)
+    _check_shape(values, name)
+    values = _storage_of_pandas(values)
+    column = kernels.column.from_arrow(values)
+    return _as_objects(values, name) if column is None else column
 
 
 def read_part(source: Source, name: str, start: int, stop: int) -> Column:
@@ -67,7 +67,6 @@ def is_missing(value: object) -> bool:
     return bool((masks := sys.modules.get("numpy.ma")) and value is masks.masked)
 
 
-@lru_cache(maxsize=64)
 def missing_check(name: str) -> Callable[[int, object], None]:
     """What `from_objects` calls with each value of the argument `name` that is no string."""
 
@@ -92,46 +91,24 @@ def _check_shape(values: object, name: str) -> None:
         raise TypeError(f"{name} must be one column of strings, not a {kind} of shape {shape}")
 
 
-class _Readers(dict[type, Callable[[Any], Source | None]]):
-    """The quick way to read each type of column. It gives None for a value that must go the general way."""
+def _storage_of_pandas(values: Any) -> Any:
+    """The Arrow or NumPy array in a pandas column, whose own Arrow export converts and may fail.
 
-    def __missing__(self, kind: type) -> Callable[[Any], Source | None]:
-        if any(base.__module__.partition(".")[0] == "pandas" for base in kind.__mro__):
-            self[kind] = _from_pandas
-        elif kind is getattr(sys.modules.get("polars"), "Series", None):
-            self[kind] = _from_polars
-        else:
-            self[kind] = kernels.column.from_arrow
-        return self[kind]
-
-
-def _from_numpy(values: Any) -> Source | None:
-    return values.tolist() if values.ndim == 1 else None
-
-
-def _from_polars(values: Any) -> Source | None:
-    return values.to_list() if len(values) <= _FEW_TO_EXPORT else kernels.column.from_arrow(values)
-
-
-def _from_pandas(values: Any) -> Source | None:
-    """Read the storage of a pandas column, whose own Arrow export converts and may fail."""
-    # The public ways to it take longer than scoring ten rows. Without it, the general way is still right.
-    values = getattr(values, "_values", values)
-    if type(values) is np.ndarray:
-        return _from_numpy(values)
-    pandas = sys.modules["pandas"]
+    Any other value is returned as it is.
+    """
+    if (pandas := sys.modules.get("pandas")) is None:
+        return values
+    if isinstance(values, pandas.Series | pandas.Index) and not isinstance(values, pandas.MultiIndex):
+        values = values.array
     if isinstance(values, pandas.arrays.ArrowExtensionArray):
-        return kernels.column.from_arrow(values.__arrow_array__())
+        return values.__arrow_array__()
     if isinstance(values, pandas.api.extensions.ExtensionArray):
-        return _from_numpy(np.asarray(values, dtype=object))
-    return None
-
-
-_READERS = _Readers({np.ndarray: _from_numpy} | dict.fromkeys([list, tuple, Column], lambda values: values))
+        return np.asarray(values, dtype=object)
+    return values
 
 
 def _as_objects(values: Any, name: str) -> Source:
-    _check_shape(values, name)
+    """Read what holds no Arrow strings as Python objects."""
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(values, method):
             return getattr(values, method)()  # type: ignore[no-any-return]

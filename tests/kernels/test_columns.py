@@ -11,6 +11,7 @@ import pytest
 
 from textsim._backend import kernels
 from textsim._columns import as_column
+from textsim.errors import UsageError
 
 VALUES = ["Steven", None, "", "rosé", "雪山", "tea🍵", "k\0x", "longer than an inline view", None, "Steven"]
 
@@ -52,6 +53,7 @@ KINDS = {
     "pandas arrow": lambda values: pd.Series(values, dtype=pd.ArrowDtype(pa.string())),
     "pandas category": lambda values: pd.Series(values, dtype="category"),
     "pandas index": pd.Index,
+    "pandas array": lambda values: pd.array(values, dtype="string"),
     "polars": pl.Series,
     "polars sliced": lambda values: pl.Series(["pad", None, *values])[2:],
     "polars category": lambda values: pl.Series(values, dtype=pl.Categorical),
@@ -118,11 +120,17 @@ def test_every_marker_of_a_missing_value():
         pd.Series([None, None, 7], dtype="int64[pyarrow]"),
         pa.array([None, None, b"c"]),
         pa.array([None, None, 7]).dictionary_encode(),
+        pd.Series([None, None, 7], dtype="datetime64[s]"),
     ],
 )
 def test_a_non_string_is_named_by_position(values):
     with pytest.raises(TypeError, match=r"names must hold strings.*position 2 holds"):
         as_column(values, "names")
+
+
+def test_a_multi_index_holds_no_strings():
+    with pytest.raises(TypeError, match="position 0 holds tuple"):
+        as_column(pd.MultiIndex.from_tuples([("a", "b")]))
 
 
 @pytest.mark.parametrize(
@@ -247,7 +255,7 @@ def test_fuzzed_arrow_damage_is_refused_or_harmless(kind):
         )
         try:
             assert len(as_column(array).to_list()) == 8
-        except ValueError as error:
+        except UsageError as error:
             assert "malformed" in str(error)
             refused += 1
     assert refused > 50

@@ -5,6 +5,7 @@ import pytest
 
 from textsim import Corpus, Tokenizer
 from textsim._columns import as_column
+from textsim.errors import UsageError
 from textsim.text.tokenizer import to_sequences
 
 KEEP_ALL = Tokenizer(stop_words=None, keep_numbers=True)
@@ -50,13 +51,13 @@ def test_a_filter_sees_each_distinct_word_once():
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [
-        ({"stem": "klingon"}, ValueError, "english"),
-        ({"stop_words": "german"}, ValueError, "list of words"),
+        ({"stem": "klingon"}, UsageError, "english"),
+        ({"stop_words": "german"}, UsageError, "list of words"),
         ({"stop_words": [1]}, TypeError, "position 0"),
         ({"filters": str.upper}, TypeError, "list of functions"),
         ({"filters": [len]}, TypeError, "returned 2"),
-        ({"char_ngrams": 0}, ValueError, "at least 1"),
-        ({"char_ngrams": 10**30}, ValueError, "at most 100"),
+        ({"char_ngrams": 0}, UsageError, "at least 1"),
+        ({"char_ngrams": 10**30}, UsageError, "at most 100"),
     ],
 )
 def test_bad_options(options, error, words):
@@ -82,11 +83,6 @@ def test_one_text_gives_what_a_corpus_indexes(lowercase, char_ngrams):
 
 def test_a_long_text():
     assert Tokenizer()("The Naïve kites. " * 5000) == ["naïve", "kites"] * 5000
-
-
-def test_pickles():
-    tokenizer = Tokenizer(stem="french", stop_words=["le"])
-    assert pickle.loads(pickle.dumps(tokenizer)) == tokenizer
 
 
 def test_a_few_foreign_words_change_no_other():

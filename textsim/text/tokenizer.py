@@ -1,16 +1,17 @@
 """Turns texts into terms.
 
-Texts are cut into chunks at vector speed. Each distinct chunk is normalised and read by the state machine,
+A column is cut into chunks at vector speed. Each distinct chunk is normalised and read by the state machine,
 and each distinct word is filtered, only once; the results reach the texts as tables of numbers.
+`textsim._kernels.tokenizer` has the overview. One short text goes straight through the same rules.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
-from functools import cached_property, partial
+from functools import partial
 from itertools import compress, filterfalse, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from unicodedata import normalize
 
 import numpy as np
@@ -32,12 +33,14 @@ if TYPE_CHECKING:
     from textsim._fallback.tokenizer import StateMachine
 
 TermFilter = Callable[[str], str | None]
+Result = TypeVar("Result")
 
-# Characters to a block. Smaller ones meet the same words again; larger ones are slow to answer Ctrl-C.
+# The least and most characters in a block. Smaller blocks normalise the same words again and again,
+# and larger ones are slow to answer Ctrl-C.
 _BLOCK_SIZES = (1 << 19, 1 << 24)
-_NORMALISED_AT_ONCE = 1 << 17
+_NORMALISED_AT_ONCE = 1 << 17  # characters
 _LONGEST_NGRAM = 100
-_LONG_TEXT = 50_000  # from here on, a text repeats enough words to repay numbering them
+_LONG_TEXT = 50_000  # characters, from which a text repeats enough words to repay interning them
 
 
 def _compose(text: str) -> str:
@@ -48,6 +51,7 @@ def _compose(text: str) -> str:
 
 
 def _normalise(text: str, lowercase: bool) -> str:
+    """The text with its words in NFKC, and case-folded if `lowercase`."""
     if text.isascii():
         return text.lower() if lowercase else text
     text = _compose(blank_all_but_words(text))
@@ -56,7 +60,7 @@ def _normalise(text: str, lowercase: bool) -> str:
 
 
 def _normalise_chunks(chunks: str, lowercase: bool) -> str:
-    """`_normalise`, which a few foreign words do not slow down for all the rest."""
+    """`_normalise` for chunks, a line each. If most are ASCII, only the others take the slow Unicode path."""
     if chunks.isascii():
         return _normalise(chunks, lowercase)
     codes = np.frombuffer(chunks.encode("ascii", "replace"), np.uint8)  # no chunk has a "?" of its own
@@ -151,127 +155,134 @@ class Tokenizer:
         if len(plain) > _LONG_TEXT:
             (_, numbers), names = to_sequences(self, as_column([plain]))
             return list(map(names.__getitem__, numbers.tolist()))
-        terms = self._machine.words(_normalise(plain, self.lowercase))
-        terms = list(filterfalse(self._is_stop_word, terms))
+        words = _word_machine(self).words(_normalise(plain, self.lowercase))
+        terms = list(filterfalse(_stop_word_test(self), words))
         if self.stem or self.filters:
             distinct = list(dict.fromkeys(terms))
-            terms = list(
-                filter(None, map(dict(zip(distinct, self._change(distinct), strict=True)).get, terms))
-            )
+            term_of = dict(zip(distinct, _stem_and_filter(self, distinct), strict=True))
+            terms = list(filter(None, map(term_of.get, terms)))
         if self.char_ngrams and terms:
             return window_machine(self.char_ngrams).words(f" {' '.join(terms)} ")
         return terms
 
-    @cached_property
-    def _machine(self) -> StateMachine:
-        return word_machine(self.keep_numbers, self.char_ngrams is None)
 
-    @cached_property
-    def _is_stop_word(self) -> Callable[[str], bool]:
-        stop_words = self.stop_words
-        return stop_words.__contains__ if self.lowercase else lambda word: word.casefold() in stop_words
+def _word_machine(tokenizer: Tokenizer) -> StateMachine:
+    return word_machine(tokenizer.keep_numbers, tokenizer.char_ngrams is None)
 
-    def _read(
-        self, texts: Column, workers: int | None, label: str | None, finish: Callable[[Sequences, int], Any]
-    ) -> tuple[list[Any], list[str]]:
-        blocks = map_sized_blocks(
-            partial(self._find_words, texts), texts.sizes(), _BLOCK_SIZES, workers, label
-        )
-        numbers, terms = _number_terms([words for _, _, words in blocks], self._filter)
 
-        def in_terms(block: int) -> Sequences:
-            in_chunks, chunk_words, _ = blocks[block]
-            return in_chunks.substituted(
-                Sequences(chunk_words.offsets, numbers[block].take(chunk_words.terms))
-            )
+def _stop_word_test(tokenizer: Tokenizer) -> Callable[[str], bool]:
+    stop_words = tokenizer.stop_words
+    return stop_words.__contains__ if tokenizer.lowercase else lambda word: word.casefold() in stop_words
 
-        def each_block(task: Callable[[int], Any]) -> list[Any]:
-            return map_blocks(lambda block, _: task(block), len(blocks), 1, workers)
 
-        if self.char_ngrams is None:
-            return each_block(lambda block: finish(in_terms(block), len(terms))), terms
-        spellings = _spell(terms)
-        grams = each_block(lambda block: self._find_ngrams(in_terms(block).substituted(spellings)))
-        numbers, terms = _number_terms([names for _, names in grams], None)
-        return each_block(lambda block: finish(grams[block][0].renumbered(numbers[block]), len(terms))), terms
+def _stem_and_filter(tokenizer: Tokenizer, words: list[str]) -> Iterable[str | None]:
+    if tokenizer.stem:
+        import Stemmer
 
-    def _find_words(self, texts: Column, start: int, stop: int) -> tuple[Sequences, Sequences, list[str]]:
-        """The texts as chunks, the chunks as words, and the words."""
-        offsets, numbers, chunks = kernels.tokenizer.split_chunks(texts, start, stop)
-        parts = (_normalise_chunks(part, self.lowercase) for part in _runs_of_lines(chunks))
-        codes = self._machine.code_points("".join(parts))
-        word_offsets, word_numbers, words = self._machine.intern_words(codes, (codes == 10).nonzero()[0])
-        return Sequences(offsets, numbers), Sequences(word_offsets, word_numbers), words
+        words = Stemmer.Stemmer(tokenizer.stem, 0).stemWords(words)
+    return map(partial(_apply_filters, tokenizer.filters), words) if tokenizer.filters else words
 
-    def _find_ngrams(self, spelt: Sequences) -> tuple[Sequences, list[str]]:
-        assert self.char_ngrams is not None
-        has_words = np.diff(spelt.offsets) > 0
-        codes = np.insert(spelt.terms, spelt.offsets[1:][has_words], ord(" ")).view(np.uint32)
-        ends = spelt.offsets[1:] + np.cumsum(has_words)
-        offsets, numbers, grams = window_machine(self.char_ngrams).intern_words(codes, ends)
-        return Sequences(offsets, numbers), grams
 
-    def _filter(self, words: list[str]) -> tuple[NDArray[np.int32], list[str]]:
-        """Each distinct word's term number, or -1 if it is dropped, and the terms."""
-        kept = ~np.fromiter(map(self._is_stop_word, words), bool, len(words))
-        terms = list(compress(words, kept.tolist()))
-        numbers = np.full(len(words), -1, np.int32)
-        if not self.stem and not self.filters:
-            numbers[kept] = np.arange(len(terms))
-            return numbers, terms
-        numbering: dict[str, int] = {}
-        changed = self._change(terms)
-        numbers[kept] = [numbering.setdefault(term, len(numbering)) if term else -1 for term in changed]
-        return numbers, list(numbering)
-
-    def _change(self, words: list[str]) -> Iterable[str | None]:
-        """What stemming and the filters make of each word."""
-        if self.stem:
-            import Stemmer
-
-            words = Stemmer.Stemmer(self.stem, 0).stemWords(words)
-        return map(self._apply_filters, words) if self.filters else words
-
-    def _apply_filters(self, term: str | None) -> str | None:
-        for term_filter in self.filters:
-            if not term:
-                break
-            term = term_filter(term)
-            if term is not None and not isinstance(term, str):
-                raise TypeError(f"a filter must return a term or None, but {term_filter!r} returned {term!r}")
-        return term
+def _apply_filters(filters: Iterable[TermFilter], term: str | None) -> str | None:
+    for term_filter in filters:
+        if not term:
+            break
+        term = term_filter(term)
+        if term is not None and not isinstance(term, str):
+            raise TypeError(f"a filter must return a term or None, but {term_filter!r} returned {term!r}")
+    return term
 
 
 def to_sequences(
     tokenizer: Tokenizer, texts: Column, workers: int | None = None, label: str | None = None
 ) -> tuple[Sequences, list[str]]:
     """Plain texts as rows of term numbers, and the terms that the numbers stand for."""
-    blocks, terms = tokenizer._read(texts, workers, label, lambda sequences, _: sequences)
-    return Sequences(*stack_rows(blocks)), terms
+    blocks, terms = _tokenize(tokenizer, texts, workers, label)
+    return Sequences(*stack_rows(_each_block(_TextBlock.in_terms, blocks, workers))), terms
 
 
 def to_counts(
     tokenizer: Tokenizer, texts: Column, workers: int | None = None, label: str | None = None
 ) -> tuple[Counts, list[str]]:
     """The same as `to_sequences`, with each row's terms counted."""
-    blocks, terms = tokenizer._read(texts, workers, label, Sequences.counted)
-    return Counts(*stack_rows(blocks)), terms
+    blocks, terms = _tokenize(tokenizer, texts, workers, label)
+    counts = _each_block(lambda block: block.in_terms().counted(len(terms)), blocks, workers)
+    return Counts(*stack_rows(counts)), terms
 
 
-def _number_terms(
-    blocks: Sequence[list[str]], to_terms: Callable[[list[str]], tuple[NDArray[np.int32], list[str]]] | None
-) -> tuple[list[NDArray[np.int32]], list[str]]:
-    """Give the words of all blocks one numbering, as terms: each block's table of numbers, and the terms."""
-    if len(blocks) == 1:
-        words, tables = blocks[0], [np.arange(len(blocks[0]), dtype=np.int32)]
-    else:
-        numbering: dict[str, int] = {}
-        tables = [number_strings(block, numbering) for block in blocks]
-        words = list(numbering)
-    if to_terms is None:
-        return tables, words
-    numbers, terms = to_terms(words)
-    return [numbers.take(table) for table in tables], terms
+class _TextBlock(NamedTuple):
+    """Some texts, in two levels so that renumbering the terms need not go through every text."""
+
+    texts: Sequences  # a row of chunk numbers for each text
+    chunks: Sequences  # a row of term numbers for each distinct chunk
+
+    def renumbered(self, numbers: NDArray[np.int32]) -> _TextBlock:
+        return _TextBlock(self.texts, Sequences(self.chunks.offsets, numbers.take(self.chunks.terms)))
+
+    def in_terms(self) -> Sequences:
+        return self.texts.substituted(self.chunks)
+
+
+def _tokenize(
+    tokenizer: Tokenizer, texts: Column, workers: int | None, label: str | None
+) -> tuple[list[_TextBlock], list[str]]:
+    """The texts in blocks that share one numbering of the terms, and the terms."""
+    find_words = partial(_find_words, tokenizer, texts)
+    blocks, words = _merge(map_sized_blocks(find_words, texts.sizes(), _BLOCK_SIZES, workers, label))
+    numbers, terms = _to_terms(tokenizer, words)
+    blocks = [block.renumbered(numbers) for block in blocks]
+    if tokenizer.char_ngrams is None:
+        return blocks, terms
+    return _merge(_each_block(partial(_find_ngrams, tokenizer.char_ngrams, _spell(terms)), blocks, workers))
+
+
+def _each_block(
+    task: Callable[[_TextBlock], Result], blocks: list[_TextBlock], workers: int | None
+) -> list[Result]:
+    return map_blocks(lambda at, _: task(blocks[at]), len(blocks), 1, workers)
+
+
+def _find_words(tokenizer: Tokenizer, texts: Column, start: int, stop: int) -> tuple[_TextBlock, list[str]]:
+    """A block whose terms are its own words, unfiltered, and those words."""
+    offsets, numbers, chunks = kernels.tokenizer.split_chunks(texts, start, stop)
+    machine = _word_machine(tokenizer)
+    parts = (_normalise_chunks(part, tokenizer.lowercase) for part in _runs_of_lines(chunks))
+    codes = machine.code_points("".join(parts))
+    word_offsets, word_numbers, words = machine.intern_words(codes, np.flatnonzero(codes == ord("\n")))
+    return _TextBlock(Sequences(offsets, numbers), Sequences(word_offsets, word_numbers)), words
+
+
+def _find_ngrams(width: int, spellings: Sequences, block: _TextBlock) -> tuple[_TextBlock, list[str]]:
+    """A block whose terms are its own character n-grams, each a chunk by itself, and those n-grams."""
+    spelt = block.in_terms().substituted(spellings)
+    has_words = np.diff(spelt.offsets) > 0
+    codes = np.insert(spelt.terms, spelt.offsets[1:][has_words], ord(" ")).view(np.uint32)
+    ends = spelt.offsets[1:] + np.cumsum(has_words)
+    offsets, numbers, grams = window_machine(width).intern_words(codes, ends)
+    each_alone = Sequences(np.arange(len(grams) + 1, dtype=np.int64), np.arange(len(grams), dtype=np.int32))
+    return _TextBlock(Sequences(offsets, numbers), each_alone), grams
+
+
+def _merge(found: list[tuple[_TextBlock, list[str]]]) -> tuple[list[_TextBlock], list[str]]:
+    """Give blocks that each number their own terms one numbering."""
+    if len(found) == 1:
+        return [found[0][0]], found[0][1]
+    numbering: dict[str, int] = {}
+    return [block.renumbered(number_strings(terms, numbering)) for block, terms in found], list(numbering)
+
+
+def _to_terms(tokenizer: Tokenizer, words: list[str]) -> tuple[NDArray[np.int32], list[str]]:
+    """Each distinct word's term number, or -1 if it is dropped, and the terms."""
+    kept = ~np.fromiter(map(_stop_word_test(tokenizer), words), bool, len(words))
+    terms = list(compress(words, kept.tolist()))
+    numbers = np.full(len(words), -1, np.int32)
+    if not tokenizer.stem and not tokenizer.filters:
+        numbers[kept] = np.arange(len(terms))
+        return numbers, terms
+    numbering: dict[str, int] = {}
+    changed = _stem_and_filter(tokenizer, terms)
+    numbers[kept] = [numbering.setdefault(term, len(numbering)) if term else -1 for term in changed]
+    return numbers, list(numbering)
 
 
 def number_strings(strings: list[str], numbering: dict[str, int]) -> NDArray[np.int32]:

@@ -11,6 +11,7 @@ import pytest
 from textsim._util.files import atomic_write, refuse_overwrite
 from textsim._util.optional import require
 from textsim._util.threads import map_blocks, map_sized_blocks, stop_if_abandoned
+from textsim.errors import UsageError
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -72,7 +73,7 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path):
 def test_an_input_is_known_under_any_name(tmp_path):
     (source := tmp_path / "in").touch()
     (tmp_path / "link").hardlink_to(source)
-    with pytest.raises(ValueError, match="is an input"):
+    with pytest.raises(UsageError, match="is an input"):
         refuse_overwrite(tmp_path / "link", ["http://127.0.0.1/", source])
 
 

@@ -4,8 +4,9 @@ import json
 import random
 
 import numpy as np
+import pytest
 
-from textsim.writers.tables import FORMATS, Style
+from textsim.writers.tables import FORMATS, Style, format_of_suffix, has_header
 
 
 def render(format, names, columns, **style):
@@ -49,3 +50,13 @@ def test_a_table_is_as_wide_as_its_widest_cell_however_far_down():
     lines = render("table", ["name", "n"], [names, np.arange(len(names))]).splitlines()
     assert lines[:3] == ["name        n", "------  -----", "a           0"]
     assert lines[-2:] == ["😀\\n漢  40000", "        40001"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_result_is_known_by_its_header(format):
+    written = render(format, ["=a", "b"], [["x"], np.array([0.5])]).encode()
+    assert has_header(["=a", "b"], written) and not has_header(["=a", "c"], written)
+
+
+def test_a_suffix_chooses_the_format():
+    assert list(map(format_of_suffix, [".ndjson", ".tsv", ".txt", ""])) == ["jsonl", "tsv", "csv", "csv"]

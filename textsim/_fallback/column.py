@@ -40,7 +40,7 @@ class Column:
         return None in self._items
 
     def sizes(self) -> NDArray[np.int64]:
-        """Return each row's number of storage units, at least its length: an estimate of work."""
+        """Return each row's number of code units, at least its length: an estimate of work."""
         return self.lengths()
 
     def lengths(self) -> NDArray[np.int64]:

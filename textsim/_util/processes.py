@@ -1,4 +1,4 @@
-"""Run readers in worker processes, since their libraries hold the GIL or are not thread-safe.
+"""Runs tasks in worker processes, for libraries that hold the GIL or are not thread-safe.
 
 `multiprocessing` would run a user's script again in each worker unless the script guards its main
 code. These workers never see that script. They are forked where that is safe, which costs no
@@ -59,14 +59,14 @@ def _results(
     on_crash: Callable[[Task], Result] | None,
 ) -> Iterator[Result | None]:
     """Start the workers and yield None, then yield each result."""
-    pool: list[_Worker] = []
+    pool: list[_WorkerProcess] = []
     feeders: list[threading.Thread] = []
     waiting: queue.SimpleQueue[int] = queue.SimpleQueue()
     finished: queue.SimpleQueue[tuple[int, str, Any]] = queue.SimpleQueue()
     for position in range(len(tasks)):
         waiting.put(position)
 
-    def feed(worker: _Worker) -> None:
+    def feed(worker: _WorkerProcess) -> None:
         with suppress(queue.Empty):
             while not worker.dismissed:
                 position = waiting.get_nowait()
@@ -77,7 +77,7 @@ def _results(
 
     try:
         for _ in range(count):
-            pool.append(_Worker(pool))
+            pool.append(_WorkerProcess(pool))
         for worker in pool:
             feeder = threading.Thread(target=feed, args=(worker,), daemon=True)
             feeder.start()
@@ -107,10 +107,10 @@ def _results(
             worker.reap()
 
 
-class _Worker:
+class _WorkerProcess:
     """One process and the pipes to it. A process that dies is replaced at the next call."""
 
-    def __init__(self, siblings: Sequence["_Worker"]) -> None:
+    def __init__(self, siblings: Sequence["_WorkerProcess"]) -> None:
         self.dismissed = False
         self._lock = threading.Lock()  # a process is never signalled after it has been reaped
         self._pid: int | None = None
@@ -174,7 +174,7 @@ class _Worker:
         assert process.stdin and process.stdout
         self._pid, self._requests, self._replies = process.pid, process.stdin, process.stdout
 
-    def _fork(self, siblings: Sequence["_Worker"]) -> None:
+    def _fork(self, siblings: Sequence["_WorkerProcess"]) -> None:
         request_out, request_in = os.pipe()
         reply_out, reply_in = os.pipe()
         self._requests, self._replies = os.fdopen(request_in, "wb"), os.fdopen(reply_out, "rb")

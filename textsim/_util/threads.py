@@ -27,16 +27,16 @@ class Abandoned(BaseException):
     """Ends a thread's block, whose result is no longer wanted."""
 
 
-class _Helper(threading.local):
+class _ThreadState(threading.local):
     failures: list[BaseException] | None = None  # of the call that this thread was started for
 
 
-helper = _Helper()
+_this_thread = _ThreadState()
 
 
 def stop_if_abandoned() -> None:
     """Stop a helper thread whose call has failed. Ctrl-C itself reaches only the main thread."""
-    if helper.failures:
+    if _this_thread.failures:
         raise Abandoned
 
 
@@ -104,7 +104,7 @@ def _map_spans(
             failures.append(failure)
 
     def help_out(advance: Callable[[int], object]) -> None:
-        helper.failures = failures
+        _this_thread.failures = failures
         work(advance)
         finished.release()
 

@@ -26,8 +26,9 @@ OUTSIDE, WORD, WORD_DIGIT, NUMBER, MARKS, UNSPACED, WORD_APOSTROPHE, WORD_SEPARA
 # character belongs to it.
 ENDS, STARTS, TAKES = 0x10, 0x20, 0x40
 _TABLE_SIDE = 16
-_WHOLE = sys.maxsize
+_WHOLE = sys.maxsize  # a window width that cuts no word
 
+# The state in which each class starts a word, and by state, the classes that continue one.
 _OPENING = {LETTER: WORD, UNSPACED_LETTER: UNSPACED, DIGIT: NUMBER, MARK: MARKS}
 _GOING_ON = {
     WORD: {LETTER: WORD, MARK: WORD, DIGIT: WORD_DIGIT, APOSTROPHE: WORD_APOSTROPHE},
@@ -76,6 +77,7 @@ def _transition(state: int, character_class: int) -> int:
 
 @cache
 def word_machine(keep_numbers: bool = True, pair_unspaced: bool = False) -> StateMachine:
+    """Finds words. With `pair_unspaced`, a script without spaces gives overlapping pairs of characters."""
     transitions = np.array(
         [[_transition(state, kind) for kind in range(_TABLE_SIDE)] for state in range(_TABLE_SIDE)], np.uint8
     )

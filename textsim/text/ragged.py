@@ -1,4 +1,4 @@
-"""Ragged rows in flat arrays, as the kernels take them: row i lies from offsets[i] to offsets[i + 1]."""
+"""Ragged rows in flat arrays, as in a CSR matrix: row i lies from offsets[i] to offsets[i + 1]."""
 
 from __future__ import annotations
 

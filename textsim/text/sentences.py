@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from textsim.text.inputs import Texts
 
 LONE = -1  # starts a one-term sentence
-# An end mark is LONE less twice the weight of its sentence's items. By whether it is lone, then a heading:
+# An end mark is LONE minus twice the weight of its sentence's items. Indexed by [is_lone, is_heading].
 _END_MARKS = np.array([[-3, -5], [-2, -3]], np.int32)
 
 
-class Split(NamedTuple):
+class SplitTexts(NamedTuple):
     """Texts cut into sentences, with nothing left out."""
 
     firsts: NDArray[np.int64]  # each text's first sentence, and then the number of sentences
@@ -28,7 +28,7 @@ class Split(NamedTuple):
     is_heading: NDArray[np.bool_]
 
 
-def split_sentences(texts: Texts) -> Split:
+def split_sentences(texts: Texts) -> SplitTexts:
     firsts, data, offsets = kernels.phrase.split_sentences(texts.plain)
     sentences = kernels.column.from_utf8(data, offsets)
     is_heading = np.zeros(len(sentences), bool)
@@ -37,11 +37,10 @@ def split_sentences(texts: Texts) -> Split:
             numbers = np.arange(firsts[row], firsts[row + 1])
             lengths = sentences.take(numbers).lengths()
             ends, spans = lengths.cumsum(), np.array(page.headings)
-            # Of the headings, more have begun before such a sentence's end than have ended by its start.
-            is_heading[numbers] = spans[:, 0].searchsorted(ends) > spans[:, 1].searchsorted(
-                ends - lengths, "right"
-            )
-    return Split(firsts, sentences, is_heading)
+            # A sentence overlaps a heading if more headings begin before its end than end by its start.
+            begun, ended = spans[:, 0].searchsorted(ends), spans[:, 1].searchsorted(ends - lengths, "right")
+            is_heading[numbers] = begun > ended
+    return SplitTexts(firsts, sentences, is_heading)
 
 
 class Sentences(NamedTuple):

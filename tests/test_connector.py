@@ -107,6 +107,12 @@ def test_files_and_urls(client, tmp_path):
         (request("add_content", ["new", 5]), -32602, "int"),
         (request("add_file", ["new", 0]), -32602, "path must be a string"),
         (request("pairs", [80]), -32602, "0.8"),
+        (request("pairs", [10**400]), -32602, "from 0 to 1"),
+        (request("pairs", {"k": True}), -32602, "k must be a whole number"),
+        (request("groups", [None]), -32602, "not null"),
+        (request("search", [["kite", 7]]), -32602, "only strings"),
+        (request("add_file", ["new", "a", None, "\0"]), -32602, "unknown encoding"),
+        (request("add_file", ["new", "a\0"]), -32002, "no such file"),
         (request("remove", ["nobody"]), -32001, "no document has the id 'nobody'"),
         (request("add_file", ["new", "no such file.txt"]), -32002, "no such file.txt"),
     ],
@@ -162,3 +168,20 @@ def test_too_long_a_batch_is_refused_whole(monkeypatch):
     assert server.answer(b"[%b]" % b",".join(calls))["error"]["code"] == connector.INVALID_REQUEST
     assert len(corpus) == 0
     assert len(server.answer(b"[%b]" % b",".join(calls[:2]))) == len(corpus) == 2
+
+
+@pytest.mark.parametrize("kind", [ValueError, TypeError, KeyError, OverflowError, ImportError])
+def test_a_bug_is_not_blamed_on_the_caller(monkeypatch, capsys, kind):
+    def fail(*arguments, **options):
+        raise kind("a slip")
+
+    monkeypatch.setattr(Corpus, "groups", fail)
+    error = connector.Connector(Corpus()).answer(request("groups", [0.5]))["error"]
+    assert error["code"] == -32603 and kind.__name__ in error["message"]
+    assert "Traceback" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows such names")
+def test_a_path_that_no_file_can_have(client):
+    line = rb'{"jsonrpc": "2.0", "id": 1, "method": "add_file", "params": ["new", "\ud800"]}'
+    assert client.send(line)["error"]["code"] == -32602

@@ -2,6 +2,7 @@
 
 import io
 import json
+from functools import partial
 
 import pytest
 
@@ -49,14 +50,23 @@ def message(rng):
     return bytes(line)
 
 
-def refuse(source, *options):
-    raise InputError(source, "nothing is read here")
-
-
 @pytest.mark.parametrize("measure", ["cosine", "phrase"])
-def test_any_message(measure, fuzz_rounds, monkeypatch):
-    monkeypatch.setattr("textsim.documents.corpus.read_file", refuse)
-    monkeypatch.setattr("textsim.documents.corpus.read_url", refuse)
+def test_any_message(measure, fuzz_rounds, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    refused = set()
+
+    def refuse(kind, source):
+        refused.add(kind)
+        raise InputError(source, "nothing is read here")
+
+    # These are the only ways to a file or the network, so the checks of the options before them still run.
+    monkeypatch.setattr("textsim.readers.streams.open_file", partial(refuse, "file"))
+    monkeypatch.setattr("textsim.readers.http.download", partial(refuse, "url"))
+    for method in ("add_file", "add_url"):
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": [0, ""]}
+        Connector(Corpus()).answer(json.dumps(request).encode())
+    assert refused == {"file", "url"}
+
     outcomes = set()
     for rng in fuzz_rounds(30):
         corpus = Corpus(["red kite", "red boat", "needle"], [0, 1, "kept"], measure=measure, keep_text=True)

@@ -5,33 +5,39 @@ from __future__ import annotations
 import inspect
 import json
 import math
+import os
+import traceback
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from types import NoneType
 from typing import Any, BinaryIO, NoReturn
 
 from textsim._util.validation import check_result_size
 from textsim.documents import Corpus
-from textsim.errors import UsageError
+from textsim.errors import UnknownIdError, UsageError
 from textsim.matches import Matches
 from textsim.readers import read_file
 
 MAX_MESSAGE_BYTES = 2**28
 MAX_BATCH = 1_000_000  # the reply to a faulty request is far longer than the request
 
-PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = (
-    -32700,
-    -32600,
-    -32601,
-    -32602,
-    -32603,
-)
-UNKNOWN_ID, FILE_FAILED, OUT_OF_MEMORY = -32001, -32002, -32003
-_CODES = (
-    (KeyError, UNKNOWN_ID),
-    (OSError | ImportError, FILE_FAILED),
-    (MemoryError, OUT_OF_MEMORY),
-    (TypeError | ValueError | OverflowError, INVALID_PARAMS),
-)
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+UNKNOWN_ID = -32001
+FILE_FAILED = -32002
+OUT_OF_MEMORY = -32003
+
+# What each parameter takes. With these checked first, a TypeError from the library is a bug.
+_PARAMETER_TYPES: dict[str, tuple[str, set[type]]] = {
+    **dict.fromkeys(("id", "id_a", "id_b"), ("a whole number or a string", {int, str})),
+    **dict.fromkeys(("content", "path", "url", "format", "encoding"), ("a string", {str})),
+    "threshold": ("a number from 0 to 1", {int, float}),
+    "k": ("a whole number", {int}),
+    "queries": ("a string or a list of strings", {str, list}),
+}
 _BYTES_PER_ROW = 500  # as a dict, and as JSON
 
 Reply = dict[str, Any]
@@ -44,14 +50,18 @@ class Methods:
         self._corpus = corpus
 
     def add_content(self, id: Any, content: Any, format: Any = None) -> None:
-        self._corpus.add_content(id, _string("content", content), format)
+        self._corpus.add_content(id, content, format)
 
     def add_file(self, id: Any, path: Any, format: Any = None, encoding: Any = None) -> None:
+        try:
+            os.fsencode(path)
+        except UnicodeEncodeError:  # JSON can spell a lone surrogate
+            raise UsageError(f"no file can have the name {path!r}") from None
         # Isolated, since a file that ended this process would take the corpus with it.
-        self._corpus.add_content(id, read_file(_string("path", path), format, encoding, 1, isolate=True))
+        self._corpus.add_content(id, read_file(path, format, encoding, 1, isolate=True))
 
     def add_url(self, id: Any, url: Any, format: Any = None, encoding: Any = None) -> None:
-        self._corpus.add_url(id, _string("url", url), format, encoding)
+        self._corpus.add_url(id, url, format, encoding)
 
     def remove(self, id: Any) -> None:
         self._corpus.remove(id)
@@ -68,8 +78,8 @@ class Methods:
     def search(
         self, queries: Any, k: Any = None, threshold: Any = None, format: Any = None
     ) -> list[dict[str, Any]]:
-        if not isinstance(queries, str | list):
-            raise TypeError(f"queries must be a string or a list of strings, not {_json_type(queries)}")
+        if isinstance(queries, list) and not set(map(type, queries)) <= {str, NoneType}:
+            raise UsageError("queries must hold only strings and nulls")
         return _rows(self._corpus.search(queries, k, threshold, format))
 
     def groups(self, threshold: Any) -> list[list[Any]]:
@@ -80,10 +90,17 @@ class Methods:
         return {"score": score, "terms": terms, "phrases": phrases and [each._asdict() for each in phrases]}
 
 
-def _string(name: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"{name} must be a string, not {_json_type(value)}")
-    return value
+def _bind(name: str, signature: inspect.Signature, params: list[Any] | dict[str, Any]) -> dict[str, Any]:
+    """A request's parameters by name, if they fit the method. An optional one may be null."""
+    try:
+        bound = signature.bind(*params) if isinstance(params, list) else signature.bind(**params)
+    except TypeError as error:
+        raise UsageError(f"{name}({', '.join(signature.parameters)}): {error}") from None
+    for parameter, value in bound.arguments.items():
+        wanted, types = _PARAMETER_TYPES[parameter]
+        if type(value) not in types and value is not signature.parameters[parameter].default:
+            raise UsageError(f"{parameter} must be {wanted}, not {_json_type(value)}")
+    return bound.arguments
 
 
 def _json_type(value: object) -> str:
@@ -101,6 +118,7 @@ class Connector:
     def __init__(self, corpus: Corpus) -> None:
         methods = inspect.getmembers(Methods(corpus), inspect.ismethod)
         self._methods = {name: method for name, method in methods if not name.startswith("_")}
+        self._signatures = {name: inspect.signature(method) for name, method in self._methods.items()}
 
     def serve(self, requests: BinaryIO, replies: BinaryIO) -> None:
         """Answer each line of `requests`, in order, until they end."""
@@ -149,26 +167,20 @@ class Connector:
             return _error(
                 id, METHOD_NOT_FOUND, f"no method {name!r:.60}; choose from {', '.join(self._methods)}"
             )
-        method = self._methods[name]
         try:
-            result = method(*params) if isinstance(params, list) else method(**params)
+            result = self._methods[name](**_bind(name, self._signatures[name], params))
+        except UsageError as error:
+            return _error(id, INVALID_PARAMS, str(error))
+        except UnknownIdError as error:
+            return _error(id, UNKNOWN_ID, error.args[0])
+        except (OSError, ModuleNotFoundError) as error:
+            return _error(id, FILE_FAILED, str(error))
+        except MemoryError as error:
+            return _error(id, OUT_OF_MEMORY, str(error) or "out of memory")
         except Exception as error:
-            if isinstance(error, TypeError) and (misfit := _misfit(name, method, params)):
-                return _error(id, INVALID_PARAMS, misfit)
-            code = next((code for kind, code in _CODES if isinstance(error, kind)), INTERNAL_ERROR)
-            cause = str(error.args[0]) if code == UNKNOWN_ID and error.args else str(error)
-            return _error(id, code, cause or type(error).__name__)
+            traceback.print_exc()
+            return _error(id, INTERNAL_ERROR, f"a bug in textsim: {type(error).__name__}: {error}")
         return {"jsonrpc": "2.0", "id": id, "result": result}
-
-
-def _misfit(name: str, method: Callable[..., Any], params: list[Any] | dict[str, Any]) -> str | None:
-    """Why the method cannot take these parameters. Asking beforehand would cost a quarter of each call."""
-    signature = inspect.signature(method)
-    try:
-        signature.bind(*params) if isinstance(params, list) else signature.bind(**params)
-    except TypeError as error:
-        return f"{name}({', '.join(signature.parameters)}): {error}"
-    return None
 
 
 def _error(id: Any, code: int, message: str) -> Reply:
@@ -176,7 +188,7 @@ def _error(id: Any, code: int, message: str) -> Reply:
 
 
 def _refuse_constant(name: str) -> NoReturn:
-    raise UsageError(f"{name} is not JSON")
+    raise ValueError(f"{name} is not JSON")
 
 
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
@@ -184,7 +196,7 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes | None]:
-    """The lines that are not blank. One that is too long is skipped unkept, and stands as None."""
+    """The lines that are not blank. One that is too long is read to its end, and yields None."""
     while line := stream.readline(MAX_MESSAGE_BYTES + 1):
         if len(line) > MAX_MESSAGE_BYTES and not line.endswith(b"\n"):
             while line and not line.endswith(b"\n"):

@@ -34,6 +34,10 @@ class UsageError(ValueError):
         super().__init__(str(Note(problem, remedy)))
 
 
+class UnknownIdError(KeyError):
+    """An id that no document of the corpus has."""
+
+
 class InputError(OSError):
     """A file or URL that cannot be read, with the cause in plain words."""
 

@@ -15,7 +15,10 @@ DEFAULT_SEARCH_K = 10
 def check_threshold(threshold: object) -> float:
     if type(threshold) is not float and (isinstance(threshold, bool) or not isinstance(threshold, Real)):
         raise TypeError(f"threshold must be a number from 0 to 1, not {threshold!r}")
-    value = float(threshold)
+    try:
+        value = float(threshold)
+    except OverflowError:
+        value = float("inf")
     if not 0 <= value <= 1:
         hint = f"; did you mean {value / 100:g}?" if 1 < value <= 100 else ""
         raise UsageError(f"threshold runs from 0 to 1, not {value:g}{hint}")

@@ -1,7 +1,8 @@
-"""The ``textsim`` command: choose a subcommand, run it, and turn failures into one line.
+"""The ``textsim`` command: choose a subcommand, run it, and report what went wrong.
 
-A subcommand is the module of its name, with ``add_arguments(parser)`` and ``run(args) -> int``.
+A subcommand is the module of its name in `commands`, with ``add_arguments(parser)`` and ``run(args) -> int``.
 Its docstring is its ``--help``. Only the chosen one is imported.
+The user's mistakes and the system's failures get one line. Anything else is a bug, and keeps its traceback.
 """
 
 from __future__ import annotations
@@ -54,15 +55,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(with_flag(error), WRONG_CALL)
     except InputError as error:
         return _fail(with_flag(error), INPUT_FAILED)
-    except ImportError as error:
+    except ModuleNotFoundError as error:  # an extra that is not installed
         return _fail(str(error), INPUT_FAILED)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         return _fail(f"{where}{error.strerror or error}", INPUT_FAILED)
     except MemoryError as error:
         return _fail(str(error) or "out of memory", INPUT_FAILED)
-    except (ValueError, TypeError) as error:
-        return _fail(str(error), WRONG_CALL)
     return status
 
 

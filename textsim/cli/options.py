@@ -6,6 +6,7 @@ import argparse
 from collections.abc import Iterable
 from decimal import Decimal
 
+from textsim.errors import UsageError
 from textsim.writers.tables import FORMATS
 
 
@@ -66,7 +67,7 @@ def add_string_options(
     def rules(text: str) -> tuple[str, ...]:
         try:
             return () if text.lower() == "none" else check_ignore(text.lower())
-        except ValueError as error:
+        except UsageError as error:
             raise argparse.ArgumentTypeError(f"{error}, or none") from None
 
     parser.add_argument(

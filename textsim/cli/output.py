@@ -6,18 +6,17 @@ import argparse
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from textsim._util.files import AnyPath, atomic_write, names_descriptor, refuse_overwrite
-from textsim.errors import InputError, Note, Remedy, UsageError
-from textsim.readers.registry import signature
+from textsim.errors import InputError, Note, UsageError
+from textsim.readers.registry import HTML, format_of_name, is_named_as_binary, signature
 from textsim.writers.tables import FORMATS, Style, Values, format_of_suffix, has_header
 from textsim.writers.terminal import visible
 
-_HEAD_BYTES = 2**24  # room for a result's first row, which in JSON holds whole cells
-# A file of such a name with CSV in it would not open.
-_UNWRITTEN_SUFFIXES = {".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip", ".pdf", ".html", ".docx"}
+_HEAD_BYTES = 2**24  # enough for a result's first row, which in JSON holds whole cells
 
 
 def note(message: str | Note) -> None:
@@ -33,15 +32,12 @@ def with_flag(message: Note | UsageError | InputError) -> str:
     """A message of the library, whose remedy names the flag in place of the parameter."""
     if message.remedy is None:
         return message.problem
-    return f"{message.problem}; {message.remedy.advice.format(_flag(message.remedy))}"
-
-
-def _flag(remedy: Remedy) -> str:
-    """``header=False`` is ``--no-header``, and ``separator=","`` is ``--separator ,``."""
-    flag = f"--{'no-' if remedy.value is False else ''}{remedy.parameter.replace('_', '-')}"
-    if isinstance(remedy.value, str):
-        return f"{flag} " + remedy.value.replace("\t", "tab")
-    return flag
+    advice, parameter, value = message.remedy
+    # header=False is --no-header, and separator="," is --separator ,
+    flag = f"--{'no-' if value is False else ''}{parameter.replace('_', '-')}"
+    if isinstance(value, str):
+        flag += " " + value.replace("\t", "tab")
+    return f"{message.problem}; {advice.format(flag)}"
 
 
 def show_progress() -> bool:
@@ -80,7 +76,8 @@ class Output:
         if self._path is None:
             return "table" if self._on_terminal else "csv"
         suffix = self._path.suffix.lower()
-        if suffix in _UNWRITTEN_SUFFIXES:
+        if is_named_as_binary(self._path.name) or format_of_name(self._path.name) is HTML:
+            # A file of such a name with CSV in it would not open.
             raise UsageError(f"-o cannot write {suffix} files; name a .csv, .tsv or .json file")
         return format_of_suffix(suffix)
 
@@ -93,7 +90,10 @@ class Output:
         )
         pieces = FORMATS[self.format].write(names, columns, style)
         if self._on_terminal:
-            sys.stdout.writelines(visible(piece.decode(), keep_layout=True) for piece in pieces)
+            encoding = sys.stdout.encoding  # which may lack some of the characters
+            for piece in pieces:
+                text = visible(piece.decode(), keep_layout=True)
+                sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
             sys.stdout.flush()
         elif self._path is None:
             sys.stdout.flush()
@@ -118,6 +118,8 @@ def check_target(target: AnyPath, inputs: Iterable[AnyPath], option: str = "-o")
         raise UsageError(f"{option} {path} is a folder; name a file")
     if not path.parent.is_dir():
         raise UsageError(f"{option} {path}: there is no folder {path.parent}")
+    with suppress(FileNotFoundError):
+        path.stat()  # which fails on a loop of links
     if path.is_file():
         refuse_overwrite(path, ("/dev/stdin" if source == "-" else source for source in inputs))
 

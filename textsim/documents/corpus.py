@@ -23,7 +23,7 @@ from textsim.documents.snapshot import Snapshot
 from textsim.documents.term_counts import TermCounts, TokenizedRows, index_texts
 from textsim.documents.text_store import KeptTexts
 from textsim.documents.weighting import WEIGHTINGS
-from textsim.errors import UsageError
+from textsim.errors import UnknownIdError, UsageError
 from textsim.matches import Matches
 from textsim.readers import Document, read_file, read_url
 from textsim.text.inputs import Content, Texts, as_document, read_content, read_texts
@@ -323,7 +323,7 @@ class Corpus:
 
     def _row(self, id: Id) -> int:
         if check_id(id) not in self._rows:
-            raise KeyError(f"no document has the id {id!r}")
+            raise UnknownIdError(f"no document has the id {id!r}")
         return self._rows[id]
 
     def _check_new(self, *ids: Id) -> None:

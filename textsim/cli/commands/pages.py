@@ -145,9 +145,13 @@ def _check_each(files: Iterable[File], check: Callable[[File], object]) -> None:
 
 
 def _password(typed: str | None) -> str | None:
-    if typed != "-":
-        return typed
-    return getpass.getpass("PDF password: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+    try:
+        if typed == "-":
+            typed = getpass.getpass("PDF password: ") if sys.stdin.isatty() else sys.stdin.readline()
+            typed = typed.rstrip("\r\n")
+        return typed and typed.encode().decode()
+    except UnicodeError:
+        raise UsageError("the password is not valid UTF-8") from None
 
 
 def _delete_command(args: argparse.Namespace, sources: Sequence[Source]) -> list[str]:

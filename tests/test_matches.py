@@ -5,6 +5,7 @@ import pytest
 
 from textsim import Corpus, PairSimilarity, StringIndex
 from textsim._util import validation
+from textsim.matches import MatchArrays
 
 ROWS = [(0, 1, 0.75), (0, 2, 0.5), (1, 2, 0.75)]
 
@@ -74,3 +75,10 @@ def test_a_result_too_large_for_memory_is_refused(call, monkeypatch):
     monkeypatch.setattr(validation, "memory_limit", lambda: 500_000)
     with pytest.raises(MemoryError, match="threshold= or k="):
         call(np.full(300, "red kite"))
+
+
+def test_each_pair_once_drops_only_a_mirrored_row_of_the_same_score():
+    rows = [(3, 1, 0.5), (0, 2, 0.25), (1, 3, 0.5 + 1e-12), (2, 0, 0.75), (1, 1, 1.0)]
+    found = MatchArrays(*map(np.array, zip(*rows, strict=True)))
+    assert found.each_pair_once().tolist() == [1, 3, 4, 0]
+    assert MatchArrays.joined([]).each_pair_once().tolist() == []

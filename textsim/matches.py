@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Two positions and a score, held once in blocks and once joined.
 BYTES_PER_MATCH = 48
+SCORE_TOLERANCE = 1e-6  # scores that are closer than this differ only by rounding
 _ROWS_SHOWN = 10
 _ROWS_PER_BATCH = 4096
 
@@ -43,6 +44,14 @@ class MatchArrays(NamedTuple):
         if k is None:
             return found
         return found.take(np.arange(len(found.left)) - np.searchsorted(found.left, found.left) < k)
+
+    def each_pair_once(self) -> NDArray[np.intp]:
+        """The rows to keep, in order of pair: (b, a) goes if (a, b) came before it with the same score."""
+        earlier, later = np.minimum(self.left, self.right), np.maximum(self.left, self.right)
+        pairs = earlier * (later.max(initial=0) + 1) + later
+        rows = np.argsort(pairs, kind="stable")
+        repeats = (np.diff(pairs[rows]) == 0) & (np.abs(np.diff(self.score[rows])) < SCORE_TOLERANCE)
+        return np.delete(rows, np.flatnonzero(repeats) + 1)
 
     @staticmethod
     def joined(parts: list[MatchArrays]) -> MatchArrays:

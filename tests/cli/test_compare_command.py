@@ -343,6 +343,23 @@ def test_a_row_does_not_match_its_saved_self(compare, header, beside):
     assert pairs("t.csv") == [("1", "2"), ("4", "4"), ("5", "3")]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_a_link_does_not_match_its_saved_target(compare):
+    compare("old", "--save", "saved")
+    Path("link").symlink_to("old/a")
+    assert names(compare("link", "--against", "saved")[0]) == "linkb linkc"
+    assert "already has a document named link" in compare("saved", "link", status=2)[1]
+    assert names(compare("link", "--against", "old")[0]) == "linkb linkc"
+
+
+def test_files_of_one_name_in_two_folders_are_compared(compare):
+    compare("old", "--save", "saved")
+    Path("new").mkdir()
+    Path("new/a").write_text(TEXTS["a"])
+    for old in ("old", "saved"):
+        assert compare("new", "--against", old, "--top", "1")[0] == [("a", "a", 1)]
+
+
 def test_saving_does_not_change_the_results_ids(compare):
     for name in ("new.csv", "old.csv"):
         Path(name).write_text("text\nrye\n")

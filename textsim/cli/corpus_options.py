@@ -12,7 +12,9 @@ from textsim.documents import MEASURES, WEIGHTINGS
 from textsim.documents.corpus import Corpus, default_tokenizer
 from textsim.errors import UsageError
 from textsim.readers import read_text
-from textsim.readers.read import is_url
+from textsim.readers.streams import is_url
+
+_OR_SAVE_AGAIN = "leave that out, or save the corpus again"
 
 
 def add_scoring_options(parser: argparse.ArgumentParser) -> None:
@@ -45,26 +47,22 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def new_corpus(args: argparse.Namespace, keep_text: bool = False) -> Corpus:
-    """An empty corpus with the chosen settings."""
+def open_corpus(args: argparse.Namespace, saved: str | None, keep_text: bool = False) -> Corpus:
+    """An empty corpus with the chosen settings, or a `saved` one, which must have those settings."""
     scoring = {name: getattr(args, name) for name in ("measure", "weighting") if getattr(args, name)}
-    tokenizer = dataclasses.replace(default_tokenizer(args.measure), **_tokenizer_options(args))
-    return Corpus(tokenizer=tokenizer, keep_text=keep_text, workers=args.workers, **scoring)
-
-
-def saved_corpus(path: str, args: argparse.Namespace) -> Corpus:
-    """Load a corpus, refusing options that ask for other settings than its own."""
-    wanted, corpus = new_corpus(args), Corpus.load(path, workers=args.workers)
-    settings: list[tuple[str, object, object]] = [
-        (name, wanted, corpus) for name in ("measure", "weighting") if getattr(args, name)
-    ]
-    settings += [(name, wanted.tokenizer, corpus.tokenizer) for name in _tokenizer_options(args)]
-    for name, asked, own in settings:
-        if getattr(asked, name) != getattr(own, name):
-            option = "keep-case" if name == "lowercase" else name.replace("_", "-")
-            raise UsageError(
-                f"{path} was saved with another --{option}; leave that out, or save the corpus again"
-            )
+    tokenizing = _tokenizer_options(args)
+    tokenizer = dataclasses.replace(default_tokenizer(args.measure), **tokenizing)
+    if saved is None:
+        keep_text = keep_text or args.keep_text
+        return Corpus(tokenizer=tokenizer, keep_text=keep_text, workers=args.workers, **scoring)
+    corpus = Corpus.load(saved, workers=args.workers)
+    differing = [name for name in scoring if scoring[name] != getattr(corpus, name)]
+    differing += [name for name in tokenizing if getattr(tokenizer, name) != getattr(corpus.tokenizer, name)]
+    if differing:
+        option = "keep-case" if differing[0] == "lowercase" else differing[0].replace("_", "-")
+        raise UsageError(f"{saved} was saved with another --{option}; {_OR_SAVE_AGAIN}")
+    if args.keep_text and not corpus.keep_text:
+        raise UsageError(f"{saved} was saved without --keep-text; {_OR_SAVE_AGAIN}")
     return corpus
 
 

@@ -28,7 +28,7 @@ _TERMS_SHOWN = 12
 _BINS = 100
 
 
-class _Documents:
+class _PageDocuments:
     """The page numbers the corpus's documents by position, and any queries after them."""
 
     def __init__(self, corpus: Corpus, queries: Sequence[Content | None] | None) -> None:
@@ -52,16 +52,18 @@ def write_compare_report(
 
     The texts and their passages need a corpus with `keep_text`. `threshold` is only mentioned on the page.
     """
-    documents = _Documents(corpus, queries)
+    documents = _PageDocuments(corpus, queries)
     if matches.shape != (len(corpus if queries is None else queries), len(corpus)):
         raise UsageError("these matches are not of this corpus as it is now; for a search, pass its queries")
-    rows = _best_first(matches.positions, once=queries is None)
+    both_ways = queries is None and (matches.positions.left > matches.positions.right).any()
+    rows = matches.positions.each_pair_once() if both_ways else np.arange(len(matches))
+    rows = rows[np.argsort(-matches.score[rows], kind="stable")]
     best = matches.positions.take(rows[:MAX_PAIRS])
     pairs, texts = _describe_pairs(documents, best)
 
     whole = queries is None and len(corpus) <= MAX_MAP_SIDE
     lefts, rights, cells = (
-        _own_map(documents, best, whole) if queries is None else _query_map(documents, best)
+        _corpus_heat_map(documents, best, whole) if queries is None else _search_heat_map(documents, best)
     )
     names = {number: documents.ids[number] for number in [*best.right.tolist(), *rights]}
     left_names = matches.left[rows[:MAX_PAIRS]].tolist()
@@ -86,15 +88,9 @@ def _shown(score: float) -> float:
     return float(format_score(score))
 
 
-def _best_first(found: MatchArrays, once: bool) -> NDArray[np.int64]:
-    """The rows by falling score. With `once`, only the first of a pair that stands both ways round."""
-    rows = np.arange(len(found.score))
-    if once and (found.left > found.right).any():
-        rows = np.unique(np.sort([found.left, found.right], axis=0), axis=1, return_index=True)[1]
-    return rows[np.argsort(-found.score[rows], kind="stable")]
-
-
-def _describe_pairs(documents: _Documents, best: MatchArrays) -> tuple[list[dict[str, Any]], dict[int, str]]:
+def _describe_pairs(
+    documents: _PageDocuments, best: MatchArrays
+) -> tuple[list[dict[str, Any]], dict[int, str]]:
     """As many of the best pairs as fit, and their texts."""
     corpus, ids = documents.corpus, documents.ids
     pairs: list[dict[str, Any]] = []
@@ -125,9 +121,10 @@ def _first_distinct(numbers: NDArray[np.int64]) -> list[int]:
     return list(dict.fromkeys(numbers.tolist()))[:MAX_MAP_SIDE]
 
 
-def _own_map(
-    documents: _Documents, best: MatchArrays, whole: bool
+def _corpus_heat_map(
+    documents: _PageDocuments, best: MatchArrays, whole: bool
 ) -> tuple[list[int], list[int], NDArray[Any]]:
+    """The matched documents, or with `whole` all of them, down and across, and every score among them."""
     matched = np.stack([best.left, best.right], axis=1).ravel()
     shown = _first_distinct(np.concatenate([matched, np.arange(len(documents.ids) if whole else 0)]))
     cells = documents.corpus.matrix(ids=[documents.ids[number] for number in shown])
@@ -136,7 +133,9 @@ def _own_map(
     return shown, shown, cells[np.ix_(order, order)]
 
 
-def _query_map(documents: _Documents, best: MatchArrays) -> tuple[list[int], list[int], NDArray[Any]]:
+def _search_heat_map(
+    documents: _PageDocuments, best: MatchArrays
+) -> tuple[list[int], list[int], NDArray[Any]]:
     """Queries down and documents across, with a score only where the pair is among the best."""
     lefts, rights = _first_distinct(best.left + documents.first_left), _first_distinct(best.right)
     numbers = lefts + rights
@@ -151,7 +150,7 @@ def _query_map(documents: _Documents, best: MatchArrays) -> tuple[list[int], lis
 
 
 def _grouped_order(scores: NDArray[np.float64]) -> list[int]:
-    """Next comes the one most like any before it (Prim's order), which keeps each group together."""
+    """The order of Prim's algorithm: each is the closest to any before it, so clusters stay together."""
     order, nearest = [], np.zeros(len(scores))
     for _ in scores:
         order.append(int(nearest.argmax()))

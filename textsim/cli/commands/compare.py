@@ -1,7 +1,5 @@
 """Find similar documents among files, folders, URLs and the rows of tables. The best pairs come first.
 
-Text, HTML, PDF, Word, RTF, ODT and MHTML are recognised by their content.
-
 examples:
   textsim compare letters/ https://example.org/draft.html
   textsim compare articles.jsonl --threshold 80%
@@ -15,20 +13,20 @@ from __future__ import annotations
 
 import argparse
 import os
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textsim.cli import INPUT_FAILED, corpus_options, options, table_options
-from textsim.cli.compare_inputs import Inputs, find_sides
-from textsim.cli.compare_selves import NO_SELF, saved_selves, without_selves
 from textsim.cli.output import Output, check_own_target, counted, note, note_error, show_progress
+from textsim.documents.collect import NOT_SAVED, DocumentSet, drop_own_matches, find_sides
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id, id_array
 from textsim.errors import UsageError
 from textsim.matches import MatchArrays, Matches, PairSimilarity
+from textsim.readers.registry import DOCUMENT_FORMATS, list_names
 
 DEFAULT_TOP = 3
 _NAMES_SHOWN = 5
@@ -36,7 +34,10 @@ _NAMES_SHOWN = 5
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "sources", nargs="*", metavar="PATH_OR_URL", help="files, folders, URLs or tables; - is a piped table"
+        "sources",
+        nargs="*",
+        metavar="PATH_OR_URL",
+        help=f"{list_names(DOCUMENT_FORMATS, 'or')} files, folders, URLs or tables; - is a piped table",
     )
     parser.add_argument(
         "--against",
@@ -78,57 +79,49 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.against and not args.sources:
+        raise UsageError("name the new documents before --against")
     if not args.sources:
-        which = (
-            "the new documents before --against" if args.against else "the files, folders or URLs to compare"
-        )
-        raise UsageError(f"name {which}")
-    sources, old_sources = find_sides(args)
-    output = _check_outputs(args, [source.name for source in sources + old_sources])
-    new, old = Inputs.sorted_from(args, sources, old_sources)
+        raise UsageError("name the files, folders or URLs to compare")
+    targets = [name for name in (args.output, args.save, args.report) if name]
+    sides = find_sides(args.sources, args.against, targets)
+    output = _check_outputs(args, [file.name for side in sides for file in side], targets)
+    new, old = DocumentSet.of_sides(sides, args.text_column, args.id_column)
     if args.against and new.saved:
         raise UsageError(f"{new.saved} is a saved corpus; name it after --against")
     indexed = old if args.against else new
-    corpus = _starting_corpus(args, indexed.saved)
+    corpus = corpus_options.open_corpus(args, indexed.saved, keep_text=bool(args.report))
 
     try:
-        new.read(args)
-        old.read(args)
-        indexed.add_to(corpus, indexed.ids)
+        read_table = partial(table_options.load_table, args)
+        for side in (new, old):
+            for message in side.read(read_table, args.encoding, args.workers, show_progress()):
+                note(message)
+        indexed.add_to(corpus, show_progress())
         if _has_work(args, corpus, new, failed=bool(new.failures or old.failures)):
             _compare(args, corpus, new, old, output)
     finally:
         if skipped := new.skipped + old.skipped:
-            note(f"Skipped {counted(len(skipped), 'file')} of kinds that are not read: {_some(skipped)}")
+            note(f"Skipped {counted(len(skipped), 'file')} of kinds that are not read: {_first_few(skipped)}")
         for failure in new.failures + old.failures:
             note_error(failure)
     return INPUT_FAILED if new.failures or old.failures else 0
 
 
-def _check_outputs(args: argparse.Namespace, inputs: list[str]) -> Output:
+def _check_outputs(args: argparse.Namespace, inputs: list[str], targets: list[str]) -> Output:
     """Refuse, before any work, to write over an input or to write one file twice."""
     inputs = [*inputs, args.stop_words] if args.stop_words else inputs
     for option, target, kind in (("--save", args.save, "corpus"), ("--report", args.report, "report")):
         if target is not None:
             check_own_target(target, inputs, option, kind, args.force)
-    targets = [Path(target).resolve() for target in (args.output, args.save, args.report) if target]
-    if len(set(targets)) < len(targets):
+    if len(set(map(os.path.realpath, targets))) < len(targets):
         raise UsageError("-o, --save and --report each need a file of their own")
     output = Output(args, inputs)
     output.expect(PairSimilarity._fields)
     return output
 
 
-def _starting_corpus(args: argparse.Namespace, saved: str | None) -> Corpus:
-    if saved is None:
-        return corpus_options.new_corpus(args, keep_text=bool(args.report or args.keep_text))
-    corpus = corpus_options.saved_corpus(saved, args)
-    if args.keep_text and not corpus.keep_text:
-        raise UsageError(f"{saved} was saved without --keep-text; leave that out, or save the corpus again")
-    return corpus
-
-
-def _has_work(args: argparse.Namespace, corpus: Corpus, new: Inputs, failed: bool) -> bool:
+def _has_work(args: argparse.Namespace, corpus: Corpus, new: DocumentSet, failed: bool) -> bool:
     """Too few documents are a wrong call, unless the others failed to be read."""
     if args.against and not (new.ids and len(corpus)):
         lack = f"no document {'after' if new.ids else 'before'} --against"
@@ -145,26 +138,26 @@ def _has_work(args: argparse.Namespace, corpus: Corpus, new: Inputs, failed: boo
     return False
 
 
-def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, old: Inputs, output: Output) -> None:
-    selves = saved_selves(new, corpus) if old.saved else np.full(len(new.ids), NO_SELF)
-    known = np.flatnonzero(selves != NO_SELF).tolist()
+def _compare(
+    args: argparse.Namespace, corpus: Corpus, new: DocumentSet, old: DocumentSet, output: Output
+) -> None:
+    saved_at = new.positions_in(corpus) if old.saved else np.full(len(new.ids), NOT_SAVED)
+    known = np.flatnonzero(saved_at != NOT_SAVED).tolist()
     if args.against and args.save:
-        new.check_unknown_to(corpus, new.full_ids)
-        if known:
-            raise UsageError(f"{old.saved} already has {new.full_ids[known[0]]}; rename it or leave it out")
-    matches = _find(args, corpus, new, selves if known else None)
+        new.check_absent_from(corpus)
+    matches = _find(args, corpus, new, saved_at)
     reach = "above 0" if args.threshold is None else f"of {args.threshold:g} or more"
     result = counted(len(matches), "pair") if matches else f"no pair has a score {reach}"
     against = f" with {len(corpus):,}" if args.against else ""
     notes = [f"Compared {counted(matches.shape[0], 'document')}{against}: {result}."]
     if known:
-        names = _some([new.ids[row] for row in known])
+        names = _first_few([new.ids[row] for row in known])
         notes.append(f"Already in {old.saved}, and listed with themselves only if below 1: {names}")
     empty = corpus.empty
-    if new.saved or old.saved:  # its own were named when it was saved
+    if new.saved or old.saved:  # the saved corpus's empty documents were reported when it was saved
         empty = list(filter({*(old if args.against else new).ids}.__contains__, empty))
     if empty := (_empty_queries(new, matches.positions, corpus) if args.against else []) + empty:
-        notes.append(f"No words to compare in {counted(len(empty), 'document')}: {_some(empty)}")
+        notes.append(f"No words to compare in {counted(len(empty), 'document')}: {_first_few(empty)}")
 
     # Files come before standard output, whose reader may stop early.
     if args.report:
@@ -176,7 +169,7 @@ def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, old: Inputs,
         notes.append(f"Wrote the report to {args.report}{lack}.")
     if args.save:
         if args.against:
-            new.add_to(corpus, new.full_ids)
+            corpus.add_many(new.contents, new.full_ids(), progress=show_progress())
         corpus.save(args.save)
         text = ", with their text," if corpus.keep_text else ""
         notes.append(f"Saved {counted(len(corpus), 'document')}{text} to {args.save}.")
@@ -188,32 +181,30 @@ def _compare(args: argparse.Namespace, corpus: Corpus, new: Inputs, old: Inputs,
         note(line)
 
 
-def _find(args: argparse.Namespace, corpus: Corpus, new: Inputs, selves: NDArray[np.int64] | None) -> Matches:
+def _find(args: argparse.Namespace, corpus: Corpus, new: DocumentSet, saved_at: NDArray[np.int64]) -> Matches:
     top = args.top or (DEFAULT_TOP if args.threshold is None else None)
     left_ids = right_ids = id_array(corpus.ids)
     if args.against:
-        most = top and top + (selves is not None)
-        found = corpus.search(new.contents, most, args.threshold, progress=show_progress()).positions
-        found = found if selves is None else without_selves(found, selves, top)
+        any_saved = bool((saved_at != NOT_SAVED).any())
+        k = top and top + any_saved  # one of them may be the document itself
+        found = corpus.search(new.contents, k=k, threshold=args.threshold, progress=show_progress()).positions
+        if any_saved:
+            found = drop_own_matches(found, saved_at, top)
         left_ids = id_array(new.ids)
     else:
-        found = corpus.pairs(args.threshold, top, progress=show_progress()).positions
-        found = _each_once(found, len(corpus)) if top else found
+        found = corpus.pairs(threshold=args.threshold, k=top, progress=show_progress()).positions
+        if top:  # two documents may be among each other's best; the earlier goes on the left
+            left, right, score = found.take(found.each_pair_once())
+            found = MatchArrays(np.minimum(left, right), np.maximum(left, right), score).ordered()
     return Matches(found, (len(left_ids), len(right_ids)), left_ids, right_ids)
 
 
-def _empty_queries(new: Inputs, found: MatchArrays, corpus: Corpus) -> list[Id]:
+def _empty_queries(new: DocumentSet, found: MatchArrays, corpus: Corpus) -> list[Id]:
+    """The new documents that have no terms. Only those that matched nothing need tokenizing again."""
     unmatched = np.setdiff1d(np.arange(len(new.ids)), found.left[found.score > 0]).tolist()
     texts, ids = ([column[row] for row in unmatched] for column in (new.contents, new.ids))
     return Corpus(texts, ids, corpus.tokenizer).empty
 
 
-def _each_once(found: MatchArrays, count: int) -> MatchArrays:
-    """Two documents that are among each other's best are one pair, with the earlier on the left."""
-    earlier, later = np.minimum(found.left, found.right), np.maximum(found.left, found.right)
-    _, firsts = np.unique(earlier * count + later, return_index=True)
-    return MatchArrays(earlier, later, found.score).take(firsts).ordered()
-
-
-def _some(names: list[Any]) -> str:
+def _first_few(names: list[Any]) -> str:
     return ", ".join(map(str, names[:_NAMES_SHOWN])) + (", ..." if len(names) > _NAMES_SHOWN else "")

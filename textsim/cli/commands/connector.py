@@ -15,9 +15,8 @@ import os
 from pathlib import Path
 
 from textsim.cli import options
-from textsim.cli.corpus_options import add_scoring_options, new_corpus, saved_corpus
+from textsim.cli.corpus_options import add_scoring_options, open_corpus
 from textsim.connector import Connector
-from textsim.errors import UsageError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,11 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    corpus = new_corpus(args, args.keep_text) if args.saved is None else saved_corpus(args.saved, args)
-    if args.keep_text and not corpus.keep_text:
-        raise UsageError(f"{args.saved} was saved without its texts, so --keep-text cannot apply")
+    corpus = open_corpus(args, args.saved)
     with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb") as replies:
-        # The messages get streams of their own, which no library can print into and no path can name.
+        # The messages use private copies of both streams, safe from a library's prints and from /dev/stdin.
         with Path(os.devnull).open("rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)

@@ -5,7 +5,7 @@ from textsim.documents import Corpus, Explanation, Passage, Tokenizer, document_
 from textsim.errors import InputError
 from textsim.linkage import fuzzy_join
 from textsim.matches import Matches, PairSimilarity
-from textsim.readers import read_text
+from textsim.readers import TableColumns, read_table, read_text
 from textsim.strings import (
     Edit,
     StringIndex,
@@ -32,6 +32,7 @@ __all__ = [
     "PairSimilarity",
     "Passage",
     "StringIndex",
+    "TableColumns",
     "Tokenizer",
     "build_info",
     "distance_matrix",
@@ -44,6 +45,7 @@ __all__ = [
     "jaro_winkler",
     "levenshtein",
     "osa",
+    "read_table",
     "read_text",
     "similarities",
     "similarity_matrix",

@@ -1,10 +1,11 @@
-"""Files, URLs and strings to text. Nothing here knows about similarity.
+"""Files, URLs and strings to documents and tables. Nothing here knows about similarity.
 
-Each format's library is imported when a file of that format is first read.
+`read` has the entry points. They get bytes from `streams` or `http`, and ask `registry` for the format and
+its reader in `documents/`, `pdf/` or `tables/`. `discover` lists folders; `batch` reads many files.
 """
 
 from textsim.readers.document import Document
 from textsim.readers.documents.html import parse_string
-from textsim.readers.read import read_document, read_file, read_text, read_url
+from textsim.readers.read import TableColumns, read_file, read_table, read_text, read_url
 
-__all__ = ["Document", "parse_string", "read_document", "read_file", "read_text", "read_url"]
+__all__ = ["Document", "TableColumns", "parse_string", "read_file", "read_table", "read_text", "read_url"]

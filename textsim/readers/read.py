@@ -1,9 +1,9 @@
-"""Read one document from a path or a URL."""
+"""Read one document or table from a path or a URL."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -36,6 +36,63 @@ def read_text(
     `isolate` parses a file as downloads always are: in a process with caps on its time and memory.
     """
     return read_document(path_or_url, format, encoding, workers, isolate).text
+
+
+class TableColumns(dict[str, list[str | None]]):
+    """What `read_table` returns: a dict from each column's name to the list of its cells."""
+
+    notes: list[str]
+    """What the reader guessed or skipped, such as an encoding or a title row."""
+
+
+def read_table(
+    path_or_url: AnyPath,
+    columns: str | Sequence[str] = (),
+    *,
+    header: bool = True,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+) -> TableColumns:
+    """Read a CSV, TSV, JSON Lines, Excel, ODS or Parquet table, as a dict of columns of text.
+
+    Format, separator and encoding are detected. Each column is a list of strings, as the commands compare
+    them: "007" and "NA" stay as they are, cells are trimmed and in NFC, and a blank one is None. So a column
+    goes straight into `distances`, `StringIndex` or `Corpus`, and the whole into `pandas.DataFrame`,
+    `polars.DataFrame` or `pyarrow.table`, which `fuzzy_join` takes. A repeated name ends in ``_2``.
+
+    `columns` names some that the table must have, in any case and spacing, and they are spelled so in the
+    result. They locate the header below a title, and the sheet. The other columns are read too.
+    With `header=False` the first row is data, and the columns are named "1", "2" and so on.
+    `sheet` is a name or a number from 1. `encoding` and `separator` overrule the detected ones.
+
+    Raises `InputError` for a file that cannot be read whole, and `ValueError` for a column or sheet that it
+    lacks, or where the header or the separator is in doubt.
+
+    >>> table = read_table("examples/name_pairs.csv")
+    >>> table["on_passport"][:2]
+    ['Katherine Lindqvist', 'Mohammed Al-Farsi']
+    """
+    from textsim._table import added_names
+    from textsim.readers.tables import parse_table
+
+    wanted = [columns] if isinstance(columns, str) else list(columns)
+    if not all(isinstance(name, str) for name in wanted):
+        raise TypeError(f"columns must be a name or a list of names, not {columns!r}")
+    data, source = streams.read_bytes(path_or_url), os.fsdecode(path_or_url)
+    sheet = None if sheet is None else str(sheet)
+    table = parse_table(
+        data, source, wanted, header=header, sheet=sheet, encoding=encoding, separator=separator
+    )
+    asked = {table.position(name): name for name in wanted}
+    names = [asked.get(at, name) for at, name in enumerate(table.names)]
+    result = TableColumns()
+    for at, name in enumerate(names):
+        # A new name must not be one that a later column has.
+        key = added_names([*names, *result], [name])[0] if name in result else name
+        result[key] = table.compared(at).to_list()
+    result.notes = list(map(str, table.notes))
+    return result
 
 
 def read_document(

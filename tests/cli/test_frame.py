@@ -4,7 +4,6 @@ import argparse
 import csv
 import io
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from textsim.cli import COMMANDS, main, options, table_options
+from textsim.cli import COMMANDS, main, options
 from textsim.cli.commands import score
 from textsim.cli.output import Output
 from textsim.writers.tables import FORMATS
@@ -93,19 +92,6 @@ def test_an_interrupt_leaves_the_old_file(table, tmp_path, monkeypatch, capsys):
     assert main(["score", table, "--columns", "a", "b", "-o", str(target), "--force"]) == 130
     assert capsys.readouterr().err == "textsim: interrupted\n"
     assert (target.read_text(), len(list(tmp_path.iterdir()))) == (old, 2)
-
-
-@pytest.mark.parametrize(("size", "handler"), [(5, signal.SIG_DFL), (500, signal.default_int_handler)])
-def test_the_system_handles_ctrl_c_only_while_a_large_table_is_read(table, monkeypatch, size, handler):
-    def read(*arguments, **how):
-        seen.append(signal.getsignal(signal.SIGINT))
-        return real(*arguments, **how)
-
-    seen, real = [], table_options.parse_table
-    monkeypatch.setattr(table_options, "parse_table", read)
-    monkeypatch.setattr(table_options, "_DECODED_IN_A_MOMENT", size)
-    assert main(["score", table]) == 0
-    assert [*seen, signal.getsignal(signal.SIGINT)] == [handler, signal.default_int_handler]
 
 
 def test_running_out_of_memory_is_one_line(table, monkeypatch, capsys):

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import argparse
-import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
 
 from textsim.cli.output import note
 from textsim.readers import streams
@@ -15,8 +13,6 @@ from textsim.readers.tables import Table, parse_table
 
 TABLE_HELP = f"a {list_names(TABLE_FORMATS, 'or')} file or URL, or - for standard input"
 STANDARD_INPUT = "standard input"
-
-_DECODED_IN_A_MOMENT = 2**26  # bytes
 
 
 def separator(text: str) -> str:
@@ -57,26 +53,9 @@ def load_table(args: argparse.Namespace, name: str, columns: Sequence[str], head
         name, data = STANDARD_INPUT, streams.read_open_file(sys.stdin.buffer, STANDARD_INPUT)
     else:
         data = streams.read_bytes(name)
-    with _stopping_at_once(len(data)):
-        table = parse_table(
-            data,
-            name,
-            columns,
-            header=header,
-            sheet=args.sheet,
-            encoding=args.encoding,
-            separator=args.separator,
-        )
-    for text in table.notes:
-        note(text)
+    table = parse_table(
+        data, name, columns, header=header, sheet=args.sheet, encoding=args.encoding, separator=args.separator
+    )
+    for each in table.notes:
+        note(each)
     return table
-
-
-@contextmanager
-def _stopping_at_once(size: int) -> Iterator[None]:
-    """Python sees no Ctrl-C while it decodes a large file. Nothing is written yet, so let the system act."""
-    with ExitStack() as stack:
-        if size > _DECODED_IN_A_MOMENT and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            with suppress(ValueError):  # not the main thread
-                stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_DFL))
-        yield

@@ -7,6 +7,7 @@ from textsim.errors import InputError, UsageError
 from textsim.readers.streams import HEAD_BYTES, UnsupportedFormatError
 
 _META_PRESCAN_BYTES = 1024  # how far the HTML standard looks for <meta charset>
+_DETECTED_AT_ONCE = 2**20  # bytes between two chances for Ctrl-C: 0.1 s in a legacy encoding
 _CONTROL_CODES = bytes([*range(0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
 
 
@@ -53,13 +54,15 @@ def _refuse_binary(text: str, source: str) -> None:
 
 
 def _detect_codec(data: bytes, charset: str | None) -> str:
-    from turbohtml.detect import detect
+    from turbohtml.detect import EncodingDetector
 
+    detector = EncodingDetector()
     # The detector obeys <meta charset>, which outside HTML is only quoted text.
     head = data[:_META_PRESCAN_BYTES]
-    if b"<meta" in head.lower():
-        data = head.replace(b"<", b"=") + data[_META_PRESCAN_BYTES:]
-    found = detect(data)
+    detector.feed(head.replace(b"<", b"=") if b"<meta" in head.lower() else head)
+    for start in range(len(head), len(data), _DETECTED_AT_ONCE):
+        detector.feed(data[start : start + _DETECTED_AT_ONCE])
+    found = detector.close()
     if charset and not found.bom:
         with suppress(LookupError, ValueError):  # importing the detector has registered the web's charsets
             return codecs.lookup(f"whatwg-{charset}").name

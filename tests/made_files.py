@@ -4,6 +4,7 @@ import io
 import random
 import textwrap
 import zipfile
+import zlib
 from email.message import EmailMessage
 from xml.sax.saxutils import escape
 
@@ -69,6 +70,16 @@ def billion_letters():
             form = pdf.make_stream(content, Subtype=pikepdf.Name.Form, BBox=[0, 0, 9, 9], Resources=resources)
             content, resources = b"/X Do " * 10, pikepdf.Dictionary(XObject=pikepdf.Dictionary(X=form))
         page.Contents, page.Resources = pdf.make_stream(content), resources
+        pdf.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def half_a_gigabyte_of_spaces():
+    """A PDF whose one page unpacks to that, which takes little time."""
+    packer = zlib.compressobj()
+    first, block = (packer.compress(b" " * 2**20) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
+    with pikepdf.open(io.BytesIO(story_pdf())) as pdf:
+        pdf.pages[0].Contents = pdf.make_stream(first + block * 511, Filter=pikepdf.Name.FlateDecode)
         pdf.save(file := io.BytesIO())
     return file.getvalue()
 

@@ -1,6 +1,6 @@
 """Pages that differ survive --delete, and copies do not."""
 
-from unittest.mock import Mock
+from collections import Counter
 
 import numpy as np
 import pikepdf
@@ -26,7 +26,6 @@ from pikepdf import Array, Dictionary, Name
 
 from textsim import pdf as duplicate_pages
 from textsim.cli import main
-from textsim.pdf.identity import structure
 
 # Each adds one page to `pdf`: variant 0 or 1 of a pair that must both be kept.
 DIFFERENCES = {}
@@ -366,16 +365,24 @@ def test_one_name_may_lead_to_different_pages_in_two_files(tmp_path):
     assert found_in(tmp_path / "a.pdf", tmp_path / "c.pdf") == [(1, 1), (2, 2)]
 
 
-def test_a_list_of_forms_that_pages_share_is_read_once(tmp_path, monkeypatch):
+def test_forms_that_pages_share_are_not_unpacked_for_each_page(tmp_path, monkeypatch):
+    """That would take time in proportion to pages times forms."""
     pdf = pikepdf.new()
     listing = pdf.make_indirect(Dictionary())
     for number in range(20):
         entries = {"Subtype": Name.Form, "BBox": [0, 0, 99, 99], "Resources": Dictionary(XObject=listing)}
         listing[f"/X{number}"] = pdf.make_stream(b"9 9 50 50 re f", **entries)
         add_page(pdf, "a", b"/X0 Do", XObject=listing)
-    monkeypatch.setattr(structure, "_stream_data", read := Mock(wraps=structure._stream_data))
-    assert len(found_in(save(pdf, tmp_path / "a.pdf"))) == 19
-    assert read.call_count == 20 + 20
+    unpacked, read_bytes = Counter(), pikepdf.Object.read_bytes
+
+    def counting(stream, *arguments, **options):
+        unpacked[stream.objgen] += 1
+        return read_bytes(stream, *arguments, **options)
+
+    path = save(pdf, tmp_path / "a.pdf")
+    monkeypatch.setattr(pikepdf.Object, "read_bytes", counting)
+    assert found_in(path) == [(number, 1) for number in range(2, 21)]
+    assert max(unpacked.values()) <= 2
 
 
 def test_forms_that_all_list_each_other_are_compared_quickly(tmp_path):

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
+from made_files import STORY, billion_letters, half_a_gigabyte_of_spaces, story_docx, story_html, story_pdf
 
 from textsim import Corpus, InputError, read_text
 from textsim._util import processes, resource_limits
@@ -73,13 +73,16 @@ def test_a_reader_that_crashes_costs_only_its_file(tmp_path, monkeypatch, worker
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered caps")
-@pytest.mark.parametrize(("cap", "value"), [("SECONDS", 0.3), ("MEMORY_BYTES", 2**26)])
-def test_a_file_that_outgrows_its_allowance_costs_only_itself(tmp_path, monkeypatch, cap, value):
+@pytest.mark.parametrize(
+    ("cap", "value", "make"),
+    [("SECONDS", 0.3, billion_letters), ("MEMORY_BYTES", 2**26, half_a_gigabyte_of_spaces)],
+)
+def test_a_file_that_outgrows_its_allowance_costs_only_itself(tmp_path, monkeypatch, cap, value, make):
     if cap == "MEMORY_BYTES" and "asan" in os.environ.get("LD_PRELOAD", ""):
         pytest.skip("AddressSanitizer reserves its heap beforehand")
     monkeypatch.setattr(processes, "_can_fork", lambda: True)
     monkeypatch.setattr(resource_limits, cap, value)
-    fill(tmp_path, {"1.pdf": billion_letters(), "2.html": story_html()})
+    fill(tmp_path, {"1.pdf": make(), "2.html": story_html()})
     refused, story = read_many(find_sources([str(tmp_path)]), workers=1)
     assert refused.cause == resource_limits.EXCEEDED
     assert story.text == STORY

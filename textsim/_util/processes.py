@@ -212,6 +212,9 @@ def serve_standard_streams() -> None:
 def _serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     global is_worker
     is_worker = True
+    # glibc returns each PDF page's memory to the system and faults it in again, until it has once seen a
+    # block this large freed (the dynamic threshold in mallopt(3)). That lasts, so only workers do it.
+    bytes(2**24)
     while True:
         try:
             function, task = pickle.load(requests)

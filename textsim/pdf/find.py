@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from textsim._util.files import AnyPath
-from textsim._util.validation import check_count, check_threshold
+from textsim._util.validation import check_threshold
 from textsim.documents.corpus import Corpus
-from textsim.errors import UsageError
-from textsim.pdf.files import Job, Page, Source, open_sources
+from textsim.pdf.files import Page, PdfFile, check_page, open_files
 from textsim.pdf.identity import identical_groups
 from textsim.pdf.ocr import Tesseract
+from textsim.pdf.page_pool import PagePool
 from textsim.pdf.results import Duplicates, Repeat, has_words
 from textsim.readers.pdf import page_text
 
@@ -39,70 +39,58 @@ def find_duplicates(
     `pages` limits the search to these numbers, in each file. `adjacent` finds only unbroken runs of repeats.
     """
     threshold = check_threshold(threshold)
-    sources = open_sources(paths, password)
-    return search(sources, choose_pages(sources, pages), Job(workers, progress), threshold, ocr, adjacent)
+    files = open_files(paths, password)
+    return search(files, choose_pages(files, pages), PagePool(workers, progress), threshold, ocr, adjacent)
 
 
-def choose_pages(sources: Sequence[Source], numbers: Iterable[int] | None) -> list[Page]:
+def choose_pages(files: Sequence[PdfFile], numbers: Iterable[int] | None) -> list[Page]:
     """Those pages of each file that have one of `numbers`, or all for None."""
     wanted = None
-    if numbers is not None and sources:
-        longest = max(sources, key=lambda source: source.page_count)
+    if numbers is not None and files:
+        longest = max(files, key=lambda file: file.page_count)
         wanted = {check_page(longest, number) for number in numbers}
-    return [
-        Page(source, number)
-        for source in sources
-        for number in range(1, source.page_count + 1)
-        if wanted is None or number in wanted
-    ]
-
-
-def check_page(source: Source, number: object) -> int:
-    checked = check_count("a page number", number)
-    if checked > source.page_count:
-        raise UsageError(f"{source.path} has no page {checked}: its last page is {source.page_count}")
-    return checked
+    return [page for file in files for page in file.pages() if wanted is None or page.number in wanted]
 
 
 def search(
-    sources: Sequence[Source],
+    files: Sequence[PdfFile],
     pages: Sequence[Page],
-    job: Job,
+    pool: PagePool,
     threshold: float = DEFAULT_THRESHOLD,
     ocr: bool | str = False,
     adjacent: bool = False,
 ) -> Duplicates:
     """`find_duplicates` for files and pages that are already checked."""
     tesseract = Tesseract.find(ocr if isinstance(ocr, str) else "eng") if ocr else None
-    texts = dict(zip(pages, job.map(_text, pages, "Reading pages", _READ_PER_TASK), strict=True))
-    first_copy = _first_copies(texts, job)
+    texts = pool.map(_text, pages, "Reading pages", _READ_PER_TASK)
+    first_copy = _first_copies(texts, pool)
     distinct = [page for page in pages if first_copy[page] == page]
     if tesseract:
-        texts.update(tesseract.read_scans({page: texts[page] for page in distinct}, job))
+        texts.update(tesseract.read_scans({page: texts[page] for page in distinct}, pool))
         texts = {page: texts[first_copy[page]] for page in pages}
 
     scored = [page for page in distinct if has_words(texts[page])]
-    corpus = Corpus(weighting="tf", measure="modified_cosine", workers=job.workers)
+    corpus = Corpus(weighting="tf", measure="modified_cosine", workers=pool.workers)
     corpus.add_many([texts[page] for page in scored], format="text")
     if adjacent:
-        return Duplicates(sources, texts, _repeats_in_runs(first_copy, scored, corpus, threshold))
+        return Duplicates(files, texts, _repeats_in_runs(first_copy, scored, corpus, threshold))
     repeats = {page: Repeat(first, 1.0, True) for page, first in first_copy.items() if first != page}
-    leaders = corpus.leaders(threshold, progress=job.progress)
+    leaders = corpus.leaders(threshold, progress=pool.progress)
     for page, leader, score in zip(scored, leaders.leader.tolist(), leaders.score.tolist(), strict=True):
         if scored[leader] != page:
             repeats[page] = Repeat(scored[leader], score, False)
-    return Duplicates(sources, texts, repeats)
+    return Duplicates(files, texts, repeats)
 
 
 def _text(document: Any, page: Page) -> str:
-    return page_text(document, page.number - 1, page.source.path)
+    return page_text(document, page.number - 1, page.file.path)
 
 
-def _first_copies(texts: Mapping[Page, str], job: Job) -> dict[Page, Page]:
+def _first_copies(texts: Mapping[Page, str], pool: PagePool) -> dict[Page, Page]:
     """For each page in order, the first page that is identical to it, which may be the page itself."""
     rank = {page: position for position, page in enumerate(texts)}
     first_copy = {page: page for page in texts}
-    for group in identical_groups(texts, job):
+    for group in identical_groups(texts, pool):
         first_copy.update(dict.fromkeys(group, min(group, key=rank.__getitem__)))
     return first_copy
 
@@ -116,7 +104,7 @@ def _repeats_in_runs(
     run: dict[Page, Page] = {}  # from a first copy anywhere to its first copy in the run
     previous = None
     for page, first in first_copy.items():
-        if previous != Page(page.source, page.number - 1):
+        if previous != Page(page.file, page.number - 1):
             run = {}
         previous = page
         if first in run:

@@ -13,17 +13,15 @@ from textsim.errors import InputError
 from textsim.readers.pdf.pdfium import PDFIUM_LOCK, open_pdf, pdfium
 
 if TYPE_CHECKING:
-    import pikepdf
+    import pikepdf as pikepdf
 
-    from textsim.pdf.files import Source
+    from textsim.pdf.files import PdfFile
 else:
     pikepdf = require("pikepdf", "comparing and deleting pages", "pdf")
 
-__all__ = ["DIRECT", "Reference", "check_whole", "entry", "items", "open_objects", "pikepdf", "refuse_damage"]
-
 Reference = tuple[int, int]
 """An indirect object's number and generation."""
-DIRECT: Reference = (0, 0)
+DIRECT: Reference = (0, 0)  # of any value that is no indirect object
 
 # Slips that qpdf mends without loss. After any other warning it may see less of a page than a viewer
 # does. A stream that cannot be decoded is compared and copied byte for byte.
@@ -35,23 +33,23 @@ _HARMLESS_WARNING = re.compile(
     "|Resources is missing|decoding stream data|stream is complete but|without filtering"
     "|Annots has duplicate entry|invalid /Type entry"
 )
-_TAIL_BYTES = 1 << 16
-_LETTER = [612, 792]
+_TAIL_BYTES = 1 << 16  # in which to look for %%EOF
+_LETTER = [612, 792]  # points
 
 
 @contextmanager
-def open_objects(source: Source) -> Iterator[pikepdf.Pdf]:
+def open_objects(file: PdfFile) -> Iterator[pikepdf.Pdf]:
     try:
-        with _unlock(source.path, source.password or "") as pdf:
-            if len(pdf.pages) != source.page_count:
-                raise InputError(source.path, "damaged PDF: its page count is wrong")
+        with _unlock(file.path, file.password or "") as pdf:
+            if len(pdf.pages) != file.page_count:
+                raise InputError(file.path, "damaged PDF: its page count is wrong")
             yield pdf
     except pikepdf.PasswordError:
-        raise InputError(source.path, "wrong password") from None
+        raise InputError(file.path, "wrong password") from None
     except pikepdf.PdfError as error:
-        raise _damaged(source, str(error)) from error
+        raise _damaged(file, str(error)) from error
     except RecursionError:
-        raise InputError(source.path, "damaged PDF: its objects are nested too deeply") from None
+        raise InputError(file.path, "damaged PDF: its objects are nested too deeply") from None
 
 
 def _unlock(path: str, password: str) -> pikepdf.Pdf:
@@ -61,42 +59,42 @@ def _unlock(path: str, password: str) -> pikepdf.Pdf:
         return pikepdf.open(path, password=password.encode("latin-1", "replace"), conversion_mode="implicit")
 
 
-def refuse_damage(pdf: pikepdf.Pdf, source: Source) -> bool:
+def refuse_damage(pdf: pikepdf.Pdf, file: PdfFile) -> bool:
     """Raise InputError if an object read so far was lost or garbled. Tell whether the index was rebuilt."""
     warnings, sizeless = pdf.get_warnings(), False
     for warning in warnings:
         if "MediaBox is undefined" in warning:
             sizeless = True
         elif not _HARMLESS_WARNING.search(warning):
-            raise _damaged(source, warning)
+            raise _damaged(file, warning)
     if sizeless:
-        _check_assumed_sizes(pdf, source)
+        _check_assumed_sizes(pdf, file)
     return any("reconstruct cross-reference" in warning for warning in warnings)
 
 
-def _check_assumed_sizes(pdf: pikepdf.Pdf, source: Source) -> None:
+def _check_assumed_sizes(pdf: pikepdf.Pdf, file: PdfFile) -> None:
     """qpdf makes a page US Letter if its size is missing, as viewers do, but also if it is malformed."""
-    with PDFIUM_LOCK, open_pdf(source.path, source.password) as document, suppress(pdfium.PdfiumError):
+    with PDFIUM_LOCK, open_pdf(file.path, file.password) as document, suppress(pdfium.PdfiumError):
         for index, page in enumerate(pdf.pages):
             is_letter = "/CropBox" not in page.obj and items(page.obj.get("/MediaBox")) == [0, 0, *_LETTER]
             if is_letter and sorted(document.get_page_size(index)) != _LETTER:
-                raise InputError(source.path, f"damaged PDF: the size of page {index + 1} is malformed")
+                raise InputError(file.path, f"damaged PDF: the size of page {index + 1} is malformed")
 
 
-def check_whole(source: Source) -> None:
+def check_whole(file: PdfFile) -> None:
     """For a file whose index had to be rebuilt: raise InputError unless all of it is there."""
-    with Path(source.path).open("rb") as file:
-        file.seek(max(0, source.size - _TAIL_BYTES))
-        tail = file.read()
+    with Path(file.path).open("rb") as stream:
+        stream.seek(max(0, file.size - _TAIL_BYTES))
+        tail = stream.read()
     if tail.rfind(b"%%EOF") <= tail.rfind(b" obj"):
-        raise InputError(source.path, "damaged or cut-off PDF")
-    with open_objects(source) as pdf:
+        raise InputError(file.path, "damaged or cut-off PDF")
+    with open_objects(file) as pdf:
         len(pdf.objects)  # reads them all
-        refuse_damage(pdf, source)
+        refuse_damage(pdf, file)
 
 
-def _damaged(source: Source, complaint: str) -> InputError:
-    return InputError(source.path, f"damaged PDF: {complaint.removeprefix(source.path).strip(',: ')}")
+def _damaged(file: PdfFile, complaint: str) -> InputError:
+    return InputError(file.path, f"damaged PDF: {complaint.removeprefix(file.path).strip(',: ')}")
 
 
 def entry(holder: Any, *keys: str) -> Any:
@@ -106,6 +104,10 @@ def entry(holder: Any, *keys: str) -> Any:
             return None
         holder = holder.get(key)
     return holder
+
+
+def reference_of(value: Any) -> Reference:
+    return getattr(value, "objgen", DIRECT)
 
 
 def items(value: Any) -> list[Any]:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from textsim.errors import InputError, UsageError
-from textsim.pdf.files import Job, Page
+from textsim.pdf.files import Page
+from textsim.pdf.page_pool import PagePool
 from textsim.pdf.render import draw, is_blank, loaded
 from textsim.pdf.results import has_words
 from textsim.readers.pdf.pdfium import pdfium
@@ -43,21 +44,22 @@ class Tesseract:
             )
         return cls(program, language)
 
-    def read_scans(self, texts: Mapping[Page, str], job: Job) -> dict[Page, str]:
+    def read_scans(self, texts: Mapping[Page, str], pool: PagePool) -> dict[Page, str]:
         """The words of the pages that have no text, or only a stamp's worth on top of a picture."""
         stamped = [page for page, text in texts.items() if has_words(text) and len(text) <= _LONGEST_STAMP]
-        pictured = job.map(_has_picture, stamped, "Looking for scans", _CHECKED_PER_TASK)
-        stamped_scans = {page for page, is_scan in zip(stamped, pictured, strict=True) if is_scan}
-        scans = [page for page, text in texts.items() if page in stamped_scans or not has_words(text)]
-        read = zip(scans, job.map(self._read, scans, "Reading scans", 1), strict=True)
-        return {page: max(texts[page], text, key=len) for page, text in read}
+        is_stamped_scan = pool.map(_has_picture, stamped, "Looking for scans", _CHECKED_PER_TASK)
+        scans = [page for page, text in texts.items() if is_stamped_scan.get(page) or not has_words(text)]
+        read = pool.map(self._read, scans, "Reading scans", 1)
+        return {page: max(texts[page], text, key=len) for page, text in read.items()}
 
     def _read(self, document: Any, page: Page) -> str:
-        with loaded(document, page) as sheet:
-            pixels = draw(sheet, _DOTS_PER_INCH)
+        with loaded(document, page) as pdf_page:
+            pixels = draw(pdf_page, _DOTS_PER_INCH)
         if is_blank(pixels[::3, ::3]):
             return ""
-        grey = pixels[:, :, 1] // 2 + pixels[:, :, 0] // 4 + pixels[:, :, 2] // 4  # read a quarter faster
+        grey = (
+            pixels[:, :, 1] // 2 + pixels[:, :, 0] // 4 + pixels[:, :, 2] // 4
+        )  # quicker to read than colour
         height, width = grey.shape
         # Mode 1 also reads a page that was scanned sideways or upside down.
         options = ["-l", self.language, "--dpi", str(_DOTS_PER_INCH), "--psm", "1"]
@@ -71,10 +73,10 @@ class Tesseract:
                 env={**os.environ, "OMP_THREAD_LIMIT": "1"},  # the pages already share the cores
             )
         except subprocess.SubprocessError as error:
-            raise InputError(page.source.path, f"Tesseract could not read page {page.number}") from error
+            raise InputError(page.file.path, f"Tesseract could not read page {page.number}") from error
         return result.stdout.decode(errors="replace")
 
 
 def _has_picture(document: Any, page: Page) -> bool:
-    with loaded(document, page) as sheet:
-        return any(True for _ in sheet.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
+    with loaded(document, page) as pdf_page:
+        return any(True for _ in pdf_page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))

@@ -23,9 +23,9 @@ _LONGEST_SIDE = 5000  # pixels: 75 MB at most, whatever size a page claims
 
 # A scanned blank sheet has faint shades, a few specks and dark edges. A signature has several times the ink.
 _INK_CONTRAST = 0.2  # of the paper's brightness
-_INK_SHARE_OF_BLANK = 0.0002
-_EDGE_SHARE = 0.03
-_SIDE_TO_SEE_INK = 792
+_INK_SHARE_OF_BLANK = 0.0002  # of the pixels, at most
+_EDGE_SHARE = 0.03  # of the width and height, which is ignored on each side
+_SIDE_TO_SEE_INK = 792  # pixels
 
 
 @contextmanager
@@ -37,20 +37,22 @@ def loaded(document: Any, page: Page) -> Iterator[Any]:
         document.init_forms()
     finally:
         log.disabled = was_disabled
-    with closing(document[page.number - 1]) as sheet:
-        yield sheet
+    with closing(document[page.number - 1]) as pdf_page:
+        yield pdf_page
 
 
 @contextmanager
-def drawn(sheet: Any, dots_per_inch: float = math.inf, longest_side: int = _LONGEST_SIDE) -> Iterator[Pixels]:
+def drawn(
+    pdf_page: Any, dots_per_inch: float = math.inf, longest_side: int = _LONGEST_SIDE
+) -> Iterator[Pixels]:
     """The page's pixels, as fine as both limits allow. They last only as long as this block."""
-    scale = min(longest_side / max(sheet.get_size()), dots_per_inch / _POINTS_PER_INCH)
-    with closing(sheet.render(scale=scale, rev_byteorder=True)) as bitmap:
+    scale = min(longest_side / max(pdf_page.get_size()), dots_per_inch / _POINTS_PER_INCH)
+    with closing(pdf_page.render(scale=scale, rev_byteorder=True)) as bitmap:
         yield bitmap.to_numpy()[:, :, :3]
 
 
-def draw(sheet: Any, dots_per_inch: float = math.inf, longest_side: int = _LONGEST_SIDE) -> Pixels:
-    with drawn(sheet, dots_per_inch, longest_side) as pixels:
+def draw(pdf_page: Any, dots_per_inch: float = math.inf, longest_side: int = _LONGEST_SIDE) -> Pixels:
+    with drawn(pdf_page, dots_per_inch, longest_side) as pixels:
         return pixels.copy()
 
 
@@ -65,5 +67,5 @@ def is_blank(pixels: Pixels) -> bool:
 
 
 def looks_blank(document: Any, page: Page) -> bool:
-    with loaded(document, page) as sheet:
-        return is_blank(draw(sheet, longest_side=_SIDE_TO_SEE_INK))
+    with loaded(document, page) as pdf_page:
+        return is_blank(draw(pdf_page, longest_side=_SIDE_TO_SEE_INK))

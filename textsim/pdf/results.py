@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple, overload
 
-from textsim.pdf.files import Page, Source
+from textsim.pdf.files import Page, PdfFile
 
 
 class Duplicate(NamedTuple):
@@ -22,6 +22,8 @@ class Duplicate(NamedTuple):
 
 
 class Repeat(NamedTuple):
+    """What a `Duplicate` says of a page, in the form that the rest of this package uses."""
+
     original: Page
     score: float
     identical: bool
@@ -31,14 +33,13 @@ class Duplicates(Sequence[Duplicate]):
     """The `Duplicate`s of a search, in the order of the files and their pages."""
 
     def __init__(
-        self, sources: Sequence[Source], texts: Mapping[Page, str], repeats: Mapping[Page, Repeat]
+        self, files: Sequence[PdfFile], texts: Mapping[Page, str], repeats: Mapping[Page, Repeat]
     ) -> None:
-        self.sources = sources
-        self.texts = texts
-        """The text of every page that was searched."""
+        self.files = files
+        self.texts = texts  # of every page that was searched
         self.repeats = {page: repeats[page] for page in texts if page in repeats}
         self._rows = [
-            Duplicate(page.source.path, page.number, original.source.path, original.number, score, identical)
+            Duplicate(page.file.path, page.number, original.file.path, original.number, score, identical)
             for page, (original, score, identical) in self.repeats.items()
         ]
 
@@ -50,6 +51,9 @@ class Duplicates(Sequence[Duplicate]):
     def pages_without_text(self) -> int:
         """How many pages had nothing to score, so that only their identical copies could be found."""
         return sum(not has_words(text) for text in self.texts.values())
+
+    def count_identical(self) -> int:
+        return sum(row.identical for row in self._rows)
 
     def first_of(self, page: Page) -> Page:
         """The page that heads `page`'s group: a copy's original may be a near-duplicate itself."""
@@ -68,7 +72,7 @@ class Duplicates(Sequence[Duplicate]):
         return len(self._rows)
 
     def __repr__(self) -> str:
-        identical = sum(row.identical for row in self._rows)
+        identical = self.count_identical()
         similar = len(self) - identical
         return f"<Duplicates: {identical:,} identical and {similar:,} similar of {len(self.texts):,} pages>"
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from hashlib import sha256
 from typing import Any
 
-from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf
+from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf, reference_of
 
 UNDRAWN_KEYS = ("/Alt", "/ActualText", "/E")
 """Words for screen readers and for copying, which tags and marked content may carry."""
@@ -24,7 +24,7 @@ def undrawn_words(pdf: pikepdf.Pdf, pages: list[Any]) -> list[list[object]]:
             if not seen.add(node):
                 continue
             entries = dict(node.items())
-            page = _reference(entries["/Pg"]) if "/Pg" in entries else page
+            page = reference_of(entries["/Pg"]) if "/Pg" in entries else page
             if own := [
                 (key, str(entries[key])) for key in UNDRAWN_KEYS if key in entries and entries[key] != ""
             ]:
@@ -76,7 +76,7 @@ def remove_tags(
         left = [kid for kid in kids if survives(kid, on_lost_page)]
         if len(left) < len(kids):
             node.K = pikepdf.Array(left)
-        if left or not (kids or on_lost_page or _reference(node.get("/Obj")) in lost_annotations):
+        if left or not (kids or on_lost_page or reference_of(node.get("/Obj")) in lost_annotations):
             return True
         if node.is_indirect:
             gone.add(node.objgen)
@@ -90,10 +90,6 @@ def remove_tags(
             if key in tree:
                 del tree[key]
     return gone - {root.objgen}
-
-
-def _reference(value: Any) -> Reference:
-    return getattr(value, "objgen", DIRECT)
 
 
 def _parent_keys(pages: list[Any]) -> set[int]:

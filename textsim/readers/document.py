@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 BLOCK_BREAK = "\n\n"
 
-Block = tuple[str, bool]
+TextBlock = tuple[str, bool]
 """A text, and whether it is a title or heading."""
 
 
@@ -36,7 +36,7 @@ class DocumentOptions(NamedTuple):
     claim: Claim = Claim()
 
 
-def join_blocks(blocks: Iterable[Block]) -> Document:
+def join_blocks(blocks: Iterable[TextBlock]) -> Document:
     """Make a document of blocks, leaving out the blank ones."""
     texts = []
     headings = []

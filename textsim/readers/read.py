@@ -13,7 +13,6 @@ from textsim.readers import registry, streams
 from textsim.readers.document import Claim, Document, DocumentOptions
 from textsim.readers.documents.html import check_format, starts_as_html
 from textsim.readers.encoding import check_encoding, decode
-from textsim.readers.streams import is_url as is_url
 
 if TYPE_CHECKING:
     from textsim._util.files import AnyPath
@@ -103,7 +102,7 @@ def read_document(
     isolate: bool = False,
 ) -> Document:
     """Read a file or a URL."""
-    if is_url(path_or_url):
+    if streams.is_url(path_or_url):
         return read_url(str(path_or_url), format, encoding, workers)
     return read_file(path_or_url, format, encoding, workers, isolate)
 

@@ -51,7 +51,7 @@ _OPEN_DOCUMENT = b"application/vnd.oasis.opendocument."
 FORMATS = (
     TEXT := Format("text", ".txt .md", document="documents.text:parse_text"),
     HTML := Format("HTML", ".html .htm .xhtml", document="documents.text:parse_text"),
-    Format(
+    PDF := Format(
         "PDF",
         ".pdf",
         # A PDF may follow a few stray bytes, but a text that only mentions the mark is no PDF.

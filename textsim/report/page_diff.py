@@ -74,8 +74,8 @@ class Picture(NamedTuple):
 
 
 def take_picture(longest_side: int, document: Any, page: Page) -> Picture:
-    with loaded(document, page) as sheet:
-        pixels = draw(sheet, longest_side=longest_side)
+    with loaded(document, page) as pdf_page:
+        pixels = draw(pdf_page, longest_side=longest_side)
     packed = io.BytesIO()
     Image.fromarray(pixels).save(packed, "WEBP", quality=50, method=0)
     height, width, _ = pixels.shape

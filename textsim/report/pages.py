@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textsim._util.files import AnyPath
-from textsim.pdf.files import Job, Page
+from textsim.pdf.files import Page
+from textsim.pdf.page_pool import PagePool
 from textsim.pdf.results import Duplicates, number_ranges
 from textsim.report.page_diff import Change, Picture, changed_areas, changed_words, take_picture
 from textsim.report.render import write_report
@@ -25,26 +26,25 @@ _PICTURES_AT_FULL_SIZE = 500
 _DRAWN_PER_TASK = 4
 
 
-class _Shown(NamedTuple):
+class _ShownPage(NamedTuple):
     """A page with a picture of its own. Its identical copies need none."""
 
     name: str
-    file: int
+    file: int  # its rank among the files
     number: int
     picture: Picture
-    copies: str
-    """The names of its identical copies."""
+    copies: str  # the names of its identical copies
 
 
-class _Similar(NamedTuple):
-    page: _Shown
+class _NearDuplicate(NamedTuple):
+    page: _ShownPage
     score: float
     changes: list[Change]
-    areas: str | None
+    areas: str | None  # see `changed_areas`
 
 
 def write_review(
-    target: AnyPath, found: Duplicates, threshold: float, command: Sequence[str], job: Job
+    target: AnyPath, found: Duplicates, threshold: float, command: Sequence[str], pool: PagePool
 ) -> None:
     """`command` is the one that deletes the identical pages; the report adds the ticked ones to it."""
     copies: dict[Page, list[Page]] = defaultdict(list)
@@ -53,49 +53,48 @@ def write_review(
         (copies if repeat.identical else similar)[repeat.original].append(page)
     reviewed = {*similar, *(page for pages in similar.values() for page in pages)}
     only_copied = [page for page in found.texts if page in copies and page not in reviewed]
-    pictures = _take_pictures([page for page in found.texts if page in reviewed], _SIDE_TO_REVIEW, job)
-    pictures |= _take_pictures(only_copied, _SIDE_OF_COPY, job)
-    files = {source: position for position, source in enumerate(found.sources)}
+    pictures = _take_pictures([page for page in found.texts if page in reviewed], _SIDE_TO_REVIEW, pool)
+    pictures |= _take_pictures(only_copied, _SIDE_OF_COPY, pool)
+    ranks = {file: rank for rank, file in enumerate(found.files)}
 
     def names(pages: Sequence[Page]) -> str:
         named = []
-        for source, run in groupby(pages, lambda page: page.source):
+        for file, run in groupby(pages, lambda page: page.file):
             numbers = [page.number for page in run]
-            where = f" of {source.path}" if len(files) > 1 else ""
+            where = f" of {file.path}" if len(ranks) > 1 else ""
             named.append(f"page{'s' * (len(numbers) > 1)} {number_ranges(numbers)}{where}")
         return "; ".join(named)
 
-    def shown(page: Page) -> _Shown:
-        return _Shown(names([page]), files[page.source], page.number, pictures[page], names(copies[page]))
+    def shown(page: Page) -> _ShownPage:
+        return _ShownPage(names([page]), ranks[page.file], page.number, pictures[page], names(copies[page]))
 
-    def near_duplicates(first: Page) -> Iterator[_Similar]:
+    def near_duplicates(first: Page) -> Iterator[_NearDuplicate]:
         for page in similar[first]:
             changes = changed_words(found.texts[first], found.texts[page])
             areas = changed_areas(pictures[first], pictures[page])
-            yield _Similar(shown(page), found.repeats[page].score, changes, areas)
+            yield _NearDuplicate(shown(page), found.repeats[page].score, changes, areas)
 
-    identical = sum(row.identical for row in found)
     write_report(
         target,
         "pages.html",
         found=found,
         threshold=threshold,
-        identical=identical,
+        identical=found.count_identical(),
         to_review=[(shown(first), near_duplicates(first)) for first in pictures if first in similar],
         copied=list(map(shown, only_copied)),
         data_url=lambda picture: f"data:image/webp;base64,{b64encode(picture.webp).decode()}",
         settings={
             "id": os.urandom(8).hex(),
             "command": " ".join(map(quote, command)),
-            "also": [_around_pages(source.path if len(files) > 1 else None) for source in files],
+            "also": [_around_pages(file.path if len(ranks) > 1 else None) for file in ranks],
         },
     )
 
 
-def _take_pictures(pages: Sequence[Page], full_side: int, job: Job) -> dict[Page, Picture]:
+def _take_pictures(pages: Sequence[Page], full_side: int, pool: PagePool) -> dict[Page, Picture]:
     shrink = min(1.0, _PICTURES_AT_FULL_SIZE / max(len(pages), 1)) ** 0.5
     draw = partial(take_picture, max(_SMALLEST_SIDE, int(full_side * shrink)))
-    return dict(zip(pages, job.map(draw, pages, "Drawing pages", _DRAWN_PER_TASK), strict=True))
+    return pool.map(draw, pages, "Drawing pages", _DRAWN_PER_TASK)
 
 
 def _around_pages(path: str | None) -> list[str]:

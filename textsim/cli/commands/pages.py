@@ -23,15 +23,17 @@ from pathlib import Path
 from typing import TypeVar
 
 from textsim.cli import options
+from textsim.cli.commands.pages_numbers import parse_also, parse_numbers
 from textsim.cli.commands.pages_outputs import plan_outputs, write_cleaned, write_for_review
-from textsim.cli.output import Output, counted, note, show_progress
+from textsim.cli.output import Output, counted, note, note_error, show_progress
 from textsim.errors import InputError, UsageError
-from textsim.pdf.edit.selection import Picks, parse_numbers
-from textsim.pdf.files import Job, Page, Source, open_sources
+from textsim.pdf.edit.selection import pages_to_delete
+from textsim.pdf.files import Page, PdfFile, open_files
 from textsim.pdf.find import DEFAULT_THRESHOLD, choose_pages, search
+from textsim.pdf.page_pool import PagePool
 from textsim.pdf.results import Duplicate, Duplicates, number_ranges
 
-File = TypeVar("File")
+Item = TypeVar("Item")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,28 +79,26 @@ def run(args: argparse.Namespace) -> int:
     args.files = [path for typed in args.files for path in _pdfs_at(typed)]
     output = Output(args, args.files)
     output.expect(Duplicate._fields)
-    sources = _open_all(args.files, _password(args.password))
-    picks = Picks(args.also, sources)
-    longest = max(sources, key=lambda source: source.page_count)
-    pages = choose_pages(sources, None if args.pages is None else parse_numbers(args.pages, longest))
-    cleaned, extracts, bookmarked = plan_outputs(args, sources)
+    files = _open_all(args.files, _password(args.password))
+    picked, all_similar = parse_also(args.also, files)
+    longest = max(files, key=lambda file: file.page_count)
+    pages = choose_pages(files, None if args.pages is None else parse_numbers(args.pages, longest))
+    cleaned, extracts, bookmarked = plan_outputs(args, files)
     if cleaned or extracts or bookmarked:
         from textsim.pdf.edit.write import check_rewritable
 
-        _check_each(sources, lambda source: check_rewritable(source, args.break_signatures))
+        _check_each(files, lambda file: check_rewritable(file, args.break_signatures))
 
-    job = Job(args.workers, show_progress(), isolate=True)
+    pool = PagePool(args.workers, show_progress(), isolate=True)
     ocr = args.ocr_language or args.ocr
-    found = search(sources, pages, job, args.threshold, ocr, args.adjacent)
-    deleted = picks.pages_to_delete(found)
-    if len(deleted) == sum(source.page_count for source in sources):
-        raise UsageError("that would delete every page")
+    found = search(files, pages, pool, args.threshold, ocr, args.adjacent)
+    deleted = pages_to_delete(found, picked, all_similar)
 
     notes = _summary(found, bool(ocr))
     if args.report:
         from textsim.report.pages import write_review
 
-        write_review(args.report, found, args.threshold, _delete_command(args, sources), job)
+        write_review(args.report, found, args.threshold, _delete_command(args, files), pool)
         notes.append(f"Wrote {args.report}.")
     if extracts or bookmarked:
         notes += write_for_review(found, extracts, bookmarked)
@@ -122,15 +122,15 @@ def _pdfs_at(typed: str) -> list[str]:
     return paths
 
 
-def _open_all(paths: Sequence[str], password: str | None) -> list[Source]:
+def _open_all(paths: Sequence[str], password: str | None) -> list[PdfFile]:
     try:
-        return open_sources(paths, password)
+        return open_files(paths, password)
     except InputError:
-        _check_each(paths, lambda path: open_sources(path, password))
+        _check_each(paths, lambda path: open_files(path, password))
         raise
 
 
-def _check_each(files: Iterable[File], check: Callable[[File], object]) -> None:
+def _check_each(files: Iterable[Item], check: Callable[[Item], object]) -> None:
     """Name every file that fails `check`, so that one run finds them all. The last is raised."""
     failure = None
     for file in files:
@@ -138,43 +138,43 @@ def _check_each(files: Iterable[File], check: Callable[[File], object]) -> None:
             check(file)
         except InputError as error:
             if failure:
-                note(f"textsim: {failure}")
+                note_error(failure)
             failure = error
     if failure:
         raise failure
 
 
 def _password(typed: str | None) -> str | None:
+    if typed != "-":
+        return typed
     try:
-        if typed == "-":
-            typed = getpass.getpass("PDF password: ") if sys.stdin.isatty() else sys.stdin.readline()
-            typed = typed.rstrip("\r\n")
-        return typed and typed.encode().decode()
-    except UnicodeError:
-        raise UsageError("the password is not valid UTF-8") from None
+        line = getpass.getpass("PDF password: ") if sys.stdin.isatty() else sys.stdin.readline()
+    except (EOFError, UnicodeError):
+        raise UsageError("standard input gave no password in valid UTF-8") from None
+    return line.rstrip("\r\n")
 
 
-def _delete_command(args: argparse.Namespace, sources: Sequence[Source]) -> list[str]:
+def _delete_command(args: argparse.Namespace, files: Sequence[PdfFile]) -> list[str]:
     """The command that repeats this search, from any folder, and deletes the identical pages."""
-    files = [Path(source.path).absolute() for source in sources]
-    words = ["textsim", "pages", *map(str, files)]
+    paths = [Path(file.path).absolute() for file in files]
+    words = ["textsim", "pages", *map(str, paths)]
     if args.threshold != DEFAULT_THRESHOLD:
         words += ["--threshold", repr(args.threshold)]
     for option, value in (("--pages", args.pages), ("--ocr-language", args.ocr_language)):
         words += [option, value] if value else []
     flags = {"--adjacent": args.adjacent, "--ocr": args.ocr, "--break-signatures": args.break_signatures}
     words += [flag for flag, given in flags.items() if given]
-    if any(source.password for source in sources):
+    if any(file.password for file in files):
         words += ["--password", "-"]  # the password itself must not be in the report
-    stem, suffix = (f"{files[0].stem}-clean", ".pdf") if len(files) == 1 else ("clean", "")
-    names = (files[0].with_name(f"{stem}{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
+    stem, suffix = (f"{paths[0].stem}-clean", ".pdf") if len(paths) == 1 else ("clean", "")
+    names = (paths[0].with_name(f"{stem}{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
     target = Path(args.delete).absolute() if args.delete else next(n for n in names if not n.exists())
     words += ["--force"] if args.delete else []  # to replace what this run writes
     return [*words, "--delete", str(target)]
 
 
 def _summary(found: Duplicates, ocr: bool) -> list[str]:
-    identical = sum(row.identical for row in found)
+    identical = found.count_identical()
     lines = [
         f"{counted(found.pages_searched, 'page')}: {identical:,} identical to an earlier page, "
         f"{counted(len(found) - identical, 'near-duplicate')}."
@@ -191,16 +191,16 @@ def _what_remains(found: Duplicates, deleted: set[Page]) -> list[str]:
     losses = Counter(found.first_of(page) for page in deleted)
     lost = [first for first, number in losses.items() if number > sizes[first]]
     lines = []
-    for source in found.sources:
-        if numbers := [page.number for page in lost if page.source == source]:
+    for file in found.files:
+        if numbers := [page.number for page in lost if page.file == file]:
             lines.append(
-                f"--also deleted pages of {source.path} that no kept page repeats: {number_ranges(numbers)}."
+                f"--also deleted pages of {file.path} that no kept page repeats: {number_ranges(numbers)}."
             )
     for page, (original, _, identical) in found.repeats.items():
         if identical and page not in deleted:
             lines.append(
-                f"Page {page.number} of {page.source.path} was kept in place of its original, page "
-                f"{original.number} of {original.source.path}; name both in --also to delete both."
+                f"Page {page.number} of {page.file.path} was kept in place of its original, page "
+                f"{original.number} of {original.file.path}; name both in --also to delete both."
             )
     left = sum(not repeat.identical and page not in deleted for page, repeat in found.repeats.items())
     advice = ": --report FILE.html shows them, and --also deletes those that you pick." if left else "."

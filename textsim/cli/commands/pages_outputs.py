@@ -8,19 +8,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from textsim._util.files import refuse_overwrite
+from textsim.cli.commands.pages_numbers import is_page_list
 from textsim.cli.output import check_own_target, check_target, counted, show_progress
 from textsim.errors import UsageError
-from textsim.pdf.edit.delete import kept_twins
-from textsim.pdf.edit.selection import is_page_list
-from textsim.pdf.files import Page, Source
+from textsim.pdf.edit.selection import kept_twins
+from textsim.pdf.files import Page, PdfFile
 from textsim.pdf.results import Duplicates
 
-Targets = dict[Source, Path]
+Targets = dict[PdfFile, Path]
 
 
-def plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[Targets]:
+def plan_outputs(args: argparse.Namespace, files: Sequence[PdfFile]) -> list[Targets]:
     """The files for --delete, --extract and --bookmark. What cannot be written is refused before any work."""
-    plans = [_targets(option, getattr(args, option), sources) for option in ("delete", "extract", "bookmark")]
+    plans = [_targets(option, getattr(args, option), files) for option in ("delete", "extract", "bookmark")]
     copies = [path for plan in plans for path in plan.values()]
     paths = list(copies)
     if args.report is not None:
@@ -33,8 +33,8 @@ def plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[Ta
     if args.output not in (None, "-"):
         paths.append(Path(args.output))
     taken, inputs_by_size = set(), defaultdict(list)  # trying each input against each output is quadratic
-    for source in sources:
-        inputs_by_size[source.size].append(source.path)
+    for file in files:
+        inputs_by_size[file.size].append(file.path)
     for path in paths:
         if path.exists():
             refuse_overwrite(path, inputs_by_size[path.stat().st_size])
@@ -49,7 +49,7 @@ def plan_outputs(args: argparse.Namespace, sources: Sequence[Source]) -> list[Ta
     return plans
 
 
-def _targets(option: str, typed: str | None, sources: Sequence[Source]) -> Targets:
+def _targets(option: str, typed: str | None, files: Sequence[PdfFile]) -> Targets:
     if typed is None:
         return {}
     if not typed:
@@ -63,31 +63,31 @@ def _targets(option: str, typed: str | None, sources: Sequence[Source]) -> Targe
         )
         raise UsageError(f"--{option} names the output, not pages: {remedy} those; ./{typed} is a name")
     if not path.is_dir():
-        check_target(path, [source.path for source in sources], f"--{option}")
-        if len(sources) == 1 and not typed.endswith("/"):
-            return {sources[0]: path}
+        check_target(path, [file.path for file in files], f"--{option}")
+        if len(files) == 1 and not typed.endswith("/"):
+            return {files[0]: path}
         if path.exists() or path.suffix.lower() == ".pdf":
             raise UsageError(f"with several files, --{option} names a folder, not {typed}")
-    return {source: path / Path(source.path).name for source in sources}
+    return {file: path / Path(file.path).name for file in files}
 
 
 def write_for_review(found: Duplicates, extracts: Targets, bookmarked: Targets) -> list[str]:
     from textsim.pdf.edit.write import write_bookmarked, write_extract
 
-    titles: dict[Source, dict[int, str]] = {source: {} for source in found.sources}
+    titles: dict[PdfFile, dict[int, str]] = {file: {} for file in found.files}
     for page, (original, score, identical) in found.repeats.items():
-        where = "" if original.source == page.source else f" of {Path(original.source.path).name}"
+        where = "" if original.file == page.file else f" of {Path(original.file.path).name}"
         relation = "identical to" if identical else f"similar ({score:.4f}) to"
-        titles[page.source][page.number] = f"Page {page.number}: {relation} page {original.number}{where}"
+        titles[page.file][page.number] = f"Page {page.number}: {relation} page {original.number}{where}"
     lines = []
     for targets, write in ((extracts, write_extract), (bookmarked, write_bookmarked)):
-        for source, target in targets.items():
-            if write is write_extract and not titles[source]:
-                lines.append(f"{source.path} has no duplicate pages, so {target} was not written.")
+        for file, target in targets.items():
+            if write is write_extract and not titles[file]:
+                lines.append(f"{file.path} has no duplicate pages, so {target} was not written.")
                 continue
             target.parent.mkdir(exist_ok=True)
-            write(source, target, titles[source], show_progress())
-            lines.append(f"Wrote {target}, with {counted(len(titles[source]), 'duplicate page')}.")
+            write(file, target, titles[file], show_progress())
+            lines.append(f"Wrote {target}, with {counted(len(titles[file]), 'duplicate page')}.")
     return lines
 
 
@@ -95,13 +95,13 @@ def write_cleaned(found: Duplicates, deleted: set[Page], targets: Targets) -> li
     from textsim.pdf.edit.write import write_without
 
     lines = []
-    for source, target in targets.items():
-        numbers = {number for number in range(1, source.page_count + 1) if Page(source, number) in deleted}
-        if len(numbers) == source.page_count:
-            lines.append(f"{source.path} would lose every page, so {target} was not written.")
+    for file, target in targets.items():
+        numbers = {page.number for page in file.pages() if page in deleted}
+        if len(numbers) == file.page_count:
+            lines.append(f"{file.path} would lose every page, so {target} was not written.")
             continue
         target.parent.mkdir(exist_ok=True)
-        write_without(source, target, numbers, kept_twins(found, source, numbers), show_progress())
-        kept = counted(source.page_count - len(numbers), "page")
+        write_without(file, target, numbers, kept_twins(found, file, numbers), show_progress())
+        kept = counted(file.page_count - len(numbers), "page")
         lines.append(f"Wrote {target}: {kept} kept, {len(numbers):,} deleted.")
     return lines

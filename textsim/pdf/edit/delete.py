@@ -1,14 +1,16 @@
-"""Decides which pages go, and where the links to them lead afterwards."""
+"""`delete_pages`: checks what the caller asks for, proves each copy again, and writes the rest."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from textsim._util.files import AnyPath, refuse_overwrite
 from textsim.errors import UsageError
-from textsim.pdf.files import Job, Page, Source, open_sources
-from textsim.pdf.find import check_page, choose_pages, search
+from textsim.pdf.edit.selection import kept_twins
+from textsim.pdf.files import Page, PdfFile, check_page, open_files
+from textsim.pdf.find import choose_pages, search
+from textsim.pdf.page_pool import PagePool
 from textsim.pdf.results import Duplicate, Duplicates
 
 
@@ -30,7 +32,7 @@ def delete_pages(
     """
     from textsim.pdf.edit.write import check_rewritable, write_without
 
-    (opened,) = open_sources(source, password)
+    (opened,) = open_files(source, password)
     listed = list(pages) if isinstance(pages, Iterable) and not isinstance(pages, Duplicate) else [pages]
     copies = [page for page in listed if isinstance(page, Duplicate)]
     for copy in copies:
@@ -39,21 +41,21 @@ def delete_pages(
     if len(numbers) == opened.page_count:
         raise UsageError(f"that would delete every page of {opened.path}")
     named = {copy.original_file for copy in copies}
-    sources = open_sources([source, *sorted(named)], password)
-    refuse_overwrite(target, [each.path for each in sources])
+    files = open_files([source, *sorted(named)], password)
+    refuse_overwrite(target, [each.path for each in files])
     check_rewritable(opened, break_signatures)
 
-    sources.reverse()  # a page that another file has is a copy here, not there
-    found = search(sources, choose_pages(sources, None), Job(workers, progress))
-    by_name = {name: next(each for each in sources if Path(name).samefile(each.path)) for name in named}
+    files.reverse()  # a page that another file has is a copy here, not there
+    found = search(files, choose_pages(files, None), PagePool(workers, progress))
+    by_name = {name: next(each for each in files if Path(name).samefile(each.path)) for name in named}
     for copy in copies:
         _prove_again(Page(opened, copy.page), Page(by_name[copy.original_file], copy.original_page), found)
     write_without(opened, target, numbers, kept_twins(found, opened, numbers), progress)
 
 
-def _check_copy(copy: Duplicate, source: Source) -> None:
-    if not Path(copy.file).samefile(source.path):
-        raise UsageError(f"page {copy.page} of {copy.file} is not a page of {source.path}")
+def _check_copy(copy: Duplicate, file: PdfFile) -> None:
+    if not Path(copy.file).samefile(file.path):
+        raise UsageError(f"page {copy.page} of {copy.file} is not a page of {file.path}")
     if not copy.identical:
         raise UsageError(
             f"page {copy.page} is similar to page {copy.original_page} but not identical; "
@@ -68,24 +70,6 @@ def _prove_again(page: Page, original: Page, found: Duplicates) -> None:
 
     if first_copy(page) == page or first_copy(page) != first_copy(original):
         raise UsageError(
-            f"page {page.number} of {page.source.path} is not a copy of page {original.number} "
-            f"of {original.source.path}; has a file changed since the search?"
+            f"page {page.number} of {page.file.path} is not a copy of page {original.number} "
+            f"of {original.file.path}; has a file changed since the search?"
         )
-
-
-def kept_twins(found: Duplicates, source: Source, deleted: Collection[int]) -> dict[int, int]:
-    """For each deleted page that has one, a kept page of the same file: its original, or one of its group."""
-    pages = [Page(source, number) for number in range(1, source.page_count + 1)]
-    kept_of_group: dict[Page, int] = {}
-    for page in pages:
-        if page.number not in deleted:
-            kept_of_group.setdefault(found.first_of(page), page.number)
-    twins = {}
-    for number in deleted:
-        page = pages[number - 1]
-        original = found.repeats[page].original if page in found.repeats else page
-        if original.source == source and original.number not in deleted:
-            twins[number] = original.number
-        elif found.first_of(page) in kept_of_group:
-            twins[number] = kept_of_group[found.first_of(page)]
-    return twins

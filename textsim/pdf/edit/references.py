@@ -10,7 +10,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from textsim.pdf.objects import DIRECT, Reference, pikepdf
+from textsim.pdf.objects import DIRECT, Reference, pikepdf, reference_of
 
 # Some programs give a link's page as an index, as the standard does only for other files.
 _INDEXED_DESTINATION = re.compile(rb"\[ \d+ /(XYZ|Fit)")
@@ -20,19 +20,19 @@ _ROW_LENGTHS = {"/Kids": 1, "/Fields": 1, "/CO": 1, "/Ref": 1, "/Names": 2, "/Nu
 
 
 def redirect_references(
-    pdf: pikepdf.Pdf, moved: Mapping[Reference, Any], gone: Collection[Reference], heirs: Sequence[Any]
+    pdf: pikepdf.Pdf, moved: Mapping[Reference, Any], gone: Collection[Reference], replacements: Sequence[Any]
 ) -> None:
-    """Point references to `moved` objects at their stand-ins, and drop those to `gone` ones.
+    """Point references to `moved` objects at their new targets, and drop those to `gone` ones.
 
-    `heirs` holds, for each old page index, the page that now stands for it.
+    `replacements` holds, for each old page index, the page that now stands for it.
     """
     remote: set[Reference] = set()
 
     def is_gone(value: Any) -> bool:
-        return getattr(value, "objgen", DIRECT) in gone
+        return reference_of(value) in gone
 
     def mend_entry(holder: Any, key: str | int, value: Any) -> None:
-        reference = getattr(value, "objgen", DIRECT)
+        reference = reference_of(value)
         if reference in moved:
             holder[key] = moved[reference]
         elif reference == DIRECT:
@@ -42,8 +42,8 @@ def redirect_references(
         if isinstance(node, pikepdf.Array):
             written = node.unparse(resolved=True)
             indexed = _INDEXED_DESTINATION.match(written)
-            if indexed and node.objgen not in remote and int(node[0]) < len(heirs):
-                node[0] = heirs[int(node[0])]
+            if indexed and node.objgen not in remote and int(node[0]) < len(replacements):
+                node[0] = replacements[int(node[0])]
             elif b" R" in written or b"/" in written:
                 for position, value in enumerate(list(node)):
                     if is_gone(value):

@@ -12,12 +12,12 @@ from typing import Any
 
 from textsim.pdf.edit.references import redirect_references
 from textsim.pdf.edit.resources import drop_unused_resources
-from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf
+from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf, reference_of
 from textsim.pdf.tags import remove_tags
 
 
 def remove_pages(pdf: pikepdf.Pdf, numbers: Collection[int], twins: Mapping[int, int]) -> None:
-    """Remove the pages with these numbers. `pdf.pages` is stale afterwards, so save the file next."""
+    """Remove pages, given their `kept_twins`. `pdf.pages` is stale afterwards, so save the file next."""
     if not numbers:
         return
     pages = {number: page.obj for number, page in enumerate(pdf.pages, 1)}
@@ -40,12 +40,12 @@ def remove_pages(pdf: pikepdf.Pdf, numbers: Collection[int], twins: Mapping[int,
     tree.Kids, tree.Count = pikepdf.Array(kept), len(kept)
     for page in kept:
         page.Parent = tree
-    heirs = [
+    replacements = [
         pages[twins.get(number) or _nearest(kept_numbers, number)] if number in numbers else page
         for number, page in pages.items()
     ]
-    moved = {pages[number].objgen: heirs[number - 1] for number in numbers}
-    redirect_references(pdf, moved, gone - {DIRECT}, heirs)
+    moved = {pages[number].objgen: replacements[number - 1] for number in numbers}
+    redirect_references(pdf, moved, gone - {DIRECT}, replacements)
 
 
 def _nearest(numbers: list[int], number: int) -> int:
@@ -87,7 +87,7 @@ def _emptied_fields(pdf: pikepdf.Pdf, widgets: set[Reference]) -> set[Reference]
     gone = set(widgets)
     for field in reversed(list(form_fields(pdf))):
         kids = items(field.get("/Kids"))
-        if kids and all(getattr(kid, "objgen", None) in gone for kid in kids):
+        if kids and all(reference_of(kid) in gone for kid in kids):
             gone.add(field.objgen)
     return gone
 

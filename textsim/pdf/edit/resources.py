@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf
+from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf, reference_of
 
 _KINDS = ("/XObject", "/Font", "/Pattern", "/Shading", "/ExtGState", "/ColorSpace", "/Properties")
 # Whatever looks like a name counts, even inside a string: taking too many only keeps a resource.
@@ -23,18 +23,16 @@ class _Usage:
 
     def __init__(self, pages: list[Any]) -> None:
         self.objects: set[Reference] = set()
-        self.names: set[str] = set()
-        """Of resources that are no objects of their own, and so are known only by name."""
-        self.lists = pikepdf.ObjectSet()
-        self.listings: list[Any] = []
-        """The dictionaries from names to resources that these pages have."""
+        self.names: set[str] = set()  # of direct resources, which have no reference
+        self.listings: list[Any] = []  # these pages' dictionaries from names to resources
+        self._listed = pikepdf.ObjectSet()  # the same, for look-up
         self._names_in: dict[Reference, set[str] | None] = {}
         for page in pages:
             self._add_page(page)
 
     def __contains__(self, named: tuple[str, Any]) -> bool:
         name, resource = named
-        reference = getattr(resource, "objgen", DIRECT)
+        reference = reference_of(resource)
         return name in self.names if reference == DIRECT else reference in self.objects
 
     def _add_page(self, page: Any) -> None:
@@ -61,7 +59,7 @@ class _Usage:
     def _listings_of(self, owner: Any) -> list[Any]:
         found = [entry(owner, "/Resources", kind) for kind in _KINDS]
         found = [listing for listing in found if isinstance(listing, pikepdf.Dictionary)]
-        self.listings += [listing for listing in found if self.lists.add(listing)]
+        self.listings += [listing for listing in found if self._listed.add(listing)]
         return found
 
     def _named_by(self, stream: Any, listings: list[Any]) -> Iterator[tuple[str, Any]]:

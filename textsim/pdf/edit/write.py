@@ -9,23 +9,22 @@ from typing import Any
 
 from textsim._util.files import AnyPath, atomic_write
 from textsim._util.progress import progress_bar
-from textsim.errors import InputError
+from textsim.errors import InputError, Remedy
 from textsim.pdf.edit.remove_pages import form_fields, remove_pages
-from textsim.pdf.files import Source
+from textsim.pdf.files import PdfFile
 from textsim.pdf.objects import entry, open_objects, pikepdf, refuse_damage
 
 
-def check_rewritable(source: Source, break_signatures: bool = False) -> None:
+def check_rewritable(file: PdfFile, break_signatures: bool = False) -> None:
     """Raise InputError if the file is damaged or signed. The functions that write rely on this."""
-    with open_objects(source) as pdf:
+    with open_objects(file) as pdf:
         len(pdf.objects)  # reads them all
-        refuse_damage(pdf, source)
+        refuse_damage(pdf, file)
         signed = not break_signatures and _is_signed(pdf)
     if signed:
+        remedy = Remedy("{} writes one all the same", "break_signatures", True)
         raise InputError(
-            source.path,
-            "is digitally signed, and a changed copy would break the signature; "
-            "--break-signatures (break_signatures=True) writes one all the same",
+            file.path, "is digitally signed, and a changed copy would break the signature", remedy
         )
 
 
@@ -36,36 +35,36 @@ def _is_signed(pdf: pikepdf.Pdf) -> bool:
 
 
 def write_without(
-    source: Source, target: AnyPath, pages: Collection[int], twins: Mapping[int, int], progress: bool
+    file: PdfFile, target: AnyPath, pages: Collection[int], twins: Mapping[int, int], progress: bool
 ) -> None:
     """Leave out `pages`. What pointed at one points at its entry in `twins`, or at the nearest kept page."""
-    with _copy(source, target, progress) as pdf:
+    with _copy(file, target, progress) as pdf:
         remove_pages(pdf, pages, twins)
 
 
-def write_bookmarked(source: Source, target: AnyPath, titles: Mapping[int, str], progress: bool) -> None:
+def write_bookmarked(file: PdfFile, target: AnyPath, titles: Mapping[int, str], progress: bool) -> None:
     """Add a bookmark for each page in `titles`, after the file's own."""
-    with _copy(source, target, progress) as pdf:
+    with _copy(file, target, progress) as pdf:
         _add_bookmarks(pdf, titles)
 
 
-def write_extract(source: Source, target: AnyPath, titles: Mapping[int, str], progress: bool) -> None:
+def write_extract(file: PdfFile, target: AnyPath, titles: Mapping[int, str], progress: bool) -> None:
     """Keep only the pages in `titles`, each with its bookmark and its old page number."""
-    with _copy(source, target, progress) as pdf:
+    with _copy(file, target, progress) as pdf:
         if "/Outlines" in pdf.Root:
             del pdf.Root["/Outlines"]
         _add_bookmarks(pdf, titles)
         if "/PageLabels" not in pdf.Root:
             pdf.Root.PageLabels = pikepdf.Dictionary(Nums=[0, pikepdf.Dictionary(S=pikepdf.Name.D)])
-        remove_pages(pdf, set(range(1, source.page_count + 1)) - titles.keys(), {})
+        remove_pages(pdf, set(range(1, file.page_count + 1)) - titles.keys(), {})
 
 
 @contextmanager
-def _copy(source: Source, target: AnyPath, progress: bool) -> Iterator[pikepdf.Pdf]:
-    with open_objects(source) as pdf:
+def _copy(file: PdfFile, target: AnyPath, progress: bool) -> Iterator[pikepdf.Pdf]:
+    with open_objects(file) as pdf:
         yield pdf
         with (
-            atomic_write(target) as file,
+            atomic_write(target) as output,
             progress_bar(100, "Writing" if progress else None) as advance,
             warnings.catch_warnings(action="ignore"),  # of widgets outside the form, which the input had too
         ):
@@ -74,8 +73,8 @@ def _copy(source: Source, target: AnyPath, progress: bool) -> Iterator[pikepdf.P
                 """Python sees Ctrl-C only here, while the file is written."""
                 advance(1)
 
-            pdf.save(file, encryption=pdf.is_encrypted, fix_metadata_version=False, progress=count_percent)
-            source.check_unchanged()
+            pdf.save(output, encryption=pdf.is_encrypted, fix_metadata_version=False, progress=count_percent)
+            file.check_unchanged()
 
 
 def _add_bookmarks(pdf: pikepdf.Pdf, titles: Mapping[int, str]) -> None:

@@ -19,37 +19,34 @@ from textsim.pdf.files import Page
 from textsim.pdf.identity.structure import STANDARD_FONTS
 from textsim.pdf.render import drawn, loaded
 from textsim.readers.pdf.pdfium import api, call_each, pdfium
-from textsim.readers.pdf.text_page import widen
+from textsim.readers.pdf.text_page import draw_as_outline
 
 _DOTS_PER_INCH = 144
 _DEEPEST_FORM = 1000
-_CUT = (
-    0.3713  # places are snapped to whole points, with the cut far from the round figures that programs write
-)
+# Places are rounded to whole points, with the boundary far from the round figures that programs write.
+_ROUNDING_OFFSET = 0.3713
 _SMALLEST_TYPE = 0.1  # points
 _SPACING = list(b" \r\n")  # pdfium guesses these from gaps
 _LOSSY = {"DCTDecode", "JPXDecode"}
 _FAX = {"CCITTFaxDecode", "JBIG2Decode"}
 
 
-class Sketch(NamedTuple):
+class PageSummary(NamedTuple):
     """What is known of a page without decoding a picture."""
 
-    shapes: bytes
-    """Its paths, its pictures' sizes, and the data of the lossy ones."""
-    fax_codings: frozenset[str] | None
-    """How its lossless pictures are coded, unless one has a coding that gives no fixed bytes."""
-    lossless_data: tuple[bytes, ...]
+    shapes: bytes  # a digest of its paths, its pictures' sizes, and the data of the lossy ones
+    fax_codings: frozenset[str] | None  # those of its lossless pictures; None if one has another coding
+    lossless_data: tuple[bytes, ...]  # a digest of each lossless picture, still coded
     has_pictures: bool
 
 
-def sketch(document: Any, page: Page) -> Sketch:
+def summarize(document: Any, page: Page) -> PageSummary:
     shapes, lossless, codings = [], [], set()
-    with loaded(document, page) as sheet:
-        for part in _parts(sheet, api.FPDF_PAGEOBJ_PATH, api.FPDF_PAGEOBJ_SHADING):
+    with loaded(document, page) as pdf_page:
+        for part in _parts(pdf_page, api.FPDF_PAGEOBJ_PATH, api.FPDF_PAGEOBJ_SHADING):
             shapes.append(repr((_extent(part), api.FPDFPath_CountSegments(part), _colours(part))))
         paths = len(shapes)
-        for picture in _parts(sheet, api.FPDF_PAGEOBJ_IMAGE):
+        for picture in _parts(pdf_page, api.FPDF_PAGEOBJ_IMAGE):
             coding = "".join(picture.get_filters(skip_simple=True))
             data = sha256(picture.get_data(decode_simple=coding != "")).digest()
             shapes.append(repr((_extent(picture), picture.get_px_size(), coding in _LOSSY and data)))
@@ -57,14 +54,14 @@ def sketch(document: Any, page: Page) -> Sketch:
                 lossless.append(data)
                 codings.add(coding)
     fax_codings = frozenset(codings) if codings <= _FAX else None
-    return Sketch(_digest(sorted(shapes)), fax_codings, tuple(lossless), len(shapes) > paths)
+    return PageSummary(_digest(sorted(shapes)), fax_codings, tuple(lossless), len(shapes) > paths)
 
 
-def pictures(document: Any, page: Page) -> bytes | None:
+def digest_pictures(document: Any, page: Page) -> bytes | None:
     """Every pixel of the page's pictures, at their own resolution."""
     digests = []
-    with loaded(document, page) as sheet:
-        for picture in _parts(sheet, api.FPDF_PAGEOBJ_IMAGE):
+    with loaded(document, page) as pdf_page:
+        for picture in _parts(pdf_page, api.FPDF_PAGEOBJ_IMAGE):
             try:
                 with closing(picture.get_bitmap()) as bitmap:
                     bitmap.warn_on_close = False  # no view of it outlives this block
@@ -74,32 +71,32 @@ def pictures(document: Any, page: Page) -> bytes | None:
     return _digest(digests)
 
 
-def look(document: Any, page: Page) -> bytes | None:
+def digest_rendering(document: Any, page: Page) -> bytes | None:
     """The page's characters and its colour pixels."""
-    with loaded(document, page) as sheet:
-        texts = list(_parts(sheet, api.FPDF_PAGEOBJ_TEXT))
+    with loaded(document, page) as pdf_page:
+        texts = list(_parts(pdf_page, api.FPDF_PAGEOBJ_TEXT))
         if any(_has_substitute_font(text) or _is_squashed(text) for text in texts):
             return None
-        with drawn(sheet, _DOTS_PER_INCH) as pixels:
+        with drawn(pdf_page, _DOTS_PER_INCH) as pixels:
             inked = pixels.min(axis=(1, 2)) < 255  # hashing is slow, and most rows are white
             hasher = sha256(inked.tobytes())
             for start, stop in np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2):
                 hasher.update(np.ascontiguousarray(pixels[start:stop]).data)
             hasher.update(repr(pixels.shape).encode())
-        return hasher.digest() + sha256(_characters(sheet, texts)).digest()
+        return hasher.digest() + sha256(_characters(pdf_page, texts)).digest()
 
 
 def _digest(value: object) -> bytes:
     return sha256(repr(value).encode()).digest()
 
 
-def _parts(sheet: Any, *kinds: int) -> Iterator[Any]:
-    yield from sheet.get_objects(kinds, max_depth=_DEEPEST_FORM)
+def _parts(pdf_page: Any, *kinds: int) -> Iterator[Any]:
+    yield from pdf_page.get_objects(kinds, max_depth=_DEEPEST_FORM)
 
 
 def _extent(part: Any) -> list[float]:
     left, bottom, right, top = part.get_bounds()
-    return [(side + _CUT) // 1 for side in (right - left, top - bottom)]
+    return [(side + _ROUNDING_OFFSET) // 1 for side in (right - left, top - bottom)]
 
 
 def _colours(part: Any) -> list[int]:
@@ -127,16 +124,16 @@ def _is_squashed(text: Any) -> bool:
     return bool(abs(text.get_font_size()) * min(math.hypot(a, b), math.hypot(c, d)) < _SMALLEST_TYPE)
 
 
-def _characters(sheet: Any, texts: list[Any]) -> bytes:
+def _characters(pdf_page: Any, texts: list[Any]) -> bytes:
     """Each character with its place, whatever order they were drawn in. Draw the page before this."""
     for part in texts:
         left, _, right, _ = part.get_bounds()
         if right - left < _SMALLEST_TYPE:
-            widen(part)
-    with closing(sheet.get_textpage()) as text:
+            draw_as_outline(part)
+    with closing(pdf_page.get_textpage()) as text:
         codes = np.array(call_each(api.FPDFText_GetUnicode, text.raw, range(text.count_chars())), float)
         indexes = np.flatnonzero(~np.isin(codes, _SPACING))
         places = np.zeros((2, len(indexes)))
         call_each(api.FPDFText_GetCharOrigin, text.raw, indexes.tolist(), *places)
-    places = np.floor(places + _CUT)
+    places = np.floor(places + _ROUNDING_OFFSET)
     return np.vstack([places, codes[indexes]])[:, np.lexsort(places)].tobytes()

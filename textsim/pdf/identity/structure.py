@@ -1,4 +1,4 @@
-"""Digests of what a page is made of. Equal digests mean equal objects, followed recursively.
+"""Digests of what a page is made of: a Merkle hash of its objects, so equal digests mean equal objects.
 
 Every entry counts unless it is listed here as bookkeeping, so that an unknown feature keeps a page.
 A digest stops at other pages: it lists them as targets, and the caller decides which of those are alike.
@@ -19,7 +19,7 @@ from hashlib import sha256
 from itertools import chain
 from typing import Any, NamedTuple
 
-from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf
+from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf, reference_of
 from textsim.pdf.tags import UNDRAWN_KEYS, undrawn_words
 
 _DRAWING = ("/Contents", "/Group")
@@ -44,35 +44,32 @@ STANDARD_FONTS = {
 
 class Digest(NamedTuple):
     value: bytes
-    targets: tuple[int, ...] = ()
-    """The numbers of the pages that it refers to, in order."""
-    hides: bool = False
-    """Whether pixels could hide a difference: a missing font, a layer, alternate text or unreadable data."""
+    targets: tuple[int, ...] = ()  # the numbers of the pages that it refers to, in order
+    # Whether pixels could hide a difference: a missing font, a layer, alternate text or unreadable data.
+    may_hide: bool = False
 
 
 class PageDigest(NamedTuple):
-    drawing: Digest
-    """Content and resources."""
-    frame: Digest
-    """All else: boxes, rotation, annotations, field values, actions and the words of its tags."""
+    drawing: Digest  # content and resources
+    attributes: Digest  # all else: boxes, rotation, annotations, field values, actions, the words of its tags
 
 
 @dataclass
-class _Walk:
-    """One traversal. A second visit to a node on a cycle is written as that node's rank."""
+class _Traversal:
+    """A depth-first search. A node that is met again on a cycle is hashed as its rank in the search."""
 
     ranks: dict[object, int] = field(default_factory=dict)
     revisits: int = 0
 
 
-def _combine(kind: bytes, parts: Iterable[Digest], hides: bool = False) -> Digest:
+def _combine(kind: bytes, parts: Iterable[Digest], may_hide: bool = False) -> Digest:
     hasher = sha256(kind)
     targets: list[int] = []
     for part in parts:
         hasher.update(b"\0%d:%b" % (len(part.value), part.value))
         targets += part.targets
-        hides |= part.hides
-    return Digest(hasher.digest(), tuple(targets), hides)
+        may_hide |= part.may_hide
+    return Digest(hasher.digest(), tuple(targets), may_hide)
 
 
 def _literal(value: object) -> Digest:
@@ -87,48 +84,50 @@ class Digester:
         self._pages = [page.obj for page in pdf.pages]
         self._page_numbers = {page.objgen: number for number, page in enumerate(self._pages, 1)}
         self._tagged_words = undrawn_words(pdf, self._pages)
-        self._file = os.urandom(16)
+        self._file_id = os.urandom(16)  # keeps a file-wide object from equalling any of another file
+        # A digest within a cycle depends on where the search began, so it is reused only from that start.
         self._acyclic: dict[Reference, Digest] = {}
-        self._from_top: dict[Reference, Digest] = {}
+        self._of_starts: dict[Reference, Digest] = {}
         self._of_resources: dict[Reference, Digest] = {}
 
     def page(self, number: int) -> PageDigest:
         page = self._pages[number - 1]
-        drawing = [*(self._top(page.get(key)) for key in _DRAWING), self._resources(page.get("/Resources"))]
+        drawing = [*(self._hash(page.get(key)) for key in _DRAWING), self._resources(page.get("/Resources"))]
         media = _box(page.get("/MediaBox"))
         crop = _box(page.get("/CropBox")) or media
         boxes = [media, *(_box(page.get(key)) or crop for key in _BOXES)]
-        frame = [_literal((boxes, page.get("/Rotate", 0), self._tagged_words[number - 1]))]
+        attributes = [_literal((boxes, page.get("/Rotate", 0), self._tagged_words[number - 1]))]
         for key in sorted(page.keys() - _HANDLED_APART):
-            frame += _literal(key), self._top(page[key])
-        frame += map(self._top, items(page.get("/Annots")))
-        frame += self._content_behind_pages
-        return PageDigest(_combine(b"drawing", drawing), _combine(b"frame", frame))
+            attributes += _literal(key), self._hash(page[key])
+        attributes += map(self._hash, items(page.get("/Annots")))
+        attributes += self._content_behind_pages
+        return PageDigest(_combine(b"drawing", drawing), _combine(b"attributes", attributes))
 
     @cached_property
     def _content_behind_pages(self) -> list[Digest]:
         """An XFA form's values and a portfolio's files. The page of either may be a mere placeholder."""
         portfolio = entry(self._root, "/Names", "/EmbeddedFiles") if "/Collection" in self._root else None
-        return [self._top(entry(self._root, "/AcroForm", "/XFA")), self._top(portfolio)]
+        return [self._hash(entry(self._root, "/AcroForm", "/XFA")), self._hash(portfolio)]
 
     def _resources(self, resources: Any) -> Digest:
         """Kind by kind, since pages with resources of their own may still share one long list of forms."""
         if not isinstance(resources, pikepdf.Dictionary):
-            return self._top(resources)
+            return self._hash(resources)
         if resources.objgen == DIRECT or resources.objgen not in self._of_resources:
-            kinds = [(_literal(kind), self._top(resources.get(kind))) for kind in sorted(resources.keys())]
+            kinds = [(_literal(kind), self._hash(resources.get(kind))) for kind in sorted(resources.keys())]
             self._of_resources[resources.objgen] = _combine(b"resources", chain.from_iterable(kinds))
         return self._of_resources[resources.objgen]
 
-    def _top(self, node: Any) -> Digest:
-        reference = getattr(node, "objgen", DIRECT)
+    def _hash(self, node: Any) -> Digest:
+        """Digest all that `node` reaches, in a search of its own."""
+        reference = reference_of(node)
         if reference == DIRECT:
-            return self._digest(node, _Walk())
-        if reference not in self._from_top:
-            self._from_top[reference] = self._digest(node, _Walk())
-        return self._from_top[reference]
+            return self._visit(node, _Traversal())
+        if reference not in self._of_starts:
+            self._of_starts[reference] = self._visit(node, _Traversal())
+        return self._of_starts[reference]
 
-    def _digest(self, node: Any, walk: _Walk) -> Digest:
+    def _visit(self, node: Any, search: _Traversal) -> Digest:
         if not isinstance(node, pikepdf.Object):
             return _literal(_plain(node))
         if not isinstance(node, pikepdf.Dictionary | pikepdf.Array | pikepdf.Stream):
@@ -138,33 +137,35 @@ class Digester:
             return Digest(b"page", (self._page_numbers[reference],))
         if reference in self._acyclic:
             return self._acyclic[reference]
-        if reference in walk.ranks:
-            walk.revisits += 1
-            return Digest(b"back %d" % walk.ranks[reference])
+        if reference in search.ranks:
+            search.revisits += 1
+            return Digest(b"back %d" % search.ranks[reference])
         key = object() if reference == DIRECT else reference
-        walk.ranks[key] = len(walk.ranks)
-        revisits = walk.revisits
-        digest = self._array(node, walk) if isinstance(node, pikepdf.Array) else self._dictionary(node, walk)
-        if walk.revisits == revisits:
-            del walk.ranks[key]
+        search.ranks[key] = len(search.ranks)
+        revisits = search.revisits
+        digest = (
+            self._array(node, search) if isinstance(node, pikepdf.Array) else self._dictionary(node, search)
+        )
+        if search.revisits == revisits:
+            del search.ranks[key]
             if reference != DIRECT:
                 self._acyclic[reference] = digest
         return digest
 
-    def _array(self, array: Any, walk: _Walk) -> Digest:
+    def _array(self, array: Any, search: _Traversal) -> Digest:
         if len(array) > _LONG_ARRAY:  # such as a font's thousands of widths
             written = array.unparse(resolved=True)
             if b" R" not in written and b"<<" not in written:
                 return _combine(b"flat", [Digest(written)])
-        return _combine(b"array", [self._digest(item, walk) for item in array])
+        return _combine(b"array", [self._visit(item, search) for item in array])
 
-    def _dictionary(self, node: Any, walk: _Walk) -> Digest:
+    def _dictionary(self, node: Any, search: _Traversal) -> Digest:
         entries = dict(node.items())
         kind = _name(entries.get("/Type"))
         if kind in _FILE_WIDE and node.is_indirect:
-            return _literal((self._file, node.objgen))
-        hides = "/OC" in entries or kind in ("/OCG", "/OCMD") or _is_missing_font(entries)
-        hides |= any(isinstance(entries.get(key), pikepdf.String) for key in UNDRAWN_KEYS)
+            return _literal((self._file_id, node.objgen))
+        may_hide = "/OC" in entries or kind in ("/OCG", "/OCMD") or _is_missing_font(entries)
+        may_hide |= any(isinstance(entries.get(key), pikepdf.String) for key in UNDRAWN_KEYS)
         parts = [_literal(self._layer_states[node.objgen])] if node.objgen in self._layer_states else []
         if isinstance(node, pikepdf.Stream):
             parts.append(_stream_data(node, entries))
@@ -177,8 +178,8 @@ class Digester:
         if link in entries:
             entries[link] = self._destination(entries[link])
         for key in sorted(entries):
-            parts += _literal(key), self._digest(entries[key], walk)
-        return _combine(b"dictionary", parts, hides)
+            parts += _literal(key), self._visit(entries[key], search)
+        return _combine(b"dictionary", parts, may_hide)
 
     def _destination(self, destination: Any) -> Any:
         """The place itself, since one name can mean different pages in two files."""
@@ -243,12 +244,12 @@ def _stream_data(stream: Any, entries: dict[str, Any]) -> Digest:
     if not is_picture:
         with suppress(pikepdf.PdfError):
             data = stream.read_bytes()
-            hides = b"BDC" in data and _UNDRAWN_WORDS.search(data) is not None
-            digest = Digest(b"plain" + sha256(data).digest(), hides=hides)
+            may_hide = b"BDC" in data and _UNDRAWN_WORDS.search(data) is not None
+            digest = Digest(b"plain" + sha256(data).digest(), may_hide=may_hide)
             entries.pop("/Filter", None)
             entries.pop("/DecodeParms", None)
             return digest
-    return Digest(b"packed" + sha256(stream.read_raw_bytes()).digest(), hides=not is_picture)
+    return Digest(b"packed" + sha256(stream.read_raw_bytes()).digest(), may_hide=not is_picture)
 
 
 def _is_missing_font(entries: dict[str, Any]) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from textsim._util.validation import check_choice
-from textsim.readers.document import Block, Document, join_blocks
+from textsim.readers.document import Document, TextBlock, join_blocks
 
 if TYPE_CHECKING:
     import turbohtml
@@ -96,7 +96,7 @@ def parse_html(markup: str | bytes, charset: str | None = None) -> Document:
     return join_blocks(_blocks(page))
 
 
-def _blocks(page: turbohtml.Document) -> Iterator[Block]:
+def _blocks(page: turbohtml.Document) -> Iterator[TextBlock]:
     import turbohtml
 
     if title := page.select_one("title:not(svg title)"):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from textsim.errors import InputError
-from textsim.readers.document import Block, Document, DocumentOptions, join_blocks
+from textsim.readers.document import Document, DocumentOptions, TextBlock, join_blocks
 from textsim.readers.streams import LockedError
 
 _MANIFEST = "META-INF/manifest.xml"
@@ -48,7 +48,7 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(archive.getinfo(name).file_size)
 
 
-def _blocks(element: ElementTree.Element) -> Iterator[Block]:
+def _blocks(element: ElementTree.Element) -> Iterator[TextBlock]:
     if element.tag in (_PARAGRAPH, _HEADING):
         yield "".join(_inline_text(element)), element.tag == _HEADING
     for child in element:

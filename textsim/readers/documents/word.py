@@ -6,7 +6,7 @@ from typing import Any
 import office_oxide
 
 from textsim.errors import InputError
-from textsim.readers.document import Block, Document, DocumentOptions, join_blocks
+from textsim.readers.document import Document, DocumentOptions, TextBlock, join_blocks
 from textsim.readers.streams import LockedError
 
 # The keys under which office-oxide's tree holds blocks, in reading order.
@@ -34,7 +34,7 @@ def parse_word(data: bytes, source: str, options: DocumentOptions) -> Document:
     return document
 
 
-def _blocks(node: Any) -> Iterator[Block]:
+def _blocks(node: Any) -> Iterator[TextBlock]:
     if isinstance(node, list):
         for child in node:
             yield from _blocks(child)

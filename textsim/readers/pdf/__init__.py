@@ -1,4 +1,8 @@
-"""The words of a PDF's pages, through pdfium."""
+"""The words of a PDF's pages, through pdfium.
+
+In the order they run: `text_page` loads a page's characters, `bidi` spells right-to-left words,
+`reading_order` sorts letters that were drawn shuffled, and `paragraphs` groups lines.
+"""
 
 from __future__ import annotations
 
@@ -17,8 +21,8 @@ from textsim.readers.pdf.pdfium import PDFIUM_LOCK, api, open_pdf
 from textsim.readers.pdf.reading_order import mend_words
 from textsim.readers.pdf.text_page import text_page
 
-_PAGES_PER_PROCESS = 100
-_COPIES_BYTES = 2**29
+_PAGES_PER_PROCESS = 100  # at least
+_COPIES_BYTES = 2**29  # for all processes together, since each gets its own copy of the file
 
 
 def page_text(document: Any, index: int, source: str = "PDF") -> str:
@@ -31,7 +35,6 @@ def parse_pdf(data: bytes, source: str, options: DocumentOptions) -> Document:
     """Read a whole PDF, as paragraphs and headings."""
     with PDFIUM_LOCK, open_pdf(data, source=source) as pdf:
         count = len(pdf)
-        # Each process gets its own copy of the file.
         parts = min(worker_count(options.workers), count // _PAGES_PER_PROCESS, _COPIES_BYTES // len(data))
         pages = [_page_lines(pdf, index, source) if parts <= 1 else [] for index in range(count)]
     if parts > 1:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
-from textsim.readers.document import Block
+from textsim.readers.document import TextBlock
 from textsim.readers.pdf.pdfium import api
 
 LINE_END_HYPHENS = "\ufffe\x02"  # pdfium's marks, which it follows with no line break
@@ -61,7 +61,7 @@ def without_hyphens(text: str) -> str:
     return text
 
 
-def blocks_of(pages: Sequence[Sequence[Line]]) -> Iterator[Block]:
+def blocks_of(pages: Sequence[Sequence[Line]]) -> Iterator[TextBlock]:
     """Yield the paragraphs and headings of a whole document."""
     characters: defaultdict[float, int] = defaultdict(int)
     for text, _, size in chain.from_iterable(pages):

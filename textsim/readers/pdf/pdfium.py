@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from textsim._util.optional import require
 from textsim.errors import InputError
 from textsim.readers import streams
-from textsim.readers.registry import signature
+from textsim.readers.registry import PDF, format_of_head
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -30,10 +30,6 @@ if hasattr(os, "register_at_fork"):  # or a child could inherit the lock from a 
         before=PDFIUM_LOCK.acquire, after_in_parent=PDFIUM_LOCK.release, after_in_child=PDFIUM_LOCK.release
     )
 
-# glibc gives each page's memory back to the system and faults it in again, a quarter of pdfium's time,
-# until it has once seen a block this large freed (the dynamic threshold in mallopt(3)).
-bytes(2**24)
-
 
 def open_pdf(
     file: str | os.PathLike[str] | bytes, password: str | None = None, source: str | None = None
@@ -46,7 +42,7 @@ def open_pdf(
         with streams.open_file(file) as stream:
             head = stream.read(streams.HEAD_BYTES)
         file = Path(file).absolute()  # pypdfium2 would expand a leading ~
-    if signature(head) != "PDF":
+    if format_of_head(head) is not PDF:
         raise InputError(source, "is not a PDF" if head else "is empty, not a PDF")
     with PDFIUM_LOCK:
         try:
@@ -85,11 +81,12 @@ def call_each(
     """
     rows = [islice(count(out.ctypes.data, out.strides[0]), len(out)) for out in outputs]
     leading = [handles] if indexes is None else [repeat(ctypes.cast(handles, ctypes.c_void_p).value), indexes]
-    return list(map(_bare(function.__name__), *leading, *rows))
+    return list(map(_with_plain_pointers(function.__name__), *leading, *rows))
 
 
 @cache
-def _bare(name: str) -> Any:
+def _with_plain_pointers(name: str) -> Any:
+    """The same C function, recast to take and return pointers as ints, and to keep the GIL."""
     function = getattr(api, name)
     types = (function.restype, *function.argtypes)
     plain = [ctypes.c_void_p if hasattr(kind, "contents") else kind for kind in types]

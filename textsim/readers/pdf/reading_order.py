@@ -41,7 +41,7 @@ def mend_words(text: str, page: Any) -> str:
         return text
     directions = sorted(_letters_by_direction(page).items())
     placed = "\n".join(_spell(line, page) for _, letters in directions for line in _lines(letters))
-    # Short lines may be honest: labels, formulas or vertical writing. Then little joins up.
+    # Labels, formulas and vertical writing have short lines too, but sorting joins few of their letters.
     words = placed.split()
     joined_up = len(words) < len(text.split()) and 2 * sum(len(word) > 1 for word in words) >= len(words)
     return placed if joined_up else text

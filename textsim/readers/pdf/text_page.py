@@ -14,7 +14,7 @@ import numpy as np
 from textsim.errors import InputError
 from textsim.readers.pdf.pdfium import api, call_each, pdfium
 
-_GLANCE, _SURVEY = 5, 100  # letters sampled to suspect that a page is turned, and to decide it
+_QUICK_SAMPLE, _FULL_SAMPLE = 5, 100  # letters that are read to suspect that a page is turned, and to decide
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def _loaded(document: Any, index: int, source: str, turns: int) -> Iterator[Any]
     page, characters = api.FPDF_LoadPage(document.raw, index), None
     try:
         with _turned(page, turns) if turns else nullcontext():
-            _widen_unseen(page)
+            _outline_glyphless_text(page)
             characters = _load_characters(page)
         if not characters:
             raise InputError(source, f"page {index + 1} is damaged")
@@ -55,7 +55,7 @@ def _load_characters(page: Any) -> Any:
         api.FPDFPage_SetRotation(page, turns)  # it is stored in the document, which may yet be drawn
 
 
-def _widen_unseen(page: Any) -> None:
+def _outline_glyphless_text(page: Any) -> None:
     """Give a width to text whose font is missing, so that its letters have no glyphs."""
     items = call_each(api.FPDFPage_GetObject, page, range(api.FPDFPage_CountObjects(page)))
     left, bottom, right, top = np.zeros((4, len(items)), np.float32)
@@ -64,10 +64,10 @@ def _widen_unseen(page: Any) -> None:
         item = api.FPDFPage_GetObject(page, index)
         is_text = api.FPDFPageObj_GetType(item) == api.FPDF_PAGEOBJ_TEXT
         if is_text and not api.FPDFFont_GetIsEmbedded(api.FPDFTextObj_GetFont(item)):
-            widen(item)
+            draw_as_outline(item)
 
 
-def widen(item: Any) -> None:
+def draw_as_outline(item: Any) -> None:
     """Have a text object drawn as an outline: pdfium skips text that covers no area."""
     api.FPDFTextObj_SetTextRenderMode(item, api.FPDF_TEXTRENDERMODE_STROKE)
     api.FPDFPageObj_SetStrokeWidth(item, 1.0)
@@ -77,10 +77,10 @@ def widen(item: Any) -> None:
 def _turns_to_upright(page: Any) -> int:
     """How many quarter turns clockwise stand most letters of a text page upright."""
     count = api.FPDFText_CountChars(page)
-    if not any(api.FPDFText_GetCharAngle(page, index) for index in _sample(count, _GLANCE)):
+    if not any(api.FPDFText_GetCharAngle(page, index) for index in _sample(count, _QUICK_SAMPLE)):
         return 0
     matrix, votes = api.FS_MATRIX(), Counter({0: 0})
-    for index in _sample(count, _SURVEY):
+    for index in _sample(count, _FULL_SAMPLE):
         if not api.FPDFText_IsGenerated(page, index):
             api.FPDFText_GetMatrix(page, index, matrix)
             turns = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2))

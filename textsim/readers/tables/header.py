@@ -13,7 +13,7 @@ from textsim.errors import Note, Remedy, UsageError
 HEADER_SEARCH_ROWS = 200
 NAME_THE_COLUMNS = Remedy("name the columns with {}", "columns")
 # Few enough that a batch is gone before the garbage collector would look at it.
-_BATCH_ROWS = 256
+_ROWS_AT_ONCE = 256
 
 
 class LongRow(Exception):
@@ -110,7 +110,7 @@ def _to_columns(source: str, rows: Iterator[list[str]], width: int) -> list[Colu
     lengths: set[int] = set()
     first_long = None
     done = kept = 0
-    while batch := list(islice(rows, _BATCH_ROWS)):
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
         start, done = done, done + len(batch)
         cells = list(chain.from_iterable(batch))
         if set(map(len, batch)) == {width} and all(map(str.strip, cells[::width])):

@@ -9,15 +9,15 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
+from textsim._kernels.common.interrupt cimport poll_interrupt
 from textsim._kernels.common.memory cimport ensure_capacity
 from textsim._kernels.common.simd cimport detect_simd
-from textsim._kernels.distance.affix cimport are_copies, drop_common_ends
-from textsim._kernels.distance.dispatch cimport FEW_EDITS, any_distance, distance
-from textsim._kernels.distance.edit_tuples cimport make_edits
-from textsim._kernels.distance.hirschberg cimport Edit, align
+from textsim._kernels.distance.affix cimport are_identical, remove_common_affix
+from textsim._kernels.distance.dispatch cimport FEW_EDITS, distance, trimmed_distance
+from textsim._kernels.distance.hirschberg cimport EditOp, align
 from textsim._kernels.distance.jaro_winkler cimport jaro_winkler as score_jaro_winkler
 from textsim._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, OSA
-from textsim._kernels.distance.myers_avx2 cimport are_short, compare_short
+from textsim._kernels.distance.myers_avx2 cimport are_short, myers_short_avx2
 from textsim._kernels.distance.workspace cimport SECOND_SPARE, Workspace, free_workspace, new_workspace
 from textsim._kernels.text.padded cimport PADDING
 from textsim._kernels.text.string_view cimport (
@@ -46,16 +46,19 @@ cdef enum:
     # Up to this total length a call is too brief to gain from releasing the GIL, or to check for Ctrl-C.
     BRIEF = 2048
     BRIEF_IF_LIMITED = 1 << 16  # the same when only a few edits are looked for
-    BRIEF_EDITS = 128
     COPIED_BYTES = 1024  # a multiple of four
+    STEPS_FOR_A_TUPLE = 100
+
+cdef tuple EDIT_KINDS = ("insert", "delete", "replace")  # in the order of hirschberg.pxd
+cdef object new_tuple = tuple.__new__
 
 # Serves brief calls, which hold the GIL throughout and run no Python code.
 cdef Workspace* brief_workspace = new_workspace()
 
 
-cdef struct Pair:
+cdef struct TextPair:
     Text a, b
-    uint8_t copies[2][PADDING + COPIED_BYTES]
+    uint8_t copies[2][PADDING + COPIED_BYTES]  # see read_text
 
 
 cdef inline int read_text(string, Text* text, uint8_t* copy) except -1:
@@ -68,7 +71,7 @@ cdef inline int read_text(string, Text* text, uint8_t* copy) except -1:
     return 0
 
 
-cdef inline int read_pair(a, b, Pair* pair) except -1:
+cdef inline int read_pair(a, b, TextPair* pair) except -1:
     if not (is_unicode(<PyObject*>a) and is_unicode(<PyObject*>b)):
         raise TypeError(f"expected two strings, not {type(a).__name__} and {type(b).__name__}")
     read_text(a, &pair.a, pair.copies[0])
@@ -95,33 +98,34 @@ cdef Py_ssize_t lengthy_distance(int measure, Text a, Text b, Py_ssize_t limit) 
 
 
 cdef inline Py_ssize_t text_distance(int measure, Text* a, Text* b, Py_ssize_t limit) except -1:
-    """May drop the texts' common ends."""
+    """`dispatch.distance`, without the GIL if it may take long. May drop the texts' common affixes."""
     cdef Py_ssize_t found
     if max(a.size - b.size, b.size - a.size) > limit:
         return limit + 1
     if are_short(a[0], b[0]):
-        found = compare_short(measure, a[0], b[0])
-    elif are_copies(a, b):
+        found = myers_short_avx2(measure, a[0], b[0])
+    elif are_identical(a, b):
         found = 0
     elif a.size + b.size > (BRIEF_IF_LIMITED if limit <= FEW_EDITS else BRIEF):
         found = lengthy_distance(measure, a[0], b[0], limit)
     else:
-        found = any_distance(brief_workspace, measure, a, b, limit)
+        found = trimmed_distance(brief_workspace, measure, a, b, limit)
     return found if found <= limit else limit + 1
 
 
 cdef Py_ssize_t checked_distance(int measure, a, b, max_distance) except -1:
-    cdef Pair pair
+    cdef TextPair pair
     read_pair(a, b, &pair)
     return text_distance(measure, &pair.a, &pair.b, read_limit(max_distance))
 
 
 cdef inline Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
+    """Two short, plain strings skip every other check: they take only tens of nanoseconds."""
     cdef Text a_text, b_text
     if max_distance is None and is_compact(<PyObject*>a) and is_compact(<PyObject*>b):
         a_text, b_text = compact_text(<PyObject*>a), compact_text(<PyObject*>b)
         if are_short(a_text, b_text):
-            return compare_short(measure, a_text, b_text)
+            return myers_short_avx2(measure, a_text, b_text)
     return checked_distance(measure, a, b, max_distance)
 
 
@@ -151,12 +155,12 @@ def distance_similarity(a, b):
 
 def jaro_winkler(a, b):
     """The Jaro-Winkler similarity, from 0 to 1."""
-    cdef Pair pair
+    cdef TextPair pair
     cdef double score
     read_pair(a, b, &pair)
     if pair.a.size + pair.b.size <= BRIEF:
         return score_jaro_winkler(brief_workspace, pair.a, pair.b)
-    if are_copies(&pair.a, &pair.b):
+    if are_identical(&pair.a, &pair.b):
         return 1.0
     cdef Workspace* workspace = new_workspace()
     try:
@@ -168,20 +172,24 @@ def jaro_winkler(a, b):
 
 
 def edit_steps(a, b, type edit_type not None):
-    cdef Pair pair
+    cdef TextPair pair
     read_pair(a, b, &pair)
-    cdef Py_ssize_t start = drop_common_ends(&pair.a, &pair.b)
+    cdef Py_ssize_t start = remove_common_affix(&pair.a, &pair.b)
     cdef Py_ssize_t count = text_distance(LEVENSHTEIN, &pair.a, &pair.b, PY_SSIZE_T_MAX)
-    cdef Edit[BRIEF_EDITS] few
-    cdef Edit* edits
-    if count <= BRIEF_EDITS and pair.a.size + pair.b.size <= BRIEF:
-        align(brief_workspace, pair.a, pair.b, count, few)
-        return make_edits(edit_type, few, count, start)
     cdef Workspace* workspace = new_workspace()
+    cdef EditOp* edits
     try:
-        with nogil:
-            edits = <Edit*>ensure_capacity(&workspace.buffers[SECOND_SPARE], count * sizeof(Edit))
+        edits = <EditOp*>ensure_capacity(&workspace.buffers[SECOND_SPARE], count * sizeof(EditOp))
+        if pair.a.size + pair.b.size <= BRIEF:
             align(workspace, pair.a, pair.b, count, edits)
-        return make_edits(edit_type, edits, count, start)
+        else:
+            with nogil:
+                align(workspace, pair.a, pair.b, count, edits)
+        steps = []
+        for edit in edits[:count]:
+            fields = EDIT_KINDS[edit.kind], start + edit.source, start + edit.target
+            steps.append(new_tuple(edit_type, fields))
+            poll_interrupt(&workspace.work, STEPS_FOR_A_TUPLE)
+        return steps
     finally:
         free_workspace(workspace)

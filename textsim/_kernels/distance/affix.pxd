@@ -1,6 +1,6 @@
-"""Runs of equal characters in two texts of fixed width, compared many bytes at a time.
+"""The common prefix and suffix of two texts of fixed width, compared many bytes at a time.
 
-No edit distance changes when the start and the end that two strings share are dropped.
+Dropping them changes no edit distance.
 """
 
 from libc.stdint cimport uint8_t, uint64_t
@@ -32,7 +32,7 @@ cdef inline uint64_t difference(const uint8_t* a, const uint8_t* b) noexcept nog
 
 
 cdef inline Py_ssize_t equal_run(Text a, Text b) noexcept nogil:
-    """Return the common start, at the least cost when there is none."""
+    """`common_prefix` for texts that need not be padded, at the least cost when there is none."""
     cdef Py_ssize_t at = 0, most = min(a.size, b.size), last = most * a.kind - 8
     cdef uint64_t different
     if COMPARES_WORDS and a.kind == b.kind and last >= 0:
@@ -48,7 +48,7 @@ cdef inline Py_ssize_t equal_run(Text a, Text b) noexcept nogil:
     return at
 
 
-cdef inline Py_ssize_t common_start(const Text* a, const Text* b) noexcept nogil:
+cdef inline Py_ssize_t common_prefix(const Text* a, const Text* b) noexcept nogil:
     if not (a.padded & b.padded and a.kind == b.kind):
         return equal_run(a[0], b[0])
     cdef const uint8_t* a_data = <const uint8_t*>a.data
@@ -59,7 +59,7 @@ cdef inline Py_ssize_t common_start(const Text* a, const Text* b) noexcept nogil
     return (at + shared_start(a_data + at, b_data + at, size - at)) >> (a.kind >> 1)
 
 
-cdef inline Py_ssize_t common_end(const Text* a, const Text* b, Py_ssize_t most) noexcept nogil:
+cdef inline Py_ssize_t common_suffix(const Text* a, const Text* b, Py_ssize_t most) noexcept nogil:
     cdef Py_ssize_t at = 0, size = most * a.kind
     cdef const uint8_t* a_end = <const uint8_t*>a.data + a.size * a.kind
     cdef const uint8_t* b_end = <const uint8_t*>b.data + b.size * b.kind
@@ -74,14 +74,15 @@ cdef inline Py_ssize_t common_end(const Text* a, const Text* b, Py_ssize_t most)
     return at
 
 
-cdef inline Py_ssize_t drop_common_ends(Text* a, Text* b) noexcept nogil:
-    """Return the number of characters dropped from the start."""
-    cdef Py_ssize_t start = common_start(a, b)
-    cdef Py_ssize_t dropped = start + common_end(a, b, min(a.size, b.size) - start)
+cdef inline Py_ssize_t remove_common_affix(Text* a, Text* b) noexcept nogil:
+    """Return the length of the prefix."""
+    cdef Py_ssize_t start = common_prefix(a, b)
+    cdef Py_ssize_t dropped = start + common_suffix(a, b, min(a.size, b.size) - start)
     a.data, a.size = <const uint8_t*>a.data + start * a.kind, a.size - dropped
     b.data, b.size = <const uint8_t*>b.data + start * b.kind, b.size - dropped
     return start
 
 
-cdef inline bint are_copies(const Text* a, const Text* b) noexcept nogil:
+cdef inline bint are_identical(const Text* a, const Text* b) noexcept nogil:
+    """Compare the storage, so equal texts of different widths are not identical."""
     return a.size == b.size and a.kind == b.kind and not memcmp(a.data, b.data, a.size * a.kind)

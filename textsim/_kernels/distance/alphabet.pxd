@@ -7,14 +7,13 @@ entries for each block in use. Invariant: a workspace never changes a number tha
 from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport ENTRIES, poll_interrupt
 from textsim._kernels.common.memory cimport Buffer, ensure_capacity, ensure_zeroed
 from textsim._kernels.distance.workspace cimport PAGE_NUMBERS, SYMBOL_PAGES, Workspace
-from textsim._kernels.text.string_view cimport LATIN1, Text, code_points, part_of
+from textsim._kernels.text.string_view cimport LATIN1, Text, code_points
 
 cdef enum:
-    MARGIN = 8  # readable symbols before and after a text
-    BLOCKS = 0x1100
+    SYMBOL_MARGIN = 8  # readable symbols before and after a text
+    UNICODE_PAGES = 0x1100
 
 
 cdef inline Py_ssize_t alphabet_size(const Workspace* workspace) noexcept nogil:
@@ -22,17 +21,13 @@ cdef inline Py_ssize_t alphabet_size(const Workspace* workspace) noexcept nogil:
 
 
 cdef inline uint32_t* symbols_of(Workspace* workspace, Text text, Buffer* buffer) except NULL nogil:
-    cdef uint32_t* symbols = <uint32_t*>ensure_capacity(buffer, 4 * (text.size + 2 * MARGIN)) + MARGIN
-    cdef Py_ssize_t start = 0, stop
-    memset(symbols - MARGIN, 0, 4 * MARGIN)
-    memset(symbols + text.size, 0, 4 * MARGIN)
-    while start < text.size:
-        stop = min(start + ENTRIES, text.size)
-        code_points(part_of(text, start, stop), symbols + start)
-        if text.kind != LATIN1:
-            number_points(workspace, symbols + start, stop - start)
-        poll_interrupt(&workspace.work, stop - start)
-        start = stop
+    cdef uint32_t* symbols = <uint32_t*>ensure_capacity(buffer, 4 * (text.size + 2 * SYMBOL_MARGIN))
+    symbols += SYMBOL_MARGIN
+    memset(symbols - SYMBOL_MARGIN, 0, 4 * SYMBOL_MARGIN)
+    memset(symbols + text.size, 0, 4 * SYMBOL_MARGIN)
+    code_points(text, symbols)
+    if text.kind != LATIN1:
+        number_points(workspace, symbols, text.size)
     return symbols
 
 
@@ -41,7 +36,7 @@ cdef inline int number_points(Workspace* workspace, uint32_t* symbols, Py_ssize_
     cdef uint32_t* entry
     cdef uint32_t point
     cdef Py_ssize_t i
-    cdef uint16_t* page_of = <uint16_t*>ensure_zeroed(&workspace.buffers[PAGE_NUMBERS], 2 * BLOCKS)
+    cdef uint16_t* page_of = <uint16_t*>ensure_zeroed(&workspace.buffers[PAGE_NUMBERS], 2 * UNICODE_PAGES)
     if not workspace.pages:
         pages = add_page(workspace, 0)
         for i in range(256):

@@ -1,24 +1,23 @@
-/* Sweeps a strip of 512 rows of the edit matrix over a range of columns. */
-#ifndef TEXTSIM_STRIP_H
-#define TEXTSIM_STRIP_H
+/* Takes Myers' step for a strip of 512 rows of the edit matrix over a range of columns. */
+#ifndef TEXTSIM_BANDED_H
+#define TEXTSIM_BANDED_H
 
 #include "distance/myers_step.h"
 
-enum { STRIP_WORDS = 8, STRIP_ROWS = 64 * STRIP_WORDS, COLUMNS_BETWEEN_CHECKS = 1 << 21 };
+enum { STRIP_WORDS = 8, STRIP_ROWS = 64 * STRIP_WORDS };
 
 /* A column's carry between strips. */
 typedef struct {
-    uint32_t stays, falls, swap; /* each 0 or 1, in the least size that a vector loads and stores directly */
-} Edge;
+    uint32_t not_hp, hn, swap; /* each 0 or 1, in the least size that a vector loads and stores directly */
+} StripCarry;
 
 typedef struct {
     const uint64_t *masks;   /* STRIP_WORDS words for each symbol: the rows that hold it; see word_place */
     const uint32_t *symbols; /* of the columns */
-    Edge *edges;             /* the row above the strip, replaced by the strip's last row */
+    StripCarry *edges;       /* the row above the strip, replaced by the strip's last row */
     int64_t columns;         /* symbols and edges have a margin of STRIP_WORDS entries on either side */
     int unused_rows;         /* at the top; they copy the row above */
-    int (*check)(void);      /* called now and then; -1 stops the sweep, which returns that */
-} Strip;
+} BandStrip;
 
 /* Where among a symbol's masks a word goes: the words of one vector lie together. */
 static inline int word_place(int level, int word) {
@@ -26,26 +25,24 @@ static inline int word_place(int level, int word) {
     return word % vectors * (STRIP_WORDS / vectors) + word / vectors;
 }
 
-static inline uint64_t rows_in_use(const Strip *strip, int word) {
+static inline uint64_t rows_in_use(const BandStrip *strip, int word) {
     const int unused = strip->unused_rows - 64 * word;
     return unused >= 64 ? 0 : ~(uint64_t)0 << (unused > 0 ? unused : 0);
 }
 
-ALWAYS_INLINE int sweep_words(int measure, const Strip strip) {
+ALWAYS_INLINE void sweep_words(int measure, const BandStrip strip) {
     for (int word = strip.unused_rows / 64; word < STRIP_WORDS; word++) {
-        word_Rows rows;
+        word_ColumnBits rows;
         word_start(&rows, rows_in_use(&strip, word));
         for (int64_t j = 0; j < strip.columns; j++) {
-            word_Carry carry = {strip.edges[j].stays, strip.edges[j].falls, strip.edges[j].swap};
+            word_Carry carry = {strip.edges[j].not_hp, strip.edges[j].hn, strip.edges[j].swap};
             word_step(measure, &rows, strip.masks[(size_t)strip.symbols[j] * STRIP_WORDS + word], &carry);
-            strip.edges[j] = (Edge){(uint32_t)carry.stays, (uint32_t)carry.falls, (uint32_t)carry.swap};
-            if (!(~j & (COLUMNS_BETWEEN_CHECKS - 1)) && strip.check()) return -1;
+            strip.edges[j] = (StripCarry){(uint32_t)carry.not_hp, (uint32_t)carry.hn, (uint32_t)carry.swap};
         }
     }
-    return 0;
 }
 
-static inline int sweep_strip_scalar(int measure, const Strip *strip) { return FOR_MEASURE(measure, sweep_words, *strip); }
+static inline void sweep_strip_scalar(int measure, const BandStrip *strip) { FOR_MEASURE(measure, sweep_words, *strip); }
 
 #define VECTOR_LOOPS "distance/banded_impl.h"
 #include "common/simd_dispatch.h"

@@ -1,14 +1,14 @@
-"""The distance of long strings: strips of 512 rows over only the diagonals that can still matter.
+"""Ukkonen's band (1985): the distance of long strings, over only the diagonals that can still matter.
 
 A cell is live if its value, plus its offset from the diagonal of the last cell, is within the limit. Values
 never fall along a diagonal, so a dead diagonal stays dead and the band only narrows. Invariant: live cells
-are exact, and every other cell computed is too high if anything. Ukkonen (1985).
+are exact, and every other cell computed is too high if anything. ColumnBits go in strips of 512.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport ENTRIES, check_signals, poll_interrupt
+from textsim._kernels.common.interrupt cimport poll_interrupt
 from textsim._kernels.common.memory cimport ensure_aligned, ensure_capacity
 from textsim._kernels.common.simd cimport simd_level
 from textsim._kernels.distance.alphabet cimport alphabet_size, symbols_of
@@ -21,24 +21,23 @@ cdef extern from "distance/banded.h" nogil:
         STRIP_WORDS
         STRIP_ROWS
 
-    ctypedef struct Edge:
-        int32_t stays, falls
+    ctypedef struct StripCarry:
+        int32_t not_hp, hn
 
-    ctypedef struct Strip:
+    ctypedef struct BandStrip:
         const uint64_t* masks
         const uint32_t* symbols
-        Edge* edges
+        StripCarry* edges
         int64_t columns
         int unused_rows
-        int (*check)() except -1 nogil
 
     int word_place(int level, int word)
-    int sweep_strip(int level, int measure, const Strip* strip) except -1
+    void sweep_strip(int level, int measure, const BandStrip* strip)
 
 cdef enum:
     FIRST_SLACK = 256  # a narrower band saves little, as a strip is 512 columns wider than its band
 
-cdef struct Band:
+cdef struct UkkonenBand:
     const uint32_t* columns  # symbols, with their margins
     Py_ssize_t column_count
     Py_ssize_t target  # the diagonal of the last cell: columns minus rows
@@ -47,56 +46,53 @@ cdef struct Band:
     # The last row swept: known from column `start`, where it is `value`, to column `stop`.
     Py_ssize_t row, start, stop, value
     Py_ssize_t least  # the lowest distance that this row leaves possible, if that is within the limit
-    Edge* edges
+    StripCarry* edges
 
 
-cdef inline Py_ssize_t offset(Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+cdef inline Py_ssize_t absolute_difference(Py_ssize_t a, Py_ssize_t b) noexcept nogil:
     return a - b if a > b else b - a
 
 
-cdef inline int rise(const Edge* edges, Py_ssize_t column) noexcept nogil:
+cdef inline int horizontal_delta(const StripCarry* edges, Py_ssize_t column) noexcept nogil:
     """Return the change in the last row swept from `column` to the next."""
-    return 1 - <int>edges[column].stays - <int>edges[column].falls
+    return 1 - <int>edges[column].not_hp - <int>edges[column].hn
 
 
-cdef inline void narrow(Band* band) noexcept nogil:
-    cdef const Edge* edges = band.edges
+cdef inline void narrow_band(UkkonenBand* band) noexcept nogil:
+    """Drop the diagonals that died in the last row swept."""
+    cdef const StripCarry* edges = band.edges
     cdef Py_ssize_t goal = band.row + band.target, nearest = max(goal, band.start)
     cdef Py_ssize_t j = band.start, value = band.value, stop = band.stop, limit = band.limit
     while j < nearest and value + goal - j > limit:
-        value += rise(edges, j)
+        value += horizontal_delta(edges, j)
         j += 1
     if j > band.start:
         band.low = j - band.row
-        band.start, band.value = j - 1, value - rise(edges, j - 1)
+        band.start, band.value = j - 1, value - horizontal_delta(edges, j - 1)
     while j < nearest:
-        value += rise(edges, j)
+        value += horizontal_delta(edges, j)
         j += 1
     band.least = value + nearest - goal
     while j < stop and value + j - goal <= limit:
-        value += rise(edges, j)
+        value += horizontal_delta(edges, j)
         j += 1
     band.high = min(band.high, j - band.row)
 
 
 cdef inline int add_strip(
-    Workspace* workspace, int measure, Band* band, const uint32_t* rows, int count, uint64_t* masks
+    Workspace* workspace, int measure, UkkonenBand* band, const uint32_t* rows, int count, uint64_t* masks
 ) except -1 nogil:
     # One column more on each side leaves room for a swap across the strip's border.
-    cdef Py_ssize_t stop = min(band.row + count + band.high + 1, band.column_count), added
-    cdef Strip strip
+    cdef Py_ssize_t stop = min(band.row + count + band.high + 1, band.column_count)
+    cdef BandStrip strip
     cdef int i, word, unused = STRIP_ROWS - count
     cdef uint64_t* of_word
     cdef uint64_t bit
     while band.start < band.row + band.low - 1:
-        band.value += rise(band.edges, band.start)
+        band.value += horizontal_delta(band.edges, band.start)
         band.start += 1
-    while band.stop < stop + STRIP_WORDS:
-        added = min(stop + STRIP_WORDS - band.stop, <Py_ssize_t>ENTRIES)
-        memset(band.edges + band.stop, 0, sizeof(Edge) * added)
-        band.stop += added
-        poll_interrupt(&workspace.work, 2 * added)
-    strip.check = check_signals
+    if band.stop < stop + STRIP_WORDS:
+        memset(band.edges + band.stop, 0, sizeof(StripCarry) * (stop + STRIP_WORDS - band.stop))
     strip.masks = masks
     strip.symbols = band.columns + band.start
     strip.edges = band.edges + band.start
@@ -119,16 +115,16 @@ cdef inline int add_strip(
     return poll_interrupt(&workspace.work, STRIP_WORDS * strip.columns + count)
 
 
-cdef inline bint sweep(
-    Workspace* workspace, int measure, Band* band, const uint32_t* rows, Py_ssize_t count
+cdef inline bint sweep_band(
+    Workspace* workspace, int measure, UkkonenBand* band, const uint32_t* rows, Py_ssize_t count
 ) except -1 nogil:
     """Sweep the first `count` rows, given the band's first four fields. Return whether it is still live."""
     cdef uint64_t* masks = <uint64_t*>ensure_aligned(
         &workspace.buffers[STRIP_MASKS], 8 * STRIP_WORDS * alphabet_size(workspace)
     )
-    cdef Py_ssize_t slack = (band.limit - offset(band.target, 0)) // 2
-    band.edges = <Edge*>ensure_capacity(
-        &workspace.buffers[EDGES], sizeof(Edge) * (band.column_count + 2 * STRIP_WORDS)
+    cdef Py_ssize_t slack = (band.limit - absolute_difference(band.target, 0)) // 2
+    band.edges = <StripCarry*>ensure_capacity(
+        &workspace.buffers[EDGES], sizeof(StripCarry) * (band.column_count + 2 * STRIP_WORDS)
     ) + <int>STRIP_WORDS
     band.low = min(band.target, 0) - slack
     band.high = max(band.target, 0) + slack
@@ -136,26 +132,29 @@ cdef inline bint sweep(
     while band.row < count:
         # The short strip goes first, where its unused rows can copy the top row.
         add_strip(workspace, measure, band, rows + band.row, (count - band.row - 1) % STRIP_ROWS + 1, masks)
-        narrow(band)
+        narrow_band(band)
         if band.least > band.limit:
             return False
     return True
 
 
-cdef inline Py_ssize_t band_distance(
+cdef inline Py_ssize_t banded_distance(
     Workspace* workspace, int measure, Text a, Text b, Py_ssize_t limit
 ) except -1 nogil:
-    """Return the distance, or limit + 1. `a` is the longer, by no more than the limit."""
+    """Return the distance, or limit + 1. `a` is the longer, by no more than the limit.
+
+    Tries a narrow band first, and widens it until the last cell is live.
+    """
     cdef const uint32_t* rows = symbols_of(workspace, a, &workspace.buffers[A_SYMBOLS])
     cdef Py_ssize_t gap = a.size - b.size, slack = FIRST_SLACK if b.size > 2 * STRIP_ROWS else limit
     cdef double foreseen
-    cdef Band band
+    cdef UkkonenBand band
     band.columns = symbols_of(workspace, b, &workspace.buffers[B_SYMBOLS])
     band.column_count = b.size
     band.target = -gap
     while True:
         band.limit = min(gap + slack, limit)
-        if sweep(workspace, measure, &band, rows, a.size):
+        if sweep_band(workspace, measure, &band, rows, a.size):
             return band.least
         if band.limit == limit:
             return limit + 1

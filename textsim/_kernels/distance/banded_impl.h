@@ -38,18 +38,18 @@ typedef uint64_t WIDE(words) __attribute__((vector_size(VECTOR_BYTES), may_alias
     } while (0)
 
 VECTOR_TARGET ALWAYS_INLINE void WIDE(step_skewed)(
-    int measure, const Strip strip, int64_t j, WIDE(skewed_Rows) *rows, WIDE(skewed_Carry) *carries) {
+    int measure, const BandStrip strip, int64_t j, WIDE(skewed_ColumnBits) *rows, WIDE(skewed_Carry) *carries) {
     UNROLLED for (int v = 0; v < VECTORS; v++) WIDE(skewed_step)(measure, &rows[v], EQUAL_ROWS, &carries[v]);
     const WIDE(skewed_Carry) leaving = carries[VECTORS - 1];
     UNROLLED for (int v = VECTORS - 1; v > 0; v--) carries[v] = carries[v - 1];
-    PASS_ON(falls);
-    if (measure == INDEL) strip.edges[j - (STRIP_WORDS - 1)].stays = strip.edges[j - (STRIP_WORDS - 1)].falls;
-    if (measure != INDEL) PASS_ON(stays);
+    PASS_ON(hn);
+    if (measure == INDEL) strip.edges[j - (STRIP_WORDS - 1)].not_hp = strip.edges[j - (STRIP_WORDS - 1)].hn;
+    if (measure != INDEL) PASS_ON(not_hp);
     if (measure == OSA) PASS_ON(swap);
 }
 
-VECTOR_TARGET ALWAYS_INLINE int WIDE(sweep_skewed)(int measure, const Strip strip) {
-    WIDE(skewed_Rows) rows[VECTORS];
+VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_skewed)(int measure, const BandStrip strip) {
+    WIDE(skewed_ColumnBits) rows[VECTORS];
     WIDE(skewed_Carry) carries[VECTORS];
     words in_use[VECTORS];
     int64_t j = 0;
@@ -58,26 +58,21 @@ VECTOR_TARGET ALWAYS_INLINE int WIDE(sweep_skewed)(int measure, const Strip stri
         WIDE(skewed_start)(&rows[v], in_use[v]);
         carries[v] = (WIDE(skewed_Carry)){{0}, {0}, {0}};
     }
-    carries[0] = (WIDE(skewed_Carry)){{strip.edges[0].stays}, {strip.edges[0].falls}, {strip.edges[0].swap}};
+    carries[0] = (WIDE(skewed_Carry)){{strip.edges[0].not_hp}, {strip.edges[0].hn}, {strip.edges[0].swap}};
     for (; j < STRIP_WORDS - 1; j++) {
         WIDE(step_skewed)(measure, strip, j, rows, carries);
         UNROLLED for (int v = 0; v < VECTORS; v++) { /* words still short of the first column start again */
             const words started = EACH_LANE(HAS_STARTED);
-            rows[v].rises = (rows[v].rises & started) | (in_use[v] & ~started);
-            rows[v].falls &= started;
-            rows[v].equal &= started;
+            rows[v].vp = (rows[v].vp & started) | (in_use[v] & ~started);
+            rows[v].vn &= started;
+            rows[v].pm &= started;
         }
     }
-    for (const int64_t end = strip.columns + STRIP_WORDS - 1;;) {
-        const int64_t stop = end - j > COLUMNS_BETWEEN_CHECKS ? j + COLUMNS_BETWEEN_CHECKS : end;
-        for (; j < stop; j++) WIDE(step_skewed)(measure, strip, j, rows, carries);
-        if (__builtin_expect(j == end, 1)) return 0;
-        if (strip.check()) return -1;
-    }
+    for (; j < strip.columns + STRIP_WORDS - 1; j++) WIDE(step_skewed)(measure, strip, j, rows, carries);
 }
 
-VECTOR_TARGET static inline int WIDE(sweep_strip)(int measure, const Strip *strip) {
-    return FOR_MEASURE(measure, WIDE(sweep_skewed), *strip);
+VECTOR_TARGET static inline void WIDE(sweep_strip)(int measure, const BandStrip *strip) {
+    FOR_MEASURE(measure, WIDE(sweep_skewed), *strip);
 }
 
 #undef words

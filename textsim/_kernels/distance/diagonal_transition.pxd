@@ -1,4 +1,4 @@
-"""The distance of long strings that differ little, in O(n + d²) expected time.
+"""Diagonal transition: the distance d of long strings that differ little, in O(n + d²) expected time.
 
 Invariant: after round e, each diagonal holds the furthest row that e edits reach on it.
 Ukkonen (1985); Landau and Vishkin (1989).
@@ -24,6 +24,7 @@ cdef inline bint swapped_at(Text a, Text b, Py_ssize_t i, Py_ssize_t j) noexcept
 cdef inline Py_ssize_t slide(
     Workspace* workspace, const Text* a, const Text* b, Py_ssize_t row, Py_ssize_t diagonal
 ) except -1 nogil:
+    """Return how far the texts match along a diagonal, from `row` on."""
     cdef Py_ssize_t run = equal_run(part_of(a[0], row, a.size), part_of(b[0], row + diagonal, b.size))
     if run > 64:
         poll_interrupt(&workspace.work, run >> 2)
@@ -87,7 +88,7 @@ cdef inline Py_ssize_t quick_round(
         low += 1
 
 
-cdef inline Py_ssize_t diagonal_distance(
+cdef inline Py_ssize_t diagonal_transition(
     Workspace* workspace, int measure, Text a, Text b, Py_ssize_t limit, Py_ssize_t patience
 ) except -1 nogil:
     """Return the distance, or limit + 1. The texts start differently.

@@ -11,10 +11,9 @@ An edit distance first drops the common prefix and suffix. With m >= n character
 
 from libc.math cimport sqrt
 
-from textsim._kernels.common.interrupt cimport STEPS_BETWEEN_CHECKS
-from textsim._kernels.distance.affix cimport drop_common_ends
-from textsim._kernels.distance.banded cimport band_distance
-from textsim._kernels.distance.diagonal_transition cimport diagonal_distance, has_quick_rounds
+from textsim._kernels.distance.affix cimport remove_common_affix
+from textsim._kernels.distance.banded cimport banded_distance
+from textsim._kernels.distance.diagonal_transition cimport diagonal_transition, has_quick_rounds
 from textsim._kernels.distance.jaro_winkler cimport jaro_winkler
 from textsim._kernels.distance.metrics cimport (
     INDEL,
@@ -24,87 +23,88 @@ from textsim._kernels.distance.metrics cimport (
     is_edit_distance,
     normalized_similarity,
 )
-from textsim._kernels.distance.myers cimport WORD_ROWS, two_word_distance, word_distance
+from textsim._kernels.distance.myers cimport WORD_ROWS, myers_one_word, myers_two_words
 from textsim._kernels.distance.myers_avx2 cimport (
     FEWEST_TABLED_COLUMNS,
     LONGEST_PATTERN,
     LONGEST_TABLED_INDEL,
     are_short,
-    can_compare,
-    compare_pattern,
-    compare_short,
-    tabled_distance,
+    can_use_avx2,
+    myers_avx2,
+    myers_short_avx2,
+    myers_table_avx2,
 )
 from textsim._kernels.distance.workspace cimport Workspace
 from textsim._kernels.text.string_view cimport LATIN1, Text, part_of
 
 cdef enum:
-    FEW_EDITS = 10  # cost less to follow along the diagonals than any columns of bits
+    FEW_EDITS = 10  # up to this limit, diagonal transition beats Myers' step at any length
 
 
-cdef inline Py_ssize_t matrix_distance(
+cdef inline Py_ssize_t myers_distance(
     Workspace* workspace, int measure, const Text* a, const Text* b, Py_ssize_t limit
 ) except -1 nogil:
-    """Fill the edit matrix by columns of bits. `a` is the longer."""
-    cdef bint compared = can_compare(a[0], b[0])
+    """Pick the form of Myers' step that suits the lengths. `a` is the longer."""
+    cdef bint has_avx2 = can_use_avx2(a[0], b[0])
     cdef Py_ssize_t longest_tabled = LONGEST_TABLED_INDEL if measure == INDEL else LONGEST_PATTERN
-    if compared and 2 * WORD_ROWS < a.size <= longest_tabled and b.size >= FEWEST_TABLED_COLUMNS:
+    if has_avx2 and 2 * WORD_ROWS < a.size <= longest_tabled and b.size >= FEWEST_TABLED_COLUMNS:
         if a.kind | b.kind == LATIN1:
-            return tabled_distance(measure, a.data, a.size, b.data, b.size)
-    if a.size > (LONGEST_PATTERN if compared else 2 * WORD_ROWS):
-        if b.size > 2 * WORD_ROWS or a.size > STEPS_BETWEEN_CHECKS:  # only a band stops for Ctrl-C
-            return band_distance(workspace, measure, a[0], b[0], limit)
+            return myers_table_avx2(measure, a.data, a.size, b.data, b.size)
+    if a.size > (LONGEST_PATTERN if has_avx2 else 2 * WORD_ROWS):
+        if b.size > 2 * WORD_ROWS:
+            return banded_distance(workspace, measure, a[0], b[0], limit)
         a, b = b, a
-    if compared:
-        return compare_pattern(measure, a[0], b[0])
+    if has_avx2:
+        return myers_avx2(measure, a[0], b[0])
     if a.size <= WORD_ROWS:
-        return word_distance(workspace.masks, measure, a[0], b[0])
-    return two_word_distance(workspace.masks, measure, a[0], b[0])
+        return myers_one_word(workspace.masks, measure, a[0], b[0])
+    return myers_two_words(workspace.masks, measure, a[0], b[0])
 
 
-cdef inline bint start_too_far_apart(
+cdef inline bint prefixes_exceed_limit(
     Workspace* workspace, int measure, const Text* a, const Text* b, Py_ssize_t limit
 ) except -1 nogil:
-    """Score just enough for unrelated texts to pass the limit: no cell exceeds the last of its diagonal."""
+    """Reject unrelated texts by their first rows: no cell of a diagonal exceeds the last one."""
     cdef Py_ssize_t gap = a.size - b.size
     cdef Py_ssize_t rows = (limit + gap if measure == INDEL else limit + limit // 3) + 8
     if rows > LONGEST_PATTERN or 3 * rows > 2 * a.size:
         return False
     cdef Text a_start = part_of(a[0], 0, rows), b_start = part_of(b[0], 0, rows - gap)
-    return matrix_distance(workspace, measure, &a_start, &b_start, limit) > limit
+    return myers_distance(workspace, measure, &a_start, &b_start, limit) > limit
 
 
 cdef inline Py_ssize_t long_distance(
     Workspace* workspace, int measure, const Text* a, const Text* b, Py_ssize_t limit
 ) except -1 nogil:
-    # Following the diagonals for this many edits costs as much as the narrowest band.
+    """Try diagonal transition while it is the cheaper, then Myers' step. `a` is the longer."""
     cdef bint is_quick = measure == LEVENSHTEIN and has_quick_rounds(measure, a[0], b[0])
-    cdef double pace = 3 if is_quick and a.size > LONGEST_PATTERN else 1.5
-    cdef Py_ssize_t few = min(<Py_ssize_t>(pace * sqrt(<double>a.size)), limit), found
+    cdef double edits_per_root = 3 if is_quick and a.size > LONGEST_PATTERN else 1.5
+    # Diagonal transition costs d² for d edits, so at `few` it has cost as much as the narrowest band.
+    cdef Py_ssize_t few = min(<Py_ssize_t>(edits_per_root * sqrt(<double>a.size)), limit), found
     if limit <= FEW_EDITS or few == limit > LONGEST_PATTERN:
-        return diagonal_distance(workspace, measure, a[0], b[0], limit, limit)
+        return diagonal_transition(workspace, measure, a[0], b[0], limit, limit)
     if a.size - b.size <= few // 2:
-        found = diagonal_distance(workspace, measure, a[0], b[0], few, few // 8)
+        found = diagonal_transition(workspace, measure, a[0], b[0], few, few // 8)
         if found <= few:
             return found
-    if start_too_far_apart(workspace, measure, a, b, limit):
+    if prefixes_exceed_limit(workspace, measure, a, b, limit):
         return limit + 1
     if few == limit:
-        return diagonal_distance(workspace, measure, a[0], b[0], limit, limit)
-    return matrix_distance(workspace, measure, a, b, limit)
+        return diagonal_transition(workspace, measure, a[0], b[0], limit, limit)
+    return myers_distance(workspace, measure, a, b, limit)
 
 
-cdef inline Py_ssize_t any_distance(
+cdef inline Py_ssize_t trimmed_distance(
     Workspace* workspace, int measure, Text* a, Text* b, Py_ssize_t limit
 ) except -1 nogil:
-    """Return the distance, or anything above the limit. Changes the texts."""
-    drop_common_ends(a, b)
+    """Return the distance, or anything above the limit. Drops the texts' common affixes."""
+    remove_common_affix(a, b)
     if a.size < b.size:
         a, b = b, a
     if b.size == 0 or a.size - b.size > limit:
         return a.size - b.size
     if b.size <= WORD_ROWS:
-        return matrix_distance(workspace, measure, a, b, limit)
+        return myers_distance(workspace, measure, a, b, limit)
     limit = min(limit, a.size + b.size if measure == INDEL else a.size)
     return long_distance(workspace, measure, a, b, limit)
 
@@ -115,9 +115,9 @@ cdef inline Py_ssize_t distance(
     """Return an edit distance, or limit + 1 if it is larger than that."""
     cdef Py_ssize_t found
     if are_short(a, b):
-        found = compare_short(measure, a, b)
+        found = myers_short_avx2(measure, a, b)
     else:
-        found = any_distance(workspace, measure, &a, &b, limit)
+        found = trimmed_distance(workspace, measure, &a, &b, limit)
     return found if found <= limit else limit + 1
 
 

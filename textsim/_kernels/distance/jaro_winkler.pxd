@@ -8,35 +8,36 @@ which takes linear time because the window only moves forward.
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport ENTRIES, allow_interrupt, poll_interrupt
+from textsim._kernels.common.interrupt cimport poll_interrupt
 from textsim._kernels.common.memory cimport ensure_capacity
-from textsim._kernels.distance.affix cimport common_start
+from textsim._kernels.distance.affix cimport common_prefix
 from textsim._kernels.distance.alphabet cimport alphabet_size, symbols_of
 from textsim._kernels.distance.metrics cimport winkler_score
-from textsim._kernels.distance.myers cimport WORD_ROWS, clear_masks, equal_rows, first_rows, set_masks
-from textsim._kernels.distance.myers_avx2 cimport are_short, match_short
+from textsim._kernels.distance.myers cimport WORD_ROWS, clear_masks, first_rows, match_mask, set_masks
+from textsim._kernels.distance.myers_avx2 cimport are_short, jaro_short_avx2
 from textsim._kernels.distance.workspace cimport (
     A_SYMBOLS,
     B_SYMBOLS,
     FIRST_SPARE,
     SECOND_SPARE,
-    Masks,
+    MatchMasks,
     Workspace,
 )
 from textsim._kernels.text.string_view cimport Text, part_of
 
 
-cdef struct Matched:
+cdef struct JaroMatches:
     Py_ssize_t count, out_of_order
 
 
-cdef inline Matched match_in_word(Masks* masks, Text a, Text b, Py_ssize_t reach) noexcept nogil:
+cdef inline JaroMatches match_in_word(MatchMasks* masks, Text a, Text b, Py_ssize_t reach) noexcept nogil:
+    """A match lies at most `reach` positions away. `a` has up to 64 characters."""
     cdef uint64_t equal_at_match[WORD_ROWS + 1]
     cdef uint64_t window = first_rows(reach + 1), untaken = ~<uint64_t>0, taken, equal, candidates
     cdef Py_ssize_t j, count = 0, out_of_order = 0
     set_masks(masks, a)
     for j in range(b.size):
-        equal = equal_rows(masks, b, j)
+        equal = match_mask(masks, b, j)
         candidates = equal & window & untaken
         untaken ^= candidates & -candidates
         equal_at_match[count] = equal
@@ -47,11 +48,11 @@ cdef inline Matched match_in_word(Masks* masks, Text a, Text b, Py_ssize_t reach
     for j in range(count):
         out_of_order += not equal_at_match[j] & taken & -taken
         taken &= taken - 1
-    return Matched(count, out_of_order)
+    return JaroMatches(count, out_of_order)
 
 
 cdef inline int match_by_queues(
-    Workspace* workspace, Text a, Text b, Py_ssize_t reach, Matched* matched
+    Workspace* workspace, Text a, Text b, Py_ssize_t reach, JaroMatches* matched
 ) except -1 nogil:
     cdef uint32_t* a_symbols = symbols_of(workspace, a, &workspace.buffers[A_SYMBOLS])
     cdef uint32_t* b_symbols = symbols_of(workspace, b, &workspace.buffers[B_SYMBOLS])
@@ -75,11 +76,9 @@ cdef inline int match_by_queues(
         for j in range(b.size):
             first[b_symbols[j]] = a.size
     for i in range(a.size - 1, -1, -1):
-        allow_interrupt(i, ENTRIES)
         following[i] = first[a_symbols[i]]
         first[a_symbols[i]] = i
     for j in range(min(b.size, a.size + reach)):
-        allow_interrupt(j, ENTRIES)
         symbol = b_symbols[j]
         i = first[symbol]
         while i < j - reach:
@@ -91,18 +90,17 @@ cdef inline int match_by_queues(
         count += found
     j = 0
     for i in range(a.size):
-        allow_interrupt(i, ENTRIES)
         out_of_order += taken[i] & (a_symbols[i] != b_symbols[j])
         j += taken[i]
-    matched[0] = Matched(count, out_of_order)
+    matched[0] = JaroMatches(count, out_of_order)
     return poll_interrupt(&workspace.work, 2 * (a.size + b.size))
 
 
 cdef inline double short_jaro_winkler(Text a, Text b) noexcept nogil:
     """Score two texts that `are_short`."""
-    cdef Py_ssize_t counts = match_short(a, b)
-    cdef Py_ssize_t start = counts >> 16 if a.kind == b.kind else common_start(&a, &b)
-    return winkler_score(a.size, b.size, counts & 0xFF, (counts >> 8 & 0xFF) >> 1, start)
+    cdef Py_ssize_t counts = jaro_short_avx2(a, b)
+    cdef Py_ssize_t prefix = counts >> 16 if a.kind == b.kind else common_prefix(&a, &b)
+    return winkler_score(a.size, b.size, counts & 0xFF, (counts >> 8 & 0xFF) >> 1, prefix)
 
 
 cdef inline double jaro_winkler(Workspace* workspace, Text a, Text b) except -1 nogil:
@@ -112,11 +110,11 @@ cdef inline double jaro_winkler(Workspace* workspace, Text a, Text b) except -1 
     if a.size < b.size:
         a, b = b, a
     cdef Py_ssize_t reach = max(a.size // 2 - 1, 0)
-    cdef Py_ssize_t start = common_start(&a, &b)  # these characters take each other
-    cdef Text a_rest = part_of(a, start, a.size), b_rest = part_of(b, start, b.size)
-    cdef Matched matched
+    cdef Py_ssize_t prefix = common_prefix(&a, &b)  # these characters take each other
+    cdef Text a_rest = part_of(a, prefix, a.size), b_rest = part_of(b, prefix, b.size)
+    cdef JaroMatches matched
     if a_rest.size <= WORD_ROWS:
         matched = match_in_word(workspace.masks, a_rest, b_rest, min(reach, WORD_ROWS - 1))
     else:
         match_by_queues(workspace, a_rest, b_rest, reach, &matched)
-    return winkler_score(a.size, b.size, start + matched.count, matched.out_of_order >> 1, start)
+    return winkler_score(a.size, b.size, prefix + matched.count, matched.out_of_order >> 1, prefix)

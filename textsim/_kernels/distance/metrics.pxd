@@ -60,7 +60,7 @@ cdef inline double similarity(
 cdef inline double winkler_score(
     Py_ssize_t a_length, Py_ssize_t b_length, Py_ssize_t matches, Py_ssize_t swaps, Py_ssize_t prefix
 ) noexcept nogil:
-    """`swaps` is half the matches that are out of order, rounded down; `prefix` is the common start."""
+    """`swaps` is half the matches that are out of order, rounded down; `prefix` is the common prefix."""
     if not matches:
         return 0.0 if a_length or b_length else 1.0
     cdef double common = matches

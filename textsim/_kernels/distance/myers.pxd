@@ -1,26 +1,26 @@
-"""Distances to a string of 1 to 128 characters, whose column of the edit matrix fits in one word or two.
+"""Myers' distance for a pattern of 1 to 128 characters, whose column of the edit matrix is one word or two.
 
-A character's matches are the AND of one mask for each of its three bytes, which is exact for any script and
+A character's match mask is the AND of one mask for each of its three bytes, which is exact for any script and
 needs no hashing. Invariant: the masks are all zero between pairs; undoing them is cheaper than clearing them.
 """
 
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from textsim._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, OSA
-from textsim._kernels.distance.workspace cimport Masks
+from textsim._kernels.distance.workspace cimport MatchMasks
 from textsim._kernels.text.string_view cimport LATIN1, UCS2, UCS4, Text, part_of, point_at
 
 
 cdef extern from "distance/myers_step.h" nogil:
-    ctypedef struct Rows "word_Rows":
-        uint64_t rises, falls
+    ctypedef struct ColumnBits "word_ColumnBits":
+        uint64_t vp, vn
 
     ctypedef struct Carry "word_Carry":
-        uint64_t stays, falls, swap
+        uint64_t not_hp, hn, swap
 
-    void start "word_start"(Rows* rows, uint64_t in_use)
-    void step "word_step"(int measure, Rows* rows, uint64_t equal, Carry* carry)
-    void step_both(int measure, Rows* upper, Rows* lower, uint64_t upper_equal, uint64_t lower_equal)
+    void myers_start "word_start"(ColumnBits* rows, uint64_t in_use)
+    void myers_step "word_step"(int measure, ColumnBits* rows, uint64_t pm, Carry* carry)
+    void step_both(int measure, ColumnBits* upper, ColumnBits* lower, uint64_t upper_pm, uint64_t lower_pm)
 
 cdef enum:
     WORD_ROWS = 64
@@ -31,7 +31,7 @@ cdef inline uint64_t first_rows(Py_ssize_t count) noexcept nogil:
     return ~<uint64_t>0 >> (WORD_ROWS - count)
 
 
-cdef inline void set_masks(Masks* masks, Text pattern) noexcept nogil:
+cdef inline void set_masks(MatchMasks* masks, Text pattern) noexcept nogil:
     cdef Py_ssize_t i
     cdef uint64_t row = 1
     cdef uint32_t point
@@ -51,7 +51,7 @@ cdef inline void set_masks(Masks* masks, Text pattern) noexcept nogil:
         row += row
 
 
-cdef inline void clear_masks(Masks* masks, Text pattern) noexcept nogil:
+cdef inline void clear_masks(MatchMasks* masks, Text pattern) noexcept nogil:
     cdef Py_ssize_t i
     cdef uint32_t point
     if pattern.kind == LATIN1:
@@ -66,7 +66,7 @@ cdef inline void clear_masks(Masks* masks, Text pattern) noexcept nogil:
     masks.of[1][0] = masks.of[2][0] = 0
 
 
-cdef inline uint64_t equal_rows(const Masks* masks, Text text, Py_ssize_t j) noexcept nogil:
+cdef inline uint64_t match_mask(const MatchMasks* masks, Text text, Py_ssize_t j) noexcept nogil:
     cdef uint32_t point
     if text.kind == LATIN1:
         return masks.of[0][(<const uint8_t*>text.data)[j]] & (masks.of[1][0] & masks.of[2][0])
@@ -74,9 +74,9 @@ cdef inline uint64_t equal_rows(const Masks* masks, Text text, Py_ssize_t j) noe
     return masks.of[0][point & 0xFF] & masks.of[1][point >> 8 & 0xFF] & masks.of[2][point >> 16]
 
 
-cdef inline void step_from_top(int measure, Rows* rows, uint64_t equal) noexcept nogil:
+cdef inline void step_from_top(int measure, ColumnBits* rows, uint64_t pm) noexcept nogil:
     cdef Carry top = Carry(0, 0, 0)
-    step(measure, rows, equal, &top)
+    myers_step(measure, rows, pm, &top)
 
 
 cdef inline Py_ssize_t bits_in_both(uint64_t a, uint64_t b) noexcept nogil:
@@ -89,48 +89,50 @@ cdef inline Py_ssize_t bits_in_both(uint64_t a, uint64_t b) noexcept nogil:
     return a * 0x0101010101010101ULL >> 56
 
 
-cdef inline Py_ssize_t word_distance(Masks* masks, int measure, Text pattern, Text text) noexcept nogil:
+cdef inline Py_ssize_t myers_one_word(MatchMasks* masks, int measure, Text pattern, Text text) noexcept nogil:
     cdef Py_ssize_t j
     cdef uint64_t in_use = first_rows(pattern.size)
-    cdef Rows rows
+    cdef ColumnBits rows
     set_masks(masks, pattern)
-    start(&rows, ~<uint64_t>0)
+    myers_start(&rows, ~<uint64_t>0)
     if measure == LEVENSHTEIN:
         for j in range(text.size):
-            step_from_top(LEVENSHTEIN, &rows, equal_rows(masks, text, j))
+            step_from_top(LEVENSHTEIN, &rows, match_mask(masks, text, j))
     elif measure == OSA:
         for j in range(text.size):
-            step_from_top(OSA, &rows, equal_rows(masks, text, j))
+            step_from_top(OSA, &rows, match_mask(masks, text, j))
     else:
         for j in range(text.size):
-            step_from_top(INDEL, &rows, equal_rows(masks, text, j))
-        rows.falls = ~rows.rises
+            step_from_top(INDEL, &rows, match_mask(masks, text, j))
+        rows.vn = ~rows.vp
     clear_masks(masks, pattern)
-    # The last column starts at the text's length, and each row adds its rise or takes its fall.
-    return text.size - pattern.size + bits_in_both(rows.rises & in_use, ~rows.falls & in_use)
+    # The last column starts at the text's length, and each row adds its VP and subtracts its VN.
+    return text.size - pattern.size + bits_in_both(rows.vp & in_use, ~rows.vn & in_use)
 
 
-cdef inline Py_ssize_t two_word_distance(Masks* masks, int measure, Text pattern, Text text) noexcept nogil:
+cdef inline Py_ssize_t myers_two_words(
+    MatchMasks* masks, int measure, Text pattern, Text text
+) noexcept nogil:
     cdef Text first = part_of(pattern, 0, WORD_ROWS), second = part_of(pattern, WORD_ROWS, pattern.size)
     cdef Py_ssize_t j
     cdef uint64_t in_use = first_rows(second.size)
-    cdef Rows upper, lower
+    cdef ColumnBits upper, lower
     set_masks(masks, first)
     set_masks(masks + 1, second)
-    start(&upper, ~<uint64_t>0)
-    start(&lower, ~<uint64_t>0)
+    myers_start(&upper, ~<uint64_t>0)
+    myers_start(&lower, ~<uint64_t>0)
     if measure == LEVENSHTEIN:
         for j in range(text.size):
-            step_both(LEVENSHTEIN, &upper, &lower, equal_rows(masks, text, j), equal_rows(masks + 1, text, j))
+            step_both(LEVENSHTEIN, &upper, &lower, match_mask(masks, text, j), match_mask(masks + 1, text, j))
     elif measure == OSA:
         for j in range(text.size):
-            step_both(OSA, &upper, &lower, equal_rows(masks, text, j), equal_rows(masks + 1, text, j))
+            step_both(OSA, &upper, &lower, match_mask(masks, text, j), match_mask(masks + 1, text, j))
     else:
         for j in range(text.size):
-            step_both(INDEL, &upper, &lower, equal_rows(masks, text, j), equal_rows(masks + 1, text, j))
+            step_both(INDEL, &upper, &lower, match_mask(masks, text, j), match_mask(masks + 1, text, j))
     clear_masks(masks, first)
     clear_masks(masks + 1, second)
     return (
-        text.size - pattern.size + bits_in_both(upper.rises, ~upper.falls)
-        + bits_in_both(lower.rises & in_use, ~lower.falls & in_use)
+        text.size - pattern.size + bits_in_both(upper.vp, ~upper.vn)
+        + bits_in_both(lower.vp & in_use, ~lower.vn & in_use)
     )

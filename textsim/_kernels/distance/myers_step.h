@@ -1,6 +1,6 @@
 /* The bit-parallel step on plain 64-bit words, and what every loop around a step shares. */
-#ifndef TEXTSIM_STEP_H
-#define TEXTSIM_STEP_H
+#ifndef TEXTSIM_MYERS_STEP_H
+#define TEXTSIM_MYERS_STEP_H
 
 #include "common/simd.h"
 
@@ -21,10 +21,10 @@ enum { LEVENSHTEIN, OSA, INDEL, JARO_WINKLER };
 #include "distance/myers_step_impl.h"
 
 /* One column of two words that start at the matrix's top row. */
-ALWAYS_INLINE void step_both(int measure, word_Rows *upper, word_Rows *lower, uint64_t upper_equal, uint64_t lower_equal) {
+ALWAYS_INLINE void step_both(int measure, word_ColumnBits *upper, word_ColumnBits *lower, uint64_t upper_pm, uint64_t lower_pm) {
     word_Carry carry = {0, 0, 0};
-    word_step(measure, upper, upper_equal, &carry);
-    word_step(measure, lower, lower_equal, &carry);
+    word_step(measure, upper, upper_pm, &carry);
+    word_step(measure, lower, lower_pm, &carry);
 }
 
 #endif

@@ -1,52 +1,60 @@
-/* One column of the edit matrix, for as many rows as a WORD has bits. Included once for each WORD type.
+/* Myers' step: one column of the edit matrix, for as many rows as a WORD has bits.
  *
- * Neighbouring cells differ by at most 1, so a column is two bit sets and a step is an addition whose
- * carries are the rows where the distance falls from left to right. Myers (1999); Hyyrö (2003) for swaps
- * and (2004) for indel. The includer defines WORD, WORD_BITS, STEP(name) and STEP_TARGET.
+ * Neighbouring cells differ by at most 1, so a column is a few bit sets. In the symbols of Hyyrö (2003):
+ *     PM      the rows whose character equals the column's
+ *     VP, VN  the rows that are one more, or one less, than the cell above
+ *     HP, HN  the rows that are one more, or one less, than the cell to the left
+ *     D0      the rows that equal the cell above and to the left
+ * Myers (1999); Hyyrö (2003) for swaps and (2004) for indel.
+ *
+ * Included once for each word type. The includer defines WORD, WORD_BITS, STEP(name) and STEP_TARGET.
  */
 
 typedef struct {
-    WORD rises, falls; /* rows that are one more, or one less, than the row above */
-    WORD level, equal; /* for swaps: the last column's rows that equal their diagonal neighbour; its matches */
-} STEP(Rows);
+    WORD vp, vn;
+    WORD d0, pm; /* kept for the next column's swaps */
+} STEP(ColumnBits);
 
-/* What the last row of one word hands to the first row of the next, each 0 or 1. The distance in that row
- * changes by 1 - stays - falls from the column before, so all zeros describe the matrix's top row. */
+/* What the last row of one word hands to the first row of the next, each 0 or 1. HP is kept inverted, so
+ * that all zeros describe the matrix's top row, which grows by 1 in each column. */
 typedef struct {
-    WORD stays, falls, swap;
+    WORD not_hp, hn, swap;
 } STEP(Carry);
 
-STEP_TARGET ALWAYS_INLINE void STEP(start)(STEP(Rows) *rows, WORD in_use) {
-    rows->rises = in_use;
-    rows->falls = rows->level = rows->equal = in_use ^ in_use;
+STEP_TARGET ALWAYS_INLINE void STEP(start)(STEP(ColumnBits) *rows, WORD in_use) {
+    rows->vp = in_use;
+    rows->vn = rows->d0 = rows->pm = in_use ^ in_use;
 }
 
-/* `equal` holds the rows whose character is the column's. */
-STEP_TARGET ALWAYS_INLINE void STEP(step)(int measure, STEP(Rows) *rows, WORD equal, STEP(Carry) *carry) {
+STEP_TARGET ALWAYS_INLINE void STEP(step)(int measure, STEP(ColumnBits) *rows, WORD pm, STEP(Carry) *carry) {
     const STEP(Carry) above = *carry;
-    const WORD matched = rows->rises & equal, unmatched = rows->rises & ~equal;
-    const WORD sum = rows->rises + above.falls + matched;
-    carry->falls = (matched | (unmatched & ~sum)) >> (WORD_BITS - 1);
-    if (measure == INDEL) {
-        carry->stays = carry->falls;
-        rows->rises = sum | unmatched;
-        rows->falls = ~rows->rises;
+    /* Step 1: Myers' addition. The carry out of each bit is that row's HN. */
+    const WORD matched = rows->vp & pm, unmatched = rows->vp & ~pm;
+    const WORD sum = rows->vp + above.hn + matched;
+    carry->hn = (matched | (unmatched & ~sum)) >> (WORD_BITS - 1);
+    if (measure == INDEL) { /* neighbours always differ, so VP says it all */
+        carry->not_hp = carry->hn;
+        rows->vp = sum | unmatched;
+        rows->vn = ~rows->vp;
         return;
     }
+    /* Step 2: a row that completes a swap counts as a match. */
     if (measure == OSA) {
-        const WORD half_swapped = equal & ~rows->level, swapped = (half_swapped + half_swapped) | above.swap;
-        const WORD before = rows->equal;
+        const WORD half_swapped = pm & ~rows->d0, swapped = (half_swapped + half_swapped) | above.swap;
+        const WORD last_pm = rows->pm;
         carry->swap = half_swapped >> (WORD_BITS - 1);
-        rows->equal = equal;
-        equal |= swapped & before;
+        rows->pm = pm;
+        pm |= swapped & last_pm;
     }
-    const WORD stays = (sum | (rows->rises | equal)) & ~rows->falls;
-    const WORD stays_above = (stays + stays) | above.stays, falls_above = sum ^ unmatched;
-    const WORD reached = equal | rows->falls;
-    carry->stays = stays >> (WORD_BITS - 1);
-    rows->level = reached | falls_above;
-    rows->rises = falls_above | (stays_above & ~reached);
-    rows->falls = reached & ~stays_above;
+    /* Step 3: HP and HN, each moved down a row. */
+    const WORD not_hp = (sum | (rows->vp | pm)) & ~rows->vn;
+    const WORD not_hp_above = (not_hp + not_hp) | above.not_hp, hn_above = sum ^ unmatched;
+    carry->not_hp = not_hp >> (WORD_BITS - 1);
+    /* Step 4: D0, VP and VN of the new column. */
+    const WORD xv = pm | rows->vn;
+    rows->d0 = xv | hn_above;
+    rows->vp = hn_above | (not_hp_above & ~xv);
+    rows->vn = xv & ~not_hp_above;
 }
 
 #undef WORD

@@ -6,29 +6,28 @@ from libc.stdlib cimport free
 from textsim._kernels.common.interrupt cimport WorkCounter
 from textsim._kernels.common.memory cimport Buffer, free_buffers, zeroed
 
-# What each buffer is for.
+# The buffers. A is the first text of a pair, and B the second.
 cdef enum:
-    A_POINTS
+    A_POINTS  # decoded from UTF-8
     B_POINTS
-    WIDENED
-    A_SYMBOLS
+    WIDENED  # the narrower text, at the other's width
+    A_SYMBOLS  # these four are for alphabet.pxd
     B_SYMBOLS
     SYMBOL_PAGES
     PAGE_NUMBERS
-    STRIP_MASKS  # all zero between strips
-    EDGES
-    # These two serve whichever algorithm is running.
-    FIRST_SPARE
+    STRIP_MASKS  # for banded.pxd; all zero between strips
+    EDGES  # the carries from one strip to the next
+    FIRST_SPARE  # these two serve whichever algorithm is running
     SECOND_SPARE
-    USES
+    WORKSPACE_BUFFERS
 
-cdef struct Masks:
-    uint64_t of[3][256]
+cdef struct MatchMasks:
+    uint64_t of[3][256]  # [byte of the code point][its value]
 
 cdef struct Workspace:
-    Masks masks[2]  # see myers.pxd; all zero between pairs
+    MatchMasks masks[2]  # see myers.pxd; all zero between pairs
     Py_ssize_t pages, wide_symbols  # see alphabet.pxd
-    Buffer buffers[USES]
+    Buffer buffers[WORKSPACE_BUFFERS]
     WorkCounter work
 
 
@@ -38,5 +37,5 @@ cdef inline Workspace* new_workspace() except NULL nogil:
 
 cdef inline void free_workspace(Workspace* workspace) noexcept nogil:
     if workspace != NULL:
-        free_buffers(workspace.buffers, USES)
+        free_buffers(workspace.buffers, WORKSPACE_BUFFERS)
     free(workspace)

@@ -12,33 +12,33 @@ from textsim._kernels.common.memory cimport ensure_aligned, ensure_capacity, zer
 from textsim._kernels.distance.dispatch cimport distance
 from textsim._kernels.distance.myers cimport WORD_ROWS, first_rows
 from textsim._kernels.distance.workspace cimport A_POINTS, B_POINTS
-from textsim._kernels.pairwise.cdist_columns cimport Tile, column_in, decode_tile, is_lone
+from textsim._kernels.pairwise.cdist_columns cimport ColumnTile, column_in, decode_tile, fits_no_lane
 from textsim._kernels.pairwise.cdist_plan cimport (
-    ALONE,
-    COUNTED,
     IN_BITS,
-    IN_SHORTS,
-    IN_WORDS,
+    IN_U16,
+    IN_U64,
     LONGEST_NARROW_ROW,
-    MASKS,
+    PAIR_BY_PAIR,
+    ROW_COUNTS,
+    ROW_MASKS,
     ROW_POINTS,
-    Rows,
+    RowWindow,
     plan_group,
 )
 from textsim._kernels.pairwise.lanes cimport (
     LANE_ROWS,
-    LANES,
-    LANES_TURNED,
-    WORD_LANES,
+    TRANSPOSED_LANES,
+    U16_LANES,
+    U64_LANES,
     WORDS_AT_ONCE,
     BitGroup,
-    Bits,
-    Columns,
-    Group,
-    Job,
-    Lanes,
-    WordGroup,
-    Words,
+    BitLanes,
+    ColumnText,
+    PairwiseJob,
+    U16Group,
+    U16Lanes,
+    U64Group,
+    U64Lanes,
     find_rows_in_use,
     lanes_in,
     score_bits,
@@ -50,16 +50,18 @@ from textsim._kernels.text.string_view cimport CODE_POINTS, Text
 from textsim._kernels.text.transcode cimport POINTS_MARGIN, fix_width, points_before
 
 cdef enum:
-    MOST_MASKS = 1 << 16
-    MOST_WORD_MASKS = 1 << 19
+    MOST_MASKS = 1 << 16  # slots by words, in lanes of 1 or 16 bits
+    MOST_WORD_MASKS = 1 << 19  # in lanes of 64
+    ALIKE_CHARACTERS = 32  # texts with an edit in no more than one of so many are alike
 
 # Where a group left its counts: those of 16 lanes lie together.
-cdef struct Counted:
+cdef struct GroupCounts:
     const uint16_t* first
-    int to_next_lanes, to_next_column, planes
+    int to_next_lanes, to_next_column  # in counts
+    int planes  # counts for each pair: 1 for a distance, 2 for Jaro's matching
 
 
-cdef inline int give_slots(Rows* rows) except -1 nogil:
+cdef inline int assign_slots(RowWindow* rows) except -1 nogil:
     """Number the group's characters from 1. It gives up past 16 bits, which is far past MOST_MASKS."""
     cdef Py_ssize_t size = POINTS_MARGIN
     cdef int lane, slots = 1
@@ -84,67 +86,75 @@ cdef inline int give_slots(Rows* rows) except -1 nogil:
     return 0
 
 
-cdef inline void clear_slots(Rows* rows) noexcept nogil:
+cdef inline void clear_slots(RowWindow* rows) noexcept nogil:
     cdef int slot
     for slot in range(1, rows.slots):
         rows.slot_of[(<uint32_t*>rows.buffers[ROW_POINTS].data)[slot]] = 0
 
 
-cdef inline int count_in_words(const Job* job, Tile* tile, Rows* rows, Counted* counted) except -1 nogil:
+cdef inline int count_in_u64(
+    const PairwiseJob* job, ColumnTile* tile, RowWindow* rows, GroupCounts* counted
+) except -1 nogil:
     cdef bint stacked = rows.longest > WORD_ROWS
-    cdef int vectors = (rows.longest - 1) // WORD_ROWS + 1 if stacked else (rows.count - 1) // WORD_LANES + 1
+    cdef int vectors = (rows.longest - 1) // WORD_ROWS + 1 if stacked else (rows.count - 1) // U64_LANES + 1
     cdef int lane, top, height, i, vector, shorter, longer
     cdef int whole = vectors + WORDS_AT_ONCE - 1 & -WORDS_AT_ONCE
     cdef Py_ssize_t size = whole * (rows.slots + 1)
-    cdef Words* masks = <Words*>ensure_aligned(&rows.buffers[MASKS], sizeof(Words) * (size + 3 * tile.longest))
-    cdef Words* in_use = masks + whole * rows.slots
-    cdef uint16_t* counts = <uint16_t*>ensure_capacity(&rows.buffers[COUNTED], 2 * LANES_TURNED * (tile.count + 8))
-    cdef WordGroup group = WordGroup(
+    cdef U64Lanes* masks = <U64Lanes*>ensure_aligned(
+        &rows.buffers[ROW_MASKS], sizeof(U64Lanes) * (size + 3 * tile.longest)
+    )
+    cdef U64Lanes* in_use = masks + whole * rows.slots
+    cdef uint16_t* counts = <uint16_t*>ensure_capacity(
+        &rows.buffers[ROW_COUNTS], 2 * TRANSPOSED_LANES * (tile.count + 8)
+    )
+    cdef U64Group group = U64Group(
         stacked, vectors, rows.slots, &rows.lengths[0], masks, in_use, masks + size
     )
     cdef const uint32_t* slots
     cdef uint64_t* of_word
     cdef uint64_t bit
-    cdef Columns two[2]
+    cdef ColumnText two[2]
     cdef uint16_t* distances[2]
-    memset(masks, 0, sizeof(Words) * size)
+    memset(masks, 0, sizeof(U64Lanes) * size)
     for lane in range(rows.count):
-        vector, top = lane // WORD_LANES, 0
+        vector, top = lane // U64_LANES, 0
         while top < rows.lengths[lane]:
             height, slots, bit = min(rows.lengths[lane] - top, WORD_ROWS), rows.row_slots[lane] + top, 1
             i = vector % WORDS_AT_ONCE
-            of_word = &masks[(vector - i) * rows.slots + i].of[lane % WORD_LANES]
+            of_word = &masks[(vector - i) * rows.slots + i].of[lane % U64_LANES]
             for i in range(height):
-                of_word[slots[i] * WORDS_AT_ONCE * WORD_LANES] |= bit
+                of_word[slots[i] * WORDS_AT_ONCE * U64_LANES] |= bit
                 bit += bit
-            in_use[vector].of[lane % WORD_LANES] = first_rows(height)
+            in_use[vector].of[lane % U64_LANES] = first_rows(height)
             vector, top = vector + 1, top + WORD_ROWS
     for i in range(0, tile.count, 2):
         shorter, longer = tile.by_length[i], tile.by_length[min(i + 1, tile.count - 1)]
         if tile.lengths[shorter] > tile.lengths[longer]:
             shorter, longer = longer, shorter
         two[0], two[1] = column_in(tile, shorter, rows.slot_of), column_in(tile, longer, rows.slot_of)
-        distances[0], distances[1] = counts + shorter * LANES_TURNED, counts + longer * LANES_TURNED
+        distances[0], distances[1] = counts + shorter * TRANSPOSED_LANES, counts + longer * TRANSPOSED_LANES
         score_words(job.level, job.metric.code, &group, two, distances)
         poll_interrupt(&job.workspace.work, 2 * vectors * (two[1].length + 4))
-    counted[0] = Counted(counts, 0, LANES_TURNED, 1)
+    counted[0] = GroupCounts(counts, 0, TRANSPOSED_LANES, 1)
     return 0
 
 
-cdef inline int count_in_lanes(const Job* job, Tile* tile, Rows* rows, Counted* counted) except -1 nogil:
+cdef inline int count_in_u16(
+    const PairwiseJob* job, ColumnTile* tile, RowWindow* rows, GroupCounts* counted
+) except -1 nogil:
     cdef int lane, words = max(words_for(rows.longest), 1), slots = rows.slots, j
     cdef int planes = 1 + (not job.metric.has_distance)
     cdef size_t i
     cdef const uint32_t* row
-    cdef Lanes* counts = lanes_in(&rows.buffers[COUNTED], planes * (tile.count + 8))
-    cdef Columns columns
-    cdef Group group
+    cdef U16Lanes* counts = lanes_in(&rows.buffers[ROW_COUNTS], planes * (tile.count + 8))
+    cdef ColumnText columns
+    cdef U16Group group
     group.count, group.words, group.slots = rows.count, words, slots
-    group.masks = lanes_in(&rows.buffers[MASKS], words * (slots + 2) + 3 * tile.longest)
+    group.masks = lanes_in(&rows.buffers[ROW_MASKS], words * (slots + 2) + 3 * tile.longest)
     group.in_use = group.masks + words * slots
     group.spare = group.in_use + words
-    memcpy(&group.lengths, rows.lengths, sizeof(Lanes))
-    memset(group.masks, 0, sizeof(Lanes) * words * slots)
+    memcpy(&group.lengths, rows.lengths, sizeof(U16Lanes))
+    memset(group.masks, 0, sizeof(U16Lanes) * words * slots)
     for lane in range(rows.count):
         row = rows.row_slots[lane]
         for i in range(rows.lengths[lane]):
@@ -154,23 +164,25 @@ cdef inline int count_in_lanes(const Job* job, Tile* tile, Rows* rows, Counted* 
         columns = column_in(tile, j, rows.slot_of)
         score_lanes(job.level, job.metric.code, &group, &columns, counts + j * planes)
         poll_interrupt(&job.workspace.work, 4 * (words * columns.length + LANE_ROWS))
-    counted[0] = Counted(<uint16_t*>counts, LANES_TURNED, LANES * planes, planes)
+    counted[0] = GroupCounts(<uint16_t*>counts, TRANSPOSED_LANES, U16_LANES * planes, planes)
     return 0
 
 
-cdef inline int count_in_bits(const Job* job, Tile* tile, Rows* rows, Counted* counted) except -1 nogil:
+cdef inline int count_in_bits(
+    const PairwiseJob* job, ColumnTile* tile, RowWindow* rows, GroupCounts* counted
+) except -1 nogil:
     cdef int lane, i, j, height = rows.longest, even_height = height + 3 & -4
-    cdef Py_ssize_t size = sizeof(Bits) * (rows.slots * height + 4 * even_height)
-    cdef Bits* masks = <Bits*>ensure_aligned(&rows.buffers[MASKS], size)
-    cdef Bits* in_use = masks + rows.slots * height
+    cdef Py_ssize_t size = sizeof(BitLanes) * (rows.slots * height + 4 * even_height)
+    cdef BitLanes* masks = <BitLanes*>ensure_aligned(&rows.buffers[ROW_MASKS], size)
+    cdef BitLanes* in_use = masks + rows.slots * height
     cdef int step = (tile.count + 15 & -16) + 2
-    cdef Bits* counts = <Bits*>ensure_aligned(&rows.buffers[COUNTED], sizeof(Bits) * 16 * step)
-    cdef BitGroup group = BitGroup(height, <Bits*>&rows.lengths[0], masks, in_use, in_use + even_height)
+    cdef BitLanes* counts = <BitLanes*>ensure_aligned(&rows.buffers[ROW_COUNTS], sizeof(BitLanes) * 16 * step)
+    cdef BitGroup group = BitGroup(height, <BitLanes*>&rows.lengths[0], masks, in_use, in_use + even_height)
     cdef const uint32_t* row
-    cdef Columns columns
+    cdef ColumnText columns
     memset(masks, 0, size)
     for i in range(height):
-        memset(group.edge + 3 * i, 0xFF, sizeof(Bits))
+        memset(group.edge + 3 * i, 0xFF, sizeof(BitLanes))
     for lane in range(rows.count):
         row = rows.row_slots[lane]
         for i in range(rows.lengths[lane]):
@@ -180,25 +192,25 @@ cdef inline int count_in_bits(const Job* job, Tile* tile, Rows* rows, Counted* c
         columns = column_in(tile, j, rows.slot_of)
         score_bits(job.level, job.metric.code, &group, &columns, counts + j, step)
         poll_interrupt(&job.workspace.work, (height + 16) * (columns.length + 4))
-    counted[0] = Counted(<uint16_t*>counts, 16 * step, 16, 1)
+    counted[0] = GroupCounts(<uint16_t*>counts, 16 * step, 16, 1)
     return 0
 
 
-cdef inline bint masks_fit(const Rows* rows, int way) noexcept nogil:
+cdef inline bint masks_fit(const RowWindow* rows, int layout) noexcept nogil:
     """Tell whether the group has few enough distinct characters."""
-    if way == IN_WORDS:
+    if layout == IN_U64:
         return rows.slots * (rows.longest // WORD_ROWS) <= MOST_WORD_MASKS
-    return rows.slots * (rows.longest if way == IN_BITS else words_for(rows.longest)) <= MOST_MASKS
+    return rows.slots * (rows.longest if layout == IN_BITS else words_for(rows.longest)) <= MOST_MASKS
 
 
-cdef inline bint look_alike(const Job* job, Tile* tile, const Rows* rows) except -1 nogil:
+cdef inline bint look_alike(const PairwiseJob* job, ColumnTile* tile, const RowWindow* rows) except -1 nogil:
     """Try two pairs: long texts that differ little are scored far faster one by one."""
     cdef Text row = rows.texts[rows.count - 1], column
     fix_width(&row, &job.workspace.buffers[A_POINTS])
-    cdef Py_ssize_t j, limit = row.size // 32
+    cdef Py_ssize_t j, limit = row.size // ALIKE_CHARACTERS
     for j in range(1, 3):
         column = tile.texts[j * tile.count // 3]
-        if is_lone(&column):
+        if fits_no_lane(&column):
             return False
         fix_width(&column, &job.workspace.buffers[B_POINTS])
         if distance(job.workspace, job.metric.code, row, column, limit) > limit:
@@ -206,24 +218,28 @@ cdef inline bint look_alike(const Job* job, Tile* tile, const Rows* rows) except
     return True
 
 
-cdef inline bint count_group(const Job* job, Tile* tile, Rows* rows, Counted* counted) except -1 nogil:
+cdef inline bint count_group(
+    const PairwiseJob* job, ColumnTile* tile, RowWindow* rows, GroupCounts* counted
+) except -1 nogil:
     """Choose the next group and count its edits. Return False if its rows are better scored one by one."""
-    cdef int way = plan_group(rows, &job.metric)
-    if way == IN_WORDS and rows.longest > LONGEST_NARROW_ROW and look_alike(job, tile, rows):
+    cdef int layout = plan_group(rows, &job.metric)
+    if layout == IN_U64 and rows.longest > LONGEST_NARROW_ROW and look_alike(job, tile, rows):
         return False
-    while way != ALONE:
+    while layout != PAIR_BY_PAIR:
         if not tile.is_decoded:
             decode_tile(tile)
-        give_slots(rows)
-        if not masks_fit(rows, way):
+        assign_slots(rows)
+        if not masks_fit(rows, layout):
             clear_slots(rows)
-            rows.last_way = way - 1
-            way = ALONE if way == IN_WORDS or not job.metric.has_distance else plan_group(rows, &job.metric)
+            rows.last_layout = layout - 1
+            if layout == IN_U64 or not job.metric.has_distance:  # there are no wider lanes
+                return False
+            layout = plan_group(rows, &job.metric)
             continue
-        if way == IN_WORDS:
-            count_in_words(job, tile, rows, counted)
-        elif way == IN_SHORTS:
-            count_in_lanes(job, tile, rows, counted)
+        if layout == IN_U64:
+            count_in_u64(job, tile, rows, counted)
+        elif layout == IN_U16:
+            count_in_u16(job, tile, rows, counted)
         else:
             count_in_bits(job, tile, rows, counted)
         clear_slots(rows)

@@ -1,4 +1,4 @@
-/* Scores 64 strings at once, one in each 16-bit lane, 16 of their characters at a time.
+/* The vector loops, which score one string in each lane, and the arrays that they read.
  *
  * A matrix and a column of pairs share these loops and differ only in where the masks come from: a table by
  * character, or a comparison of each lane's own two strings. There is no scalar copy: without vectors the
@@ -10,65 +10,66 @@
 #include "distance/myers_step.h"
 #include "text/padded.h"
 
-enum { LANES = 64, LANE_ROWS = 16, LANES_TURNED = 16, FINISH_MARGIN = 16 };
+enum { U16_LANES = 64, LANE_ROWS = 16, TRANSPOSED_LANES = 16, FINISH_MARGIN = 16 };
 enum { BIT_LANES = 256, BIT_ROWS_COUNTED = 124 /* twice this fits in a byte */ };
-enum { WORD_LANES = 4, WORDS_AT_ONCE = 4 };
+enum { U64_LANES = 4, WORDS_AT_ONCE = 4 };
 
 typedef struct {
-    uint16_t of[LANES];
-} Lanes;
+    uint16_t of[U16_LANES];
+} U16Lanes;
 
+/* A group for lanes_u16_impl.h. */
 typedef struct {
-    Lanes lengths; /* each below 2^14 */
-    int count;     /* of lanes in use */
-    int words;     /* enough for the longest */
-    int slots;
-    Lanes *masks;  /* [word][slot]: the rows that equal the slot's character */
-    Lanes *in_use; /* [word]: set by find_rows_in_use */
-    Lanes *spare;  /* one for each word and three for each column */
-} Group;
+    U16Lanes lengths; /* each below 2^14 */
+    int count;        /* of lanes in use */
+    int words;        /* enough for the longest */
+    int slots;        /* distinct characters; in a batch of pairs, columns */
+    U16Lanes *masks;  /* [word][slot]: the rows that equal the slot's character */
+    U16Lanes *in_use; /* [word]: set by find_rows_in_use */
+    U16Lanes *spare;  /* one for each word and three for each column */
+} U16Group;
 
 typedef struct {
     uint16_t of[BIT_LANES / 16];
-} Bits;
+} BitLanes;
 
 /* A group for lanes_bitsliced_impl.h. `in_use` and `edge` go on to a multiple of four rows. */
 typedef struct {
     int rows;
-    const Bits *lengths; /* by string */
-    const Bits *masks;   /* [slot][row]: the strings that have the slot's character there; none for slot 0 */
-    const Bits *in_use;  /* [row] */
-    Bits *edge;          /* [row][3]: all ones, none and anything between calls */
+    const BitLanes *lengths; /* by string */
+    const BitLanes *masks;   /* [slot][row]: the strings that have the slot's character there; none for slot 0 */
+    const BitLanes *in_use;  /* [row] */
+    BitLanes *edge;          /* [row][3]: all ones, none and anything between calls */
 } BitGroup;
 
 typedef struct {
-    uint64_t of[WORD_LANES];
-} Words;
+    uint64_t of[U64_LANES];
+} U64Lanes;
 
 /* A group for lanes_u64_impl.h. */
 typedef struct {
-    int stacked; /* whether the vectors are the words of the same four strings, or hold four strings each */
+    int stacked;             /* whether the vectors are the words of the same four strings, or hold four strings each */
     int vectors, slots;
     const uint16_t *lengths; /* by string */
-    const Words *masks;      /* [vector / WORDS_AT_ONCE][slot][vector % WORDS_AT_ONCE] */
-    const Words *in_use;     /* [vector] */
-    Words *edge;             /* three for each column */
-} WordGroup;
+    const U64Lanes *masks;   /* [vector / WORDS_AT_ONCE][slot][vector % WORDS_AT_ONCE] */
+    const U64Lanes *in_use;  /* [vector] */
+    U64Lanes *edge;          /* three for each column */
+} U64Group;
 
 /* The string that a group is scored against. */
 typedef struct {
     const uint32_t *points;
     const uint16_t *slot_of; /* by code point */
     int length;              /* below 2^15 */
-} Columns;
+} ColumnText;
 
 /* What score_lanes counted for a run of pairs. Arrays may be read FINISH_MARGIN entries past their end. */
 typedef struct {
-    const uint16_t *first, *second;
+    const uint16_t *first, *second; /* its counts[0] and counts[1] */
     const uint16_t *a_lengths, *b_lengths;
-    int a_step; /* 0 if all of a_lengths are the same */
+    int a_step;                     /* 0 if all of a_lengths are the same */
     int count;
-} Counts;
+} LaneCounts;
 
 #define VECTOR_LOOPS "pairwise/lanes_u16_impl.h"
 #include "common/simd_dispatch.h"
@@ -92,7 +93,7 @@ typedef struct {
 #define score_bits(level, ...) IN_LANES(level, score_bits, (__VA_ARGS__))
 #define score_words(level, ...) IN_LANES(level, score_words, (__VA_ARGS__))
 #define compare_pairs(level, ...) IN_LANES(level, compare_pairs, (__VA_ARGS__))
-#define turn_lanes(level, ...) IN_LANES(level, turn_lanes, (__VA_ARGS__))
+#define transpose_lanes(level, ...) IN_LANES(level, transpose_lanes, (__VA_ARGS__))
 #define finish_distances(level, ...) IN_LANES(level, finish_distances, (__VA_ARGS__))
 #define finish_similarities(level, ...) IN_LANES(level, finish_similarities, (__VA_ARGS__))
 

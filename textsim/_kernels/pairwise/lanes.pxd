@@ -1,4 +1,4 @@
-"""What a column of pairs and a matrix share: the lanes of lanes.h, and the way round them for one pair."""
+"""What a column of pairs and a matrix share: the loops of lanes.h, and the path for a single pair."""
 
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
@@ -8,7 +8,7 @@ from textsim._kernels.common.memory cimport Buffer, ensure_aligned
 from textsim._kernels.distance.dispatch cimport PairScore, score_pair
 from textsim._kernels.distance.jaro_winkler cimport short_jaro_winkler
 from textsim._kernels.distance.metrics cimport Metric, normalized_similarity
-from textsim._kernels.distance.myers_avx2 cimport are_short, compare_short
+from textsim._kernels.distance.myers_avx2 cimport are_short, myers_short_avx2
 from textsim._kernels.distance.workspace cimport A_POINTS, B_POINTS, Workspace
 from textsim._kernels.text.string_view cimport UTF8, Text
 from textsim._kernels.text.transcode cimport fix_width
@@ -16,70 +16,75 @@ from textsim._kernels.text.transcode cimport fix_width
 
 cdef extern from "pairwise/lanes.h" nogil:
     enum:
-        LANES
+        U16_LANES
         LANE_ROWS
-        LANES_TURNED
+        TRANSPOSED_LANES
         FINISH_MARGIN
         BIT_LANES
-        WORD_LANES
+        U64_LANES
         WORDS_AT_ONCE
 
-    ctypedef struct Lanes:
-        uint16_t of[LANES]
+    ctypedef struct U16Lanes:
+        uint16_t of[U16_LANES]
 
-    ctypedef struct Group:
-        Lanes lengths
+    ctypedef struct U16Group:
+        U16Lanes lengths
         int count, words, slots
-        Lanes* masks
-        Lanes* in_use
-        Lanes* spare
+        U16Lanes* masks
+        U16Lanes* in_use
+        U16Lanes* spare
 
-    ctypedef struct Bits:
+    ctypedef struct BitLanes:
         uint16_t* of
 
     ctypedef struct BitGroup:
         int rows
-        const Bits* lengths
-        const Bits* masks
-        const Bits* in_use
-        Bits* edge
+        const BitLanes* lengths
+        const BitLanes* masks
+        const BitLanes* in_use
+        BitLanes* edge
 
-    ctypedef struct Words:
+    ctypedef struct U64Lanes:
         uint64_t* of
 
-    ctypedef struct WordGroup:
+    ctypedef struct U64Group:
         bint stacked
         int vectors, slots
         const uint16_t* lengths
-        const Words* masks
-        const Words* in_use
-        Words* edge
+        const U64Lanes* masks
+        const U64Lanes* in_use
+        U64Lanes* edge
 
-    ctypedef struct Columns:
+    ctypedef struct ColumnText:
         const uint32_t* points
         const uint16_t* slot_of
         int length
 
-    ctypedef struct Counts:
+    ctypedef struct LaneCounts:
         const uint16_t* first
         const uint16_t* second
         const uint16_t* a_lengths
         const uint16_t* b_lengths
         int a_step, count
 
-    void find_rows_in_use(int level, Group* group)
-    void score_lanes(int level, int measure, const Group* group, const Columns* columns, Lanes* counts)
-    void score_bits(int level, int measure, BitGroup* group, Columns* columns, Bits* distances, size_t step)
-    void score_words(int level, int measure, WordGroup* group, Columns* two, uint16_t** distances)
-    void compare_pairs(int level, Group* group, const uint8_t* pairs, int stride, int width, void* spare)
-    void turn_lanes(int level, const uint16_t* counts, int step, int columns, uint16_t* rows, int stride)
-    void finish_distances(int level, const Counts* counts, int32_t* distances)
-    void finish_similarities(int level, int measure, const Counts* counts, double* scores)
+    void find_rows_in_use(int level, U16Group* group)
+    void score_lanes(int level, int measure, U16Group* group, ColumnText* columns, U16Lanes* counts)
+    void score_bits(int level, int measure, BitGroup* group, ColumnText* columns, BitLanes* out, size_t step)
+    void score_words(int level, int measure, U64Group* group, ColumnText* two, uint16_t** distances)
+    void compare_pairs(int level, U16Group* group, const uint8_t* pairs, int stride, int width, void* spare)
+    void transpose_lanes(int level, const uint16_t* counts, int step, int columns, uint16_t* rows, int stride)
+    void finish_distances(int level, const LaneCounts* counts, int32_t* distances)
+    void finish_similarities(int level, bint has_distance, bint span_is_sum, const LaneCounts*, double*)
 
 cdef enum:
     LONGEST_IN_LANES = 30000  # so that lengths and distances fit in 15 bits
+    # Costs for one character of a column, in the unit of cdist_plan.pxd.
+    SINGLE_PAIR_COST = 18
+    SINGLE_PAIR_WORD_COST = 4  # for each 16 rows
+    ALL_LANES_WORD_COST = 80
+    COSTED_WORDS = 32  # more do not change which is cheaper
 
-cdef struct Job:
+cdef struct PairwiseJob:
     Workspace* workspace
     Metric metric
     int level  # SIMD_SCALAR if the lanes are not to be used
@@ -91,52 +96,56 @@ cdef inline int words_for(Py_ssize_t length) noexcept nogil:
 
 
 cdef inline bint lanes_pay(int count, int words) noexcept nogil:
-    """Tell whether a column of all 64 lanes costs less than one of `count` pairs scored one at a time."""
-    return count * (18 + 4 * min(words, 32)) >= 80 * min(words, 32)
+    """Tell whether running all 64 lanes costs less than scoring `count` pairs one at a time."""
+    words = min(words, COSTED_WORDS)
+    return count * (SINGLE_PAIR_COST + SINGLE_PAIR_WORD_COST * words) >= ALL_LANES_WORD_COST * words
 
 
-cdef inline Lanes* lanes_in(Buffer* buffer, Py_ssize_t count) except NULL nogil:
-    return <Lanes*>ensure_aligned(buffer, sizeof(Lanes) * count)
+cdef inline U16Lanes* lanes_in(Buffer* buffer, Py_ssize_t count) except NULL nogil:
+    return <U16Lanes*>ensure_aligned(buffer, sizeof(U16Lanes) * count)
 
 
-cdef inline void finish(const Job* job, const Counts* counts, void* results) noexcept nogil:
+cdef inline void finish(const PairwiseJob* job, const LaneCounts* counts, void* results) noexcept nogil:
+    cdef const Metric* metric = &job.metric
     if job.similarity:
-        finish_similarities(job.level, job.metric.code, counts, <double*>results)
+        finish_similarities(job.level, metric.has_distance, metric.span_is_sum, counts, <double*>results)
     else:
         finish_distances(job.level, counts, <int32_t*>results)
 
 
 cdef inline int too_far_apart() except -1 with gil:
-    raise ValueError("a distance does not fit in 32 bits")
+    from textsim.errors import UsageError
+    raise UsageError("a distance does not fit in 32 bits")
 
 
 cdef inline void write_distance(
-    const Job* job, Py_ssize_t found, Py_ssize_t a_length, Py_ssize_t b_length, void* results, Py_ssize_t at
+    const PairwiseJob* job, Py_ssize_t found, Py_ssize_t m, Py_ssize_t n, void* results, Py_ssize_t at
 ) noexcept nogil:
     if job.similarity:
-        (<double*>results)[at] = normalized_similarity(&job.metric, found, a_length, b_length)
+        (<double*>results)[at] = normalized_similarity(&job.metric, found, m, n)
     else:
         (<int32_t*>results)[at] = found
 
 
 cdef inline void score_short(
-    const Job* job, const Text* a, const Text* b, void* results, Py_ssize_t at
+    const PairwiseJob* job, const Text* a, const Text* b, void* results, Py_ssize_t at
 ) noexcept nogil:
     """Score a pair that `is_short`."""
     if not job.metric.has_distance:
         (<double*>results)[at] = short_jaro_winkler(a[0], b[0])
     else:
-        write_distance(job, compare_short(job.metric.code, a[0], b[0]), a.size, b.size, results, at)
+        write_distance(job, myers_short_avx2(job.metric.code, a[0], b[0]), a.size, b.size, results, at)
 
 
-cdef inline bint is_short(const Job* job, const Text* a, const Text* b) noexcept nogil:
+cdef inline bint is_short(const PairwiseJob* job, const Text* a, const Text* b) noexcept nogil:
     return job.metric.bit_parallel and not (a.kind | b.kind) & UTF8 and are_short(a[0], b[0])
 
 
-cdef inline int score_alone(
-    const Job* job, const Text* left, const Text* right, Py_ssize_t dropped, void* results, Py_ssize_t at
+cdef inline int score_single(
+    const PairwiseJob* job, const Text* left, const Text* right, Py_ssize_t dropped, void* results,
+    Py_ssize_t at
 ) except -1 nogil:
-    """Score one pair, of which each text has lost `dropped` characters that the two shared."""
+    """Score one pair, of which each text has lost a common affix of `dropped` characters."""
     cdef PairScore score
     cdef Text a = left[0], b = right[0]
     if (a.kind | b.kind) & UTF8:

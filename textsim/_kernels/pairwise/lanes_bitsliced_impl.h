@@ -2,45 +2,46 @@
  *
  * A cell takes eight bitwise operations and no shift or carry, and a row past the longest string takes none,
  * which is about half the work of 16-bit lanes. String 16 * q + e is bit q of element e.
+ * The symbols are those of distance/myers_step_impl.h.
  */
 #define bits WIDE(shorts)
 #define AT(all) (*(bits *)((all).of + element))
 #define MOST_ABREAST 4
 
 /* Takes `abreast` columns from the top row to the bottom. The group's edge holds the column to their left. */
-VECTOR_TARGET ALWAYS_INLINE void WIDE(descend)(int measure, int abreast, const BitGroup *group, Columns columns, int first, int element) {
+VECTOR_TARGET ALWAYS_INLINE void WIDE(descend)(int measure, int abreast, const BitGroup *group, ColumnText columns, int first, int element) {
     const int rows = group->rows;
-    const Bits *masks[MOST_ABREAST], *before = group->masks + (first ? (size_t)columns.slot_of[columns.points[first - 1]] * rows : 0);
-    bits stays[MOST_ABREAST], drops[MOST_ABREAST], half_swapped[MOST_ABREAST]; /* from left to right, in the row above */
-    Bits *edge = group->edge;
+    const BitLanes *masks[MOST_ABREAST], *before = group->masks + (first ? (size_t)columns.slot_of[columns.points[first - 1]] * rows : 0);
+    bits not_hp[MOST_ABREAST], hn[MOST_ABREAST], half_swapped[MOST_ABREAST]; /* of the row above */
+    BitLanes *edge = group->edge;
     UNROLLED for (int j = 0; j < abreast; j++) {
         masks[j] = group->masks + (size_t)columns.slot_of[columns.points[first + j]] * rows;
-        stays[j] = drops[j] = half_swapped[j] = (bits){0};
+        not_hp[j] = hn[j] = half_swapped[j] = (bits){0};
     }
     for (int i = 0; i < rows; i++, edge += 3) {
-        bits rises = AT(edge[0]), falls = AT(edge[1]), level = AT(edge[2]), left_equal = AT(before[i]);
+        bits vp = AT(edge[0]), vn = AT(edge[1]), d0 = AT(edge[2]), left_pm = AT(before[i]);
         UNROLLED for (int j = 0; j < abreast; j++) {
-            const bits equal = AT(masks[j][i]), dropped = drops[j], stayed = stays[j];
+            const bits pm = AT(masks[j][i]), hn_above = hn[j], not_hp_above = not_hp[j];
             if (measure == INDEL) {
-                drops[j] = (equal | dropped) & ~falls;
-                falls = (equal | falls) & ~dropped;
+                hn[j] = (pm | hn_above) & ~vn;
+                vn = (pm | vn) & ~hn_above;
                 continue;
             }
-            bits reached = equal;
+            bits matched = pm;
             if (measure == OSA) {
-                reached |= half_swapped[j] & left_equal;
-                half_swapped[j] = equal & ~level;
-                left_equal = equal;
+                matched |= half_swapped[j] & left_pm;
+                half_swapped[j] = pm & ~d0;
+                left_pm = pm;
             }
-            level = (reached | dropped) | falls;
-            drops[j] = rises & level;
-            stays[j] = (level | rises) & ~falls;
-            falls = level & ~stayed;
-            rises = dropped | (stayed & ~level);
+            d0 = (matched | hn_above) | vn;
+            hn[j] = vp & d0;
+            not_hp[j] = (d0 | vp) & ~vn;
+            vn = d0 & ~not_hp_above;
+            vp = hn_above | (not_hp_above & ~d0);
         }
-        if (measure != INDEL) AT(edge[0]) = rises;
-        AT(edge[1]) = falls;
-        if (measure == OSA) AT(edge[2]) = level;
+        if (measure != INDEL) AT(edge[0]) = vp;
+        AT(edge[1]) = vn;
+        if (measure == OSA) AT(edge[2]) = d0;
     }
 }
 
@@ -51,17 +52,17 @@ VECTOR_TARGET ALWAYS_INLINE bits WIDE(add_bits)(bits *sum, bits a, bits b) {
     return carry;
 }
 
-/* Adds to each distance the rises, and the rows that do not fall, among up to 124 rows. Resets their edge. */
-VECTOR_TARGET ALWAYS_INLINE void WIDE(count_rows)(int measure, const BitGroup *group, int first, int length, int element, Bits *distances, size_t step) {
+/* Adds to each distance the bits of VP and of ~VN in up to 124 rows. Resets their edge. */
+VECTOR_TARGET ALWAYS_INLINE void WIDE(count_rows)(int measure, const BitGroup *group, int first, int length, int element, BitLanes *distances, size_t step) {
     const int stop = LEAST(first + BIT_ROWS_COUNTED, group->rows);
     bits planes[8] = {{0}}; /* of the count's binary digits */
     for (int i = first; i < stop; i += 4) {
         bits twos[4];
         UNROLLED for (int k = 0; k < 4; k++) {
-            Bits *edge = group->edge + 3 * (i + k);
-            const bits in_use = AT(group->in_use[i + k]), steady = in_use & ~AT(edge[1]);
-            twos[k] = steady;
-            if (measure != INDEL) twos[k] = WIDE(add_bits)(&planes[0], in_use & AT(edge[0]), steady);
+            BitLanes *edge = group->edge + 3 * (i + k);
+            const bits in_use = AT(group->in_use[i + k]), not_vn = in_use & ~AT(edge[1]);
+            twos[k] = not_vn;
+            if (measure != INDEL) twos[k] = WIDE(add_bits)(&planes[0], in_use & AT(edge[0]), not_vn);
             if (measure != INDEL) AT(edge[0]) = ~(bits){0};
             AT(edge[1]) = (bits){0};
         }
@@ -86,7 +87,7 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(count_rows)(int measure, const BitGroup *g
     }
 }
 
-VECTOR_TARGET ALWAYS_INLINE void WIDE(fill_by_bits)(int measure, const BitGroup *group, Columns columns, Bits *distances, size_t step) {
+VECTOR_TARGET ALWAYS_INLINE void WIDE(fill_by_bits)(int measure, const BitGroup *group, ColumnText columns, BitLanes *distances, size_t step) {
     const int abreast = measure == OSA ? 3 : MOST_ABREAST; /* as many as fit in the registers */
     for (int element = 0; element < 16; element += VECTOR_BYTES / 2) {
         int j = 0;
@@ -100,7 +101,7 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(fill_by_bits)(int measure, const BitGroup 
 }
 
 /* The distance of string 16 * q + e goes to distances[q * step].of[e]. */
-VECTOR_TARGET static inline void WIDE(score_bits)(int measure, const BitGroup *given, const Columns *columns, Bits *distances, size_t step) {
+VECTOR_TARGET static inline void WIDE(score_bits)(int measure, const BitGroup *given, const ColumnText *columns, BitLanes *distances, size_t step) {
     const BitGroup group = *given; /* a copy, which no store can change */
     FOR_MEASURE(measure, WIDE(fill_by_bits), &group, *columns, distances, step);
 }

@@ -55,10 +55,10 @@ VECTOR_TARGET ALWAYS_INLINE bytes WIDE(equal_bits)(int width, const bytes *rows,
     return bits;
 }
 
-VECTOR_TARGET ALWAYS_INLINE void WIDE(compare_planes)(int width, const Group *group, const bytes *planes, int lane) {
+VECTOR_TARGET ALWAYS_INLINE void WIDE(compare_planes)(int width, const U16Group *group, const bytes *planes, int lane) {
     const int words = group->words, slots = group->slots;
     const bytes *columns = planes + words * LANE_ROWS * width;
-    Lanes *mask = group->masks;
+    U16Lanes *mask = group->masks;
     for (const bytes *rows = planes; rows < columns; rows += LANE_ROWS * width)
         for (int j = 0; j < slots; j++, mask++) {
             const bytes column[3] = {columns[j * width], columns[j * width + (width > 1)], columns[j * width + 2 * (width > 2)]};
@@ -71,9 +71,9 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(compare_planes)(int width, const Group *gr
 /* Sets the masks of a group whose slot j is column j of each lane's own pair. A pair takes `stride` bytes, a
  * multiple of 16: whole words of rows, then the columns, in characters of `width` bytes. Each lane's pair
  * lies before that of the lane before. */
-VECTOR_TARGET static inline void WIDE(compare_pairs)(const Group *group, const uint8_t *pairs, int stride, int width, void *spare) {
+VECTOR_TARGET static inline void WIDE(compare_pairs)(const U16Group *group, const uint8_t *pairs, int stride, int width, void *spare) {
     bytes *planes = spare; /* plane i holds byte i of every pair */
-    for (int lane = 0; lane < LANES; lane += VECTOR_BYTES) {
+    for (int lane = 0; lane < U16_LANES; lane += VECTOR_BYTES) {
         for (int at = 0; at < stride; at += 16) {
             bytes block[16];
             /* This order puts the lanes right once compare_planes has zipped them. */
@@ -90,10 +90,10 @@ VECTOR_TARGET static inline void WIDE(compare_pairs)(const Group *group, const u
     }
 }
 
-/* Turns LANES_TURNED lanes into rows, eight columns at a time. Column j starts at counts[j * step]. */
-VECTOR_TARGET static inline void WIDE(turn_lanes)(const uint16_t *counts, int step, int columns, uint16_t *rows, int stride) {
+/* Transposes TRANSPOSED_LANES lanes into rows, eight columns at a time. Column j starts at counts[j * step]. */
+VECTOR_TARGET static inline void WIDE(transpose_lanes)(const uint16_t *counts, int step, int columns, uint16_t *rows, int stride) {
     for (int j = 0; j < columns; j += 8)
-        for (int lane = 0; lane < LANES_TURNED; lane += VECTOR_BYTES / 2) {
+        for (int lane = 0; lane < TRANSPOSED_LANES; lane += VECTOR_BYTES / 2) {
             shorts block[8];
             UNROLLED for (int i = 0; i < 8; i++) block[i] = *(const shorts *)(counts + (j + i) * step + lane);
             TRANSPOSE(shorts, block, 8, ZIP_SHORTS)
@@ -102,8 +102,8 @@ VECTOR_TARGET static inline void WIDE(turn_lanes)(const uint16_t *counts, int st
 }
 
 /* Both finishers may write FINISH_MARGIN entries past the count. */
-VECTOR_TARGET static inline void WIDE(finish_distances)(const Counts *counts, int32_t *distances) {
-    const Counts run = *counts;
+VECTOR_TARGET static inline void WIDE(finish_distances)(const LaneCounts *counts, int32_t *distances) {
+    const LaneCounts run = *counts;
     for (int i = 0; i < run.count; i += VECTOR_BYTES / 4) *(ints *)(distances + i) = LOAD_INTS(run.first + i);
 }
 
@@ -111,19 +111,19 @@ VECTOR_TARGET static inline void WIDE(finish_distances)(const Counts *counts, in
 #define NOT_ZERO(x) ((x) + ONE_IF((x) == 0))
 
 /* The formulas of distance/metrics.pxd, in the same order of operations. */
-VECTOR_TARGET static inline void WIDE(finish_similarities)(int measure, const Counts *counts, double *scores) {
-    const Counts run = *counts;
+VECTOR_TARGET static inline void WIDE(finish_similarities)(int has_distance, int span_is_sum, const LaneCounts *counts, double *scores) {
+    const LaneCounts run = *counts;
     for (int i = 0; i < run.count; i += VECTOR_BYTES / 8) {
         const doubles a = LOAD_DOUBLES(run.a_lengths + i * run.a_step, 0xFFFF), b = LOAD_DOUBLES(run.b_lengths + i, 0xFFFF);
         const doubles counted = LOAD_DOUBLES(run.first + i, 0xFFFF);
-        if (measure == JARO_WINKLER) {
+        if (!has_distance) {
             const doubles swaps = LOAD_DOUBLES(run.second + i, 0xFFF8) * 0.125, prefix = LOAD_DOUBLES(run.second + i, 7);
             const doubles jaro = (counted / NOT_ZERO(a) + counted / NOT_ZERO(b) + (counted - swaps) / NOT_ZERO(counted)) / 3;
             *(doubles *)(scores + i) = jaro + (doubles)((flags)prefix & (flags)(jaro > 0.7)) * 0.1 * (1 - jaro) + ONE_IF(a + b == 0);
         } else {
             const flags longer = (flags)(a > b);
             doubles span = a + b;
-            if (measure != INDEL) span = (doubles)(((flags)a & longer) | ((flags)b & ~longer));
+            if (!span_is_sum) span = (doubles)(((flags)a & longer) | ((flags)b & ~longer));
             span = NOT_ZERO(span);
             *(doubles *)(scores + i) = (span - counted) / span;
         }

@@ -1,5 +1,8 @@
-/* The measures in 16-bit lanes. Each word crosses all columns before the next, so its state stays in
- * registers, and four vectors are in flight because one step waits for the last. */
+/* Myers' step and Jaro's matching in 16-bit lanes.
+ *
+ * Each word crosses all columns before the next, so its state stays in registers. Four vectors are in flight,
+ * because each step waits for the one before.
+ */
 typedef uint16_t WIDE(shorts) __attribute__((vector_size(VECTOR_BYTES), aligned(2), may_alias));
 typedef int16_t WIDE(signed_shorts) __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -34,41 +37,41 @@ VECTOR_TARGET ALWAYS_INLINE shorts WIDE(bits_in_both)(shorts a, shorts b) {
     return (a + (a << 8)) >> 8;
 }
 
-VECTOR_TARGET static inline void WIDE(find_rows_in_use)(Group *group) {
+VECTOR_TARGET static inline void WIDE(find_rows_in_use)(U16Group *group) {
     for (int word = 0, v = 0; word < group->words; word++)
-        for (int lane = 0; lane < LANES; lane += PER_VECTOR)
+        for (int lane = 0; lane < U16_LANES; lane += PER_VECTOR)
             AT(group->in_use[word]) = WIDE(low_bits)(AT(group->lengths) - ALL(word * LANE_ROWS));
 }
 
 VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_word)(
-    int measure, int from_above, int to_below, const Group *group, Columns columns, int word, int lane, Lanes *distances) {
-    const Lanes *masks = group->masks + (size_t)word * group->slots;
-    Lanes *edge = group->spare;
+    int measure, int from_above, int to_below, const U16Group *group, ColumnText columns, int word, int lane, U16Lanes *distances) {
+    const U16Lanes *masks = group->masks + (size_t)word * group->slots;
+    U16Lanes *edge = group->spare;
     const int flight = FLIGHT;
-    WIDE(lane_Rows) rows[FLIGHT];
+    WIDE(lane_ColumnBits) rows[FLIGHT];
     EACH_VECTOR WIDE(lane_start)(&rows[v], ALL(-1));
     for (int j = 0; j < columns.length; j++, edge += measure == OSA ? 3 : measure == INDEL ? 1 : 2) {
-        const Lanes *equal = MASKS_OF(j);
+        const U16Lanes *equal = MASKS_OF(j);
         EACH_VECTOR {
             WIDE(lane_Carry) carry = {{0}, {0}, {0}};
-            if (from_above) carry.falls = AT(edge[0]);
-            if (from_above && measure != INDEL) carry.stays = AT(edge[1]);
+            if (from_above) carry.hn = AT(edge[0]);
+            if (from_above && measure != INDEL) carry.not_hp = AT(edge[1]);
             if (from_above && measure == OSA) carry.swap = AT(edge[2]);
             WIDE(lane_step)(measure, &rows[v], AT(*equal), &carry);
-            if (to_below) AT(edge[0]) = carry.falls;
-            if (to_below && measure != INDEL) AT(edge[1]) = carry.stays;
+            if (to_below) AT(edge[0]) = carry.hn;
+            if (to_below && measure != INDEL) AT(edge[1]) = carry.not_hp;
             if (to_below && measure == OSA) AT(edge[2]) = carry.swap;
         }
     }
-    /* The last column starts at the number of columns, and each row adds its rise or takes its fall. */
+    /* The last column starts at the number of columns, and each row adds its VP and subtracts its VN. */
     EACH_VECTOR {
         const shorts in_use = AT(group->in_use[word]);
         if (!from_above) AT(*distances) = ALL(columns.length) - AT(group->lengths);
-        AT(*distances) += WIDE(bits_in_both)(rows[v].rises & in_use, ~rows[v].falls & in_use);
+        AT(*distances) += WIDE(bits_in_both)(rows[v].vp & in_use, ~rows[v].vn & in_use);
     }
 }
 
-VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_group)(int measure, const Group *group, Columns columns, int lane, Lanes *distances) {
+VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_group)(int measure, const U16Group *group, ColumnText columns, int lane, U16Lanes *distances) {
     const int last = group->words - 1;
     if (last == 0) return WIDE(sweep_word)(measure, 0, 0, group, columns, 0, lane, distances);
     WIDE(sweep_word)(measure, 0, 1, group, columns, 0, lane, distances);
@@ -77,9 +80,9 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_group)(int measure, const Group *gro
 }
 
 /* Jaro's matching, as in distance/jaro_winkler.pxd. A column that finds no match in one word goes on to the next. */
-VECTOR_TARGET ALWAYS_INLINE void WIDE(take_matches)(int flight, int from_above, const Group *group, Columns columns, int length, int word, int lane) {
-    const Lanes *masks = group->masks + (size_t)word * group->slots;
-    Lanes *settled = group->spare + group->words; /* by column: not zero once it has a match */
+VECTOR_TARGET ALWAYS_INLINE void WIDE(take_matches)(int flight, int from_above, const U16Group *group, ColumnText columns, int length, int word, int lane) {
+    const U16Lanes *masks = group->masks + (size_t)word * group->slots;
+    U16Lanes *settled = group->spare + group->words; /* by column: not zero once it has a match */
     const int top = word * LANE_ROWS;
     shorts untaken[FLIGHT], window[FLIGHT], half[FLIGHT]; /* a match is less than `half` away */
     EACH_VECTOR {
@@ -89,7 +92,7 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(take_matches)(int flight, int from_above, 
         untaken[v] = AT(group->in_use[word]);
     }
     for (int j = 0; j < columns.length; j++) {
-        const Lanes *equal = MASKS_OF(j);
+        const U16Lanes *equal = MASKS_OF(j);
         const shorts next_offset = ALL(abs(top - j - 1));
         EACH_VECTOR {
             shorts candidates = AT(*equal) & window[v];
@@ -105,9 +108,9 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(take_matches)(int flight, int from_above, 
 }
 
 /* Pairs the matched columns with the taken rows in order. Counts the matches, and the pairs that agree. */
-VECTOR_TARGET ALWAYS_INLINE void WIDE(pair_matches)(int flight, int to_below, const Group *group, Columns columns, int word, int lane, Lanes *counts) {
-    const Lanes *masks = group->masks + (size_t)word * group->slots;
-    Lanes *waiting = group->spare + group->words;
+VECTOR_TARGET ALWAYS_INLINE void WIDE(pair_matches)(int flight, int to_below, const U16Group *group, ColumnText columns, int word, int lane, U16Lanes *counts) {
+    const U16Lanes *masks = group->masks + (size_t)word * group->slots;
+    U16Lanes *waiting = group->spare + group->words;
     shorts taken[FLIGHT], agreed[FLIGHT];
     EACH_VECTOR {
         taken[v] = AT(group->spare[word]);
@@ -115,7 +118,7 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(pair_matches)(int flight, int to_below, co
         agreed[v] = AT(counts[1]) + ALL(columns.length);
     }
     for (int j = 0; j < columns.length; j++) {
-        const Lanes *equal = MASKS_OF(j);
+        const U16Lanes *equal = MASKS_OF(j);
         EACH_VECTOR {
             const shorts row = (taken[v] & ~IS_ZERO(AT(waiting[j]))) & -taken[v];
             if (to_below) AT(waiting[j]) &= IS_ZERO(row);
@@ -126,8 +129,8 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(pair_matches)(int flight, int to_below, co
     EACH_VECTOR AT(counts[1]) = agreed[v];
 }
 
-VECTOR_TARGET ALWAYS_INLINE void WIDE(count_jaro)(int flight, const Group *group, Columns columns, int lane, Lanes *counts) {
-    const Lanes *masks = group->masks;
+VECTOR_TARGET ALWAYS_INLINE void WIDE(count_jaro)(int flight, const U16Group *group, ColumnText columns, int lane, U16Lanes *counts) {
+    const U16Lanes *masks = group->masks;
     const int last = group->words - 1, length = columns.length, rows = group->words * LANE_ROWS;
     columns.length = LEAST(length, rows + MOST(length, rows) / 2); /* no row reaches further */
     WIDE(take_matches)(flight, 0, group, columns, length, 0, lane);
@@ -146,7 +149,7 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(count_jaro)(int flight, const Group *group
 }
 
 /* counts[0] is the distance. For Jaro-Winkler it is the matches, and counts[1] is 8 * swaps + prefix. */
-VECTOR_TARGET static inline void WIDE(score_lanes)(int measure, const Group *group, const Columns *columns, Lanes *counts) {
+VECTOR_TARGET static inline void WIDE(score_lanes)(int measure, const U16Group *group, const ColumnText *columns, U16Lanes *counts) {
     if (measure == JARO_WINKLER && group->count <= 2 * PER_VECTOR) {
         for (int lane = 0; lane < group->count; lane += PER_VECTOR) WIDE(count_jaro)(1, group, *columns, lane, counts);
         return;

@@ -1,4 +1,4 @@
-/* Distances of a few strings at once, one in each 64-bit lane: up to 16 of one word each, or 4 of any length.
+/* Myers' step for a few strings at once, one in each 64-bit lane: up to 16 of one word each, or 4 of any length.
  *
  * Few lanes are easy to fill with strings of about one length, where 64 or 256 would mostly stand idle.
  */
@@ -11,29 +11,29 @@ typedef uint64_t WIDE(longs) __attribute__((vector_size(VECTOR_BYTES), may_alias
 #include "distance/myers_step_impl.h"
 
 #define longs WIDE(longs)
-#define Rows WIDE(long_Rows)
+#define ColumnBits WIDE(long_ColumnBits)
 #define Carry WIDE(long_Carry)
 #define AT(words) (*(longs *)((words).of + lane))
 #define EACH_VECTOR UNROLLED for (int v = 0; v < vectors; v++)
 #define MASKS_OF(columns, j) (masks + (size_t)(columns).slot_of[(columns).points[j]] * WORDS_AT_ONCE)
 #define FROM_TOP (&(Carry){{0}, {0}, {0}})
 
-VECTOR_TARGET ALWAYS_INLINE void WIDE(step_words)(int measure, int stacked, int vectors, Rows *rows, const Words *equal, int lane, Carry *carry) {
+VECTOR_TARGET ALWAYS_INLINE void WIDE(step_words)(int measure, int stacked, int vectors, ColumnBits *rows, const U64Lanes *equal, int lane, Carry *carry) {
     EACH_VECTOR WIDE(long_step)(measure, &rows[v], AT(equal[v]), stacked ? carry : FROM_TOP);
 }
 
-/* Each lane's rises and rows that do not fall, counted in its four 16-bit parts. */
-VECTOR_TARGET ALWAYS_INLINE longs WIDE(count_word)(const Rows *rows, longs in_use) {
-    return (longs)WIDE(bits_in_both)((WIDE(shorts))(rows->rises & in_use), (WIDE(shorts))(~rows->falls & in_use));
+/* Each lane's bits of VP and of ~VN, counted in its four 16-bit parts. */
+VECTOR_TARGET ALWAYS_INLINE longs WIDE(count_word)(const ColumnBits *rows, longs in_use) {
+    return (longs)WIDE(bits_in_both)((WIDE(shorts))(rows->vp & in_use), (WIDE(shorts))(~rows->vn & in_use));
 }
 
 /* Adds to `parts`, which holds the counts of any words above, and stores the distances. */
 VECTOR_TARGET ALWAYS_INLINE void WIDE(store_words)(
-    int stacked, int vectors, const Rows *rows, const Words *in_use, longs parts, const uint16_t *lengths, int columns, int lane, uint16_t *distances) {
+    int stacked, int vectors, const ColumnBits *rows, const U64Lanes *in_use, longs parts, const uint16_t *lengths, int columns, int lane, uint16_t *distances) {
     EACH_VECTOR {
         parts += WIDE(count_word)(&rows[v], AT(in_use[v]));
         if (stacked && v < vectors - 1) continue;
-        const int first = (stacked ? 0 : v * WORD_LANES) + lane;
+        const int first = (stacked ? 0 : v * U64_LANES) + lane;
         parts += parts >> 32;
         parts += parts >> 16;
         UNROLLED for (int e = 0; e < VECTOR_BYTES / 8; e++) distances[first + e] = (uint16_t)(parts[e] + columns - lengths[first + e]);
@@ -42,10 +42,10 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(store_words)(
 }
 
 /* One step waits for the last, so up to two vectors take both strings of columns together. */
-VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_two)(int measure, int stacked, int vectors, const WordGroup *group, const Columns *two, int lane, uint16_t *const *distances) {
-    const Words *masks = group->masks;
-    const Columns shorter = two[0], longer = two[1];
-    Rows first[2], second[2];
+VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_two)(int measure, int stacked, int vectors, const U64Group *group, const ColumnText *two, int lane, uint16_t *const *distances) {
+    const U64Lanes *masks = group->masks;
+    const ColumnText shorter = two[0], longer = two[1];
+    ColumnBits first[2], second[2];
     int j = 0;
     EACH_VECTOR WIDE(long_start)(&first[v], ~(longs){0}), WIDE(long_start)(&second[v], ~(longs){0});
     for (; j < shorter.length; j++) {
@@ -59,27 +59,27 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_two)(int measure, int stacked, int v
 
 /* Takes the vectors from `word` on across all columns. The edge joins them to any words above and below. */
 VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_one)(
-    int measure, int stacked, int vectors, int word, const WordGroup *group, Columns columns, int lane, longs *parts, uint16_t *distances) {
-    const Words *masks = group->masks + (size_t)word * group->slots;
+    int measure, int stacked, int vectors, int word, const U64Group *group, ColumnText columns, int lane, longs *parts, uint16_t *distances) {
+    const U64Lanes *masks = group->masks + (size_t)word * group->slots;
     const int from_above = stacked && word, to_below = stacked && vectors == WORDS_AT_ONCE;
-    Words *edge = group->edge;
-    Rows rows[WORDS_AT_ONCE];
+    U64Lanes *edge = group->edge;
+    ColumnBits rows[WORDS_AT_ONCE];
     EACH_VECTOR WIDE(long_start)(&rows[v], ~(longs){0});
     for (int j = 0; j < columns.length; j++, edge += measure == OSA ? 3 : measure == INDEL ? 1 : 2) {
         Carry carry = {{0}, {0}, {0}};
-        if (from_above) carry.falls = AT(edge[0]);
-        if (from_above && measure != INDEL) carry.stays = AT(edge[1]);
+        if (from_above) carry.hn = AT(edge[0]);
+        if (from_above && measure != INDEL) carry.not_hp = AT(edge[1]);
         if (from_above && measure == OSA) carry.swap = AT(edge[2]);
         WIDE(step_words)(measure, stacked, vectors, rows, MASKS_OF(columns, j), lane, &carry);
-        if (to_below) AT(edge[0]) = carry.falls;
-        if (to_below && measure != INDEL) AT(edge[1]) = carry.stays;
+        if (to_below) AT(edge[0]) = carry.hn;
+        if (to_below && measure != INDEL) AT(edge[1]) = carry.not_hp;
         if (to_below && measure == OSA) AT(edge[2]) = carry.swap;
     }
     if (word + vectors == group->vectors) WIDE(store_words)(stacked, vectors, rows, group->in_use + word, *parts, group->lengths, columns.length, lane, distances);
     else EACH_VECTOR *parts += WIDE(count_word)(&rows[v], AT(group->in_use[word + v]));
 }
 
-VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_words)(int measure, const WordGroup *group, const Columns *two, int lane, uint16_t *const *distances) {
+VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_words)(int measure, const U64Group *group, const ColumnText *two, int lane, uint16_t *const *distances) {
     const int stacked = group->stacked;
     if (group->vectors == 1) return WIDE(sweep_two)(measure, 0, 1, group, two, lane, distances);
     if (group->vectors == 2 && stacked) return WIDE(sweep_two)(measure, 1, 2, group, two, lane, distances);
@@ -96,12 +96,12 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_words)(int measure, const WordGroup 
 }
 
 /* Scores the group against two strings of columns, the shorter first. They may be the same. */
-VECTOR_TARGET static inline void WIDE(score_words)(int measure, const WordGroup *group, const Columns *two, uint16_t *const *distances) {
-    for (int lane = 0; lane < WORD_LANES; lane += VECTOR_BYTES / 8) FOR_MEASURE(measure, WIDE(sweep_words), group, two, lane, distances);
+VECTOR_TARGET static inline void WIDE(score_words)(int measure, const U64Group *group, const ColumnText *two, uint16_t *const *distances) {
+    for (int lane = 0; lane < U64_LANES; lane += VECTOR_BYTES / 8) FOR_MEASURE(measure, WIDE(sweep_words), group, two, lane, distances);
 }
 
 #undef longs
-#undef Rows
+#undef ColumnBits
 #undef Carry
 #undef MASKS_OF
 #undef FROM_TOP

@@ -1,4 +1,7 @@
-"""Entry points for many pairs of strings: two columns row by row, or every row against every other."""
+"""Entry points for many pairs of strings: two columns row by row, or every row against every other.
+
+Their twins in ``_fallback/pairwise.py`` say what each does.
+"""
 
 cimport cython
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
@@ -8,11 +11,11 @@ from libc.string cimport memset
 from textsim._kernels.common.memory cimport Buffer, free_buffers, size_of, zeroed
 from textsim._kernels.common.simd cimport SIMD_SCALAR, simd_level
 from textsim._kernels.distance.metrics cimport read_metric
-from textsim._kernels.distance.workspace cimport USES, Workspace, free_workspace, new_workspace
-from textsim._kernels.pairwise.cdist cimport Matrix, Results, fill_matrix, free_matrix
+from textsim._kernels.distance.workspace cimport WORKSPACE_BUFFERS, Workspace, free_workspace, new_workspace
+from textsim._kernels.pairwise.cdist cimport CdistState, OutputMatrix, fill_matrix, free_matrix
 from textsim._kernels.pairwise.cdist_plan cimport LONGEST_ROW, ROW_BUFFERS
-from textsim._kernels.pairwise.lanes cimport Job
-from textsim._kernels.pairwise.paired cimport Batches, add_pairs, free_batches, open_batches, score_rest
+from textsim._kernels.pairwise.lanes cimport PairwiseJob
+from textsim._kernels.pairwise.paired cimport PairBatches, add_pairs, free_batches, open_batches, score_rest
 from textsim._kernels.text.column cimport Column
 from textsim._kernels.text.string_view cimport MISSING, Text, length_up_to
 from textsim._kernels.text.transcode cimport fix_short_widths
@@ -23,8 +26,8 @@ cdef enum:
     TEXTS_AT_ONCE = 128
     FEWEST_IN_BATCHES = 1500  # fewer pairs would leave most batches part empty
     FINE_LENGTHS = 1024  # longer rows are sorted only roughly
-    MOST_IDLE = 16
-    MOST_IDLE_BYTES = 1 << 22
+    MOST_IDLE = 16  # working memories kept between calls
+    MOST_IDLE_BYTES = 1 << 22  # in the buffers of each
 
 cdef enum:
     LEFT_POINTS
@@ -50,11 +53,11 @@ ctypedef fused MatrixCell:
 
 
 @cython.final
-cdef class _Workspace:
-    """One call's working memory. To allocate and clear it takes longer than a small job, so it is reused."""
+cdef class _PairwiseMemory:
+    """One call's working memory. It is reused: for a matrix, allocating and clearing it takes 0.1 ms."""
 
     cdef Workspace* workspace
-    cdef Matrix* matrix
+    cdef CdistState* matrix
     cdef Buffer buffers[OWN_BUFFERS]
 
     def __cinit__(self):
@@ -65,8 +68,8 @@ cdef class _Workspace:
         free_matrix(self.matrix)
         free_buffers(self.buffers, OWN_BUFFERS)
 
-    cdef Job job(self, row, bint similarity) except *:
-        cdef Job job
+    cdef PairwiseJob job(self, row, bint similarity) except *:
+        cdef PairwiseJob job
         job.workspace, job.metric, job.similarity = self.workspace, read_metric(row), similarity
         if not (similarity or job.metric.has_distance):
             raise ValueError(f"{row.name} has no distance")
@@ -75,7 +78,8 @@ cdef class _Workspace:
 
     cdef int give_back(self) except -1:
         """Only after success: a failure may leave tables that should be zero half set."""
-        cdef Py_ssize_t size = size_of(self.workspace.buffers, USES) + size_of(self.buffers, OWN_BUFFERS)
+        cdef Py_ssize_t size = size_of(self.workspace.buffers, WORKSPACE_BUFFERS)
+        size += size_of(self.buffers, OWN_BUFFERS)
         if self.matrix != NULL:
             size += size_of(self.matrix.rows.buffers, ROW_BUFFERS) + self.matrix.tile.buffer.size
         if size <= MOST_IDLE_BYTES and len(_idle) < MOST_IDLE:
@@ -86,8 +90,8 @@ cdef class _Workspace:
 cdef list _idle = []
 
 
-cdef _Workspace _borrow():
-    return _idle.pop() if _idle else _Workspace.__new__(_Workspace)
+cdef _PairwiseMemory _borrow():
+    return _idle.pop() if _idle else _PairwiseMemory.__new__(_PairwiseMemory)
 
 
 cdef inline int _read(
@@ -106,6 +110,7 @@ cdef inline int _read(
 cdef Py_ssize_t _sort_by_length(
     Column column, Py_ssize_t start, Py_ssize_t count, uint16_t* keys, int64_t* out
 ) noexcept nogil:
+    """A counting sort of the rows that are not missing. Return their number."""
     cdef Py_ssize_t[2 * FINE_LENGTHS] firsts  # covers LONGEST_ROW
     cdef Py_ssize_t i, length, most = 0
     cdef Text text
@@ -151,9 +156,9 @@ cdef _score_pairs(metric, bint similarity, Column left, Column right, void* resu
     cdef Py_ssize_t start = 0, count
     cdef Text lefts[TEXTS_AT_ONCE]
     cdef Text rights[TEXTS_AT_ONCE]
-    cdef Batches batches
-    cdef _Workspace space = _borrow()
-    cdef Job job = space.job(metric, similarity)
+    cdef PairBatches batches
+    cdef _PairwiseMemory memory = _borrow()
+    cdef PairwiseJob job = memory.job(metric, similarity)
     if total < FEWEST_IN_BATCHES:
         job.level = SIMD_SCALAR
     open_batches(&batches, job, results)
@@ -161,14 +166,14 @@ cdef _score_pairs(metric, bint similarity, Column left, Column right, void* resu
         with nogil:
             while start < total:
                 count = min(total - start, <Py_ssize_t>TEXTS_AT_ONCE)
-                _read(left, start, count, lefts, &space.buffers[LEFT_POINTS])
-                _read(right, start, count, rights, &space.buffers[RIGHT_POINTS])
+                _read(left, start, count, lefts, &memory.buffers[LEFT_POINTS])
+                _read(right, start, count, rights, &memory.buffers[RIGHT_POINTS])
                 add_pairs(&batches, lefts, rights, start, start + count)
                 start += count
             score_rest(&batches)
     finally:
         free_batches(&batches)
-    space.give_back()
+    memory.give_back()
     return batches.missing
 
 
@@ -189,7 +194,7 @@ def score_matrix(
         raise ValueError("the columns and the results differ in length")
     if not (rows.shape[0] and left.count and right.count):
         return 0
-    cdef Results results = Results(
+    cdef OutputMatrix results = OutputMatrix(
         <char*>&out[0, 0], out.strides[0], out.strides[1], sizeof(MatrixCell), floats, 0
     )
     return _score_matrix(metric, similarity, left, rows, right, start, stop, results)
@@ -197,18 +202,18 @@ def score_matrix(
 
 cdef _score_matrix(
     metric, bint similarity, Column left, const int64_t[::1] rows, Column right, Py_ssize_t start,
-    Py_ssize_t stop, Results results
+    Py_ssize_t stop, OutputMatrix results
 ):
     cdef Py_ssize_t i
     for i in range(rows.shape[0]):
         if not 0 <= rows[i] < left.count:
             raise IndexError("row out of range")
-    cdef _Workspace space = _borrow()
-    if space.matrix == NULL:
-        space.matrix = <Matrix*>zeroed(1, sizeof(Matrix))
-    cdef Matrix* matrix = space.matrix
-    matrix.job, matrix.results = space.job(metric, similarity), results
+    cdef _PairwiseMemory memory = _borrow()
+    if memory.matrix == NULL:
+        memory.matrix = <CdistState*>zeroed(1, sizeof(CdistState))
+    cdef CdistState* matrix = memory.matrix
+    matrix.job, matrix.results = memory.job(metric, similarity), results
     with nogil:
         fill_matrix(matrix, left, &rows[0], rows.shape[0], right, start, stop)
-    space.give_back()
+    memory.give_back()
     return matrix.results.largest

@@ -259,13 +259,15 @@ def test_one_string_stands_for_every_row(measure):
         assert similarities(pa.array(column), one, measure=measure).tolist() == expected
 
 
-@pytest.mark.parametrize("count", [3, 60, 5000])
-def test_one_string_against_missing_values(count):
-    column = ["abc", None, "b"] * count
-    for found in (distances("ab", column), distances(column, "ab")):
-        assert found.tolist() == [1, None, 1] * count
+@pytest.mark.parametrize("one", ["ab", "ab" * 50], ids=["short", "long"])
+@pytest.mark.parametrize("count", [3, 600])
+def test_one_string_against_missing_values(one, count):
+    column = [one + "c", None, "b"] * count
+    for found in (distances(one, column), distances(column, one)):
+        assert found.tolist() == [1, None, len(one) - 1] * count
         assert found.filled()[1] == found.data[1] == LARGEST
-    np.testing.assert_array_equal(similarities(column, "ab"), [2 / 3, np.nan, 0.5] * count)
+    expected = [len(one) / (len(one) + 1), np.nan, 1 / len(one)]
+    np.testing.assert_array_equal(similarities(column, one), expected * count)
 
 
 def test_empty_and_single_inputs():
@@ -316,7 +318,7 @@ def test_mistakes_are_named():
     with pytest.raises(TypeError, match=r"right must hold strings .* position 1 holds int"):
         similarities(["a", "b"], ["a", 7])
     with pytest.raises(ValueError, match="choose from levenshtein, osa, indel, jaro_winkler"):
-        similarities("a", "b", measure="hamming")
+        similarities("a", "b", measure="cosine")
     for function in (distances, distance_matrix):
         with pytest.raises(ValueError, match="only a similarity"):
             function(["a"], ["b"], measure="jaro_winkler")

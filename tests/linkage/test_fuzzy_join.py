@@ -10,9 +10,11 @@ from rapidfuzz import distance as peer
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from textsim import fuzzy_join
+from textsim.cli import main
 from textsim.linkage import fuzzy_group
 from textsim.linkage.column_names import joined_names
 from textsim.linkage.keys import MEASURES
+from textsim.strings.metrics import METRICS, Metric
 
 KINDS = {
     "pandas": lambda columns: pa.table(columns).to_pandas(),
@@ -216,6 +218,18 @@ def test_grouping_keeps_every_row_or_lists_the_duplicates(frame):
     assert cells(fuzzy_group(table[:0], "name", how="inner")) == {name: [] for name in cells(grouped)}
     with pytest.raises(ValueError, match="the table has no column 'nam'"):
         fuzzy_group(table, "nam")
+
+
+@pytest.mark.parametrize("measure", ["osa", "jaro_winkler"])
+def test_a_metric_with_no_traits_joins_and_groups(monkeypatch, tmp_path, measure):
+    known = METRICS[measure]
+    monkeypatch.setitem(METRICS, measure, Metric(measure, known.code, known.has_distance, known.span))
+    test_the_join_equals_scoring_every_pair(measure, 0.5, 3)
+    test_groups_equal_the_rule_applied_row_by_row(measure)
+    names, result = tmp_path / "names.csv", tmp_path / "groups.csv"
+    names.write_text("name\nKatherine\nBob\nKahterine\n")
+    assert main(["match", str(names), "--on", "name", "--measure", measure, "-o", str(result)]) == 0
+    assert pl.read_csv(result)["group"].to_list() == [1, 2, 1]
 
 
 @pytest.mark.compiled

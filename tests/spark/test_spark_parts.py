@@ -12,6 +12,7 @@ import pytest
 import textsim
 from textsim.linkage.keys import JoinRules
 from textsim.matches import MatchArrays
+from textsim.strings.metrics import METRICS
 
 pytestmark = pytest.mark.usefixtures("spark")
 
@@ -65,6 +66,19 @@ def test_blocks_that_never_meet_hold_no_match(measure):
             assert set(product(blocks(left, texts[a]), blocks(right, texts[b]))) <= set(block_pairs)
     assert len(block_pairs) < math.prod(
         sum(len(lengths.blocks) for lengths in ranges) for ranges in (left, right)
+    )
+
+
+@pytest.mark.parametrize("measure", ["levenshtein", "jaro_winkler"])
+def test_every_pair_of_blocks_meets_under_a_metric_with_no_length_bound(monkeypatch, measure):
+    from textsim.spark.join import _pairs_to_match
+
+    monkeypatch.setitem(METRICS, measure, METRICS[measure]._replace(length_bound=False))
+    left = random_ranges(random.Random(0))[1]
+    right = random_ranges(random.Random(1), left[-1].blocks.stop)[1]
+    found = _pairs_to_match(left, right, JoinRules.checked(1, 1, "left", measure, None))
+    assert sorted(found) == list(
+        product(range(left[-1].blocks.stop), range(right[0].blocks[0], right[-1].blocks.stop))
     )
 
 

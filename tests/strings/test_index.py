@@ -14,7 +14,6 @@ import pyarrow as pa
 import pytest
 
 from textsim._util import validation
-from textsim.matches import BYTES_PER_MATCH
 from textsim.strings import StringIndex
 
 NAMES = ["Stephen", "Steven", None, "Stefan", "Steven", "", "雪山", "Bob"]
@@ -163,12 +162,18 @@ def test_a_result_too_large_for_memory_is_refused(monkeypatch):
 
 @pytest.mark.compiled
 def test_a_result_is_refused_while_it_grows(monkeypatch):
-    monkeypatch.setattr(validation, "memory_limit", lambda: 100_000)
+    sizes = []
+
+    def refuse_over_2000(count, bytes_each):
+        sizes.append(count)
+        if count > 2000:
+            raise MemoryError
+
+    monkeypatch.setattr("textsim.strings.index.check_result_size", refuse_over_2000)
     words = random_words(100_000, 8)
-    with pytest.raises(MemoryError) as refusal:
+    with pytest.raises(MemoryError):
         StringIndex(words).search(words[:60], threshold=0)
-    # More than the memory holds, and far fewer than all six million. Just when depends on the vector level.
-    assert 100_000 / BYTES_PER_MATCH < int(str(refusal.value).split()[3].replace(",", "")) < 3_000_000
+    assert max(sizes) < 3_000_000  # of six million
 
 
 @pytest.mark.compiled
@@ -182,14 +187,13 @@ def test_several_threads_may_search_at_once():
 
 
 @pytest.mark.compiled
-def test_tables_are_built_once_they_would_have_paid():
+def test_answers_stay_right_when_repeated_searches_move_to_the_tables():
     words = random_words(20_000, 9)
     index = StringIndex(words)
-    built = []
-    for position in range(30):
+    index._routes_taken = set()
+    for position in range(200):
         assert rows(index.search(words[position], k=1)) == [(0, position, 1.0)]
-        built.append(index._index.tables is not None)
-    assert not any(built[:2]) and built[-1]
+    assert index._routes_taken >= {"linear_scan", "count_filter"}
 
 
 @pytest.mark.compiled

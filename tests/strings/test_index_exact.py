@@ -10,11 +10,21 @@ from rapidfuzz.distance import OSA, Indel, JaroWinkler, Levenshtein
 from rapidfuzz.process import cdist
 
 import textsim
+from textsim.matches import MatchArrays
 from textsim.strings import StringIndex, jaro_winkler
+from textsim.strings.metrics import METRICS, Metric
 
 COMPILED = textsim.build_info()["backend"] == "compiled"
 MEASURES = ["levenshtein", "osa", "indel", "jaro_winkler"]
 DISTANCES = {"levenshtein": Levenshtein.distance, "osa": OSA.distance, "indel": Indel.distance}
+# Each route of the compiled index, and the traits that a metric needs for it. The fallback has the first.
+ROUTES = {
+    "linear_scan": set(),
+    "matrix": set(),
+    "count_filter": {"length_bound", "count_bound"},
+    "bit_sliced": {"length_bound", "bit_parallel"},
+    "pass_join": {"length_bound", "pass_join"},
+}
 ALPHABETS = {
     "two letters": "ab",
     "ascii": "abcdefghijklmnopqrstuvwxyz \0",
@@ -48,7 +58,7 @@ def strings(rng, count, lengths, alphabet):
 
 
 class BruteForce:
-    def __init__(self, queries, choices, measure):
+    def __init__(self, queries, choices, measure, span=None):
         self.present = np.outer(*([text is not None for text in side] for side in (queries, choices)))
         queries, choices = ([text or "" for text in side] for side in (queries, choices))
         if measure == "jaro_winkler":
@@ -58,7 +68,7 @@ class BruteForce:
             np.testing.assert_allclose(self.scores, peer, atol=1e-12)
         else:
             self.distances = cdist(queries, choices, scorer=DISTANCES[measure], dtype=np.int64)
-            combine = np.add if measure == "indel" else np.maximum
+            combine = np.add if measure == "indel" or span == "sum" else np.maximum
             span = combine.outer(list(map(len, queries)), list(map(len, choices))).clip(1)
             self.scores = (span - self.distances) / span
 
@@ -89,7 +99,7 @@ class BruteForce:
 
 def assert_same(matches, expected, limits):
     for found, wanted in zip((matches.left, matches.right, matches.score), expected, strict=True):
-        np.testing.assert_array_equal(found, wanted, err_msg=str(limits))
+        assert np.array_equal(found, wanted), limits
 
 
 def some_limits(rng, brute, measure):
@@ -101,42 +111,87 @@ def some_limits(rng, brute, measure):
     return limits if COMPILED else rng.sample(limits, 4)
 
 
-def with_tables(choices, **options):
-    """An index that has been searched until it built its tables."""
+def routes_of(measure):
+    metric = METRICS[measure]
+    served = [route for route, traits in ROUTES.items() if all(getattr(metric, trait) for trait in traits)]
+    return served if COMPILED else served[:1]
+
+
+def on_route(route, choices, **options):
+    """An index that takes this route, or for None the cheapest, and records those that ran."""
     index = StringIndex(choices, **options)
-    while COMPILED and index._index.tables is None:
-        index.search([f"{number}{choices[0]}" for number in range(200)], k=1, threshold=1)
+    index._forced_route, index._routes_taken = route, set()
     return index
 
 
 def check_search(seed, measure, alphabet, lengths, choice_count, query_count):
+    """Search by every route, and return those that ran when they were forced."""
     rng = random.Random(str(seed))
     texts = strings(rng, choice_count + query_count, lengths, ALPHABETS[alphabet])
     choices, queries = texts[:choice_count], [*texts[choice_count:], "", "~", f"{texts[0]}~"]
     options = {"measure": measure, "workers": rng.choice([1, 3])}
-    index, brute = with_tables(choices, **options), BruteForce(queries, choices, measure)
+    brute, ran = BruteForce(queries, choices, measure), set()
+    index = on_route("count_filter", choices, **options)
+    index.search("", k=1)  # which builds its tables
     for limits in some_limits(rng, brute, measure):
         left, right, score = expected = brute.find(**limits)
-        assert_same(index.search(queries, **limits), expected, limits)
-        if COMPILED:  # a new index answers a few queries, or any about few choices, without tables
+        for route in [*routes_of(measure), None] if COMPILED else [None]:
+            index._forced_route, index._routes_taken = route, set()
+            assert_same(index.search(queries, **limits), expected, (route, limits))
+            ran |= index._routes_taken & {route}
+        for route in ("linear_scan", "matrix", None) if COMPILED else ():  # a new index has no tables
             few = rng.choice([1, 2, 5, len(queries)])
-            found = StringIndex(choices, **options).search(queries[:few], **limits)
-            assert_same(found, (left[left < few], right[left < few], score[left < few]), limits)
+            found = on_route(route, choices, **options).search(queries[:few], **limits)
+            assert_same(found, (left[left < few], right[left < few], score[left < few]), (route, limits))
+    return ran
+
+
+def check_self_join(seed, measure, alphabet, count, span=None):
+    """Pair, search and group by every route, and check that it ran."""
+    rng = random.Random(seed)
+    texts = strings(rng, count if COMPILED else 40, [0, 1, 2, 6, 6, 6, 6, 7, 12, 30], ALPHABETS[alphabet])
+    # Near copies of one length, far from the others', get a bucket of their own, which Pass-Join needs.
+    long = "".join(rng.choices(ALPHABETS[alphabet], k=80))
+    texts += [(edited(rng, long, ALPHABETS[alphabet]) + long)[:80] for _ in range(20 if COMPILED else 2)]
+    brute = BruteForce(texts, texts, measure, span)
+    indexes = {route: on_route(route, texts, measure=measure) for route in [*routes_of(measure), None]}
+    for limits in some_limits(rng, brute, measure):
+        pairs, matches = brute.find(**limits, pairs=True), MatchArrays(*brute.find(**limits))
+        for route, index in indexes.items():
+            assert_same(index.pairs(**limits), pairs, (route, limits))
+            assert_same(index.search(texts[:20], **limits), matches.take(matches.left < 20), (route, limits))
+    for threshold in (0, 0.5, 0.8, 1):
+        leaders = brute.leaders(threshold)
+        for index in indexes.values():
+            assert index.leaders(threshold).leader.tolist() == leaders
+    for route in routes_of(measure):
+        taken = indexes[route]._routes_taken
+        assert taken == {route} if route in ("linear_scan", "matrix") else route in taken, route
+    return indexes[None]._routes_taken
 
 
 @pytest.mark.parametrize("measure", MEASURES)
 @pytest.mark.parametrize("alphabet", ALPHABETS)
 def test_pairs_and_groups(measure, alphabet):
-    rng = random.Random(measure + alphabet)
-    texts = strings(rng, 600 if COMPILED else 40, [0, 1, 2, 6, 6, 6, 6, 7, 12], ALPHABETS[alphabet])
-    index, brute = with_tables(texts, measure=measure), BruteForce(texts, texts, measure)
-    few = BruteForce(texts[:30], texts[:30], measure)
-    for limits in some_limits(rng, brute, measure):
-        assert_same(index.pairs(**limits), brute.find(**limits, pairs=True), limits)
-        found = StringIndex(texts[:30], measure=measure).pairs(**limits)
-        assert_same(found, few.find(**limits, pairs=True), limits)
-    for threshold in (0, 0.5, 0.8, 1):
-        assert index.leaders(threshold).leader.tolist() == brute.leaders(threshold)
+    check_self_join(measure + alphabet, measure, alphabet, 600)
+
+
+@pytest.mark.parametrize(
+    ("measure", "span"), [*((name, METRICS[name].span) for name in MEASURES), ("osa", "sum")]
+)
+def test_a_metric_with_no_traits_is_scored_pair_by_pair(monkeypatch, measure, span):
+    """OSA over the sum of the lengths is a metric of its own, whose matches the count filter would lose."""
+    known = METRICS[measure]
+    monkeypatch.setitem(METRICS, measure, Metric(measure, known.code, known.has_distance, span))
+    assert check_self_join(measure, measure, "mixed widths", 200, span) == {"linear_scan"}
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", DISTANCES)
+@pytest.mark.parametrize("lacking", ["bit_parallel", "length_bound", "count_bound", "pass_join"])
+def test_each_trait_may_be_lacking(monkeypatch, measure, lacking):
+    monkeypatch.setitem(METRICS, measure, METRICS[measure]._replace(**{lacking: False}))
+    assert check_self_join(lacking, measure, "ascii", 200) <= set(routes_of(measure))
 
 
 @pytest.mark.parametrize("measure", MEASURES)
@@ -160,7 +215,9 @@ def test_small_indexes(measure, alphabet, size):
     ids=["short", "32", "64 and 128", "long"],
 )
 def test_lengths(measure, alphabet, lengths, choice_count, query_count):
-    check_search((measure, alphabet, lengths), measure, alphabet, lengths, choice_count, query_count)
+    ran = check_search((measure, alphabet, lengths), measure, alphabet, lengths, choice_count, query_count)
+    # A segment table needs a bucket of one length, which only the short strings are sure to fill.
+    assert ran >= set(routes_of(measure)) - (set() if max(lengths) < 20 else {"pass_join"})
 
 
 @pytest.mark.compiled
@@ -174,7 +231,6 @@ def test_many_queries_against_few_choices(measure, alphabet, lengths, choice_cou
     check_search((measure, alphabet, choice_count), measure, alphabet, lengths, choice_count, query_count)
 
 
-@pytest.mark.compiled
 @pytest.mark.compiled
 @pytest.mark.parametrize("measure", MEASURES)
 @pytest.mark.parametrize("query_count", [1, 3])
@@ -197,20 +253,23 @@ def test_queries_and_choices_from_arrow_chunks(measure):
 @pytest.mark.compiled
 @pytest.mark.parametrize("measure", DISTANCES)
 @pytest.mark.parametrize(("alphabet", "length"), [("ascii", 12), ("mixed widths", 21), ("han", 10)])
-def test_a_join_large_enough_for_segments(measure, alphabet, length):
+def test_pass_join_on_a_full_bucket(measure, alphabet, length):
     rng, letters = random.Random(measure), ALPHABETS[alphabet]
-    count, checked = 12_000, 60
+    count, checked = 3000, 60
     texts = ["".join(rng.choices(letters, k=length)) for _ in range(count)]
-    # The first few have many near copies, some on the full shelf and some of other lengths.
+    # The first few have many near copies, some on the full bucket and some of other lengths.
     texts[:checked] = [edited(rng, texts[at // 4], letters) for at in range(checked)]
     texts += [edited(rng, rng.choice(texts[:checked]), letters) for _ in range(3000)]
-    index, brute = StringIndex(texts, measure=measure), BruteForce(texts[:checked], texts, measure)
+    index, brute = on_route("pass_join", texts, measure=measure), BruteForce(texts[:checked], texts, measure)
     queries = texts[:checked] + texts[count // 2 :]
     for limits in ({"threshold": 0.9}, {"max_distance": rng.choice([0, 2, 3])}, {"threshold": 0.85, "k": 3}):
         found = index.search(queries, **limits).positions
         assert_same(found.take(found.left < checked), brute.find(**limits), limits)
+        assert "pass_join" in index._routes_taken
+        index._routes_taken.clear()
     found = index.pairs(0.9).positions
     assert_same(found.take(found.left < checked), brute.find(0.9, pairs=True), "pairs")
+    assert "pass_join" in index._routes_taken
 
 
 @pytest.mark.compiled
@@ -222,15 +281,16 @@ def test_lengths_around_the_longest_that_is_sliced(measure):
     queries = [text, text + "y", text[:9]]
     brute = BruteForce(queries, choices, measure)
     for limits in ({"threshold": 0.999}, {"k": 2}):
-        for index in (StringIndex(choices, measure=measure), with_tables(choices, measure=measure)):
-            assert_same(index.search(queries, **limits), brute.find(**limits), limits)
+        for route in routes_of(measure):
+            found = on_route(route, choices, measure=measure).search(queries, **limits)
+            assert_same(found, brute.find(**limits), (route, limits))
 
 
-@pytest.mark.parametrize("measure", DISTANCES)
-def test_a_score_exactly_on_the_threshold_is_kept(measure):
-    for length in range(1, 201) if COMPILED else (5, 10, 20, 50):
+@pytest.mark.parametrize(("measure", "route"), [(name, way) for name in DISTANCES for way in routes_of(name)])
+def test_a_score_exactly_on_the_threshold_is_kept(measure, route):
+    for length in [*range(1, 70), 100, 130, 200] if COMPILED else (5, 10, 20, 50):
         choices = ["a" * same + "b" * (length - same) for same in range(length + 1)]
-        index = StringIndex(choices, measure=measure)  # which builds its tables part of the way through
+        index = on_route(route, choices, measure=measure)
         for same in reversed(range(length + 1)):
             assert len(index.search("a" * length, threshold=same / length)) == length + 1 - same
 
@@ -261,6 +321,6 @@ def test_blocks_on_threads_give_the_same_result(measure):
 @pytest.mark.parametrize("alphabet", ["ascii", "han"])
 def test_threads_build_the_tables_together(alphabet):
     texts = strings(random.Random(1), 30_000, [30, 31, 60], ALPHABETS[alphabet])
-    index, brute = with_tables(texts, workers=4), BruteForce(texts[::600], texts, "levenshtein")
+    index, brute = on_route("count_filter", texts, workers=4), BruteForce(texts[::600], texts, "levenshtein")
     for limits in ({"threshold": 0.7}, {"k": 3}):
         assert_same(index.search(texts[::600], **limits), brute.find(**limits), limits)

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textsim._fallback.column import Column
-from textsim._fallback.distance import distance, similarity
+from textsim._fallback.distance import score_pair
 from textsim._util.threads import stop_if_abandoned
+
+if TYPE_CHECKING:
+    from textsim.strings.metrics import Metric
 
 _PAIRS_PER_BLOCK = 10_000
 
@@ -23,33 +27,44 @@ def _copies(column: Column) -> dict[str, list[int]]:
     return copies
 
 
-def first_copies(column: Column) -> NDArray[np.int64]:
+def first_occurrences(column: Column) -> NDArray[np.int64]:
     """Return the first position of each distinct string, in any order."""
     return np.array([positions[0] for positions in _copies(column).values()], np.int64)
 
 
-class Index:
-    def __init__(self, choices: Column) -> None:
-        self._column = choices
-        self._copies = _copies(choices)
+class StringSearcher:
+    """Searches `choices` under one metric. The caller lends it three functions.
+
+    ``score_block(queries, choices)`` gives the similarities of two columns, for a dense block of pairs.
+    ``parallel_for(task, total, block, label=None)`` is `map_blocks` with its workers chosen.
+    ``check_size(count)`` may raise to refuse that many matches.
+    """
+
+    def __init__(
+        self,
+        choices: Column,
+        metric: Metric,
+        score_block: Callable[[Column, Column], NDArray[np.float64]],
+        parallel_for: Callable[..., object],
+        check_size: Callable[[int], None],
+    ) -> None:
+        self._column, self._copies, self._metric = choices, _copies(choices), metric
+        self._parallel_for, self._check_size = parallel_for, check_size
 
     def find(
         self,
         queries: Column | None,
-        measure: int,
         threshold: float,
         max_distance: int | None,
         k: int | None,
-        check_size: Callable[[int], None],
-        spread: Callable[..., object],
         label: str | None,
-    ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
+        route: str | None,
+    ) -> tuple[tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]], list[str]]:
         """Find each query's `k` best choices (all for None) within `threshold` and `max_distance`.
 
-        Return left positions, right positions and scores, in the order of `Matches`. With None for `queries`
-        they are the choices themselves, and each is compared with every other, or without a `k` with every
-        later one. ``check_size(count)`` may raise to refuse that many matches. Large jobs go through
-        ``spread(task, total, block, label=None)``, which is `map_blocks` with its workers chosen.
+        With None for `queries` they are the choices themselves, and each is compared with every other, or
+        without a `k` with every later one. `route` forces one of the compiled kernel's routes. Return the
+        left positions, right positions and scores, in the order of `Matches`, and the routes taken.
         """
         asked = self._copies if queries is None else _copies(queries)
         distinct = list(asked)
@@ -62,18 +77,17 @@ class Index:
                 hits = []
                 for choice, positions in self._copies.items():
                     stop_if_abandoned()
-                    score = similarity(measure, query, choice)
-                    if score >= threshold and (
-                        max_distance is None or distance(measure, query, choice) <= max_distance
-                    ):
+                    score, distance = score_pair(self._metric, query, choice)
+                    if score >= threshold and (max_distance is None or distance <= max_distance):
                         hits += [(score, position) for position in positions]
                 hits.sort(key=lambda hit: (-hit[0], hit[1]))
                 hits_of[query] = hits = hits if k is None else hits[: k + (queries is None)]
                 count = len(hits) * len(asked[query])
                 total += count // 2 if queries is None and k is None else count
-                check_size(total)
+                self._check_size(total)
 
-        spread(search, len(distinct), _PAIRS_PER_BLOCK // (len(self._copies) + 1) + 1, label)
+        block = _PAIRS_PER_BLOCK // (len(self._copies) + 1) + 1
+        self._parallel_for(search, len(distinct), block, label=label)
         rows = []
         for left, query in enumerate(self._column if queries is None else queries):
             hits = hits_of[query]
@@ -81,4 +95,5 @@ class Index:
                 hits = [hit for hit in hits if (hit[1] != left if k else hit[1] > left)]
             rows += [(left, right, score) for score, right in hits[:k]]
         lefts, rights, scores = zip(*rows, strict=True) if rows else ((), (), ())
-        return np.array(lefts, np.int64), np.array(rights, np.int64), np.array(scores, np.float64)
+        arrays = np.array(lefts, np.int64), np.array(rights, np.int64), np.array(scores, np.float64)
+        return arrays, ["linear_scan"]

@@ -38,6 +38,7 @@ from textsim.spark.partitioning import (
 )
 from textsim.spark.udf import column_function
 from textsim.strings import similarities
+from textsim.strings.metrics import Metric
 from textsim.text.normalize import Ignore
 
 _BLOCK_ROWS = (100_000, 2_000_000)  # the least and the most by default
@@ -169,9 +170,18 @@ def _length_histograms(keys: DataFrame) -> list[LengthHistogram]:
 def _pairs_to_match(
     left: Sequence[LengthRange], right: Sequence[LengthRange], rules: JoinRules
 ) -> Iterator[BlockPair]:
-    is_edit = rules.metric is not None
+    """The pairs of blocks whose lengths allow a match."""
     for one, other, length, other_length in nearest_lengths(left, right):
-        # No strings of two lengths are more alike than one and its own beginning.
-        best = similarities("a" * length, "a" * other_length, measure=rules.measure) if is_edit else [1]
-        if best[0] >= (rules.threshold or 0):
+        if _length_bound(rules.metric, length, other_length) >= (rules.threshold or 0):
             yield from product(one.blocks, other.blocks)
+
+
+def _length_bound(metric: Metric | None, m: int, n: int) -> float:
+    """The highest score that strings of these lengths can have."""
+    if metric and metric.length_bound and metric.has_distance:
+        span = int(metric.largest_distance(m, n))
+        return (span - abs(m - n)) / span
+    if metric and metric.length_bound and metric.bit_parallel:
+        # Under Jaro's matching, no strings are more alike than one and its own beginning.
+        return float(similarities("a" * m, "a" * n, measure=metric.name)[0])
+    return 1.0

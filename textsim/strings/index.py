@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textsim._backend import kernels
 from textsim._clustering import Leaders, assign_leaders
@@ -13,18 +13,23 @@ from textsim._util.threads import map_blocks
 from textsim._util.validation import DEFAULT_SEARCH_K, check_count, check_result_size, check_threshold
 from textsim.matches import BYTES_PER_MATCH, MatchArrays, Matches, find_in_steps
 from textsim.strings.metrics import find_metric
+from textsim.strings.pairwise import similarity_block
 from textsim.text.normalize import Ignore, apply_ignore, check_ignore
 
 if TYPE_CHECKING:
     from textsim._clustering import Positions
-    from textsim._fallback.string_index import Index
-
-Limits = tuple[float, int | None, int | None]  # the threshold, max_distance and k
+    from textsim._fallback.string_index import StringSearcher
 
 _ABOVE_ZERO = math.ulp(0.0)
-# Against few choices, finding the repeated queries is most of the work, unless they stay in the cache.
+# Against few choices, most of the work is finding the repeated queries. Slices of them stay in the cache.
 _FEW_CHOICES = 64
-_STRETCH = 1 << 14
+_QUERY_SLICE = 1 << 14
+
+
+class SearchLimits(NamedTuple):
+    threshold: float
+    max_distance: int | None
+    k: int | None
 
 
 def _check_size(count: int) -> None:
@@ -46,6 +51,10 @@ class StringIndex:
     [PairSimilarity(left=0, right=1, score=0.8333333333333334)]
     """
 
+    # For tests: a name in the kernel's ROUTES to take whatever it costs, and a set that collects those taken.
+    _forced_route: str | None = None
+    _routes_taken: set[str] | None = None
+
     def __init__(
         self,
         choices: object,
@@ -54,15 +63,15 @@ class StringIndex:
         ignore: Ignore = (),
         workers: int | None = None,
     ) -> None:
-        self._measure = find_metric(measure)
+        self._metric = find_metric(measure)
         self._ignore = check_ignore(ignore)
         self._workers = None if workers is None else check_count("workers", workers)
         self._choices = self._read(choices, "choices")
-        self._index = kernels.string_index.Index(self._choices)
+        self._searcher = self._new_searcher(self._choices)
 
     @property
     def measure(self) -> str:
-        return self._measure.name
+        return self._metric.name
 
     @property
     def ignore(self) -> tuple[str, ...]:
@@ -76,11 +85,11 @@ class StringIndex:
 
     def __getstate__(self) -> dict[str, Any]:
         # The tables are larger than the strings, and about as quick to build as to read.
-        return {name: value for name, value in vars(self).items() if name != "_index"}
+        return {name: value for name, value in vars(self).items() if name != "_searcher"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._index = kernels.string_index.Index(self._choices)
+        self._searcher = self._new_searcher(self._choices)
 
     def search(
         self,
@@ -98,14 +107,14 @@ class StringIndex:
         """
         if k is None and threshold is None and max_distance is None:
             k = DEFAULT_SEARCH_K
-        threshold, max_distance, k = self._check_limits(threshold, max_distance, k)
-        if type(queries) is not list and (isinstance(queries, str) or is_missing(queries)):
+        limits = self._check_limits(threshold, max_distance, k)
+        if isinstance(queries, str) or is_missing(queries):
             queries = [queries]
         column = self._read(queries, "queries")
         shape, label = (len(column), len(self._choices)), "Searching" if progress else None
-        if shape[0] > _STRETCH and shape[1] <= _FEW_CHOICES:
-            return Matches(self._find_in_stretches(column, (threshold, max_distance, k), label), shape)
-        return Matches(self._find(self._index, column, threshold, max_distance, k, label), shape)
+        if shape[0] > _QUERY_SLICE and shape[1] <= _FEW_CHOICES:
+            return Matches(self._find_in_slices(column, limits, label), shape)
+        return Matches(self._find(self._searcher, column, limits, label), shape)
 
     def pairs(
         self,
@@ -124,7 +133,7 @@ class StringIndex:
         if limits == (0, None, None):
             present = len(self) - int(self._choices.missing().sum())
             _check_size(present * (present - 1) // 2)
-        found = self._find(self._index, None, *limits, label="Pairing" if progress else None)
+        found = self._find(self._searcher, None, limits, "Pairing" if progress else None)
         return Matches(found, (len(self), len(self)))
 
     def groups(self, threshold: float, *, progress: bool = False) -> list[list[int]]:
@@ -140,48 +149,42 @@ class StringIndex:
         threshold = check_threshold(threshold)
 
         def match(items: Positions, choices: Positions, k: int | None) -> MatchArrays:
-            index = kernels.string_index.Index(self._choices.take(choices))
-            return self._find(index, self._choices.take(items), threshold, None, k, label=None)
+            searcher = self._new_searcher(self._choices.take(choices))
+            return self._find(searcher, self._choices.take(items), SearchLimits(threshold, None, k))
 
-        originals = kernels.string_index.first_copies(self._choices)
+        originals = kernels.string_index.first_occurrences(self._choices)
         return assign_leaders(len(self), match, "Grouping" if progress else None, originals)
 
     def _read(self, values: object, name: str) -> Column:
-        column = as_column(values, name)
-        return apply_ignore(column, self._ignore) if self._ignore else column
+        return apply_ignore(as_column(values, name), self._ignore)
 
-    def _check_limits(self, threshold: float | None, max_distance: int | None, k: int | None) -> Limits:
+    def _check_limits(self, threshold: float | None, max_distance: int | None, k: int | None) -> SearchLimits:
         least = 0.0 if threshold is None else check_threshold(threshold)
         if max_distance is not None:
             find_metric(self.measure, distance=True)
             max_distance = check_count("max_distance", max_distance, least=0)
         if k is None:
-            return least, max_distance, None
-        return least or _ABOVE_ZERO, max_distance, check_count("k", k)
+            return SearchLimits(least, max_distance, None)
+        return SearchLimits(least or _ABOVE_ZERO, max_distance, check_count("k", k))
+
+    def _new_searcher(self, choices: Column) -> StringSearcher:
+        score_block = partial(similarity_block, self._metric)
+        parallel_for = partial(map_blocks, workers=self._workers)
+        return kernels.string_index.StringSearcher(
+            choices, self._metric, score_block, parallel_for, _check_size
+        )
 
     def _find(
-        self,
-        index: Index,
-        queries: Column | None,
-        threshold: float,
-        max_distance: int | None,
-        k: int | None,
-        label: str | None,
+        self, searcher: StringSearcher, queries: Column | None, limits: SearchLimits, label: str | None = None
     ) -> MatchArrays:
-        code = self._measure.code
-        arrays = index.find(queries, code, threshold, max_distance, k, _check_size, self._spread, label)
-        return tuple.__new__(
-            MatchArrays, arrays
-        )  # a tenth of a small search quicker than MatchArrays(*arrays)
+        arrays, routes = searcher.find(queries, *limits, label, self._forced_route)
+        if self._routes_taken is not None:
+            self._routes_taken.update(routes)
+        return MatchArrays(*arrays)
 
-    def _find_in_stretches(self, queries: Column, limits: Limits, label: str | None) -> MatchArrays:
+    def _find_in_slices(self, queries: Column, limits: SearchLimits, label: str | None) -> MatchArrays:
         def find(start: int, stop: int) -> tuple[Any, Any, Any, int]:
-            left, right, score = self._find(self._index, queries.part(start, stop), *limits, None)
+            left, right, score = self._find(self._searcher, queries.part(start, stop), limits)
             return left + start, right, score, stop
 
-        return find_in_steps(find, len(queries), _STRETCH, 1, label)
-
-    def _spread(
-        self, task: Callable[[int, int], object], total: int, block: int, label: str | None = None
-    ) -> None:
-        map_blocks(task, total, block, self._workers, label)
+        return find_in_steps(find, len(queries), _QUERY_SLICE, 1, label)

@@ -4,52 +4,52 @@
  * and a cell of an edit-distance table each take a few bitwise operations for the whole tile. Unlike lanes
  * of 8 to 64 bits, this suits any length and computes only the band of the table that a limit leaves open.
  */
-#ifndef TEXTSIM_SLICES_H
-#define TEXTSIM_SLICES_H
+#ifndef TEXTSIM_BITSLICED_H
+#define TEXTSIM_BITSLICED_H
 
 #include "distance/myers_step.h"
 
 enum {
-    TILE = 256,
-    TILE_WORDS = TILE / 64,
-    /* A character's class is one byte. A column has a row for each value of its low half and of its high
-     * half, so that the choices with a class at that position are the AND of two rows. */
-    HALF_ROWS = 16,
-    COLUMN_ROWS = 2 * HALF_ROWS,
+    TILE_ITEMS = 256,
+    TILE_WORDS = TILE_ITEMS / 64,
+    /* A character's class is one byte. A column has a row for each value of its low nibble and of its
+     * high nibble, so that the choices with a class at that position are the AND of two rows. */
+    NIBBLE_ROWS = 16,
+    COLUMN_ROWS = 2 * NIBBLE_ROWS,
     LONGEST_SLICED = 4096,
     COUNTER_BITS = 14, /* a count stays under three times LONGEST_SLICED */
-    SIFT_STEP = 4,
-    MOST_SIFTED_MISSES = 63,
+    BITMAP_STEP = 4,
+    MOST_COUNTED_MISSES = 63,
 };
 
-typedef struct { uint64_t word[TILE_WORDS]; } Lanes;
+typedef struct { uint64_t word[TILE_WORDS]; } TileBits;
 
 /* Where in a column, in bytes, the two rows of a query's character are. */
-typedef struct { uint16_t low, high; } Letter;
+typedef struct { uint16_t low, high; } ClassRows;
 
 /* A number for each lane. It starts at `zero`, chosen so that passing a limit carries out of the top bit. */
 typedef struct {
-    Lanes bit[COUNTER_BITS];
+    TileBits bit[COUNTER_BITS];
     int bits, zero;
-} Counter;
+} SlicedCounter;
 
-typedef struct { Counter unmatched, out_of_order, prefix; } JaroCounts;
+typedef struct { SlicedCounter unmatched, out_of_order, prefix; } JaroCounts;
 
 typedef struct {
-    const Letter *query;
+    const ClassRows *query; /* shape (query_length,) */
     int query_length;
-    const Lanes *columns; /* COLUMN_ROWS for each position; empty past the end of a choice */
+    const TileBits *columns; /* COLUMN_ROWS for each position; empty past the end of a choice */
     int shortest, longest;
-    Lanes *workspace; /* 3 * (query_length + longest + 2) */
-} Comparison;
+    TileBits *workspace; /* shape (3 * (query_length + longest + 2),) */
+} TileJob;
 
-static inline void start_counter(Counter *counter, int limit) {
+static inline void start_counter(SlicedCounter *counter, int limit) {
     counter->bits = 0;
     while (limit >> counter->bits) counter->bits++;
     counter->zero = (1 << counter->bits) - 1 - limit;
 }
 
-static inline int read_counter(const Counter *counter, int lane) {
+static inline int read_counter(const SlicedCounter *counter, int lane) {
     int value = 0;
     for (int i = counter->bits; i--;) value = 2 * value + (int)(counter->bit[i].word[lane >> 6] >> (lane & 63) & 1);
     return value - counter->zero;
@@ -70,28 +70,30 @@ static inline int jaro_window(int a, int b) { return larger(larger(a, b) / 2 - 1
 #define VECTOR_LOOPS "string_index/bitsliced_impl.h"
 #include "common/simd_dispatch.h"
 
-/* For each of up to 64 tiles from `first`, the lanes that are absent from at most `misses` of the rows.
- * Returns a bit for each tile that has any. `row_count` is a multiple of SIFT_STEP. */
-static inline uint64_t sift(
-    int level, const Lanes *const *rows, int row_count, int misses, int64_t first, int tiles, Lanes *kept) {
-    return CALL_WIDEST(level, sift, (rows, row_count, misses, first, tiles, kept));
+/* The count filter. For each of up to 64 tiles from `first`, keeps the lanes that are absent from at most
+ * `misses` of the bitmaps in `rows`. Returns a bit for each tile that has any.
+ * `row_count` is a multiple of BITMAP_STEP. */
+static inline uint64_t filter_by_count(
+    int level, const TileBits *const *rows, int row_count, int misses, int64_t first, int tiles, TileBits *kept) {
+    return CALL_WIDEST(level, filter_by_count, (rows, row_count, misses, first, tiles, kept));
 }
 
 /* Drops from `kept` lanes that are over `limit` edits away. For the others, read_distance is exact if it is
  * within the limit. */
 static inline void slice_distances(
-    int level, int measure, const Comparison *job, int limit, Lanes *kept, Counter *errors) {
-    CALL_WIDEST(level, slice_distances, (measure, job, limit, kept, errors));
+    int level, int code, const TileJob *job, int limit, TileBits *kept, SlicedCounter *errors) {
+    CALL_WIDEST(level, slice_distances, (code, job, limit, kept, errors));
 }
 
-static inline int read_distance(int measure, const Comparison *job, const Counter *errors, int lane, int length) {
-    int steps = read_counter(errors, lane) * (measure == INDEL ? 2 : 1);
+static inline int read_distance(int code, const TileJob *job, const SlicedCounter *errors, int lane, int length) {
+    int steps = read_counter(errors, lane) * (code == INDEL ? 2 : 1);
     return abs(job->shortest - job->query_length) + steps - (length - job->shortest);
 }
 
 /* Drops from `kept` the lanes with under `least` of Jaro's matches, and counts for the others. A lane's
  * matches are `longest` less `unmatched`. */
-static inline void slice_jaro(int level, const Comparison *job, int least, int most_prefix, Lanes *kept, JaroCounts *counts) {
+static inline void slice_jaro(
+    int level, const TileJob *job, int least, int most_prefix, TileBits *kept, JaroCounts *counts) {
     CALL_WIDEST(level, slice_jaro, (job, least, most_prefix, kept, counts));
 }
 

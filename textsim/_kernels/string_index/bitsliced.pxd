@@ -3,41 +3,41 @@ from libc.stdint cimport int64_t, uint16_t, uint64_t
 
 cdef extern from "string_index/bitsliced.h" nogil:
     enum:
-        TILE
+        TILE_ITEMS
         TILE_WORDS
-        HALF_ROWS
+        NIBBLE_ROWS
         COLUMN_ROWS
         LONGEST_SLICED
-        SIFT_STEP
-        MOST_SIFTED_MISSES
+        BITMAP_STEP
+        MOST_COUNTED_MISSES
 
-    ctypedef struct Lanes:
+    ctypedef struct TileBits:
         uint64_t* word
 
-    ctypedef struct Letter:
+    ctypedef struct ClassRows:
         uint16_t low, high
 
-    ctypedef struct Counter:
+    ctypedef struct SlicedCounter:
         pass
 
-    ctypedef struct Comparison:
-        const Letter* query
+    ctypedef struct TileJob:
+        const ClassRows* query
         int query_length
-        const Lanes* columns
+        const TileBits* columns
         int shortest, longest
-        Lanes* workspace
+        TileBits* workspace
 
     ctypedef struct JaroCounts:
-        Counter unmatched, out_of_order, prefix
+        SlicedCounter unmatched, out_of_order, prefix
 
-    int read_counter(const Counter* counter, int lane)
-    uint64_t sift(
-        int level, const Lanes** rows, int row_count, int misses, int64_t first, int tiles, Lanes* kept
+    int read_counter(const SlicedCounter* counter, int lane)
+    uint64_t filter_by_count(
+        int level, const TileBits** rows, int row_count, int misses, int64_t first, int tiles, TileBits* kept
     )
     void slice_distances(
-        int level, int measure, const Comparison* job, int limit, Lanes* kept, Counter* errors
+        int level, int code, const TileJob* job, int limit, TileBits* kept, SlicedCounter* errors
     )
-    int read_distance(int measure, const Comparison* job, const Counter* errors, int lane, int length)
+    int read_distance(int code, const TileJob* job, const SlicedCounter* errors, int lane, int length)
     void slice_jaro(
-        int level, const Comparison* job, int least, int most_prefix, Lanes* kept, JaroCounts* counts
+        int level, const TileJob* job, int least, int most_prefix, TileBits* kept, JaroCounts* counts
     )

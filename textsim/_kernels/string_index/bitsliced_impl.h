@@ -1,17 +1,17 @@
 /* The loops of bitsliced.h, for one width. A tile wider than a vector is done a part at a time. */
 
-#define Bits WIDE(SliceBits)
-#define PARTS (TILE / 8 / VECTOR_BYTES)
-#define PART(lanes) (((Bits *)(lanes))[part])
-#define NONE ((Bits){0})
+#define SliceBits WIDE(SliceBits)
+#define PARTS (TILE_ITEMS / 8 / VECTOR_BYTES)
+#define PART(lanes) (((SliceBits *)(lanes))[part])
+#define NONE ((SliceBits){0})
 #define ALL (~NONE)
 
 #if VECTOR_BYTES == 8
-typedef uint64_t Bits;
-ALWAYS_INLINE int WIDE(any_lane)(Bits lanes) { return lanes != 0; }
+typedef uint64_t SliceBits;
+ALWAYS_INLINE int WIDE(any_lane)(SliceBits lanes) { return lanes != 0; }
 #else
-typedef uint64_t Bits __attribute__((vector_size(VECTOR_BYTES), aligned(8), may_alias));
-VECTOR_TARGET ALWAYS_INLINE int WIDE(any_lane)(Bits lanes) {
+typedef uint64_t SliceBits __attribute__((vector_size(VECTOR_BYTES), aligned(8), may_alias));
+VECTOR_TARGET ALWAYS_INLINE int WIDE(any_lane)(SliceBits lanes) {
 #if VECTOR_BYTES == 32
     return !_mm256_testz_si256((__m256i)lanes, (__m256i)lanes);
 #else
@@ -20,34 +20,34 @@ VECTOR_TARGET ALWAYS_INLINE int WIDE(any_lane)(Bits lanes) {
 }
 #endif
 
-VECTOR_TARGET ALWAYS_INLINE Bits WIDE(every_lane)(int number, int bit) {
+VECTOR_TARGET ALWAYS_INLINE SliceBits WIDE(every_lane)(int number, int bit) {
     return NONE - (uint64_t)(number >> bit & 1);
 }
 
 /* A full adder: adds two bits to `sum` and returns the carry. */
-VECTOR_TARGET ALWAYS_INLINE Bits WIDE(add_two)(Bits *sum, Bits a, Bits b) {
-    Bits odd = a ^ b, carry = (a & b) | (odd & *sum);
+VECTOR_TARGET ALWAYS_INLINE SliceBits WIDE(add_two)(SliceBits *sum, SliceBits a, SliceBits b) {
+    SliceBits odd = a ^ b, carry = (a & b) | (odd & *sum);
     *sum ^= odd;
     return carry;
 }
 
 /* A full adder works on inverted bits too, so the two lowest bits of the count of misses are kept inverted
  * and take the rows as they are. */
-VECTOR_TARGET ALWAYS_INLINE uint64_t WIDE(sift_in_bits)(
-    const int bits, const Lanes *const *rows, int row_count, int misses, int64_t first, int tiles, Lanes *kept) {
+VECTOR_TARGET ALWAYS_INLINE uint64_t WIDE(count_misses)(
+    const int bits, const TileBits *const *rows, int row_count, int misses, int64_t first, int tiles, TileBits *kept) {
     const int zero = (1 << bits) - 1 - misses;
     uint64_t live = 0;
     for (int tile = 0; tile < tiles; tile++) {
         for (int part = 0; part < PARTS; part++) {
             const int64_t at = first + tile;
-            Bits ones = WIDE(every_lane)(~zero, 0), twos = WIDE(every_lane)(~zero, 1);
-            Bits fours = WIDE(every_lane)(zero, 2), eights = WIDE(every_lane)(zero, 3);
-            Bits sixteens = WIDE(every_lane)(zero, 4), thirty_twos = WIDE(every_lane)(zero, 5);
-            Bits within = ALL;
-            for (const Lanes *const *row = rows; row < rows + row_count; row += SIFT_STEP) {
-                Bits a = WIDE(add_two)(&ones, PART(row[0] + at), PART(row[1] + at));
-                Bits b = WIDE(add_two)(&ones, PART(row[2] + at), PART(row[3] + at));
-                Bits carry = ~WIDE(add_two)(&twos, a, b);
+            SliceBits ones = WIDE(every_lane)(~zero, 0), twos = WIDE(every_lane)(~zero, 1);
+            SliceBits fours = WIDE(every_lane)(zero, 2), eights = WIDE(every_lane)(zero, 3);
+            SliceBits sixteens = WIDE(every_lane)(zero, 4), thirty_twos = WIDE(every_lane)(zero, 5);
+            SliceBits within = ALL;
+            for (const TileBits *const *row = rows; row < rows + row_count; row += BITMAP_STEP) {
+                SliceBits a = WIDE(add_two)(&ones, PART(row[0] + at), PART(row[1] + at));
+                SliceBits b = WIDE(add_two)(&ones, PART(row[2] + at), PART(row[3] + at));
+                SliceBits carry = ~WIDE(add_two)(&twos, a, b);
                 if (bits > 2) fours ^= carry, carry &= ~fours;
                 if (bits > 3) eights ^= carry, carry &= ~eights;
                 if (bits > 4) sixteens ^= carry, carry &= ~sixteens;
@@ -61,22 +61,22 @@ VECTOR_TARGET ALWAYS_INLINE uint64_t WIDE(sift_in_bits)(
     return live;
 }
 
-VECTOR_TARGET static uint64_t WIDE(sift)(
-    const Lanes *const *rows, int row_count, int misses, int64_t first, int tiles, Lanes *kept) {
-    if (misses < 4) return WIDE(sift_in_bits)(2, rows, row_count, misses, first, tiles, kept);
-    if (misses < 8) return WIDE(sift_in_bits)(3, rows, row_count, misses, first, tiles, kept);
-    if (misses < 16) return WIDE(sift_in_bits)(4, rows, row_count, misses, first, tiles, kept);
-    return WIDE(sift_in_bits)(6, rows, row_count, misses, first, tiles, kept);
+VECTOR_TARGET static uint64_t WIDE(filter_by_count)(
+    const TileBits *const *rows, int row_count, int misses, int64_t first, int tiles, TileBits *kept) {
+    if (misses < 4) return WIDE(count_misses)(2, rows, row_count, misses, first, tiles, kept);
+    if (misses < 8) return WIDE(count_misses)(3, rows, row_count, misses, first, tiles, kept);
+    if (misses < 16) return WIDE(count_misses)(4, rows, row_count, misses, first, tiles, kept);
+    return WIDE(count_misses)(6, rows, row_count, misses, first, tiles, kept);
 }
 
-VECTOR_TARGET ALWAYS_INLINE void WIDE(reset)(Counter *counter, int part) {
+VECTOR_TARGET ALWAYS_INLINE void WIDE(reset)(SlicedCounter *counter, int part) {
     for (int i = 0; i < counter->bits; i++) PART(counter->bit + i) = WIDE(every_lane)(counter->zero, i);
 }
 
 /* Adds one in the given lanes, and returns those that pass the counter's limit. */
-VECTOR_TARGET ALWAYS_INLINE Bits WIDE(count)(Counter *counter, int part, Bits carry) {
+VECTOR_TARGET ALWAYS_INLINE SliceBits WIDE(count)(SlicedCounter *counter, int part, SliceBits carry) {
     for (int i = 0, bits = counter->bits; i < bits; i++) {
-        Bits before = PART(counter->bit + i);
+        SliceBits before = PART(counter->bit + i);
         PART(counter->bit + i) = before ^ carry;
         carry &= before;
     }
@@ -84,37 +84,37 @@ VECTOR_TARGET ALWAYS_INLINE Bits WIDE(count)(Counter *counter, int part, Bits ca
 }
 
 /* `column` points at the part's share of the column's first row. */
-VECTOR_TARGET ALWAYS_INLINE Bits WIDE(having)(const char *column, const Letter *letter) {
-    return *(const Bits *)(column + letter->low) & *(const Bits *)(column + letter->high);
+VECTOR_TARGET ALWAYS_INLINE SliceBits WIDE(having)(const char *column, const ClassRows *rows) {
+    return *(const SliceBits *)(column + rows->low) & *(const SliceBits *)(column + rows->high);
 }
 
-VECTOR_TARGET ALWAYS_INLINE const char *WIDE(column_at)(const Comparison *job, int position, int part) {
+VECTOR_TARGET ALWAYS_INLINE const char *WIDE(column_at)(const TileJob *job, int position, int part) {
     return (const char *)&PART(job->columns + position * COLUMN_ROWS);
 }
 
-VECTOR_TARGET ALWAYS_INLINE Bits WIDE(longer_than)(const Comparison *job, int length, int part) {
-    Bits lanes = NONE;
-    for (int row = 0; row < HALF_ROWS; row++) lanes |= PART(job->columns + length * COLUMN_ROWS + row);
+VECTOR_TARGET ALWAYS_INLINE SliceBits WIDE(longer_than)(const TileJob *job, int length, int part) {
+    SliceBits lanes = NONE;
+    for (int row = 0; row < NIBBLE_ROWS; row++) lanes |= PART(job->columns + length * COLUMN_ROWS + row);
     return lanes;
 }
 
-/* How a cell of the table differs from the cell above it, which is all that the next column needs. Under
- * indel a step is never level, and `falls` alone is used. */
-typedef struct { Bits falls, no_rise, may_swap; } WIDE(Step);
+/* How a cell of the table differs from the cell above it, which is all that the next column needs: Hyyrö's VN
+ * and not VP. Under indel a step is never level, and `falls` alone is used. */
+typedef struct { SliceBits falls, no_rise, may_swap; } WIDE(VerticalDelta);
 
-/* How the last cell differs from the cell to its left, and from the one above that. */
-typedef struct { Bits falls, rises, equal, worse; } WIDE(Cell);
+/* How the last cell differs from the cell to its left (HN and HP), and from the one above that (not D0). */
+typedef struct { SliceBits falls, rises, equal, worse; } WIDE(HorizontalDelta);
 
 /* Myers (1999), and Hyyrö (2003) for swaps, a cell at a time. */
 VECTOR_TARGET ALWAYS_INLINE void WIDE(next_cell)(
-    const int measure, Bits equal, WIDE(Step) *step, WIDE(Cell) *cell) {
-    const Bits above_falls = cell->falls, above_rises = cell->rises, left_falls = step->falls;
-    Bits same = (equal | left_falls) | above_falls;
-    if (measure == INDEL) {
+    const int code, SliceBits equal, WIDE(VerticalDelta) *step, WIDE(HorizontalDelta) *cell) {
+    const SliceBits above_falls = cell->falls, above_rises = cell->rises, left_falls = step->falls;
+    SliceBits same = (equal | left_falls) | above_falls;
+    if (code == INDEL) {
         cell->falls = (equal | above_falls) & ~left_falls;
         step->falls = (equal | left_falls) & ~above_falls;
     } else {
-        if (measure == OSA) {
+        if (code == OSA) {
             same |= step->may_swap & cell->equal;
             step->may_swap = equal & cell->worse;
         }
@@ -132,38 +132,39 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(next_cell)(
  * choice does, and a tile is left as soon as all of its lanes are over. Longer choices go on along the last
  * row, with one added at each step so that the count still never falls. */
 VECTOR_TARGET ALWAYS_INLINE void WIDE(distances_by)(
-    const int measure, const Comparison *job, int limit, Lanes *kept, Counter *errors) {
-    const Letter *query = job->query;
-    const int rows = job->query_length, columns = job->longest, spread = columns - job->shortest;
+    const int code, const TileJob *job, int limit, TileBits *kept, SlicedCounter *errors) {
+    const ClassRows *query = job->query;
+    const int rows = job->query_length, columns = job->longest, length_range = columns - job->shortest;
     const int diagonal = job->shortest - rows;
     const int lowest = smaller(smaller(diagonal, 0), -((limit - diagonal) / 2));
-    const int highest = larger(larger(diagonal + spread, 0), (limit + diagonal + spread) / 2);
-    WIDE(Step) *steps = (WIDE(Step) *)job->workspace;
-    start_counter(errors, larger(limit + spread - abs(diagonal), 0) / (measure == INDEL ? 2 : 1));
+    const int highest = larger(larger(diagonal + length_range, 0), (limit + diagonal + length_range) / 2);
+    WIDE(VerticalDelta) *steps = (WIDE(VerticalDelta) *)job->workspace;
+    start_counter(errors, larger(limit + length_range - abs(diagonal), 0) / (code == INDEL ? 2 : 1));
 
     for (int part = 0; part < PARTS; part++) {
-        Bits within = PART(kept);
+        SliceBits within = PART(kept);
         if (!WIDE(any_lane)(within)) continue;
         WIDE(reset)(errors, part);
-        for (int i = smaller(rows, 1 - lowest); i--;) steps[i] = (WIDE(Step)){NONE, NONE, NONE};
+        for (int i = smaller(rows, 1 - lowest); i--;) steps[i] = (WIDE(VerticalDelta)){NONE, NONE, NONE};
         for (int j = 0; j < columns && WIDE(any_lane)(within); j++) {
             const char *column = WIDE(column_at)(job, j, part);
             const int stop = smaller(rows, j + 1 - lowest), on_diagonal = j - diagonal;
             int i = larger(0, j - highest);
-            WIDE(Cell) cell = {NONE, ALL, NONE, NONE};
-            if (measure == OSA && i > 0) cell.equal = WIDE(having)(column, query + i - 1);
+            WIDE(HorizontalDelta) cell = {NONE, ALL, NONE, NONE};
+            if (code == OSA && i > 0) cell.equal = WIDE(having)(column, query + i - 1);
             if (on_diagonal >= 0 && on_diagonal < rows) {
-                for (; i <= on_diagonal; i++) WIDE(next_cell)(measure, WIDE(having)(column, query + i), steps + i, &cell);
+                for (; i <= on_diagonal; i++)
+                    WIDE(next_cell)(code, WIDE(having)(column, query + i), steps + i, &cell);
                 within &= ~WIDE(count)(errors, part, cell.worse);
             }
-            for (; i < stop; i++) WIDE(next_cell)(measure, WIDE(having)(column, query + i), steps + i, &cell);
+            for (; i < stop; i++) WIDE(next_cell)(code, WIDE(having)(column, query + i), steps + i, &cell);
             if (stop < rows) {
-                steps[stop] = (WIDE(Step)){NONE, NONE, NONE};
-                if (measure == OSA) steps[stop].may_swap = cell.worse & WIDE(having)(column, query + stop);
+                steps[stop] = (WIDE(VerticalDelta)){NONE, NONE, NONE};
+                if (code == OSA) steps[stop].may_swap = cell.worse & WIDE(having)(column, query + stop);
             } else if (on_diagonal >= rows) {
-                Bits going = WIDE(longer_than)(job, j, part);
+                SliceBits going = WIDE(longer_than)(job, j, part);
                 within &= ~WIDE(count)(errors, part, going & ~cell.falls);
-                if (measure != INDEL) within &= ~WIDE(count)(errors, part, going & cell.rises);
+                if (code != INDEL) within &= ~WIDE(count)(errors, part, going & cell.rises);
             }
         }
         PART(kept) = within;
@@ -171,24 +172,24 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(distances_by)(
 }
 
 VECTOR_TARGET static void WIDE(slice_distances)(
-    int measure, const Comparison *job, int limit, Lanes *kept, Counter *errors) {
-    FOR_MEASURE(measure, WIDE(distances_by), job, limit, kept, errors);
+    int code, const TileJob *job, int limit, TileBits *kept, SlicedCounter *errors) {
+    FOR_MEASURE(code, WIDE(distances_by), job, limit, kept, errors);
 }
 
-/* Each character of a choice takes the first free equal one in its window of the query. A second sweep pairs
+/* Each character of a choice takes the first free equal one in its window of the query. A second pass pairs
  * the n-th match of one with the n-th of the other, which is within the same window. */
 VECTOR_TARGET static void WIDE(slice_jaro)(
-    const Comparison *job, int least, int most_prefix, Lanes *kept, JaroCounts *counts) {
-    const Letter *query = job->query;
+    const TileJob *job, int least, int most_prefix, TileBits *kept, JaroCounts *counts) {
+    const ClassRows *query = job->query;
     const int rows = job->query_length, columns = job->longest;
     const int window = jaro_window(rows, columns), common_window = jaro_window(rows, job->shortest);
-    Bits *taken = (Bits *)job->workspace, *matched = taken + rows, *reaches = matched + columns + window;
+    SliceBits *taken = (SliceBits *)job->workspace, *matched = taken + rows, *reaches = matched + columns + window;
     start_counter(&counts->unmatched, columns - least);
     start_counter(&counts->out_of_order, smaller(rows, columns));
     start_counter(&counts->prefix, most_prefix);
 
     for (int part = 0; part < PARTS; part++) {
-        Bits within = PART(kept), alike = ALL;
+        SliceBits within = PART(kept), alike = ALL;
         if (!WIDE(any_lane)(within)) continue;
         WIDE(reset)(&counts->unmatched, part);
         for (int i = 0; i < rows; i++) taken[i] = NONE;
@@ -196,9 +197,9 @@ VECTOR_TARGET static void WIDE(slice_jaro)(
             reaches[gap] = reaches[-gap] = gap <= common_window ? ALL : WIDE(longer_than)(job, 2 * gap + 1, part);
         for (int j = 0; j < columns && WIDE(any_lane)(within); j++) {
             const char *column = WIDE(column_at)(job, j, part);
-            Bits found = NONE;
+            SliceBits found = NONE;
             for (int i = larger(0, j - window), stop = smaller(rows, j + window + 1); i < stop; i++) {
-                Bits equal = WIDE(having)(column, query + i) & reaches[i - j], before = taken[i];
+                SliceBits equal = WIDE(having)(column, query + i) & reaches[i - j], before = taken[i];
                 taken[i] = before | (equal & ~found);
                 found |= equal & ~before;
             }
@@ -211,9 +212,9 @@ VECTOR_TARGET static void WIDE(slice_jaro)(
         WIDE(reset)(&counts->out_of_order, part);
         for (int j = 0; j < columns; j++) {
             const char *column = WIDE(column_at)(job, j, part);
-            Bits waiting = matched[j], differs = NONE;
+            SliceBits waiting = matched[j], differs = NONE;
             for (int i = larger(0, j - window), stop = smaller(rows, j + window + 1); i < stop; i++) {
-                Bits before = taken[i];
+                SliceBits before = taken[i];
                 differs |= waiting & before & ~WIDE(having)(column, query + i);
                 taken[i] = before & ~waiting;
                 waiting &= ~before;
@@ -228,7 +229,7 @@ VECTOR_TARGET static void WIDE(slice_jaro)(
     }
 }
 
-#undef Bits
+#undef SliceBits
 #undef PARTS
 #undef PART
 #undef NONE

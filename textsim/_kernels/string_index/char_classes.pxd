@@ -9,7 +9,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, qsort
 
 from textsim._kernels.common.memory cimport zeroed
-from textsim._kernels.string_index.distinct cimport Catalog
+from textsim._kernels.string_index.distinct cimport DistinctStrings
 from textsim._kernels.text.string_view cimport LATIN1, UCS2, Text, point_at
 
 cdef enum:
@@ -18,18 +18,18 @@ cdef enum:
     FIRST_SHARED = 192
     SAMPLED_CHARACTERS = 30000
 
-cdef struct Classes:
-    uint8_t* class_of
-    uint32_t size  # of class_of
-    Py_ssize_t characters
+cdef struct CharClasses:
+    uint8_t* class_of  # shape (size,), by code point
+    uint32_t size
+    Py_ssize_t characters  # that have a class
     uint8_t[CLASSES] is_shared
 
 
-cdef inline uint8_t class_in(const Classes* classes, uint32_t point) noexcept nogil:
+cdef inline uint8_t class_in(const CharClasses* classes, uint32_t point) noexcept nogil:
     return classes.class_of[point] if point < classes.size else ABSENT
 
 
-cdef inline uint8_t add_character(Classes* classes, uint32_t point) noexcept nogil:
+cdef inline uint8_t add_character(CharClasses* classes, uint32_t point) noexcept nogil:
     classes.characters += 1
     cdef Py_ssize_t given = classes.characters
     if given >= CLASSES:
@@ -44,26 +44,26 @@ cdef inline int descending(const void* a, const void* b) noexcept nogil:
     return (first < second) - (first > second)
 
 
-cdef inline int start_classes(Classes* classes, const Catalog* catalog) except -1 nogil:
+cdef inline int add_sample(CharClasses* classes, const DistinctStrings* strings) except -1 nogil:
     """Add the characters of a sample, commonest first. The others are left to `add_character`."""
-    cdef Py_ssize_t i, item, found = 0, step = catalog.characters // SAMPLED_CHARACTERS + 1
+    cdef Py_ssize_t i, item, found = 0, step = strings.characters // SAMPLED_CHARACTERS + 1
     cdef int widest = LATIN1
     cdef uint32_t point
     cdef Text text
-    for item in range(catalog.count):
-        widest = max(widest, catalog.texts[item].kind)
+    for item in range(strings.count):
+        widest = max(widest, strings.texts[item].kind)
     classes.size = 0x100 if widest == LATIN1 else 0x10000 if widest == UCS2 else 0x110000
     classes.class_of = <uint8_t*>zeroed(classes.size, 1)
-    if widest == LATIN1 or catalog.characters < CLASSES:
+    if widest == LATIN1 or strings.characters < CLASSES:
         return 0  # hardly any can have to share
 
     # A count in the high half, a code point in the low. Meanwhile class_of holds the count, up to 255.
-    cdef Py_ssize_t room = min(catalog.characters, 2 * SAMPLED_CHARACTERS)
-    cdef uint64_t* ranked = <uint64_t*>zeroed(room, sizeof(uint64_t))
+    cdef Py_ssize_t capacity = min(strings.characters, 2 * SAMPLED_CHARACTERS)
+    cdef uint64_t* ranked = <uint64_t*>zeroed(capacity, sizeof(uint64_t))
     item = 0
-    while item < catalog.count:
-        text = catalog.texts[item]
-        for i in range(min(text.size, room - found)):
+    while item < strings.count:
+        text = strings.texts[item]
+        for i in range(min(text.size, capacity - found)):
             point = point_at(text, i)
             if not classes.class_of[point]:
                 ranked[found] = point

@@ -1,147 +1,220 @@
-"""What each route of a search is expected to cost, in processor cycles as measured with AVX2.
+"""What each route is expected to cost, and so which to take unless one is forced.
 
-Invariant: every route gives the same matches, so a poor estimate loses only time.
+Every route gives the same matches, so a poor estimate loses only time.
 """
 
 from libc.math cimport pow, sqrt
 from libc.stdint cimport int64_t
 
-from textsim._kernels.distance.metrics cimport INDEL, JARO_WINKLER
+from textsim._kernels.distance.metrics cimport Metric
+from textsim._kernels.string_index cimport pass_join_index
 from textsim._kernels.string_index.bitsliced cimport LONGEST_SLICED
-from textsim._kernels.string_index.bounds cimport Bounds, Goal, find_bounds
-from textsim._kernels.string_index.length_buckets cimport Shelf
-from textsim._kernels.string_index.pass_join_index cimport (
-    LONGEST_SEGMENTED,
-    MOST_PROBES,
-    MOST_SEGMENTED_ITEMS,
-    MOST_SEGMENTS,
-    Probe,
-    list_probes,
-    segment_length,
-    usable_edits,
-)
+from textsim._kernels.string_index.bounds cimport Cutoff, find_bounds
+from textsim._kernels.string_index.length_buckets cimport LengthBucket
+from textsim._kernels.string_index.pass_join_index cimport LONGEST_SEGMENTED, MOST_PROBES, MOST_SEGMENTS
+from textsim._kernels.string_index.query cimport BIT_SLICED, CHEAPEST, COUNT_FILTER, PASS_JOIN, SearchParams
+
+# Processor cycles with AVX2. bench/fit_string_costs.py measures them, and the three MATRIX_ shares.
+cdef enum:
+    PAIR_CYCLES = 150  # to score one pair, plus
+    EDIT_CHARACTER_CYCLES = 5  # for each character of either string,
+    JARO_CHARACTER_CYCLES = 8
+    LONG_COLUMN_CYCLES = 36  # or, if both are over 64 long, for each character of the longer,
+    LONG_STRIP_CYCLES = 24  # and that again for each 512 of the shorter
+    SLICED_CELL_CYCLES = 4  # for a tile: one cell of the bit-sliced edit matrix
+    SLICED_COLUMN_CYCLES = 12
+    FILTER_TILE_CYCLES = 12  # to run the count filter on one tile, plus
+    FILTER_BITMAP_CYCLES = 2
+    PROBE_CYCLES = 60  # to look up one segment, plus
+    ENTRY_CYCLES = 5  # for each item that has it
+    READ_CHOICE_CYCLES = 60  # to read and sign a choice in a linear scan, plus
+    READ_CHARACTER_CYCLES = 2
+    UPPER_BOUND_CYCLES = 3  # for one pair
+    BUILD_CYCLES = 30_000  # to build the tables, plus
+    BUILD_CHOICE_CYCLES = 150
+    BUILD_CHARACTER_CYCLES = 26
+    MATRIX_CALL_CYCLES = 80_000
+    # A pair in a matrix, as a share of a pair scored alone.
+    MATRIX_PAIR_PERCENT = 4
+    MATRIX_THIN_PERCENT = 55  # more, divided by the strings of the smaller side
+    MATRIX_WIDE_PERCENT = 400  # and by those of the larger
 
 cdef enum:
-    STEP_COST = 4  # of a step that `spend` counts
-    CELL_COST = 4
-    COLUMN_COST = 12
-    PAIR_COST = 150
-    PROBE_COST = 60
-    ENTRY_COST = 5
-    CEILING_COST = 3
+    STEP_CYCLES = 4  # of a step that `poll_interrupt` counts
+    QUERY_LENGTHS = LONGEST_SEGMENTED + MOST_SEGMENTS  # no longer query can use a segment table
     MOST_SIGNED_UNSHARED = 24  # the signatures of unrelated strings seldom differ in more bits
-    QUERY_LENGTHS = LONGEST_SEGMENTED + MOST_SEGMENTS
+    EARLY_EXIT_LENGTH = 800  # characters, at which stopping at a limit saves as much as a matrix does
+    NAME_ALPHABET = 7  # in names, two characters that follow equal ones are equal one time in this many
 
-# The most choices for which the plain route beats the shelves, whose tiles are then mostly empty.
+# Break-even points between the buckets and a linear scan, whose matrix has fuller lanes on few choices.
 cdef enum:
-    ALWAYS_PLAIN = 32
-    PLAIN_IF_SELECTIVE = 112
-    PLAIN_IF_LOOSE = 512
-    LONGEST_PLAIN_IF_DENSE = 128
+    ALWAYS_SCANNED = 32  # choices
+    SCANNED_IF_SELECTIVE = 112
+    SCANNED_IF_LOOSE = 512
+    CHOICES_PER_MATRIX_ROW = 24  # the fuller the tiles, the more queries a matrix needs to beat them,
+    ENOUGH_MATRIX_ROWS = 32  # up to this many
+    LONGEST_SCANNED_IF_DENSE = 128  # characters
 
 
-cdef inline int64_t pair_cost(int measure, Py_ssize_t m, Py_ssize_t n) noexcept nogil:
-    if measure == JARO_WINKLER or min(m, n) <= 64:
-        return PAIR_COST + <int64_t>(8 if measure == JARO_WINKLER else 5) * (m + n)
-    return PAIR_COST + <int64_t>max(m, n) * (36 + 24 * (min(m, n) // 512))
+cdef inline double selective_score(const Metric* metric) noexcept nogil:
+    """Return a cutoff so high that the count filter rules out most items."""
+    return 0.8 if metric.has_distance else 0.92
 
 
-cdef inline int64_t slice_cost(
-    int measure, Py_ssize_t m, const Shelf* shelf, Py_ssize_t edits
+cdef inline double loose_score(const Metric* metric) noexcept nogil:
+    """Return the cutoff below which the count filter keeps many items."""
+    return 0.7 if metric.has_distance else 0.9
+
+
+cdef inline double chance_score(const Metric* metric) noexcept nogil:
+    """Return a score that many unrelated names reach."""
+    return 0.65 if not metric.has_distance else 0.3 if metric.span_is_sum else 0.15
+
+
+cdef inline int64_t pair_cycles(const Metric* metric, int64_t m, int64_t n) noexcept nogil:
+    if not metric.has_distance:
+        return PAIR_CYCLES + JARO_CHARACTER_CYCLES * (m + n)
+    if min(m, n) <= 64:
+        return PAIR_CYCLES + EDIT_CHARACTER_CYCLES * (m + n)
+    return PAIR_CYCLES + max(m, n) * (LONG_COLUMN_CYCLES + LONG_STRIP_CYCLES * (min(m, n) // 512))
+
+
+cdef inline int64_t sliced_cycles(
+    const Metric* metric, Py_ssize_t m, const LengthBucket* bucket, Py_ssize_t edits
 ) noexcept nogil:
-    cdef int64_t band = m if measure == JARO_WINKLER else min(m, edits + shelf.longest - shelf.shortest + 1)
-    return shelf.longest * (band * CELL_COST + COLUMN_COST)
+    cdef int64_t band = min(m, edits + bucket.longest - bucket.shortest + 1) if metric.has_distance else m
+    return bucket.longest * (band * SLICED_CELL_CYCLES + SLICED_COLUMN_CYCLES)
 
 
-cdef inline int64_t sift_cost(Py_ssize_t m, Py_ssize_t tiles) noexcept nogil:
-    return <int64_t>tiles * (2 * m + COLUMN_COST)
+cdef inline int64_t count_filter_cycles(Py_ssize_t m, int64_t tiles) noexcept nogil:
+    return tiles * (FILTER_BITMAP_CYCLES * m + FILTER_TILE_CYCLES)
 
 
-cdef inline double selective_score(int measure) noexcept nogil:
-    """Return a score so high that the tallies rule out most items."""
-    return 0.92 if measure == JARO_WINKLER else 0.8
-
-
-cdef inline Py_ssize_t most_plain_choices(int measure, double score) noexcept nogil:
-    if measure == JARO_WINKLER:
-        return PLAIN_IF_LOOSE if score >= 0.9 else 2 * PLAIN_IF_LOOSE
-    return (PLAIN_IF_SELECTIVE if score >= 0.7 else PLAIN_IF_LOOSE) * (2 if measure == INDEL else 1)
-
-
-cdef inline bint is_dense(int measure, Py_ssize_t m, double score) noexcept nogil:
-    """Tell whether so many strings reach a score by chance that a matrix beats even full tiles."""
-    cdef double by_chance = 0.65 if measure == JARO_WINKLER else 0.3 if measure == INDEL else 0.15
-    return score < by_chance and m <= LONGEST_PLAIN_IF_DENSE
-
-
-cdef inline bint plain_beats_shelves(
-    int measure, double score, bint keeps_all, Py_ssize_t queries, Py_ssize_t m, Py_ssize_t choices
+cdef inline bint prefers_bit_slices(
+    const SearchParams* params, int64_t cycles, int64_t candidates, Py_ssize_t m, Py_ssize_t n
 ) noexcept nogil:
-    if choices <= ALWAYS_PLAIN:
-        return True
-    # The fuller the tiles are, the fuller the matrix's lanes must be to beat them.
-    if queries < min(choices // 24, 32):
+    """Tell whether scoring a whole tile in `cycles` beats scoring its candidates one by one."""
+    if params.route == BIT_SLICED or params.route == COUNT_FILTER:
+        return params.route == BIT_SLICED
+    return cycles < candidates * pair_cycles(&params.metric, m, n)
+
+
+cdef inline Py_ssize_t most_scanned_choices(const Metric* metric, double cutoff) noexcept nogil:
+    cdef bint is_selective = cutoff >= loose_score(metric)
+    if not metric.has_distance:
+        return SCANNED_IF_LOOSE if is_selective else 2 * SCANNED_IF_LOOSE
+    return (SCANNED_IF_SELECTIVE if is_selective else SCANNED_IF_LOOSE) * (2 if metric.span_is_sum else 1)
+
+
+cdef inline double first_cutoff(const SearchParams* params, Py_ssize_t choices) noexcept nogil:
+    """Return the score at which to look first. A high one pays if the best k are few among the choices."""
+    if params.metric.count_bound and params.k < choices // most_scanned_choices(&params.metric, 1):
+        return max(params.threshold, selective_score(&params.metric))
+    return params.threshold
+
+
+cdef inline bint prefers_buckets(
+    const SearchParams* params, double cutoff, Py_ssize_t queries, Py_ssize_t m, Py_ssize_t choices
+) noexcept nogil:
+    """Tell whether the length buckets beat a linear scan, for so many queries of about length `m`."""
+    if not params.metric.length_bound:
         return False
-    return choices <= most_plain_choices(measure, score) or (keeps_all and is_dense(measure, m, score))
+    if params.route != CHEAPEST:
+        return params.route >= COUNT_FILTER
+    if params.max_distance < m // 2:
+        cutoff = 1  # as selective
+    if choices <= ALWAYS_SCANNED:
+        return False
+    if queries < min(choices // CHOICES_PER_MATRIX_ROW, ENOUGH_MATRIX_ROWS):
+        return True
+    if params.k >= choices and cutoff < chance_score(&params.metric) and m <= LONGEST_SCANNED_IF_DENSE:
+        return False  # so many pairs match that a matrix beats even full tiles
+    return choices > most_scanned_choices(&params.metric, cutoff)
 
 
-cdef inline bint signatures_filter(double score, Py_ssize_t n) noexcept nogil:
-    return 2 * n * (1 - score) < MOST_SIGNED_UNSHARED
+cdef inline bint signatures_filter(double cutoff, Py_ssize_t n) noexcept nogil:
+    return 2 * n * (1 - cutoff) < MOST_SIGNED_UNSHARED
 
 
-cdef inline bint signatures_pay(double score, Py_ssize_t k, Py_ssize_t queries, Py_ssize_t n) noexcept nogil:
+cdef inline bint signatures_pay(const SearchParams* params, Py_ssize_t queries, Py_ssize_t n) noexcept nogil:
     """They also point to a near copy, which is all that a search for the best may have to score."""
-    return queries > 2 or k <= 2 or signatures_filter(score, n)
+    cdef bint are_useful = queries > 2 or params.k <= 2 or signatures_filter(params.threshold, n)
+    return params.metric.count_bound and are_useful
 
 
 cdef inline double matrix_share(
-    double score, Py_ssize_t queries, Py_ssize_t choices, Py_ssize_t length
+    double cutoff, Py_ssize_t queries, Py_ssize_t choices, Py_ssize_t n
 ) noexcept nogil:
     """Return what share of a matrix's pairs could be scored one by one in the time that it takes."""
-    cdef double early_stops = length / 800.0 if score >= 0.7 or queries == 1 else 0
-    return 0.04 + 0.55 / max(min(queries, choices), 1) + 4.0 / max(queries, choices, 1) + early_stops
+    cdef double thin = max(min(queries, choices), 1), wide = max(queries, choices, 1)
+    cdef double share = (MATRIX_PAIR_PERCENT + MATRIX_THIN_PERCENT / thin + MATRIX_WIDE_PERCENT / wide) / 100
+    return share + (<double>n / EARLY_EXIT_LENGTH if cutoff >= 0.7 or queries == 1 else 0)
 
 
-cdef inline double plain_cost(
-    int measure, double score, Py_ssize_t k,
-    Py_ssize_t queries, Py_ssize_t m, Py_ssize_t choices, Py_ssize_t n,
+cdef inline double matrix_break_even(
+    const SearchParams* params, Py_ssize_t queries, Py_ssize_t m, Py_ssize_t choices, Py_ssize_t n
 ) noexcept nogil:
-    """For so many queries of mean length `m`, and choices of mean length `n`."""
-    cdef double near_in_length = 1.05 - score
-    cdef double scored = min(matrix_share(score, queries, choices, n), 0.1 * sqrt(k), near_in_length, 0.6)
-    if signatures_filter(score, n):
-        scored = min(scored, 0.01 if score >= selective_score(measure) else 0.25)
-    return choices * (60 + 2.0 * n + queries * (CEILING_COST + scored * pair_cost(measure, m, n) * 0.75))
+    """Return the share of a block's pairs above which scoring them one by one loses to a matrix."""
+    # A near copy may yet raise the cutoff of a search for the best, and so may a limit on the edits.
+    cdef double cutoff = 1 if params.k <= 2 or params.max_distance < n else params.threshold
+    cdef double all_pairs = <double>queries * choices * pair_cycles(&params.metric, m, n)
+    return matrix_share(cutoff, queries, choices, n) + MATRIX_CALL_CYCLES / all_pairs
 
 
-cdef inline double building_cost(Py_ssize_t choices, Py_ssize_t n) noexcept nogil:
-    return 30_000 + choices * (150 + 26.0 * min(n, <Py_ssize_t>LONGEST_SLICED))
+cdef inline double cycles_saved_by_tables(
+    const SearchParams* params, Py_ssize_t queries, Py_ssize_t m, Py_ssize_t choices, Py_ssize_t n
+) noexcept nogil:
+    """For so many queries of mean length `m`, and choices of mean length `n`: about a whole linear scan."""
+    cdef const Metric* metric = &params.metric
+    cdef double cycles, scored = 1, cutoff = params.threshold
+    if metric.length_bound:
+        # A rough share of the pairs to score. A matrix caps it, as do a rising cutoff and the length filter.
+        scored = min(matrix_share(cutoff, queries, choices, n), 0.1 * sqrt(params.k), 1.05 - cutoff, 0.6)
+    if metric.count_bound and signatures_filter(cutoff, n):
+        scored = min(scored, 0.01 if cutoff >= selective_score(metric) else 0.25)
+    cycles = queries * (UPPER_BOUND_CYCLES + scored * pair_cycles(metric, m, n) * 0.75)  # most exit early
+    cycles = choices * (READ_CHOICE_CYCLES + READ_CHARACTER_CYCLES * n + cycles)
+    # A scan that goes on with tables is spared only the repeated choices, which are usually few.
+    return cycles if prefers_buckets(params, cutoff, queries, m, choices) else cycles / 8
+
+
+cdef inline double building_cycles(double choices, Py_ssize_t n) noexcept nogil:
+    return BUILD_CYCLES + choices * (BUILD_CHOICE_CYCLES + BUILD_CHARACTER_CYCLES * min(n, LONGEST_SLICED))
+
+
+cdef inline int64_t pass_join_budget(
+    const SearchParams* params, Py_ssize_t m, const LengthBucket* bucket
+) noexcept nogil:
+    """Return the cycles that a look-up may take: those of the count filter, which it replaces."""
+    return 1LL << 40 if params.route == PASS_JOIN else count_filter_cycles(m, bucket.tiles)
 
 
 cdef inline int best_segment_count(
-    int measure, const Shelf* shelf, Goal goal, Py_ssize_t max_distance, const double* queries_of_length
+    const SearchParams* params, const LengthBucket* bucket, const double* queries_of_length
 ) noexcept nogil:
-    """Return into how many segments it pays most to cut a shelf's items; 0 if a table would not pay."""
-    cdef Probe[MOST_PROBES] probes
-    cdef Bounds bounds
-    cdef int m, count, edits, length, best = 0, n = shelf.longest
-    cdef double probe_cost, cost, gain, best_gain = 0
-    if shelf.shortest < shelf.longest or shelf.longest > LONGEST_SEGMENTED:
+    """Return into how many segments it pays most to cut a bucket's items; 0 if a table would not pay.
+
+    queries_of_length: shape (QUERY_LENGTHS,).
+    """
+    cdef const Metric* metric = &params.metric
+    cdef pass_join_index.SegmentProbe[MOST_PROBES] probes
+    cdef int m, count, edits, length, best = 0, n = bucket.longest
+    cdef double probe_cycles, cycles, gain, best_gain = 0
+    if not pass_join_index.can_segment(bucket):
         return 0
     for count in range(1, MOST_SEGMENTS + 1):
-        length = segment_length(measure, n, count)
-        if length < 1 or shelf.items > MOST_SEGMENTED_ITEMS:
+        length = pass_join_index.segment_length(metric, n, count)
+        if length < 1:
             break
-        # In names, two characters that follow equal ones are equal about one time in seven.
-        probe_cost = PROBE_COST + ENTRY_COST * shelf.items * pow(1.0 / 7, length)
-        gain = -<double>shelf.items * (PAIR_COST + STEP_COST * n + PROBE_COST * count)
+        probe_cycles = PROBE_CYCLES + ENTRY_CYCLES * bucket.items * pow(1.0 / NAME_ALPHABET, length)
+        gain = -<double>bucket.items * (PAIR_CYCLES + STEP_CYCLES * n + PROBE_CYCLES * count)  # to build it
         for m in range(max(n - count + 1, 0), n + count):
-            bounds = find_bounds(measure, m, shelf, goal, max_distance)
+            bounds = find_bounds(metric, m, bucket, Cutoff(params.first_cutoff, False), params.max_distance)
             if bounds.reachable and bounds.edits <= MOST_SEGMENTS:
-                edits = usable_edits(measure, bounds.edits, m - n)
+                edits = pass_join_index.usable_edits(metric, bounds.edits, m - n)
                 if edits < count:
-                    cost = probe_cost * list_probes(measure, edits, m - n, probes)
-                    gain += queries_of_length[m] * max(sift_cost(m, shelf.tiles) - cost, 0)
+                    cycles = probe_cycles * pass_join_index.list_probes(metric, edits, m - n, probes)
+                    gain += queries_of_length[m] * max(pass_join_budget(params, m, bucket) - cycles, 0)
         if gain > best_gain:
             best, best_gain = count, gain
     return best

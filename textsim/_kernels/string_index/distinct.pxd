@@ -10,10 +10,8 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memset
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
 from textsim._kernels.common.memory cimport resize, zeroed
 from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.distance.workspace cimport Workspace
 from textsim._kernels.text.column cimport Column
 from textsim._kernels.text.string_view cimport (
     LATIN1,
@@ -29,48 +27,48 @@ from textsim._kernels.text.string_view cimport (
 
 cdef enum:
     NO_ITEM = -1
-    ROW_STEPS = 10  # the work of one pass over a row, which may miss the cache
     HASHED_AT_ONCE = 64
     SORT_DIGIT_BITS = 11
     # A slot of the hash table holds a number from 1 below this bit, and a part of the hash above it.
     SLOT_HASH_AT = 40
 
-cdef struct Catalog:
-    Py_ssize_t rows, count, characters
-    Text* texts
-    int64_t* item_at  # for each row
-    int64_t* starts  # item i is at positions[starts[i]:starts[i + 1]], ascending
+cdef struct DistinctStrings:
+    Py_ssize_t rows, count  # positions, and items
+    Py_ssize_t characters  # of all items
+    Text* texts  # shape (count,)
+    int64_t* item_at  # shape (rows,); NO_ITEM for a missing value
+    int64_t* starts  # shape (count + 1,): item i is at positions[starts[i]:starts[i + 1]], ascending
     int64_t* positions
     uint32_t* decoded  # the code points of UTF-8 texts
 
 
-cdef inline int64_t first_position(const Catalog* catalog, Py_ssize_t item) noexcept nogil:
-    return catalog.positions[catalog.starts[item]]
+cdef inline int64_t first_position(const DistinctStrings* strings, Py_ssize_t item) noexcept nogil:
+    return strings.positions[strings.starts[item]]
 
 
-cdef inline int64_t last_position(const Catalog* catalog, Py_ssize_t item) noexcept nogil:
-    return catalog.positions[catalog.starts[item + 1] - 1]
+cdef inline int64_t last_position(const DistinctStrings* strings, Py_ssize_t item) noexcept nogil:
+    return strings.positions[strings.starts[item + 1] - 1]
 
 
 cdef inline Py_ssize_t copies_before(
-    const Catalog* catalog, Py_ssize_t item, int64_t position
+    const DistinctStrings* strings, Py_ssize_t item, int64_t position
 ) noexcept nogil:
-    cdef Py_ssize_t middle, low = catalog.starts[item], high = catalog.starts[item + 1]
+    cdef Py_ssize_t middle, low = strings.starts[item], high = strings.starts[item + 1]
     while low < high:
         middle = (low + high) // 2
-        if catalog.positions[middle] < position:
+        if strings.positions[middle] < position:
             low = middle + 1
         else:
             high = middle
-    return low - catalog.starts[item]
+    return low - strings.starts[item]
 
 
-cdef inline void free_catalog(Catalog* catalog) noexcept nogil:
-    free(catalog.texts)
-    free(catalog.item_at)
-    free(catalog.starts)
-    free(catalog.positions)
-    free(catalog.decoded)
+cdef inline void free_distinct(DistinctStrings* strings) noexcept nogil:
+    free(strings.texts)
+    free(strings.item_at)
+    free(strings.starts)
+    free(strings.positions)
+    free(strings.decoded)
 
 
 cdef inline Py_ssize_t stored_bytes(Text text) noexcept nogil:
@@ -109,171 +107,156 @@ cdef inline bint stored_alike(Text a, Text b) noexcept nogil:
 
 
 # A distinct string, while they are still in the order in which they were met.
-cdef struct Entry:
+cdef struct DistinctEntry:
     Text text
-    int64_t copies, last
-
-cdef struct Table:
-    uint64_t* slots
-    uint64_t mask, seed
+    int64_t copies, last  # its number of positions, and the last of them
 
 
-cdef inline int find_distinct(
-    Catalog* catalog, Column column, Table table, Entry* entries, Workspace* workspace
-) except -1 nogil:
-    """Fill `entries`, and note each row's entry in `item_at`."""
+cdef inline void hash_rows(
+    DistinctStrings* strings, Column column, DistinctEntry* entries,
+    uint64_t* slots, uint64_t mask, uint64_t seed,
+) noexcept nogil:
+    """Fill `entries` and note each row's in `item_at`, by linear probing in `mask + 1` zeroed slots."""
     cdef Text[HASHED_AT_ONCE] texts
     cdef uint64_t[HASHED_AT_ONCE] hashes
-    cdef uint64_t* slots = table.slots
-    cdef uint64_t tag, at, mask = table.mask
+    cdef uint64_t tag, at
     cdef Py_ssize_t i, size, entry, row = 0
     while row < column.count:
         size = min(HASHED_AT_ONCE, column.count - row)
         column.texts(row, size, texts)
         for i in range(size):
-            hashes[i] = hash_text(texts[i], table.seed)
+            hashes[i] = hash_text(texts[i], seed)
             prefetch(slots + (hashes[i] & mask))
-            poll_interrupt(&workspace.work, 2 * ROW_STEPS + texts[i].size // 4)
         for i in range(size):
             if texts[i].kind == MISSING:
-                catalog.item_at[row + i] = NO_ITEM
+                strings.item_at[row + i] = NO_ITEM
                 continue
             tag = hashes[i] >> SLOT_HASH_AT << SLOT_HASH_AT
             at = hashes[i] & mask
             while slots[at]:
                 entry = (slots[at] ^ tag) - 1
-                if <uint64_t>entry < <uint64_t>catalog.count and stored_alike(entries[entry].text, texts[i]):
+                if <uint64_t>entry < <uint64_t>strings.count and stored_alike(entries[entry].text, texts[i]):
                     break
                 at = (at + 1) & mask
             else:
-                entry = catalog.count
-                catalog.count += 1
-                slots[at] = tag | catalog.count
+                entry = strings.count
+                strings.count += 1
+                slots[at] = tag | strings.count
                 entries[entry].text = texts[i]
                 entries[entry].copies = 0
             entries[entry].copies += 1
             entries[entry].last = row + i
-            catalog.item_at[row + i] = entry
+            strings.item_at[row + i] = entry
         row += size
-    return 0
 
 
-cdef inline Py_ssize_t room_to_decode(Text* text, Workspace* workspace) except -1 nogil:
-    """Return how many code points `decode_to` will take. ASCII needs none, and has a fixed width at once."""
+cdef inline Py_ssize_t decoded_length(Text* text) noexcept nogil:
+    """Return how many code points `decode_text` will write. ASCII needs none: it becomes LATIN1 here."""
     if text.kind != UTF8:
         return 0
-    poll_interrupt(&workspace.work, ROW_STEPS + text.size)
     if is_ascii(<const uint8_t*>text.data, text.size):
         text.kind = LATIN1
         return 0
     return text_length(text[0])
 
 
-cdef inline uint32_t* decode_to(uint32_t* points, Text* text, Workspace* workspace) except NULL nogil:
+cdef inline uint32_t* decode_text(Text* text, uint32_t* points) noexcept nogil:
     """Give a text a fixed width, and return where the next one may go."""
     if text.kind != UTF8:
         return points
     text[0] = make_text(points, code_points(text[0], points), UCS4)
-    poll_interrupt(&workspace.work, ROW_STEPS + text.size)
     return points + text.size
 
 
-cdef inline int give_fixed_widths(Catalog* catalog, Entry* entries, Workspace* workspace) except -1 nogil:
+cdef inline int give_fixed_widths(DistinctStrings* strings, DistinctEntry* entries) except -1 nogil:
     cdef Py_ssize_t i, points = 0
     cdef uint32_t* decoded
-    for i in range(catalog.count):
-        points += room_to_decode(&entries[i].text, workspace)
+    for i in range(strings.count):
+        points += decoded_length(&entries[i].text)
     if points:
-        resize(&catalog.decoded, points * sizeof(uint32_t))
-        decoded = catalog.decoded
-        for i in range(catalog.count):
-            decoded = decode_to(decoded, &entries[i].text, workspace)
+        resize(&strings.decoded, points * sizeof(uint32_t))
+        decoded = strings.decoded
+        for i in range(strings.count):
+            decoded = decode_text(&entries[i].text, decoded)
     return 0
 
 
-cdef inline int64_t sort_key(const Entry* entry) noexcept nogil:
+cdef inline int64_t sort_key(const DistinctEntry* entry) noexcept nogil:
     return 2 * entry.text.size + (entry.copies == 1)
 
 
 cdef inline int64_t* sort_entries(
-    const Catalog* catalog, const Entry* entries, int64_t* order, int64_t* spare, Workspace* workspace
-) except NULL nogil:
+    const DistinctStrings* strings, const DistinctEntry* entries, int64_t* order, int64_t* spare
+) noexcept nogil:
     """A radix sort of the entries' numbers. Return whichever of the two arrays ends up with them."""
     cdef int64_t[(1 << SORT_DIGIT_BITS) + 1] places
     cdef int64_t entry, digit, digits, top = 0, mask = (1 << SORT_DIGIT_BITS) - 1
     cdef Py_ssize_t i, count = 0
     cdef int shift = 0
-    for i in range(catalog.rows):
-        entry = catalog.item_at[i]
+    for i in range(strings.rows):
+        entry = strings.item_at[i]
         if entry != NO_ITEM and entries[entry].last == i:
             order[count] = entry
             count += 1
             top = max(top, sort_key(entries + entry))
-        poll_interrupt(&workspace.work, ROW_STEPS)
     while top >> shift:
         digits = min(top >> shift, mask) + 1
         memset(places, 0, (digits + 1) * sizeof(int64_t))
         for i in range(count):
             places[(sort_key(entries + i) >> shift & mask) + 1] += 1
-            poll_interrupt(&workspace.work, 1)
         for digit in range(digits):
             places[digit + 1] += places[digit]
         for i in range(count):
             digit = sort_key(entries + order[i]) >> shift & mask
             spare[places[digit]] = order[i]
             places[digit] += 1
-            poll_interrupt(&workspace.work, ROW_STEPS)
         order, spare = spare, order
         shift += SORT_DIGIT_BITS
     return order
 
 
-cdef inline int list_items(Catalog* catalog, Entry* entries, Workspace* workspace) except -1 nogil:
+cdef inline void list_items(DistinctStrings* strings, DistinctEntry* entries) noexcept nogil:
+    """Turn the entries into sorted items, and list the positions of each."""
     # `starts` and `positions` are free to sort in; each place of `order` is read before it is written.
-    cdef int64_t* order = sort_entries(catalog, entries, catalog.starts + 1, catalog.positions, workspace)
+    cdef int64_t* order = sort_entries(strings, entries, strings.starts + 1, strings.positions)
     cdef int64_t item, start = 0
     cdef Py_ssize_t row
-    cdef Entry* entry
-    catalog.starts[0] = 0
-    for item in range(catalog.count):
+    cdef DistinctEntry* entry
+    strings.starts[0] = 0
+    for item in range(strings.count):
         entry = entries + order[item]
-        catalog.texts[item] = entry.text
-        catalog.characters += entry.text.size
-        catalog.starts[item + 1] = start  # grows to the item's end below
+        strings.texts[item] = entry.text
+        strings.characters += entry.text.size
+        strings.starts[item + 1] = start  # grows to the item's end below
         start += entry.copies
-        entry.last = item
-        poll_interrupt(&workspace.work, ROW_STEPS)
-    for row in range(catalog.rows):
-        if catalog.item_at[row] != NO_ITEM:
-            item = catalog.item_at[row] = entries[catalog.item_at[row]].last
-            catalog.positions[catalog.starts[item + 1]] = row
-            catalog.starts[item + 1] += 1
-        poll_interrupt(&workspace.work, ROW_STEPS)
-    return 0
+        entry.last = item  # from here on, the entry's item
+    for row in range(strings.rows):
+        if strings.item_at[row] != NO_ITEM:
+            item = strings.item_at[row] = entries[strings.item_at[row]].last
+            strings.positions[strings.starts[item + 1]] = row
+            strings.starts[item + 1] += 1
 
 
-cdef inline int build_catalog(
-    Catalog* catalog, Column column, uint64_t seed, Workspace* workspace
-) except -1 nogil:
-    """Fill a zeroed catalog, which is valid for as long as the column lives."""
-    cdef Entry* entries = NULL
+cdef inline int find_distinct(DistinctStrings* strings, Column column, uint64_t seed) except -1 nogil:
+    """Fill a zeroed struct, which is valid for as long as the column lives."""
+    cdef DistinctEntry* entries = NULL
     cdef uint64_t* slots = NULL
     cdef uint64_t mask = 1
     while mask < <uint64_t>(column.count + column.count // 2):
         mask = 2 * mask + 1
-    catalog.rows = column.count
-    resize(&catalog.item_at, column.count * sizeof(int64_t))
-    resize(&catalog.positions, column.count * sizeof(int64_t))
-    resize(&entries, column.count * sizeof(Entry))
+    strings.rows = column.count
+    resize(&strings.item_at, column.count * sizeof(int64_t))
+    resize(&strings.positions, column.count * sizeof(int64_t))
+    resize(&entries, column.count * sizeof(DistinctEntry))
     try:
         slots = <uint64_t*>zeroed(mask + 1, sizeof(uint64_t))
-        find_distinct(catalog, column, Table(slots, mask, seed), entries, workspace)
+        hash_rows(strings, column, entries, slots, mask, seed)
         free(slots)
         slots = NULL
-        give_fixed_widths(catalog, entries, workspace)
-        resize(&catalog.texts, catalog.count * sizeof(Text))
-        resize(&catalog.starts, (catalog.count + 1) * sizeof(int64_t))
-        list_items(catalog, entries, workspace)
+        give_fixed_widths(strings, entries)
+        resize(&strings.texts, strings.count * sizeof(Text))
+        resize(&strings.starts, (strings.count + 1) * sizeof(int64_t))
+        list_items(strings, entries)
     finally:
         free(slots)
         free(entries)

@@ -1,22 +1,21 @@
-"""Hash tables that find, without a scan, the items of a shelf that may be within a few edits of a query.
+"""Hash tables that find the items of a length bucket that may be within a few edits of a query.
 
 Every item is cut at the same places. Of its first d + 1 segments, d edits leave some segment i whole with
 exactly i edits before it, so the query holds that segment, and near the same place (Pass-Join: Li, Deng,
-Wang and Feng 2011). Under OSA a character is left out between segments, so that no swap can break two.
+Wang and Feng 2011). If a metric may swap neighbours, a character is left out between segments, so that no
+swap can break two.
 
-Invariant: a bucket holds every item with its segment, and perhaps others.
+Invariant: a slot of the table holds every item with its segment, and perhaps others.
 """
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
 from textsim._kernels.common.memory cimport resize, zeroed
 from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.distance.metrics cimport INDEL, OSA
-from textsim._kernels.distance.workspace cimport Workspace
-from textsim._kernels.string_index.distinct cimport Catalog
-from textsim._kernels.string_index.length_buckets cimport Shelf
+from textsim._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, Metric
+from textsim._kernels.string_index.distinct cimport DistinctStrings
+from textsim._kernels.string_index.length_buckets cimport LengthBucket
 from textsim._kernels.string_index.signature cimport signature_of
 from textsim._kernels.text.string_view cimport Text, point_at
 
@@ -31,31 +30,31 @@ cdef enum:
     MOST_PROBES = MOST_SEGMENTS * MOST_SEGMENTS
     LONGEST_SEGMENTED = 256
     MOST_SEGMENTED_ITEMS = 1 << 28  # so that entries can be numbered in 32 bits
-    ENTRY_STEPS = 30
 
-cdef struct Segment:
+cdef struct SegmentSpan:
     int start, stop
     uint64_t power  # of HASH_BASE, by its length
 
-cdef struct Segments:
-    int count  # 0 for a shelf that has no table
-    Segment of[MOST_SEGMENTS]
+cdef struct SegmentTable:
+    int count  # of an item's segments; 0 for a bucket that has no table
+    SegmentSpan of[MOST_SEGMENTS]
     int unused_bits  # of a hash
-    uint32_t* starts  # bucket b has the entries from starts[b] to starts[b + 1]
-    uint32_t* places  # on the shelf
-    uint64_t* signatures
+    uint32_t* starts  # slot s has the entries from starts[s] to starts[s + 1]
+    uint32_t* places  # each entry's item, counted from the bucket's first
+    uint64_t* signatures  # and its signature
 
-cdef struct Probe:
-    int segment, shift
+cdef struct SegmentProbe:
+    int segment, shift  # where the query may hold a segment, against its place in the item
 
 
-cdef inline void free_segments(Segments* segments) noexcept nogil:
-    free(segments.starts)
-    free(segments.places)
-    free(segments.signatures)
+cdef inline void free_segments(SegmentTable* table) noexcept nogil:
+    free(table.starts)
+    free(table.places)
+    free(table.signatures)
 
 
 cdef inline void hash_prefixes(Text text, uint64_t* hashes) noexcept nogil:
+    """The polynomial hash of each prefix, from which that of any substring follows (Karp and Rabin)."""
     cdef Py_ssize_t i
     cdef uint64_t prefix = 0
     hashes[0] = 0
@@ -63,41 +62,51 @@ cdef inline void hash_prefixes(Text text, uint64_t* hashes) noexcept nogil:
         hashes[i + 1] = prefix = prefix * HASH_BASE + point_at(text, i)
 
 
-cdef inline uint32_t bucket_of(const Segments* segments, const uint64_t* hashes, Probe probe) noexcept nogil:
-    cdef const Segment* segment = &segments.of[probe.segment]
+cdef inline uint32_t slot_of(
+    const SegmentTable* table, const uint64_t* hashes, SegmentProbe probe
+) noexcept nogil:
+    cdef const SegmentSpan* segment = &table.of[probe.segment]
     hashes += probe.shift
     cdef uint64_t content = hashes[segment.stop] - hashes[segment.start] * segment.power
-    return (content + (<uint64_t>probe.segment << 32)) * HASH_BASE >> segments.unused_bits
+    return (content + (<uint64_t>probe.segment << 32)) * HASH_BASE >> table.unused_bits
 
 
-cdef inline int segment_length(int measure, int length, int count) noexcept nogil:
+cdef inline bint can_segment(const LengthBucket* bucket) noexcept nogil:
+    return bucket.shortest == bucket.longest <= LONGEST_SEGMENTED and bucket.items <= MOST_SEGMENTED_ITEMS
+
+
+cdef inline int segment_gap(const Metric* metric) noexcept nogil:
+    """Return 1 unless the metric is known to have no swaps."""
+    return metric.code not in (LEVENSHTEIN, INDEL)
+
+
+cdef inline int segment_length(const Metric* metric, int length, int count) noexcept nogil:
     """Return the length of the shortest of `count` segments."""
-    cdef int gap = measure == OSA
-    return (length + gap) // count - gap
+    return (length + segment_gap(metric)) // count - segment_gap(metric)
 
 
-cdef inline int usable_edits(int measure, int edits, int growth) noexcept nogil:
+cdef inline int usable_edits(const Metric* metric, int edits, int growth) noexcept nogil:
     """Insertions and deletions alone are odd in number just when the change of length is."""
-    return edits - ((edits - growth) & 1) if measure == INDEL else edits
+    return edits - ((edits - growth) & 1) if metric.code == INDEL else edits
 
 
-cdef inline int list_probes(int measure, int edits, int growth, Probe* probes) noexcept nogil:
+cdef inline int list_probes(const Metric* metric, int edits, int growth, SegmentProbe* probes) noexcept nogil:
     """List where a query that is `growth` longer than an item may hold its segments; return how many."""
     cdef int segment, shift, after, count = 0
     for segment in range(edits + 1):
         after = edits - segment
         for shift in range(max(-segment, growth - after), min(segment, growth + after) + 1):
-            if measure != INDEL or not (shift - segment) & 1:
-                probes[count] = Probe(segment, shift)
+            if metric.code != INDEL or not (shift - segment) & 1:
+                probes[count] = SegmentProbe(segment, shift)
                 count += 1
     return count
 
 
-cdef inline void cut(Segments* segments, int measure, int length) noexcept nogil:
-    cdef int i, _, count = segments.count, gap = measure == OSA
-    cdef Segment* segment
+cdef inline void cut_segments(SegmentTable* table, const Metric* metric, int length) noexcept nogil:
+    cdef int i, _, count = table.count, gap = segment_gap(metric)
+    cdef SegmentSpan* segment
     for i in range(count):
-        segment = &segments.of[i]
+        segment = &table.of[i]
         segment.start = (length + gap) * i // count
         segment.stop = (length + gap) * (i + 1) // count - gap
         segment.power = 1
@@ -106,45 +115,43 @@ cdef inline void cut(Segments* segments, int measure, int length) noexcept nogil
 
 
 cdef inline int build_segments(
-    Segments* segments, const Catalog* catalog, const Shelf* shelf, int measure, Workspace* workspace
+    SegmentTable* table, const DistinctStrings* strings, const LengthBucket* bucket, const Metric* metric
 ) except -1 nogil:
-    """Fill the segments of a shelf of one length. They start as zeros, but for their `count`."""
-    cdef int i, count = segments.count
+    """Fill a table that is zero but for its `count`, by a counting sort of the entries by slot."""
+    cdef int i, count = table.count
     cdef uint64_t[LONGEST_SEGMENTED + 1] hashes
-    cdef const Text* texts = catalog.texts + shelf.first_item
-    cdef int64_t place, bucket, entries = shelf.items * count, buckets = 2
+    cdef const Text* texts = strings.texts + bucket.first_item
+    cdef int64_t place, slot, entries = bucket.items * count, slots = 2
     cdef uint32_t entry
-    cdef uint32_t* bucket_at = NULL
+    cdef uint32_t* slot_at = NULL
     cdef uint64_t* signature_at = NULL
-    cut(segments, measure, shelf.longest)
-    segments.unused_bits = 63
-    while buckets < entries:
-        buckets *= 2
-        segments.unused_bits -= 1
-    segments.starts = <uint32_t*>zeroed(buckets + 1, sizeof(uint32_t))
-    resize(&segments.places, entries * sizeof(uint32_t))
-    resize(&segments.signatures, entries * sizeof(uint64_t))
+    cut_segments(table, metric, bucket.longest)
+    table.unused_bits = 63
+    while slots < entries:
+        slots *= 2
+        table.unused_bits -= 1
+    table.starts = <uint32_t*>zeroed(slots + 1, sizeof(uint32_t))
+    resize(&table.places, entries * sizeof(uint32_t))
+    resize(&table.signatures, entries * sizeof(uint64_t))
     try:
-        resize(&bucket_at, entries * sizeof(uint32_t))
-        resize(&signature_at, shelf.items * sizeof(uint64_t))
-        for place in range(shelf.items):
-            prefetch(texts[min(place + 8, shelf.items - 1)].data)
+        resize(&slot_at, entries * sizeof(uint32_t))
+        resize(&signature_at, bucket.items * sizeof(uint64_t))
+        for place in range(bucket.items):
+            prefetch(texts[min(place + 8, bucket.items - 1)].data)
             signature_at[place] = signature_of(texts[place])
             hash_prefixes(texts[place], hashes)
             for i in range(count):
-                bucket = bucket_at[place * count + i] = bucket_of(segments, hashes, Probe(i, 0))
-                segments.starts[bucket] += 1
-            poll_interrupt(&workspace.work, shelf.longest + count * ENTRY_STEPS)
-        for bucket in range(buckets):
-            segments.starts[bucket + 1] += segments.starts[bucket]
-        for place in range(shelf.items):
+                slot = slot_at[place * count + i] = slot_of(table, hashes, SegmentProbe(i, 0))
+                table.starts[slot] += 1
+        for slot in range(slots):
+            table.starts[slot + 1] += table.starts[slot]
+        for place in range(bucket.items):
             for i in range(count):
-                bucket = bucket_at[place * count + i]
-                entry = segments.starts[bucket] = segments.starts[bucket] - 1
-                segments.places[entry] = place
-                segments.signatures[entry] = signature_at[place]
-            poll_interrupt(&workspace.work, count * ENTRY_STEPS)
+                slot = slot_at[place * count + i]
+                entry = table.starts[slot] = table.starts[slot] - 1
+                table.places[entry] = place
+                table.signatures[entry] = signature_at[place]
     finally:
-        free(bucket_at)
+        free(slot_at)
         free(signature_at)
     return 0

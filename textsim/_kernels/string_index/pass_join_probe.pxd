@@ -1,7 +1,4 @@
-"""Plans segments for the shelves on which a search's queries will repay them, and looks a query up there.
-
-Invariant: a look-up that would read more than a sift does nothing, and says so.
-"""
+"""Looks a query up in the segment table of one length bucket: see `pass_join_index.pxd`."""
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memset
@@ -9,112 +6,79 @@ from libc.string cimport memset
 from textsim._kernels.common.interrupt cimport poll_interrupt
 from textsim._kernels.common.memory cimport ensure_capacity, ensure_zeroed
 from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.string_index.bitsliced cimport TILE, Lanes
-from textsim._kernels.string_index.bounds cimport Goal
-from textsim._kernels.string_index.cost_model cimport (
-    ENTRY_COST,
-    PROBE_COST,
-    QUERY_LENGTHS,
-    STEP_COST,
-    best_segment_count,
-    sift_cost,
-)
-from textsim._kernels.string_index.expand cimport Answers
-from textsim._kernels.string_index.length_buckets cimport Shelf, Shelves
-from textsim._kernels.string_index.pass_join_index cimport (
-    MOST_PROBES,
-    MOST_SEGMENTS,
-    Probe,
-    Segments,
-    bucket_of,
-    hash_prefixes,
-    list_probes,
-    usable_edits,
-)
-from textsim._kernels.string_index.query cimport Query
+from textsim._kernels.string_index cimport cost_model, pass_join_index
+from textsim._kernels.string_index.bitsliced cimport TILE_ITEMS, TileBits
+from textsim._kernels.string_index.cost_model cimport ENTRY_CYCLES, PROBE_CYCLES, STEP_CYCLES
+from textsim._kernels.string_index.length_buckets cimport LengthBucket
+from textsim._kernels.string_index.pass_join_index cimport MOST_PROBES, MOST_SEGMENTS, SegmentTable
+from textsim._kernels.string_index.query cimport MARKED_TILES, MARKS, PASS_JOIN, SearchState, StringQuery
 from textsim._kernels.string_index.signature cimport fewest_unshared, signature_of
-from textsim._kernels.string_index.verify cimport Goals, Scan, score_tile
+from textsim._kernels.string_index.verify cimport verify_tile
 
 
-cdef struct Entries:
+cdef struct EntryRange:
     uint32_t start, stop
 
 
-cdef inline bint plan_segments(
-    Segments* segments, const Shelves* index, const Goals* goals, const Answers* answers
-) noexcept nogil:
-    """Set the `count` of each shelf's segments, and tell whether any has some."""
-    cdef double[QUERY_LENGTHS] of_length
-    cdef Py_ssize_t i, length
-    cdef bint any_planned = False
-    cdef Goal goal = Goal(goals.first_score, False)
-    memset(of_length, 0, sizeof(of_length))
-    for i in range(answers.queries.count):
-        length = answers.queries.texts[i].size
-        if length < QUERY_LENGTHS:
-            of_length[length] += 0.5 if answers.later_only else 1
-    for i in range(index.count):
-        segments[i].count = best_segment_count(
-            goals.measure, index.shelves + i, goal, goals.max_distance, of_length
-        )
-        any_planned |= segments[i].count > 0
-    return any_planned
-
-
-cdef inline int score_entries(
-    Scan* scan, Query* query, const Shelf* shelf, const Segments* segments, const Entries* buckets, int count
+cdef inline int verify_entries(
+    SearchState* state, StringQuery* query, const LengthBucket* bucket,
+    const SegmentTable* table, const EntryRange* found, int count,
 ) except -1 nogil:
-    """Marking the entries in their tiles first means that an item with several is scored once."""
-    cdef Lanes* marks = <Lanes*>ensure_zeroed(&scan.marks, shelf.tiles * sizeof(Lanes))
-    cdef uint32_t* tiles = <uint32_t*>ensure_capacity(&scan.marked_tiles, (shelf.tiles + 1) * sizeof(uint32_t))
-    cdef Py_ssize_t i, marked = 0, unshared = query.text.size + shelf.longest - 2 * query.bounds.common
-    cdef const uint64_t* signatures = segments.signatures
+    """Mark the entries' items in their tiles first, so that an item with several is scored once."""
+    marks = <TileBits*>ensure_zeroed(&state.buffers[MARKS], bucket.tiles * sizeof(TileBits))
+    tiles = <uint32_t*>ensure_capacity(&state.buffers[MARKED_TILES], (bucket.tiles + 1) * sizeof(uint32_t))
+    cdef Py_ssize_t i, marked = 0, unshared = query.text.size + bucket.longest - 2 * query.bounds.common
+    cdef const uint64_t* signatures = table.signatures
     cdef uint64_t signature = query.signature
     cdef uint64_t* words
     cdef uint32_t entry, place
     for i in range(count):
-        for entry in range(buckets[i].start, buckets[i].stop):
+        for entry in range(found[i].start, found[i].stop):
             if fewest_unshared(signatures[entry], signature) <= unshared:
-                place = segments.places[entry]
-                if scan.index.tiles[shelf.first_tile + place // TILE].latest > query.after:
-                    words = marks[place // TILE].word
-                    tiles[marked] = place // TILE
+                place = table.places[entry]
+                if state.index.tiles[bucket.first_tile + place // TILE_ITEMS].latest > query.after:
+                    words = marks[place // TILE_ITEMS].word
+                    tiles[marked] = place // TILE_ITEMS
                     marked += not (words[0] | words[1] | words[2] | words[3])
-                    words[place % TILE // 64] |= 1ULL << place % 64
-                    prefetch(scan.choices.texts + shelf.first_item + place)
+                    words[place % TILE_ITEMS // 64] |= 1ULL << place % 64
+                    prefetch(state.choices.texts + bucket.first_item + place)
     for i in range(marked):
-        score_tile(scan, query, shelf, shelf.first_tile + tiles[i], marks + tiles[i])
-        memset(marks + tiles[i], 0, sizeof(Lanes))
+        verify_tile(state, query, bucket, bucket.first_tile + tiles[i], marks + tiles[i])
+        memset(marks + tiles[i], 0, sizeof(TileBits))
     return 0
 
 
-cdef inline bint probe_segments(Scan* scan, Query* query, const Shelf* shelf) except -1 nogil:
-    """Search a shelf for which the query's bounds are set. Return False if that is left to a sift."""
-    cdef const Segments* segments = scan.segments + (shelf - scan.index.shelves)
-    cdef Probe[MOST_PROBES] probes
-    cdef Entries[MOST_PROBES] buckets
-    cdef uint32_t bucket
-    if not segments.count or query.bounds.edits > MOST_SEGMENTS or not query.is_sliced:
+cdef inline bint probe_segments(
+    SearchState* state, StringQuery* query, const LengthBucket* bucket
+) except -1 nogil:
+    """Search a bucket for which the query's bounds are set. False leaves it to the count filter."""
+    cdef const SegmentTable* table = state.segments + (bucket - state.index.buckets)
+    cdef pass_join_index.SegmentProbe[MOST_PROBES] probes
+    cdef EntryRange[MOST_PROBES] found
+    cdef uint32_t slot
+    if not table.count or query.bounds.edits > MOST_SEGMENTS or not query.is_sliced:
         return False
-    cdef int growth = query.text.size - shelf.longest
-    cdef int edits = usable_edits(scan.goals.measure, query.bounds.edits, growth)
-    if edits >= segments.count:
+    cdef int growth = query.text.size - bucket.longest
+    cdef int edits = pass_join_index.usable_edits(&state.params.metric, query.bounds.edits, growth)
+    if edits >= table.count:
         return False
-    cdef int i, count = list_probes(scan.goals.measure, edits, growth, probes)
-    cdef int64_t cost = count * PROBE_COST, budget = sift_cost(query.text.size, shelf.tiles)
-    if cost > budget:
+    cdef int i, count = pass_join_index.list_probes(&state.params.metric, edits, growth, probes)
+    cdef int64_t cycles = count * PROBE_CYCLES
+    cdef int64_t budget = cost_model.pass_join_budget(state.params, query.text.size, bucket)
+    if cycles > budget:
         return False
     if not query.is_hashed:
         query.signature = signature_of(query.text)
-        hash_prefixes(query.text, query.hashes)
+        pass_join_index.hash_prefixes(query.text, query.hashes)
         query.is_hashed = True
     for i in range(count):
-        bucket = bucket_of(segments, query.hashes, probes[i])
-        buckets[i] = Entries(segments.starts[bucket], segments.starts[bucket + 1])
-        prefetch(segments.signatures + buckets[i].start)
-        cost += <int64_t>ENTRY_COST * (buckets[i].stop - buckets[i].start)
-    if cost > budget:
+        slot = pass_join_index.slot_of(table, query.hashes, probes[i])
+        found[i] = EntryRange(table.starts[slot], table.starts[slot + 1])
+        prefetch(table.signatures + found[i].start)
+        cycles += <int64_t>ENTRY_CYCLES * (found[i].stop - found[i].start)
+    if cycles > budget:
         return False
-    score_entries(scan, query, shelf, segments, buckets, count)
-    poll_interrupt(&scan.workspace.work, cost // STEP_COST)
+    state.routes_taken |= 1 << PASS_JOIN
+    verify_entries(state, query, bucket, table, found, count)
+    poll_interrupt(&state.workspace.work, cycles // STEP_CYCLES)
     return True

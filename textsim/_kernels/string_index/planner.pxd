@@ -1,55 +1,134 @@
-"""Searches for some queries, in order of length, by whichever route is expected to cost least.
+"""Searches for a chunk of queries, in order of length, by the route that is expected to cost least.
 
-Invariant: the best k are first looked for at a high score, and then only below it, so none is found twice.
+The length buckets or a linear scan is chosen once for the chunk. A linear scan then chooses once for each
+block of choices whether to leave it to a matrix.
+
+Invariant: the best k are first looked for at a high cutoff, and then only below it, so none is found twice.
 """
 
 from libc.math cimport INFINITY
 
+from textsim._kernels.common.simd cimport SIMD_SCALAR
 from textsim._kernels.common.topk cimport set_least_score
-from textsim._kernels.string_index.cost_model cimport plain_beats_shelves
-from textsim._kernels.string_index.count_filter cimport scan_batch
-from textsim._kernels.string_index.distinct cimport Catalog
-from textsim._kernels.string_index.linear_scan cimport search_plainly
-from textsim._kernels.string_index.query cimport Query
-from textsim._kernels.string_index.verify cimport Goals, Scan
+from textsim._kernels.distance.dispatch cimport PairScore, score_pair
+from textsim._kernels.string_index.cost_model cimport matrix_break_even, prefers_buckets
+from textsim._kernels.string_index.count_filter cimport search_buckets
+from textsim._kernels.string_index.linear_scan cimport ChoiceBlock, find_candidates, read_block, scan_block
+from textsim._kernels.string_index.matrix cimport search_by_matrix
+from textsim._kernels.string_index.query cimport CHEAPEST, LINEAR_SCAN, MATRIX, SearchState, StringQuery
 from textsim._kernels.text.column cimport Column
+from textsim._kernels.text.string_view cimport MISSING
+
+cdef enum:
+    # A block has about BLOCK_PAIRS pairs, within these limits on its choices.
+    BLOCK_PAIRS = 1 << 16
+    FEWEST_BLOCK_CHOICES = 1024
+    MOST_BLOCK_CHOICES = 8192
+    MATRIX_ROWS = 256  # so many fill the lanes, and more would leave the cache
+    TRIAL_QUERIES = 8
+    # A matrix has no limit on the edits, and no lanes for longer strings.
+    LONGEST_MATRIX_CHOICE = 4096
+    LONGEST_MATRIX_QUERY = 1024
+    LONGEST_JARO_QUERY = 256
 
 
-cdef inline int search_from(
-    Scan* scan, Column asked, Column column, Query** queries, int count, double score
+cdef inline Py_ssize_t pairs_to_score(
+    SearchState* state, StringQuery* query, const ChoiceBlock* block
 ) except -1 nogil:
-    cdef const Goals* goals = scan.goals
-    cdef const Catalog* choices = scan.choices
+    """Estimate how many of the block's choices a scan would score for this query."""
+    cdef Py_ssize_t i, left = 0, count = find_candidates(state, query, block)
+    cdef PairScore best
+    if query.topk.k > 1 or count <= 1 or block.texts[block.candidates[0]].kind == MISSING:
+        return count
+    # The first candidate may be a near copy, whose score rules out the others.
+    text = block.texts[block.candidates[0]]
+    score_pair(state.workspace, &state.params.metric, query.text, text, query.text.size + text.size, &best)
+    for i in block.candidates[:count]:
+        left += block.upper_bounds[i] >= best.similarity
+    return left
+
+
+cdef inline int count_matrix_rows(
+    SearchState* state, StringQuery** queries, int count, const ChoiceBlock* block
+) except -1 nogil:
+    """Return how many of the first queries to leave to a matrix: none, or all that are short enough."""
+    metric = &state.params.metric
+    if state.params.route != CHEAPEST:
+        return count if state.params.route == MATRIX else 0
+    if not metric.bit_parallel or state.simd == SIMD_SCALAR or block.longest > LONGEST_MATRIX_CHOICE:
+        return 0
+    cdef int longest = LONGEST_MATRIX_QUERY if metric.has_distance else LONGEST_JARO_QUERY
+    while count and queries[count - 1].text.size > longest:
+        count -= 1
+    if not count:
+        return 0
+    cdef double share = matrix_break_even(
+        state.params, count, queries[count // 2].text.size, block.count, block.mean_length
+    )
+    if share >= 1:
+        return 0
+    cdef Py_ssize_t i, scored = 0, trials = min(count, TRIAL_QUERIES)
+    for i in range(trials):
+        scored += pairs_to_score(state, queries[(2 * i + 1) * count // (2 * trials)], block)
+    return count if scored > share * trials * block.count else 0
+
+
+cdef inline bint are_settled(const SearchState* state, StringQuery** queries, int count) noexcept nogil:
+    """Tell whether each query has k perfect matches, to which later positions would lose the tie."""
+    cdef int i
+    for i in range(count):
+        if queries[i].topk.count < queries[i].topk.k or queries[i].topk.kth_best.score < 1:
+            return False
+    return state.choices == NULL
+
+
+cdef inline int search_linearly(
+    SearchState* state, Column asked, Column choices, StringQuery** queries, int count
+) except -1 nogil:
+    cdef ChoiceBlock block
+    cdef int done, rows, step, size = min(max(BLOCK_PAIRS // count, FEWEST_BLOCK_CHOICES), MOST_BLOCK_CHOICES)
+    block.start = block.count = 0
+    while not are_settled(state, queries, count) and read_block(state, &block, choices, size, count):
+        done, rows = 0, count_matrix_rows(state, queries, count, &block)
+        while done < rows:
+            step = min(max(BLOCK_PAIRS // block.count, MATRIX_ROWS), rows - done)
+            search_by_matrix(state, asked, choices, queries + done, step, &block)
+            done += step
+        for done in range(rows, count):
+            state.routes_taken |= 1 << LINEAR_SCAN
+            scan_block(state, queries[done], &block)
+    return 0
+
+
+cdef inline int search_at(
+    SearchState* state, Column asked, Column choices, StringQuery** queries, int count, double cutoff
+) except -1 nogil:
     cdef Py_ssize_t m = queries[count // 2].text.size
     cdef int i, done = 0
     for i in range(count):
-        set_least_score(&queries[i].ranking, score)
-    if goals.max_distance < m // 2:
-        score = 1  # as selective
-    if choices == NULL or plain_beats_shelves(
-        goals.measure, score, goals.k >= choices.count, count, m, choices.count
-    ):
-        return search_plainly(scan, asked, column, queries, count)
+        set_least_score(&queries[i].topk, cutoff)
+    if state.choices == NULL or not prefers_buckets(state.params, cutoff, count, m, state.choices.count):
+        return search_linearly(state, asked, choices, queries, count)
     while done < count:
-        done += scan_batch(scan, queries + done, count - done)
+        done += search_buckets(state, queries + done, count - done)
     return 0
 
 
 cdef inline int search_chunk(
-    Scan* scan, Column asked, Column column, Query** queries, int count
+    SearchState* state, Column asked, Column choices, StringQuery** queries, int count
 ) except -1 nogil:
-    """Fill the rankings of one or more queries, which are rows of `asked`. The array is left in disorder."""
-    cdef const Goals* goals = scan.goals
+    """Fill the `topk` of one or more queries, which are rows of `asked`. The array is left in disorder."""
+    params = state.params
     cdef int i, left = 0
     for i in range(count):
-        queries[i].ceiling = INFINITY
-        queries[i].ranking.k, queries[i].ranking.work = goals.k, &scan.workspace.work
-    search_from(scan, asked, column, queries, count, goals.first_score)
-    if goals.first_score == goals.threshold:
+        queries[i].ranked_from = INFINITY
+        queries[i].topk.k, queries[i].topk.work = params.k, &state.workspace.work
+    search_at(state, asked, choices, queries, count, params.first_cutoff)
+    if params.first_cutoff == params.threshold:
         return 0
     for i in range(count):
-        if queries[i].ranking.count < goals.k:
-            queries[i].ceiling = goals.first_score
+        if queries[i].topk.count < params.k:
+            queries[i].ranked_from = params.first_cutoff
             queries[left] = queries[i]
             left += 1
-    return search_from(scan, asked, column, queries, left, goals.threshold) if left else 0
+    return search_at(state, asked, choices, queries, left, params.threshold) if left else 0

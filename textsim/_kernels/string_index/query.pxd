@@ -1,99 +1,149 @@
-"""One query of a search: its text as the index's tables need it, and the matches that it has so far."""
+"""What a search works on: its parameters, each thread's state, and each query with its hits so far."""
 
+from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from textsim._kernels.common.memory cimport Buffer, ensure_capacity
 from textsim._kernels.common.topk cimport Hit, TopK, add_hit, beats, count_work
-from textsim._kernels.string_index.bitsliced cimport HALF_ROWS, LONGEST_SLICED, SIFT_STEP, Lanes, Letter
-from textsim._kernels.string_index.bounds cimport Bounds, Goal
+from textsim._kernels.distance.metrics cimport Metric
+from textsim._kernels.distance.workspace cimport Workspace
+from textsim._kernels.string_index.bitsliced cimport (
+    BITMAP_STEP,
+    LONGEST_SLICED,
+    NIBBLE_ROWS,
+    ClassRows,
+    TileBits,
+)
+from textsim._kernels.string_index.bounds cimport Cutoff, FilterBounds
 from textsim._kernels.string_index.char_classes cimport CLASSES, class_in
-from textsim._kernels.string_index.distinct cimport Catalog
-from textsim._kernels.string_index.length_buckets cimport MOST_TALLIED, Shelf, Shelves
+from textsim._kernels.string_index.distinct cimport DistinctStrings
+from textsim._kernels.string_index.length_buckets cimport MOST_COUNTED, BucketIndex, LengthBucket
+from textsim._kernels.string_index.pass_join_index cimport SegmentTable
 from textsim._kernels.text.string_view cimport Text, point_at
 
 cdef enum:
-    MOST_TALLIES = 256
+    QUERY_BATCH = 32  # queries of one length that read the tiles together
+    MOST_QUERY_BITMAPS = 256
 
-cdef struct Query:
+cdef enum Route:  # in the order of ROUTES in string_index.pyx
+    CHEAPEST
+    LINEAR_SCAN
+    MATRIX
+    COUNT_FILTER
+    BIT_SLICED
+    PASS_JOIN
+
+# A thread's buffers.
+cdef enum:
+    SLICED_WORK
+    MARKS  # a bit for each item of a bucket; all zero between queries
+    MARKED_TILES
+    CHOICE_BLOCK
+    DECODED_CHOICES
+    ENCODED_QUERIES  # the first of QUERY_BATCH
+    SEARCH_BUFFERS = ENCODED_QUERIES + QUERY_BATCH
+
+cdef struct SearchParams:  # shared by all threads
+    Metric metric
+    double threshold
+    double first_cutoff  # the best k are first looked for at this score, which the filters make quick
+    Py_ssize_t max_distance, k
+    Route route  # tests force one
+    PyObject* score_block  # borrowed; see matrix.pxd
+
+cdef struct SearchState:  # of one thread; starts as zeros
+    const SearchParams* params
+    const DistinctStrings* choices  # NULL until the tables are built. Then choices are items, not positions
+    const BucketIndex* index  # likewise
+    const SegmentTable* segments  # shape (index.count,), or NULL
+    int simd
+    int routes_taken  # a bit for each Route
+    Workspace* workspace
+    Buffer buffers[SEARCH_BUFFERS]
+    uint8_t class_counts[CLASSES]  # all zero between queries
+
+cdef struct StringQuery:
     Text text
     int64_t position  # of its first copy
     int64_t after  # only later positions count
-    double ceiling  # matches that reach it are in the ranking already
-    TopK ranking
+    double ranked_from  # an earlier pass has found the matches that reach this score
+    TopK topk
 
     bint is_sliced  # whether the next fields are set
     bint is_exact  # whether equal classes mean equal characters
-    Letter* letters
-    const Lanes** tallies  # one for each character, padded to a multiple of SIFT_STEP
-    int tally_count
+    ClassRows* classes  # shape (text.size,)
+    const TileBits** count_bitmaps  # one for each character, padded to a multiple of BITMAP_STEP
+    int bitmap_count
     Py_ssize_t unmatched  # characters that no item could match
-    uint64_t* hashes  # these two are set when segments first need them
+    bint is_hashed  # whether Pass-Join has set the next two
+    uint64_t* hashes  # of each prefix; shape (text.size + 1,)
     uint64_t signature
-    bint is_hashed
 
     # The last bounds that were worked out, and for what.
-    Bounds bounds
-    const Shelf* bounded_shelf
-    Goal bounded_goal
+    FilterBounds bounds
+    const LengthBucket* bounded_bucket
+    Cutoff bounded_cutoff
 
 
-cdef inline int spell_query(Query* query, const Shelves* index, uint8_t* seen, Buffer* work) except -1 nogil:
-    """Look up the query's characters. `seen` has a zero for each class, before and after."""
-    cdef Py_ssize_t i, length = query.text.size
-    cdef size_t kind
-    cdef const Lanes* tally
-    query.bounded_shelf = NULL
-    query.is_sliced = index.tallies != NULL and 0 < length <= LONGEST_SLICED
+cdef inline int encode_query(SearchState* state, StringQuery* query, Buffer* buffer) except -1 nogil:
+    """Look up the query's characters in the index. Its arrays then lie in `buffer`."""
+    cdef const BucketIndex* index = state.index
+    cdef uint8_t* seen = state.class_counts
+    cdef Py_ssize_t i, length = query.text.size, places = length + BITMAP_STEP
+    cdef size_t kind, place_bytes = sizeof(uint64_t) + sizeof(TileBits*) + sizeof(ClassRows)
+    cdef const TileBits* bitmap
+    query.bounded_bucket = NULL
+    query.is_sliced = index.count_bitmaps != NULL and 0 < length <= LONGEST_SLICED
     if not query.is_sliced:
         return 0
-    cdef Py_ssize_t places = length + SIFT_STEP
-    query.hashes = <uint64_t*>ensure_capacity(work, places * (sizeof(uint64_t) + sizeof(Lanes*) + sizeof(Letter)))
-    query.tallies = <const Lanes**>(query.hashes + places)
-    query.letters = <Letter*>(query.tallies + places)
+    query.hashes = <uint64_t*>ensure_capacity(buffer, places * place_bytes)
+    query.count_bitmaps = <const TileBits**>(query.hashes + places)
+    query.classes = <ClassRows*>(query.count_bitmaps + places)
     query.is_hashed = False
     query.is_exact = True
-    query.tally_count = query.unmatched = 0
+    query.bitmap_count = query.unmatched = 0
     for i in range(length):
         kind = class_in(&index.classes, point_at(query.text, i))
         query.is_exact &= not index.classes.is_shared[kind]
-        query.letters[i].low = kind % HALF_ROWS * sizeof(Lanes)
-        query.letters[i].high = (HALF_ROWS + kind // HALF_ROWS) * sizeof(Lanes)
-        if seen[kind] < MOST_TALLIED:
-            tally = index.tallies.of[seen[kind] * CLASSES + kind]
-            if tally == NULL:
+        query.classes[i].low = kind % NIBBLE_ROWS * sizeof(TileBits)
+        query.classes[i].high = (NIBBLE_ROWS + kind // NIBBLE_ROWS) * sizeof(TileBits)
+        if seen[kind] < MOST_COUNTED:
+            bitmap = index.count_bitmaps[seen[kind] * CLASSES + kind]
+            if bitmap == NULL:
                 query.unmatched += 1
-            elif query.tally_count < MOST_TALLIES:
-                query.tallies[query.tally_count] = tally
-                query.tally_count += 1
+            elif query.bitmap_count < MOST_QUERY_BITMAPS:
+                query.count_bitmaps[query.bitmap_count] = bitmap
+                query.bitmap_count += 1
                 seen[kind] += 1
     for i in range(length):
         seen[class_in(&index.classes, point_at(query.text, i))] = 0
-    for i in range(query.tally_count, padded_tallies(query)):
-        query.tallies[i] = index.tallies.everyone
+    for i in range(query.bitmap_count, padded_bitmap_count(query)):
+        query.count_bitmaps[i] = index.all_items
     return 0
 
 
-cdef inline int padded_tallies(const Query* query) noexcept nogil:
-    return (query.tally_count + SIFT_STEP - 1) // SIFT_STEP * SIFT_STEP
+cdef inline int padded_bitmap_count(const StringQuery* query) noexcept nogil:
+    return (query.bitmap_count + BITMAP_STEP - 1) // BITMAP_STEP * BITMAP_STEP
 
 
-cdef inline int offer(Query* query, const Catalog* choices, Py_ssize_t item, double score) except -1 nogil:
-    """Rank the copies of an item. With no catalog, the item is a position."""
+cdef inline int add_match(
+    StringQuery* query, const DistinctStrings* choices, Py_ssize_t item, double score
+) except -1 nogil:
+    """Keep those copies of an item that are among the best. With no `choices`, the item is a position."""
     cdef int64_t position = item
     cdef const int64_t* positions = &position
     cdef Py_ssize_t copy, copies = 1
     cdef Hit hit
-    if score < query.ranking.kth_best.score or score >= query.ceiling:
+    if score < query.topk.kth_best.score or score >= query.ranked_from:
         return 0
     if choices != NULL:
         positions = choices.positions + choices.starts[item]
         copies = choices.starts[item + 1] - choices.starts[item]
-    hit.score = score
     for copy in range(copies):
-        hit.position = positions[copy]
-        if not beats(hit, query.ranking.kth_best):
+        hit = Hit(score, positions[copy])
+        if not beats(hit, query.topk.kth_best):
             break
         if hit.position > query.after:
-            add_hit(&query.ranking, hit)
-        count_work(&query.ranking, 1)
+            add_hit(&query.topk, hit)
+        count_work(&query.topk, 1)
     return 0

@@ -7,14 +7,10 @@ from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from textsim._kernels.distance.myers cimport bits_in_both
 from textsim._kernels.text.string_view cimport LATIN1, UCS2, Text
-
-ctypedef fused Unit:
-    uint8_t
-    uint16_t
-    uint32_t
+from textsim._kernels.text.utf8 cimport CodeUnit
 
 
-cdef inline uint64_t sign(const Unit* units, Py_ssize_t length) noexcept nogil:
+cdef inline uint64_t sign(const CodeUnit* units, Py_ssize_t length) noexcept nogil:
     cdef Py_ssize_t i
     cdef uint32_t kind, ones = 0, twos = 0
     for i in range(length):

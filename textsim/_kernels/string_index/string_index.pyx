@@ -1,38 +1,38 @@
-"""Exact searches of a column of strings: the entry points.
-
-`catalog` finds the distinct queries. They take the `plain` route until an index would have repaid its
-building: a catalog of the choices and its `shelves`, which `scan` searches. `answers` then hands each
-distinct query's matches to all of its copies.
-"""
+"""The entry points of the string search. `_fallback/string_index.py` documents their arguments."""
 
 cimport cython
-from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.object cimport PyObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.pythread cimport PyThread_allocate_lock, PyThread_free_lock
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free
+from libc.string cimport memset
 
-from textsim._kernels.common.memory cimport reserve, resize, zeroed
+from textsim._kernels.common.memory cimport free_buffers, reserve, resize, zeroed
 from textsim._kernels.common.simd cimport simd_level
 from textsim._kernels.common.topk cimport Hit, order_by_position, write_in_order
-from textsim._kernels.distance.metrics cimport JARO_WINKLER
-from textsim._kernels.distance.workspace cimport Workspace, free_workspace, new_workspace
-from textsim._kernels.string_index.cost_model cimport (
-    building_cost,
-    most_plain_choices,
-    plain_beats_shelves,
-    plain_cost,
-    selective_score,
+from textsim._kernels.distance.metrics cimport Metric, read_metric
+from textsim._kernels.distance.workspace cimport free_workspace, new_workspace
+from textsim._kernels.string_index cimport cost_model, expand
+from textsim._kernels.string_index.bounds cimport with_usable_traits
+from textsim._kernels.string_index.distinct cimport (
+    DistinctStrings,
+    find_distinct,
+    first_position,
+    free_distinct,
 )
-from textsim._kernels.string_index.distinct cimport Catalog, build_catalog, first_position, free_catalog
-from textsim._kernels.string_index.expand cimport Answer, Answers, count_matches, write_matches
-from textsim._kernels.string_index.length_buckets cimport Shelves, fill_tiles, free_shelves, lay_out_shelves
-from textsim._kernels.string_index.pass_join_index cimport Segments, build_segments, free_segments
-from textsim._kernels.string_index.pass_join_probe cimport plan_segments
+from textsim._kernels.string_index.length_buckets cimport BucketIndex, fill_tiles, free_index, lay_out_buckets
+from textsim._kernels.string_index.pass_join_index cimport SegmentTable, build_segments, free_segments
 from textsim._kernels.string_index.planner cimport search_chunk
-from textsim._kernels.string_index.query cimport Query
-from textsim._kernels.string_index.verify cimport Goals, Scan, close_scan
+from textsim._kernels.string_index.query cimport (
+    CHEAPEST,
+    COUNT_FILTER,
+    PASS_JOIN,
+    SEARCH_BUFFERS,
+    SearchParams,
+    SearchState,
+    StringQuery,
+)
 from textsim._kernels.text.column cimport Column
 
 import os
@@ -45,234 +45,222 @@ cdef enum:
     SMALLEST_CHUNK = 64
     LARGEST_CHUNK = 1024
     CHUNK_HITS = 1 << 20
-    MOST_BLOCKS = 512
-    BLOCK_CHARACTERS = 1 << 18  # of the choices, for one thread to put on the shelves
-    SAMPLES = 32
-    FEWEST_CHECKED = 1 << 10  # so few matches fit in any memory
-    CHECKED_EVERY = 1 << 16
+    MOST_QUERY_BLOCKS = 512
+    BLOCK_CHARACTERS = 1 << 18  # of the choices, for one thread to enter in the tables
+    SAMPLED_CHOICES = 32
+    HITS_BETWEEN_CHECKS = 1 << 16  # of the result's size
 
 # Pairs of characters that a block of queries may have to compare: about 10 ms if no filter helps.
 cdef double BLOCK_CELLS = 2e9
-
+cdef double QUERY_SETUP_CHARACTERS = 1e4  # each query costs as much as if the choices had so many more
 cdef uint64_t SEED = int.from_bytes(os.urandom(8), "little")
-cdef object _empty = np.empty, _POSITION = np.dtype(np.int64)
 
-
-cdef void* _data_of(array) except? NULL:
-    """For a new NumPy array, which stays where it is. A memoryview would cost as much as a small search."""
-    cdef Py_buffer view
-    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
-    cdef void* data = view.buf
-    PyBuffer_Release(&view)
-    return data
+ROUTES = None, "linear_scan", "matrix", "count_filter", "bit_sliced", "pass_join"
 
 
 @cython.final
-cdef class _Pace:
-    """Workspace memory for the length of one call, in which to count work and notice Ctrl-C."""
-
-    cdef Workspace* workspace
-
-    def __cinit__(self):
-        self.workspace = new_workspace()
-
-    def __dealloc__(self):
-        free_workspace(self.workspace)
-
-
-@cython.final
-cdef class _Distinct:
-    cdef Catalog catalog
+cdef class _DistinctColumn:
+    cdef DistinctStrings strings
     cdef Column column
 
-    def __cinit__(self, Column column not None, _Pace pace not None):
+    def __cinit__(self, Column column not None):
         self.column = column
         with nogil:
-            build_catalog(&self.catalog, column, SEED, pace.workspace)
+            find_distinct(&self.strings, column, SEED)
 
     def __dealloc__(self):
-        free_catalog(&self.catalog)
+        free_distinct(&self.strings)
 
 
-def first_copies(Column column not None):
-    cdef _Distinct distinct = _Distinct(column, _Pace())
-    cdef int64_t[::1] firsts = _empty(distinct.catalog.count, _POSITION)
+def first_occurrences(Column column not None):
+    cdef _DistinctColumn distinct = _DistinctColumn(column)
+    cdef int64_t[::1] firsts = np.empty(distinct.strings.count, np.int64)
     cdef Py_ssize_t item
-    for item in range(distinct.catalog.count):
-        firsts[item] = first_position(&distinct.catalog, item)
+    for item in range(distinct.strings.count):
+        firsts[item] = first_position(&distinct.strings, item)
     return firsts.base
 
 
 @cython.final
-cdef class _Tables:
-    cdef _Distinct choices
-    cdef Shelves shelves
+cdef class _SearchTables:
+    """The distinct choices, and their length buckets if the metric can use them."""
 
-    def __cinit__(self, _Distinct choices not None, _Pace pace not None, spread):
+    cdef _DistinctColumn choices
+    cdef BucketIndex index
+
+    def __cinit__(self, _DistinctColumn choices not None, bint has_buckets, parallel_for):
         self.choices = choices
-        self.shelves.lock = PyThread_allocate_lock()
-        if self.shelves.lock == NULL:
+        if not has_buckets:
+            return
+        self.index.lock = PyThread_allocate_lock()
+        if self.index.lock == NULL:
             raise MemoryError
         with nogil:
-            lay_out_shelves(&self.shelves, &choices.catalog, pace.workspace)
-        cdef Py_ssize_t tiles = self.shelves.tile_count
-        spread(self.fill, tiles, tiles // (choices.catalog.characters // BLOCK_CHARACTERS + 1) + 1)
+            lay_out_buckets(&self.index, &choices.strings)
+        cdef Py_ssize_t tiles = self.index.tile_count
+        parallel_for(self.fill, tiles, tiles // (choices.strings.characters // BLOCK_CHARACTERS + 1) + 1)
 
     def __dealloc__(self):
-        free_shelves(&self.shelves)
-        if self.shelves.lock != NULL:
-            PyThread_free_lock(self.shelves.lock)
+        free_index(&self.index)
+        if self.index.lock != NULL:
+            PyThread_free_lock(self.index.lock)
 
     def fill(self, Py_ssize_t start, Py_ssize_t stop):
-        cdef _Pace pace = _Pace()
         with nogil:
-            fill_tiles(&self.shelves, &self.choices.catalog, start, stop, pace.workspace)
+            fill_tiles(&self.index, &self.choices.strings, start, stop)
 
 
 @cython.final
-cdef class Index:
+cdef class StringSearcher:
     cdef Column column
-    cdef Py_ssize_t mean_size
-    cdef double spent  # on searches without tables
-    cdef readonly _Tables tables
+    cdef Metric metric
+    cdef object score_block, parallel_for, check_size
+    cdef Py_ssize_t mean_length
+    cdef double cycles_lost  # by searches without tables
+    cdef _SearchTables tables  # None until they pay
     cdef dict locks  # one for each process, since a fork may copy one that is held
 
-    def __cinit__(self, Column choices not None):
-        cdef Py_ssize_t i, samples = min(choices.count, <Py_ssize_t>SAMPLES)
-        self.column = choices
+    def __cinit__(self, Column choices not None, metric, score_block, parallel_for, check_size):
+        cdef Py_ssize_t i, samples = min(choices.count, <Py_ssize_t>SAMPLED_CHOICES)
+        self.column, self.metric, self.locks = choices, with_usable_traits(read_metric(metric)), {}
+        self.score_block, self.parallel_for, self.check_size = score_block, parallel_for, check_size
         for i in range(samples):
-            self.mean_size += choices.text(choices.count // samples * i).size
-        self.mean_size //= max(samples, 1)
+            self.mean_length += choices.text(choices.count // samples * i).size
+        self.mean_length //= max(samples, 1)
 
-    cdef build(self, _Distinct known, _Pace pace, spread):
-        if self.locks is None:
-            self.locks = {}
-        with self.locks.setdefault(os.getpid(), RLock()):
-            if self.tables is None:
-                self.tables = _Tables(known or _Distinct(self.column, pace), pace, spread)
+    cdef bint tables_pay(self, const SearchParams* params, const DistinctStrings* queries) noexcept:
+        """The ski-rental rule: build once the searches, with this one, have lost what building costs."""
+        if params.route != CHEAPEST:
+            return params.route >= COUNT_FILTER
+        cdef Py_ssize_t rows = self.column.count, n = self.mean_length
+        cdef Py_ssize_t m = queries.characters // max(queries.count, 1)
+        self.cycles_lost += cost_model.cycles_saved_by_tables(params, queries.count, m, rows, n)
+        return self.cycles_lost > cost_model.building_cycles(rows, n)
 
-    cdef bint is_worth_building(self, const Goals* goals, const Catalog* queries) noexcept:
-        """Count in a search, and tell whether all so far have cost as much as building does."""
-        cdef Py_ssize_t rows = self.column.count, m = queries.characters // max(queries.count, 1)
-        cdef double cost = plain_cost(
-            goals.measure, goals.threshold, goals.k, queries.count, m, rows, self.mean_size
-        )
-        if plain_beats_shelves(goals.measure, goals.threshold, False, queries.count, m, rows):
-            cost /= 8  # tables would only spare it the copies, which are usually few
-        self.spent += cost
-        return self.spent > building_cost(rows, self.mean_size)
-
-    def find(self, Column queries, int measure, double threshold, max_distance, k, check_size, spread, label):
-        if not (0 <= measure <= JARO_WINKLER and 0 <= threshold <= 1 and (k is None or k > 0)):
-            raise ValueError("the measure, threshold or k is out of range")
-        cdef _Search search = _Search.__new__(_Search)
-        cdef Goals* goals = &search.goals
+    def find(self, Column queries, double threshold, max_distance, k, label, route):
+        if not (0 <= threshold <= 1 and (k is None or k > 0)):
+            raise ValueError("the threshold or k is out of range")
+        cdef _StringSearch job = _StringSearch(self)
+        cdef SearchParams* params = &job.params
         cdef Py_ssize_t rows = self.column.count
-        search.column, search.check_size = self.column, check_size
-        if queries is None and self.tables is not None:
-            search.queries = self.tables.choices
+        if queries is not None:
+            job.mode, job.queries = expand.EVERY_MATCH, _DistinctColumn(queries)
         else:
-            search.queries = _Distinct(self.column if queries is None else queries, search.pace)
-        search.answers.later_only = queries is None and k is None
-        search.answers.others_only = queries is None and k is not None
-        goals.measure = measure
-        goals.max_distance = PY_SSIZE_T_MAX if max_distance is None else min(max_distance, PY_SSIZE_T_MAX)
-        goals.k = rows + 1 if k is None else min(k, rows) + search.answers.others_only
-        goals.first_score = goals.threshold = threshold
-        if self.tables is None and self.is_worth_building(goals, &search.queries.catalog):
-            self.build(search.queries if queries is None else None, search.pace, spread)
-        search.tables = self.tables
-        search.run_all(<double>rows * self.mean_size, spread, label)
-        return search.matches()
+            job.mode = expand.LATER_ONLY if k is None else expand.OTHERS_ONLY
+            job.queries = _DistinctColumn(self.column) if self.tables is None else self.tables.choices
+        params.metric, params.score_block = self.metric, <PyObject*>self.score_block
+        params.max_distance = PY_SSIZE_T_MAX if max_distance is None else min(max_distance, PY_SSIZE_T_MAX)
+        params.k = rows + 1 if k is None else min(k, rows) + (job.mode == expand.OTHERS_ONLY)
+        params.first_cutoff = params.threshold = threshold
+        params.route = ROUTES.index(route)
+        if self.tables is None and self.tables_pay(params, &job.queries.strings):
+            with self.locks.setdefault(os.getpid(), RLock()):
+                if self.tables is None:
+                    choices = job.queries if queries is None else _DistinctColumn(self.column)
+                    self.tables = _SearchTables(choices, self.metric.length_bound, self.parallel_for)
+        job.tables = self.tables
+        job.run(label)
+        return job.matches(), [ROUTES[i] for i in range(len(ROUTES)) if job.routes_taken >> i & 1]
 
 
 @cython.final
-cdef class _Search:
-    cdef Column column
-    cdef _Tables tables  # None for a search without them
-    cdef _Distinct queries
-    cdef _Pace pace
-    cdef Goals goals
-    cdef Segments* segments  # for each shelf; NULL if none has any
-    cdef Py_ssize_t segment_count
-    cdef Answers answers
-    cdef object check_size
-    cdef list blocks
-    cdef Py_ssize_t held  # matches in all blocks
+cdef class _StringSearch:
+    """One call of `find`."""
 
-    def __cinit__(self):
-        self.pace = _Pace.__new__(_Pace)
-        self.blocks = []
+    cdef StringSearcher searcher
+    cdef _SearchTables tables  # None for a search without them, even if another thread builds them meanwhile
+    cdef _DistinctColumn queries
+    cdef SearchParams params
+    cdef expand.ReportMode mode
+    cdef SegmentTable* segments  # one for each length bucket, or NULL
+    cdef Py_ssize_t segment_tables
+    cdef expand.QueryHits* found  # for each distinct query
+    cdef list hit_buffers  # which `found` points into
+    cdef Py_ssize_t held  # hits in all of those
+    cdef int routes_taken
+
+    def __cinit__(self, StringSearcher searcher not None):
+        self.searcher, self.hit_buffers = searcher, []
 
     def __dealloc__(self):
         cdef Py_ssize_t i
-        for i in range(self.segment_count):
+        for i in range(self.segment_tables):
             free_segments(self.segments + i)
         free(self.segments)
-        free(self.answers.of)
+        free(self.found)
 
-    cdef run_all(self, double characters, spread, label):
-        cdef const Catalog* queries = &self.queries.catalog
-        cdef Goals* goals = &self.goals
-        self.answers.queries = queries
-        self.answers.of = <Answer*>zeroed(queries.count, sizeof(Answer))
+    cdef run(self, label):
+        cdef const DistinctStrings* queries = &self.queries.strings
+        cdef SearchParams* params = &self.params
+        cdef Py_ssize_t rows = self.searcher.column.count
+        cdef double characters = <double>rows * self.searcher.mean_length
+        self.found = <expand.QueryHits*>zeroed(queries.count, sizeof(expand.QueryHits))
         if self.tables is not None:
-            characters = self.tables.choices.catalog.characters
-            if goals.k < self.tables.choices.catalog.count // most_plain_choices(goals.measure, 1):
-                goals.first_score = max(goals.threshold, selective_score(goals.measure))
-            if queries.count > LARGEST_CHUNK and goals.measure != JARO_WINKLER:
-                self.segments = <Segments*>zeroed(self.tables.shelves.count, sizeof(Segments))
-                self.segment_count = self.tables.shelves.count
-                if plan_segments(self.segments, &self.tables.shelves, goals, &self.answers):
-                    spread(self.segment, self.segment_count, 1)
-        cdef double share = BLOCK_CELLS / ((characters + 1e4) * (queries.characters + 1))
-        # Without tables, each block would read a long column again.
-        if share >= 1 or (self.tables is None and self.column.count > LARGEST_CHUNK):
-            self.run(0, queries.count, self.pace)
+            characters = self.tables.choices.strings.characters
+            params.first_cutoff = cost_model.first_cutoff(params, self.tables.choices.strings.count)
+            is_large = params.route == CHEAPEST and queries.count > LARGEST_CHUNK
+            if params.metric.pass_join and (is_large or params.route == PASS_JOIN):
+                self.plan_segments()
+        cdef double share = BLOCK_CELLS / ((characters + QUERY_SETUP_CHARACTERS) * (queries.characters + 1))
+        # Without tables, each block would read a long column again, which only scoring every pair repays.
+        if share >= 1 or (self.tables is None and rows > LARGEST_CHUNK and params.metric.length_bound):
+            self.search_block(0, queries.count)
         else:
-            block = <Py_ssize_t>(queries.count * max(share, 1.0 / MOST_BLOCKS)) + 1
-            spread(self.run, queries.count, block, label)
+            block = <Py_ssize_t>(queries.count * max(share, 1.0 / MOST_QUERY_BLOCKS)) + 1
+            self.searcher.parallel_for(self.search_block, queries.count, block, label=label)
 
-    def segment(self, Py_ssize_t start, Py_ssize_t stop):
-        cdef _Pace pace = _Pace()
-        cdef const Catalog* choices = &self.tables.choices.catalog
-        cdef const Shelves* index = &self.tables.shelves
-        cdef int measure = self.goals.measure
+    cdef plan_segments(self):
+        """Build a segment table for each length bucket on which these queries will repay it."""
+        cdef const BucketIndex* index = &self.tables.index
+        cdef double[cost_model.QUERY_LENGTHS] of_length
+        cdef Py_ssize_t i, length, planned = 0
+        memset(of_length, 0, sizeof(of_length))
+        for i in range(self.queries.strings.count):
+            length = self.queries.strings.texts[i].size
+            if length < cost_model.QUERY_LENGTHS:
+                of_length[length] += 0.5 if self.mode == expand.LATER_ONLY else 1
+        self.segments = <SegmentTable*>zeroed(index.count, sizeof(SegmentTable))
+        self.segment_tables = index.count
+        for i in range(index.count):
+            self.segments[i].count = cost_model.best_segment_count(&self.params, index.buckets + i, of_length)
+            planned += self.segments[i].count
+        if planned:
+            self.searcher.parallel_for(self.fill_segments, index.count, 1)
+
+    def fill_segments(self, Py_ssize_t start, Py_ssize_t stop):
+        cdef const DistinctStrings* choices = &self.tables.choices.strings
         cdef Py_ssize_t i
+        buckets = self.tables.index.buckets
         with nogil:
             for i in range(start, stop):
                 if self.segments[i].count:
-                    build_segments(self.segments + i, choices, index.shelves + i, measure, pace.workspace)
+                    build_segments(self.segments + i, choices, buckets + i, &self.params.metric)
 
-    cpdef run(self, Py_ssize_t start, Py_ssize_t stop, _Pace pace=None):
-        cdef Py_ssize_t chunk = max(CHUNK_HITS // max(self.goals.k, 1), SMALLEST_CHUNK)
-        cdef _Worker worker = _Worker.__new__(_Worker, self, min(stop - start, chunk, LARGEST_CHUNK))
-        pace, check = pace or _Pace(), worker.check
-        pace.workspace.work.check, worker.scan.workspace = <PyObject*>check, pace.workspace
-        try:
-            with nogil:
-                worker.search_block(start, stop)
-        finally:
-            pace.workspace.work.check = NULL
-        worker.count_in()
-        self.blocks.append(worker.found)
+    cpdef search_block(self, Py_ssize_t start, Py_ssize_t stop):
+        cdef Py_ssize_t chunk = max(CHUNK_HITS // max(self.params.k, 1), SMALLEST_CHUNK)
+        cdef _BlockSearch block = _BlockSearch(self, min(stop - start, chunk, LARGEST_CHUNK))
+        check = block.check_size
+        block.state.workspace.work.check = <PyObject*>check
+        with nogil:
+            block.run(start, stop)
+        block.check_size()
+        self.hit_buffers.append(block.kept)
+        self.routes_taken |= block.state.routes_taken
 
     cdef matches(self):
-        cdef Py_ssize_t total = count_matches(&self.answers, self.pace.workspace)
-        if total > FEWEST_CHECKED:
-            self.check_size(total)
-        arrays = _empty(total, _POSITION), _empty(total, _POSITION), _empty(total)
-        cdef int64_t* left = <int64_t*>_data_of(arrays[0])
-        cdef int64_t* right = <int64_t*>_data_of(arrays[1])
-        cdef double* score = <double*>_data_of(arrays[2])
+        cdef Py_ssize_t total = expand.count_matches(&self.queries.strings, self.found, self.mode)
+        self.searcher.check_size(total)
+        arrays = np.empty(total, np.int64), np.empty(total, np.int64), np.empty(total)
+        cdef int64_t[::1] left = arrays[0], right = arrays[1]
+        cdef double[::1] score = arrays[2]
         with nogil:
-            write_matches(&self.answers, total, left, right, score, self.pace.workspace)
+            expand.write_matches(&self.queries.strings, self.found, self.mode, left, right, score)
         return arrays
 
 
 @cython.final
-cdef class _Hits:
-    """The matches of one block of queries."""
+cdef class _HitBuffer:
+    """The hits of one block of queries."""
 
     cdef Hit* hits
     cdef Py_ssize_t count, capacity
@@ -282,78 +270,76 @@ cdef class _Hits:
 
 
 @cython.final
-cdef class _Worker:
-    """Searches for one block of queries, a chunk at a time."""
+cdef class _BlockSearch:
+    """Searches for one block of queries on one thread, a chunk at a time."""
 
-    cdef Scan scan
-    cdef Query* queries
-    cdef Query** waiting
-    cdef Py_ssize_t count
-    cdef _Search search
-    cdef _Hits found
-    cdef Py_ssize_t counted  # how many of those the search knows of
+    cdef _StringSearch job
+    cdef SearchState state
+    cdef Py_ssize_t chunk
+    cdef StringQuery* queries  # shape (chunk,)
+    cdef StringQuery** waiting  # shape (chunk,)
+    cdef _HitBuffer kept
+    cdef Py_ssize_t counted  # how many of those are in the job's `held`
 
-    def __cinit__(self, _Search search not None, Py_ssize_t count):
-        self.search, self.found = search, _Hits.__new__(_Hits)
-        resize(&self.waiting, count * sizeof(Query*))
-        self.queries = <Query*>zeroed(count, sizeof(Query))
-        self.count = count
-        self.scan.goals, self.scan.segments, self.scan.level = &search.goals, search.segments, simd_level()
-        if search.tables is not None:
-            self.scan.choices, self.scan.index = &search.tables.choices.catalog, &search.tables.shelves
+    def __cinit__(self, _StringSearch job not None, Py_ssize_t chunk):
+        self.job, self.kept = job, _HitBuffer()
+        resize(&self.waiting, chunk * sizeof(StringQuery*))
+        self.queries = <StringQuery*>zeroed(chunk, sizeof(StringQuery))
+        self.chunk = chunk
+        self.state.workspace = new_workspace()
+        self.state.params, self.state.segments, self.state.simd = &job.params, job.segments, simd_level()
+        if job.tables is not None:
+            self.state.choices, self.state.index = &job.tables.choices.strings, &job.tables.index
 
     def __dealloc__(self):
         cdef Py_ssize_t i
-        for i in range(self.count):
-            free(self.queries[i].ranking.hits)
+        for i in range(self.chunk):
+            free(self.queries[i].topk.hits)
         free(self.queries)
         free(self.waiting)
-        close_scan(&self.scan)
+        free_buffers(self.state.buffers, SEARCH_BUFFERS)
+        free_workspace(self.state.workspace)
 
-    def check(self):
-        """Called now and then: stop if the search has outgrown memory within one chunk."""
-        cdef Py_ssize_t i, matches = self.search.held
-        for i in range(self.count):
-            matches += self.queries[i].ranking.count
-        self.search.check_size(matches)
+    cpdef check_size(self):
+        """Stop if the search has outgrown memory. Also called at each check for Ctrl-C, within a chunk."""
+        cdef Py_ssize_t i, pending = 0
+        for i in range(self.chunk):
+            pending += self.queries[i].topk.count
+        self.job.held += self.kept.count - self.counted
+        self.counted = self.kept.count
+        self.job.searcher.check_size(self.job.held + pending)
 
-    cdef count_in(self):
-        self.search.held += self.found.count - self.counted
-        self.counted = self.found.count
-        if self.search.held > FEWEST_CHECKED:
-            self.search.check_size(self.search.held)
-
-    cdef int search_block(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-        cdef const Catalog* catalog = self.search.answers.queries
-        cdef Query* query
-        cdef Answer* answers = self.search.answers.of
+    cdef int run(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+        cdef const DistinctStrings* distinct = &self.job.queries.strings
+        cdef expand.QueryHits* found = self.job.found
+        cdef StringQuery* query
         cdef Py_ssize_t i, count, item = start, offset = 0
         while item < stop:
-            count = min(self.count, stop - item)
+            count = min(self.chunk, stop - item)
             for i in range(count):
                 query = self.waiting[i] = self.queries + i
-                query.text, query.position = catalog.texts[item + i], first_position(catalog, item + i)
-                query.after = query.position if self.search.answers.later_only else -1
-            search_chunk(&self.scan, self.search.queries.column, self.search.column, self.waiting, count)
+                query.text, query.position = distinct.texts[item + i], first_position(distinct, item + i)
+                query.after = query.position if self.job.mode == expand.LATER_ONLY else -1
+            search_chunk(&self.state, self.job.queries.column, self.job.searcher.column, self.waiting, count)
             for i in range(count):
-                answers[item + i].count = self.keep(self.queries + i)
+                found[item + i].count = self.keep_hits(self.queries + i)
             item += count
-        resize(&self.found.hits, self.found.count * sizeof(Hit))
+        resize(&self.kept.hits, self.kept.count * sizeof(Hit))
         for item in range(start, stop):
-            answers[item].hits = self.found.hits + offset
-            offset += answers[item].count
+            found[item].hits = self.kept.hits + offset
+            offset += found[item].count
         return 0
 
-    cdef Py_ssize_t keep(self, Query* query) except -1 nogil:
-        """Move a query's hits, in order, to those of the block. Return how many."""
-        cdef Py_ssize_t size = query.ranking.count
+    cdef Py_ssize_t keep_hits(self, StringQuery* query) except -1 nogil:
+        """Move a query's hits, sorted, to those of the block. Return how many."""
+        cdef Py_ssize_t size = query.topk.count
         if size:
-            reserve(&self.found.hits, &self.found.capacity, self.found.count + size, sizeof(Hit))
-            order_by_position(&query.ranking, self.search.column.count, self.found.hits + self.found.count)
-            write_in_order(&query.ranking, 1.0, self.found.hits + self.found.count)
-            self.found.count += size
-            query.ranking.count = 0
-            if self.found.count - self.counted > CHECKED_EVERY:
+            reserve(&self.kept.hits, &self.kept.capacity, self.kept.count + size, sizeof(Hit))
+            order_by_position(&query.topk, self.job.searcher.column.count, self.kept.hits + self.kept.count)
+            write_in_order(&query.topk, 1.0, self.kept.hits + self.kept.count)
+            self.kept.count += size
+            query.topk.count = 0
+            if self.kept.count - self.counted > HITS_BETWEEN_CHECKS:
                 with gil:
-                    self.count_in()
+                    self.check_size()
         return size

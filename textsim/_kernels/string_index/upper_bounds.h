@@ -1,22 +1,22 @@
-/* Gives many choices at once a ceiling: a score that none of them can pass against one query.
+/* An upper bound on the score of one query against each of many choices, a vector of them at a time.
  *
  * Lengths and signatures (signature.pxd) limit how many characters two strings have in common, and that
- * limits each measure as in bounds.pxd. Invariant: CEILING_SLACK is more than float rounding can take away.
+ * limits each metric as in bounds.pxd. Invariant: BOUND_SLACK is more than float rounding can take away.
  */
-#ifndef TEXTSIM_CEILINGS_H
-#define TEXTSIM_CEILINGS_H
+#ifndef TEXTSIM_UPPER_BOUNDS_H
+#define TEXTSIM_UPPER_BOUNDS_H
 
-#include "distance/myers_step.h"
+#include "common/simd.h"
 
-enum { OUTLINED = 8 };
-#define CEILING_SLACK 1e-5f
+enum { SUMMARY_LANES = 8 };
+#define BOUND_SLACK 1e-5f
 
 /* What is known of so many strings without reading them again. */
 typedef struct {
-    uint32_t low[OUTLINED], high[OUTLINED]; /* the halves of the signature */
-    uint32_t initial[OUTLINED];
-    float length[OUTLINED];
-} Outlines;
+    uint32_t low[SUMMARY_LANES], high[SUMMARY_LANES]; /* the halves of the signature */
+    uint32_t initial[SUMMARY_LANES];
+    float length[SUMMARY_LANES];
+} StringSummaries;
 
 #define VECTOR_BYTES 4
 #define WIDE(name) name##_scalar
@@ -29,10 +29,11 @@ typedef struct {
 #define VECTOR_LOOPS "string_index/upper_bounds_impl.h"
 #include "common/simd_dispatch.h"
 
-/* The query is the first string of its outlines. A choice that is surely over `most_edits` away gets -1. */
-static inline void find_ceilings(
-    int level, int measure, float most_edits, const Outlines *query, const Outlines *choices, int count, float *out) {
-    CALL_WIDEST(level, find_ceilings, (measure, most_edits, query, choices, count, out));
+/* The query is the first string of its summaries. A choice that is surely over `most_edits` away gets -1. */
+static inline void find_upper_bounds(
+    int level, int has_distance, int span_is_sum, float most_edits,
+    const StringSummaries *query, const StringSummaries *choices, int count, float *out) {
+    CALL_WIDEST(level, find_upper_bounds, (has_distance, span_is_sum, most_edits, query, choices, count, out));
 }
 
 #endif

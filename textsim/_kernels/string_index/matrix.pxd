@@ -1,0 +1,57 @@
+"""The route for a block in which the bounds rule out too few pairs: it keeps the best of all their scores.
+
+The caller of the search supplies `score_block(queries, choices)`, which gives the similarities of two
+columns, with NaN for a missing choice.
+"""
+
+from libc.stdint cimport int64_t
+
+from textsim._kernels.common.interrupt cimport poll_interrupt
+from textsim._kernels.distance.metrics cimport largest_distance, normalized_similarity
+from textsim._kernels.string_index.distinct cimport first_position
+from textsim._kernels.string_index.linear_scan cimport ChoiceBlock
+from textsim._kernels.string_index.query cimport MATRIX, SearchState, StringQuery, add_match
+from textsim._kernels.text.column cimport Column
+
+
+cdef inline int add_row(
+    SearchState* state, StringQuery* query, const ChoiceBlock* block, const double* scores
+) except -1 nogil:
+    cdef Py_ssize_t i, n, m = query.text.size, edits = state.params.max_distance
+    cdef double score, least = query.topk.kth_best.score
+    metric = &state.params.metric
+    if query.topk.k == 1 and edits >= m + block.longest:
+        # Finding the best score first saves a mispredicted branch for each better one on the way.
+        for i in range(block.count):
+            least = scores[i] if scores[i] > least else least
+    for i in range(block.count):
+        if scores[i] >= least:
+            score, n = scores[i], block.texts[i].size
+            if edits >= largest_distance(metric, m, n) or score >= normalized_similarity(metric, edits, m, n):
+                add_match(query, state.choices, block.start + i, score)
+                least = max(least, query.topk.kth_best.score)
+    return poll_interrupt(&state.workspace.work, block.count * (4 + m // 4))
+
+
+cdef inline int search_by_matrix(
+    SearchState* state, Column asked, Column choices, StringQuery** queries, int count, ChoiceBlock* block
+) except -1 with gil:
+    import numpy as np
+
+    cdef int64_t[::1] positions = np.empty(max(count, block.count), np.int64)
+    cdef Py_ssize_t i
+    state.routes_taken |= 1 << MATRIX
+    for i in range(count):
+        positions[i] = queries[i].position
+    rows = asked.take(positions.base[:count])
+    if state.choices == NULL:
+        columns = choices.part(block.start, block.start + block.count)
+    else:
+        for i in range(block.count):
+            positions[i] = first_position(state.choices, block.start + i)
+        columns = choices.take(positions.base[:block.count])
+    cdef const double[:, ::1] scores = (<object>state.params.score_block)(rows, columns)
+    with nogil:
+        for i in range(count):
+            add_row(state, queries[i], block, &scores[i, 0])
+    return 0

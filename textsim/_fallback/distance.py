@@ -124,13 +124,6 @@ def score_pair(metric: Metric, a: str, b: str) -> tuple[float, int]:
     return (span - found) / span if span else 1.0, int(found)
 
 
-def similarity(measure: int, a: str, b: str) -> float:
-    if measure == JARO_WINKLER:
-        return jaro_winkler(a, b)
-    span = max(len(a) + len(b) if measure == INDEL else max(len(a), len(b)), 1)
-    return (span - distance(measure, a, b)) / span
-
-
 def _limited(code: int, a: str, b: str, max_distance: int | None) -> int:
     a, b = read_pair(a, b)
     if max_distance is None:

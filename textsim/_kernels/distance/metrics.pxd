@@ -45,18 +45,6 @@ cdef inline double normalized_similarity(
     return <double>(most - distance) / most if most else 1.0
 
 
-cdef inline Py_ssize_t span(int measure, Py_ssize_t a_length, Py_ssize_t b_length) noexcept nogil:
-    """Return the largest distance that strings of these lengths can have."""
-    return a_length + b_length if measure == INDEL else max(a_length, b_length)
-
-
-cdef inline double similarity(
-    int measure, Py_ssize_t distance, Py_ssize_t a_length, Py_ssize_t b_length
-) noexcept nogil:
-    cdef Py_ssize_t most = span(measure, a_length, b_length)
-    return <double>(most - distance) / most if most else 1.0
-
-
 cdef inline double winkler_score(
     Py_ssize_t a_length, Py_ssize_t b_length, Py_ssize_t matches, Py_ssize_t swaps, Py_ssize_t prefix
 ) noexcept nogil:

@@ -1,10 +1,11 @@
 """How alike texts are: similar documents, duplicate PDF pages, and edit distance between names."""
 
 from textsim._backend import build_info
+from textsim._clustering import Leaders
 from textsim.documents import Corpus, Explanation, Passage, Tokenizer, document_similarity
 from textsim.errors import InputError
 from textsim.linkage import fuzzy_join
-from textsim.matches import Matches, PairSimilarity
+from textsim.matches import MatchArrays, Matches, PairSimilarity
 from textsim.readers import TableColumns, read_table, read_text
 from textsim.strings import (
     Edit,
@@ -28,6 +29,8 @@ __all__ = [
     "Edit",
     "Explanation",
     "InputError",
+    "Leaders",
+    "MatchArrays",
     "Matches",
     "PairSimilarity",
     "Passage",

@@ -1,4 +1,5 @@
-"""The grouping rule: in order, each item joins the group whose first member it matches best, or starts one.
+"""Leader clustering (Hartigan, 1975): in order, each item joins the group whose first member, its leader, it
+matches best, or else starts a group.
 
 Listing every matching pair first would be quadratic in a group's size. So the first half of the items is
 settled, the second half is matched against that half's leaders alone, and the rest follows by recursion.

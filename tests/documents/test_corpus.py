@@ -9,11 +9,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from made_files import drawn, pdf_of
 from sklearn.feature_extraction.text import TfidfVectorizer
 from textbook import random_texts
 
 from textsim import Corpus, Tokenizer, document_similarity
-from textsim.readers import Document
 
 TEXTS = ["red kite flies", "red kite falls", None, "blue boat", "the"]
 
@@ -201,13 +201,14 @@ def test_a_copy_changes_apart_from_its_original():
     assert "sky" not in corpus.terms and "sea" not in twin.terms
 
 
-def test_files_and_urls_are_read_by_the_corpus_s_workers(monkeypatch):
-    for reader in ("read_file", "read_url"):
-        monkeypatch.setattr(f"textsim.documents.corpus.{reader}", lambda *given: Document(f"by{given[3]}"))
-    corpus = Corpus(workers=3)
-    corpus.add_file("file", "name")
-    corpus.add_url("url", "name")
-    assert corpus.terms == ["by3"]
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_long_pdf_takes_other_processes_only_with_several_workers(workers, tmp_path):
+    resource, path = pytest.importorskip("resource"), tmp_path / "long.pdf"
+    path.write_bytes(pdf_of(*(drawn(f"page{number}", 50, 700) for number in range(200))))
+    corpus, before = Corpus(workers=workers), resource.getrusage(resource.RUSAGE_CHILDREN)
+    corpus.add_file("long", path)
+    assert (resource.getrusage(resource.RUSAGE_CHILDREN) != before) == (workers > 1)
+    assert len(corpus.terms) == 200
 
 
 def test_the_matrix_of_some_documents():

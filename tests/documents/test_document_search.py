@@ -12,23 +12,25 @@ from textsim.documents.scorers import blocked_matmul, sparse
 
 
 def every_score(corpus):
-    left, right = np.divmod(np.arange(len(corpus) ** 2), len(corpus))
-    return corpus.space.scores(left, right).reshape(len(corpus), -1)
+    """By the path that scores one pair, with no index."""
+    return corpus.matrix(ids=corpus.ids)
 
 
-@pytest.fixture(params=["scan", "index", "pruned index", "product"])
+INDEXED_ROUTES = ["inverted index", "prefix filter", "blocked product"]
+
+
+@pytest.fixture(params=["scan", *(pytest.param(name, marks=pytest.mark.compiled) for name in INDEXED_ROUTES)])
 def route(request, monkeypatch):
-    monkeypatch.setattr(sparse, "_QUERIES_PER_INDEX", 1e9 if request.param == "scan" else 0)
-    monkeypatch.setattr(sparse, "_QUERIES_PER_PRUNED_INDEX", 0 if request.param == "pruned index" else 1e9)
+    name = request.param
+    monkeypatch.setattr(sparse, "_QUERIES_PER_INDEX", 1e9 if name == "scan" else 0)
+    monkeypatch.setattr(sparse, "_QUERIES_PER_PREFIX_FILTER", 0 if name == "prefix filter" else 1e9)
 
-    def plan(frequencies, document_count, shape, symmetric, k):
-        if request.param == "product":
-            return blocked_matmul.Plan(
-                np.flatnonzero(frequencies * 8 > document_count), shape, symmetric, 1.0
-            )
-        return None
+    def plan(frequencies, document_count, shape, limits):
+        common_terms = np.flatnonzero(frequencies * 8 > document_count)
+        forced = blocked_matmul.MatmulPlan(common_terms, shape, limits.among != "all", 1.0)
+        return forced if name == "blocked product" else None
 
-    monkeypatch.setattr(sparse, "plan_product", plan)
+    monkeypatch.setattr(sparse, "plan_matmul", plan)
     monkeypatch.setattr(blocked_matmul, "_BLOCK_STEP", 64)
 
 
@@ -76,7 +78,7 @@ def test_many_tiles_and_long_documents(count, words, longest, measure):
     for threshold, k in [(0.6, None), (None, 7), (0.4, 2)]:
         found = corpus.pairs(threshold, k).positions
         for row in sample:
-            scores = corpus.space.scores(np.full(count, row), np.arange(count))
+            scores = corpus._snapshot().scorer.scores(np.full(count, row), np.arange(count))
             scores[row if k else 0 : row + 1] = 0
             expected = textbook.select([scores.tolist()], threshold, k)
             assert list(zip(*found.take(found.left == row)[1:], strict=True)) == [
@@ -86,7 +88,7 @@ def test_many_tiles_and_long_documents(count, words, longest, measure):
 
 @pytest.mark.parametrize("count", [1, 31, 32, 33, 150])
 @pytest.mark.parametrize("measure", ["cosine", "euclidean"])
-def test_matrix_of_several_bands(count, measure, monkeypatch):
+def test_matrix_of_several_panels(count, measure, monkeypatch):
     monkeypatch.setattr(sparse, "_BLOCK_NANOSECONDS", 5e4)
     texts = random_texts(count, count, 400, 60)
     texts[-1] = texts[0]
@@ -106,7 +108,7 @@ def test_long_documents_that_all_match_score_to_the_last_bit(route):
 
 
 @pytest.mark.compiled
-@pytest.mark.parametrize("route", ["pruned index", "product"], indirect=True)
+@pytest.mark.parametrize("route", ["prefix filter", "blocked product"], indirect=True)
 @pytest.mark.parametrize("measure", ["cosine", "modified_cosine"])
 def test_routes_agree_on_ties_copies_and_tiny_scores(route, measure):
     texts = [

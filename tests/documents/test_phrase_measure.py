@@ -16,6 +16,7 @@ from textsim import Corpus, Tokenizer, _clustering, document_similarity
 from textsim._backend import kernels
 from textsim._columns import as_column
 from textsim.documents.scorers import phrase
+from textsim.documents.scorers.base import MatchLimits
 
 
 def phrase_corpus(documents, **options):
@@ -26,7 +27,10 @@ def every_score(corpus):
     return corpus.matrix(ids=corpus.ids).tolist()
 
 
-@pytest.fixture(params=[None, 0, 4, 1000], ids=["no graph", "all common", "some common", "none common"])
+@pytest.fixture(
+    params=[None, *(pytest.param(size, marks=pytest.mark.compiled) for size in (0, 4, 1000))],
+    ids=["no graph", "all common", "some common", "none common"],
+)
 def route(request, monkeypatch):
     monkeypatch.setattr(phrase, "_QUERIES_PER_GRAPH", 1e9 if request.param is None else 0)
     monkeypatch.setattr(phrase, "_common_size", lambda count: request.param or 0)
@@ -166,18 +170,17 @@ def test_boilerplate_and_copies_in_every_document():
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("k", [1, 3])
-def test_leaving_out_spare_copies_changes_nothing(k, monkeypatch):
+def test_the_best_among_many_copies_equal_brute_force(k):
     rng = random.Random(k)
-    bodies = list(map(as_html, random_documents(k, 3, 8)))
+    bodies = list(map(as_html, random_documents(k, 2, 8)))
     texts = [
-        rng.choice(bodies) + rng.choice(["", "", f" own{n}", f" own{n} own{n}", f" few{n % 150}"])
-        for n in range(2000)
+        rng.choice(bodies) + rng.choice(["", "", "", f" own{n}", f" own{n} own{n}", f" few{n % 50}"])
+        for n in range(900)
     ]
     corpus = Corpus(texts, measure="phrase")
-    assert len(corpus._snapshot().scorer._without_spare_copies(k, 999, among_themselves=True)) < 600
-    quick = list(corpus.pairs(k=k)), list(corpus.search(texts[-300:], k))
-    monkeypatch.setattr(phrase, "_QUERIES_PER_COPY_CHECK", 1e9)
-    assert quick == (list(corpus.pairs(k=k)), list(corpus.search(texts[-300:], k)))
+    scores = every_score(corpus)
+    assert list(corpus.pairs(k=k)) == textbook.select(scores, None, k, "others")
+    assert list(corpus.search(texts[:300], k)) == textbook.select(scores[:300], None, k)
 
 
 @pytest.mark.compiled
@@ -220,10 +223,11 @@ def test_boilerplate_among_varied_text_equals_brute_force(joint):
 @pytest.mark.compiled
 def test_kernels_refuse_rows_that_are_out_of_range():
     scorer = Corpus(["red kite", "red boat"], measure="phrase")._snapshot().scorer
+    searcher = kernels.phrase.PhraseSearcher(scorer.documents, phrase.SHARES)
     with pytest.raises(IndexError):
         scorer.scores(np.array([0]), np.array([2]))
     with pytest.raises(IndexError):
-        scorer._index(None, 1, 0).search(scorer._documents, 0, 3, 0, 0, "all")
+        searcher.search(scorer.documents, MatchLimits(0, 1, 0, "all"), 0, 3)
 
 
 def test_a_text_past_the_limit_is_refused_when_it_is_added(monkeypatch):

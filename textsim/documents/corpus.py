@@ -18,7 +18,6 @@ from textsim._util.validation import check_choice, check_count, check_limits, ch
 from textsim.documents.explain import Explanation, explain_pairs
 from textsim.documents.ids import Id, check_id, check_ids, id_array
 from textsim.documents.measures import MEASURES
-from textsim.documents.scorers.phrase import GrowingGraph
 from textsim.documents.snapshot import Snapshot
 from textsim.documents.term_counts import TermCounts, TokenizedRows, index_texts
 from textsim.documents.text_store import KeptTexts
@@ -32,16 +31,14 @@ from textsim.text.tokenizer import TermFilter, Tokenizer
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-    from textsim.documents.scorers.sparse import SparseScorer
-
 # Documents that are added one at a time are tokenized together, once they hold this many characters.
 _WAITING_CHARACTERS, _LONGEST_WAITING = 1 << 22, 1 << 18
 
 
 @cache
-def default_tokenizer(measure: str) -> Tokenizer:
-    """The modified cosine looks for duplicates, which differ in numbers and small words too."""
-    return Tokenizer(stop_words=None, keep_numbers=True) if measure == "modified_cosine" else Tokenizer()
+def default_tokenizer(measure: str | None) -> Tokenizer:
+    keeps_all = measure and MEASURES[measure].keeps_every_word
+    return Tokenizer(stop_words=None, keep_numbers=True) if keeps_all else Tokenizer()
 
 
 class Corpus:
@@ -74,8 +71,7 @@ class Corpus:
         self._keep_text = bool(keep_text)
         self._workers = None if workers is None else check_count("workers", workers)
         self._lock = threading.RLock()
-        self._counts = TermCounts.empty(measure == "phrase")
-        self._graph = GrowingGraph()
+        self._counts = TermCounts.empty(MEASURES[measure].stores_sentences)
         self._waiting: list[Content] = []  # the rows after those of `_counts`
         self._waiting_characters = 0
         self._rows: dict[Id, int] = {}  # a removed document's row stays in `_counts` until the next question
@@ -135,7 +131,7 @@ class Corpus:
             counts = TermCounts(self._counts.rows, self._counts.names)
             texts = KeptTexts(dict(self._texts.held), self._texts.packed)
             own = {"_counts": counts, "_rows": dict(self._rows), "_texts": texts, "_waiting": []}
-            return {**vars(self), **own, "_graph": GrowingGraph(), "_lock": None, "_current": None}
+            return {**vars(self), **own, "_lock": None, "_current": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
@@ -182,6 +178,7 @@ class Corpus:
         self._add(read_texts(texts, "texts", format), ids, progress)
 
     def remove(self, id: Id) -> None:
+        """Remove a document. An unknown id raises `KeyError`."""
         with self._lock:
             self._row(id)
             self._current = None
@@ -189,6 +186,7 @@ class Corpus:
             self._texts.held.pop(id, None)
 
     def similarity(self, id_a: Id, id_b: Id) -> float:
+        """The score of two documents."""
         with self._lock:
             now = self._snapshot()
             left, right = np.array([[self._row(id_a)], [self._row(id_b)]], np.int64)
@@ -221,7 +219,7 @@ class Corpus:
             documents = documents and [*documents, *map(as_document, texts.contents())]
             left_numbers = dict(zip(lefts, count(len(own))))
         numbered = [(left_numbers[left], right_numbers[right], score) for left, right, score in pairs]
-        return explain_pairs(numbered, now.space, parts, names, documents, self._tokenizer)
+        return explain_pairs(numbered, now.scorer, parts, names, documents, self._tokenizer)
 
     def text(self, id: Id) -> str:
         """A document's text as it was indexed, which its passages' spans refer to. Needs `keep_text`."""
@@ -252,7 +250,8 @@ class Corpus:
         texts = read_texts([queries] if single else queries, "queries", format)
         rows, names = self._index(texts, progress)
         now = self._snapshot()
-        found = now.search(now.in_own_terms(rows, names), threshold, k, "Searching" if progress else None)
+        label = "Searching" if progress else None
+        found = now.scorer.search(now.in_own_terms(rows, names), threshold, k, label)
         if k is None and not threshold:
             found = found.take(~texts.plain.missing()[found.left])
         return Matches(found, (len(texts.plain), len(now.ids)), None, now.ids)
@@ -274,18 +273,16 @@ class Corpus:
         """The scores of all pairs of the documents, or of those with these `ids`, in order."""
         if np.dtype(dtype) not in (np.float32, np.float64):
             raise UsageError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
-        if ids is None:
-            return self._snapshot().scorer.matrix(np.dtype(dtype), "Comparing" if progress else None)
         with self._lock:
             now = self._snapshot()
-            rows = np.array(list(map(self._row, check_ids(ids))), np.int64)
-        return now.part_matrix(rows, np.dtype(dtype), "Comparing" if progress else None)
+            rows = None if ids is None else np.array(list(map(self._row, check_ids(ids))), np.int64)
+        return now.scorer.matrix(np.dtype(dtype), "Comparing" if progress else None, rows)
 
     def vectors(self, normalize: bool = False) -> Any:
         """A SciPy CSR matrix of weights, `ids` by `terms`; with `normalize`, each row has length 1."""
-        sparse, space = require("scipy.sparse", "vectors()"), self.space
-        arrays = space.documents.weights(normalize), space.rows.terms.copy(), space.rows.offsets.copy()
-        return sparse.csr_matrix(arrays, shape=(len(space), len(space.frequencies) - 1))
+        sparse, words = require("scipy.sparse", "vectors()"), self._snapshot().words
+        arrays = words.documents.weights(normalize), words.rows.terms.copy(), words.rows.offsets.copy()
+        return sparse.csr_matrix(arrays, shape=(len(words.documents), len(words.frequencies) - 1))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the corpus to one file, in full or not at all. The texts go in only under `keep_text`."""
@@ -295,7 +292,7 @@ class Corpus:
             self._settle()
             texts = self._texts if self._keep_text else None
             options = self._tokenizer, self._weighting, self._measure
-            contents = serialization.Contents(
+            contents = serialization.SavedCorpus(
                 *options, self.ids, self._added, self._counts, texts, self.source
             )
             sections = serialization.encode(contents)
@@ -316,11 +313,6 @@ class Corpus:
         corpus._texts, corpus.source = saved.texts or corpus._texts, saved.source
         return corpus
 
-    @property
-    def space(self) -> SparseScorer:
-        """The documents' weighted terms as they are now, by position. Under "phrase" it scores by cosine."""
-        return self._snapshot().space
-
     def _row(self, id: Id) -> int:
         if check_id(id) not in self._rows:
             raise UnknownIdError(f"no document has the id {id!r}")
@@ -333,7 +325,8 @@ class Corpus:
 
     def _index(self, texts: Texts, progress: bool = False) -> tuple[TokenizedRows, list[str]]:
         label = "Reading" if progress else None
-        return index_texts(texts, self._tokenizer, self._measure == "phrase", self._workers, label)
+        with_sentences = MEASURES[self._measure].stores_sentences
+        return index_texts(texts, self._tokenizer, with_sentences, self._workers, label)
 
     def _add(self, texts: Texts, ids: Iterable[Any] | None, progress: bool = False) -> None:
         size = len(texts.plain)
@@ -371,7 +364,7 @@ class Corpus:
         if len(self._rows) < self._counts.row_count:
             kept = self._counts.taken(np.fromiter(self._rows.values(), np.int64))
             rows = dict(zip(self._rows, count()))
-            self._counts, self._rows, self._ids, self._graph = kept, rows, id_array([]), GrowingGraph()
+            self._counts, self._rows, self._ids = kept, rows, id_array([])
 
     def _snapshot(self) -> Snapshot:
         with self._lock:
@@ -379,8 +372,9 @@ class Corpus:
                 self._settle()
                 newest = list(islice(reversed(self._rows), len(self._rows) - len(self._ids)))
                 self._ids = np.concatenate([self._ids, id_array(newest[::-1])])
-                options = self._weighting, self._measure, self._workers
-                self._current = Snapshot(self._counts, self._ids, *options, self._graph)
+                self._current = Snapshot(
+                    self._counts, self._ids, self._weighting, self._measure, self._workers
+                )
             return self._current
 
 
@@ -392,5 +386,9 @@ def document_similarity(
     measure: str = "cosine",
     format: str | None = None,
 ) -> float:
-    """How alike two plain texts or HTML pages are, from 0 to 1. The options are those of `Corpus`."""
+    """How alike two plain texts or HTML pages are, from 0 to 1.
+
+    The options are those of `Corpus`, but `weighting` defaults to "tf": two texts say little of how rare a
+    term is.
+    """
     return Corpus((a, b), None, tokenizer, weighting, measure, format=format).similarity(0, 1)

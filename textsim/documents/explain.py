@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from textsim._backend import kernels
 from textsim._columns import as_column
-from textsim.documents.measures import PHRASE_MIX
 from textsim.text.fsm import word_machine
 from textsim.text.inputs import read_texts
 from textsim.text.ragged import Sequences
@@ -21,7 +19,7 @@ from textsim.text.tokenizer import to_sequences
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from textsim.documents.scorers.sparse import SparseScorer
+    from textsim.documents.scorers.base import Scorer
     from textsim.documents.term_counts import TokenizedRows
     from textsim.readers import Document
     from textsim.text.tokenizer import Tokenizer
@@ -48,67 +46,23 @@ class Explanation(NamedTuple):
 
 
 def explain_pairs(
-    pairs: Iterable[tuple[int, int, float]],
-    space: SparseScorer,
+    pairs: Sequence[tuple[int, int, float]],
+    scorer: Scorer[Any],
     parts: list[TokenizedRows],
     names: Sequence[str],
     documents: list[Document] | None,
     tokenizer: Tokenizer,
 ) -> Iterator[Explanation]:
     """Explain pairs of positions in `documents`, whose rows lie end to end in `parts`."""
-    sides = [side for rows in parts for side in weigh_sides(space, rows)]
     located = locate(documents, tokenizer) if documents else None
-    for a, b, score in pairs:
-        passages = shared_passages(located[a], located[b]) if located else None
-        yield Explanation(score, term_shares(sides[a], sides[b], score, names), passages)
+    for (a, b, score), by_term in zip(pairs, scorer.explain(parts, pairs), strict=True):
+        total = sum(by_term.values())
+        shares = [(names[term], part / total) for term, part in by_term.items()]
+        shares.sort(key=lambda item: (-item[1], item[0]))
+        yield Explanation(score, shares, shared_passages(located[a], located[b]) if located else None)
 
 
-class Side(NamedTuple):
-    """One document's part in a score."""
-
-    weights: dict[int, float]  # by term
-    square: float
-    sentences: NDArray[np.int32] | None
-
-
-def weigh_sides(space: SparseScorer, rows: TokenizedRows) -> list[Side]:
-    weighted = space.weigh(rows.counts)
-    cuts = rows.counts.offsets[1:-1]
-    terms, weights = np.split(rows.counts.terms, cuts), np.split(weighted.weights(False), cuts)
-    sentences = rows.sentences and np.split(rows.sentences.terms, rows.sentences.offsets[1:-1])
-    return [
-        Side(
-            dict(zip(terms[row].tolist(), weights[row].tolist(), strict=True)),
-            square,
-            sentences[row] if sentences else None,
-        )
-        for row, square in enumerate(weighted.squares.tolist())
-    ]
-
-
-def term_shares(a: Side, b: Side, score: float, names: Sequence[str]) -> list[tuple[str, float]]:
-    """A term's part is its product of weights and, under the phrase measure, what it earns in phrases."""
-    parts = {term: weight * b.weights[term] for term, weight in a.weights.items() if term in b.weights}
-    if parts and a.sentences is not None and b.sentences is not None:
-        scale = PHRASE_MIX.words / (a.square * b.square) ** 0.5
-        earned = _earnings(a.sentences, b.sentences) + _earnings(b.sentences, a.sentences)
-        per_earning = (score - scale * sum(parts.values())) / (sum(earned.values()) or 1)
-        parts = {term: scale * part + per_earning * earned[term] for term, part in parts.items()}
-    total = sum(parts.values())
-    return sorted(
-        ((names[term], part / total) for term, part in parts.items()), key=lambda item: (-item[1], item[0])
-    )
-
-
-def _earnings(row: NDArray[np.int32], source: NDArray[np.int32]) -> Counter[int]:
-    _, earned = kernels.phrase.shared_runs(row, source)
-    earned[1:][row[:-1] == LONE] *= 2
-    covered = (earned > 0) & (row >= 0)
-    terms, numbers = np.unique(row[covered], return_inverse=True)
-    return Counter(dict(zip(terms.tolist(), np.bincount(numbers, earned[covered]).tolist(), strict=True)))
-
-
-class Located(NamedTuple):
+class LocatedTerms(NamedTuple):
     """A document's marked row, and where each of its terms stands in its text."""
 
     text: str
@@ -120,7 +74,7 @@ class Located(NamedTuple):
         return self.spans.item(first, 0), self.spans.item(start + length - 1, 1)
 
 
-def locate(documents: list[Document], tokenizer: Tokenizer) -> list[Located]:
+def locate(documents: list[Document], tokenizer: Tokenizer) -> list[LocatedTerms]:
     """Tokenize documents a word at a time, which keeps each term's place. They share one numbering."""
     split = split_sentences(read_texts(documents, "documents", "text"))
     text = "".join(f"{document.text} " for document in documents)
@@ -145,12 +99,12 @@ def locate(documents: list[Document], tokenizer: Tokenizer) -> list[Located]:
     located, start = [], 0
     for row, document in enumerate(documents):
         items = slice(*rows.offsets[row : row + 2])
-        located.append(Located(document.text, rows.terms[items], item_spans[items] - start))
+        located.append(LocatedTerms(document.text, rows.terms[items], item_spans[items] - start))
         start += len(document.text) + 1
     return located
 
 
-def shared_passages(a: Located, b: Located) -> list[Passage]:
+def shared_passages(a: LocatedTerms, b: LocatedTerms) -> list[Passage]:
     runs = {*_needed_runs(a, b), *((in_a, in_b, length) for in_b, in_a, length in _needed_runs(b, a))}
     passages = []
     for in_a, in_b, length in sorted(runs, key=lambda run: (-run[2], a.items[run[0]] == LONE, run)):
@@ -159,9 +113,9 @@ def shared_passages(a: Located, b: Located) -> list[Passage]:
     return passages
 
 
-def _needed_runs(row: Located, source: Located) -> Iterator[tuple[int, int, int]]:
+def _needed_runs(row: LocatedTerms, source: LocatedTerms) -> Iterator[tuple[int, int, int]]:
     """The shared runs, less those that their neighbours cover: repetitive text has one at every term."""
-    runs, _ = kernels.phrase.shared_runs(row.items, source.items)
+    runs, _ = kernels.phrase.shared_phrases(row.items, source.items)
     end = longest = 0
     for number, (start, source_start, length) in enumerate(runs, 1):
         if length > longest or number == len(runs) or runs[number][0] > end:

@@ -1,63 +1,32 @@
-"""How terms are weighted, and how two vectors of weights make a score."""
+"""The document measures: one row each, from its name to its scorer and to what a corpus stores for it."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-import numpy as np
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Floats = NDArray[np.float64]
-
-DECIMALS = 12
-LEAST_SCORE = 10.0**-DECIMALS
+from textsim.documents.scorers.base import Scorer
+from textsim.documents.scorers.phrase import PhraseScorer
+from textsim.documents.scorers.sparse import SparseScorer
+from textsim.documents.term_counts import TermCounts
 
 
-class Formula(NamedTuple):
-    """A measure, as the kernels take it.
+class DocumentMeasure(NamedTuple):
+    """Every corpus stores term counts, and has a `SparseScorer` of them that other scorers can build on."""
 
-    Two vectors' closeness is their dot product over a mean of their squared norms. It never exceeds the
-    cosine, and the score rises with it, so one bound prunes the search for every measure.
-    """
-
-    geometric: bool = False  # the geometric mean
-    larger: bool = False  # the larger of the two; with neither, the arithmetic mean
-    jaccard: bool = False  # the score is closeness / (2 - closeness)
-    root: bool = False  # the score is 1 - sqrt(1 - closeness); with neither, the closeness
-
-    def floor(self, threshold: float) -> float:
-        """A closeness that every score reaches which is rounded to `threshold` or more."""
-        score = max(threshold - 0.6 * LEAST_SCORE, 0.0)
-        closeness = 2 * score / (1 + score) if self.jaccard else score * (2 - score) if self.root else score
-        return closeness * (1 - 1e-6)
+    vector_measure: str  # that scorer's formula, in `_kernels/sparse/measures.pxd`
+    scorer: Callable[[SparseScorer, TermCounts], Scorer[Any]] | None = None  # None for that scorer itself
+    stores_sentences: bool = False
+    keeps_every_word: bool = False  # its default tokenizer drops no stop word and no number
 
 
-FORMULAS = {
-    "cosine": Formula(geometric=True),
-    "modified_cosine": Formula(larger=True),
-    "jaccard": Formula(jaccard=True),
-    "dice": Formula(),
-    "euclidean": Formula(root=True),
+MEASURES = {
+    "cosine": DocumentMeasure("cosine"),
+    # It looks for duplicates, which differ in numbers and small words too.
+    "modified_cosine": DocumentMeasure("modified_cosine", keeps_every_word=True),
+    "jaccard": DocumentMeasure("jaccard"),
+    "dice": DocumentMeasure("dice"),
+    "euclidean": DocumentMeasure("euclidean"),
+    "phrase": DocumentMeasure("cosine", PhraseScorer, stores_sentences=True),
 }
-VECTOR_MEASURES = tuple(FORMULAS)
-MEASURES = (*FORMULAS, "phrase")
-
-
-class Mix(NamedTuple):
-    """The phrase measure: the shares of the phrase coverage and of the cosine in a score."""
-
-    phrases: float = 0.7
-    words: float = 0.3
-
-    def score(self, coverage: Floats, cosine: Floats) -> Floats:
-        return (self.phrases * coverage + self.words * cosine).round(DECIMALS)
-
-
-PHRASE_MIX = Mix()
-
-
-def lowest_score(threshold: float | None, k: int | None) -> float:
-    """The least rounded score that a search keeps: the best k are those above 0."""
-    return max(round((threshold or 0) * 10.0**DECIMALS) / 10.0**DECIMALS, LEAST_SCORE if k else 0.0)
+VECTOR_MEASURES = tuple(name for name, measure in MEASURES.items() if measure.scorer is None)

@@ -38,11 +38,10 @@ _START = struct.Struct(f"<{len(MAGIC)}sI")  # the magic and the version
 _SECTION = struct.Struct("<QB")  # how many numbers follow, and the bytes of each
 _CHECKSUM = struct.Struct("<I")
 _WIDTHS = (1, 2, 4, 8)
-_AT_ONCE = 2**22  # numbers or bytes between two chances for Ctrl-C
-_MOST = 2**31 - 1
+_INT32_MAX = 2**31 - 1
 
 
-class Contents(NamedTuple):
+class SavedCorpus(NamedTuple):
     tokenizer: Tokenizer
     weighting: str
     measure: str
@@ -58,7 +57,7 @@ def is_saved_corpus(head: bytes) -> bool:
     return head.startswith(MAGIC)
 
 
-def encode(contents: Contents) -> list[NDArray[Any]]:
+def encode(contents: SavedCorpus) -> list[NDArray[Any]]:
     """The file's sections. They share nothing with the corpus that may change."""
     tokenizer = contents.tokenizer.__getstate__()
     tokenizer["stop_words"] = sorted(tokenizer["stop_words"])
@@ -100,8 +99,7 @@ def _pieces(sections: Iterable[NDArray[Any]]) -> Iterator[Any]:
     for numbers in sections:
         width = np.min_scalar_type(int(numbers.max(initial=0))).itemsize
         yield _SECTION.pack(len(numbers), width)
-        for start in range(0, len(numbers), _AT_ONCE):
-            yield numbers[start : start + _AT_ONCE].astype(f"<u{width}", copy=False).data
+        yield np.ascontiguousarray(numbers, f"<u{width}").data
 
 
 def write(path: AnyPath, sections: Iterable[NDArray[Any]]) -> None:
@@ -123,16 +121,15 @@ def _read_body(path: AnyPath) -> memoryview:
         if version > VERSION:
             raise InputError(path, f"saved in format {version} by a newer textsim; this one reads {VERSION}")
         size = max(os.fstat(file.fileno()).st_size - _START.size - _CHECKSUM.size, 0)
-        body, checksum = np.empty(size, np.uint8).data, zlib.crc32(start)
-        for at in range(0, size, _AT_ONCE):
-            file.readinto(body[at : at + _AT_ONCE])
-            checksum = zlib.crc32(body[at : at + _AT_ONCE], checksum)
+        body = np.empty(size, np.uint8).data
+        file.readinto(body)
+        checksum = zlib.crc32(body, zlib.crc32(start))
         if version != VERSION or file.read(_CHECKSUM.size) != _CHECKSUM.pack(checksum):
             raise InputError(path, "the saved corpus is damaged: it was cut short or altered")
     return body
 
 
-def read(path: AnyPath, filters: Iterable[TermFilter]) -> Contents:
+def read(path: AnyPath, filters: Iterable[TermFilter]) -> SavedCorpus:
     given, body = Tokenizer(filters=filters).filters, _read_body(path)
     try:
         contents, saved_filters = _decode(list(_sections(body)), given)
@@ -169,12 +166,12 @@ def _below(numbers: NDArray[Any], limit: int, dtype: type = np.int64) -> NDArray
 
 
 def _offsets(sizes: NDArray[Any], rows: int, total: int) -> NDArray[np.int64]:
-    offsets = np.concatenate([[0], _below(sizes, _MOST).cumsum()])
+    offsets = np.concatenate([[0], _below(sizes, _INT32_MAX).cumsum()])
     _require(len(sizes) == rows and offsets[-1] == total, "the sections' sizes disagree")
     return offsets
 
 
-def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tuple[Contents, list[str]]:
+def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tuple[SavedCorpus, list[str]]:
     header = json.loads(str(sections[0].data, "utf-8", "surrogatepass"))
     measure = check_choice("measure", header["measure"], MEASURES)
     weighting = check_choice("weighting", header["weighting"], WEIGHTINGS)
@@ -183,12 +180,12 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     _require(isinstance(names, list) and set(map(type, names)) <= {str}, "a term is not a string")
     _require(len(set(names)) == len(names), "a term is listed twice")
     _require(len(sections) == (8 if header["keep_text"] else 5), "the number of sections is wrong")
-    decode_rows = _decode_sentences if measure == "phrase" else _decode_counts
+    decode_rows = _decode_sentences if MEASURES[measure].stores_sentences else _decode_counts
     counts = TermCounts(decode_rows(len(ids), len(names), *sections[1:5]), names)
     texts = _decode_texts(ids, *sections[5:]) if header["keep_text"] else None
     added = check_count("added", header["added"], 0)
     _require(isinstance(source := header.get("source"), str | None), "the source is not a string")
-    contents = Contents(tokenizer, weighting, measure, ids, added, counts, texts, source)
+    contents = SavedCorpus(tokenizer, weighting, measure, ids, added, counts, texts, source)
     return contents, list(map(str, header["tokenizer"]["filters"]))
 
 
@@ -200,7 +197,7 @@ def _decode_counts(row_count: int, term_count: int, *sections: NDArray[Any]) -> 
     counts = _below(low_bytes, 256, np.int32)
     counts += 1
     entries, times = np.unique(_below(carries, len(counts)), return_counts=True)
-    counts[entries] += _below(times, _MOST >> 8, np.int32) << 8
+    counts[entries] += _below(times, _INT32_MAX >> 8, np.int32) << 8
     return TokenizedRows(Counts(*rows, counts), None)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
 from itertools import compress, count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -41,10 +40,10 @@ class TokenizedRows(NamedTuple):
 
 
 def index_texts(
-    texts: Texts, tokenizer: Tokenizer, phrases: bool, workers: int | None, label: str | None = None
+    texts: Texts, tokenizer: Tokenizer, with_sentences: bool, workers: int | None, label: str | None = None
 ) -> tuple[TokenizedRows, list[str]]:
     """Tokenize texts: their rows, and the terms that the numbers in those stand for."""
-    if not phrases:
+    if not with_sentences:
         counts, names = to_counts(tokenizer, texts.plain, workers, label)
         return TokenizedRows(counts, None), names
     split = split_sentences(texts)
@@ -90,6 +89,7 @@ class TermCounts:
 
     def __init__(self, rows: TokenizedRows, names: list[str]) -> None:
         self.row_count = len(rows.counts.offsets) - 1
+        self.indexes: dict[str, Any] = {}  # what scorers have built that stays valid as rows are appended
         self._rows = rows
         self._names = names
         self._vocabulary: list[dict[str, int]] = []
@@ -98,11 +98,9 @@ class TermCounts:
         self._tallied = 0  # the rows that the two fields above cover
 
     @staticmethod
-    @cache
-    def empty(phrases: bool) -> TermCounts:
-        """Shared, so not to be appended to."""
+    def empty(with_sentences: bool) -> TermCounts:
         offsets, nothing = np.zeros(1, np.int64), np.empty(0, np.int32)
-        sentences = Sequences(offsets, nothing) if phrases else None
+        sentences = Sequences(offsets, nothing) if with_sentences else None
         return TermCounts(TokenizedRows(Counts(offsets, nothing, nothing), sentences), [])
 
     @property

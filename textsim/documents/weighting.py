@@ -22,9 +22,11 @@ class Weighting(NamedTuple):
     uses_idf: bool
 
     def by_count(self, highest: int) -> Floats:
-        return self.count_factor(np.arange(highest + 1.0).clip(1))
+        """The factor for each count from 0 to `highest`."""
+        return self.count_factor(np.maximum(np.arange(highest + 1.0), 1))
 
     def by_term(self, frequencies: NDArray[np.int64], document_count: int) -> Floats:
+        """The factor for each term: 1, or its smoothed inverse document frequency."""
         if not self.uses_idf:
             return np.ones(len(frequencies))
         return np.log((1 + document_count) / (1 + frequencies)) + 1

@@ -35,7 +35,8 @@ from textsim.spark.tfidf import Vectorizer
 from textsim.text.inputs import read_texts
 
 if TYPE_CHECKING:
-    from textsim.documents.scorers.sparse import Positions, SparseScorer
+    from textsim._clustering import Positions
+    from textsim.documents.scorers.sparse import SparseScorer
 
 _BLOCK_ROWS = (10_000, 200_000)  # the least and the most by default
 

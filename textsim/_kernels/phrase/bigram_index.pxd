@@ -1,86 +1,86 @@
-"""The Document Index Graph (Hammouda and Kamel, 2004): terms are nodes, and an edge joins neighbours.
+"""The Document Index Graph (Hammouda and Kamel, 2004): terms are nodes, and each bigram is an edge.
 
-A node lists the documents that have its term, and an edge those that have its pair, each with a mass: the
-most that the pair can add to that document's earnings. Nothing here depends on the inverse document
-frequencies, so a graph stays true of its documents while others are added.
+A node's posting list has the documents with its term. An edge's has those with its bigram, each with a bound:
+the most that the bigram can add to that document's covered weight. Nothing here depends on the inverse
+document frequencies, so a graph stays true of its documents while others are added.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from textsim._kernels.common.arena cimport Arena, allocate, allocate_mapped
-from textsim._kernels.common.interrupt cimport allow_interrupt
-from textsim._kernels.phrase.sentences cimport LONE, Row, fifth_root, mark_weight
-from textsim._kernels.sparse.csr cimport Vectors
+from textsim._kernels.common.arena cimport Arena, allocate
+from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
+from textsim._kernels.phrase.sentences cimport LONE, MarkedRow, fifth_root, mark_weight
+from textsim._kernels.sparse.csr cimport CsrRows
 
 
-cdef struct Documents:
-    Vectors words
-    const int64_t* offsets
-    const int32_t* items
-    const double* totals  # each row's sum of weights
-    const double* roots
+cdef struct PhraseRows:
+    CsrRows words
+    const int64_t* offsets  # shape (words.count + 1,), into `items`
+    const int32_t* items  # the marked rows, end to end
+    const double* totals  # shape (words.count,): the weight of each row's items
+    const double* roots  # shape (TABULATED_ROOTS,): fifth roots
 
 
-cdef struct Listing:
+cdef struct GraphPosting:
     int32_t document
-    float value  # a node's factor for the count, or an edge's mass
+    float value  # of a node, by_count[count]; of an edge, its bound
 
 
-cdef struct Occurrence:
-    int32_t neighbour
-    Listing listing
+cdef struct BigramOccurrence:
+    int32_t source  # its first item
+    GraphPosting posting
 
 
-cdef struct Lists:
-    int64_t* starts  # by term or edge
-    Listing* listings  # each list rises by document
-    int32_t* column_of  # for the lists that are also kept dense
-    float* columns
+cdef struct GraphLists:
+    int64_t* starts  # by term or edge, and then the end
+    GraphPosting* postings  # each list ascends by document
+    int32_t* column_of  # by term or edge, for the lists that are also kept dense
+    float* columns  # shape (columns, round_up_to_8(count))
 
 
-cdef struct Graph:
+cdef struct IndexGraph:
     Py_ssize_t count, term_count
     int64_t common_size  # a longer list is common, and a search tries to do without it
-    int64_t dense_size  # a longer one has a column too
-    Lists terms, edges
+    int64_t dense_size  # a longer list has a column too
+    GraphLists terms, edges
     int64_t* first_edges  # by node: a term's is its number + 1, since LONE's is 0
     uint8_t* has_common_edge  # by node
-    int32_t* targets  # by edge, rising within a node
-    float* common_earnings  # by document: see `Common`
+    int32_t* targets  # by edge: its second item, ascending within a node
+    float* common_covered  # these two hold each document's CommonCoverage
     float* common_gains
 
 
-cdef struct Common:
-    double earnings  # of a row whose common edges are all shared, and no other
-    double gain  # the most that those add to that as parts of longer phrases
+cdef struct CommonCoverage:
+    double covered  # a row's covered weight if its common edges are all shared, and no other
+    double gain  # the most that those edges add to that as parts of longer phrases
 
 
-cdef inline Py_ssize_t padded(Py_ssize_t count) noexcept nogil:
+cdef inline Py_ssize_t round_up_to_8(Py_ssize_t count) noexcept nogil:
     return (count + 7) & -8
 
 
-cdef inline Row row_of(const Documents* documents, Py_ssize_t row) noexcept nogil:
-    return Row(documents.items + documents.offsets[row], documents.offsets[row + 1] - documents.offsets[row])
+cdef inline MarkedRow row_of(const PhraseRows* documents, Py_ssize_t row) noexcept nogil:
+    cdef const int64_t* offsets = documents.offsets
+    return MarkedRow(documents.items + offsets[row], offsets[row + 1] - offsets[row])
 
 
-cdef inline double stretch_earnings(
-    const double* roots, int32_t pairs, int32_t size, int32_t mark
+cdef inline double run_covered_weight(
+    const double* roots, int32_t bigrams, int32_t size, int32_t mark
 ) noexcept nogil:
-    return mark_weight(mark) * (pairs + 1) * (fifth_root(roots, pairs + 1) / fifth_root(roots, size))
+    return mark_weight(mark) * (bigrams + 1) * (fifth_root(roots, bigrams + 1) / fifth_root(roots, size))
 
 
-cdef inline double stretch_mass(
-    const double* roots, int32_t pairs, int32_t size, int32_t mark
-) noexcept nogil:
-    """The most that `pairs` pairs in a row can earn in a sentence of `size` terms, whatever else is shared.
+cdef inline double run_bound(const double* roots, int32_t bigrams, int32_t size, int32_t mark) noexcept nogil:
+    """The most weight that a run of bigrams can cover in a sentence of `size` terms, whatever else is shared.
 
-    A phrase's earnings per pair first fall and then rise with its length, so they peak either when the
-    stretch stands alone or when the whole sentence is shared.
+    A phrase's covered weight per bigram first falls and then rises with its length. So it peaks either when
+    the run stands alone or when the whole sentence is shared.
     """
-    return max(stretch_earnings(roots, pairs, size, mark), mark_weight(mark) * pairs * size / (size - 1))
+    cdef double in_whole_sentence = mark_weight(mark) * bigrams * size / (size - 1)
+    return max(run_covered_weight(roots, bigrams, size, mark), in_whole_sentence)
 
 
-cdef inline int64_t find_edge(const Graph* graph, int32_t source, int32_t target) noexcept nogil:
+cdef inline int64_t find_edge(const IndexGraph* graph, int32_t source, int32_t target) noexcept nogil:
     """The edge's number, or -1."""
     if source >= graph.term_count:
         return -1
@@ -93,28 +93,30 @@ cdef inline int64_t find_edge(const Graph* graph, int32_t source, int32_t target
     return low if graph.targets[low] == target else -1
 
 
-cdef inline bint is_common_pair(const Graph* graph, int32_t source, int32_t target) noexcept nogil:
+cdef inline bint is_common_edge(const IndexGraph* graph, int32_t source, int32_t target) noexcept nogil:
     if source >= graph.term_count or not graph.has_common_edge[source + 1]:
         return False
     cdef int64_t edge = find_edge(graph, source, target)
     return edge >= 0 and graph.edges.starts[edge + 1] - graph.edges.starts[edge] > graph.common_size
 
 
-cdef inline Common common_part(const Graph* graph, const double* roots, Row row) noexcept nogil:
-    cdef int32_t start = 0, end, at, pairs = 0
-    cdef double earnings = 0, mass = 0
+cdef inline CommonCoverage common_part(
+    const IndexGraph* graph, const double* roots, MarkedRow row
+) noexcept nogil:
+    cdef int32_t start = 0, end, at, bigrams = 0
+    cdef double covered = 0, bound = 0
     for end in range(row.size):
         if row.items[end] >= LONE:
             continue
         for at in range(start + 1, end + 1):
-            if at < end and is_common_pair(graph, row.items[at - 1], row.items[at]):
-                pairs += 1
-            elif pairs:
-                earnings += stretch_earnings(roots, pairs, end - start, row.items[end])
-                mass += stretch_mass(roots, pairs, end - start, row.items[end])
-                pairs = 0
+            if at < end and is_common_edge(graph, row.items[at - 1], row.items[at]):
+                bigrams += 1
+            elif bigrams:
+                covered += run_covered_weight(roots, bigrams, end - start, row.items[end])
+                bound += run_bound(roots, bigrams, end - start, row.items[end])
+                bigrams = 0
         start = end + 1
-    return Common(earnings, mass - earnings)
+    return CommonCoverage(covered, bound - covered)
 
 
 cdef inline void sizes_to_starts(int64_t* sizes, Py_ssize_t count) noexcept nogil:
@@ -124,30 +126,26 @@ cdef inline void sizes_to_starts(int64_t* sizes, Py_ssize_t count) noexcept nogi
         sizes[i], start = start, start + sizes[i]
 
 
-cdef inline int list_terms(Graph* graph, const Vectors* words) except -1 nogil:
+cdef inline void fill_term_lists(IndexGraph* graph, const CsrRows* words) noexcept nogil:
     cdef int64_t* ends = graph.terms.starts + 1
     cdef int64_t entry
     cdef Py_ssize_t row, term
     for entry in range(words.offsets[words.count]):
-        allow_interrupt(entry, 65536)
         ends[words.terms[entry]] += 1
     sizes_to_starts(ends, graph.term_count)
     for row in range(words.count):
         for entry in range(words.offsets[row], words.offsets[row + 1]):
-            allow_interrupt(entry, 65536)
             term = words.terms[entry]
-            graph.terms.listings[ends[term]] = Listing(row, words.by_count[words.counts[entry]])
+            graph.terms.postings[ends[term]] = GraphPosting(row, words.by_count[words.counts[entry]])
             ends[term] += 1
-    return 0
 
 
-cdef inline int64_t count_pairs(
-    const Documents* documents, int64_t* by_source, int64_t* by_target
-) except -1 nogil:
+cdef inline int64_t count_bigrams(
+    const PhraseRows* documents, int64_t* by_source, int64_t* by_target
+) noexcept nogil:
     cdef const int32_t* items = documents.items
     cdef int64_t at, count = 0
     for at in range(1, documents.offsets[documents.words.count]):
-        allow_interrupt(at, 65536)
         if items[at - 1] >= LONE and items[at] >= LONE:
             by_source[items[at - 1] + 1] += 1
             by_target[items[at] + 1] += 1
@@ -155,67 +153,66 @@ cdef inline int64_t count_pairs(
     return count
 
 
-cdef inline int sort_by_target(const Documents* documents, int64_t* cursors, Occurrence* out) except -1 nogil:
+cdef inline void sort_by_target(
+    const PhraseRows* documents, int64_t* cursors, BigramOccurrence* out
+) noexcept nogil:
+    """The first pass of a radix sort of all bigrams. `cursors` has each node's start, and gets its end."""
     cdef const int32_t* items = documents.items
     cdef int64_t start = 0, end, at
     cdef Py_ssize_t row
-    cdef float mass
+    cdef float bound
     for row in range(documents.words.count):
         for end in range(documents.offsets[row], documents.offsets[row + 1]):
-            allow_interrupt(end, 65536)
             if items[end] >= LONE:
                 continue
-            mass = <float>stretch_mass(documents.roots, 1, <int32_t>(end - start), items[end])
+            bound = <float>run_bound(documents.roots, 1, <int32_t>(end - start), items[end])
             for at in range(start + 1, end):
-                out[cursors[items[at] + 1]] = Occurrence(items[at - 1], Listing(row, mass))
+                out[cursors[items[at] + 1]] = BigramOccurrence(items[at - 1], GraphPosting(row, bound))
                 cursors[items[at] + 1] += 1
             start = end + 1
-    return 0
 
 
-cdef inline int sort_by_source(
-    Graph* graph, const Occurrence* pairs, const int64_t* target_ends, int64_t* cursors
-) except -1 nogil:
-    """The second pass of a radix sort. It leaves an entry in `targets` for each occurrence."""
+cdef inline void sort_by_source(
+    IndexGraph* graph, const BigramOccurrence* bigrams, const int64_t* target_ends, int64_t* cursors
+) noexcept nogil:
+    """The second pass. It leaves an entry in `targets` for each occurrence."""
     cdef int64_t at = 0, place
     cdef Py_ssize_t node
     for node in range(graph.term_count + 1):
         while at < target_ends[node]:
-            allow_interrupt(at, 65536)
-            place = cursors[pairs[at].neighbour + 1]
-            graph.targets[place], graph.edges.listings[place] = node - 1, pairs[at].listing
-            cursors[pairs[at].neighbour + 1] += 1
+            place = cursors[bigrams[at].source + 1]
+            graph.targets[place], graph.edges.postings[place] = node - 1, bigrams[at].posting
+            cursors[bigrams[at].source + 1] += 1
             at += 1
-    return 0
 
 
-cdef inline int merge_edges(Graph* graph, const int64_t* source_ends) except -1 nogil:
-    """Leave one target for each edge, and one listing for each of its documents."""
-    cdef Listing* lists = graph.edges.listings
+cdef inline void merge_edges(IndexGraph* graph, const int64_t* source_ends) noexcept nogil:
+    """Leave one target for each edge, and one posting for each of its documents."""
+    cdef GraphPosting* lists = graph.edges.postings
     cdef int64_t at = 0, edges = 0, listed = 0
     cdef Py_ssize_t node
-    cdef double mass = 0
+    cdef double bound = 0
     cdef bint is_new
     for node in range(graph.term_count + 1):
         while at < source_ends[node]:
-            allow_interrupt(at, 65536)
             is_new = edges == graph.first_edges[node] or graph.targets[edges - 1] != graph.targets[at]
             if is_new:
                 graph.targets[edges], graph.edges.starts[edges] = graph.targets[at], listed
                 edges += 1
             if is_new or lists[listed - 1].document != lists[at].document:
-                mass, listed = 0, listed + 1
-            mass += lists[at].value
-            lists[listed - 1] = Listing(lists[at].document, <float>mass)
+                bound, listed = 0, listed + 1
+            bound += lists[at].value
+            lists[listed - 1] = GraphPosting(lists[at].document, <float>bound)
             graph.has_common_edge[node] |= listed - graph.edges.starts[edges - 1] > graph.common_size
             at += 1
         graph.first_edges[node + 1] = edges
     graph.edges.starts[edges] = listed
-    return 0
 
 
-cdef inline int add_columns(const Graph* graph, Lists* lists, int64_t count, Arena* arena) except -1 nogil:
-    cdef int64_t number, at, size = padded(graph.count)
+cdef inline int add_columns(
+    const IndexGraph* graph, GraphLists* lists, int64_t count, Arena* arena
+) except -1 nogil:
+    cdef int64_t number, at, size = round_up_to_8(graph.count)
     cdef int32_t columns = 0
     lists.column_of = <int32_t*>allocate(arena, count * sizeof(int32_t))
     for number in range(count):
@@ -226,42 +223,46 @@ cdef inline int add_columns(const Graph* graph, Lists* lists, int64_t count, Are
     for number in range(count):
         if lists.starts[number + 1] - lists.starts[number] > graph.dense_size:
             for at in range(lists.starts[number], lists.starts[number + 1]):
-                allow_interrupt(at, 65536)
-                column[lists.listings[at].document] = lists.listings[at].value
+                column[lists.postings[at].document] = lists.postings[at].value
             column += size
     return 0
 
 
 cdef inline int build_graph(
-    Graph* graph, const Documents* documents, int64_t common_size, Arena* arena, Arena* spare
+    IndexGraph* graph, const PhraseRows* documents, int64_t common_size, Arena* arena, Arena* spare
 ) except -1 nogil:
     cdef Py_ssize_t count = documents.words.count, nodes = documents.words.term_count + 1, row
     cdef int64_t* by_source = <int64_t*>allocate(spare, nodes * sizeof(int64_t))
     cdef int64_t* by_target = <int64_t*>allocate(spare, nodes * sizeof(int64_t))
-    cdef int64_t pairs = count_pairs(documents, by_source, by_target)
-    cdef Occurrence* occurrences = <Occurrence*>allocate_mapped(spare, pairs * sizeof(Occurrence))
-    cdef Common common
+    cdef int64_t bigrams = count_bigrams(documents, by_source, by_target)
+    cdef int64_t entries = documents.words.offsets[count]
+    cdef BigramOccurrence* by_second = <BigramOccurrence*>allocate(spare, bigrams * sizeof(BigramOccurrence))
+    cdef CommonCoverage common
+    cdef WorkCounter work = WorkCounter(0, NULL)
     graph.count, graph.term_count = count, nodes - 1
     graph.common_size, graph.dense_size = common_size, count // 6
     graph.terms.starts = <int64_t*>allocate(arena, nodes * sizeof(int64_t))
-    graph.terms.listings = <Listing*>allocate_mapped(arena, documents.words.offsets[count] * sizeof(Listing))
-    graph.edges.starts = <int64_t*>allocate(arena, (pairs + 1) * sizeof(int64_t))
-    graph.edges.listings = <Listing*>allocate_mapped(arena, pairs * sizeof(Listing))
+    graph.terms.postings = <GraphPosting*>allocate(arena, entries * sizeof(GraphPosting))
+    graph.edges.starts = <int64_t*>allocate(arena, (bigrams + 1) * sizeof(int64_t))
+    graph.edges.postings = <GraphPosting*>allocate(arena, bigrams * sizeof(GraphPosting))
     graph.first_edges = <int64_t*>allocate(arena, (nodes + 1) * sizeof(int64_t))
     graph.has_common_edge = <uint8_t*>allocate(arena, nodes)
-    graph.targets = <int32_t*>allocate_mapped(arena, pairs * sizeof(int32_t))
-    graph.common_earnings = <float*>allocate(arena, padded(count) * sizeof(float))
-    graph.common_gains = <float*>allocate(arena, padded(count) * sizeof(float))
-    list_terms(graph, &documents.words)
+    graph.targets = <int32_t*>allocate(arena, bigrams * sizeof(int32_t))
+    graph.common_covered = <float*>allocate(arena, round_up_to_8(count) * sizeof(float))
+    graph.common_gains = <float*>allocate(arena, round_up_to_8(count) * sizeof(float))
+    fill_term_lists(graph, &documents.words)
     sizes_to_starts(by_source, nodes)
     sizes_to_starts(by_target, nodes)
-    sort_by_target(documents, by_target, occurrences)
-    sort_by_source(graph, occurrences, by_target, by_source)
+    poll_interrupt(&work, bigrams)
+    sort_by_target(documents, by_target, by_second)
+    poll_interrupt(&work, bigrams)
+    sort_by_source(graph, by_second, by_target, by_source)
+    poll_interrupt(&work, bigrams)
     merge_edges(graph, by_source)
     add_columns(graph, &graph.terms, graph.term_count, arena)
     add_columns(graph, &graph.edges, graph.first_edges[nodes], arena)
     for row in range(count):
-        allow_interrupt(row)
+        poll_interrupt(&work, documents.offsets[row + 1] - documents.offsets[row])
         common = common_part(graph, documents.roots, row_of(documents, row))
-        graph.common_earnings[row], graph.common_gains[row] = common.earnings, common.gain
+        graph.common_covered[row], graph.common_gains[row] = common.covered, common.gain
     return 0

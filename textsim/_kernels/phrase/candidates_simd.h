@@ -11,11 +11,13 @@ typedef struct {
 } PhraseCandidate;
 
 typedef struct {
-    float *dots, *masses, *common_masses; /* the query's sums, which bounding clears */
-    const float *totals, *scales, *common_norms, *common_earnings, *common_gains;
-    float total, own_earnings, own_gain; /* the query's */
-    float skipped_norm;                  /* of its terms whose lists were skipped */
-    float skipped_mass;                  /* huge if its common edges' lists were skipped, else 0 */
+    /* By document: the query's sums over terms, rare edges and common edges. Bounding clears them. */
+    float *dots, *rare_bounds, *common_bounds;
+    /* By document: its items' weight, 1 / its norm, its common terms' share of that, and its CommonCoverage. */
+    const float *totals, *scales, *common_norms, *common_covered, *common_gains;
+    float total, own_covered, own_gain; /* the query's weight and CommonCoverage */
+    float skipped_norm;                 /* of its terms whose lists were skipped */
+    float skipped_bound;                /* huge if its common edges' lists were skipped, else 0 */
     float phrase_share, word_share, floor;
 } PhraseSums;
 
@@ -30,15 +32,15 @@ static inline int64_t bound_scores_scalar(const PhraseSums *sums, int64_t start,
     int64_t count = 0;
     for (int64_t at = start; at < stop; at++) {
         float cosine = sums->dots[at] * sums->scales[at];
-        float walked = sums->common_masses[at] + (sums->common_earnings[at] > 0) * sums->skipped_mass;
-        float gain = (sums->masses[at] > 0) * (sums->own_gain + sums->common_gains[at]);
-        float whole = sums->own_earnings + sums->common_earnings[at] + gain;
-        float coverage = (sums->masses[at] + (walked < whole ? walked : whole)) / (sums->total + sums->totals[at]);
+        float added = sums->common_bounds[at] + (sums->common_covered[at] > 0) * sums->skipped_bound;
+        float gain = (sums->rare_bounds[at] > 0) * (sums->own_gain + sums->common_gains[at]);
+        float whole = sums->own_covered + sums->common_covered[at] + gain;
+        float coverage = (sums->rare_bounds[at] + (added < whole ? added : whole)) / (sums->total + sums->totals[at]);
         float score = sums->phrase_share * coverage + sums->word_share * (cosine + sums->skipped_norm * sums->common_norms[at]);
         PhraseCandidate candidate = {(int32_t)at, score, coverage, cosine};
         out[count] = candidate;
         count += score >= sums->floor;
-        sums->dots[at] = sums->masses[at] = sums->common_masses[at] = 0;
+        sums->dots[at] = sums->rare_bounds[at] = sums->common_bounds[at] = 0;
     }
     return count;
 }
@@ -77,13 +79,13 @@ VECTOR_TARGET static int64_t WIDE(bound_scores)(const PhraseSums *given, int64_t
     int64_t count = 0;
     for (int64_t at = start; at < stop; at += VECTOR_BYTES / 4) {
         Floats cosine = AT(sums.dots) * AT(sums.scales);
-        Floats walked = AT(sums.common_masses) + WHERE(AT(sums.common_earnings) > 0, zeros + sums.skipped_mass);
-        Floats gain = WHERE(AT(sums.masses) > 0, sums.own_gain + AT(sums.common_gains));
-        Floats whole = sums.own_earnings + AT(sums.common_earnings) + gain;
-        Floats common = WHERE(walked < whole, walked) + WHERE(~(walked < whole), whole);
-        Floats coverage = (AT(sums.masses) + common) / (sums.total + AT(sums.totals));
+        Floats added = AT(sums.common_bounds) + WHERE(AT(sums.common_covered) > 0, zeros + sums.skipped_bound);
+        Floats gain = WHERE(AT(sums.rare_bounds) > 0, sums.own_gain + AT(sums.common_gains));
+        Floats whole = sums.own_covered + AT(sums.common_covered) + gain;
+        Floats common = WHERE(added < whole, added) + WHERE(~(added < whole), whole);
+        Floats coverage = (AT(sums.rare_bounds) + common) / (sums.total + AT(sums.totals));
         Floats score = sums.phrase_share * coverage + sums.word_share * (cosine + sums.skipped_norm * AT(sums.common_norms));
-        AT(sums.dots) = AT(sums.masses) = AT(sums.common_masses) = zeros;
+        AT(sums.dots) = AT(sums.rare_bounds) = AT(sums.common_bounds) = zeros;
         for (uint32_t lanes = BYTE_MASK(score >= sums.floor) & 0x11111111u; lanes; lanes &= lanes - 1) {
             int lane = lowest_bit(lanes) / 4;
             PhraseCandidate candidate = {(int32_t)at + lane, score[lane], coverage[lane], cosine[lane]};

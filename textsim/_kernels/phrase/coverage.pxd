@@ -1,52 +1,66 @@
-"""What the phrases that two rows share earn, in time linear in the rows however they repeat themselves.
+"""The weight of each of two rows that their shared phrases cover, in linear time however they repeat.
 
-One pass of the other row through the query's automaton gives the longest shared run that ends at each of
-its positions (matching statistics), and marks the states it visits. The marks give the query's own.
+A term in a sentence of s terms and weight w is covered by w (l / s)^0.2, where l is the length of the longest
+shared phrase around it. One pass of the other row through the query's suffix automaton gives the longest
+shared phrase that ends at each of its positions: the matching statistics. The pass marks the states that it
+visits, and the marks give the query's own statistics without a second automaton.
 """
 
 from libc.stdint cimport int32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport allow_interrupt
+from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
 from textsim._kernels.common.memory cimport reserve
 from textsim._kernels.common.simd cimport lowest_bit
-from textsim._kernels.phrase.sentences cimport Row, Sentence, fifth_root, mark_weight, sentence_around
+from textsim._kernels.phrase.sentences cimport (
+    MarkedRow,
+    SentenceSpan,
+    fifth_root,
+    mark_weight,
+    sentence_around,
+)
 from textsim._kernels.phrase.suffix_automaton cimport (
-    Automaton,
-    Position,
-    State,
+    STEPS_PER_ITEM,
+    RowPosition,
+    SuffixAutomaton,
+    SuffixState,
     build_automaton,
     follow,
     free_automaton,
-    may_have_pair,
+    may_have_bigram,
 )
 
 
-cdef struct Phrase:
+cdef struct SharedPhrase:
     int32_t start, end
     int32_t state  # the query's state for it
-    Sentence sentence
+    SentenceSpan sentence
 
 
-cdef struct Matcher:
-    Automaton query
-    const double* roots
-    Phrase* phrases  # those of one side that lie within no other, so that starts and ends both rise
+cdef struct CoveredWeights:
+    double query, other
+
+
+cdef struct PhraseMatcher:  # starts as zeros, but for `roots`
+    SuffixAutomaton query
+    WorkCounter work
+    const double* roots  # shape (TABULATED_ROOTS,): fifth roots
+    SharedPhrase* phrases  # one side's maximal shared phrases, so that starts and ends both ascend
     int32_t* marked  # the states whose `shared` is set
-    uint64_t* ends  # a bit for each position of the query at which a shared pair ends
-    Py_ssize_t phrase_count, marked_count, phrase_room, marked_room, end_room
+    uint64_t* ends  # a bit for each position of the query at which a shared bigram ends
+    Py_ssize_t phrase_count, marked_count, phrase_capacity, marked_capacity, end_capacity
 
 
-cdef inline int set_query(Matcher* matcher, Row row) except -1 nogil:
-    build_automaton(&matcher.query, row)
-    reserve(&matcher.marked, &matcher.marked_room, matcher.query.state_count + 1, sizeof(int32_t))
-    reserve(&matcher.ends, &matcher.end_room, row.size // 64 + 1, sizeof(uint64_t))
+cdef inline int set_query(PhraseMatcher* matcher, MarkedRow row) except -1 nogil:
+    build_automaton(&matcher.query, row, &matcher.work)
+    reserve(&matcher.marked, &matcher.marked_capacity, matcher.query.state_count + 1, sizeof(int32_t))
+    reserve(&matcher.ends, &matcher.end_capacity, row.size // 64 + 1, sizeof(uint64_t))
     memset(matcher.ends, 0, (row.size // 64 + 1) * sizeof(uint64_t))
     return 0
 
 
-cdef inline void free_matcher(Matcher* matcher) noexcept nogil:
+cdef inline void free_matcher(PhraseMatcher* matcher) noexcept nogil:
     free_automaton(&matcher.query)
     free(matcher.phrases)
     free(matcher.marked)
@@ -54,9 +68,9 @@ cdef inline void free_matcher(Matcher* matcher) noexcept nogil:
 
 
 cdef inline void note_phrase(
-    Matcher* matcher, int32_t end, int32_t length, int32_t state, Sentence sentence
+    PhraseMatcher* matcher, int32_t end, int32_t length, int32_t state, SentenceSpan sentence
 ) noexcept nogil:
-    cdef Phrase phrase
+    cdef SharedPhrase phrase
     phrase.start, phrase.end, phrase.state, phrase.sentence = end - length, end, state, sentence
     if matcher.phrase_count and matcher.phrases[matcher.phrase_count - 1].start == phrase.start:
         matcher.phrase_count -= 1
@@ -64,32 +78,32 @@ cdef inline void note_phrase(
     matcher.phrase_count += 1
 
 
-cdef inline void mark(Matcher* matcher, int32_t state, int32_t length) noexcept nogil:
+cdef inline void mark(PhraseMatcher* matcher, int32_t state, int32_t length) noexcept nogil:
     matcher.marked[matcher.marked_count] = state
     matcher.marked_count += matcher.query.states[state].shared == 0
     matcher.query.states[state].shared = length
 
 
-cdef inline void mark_suffixes(Matcher* matcher, int32_t state, int32_t length) noexcept nogil:
-    cdef const State* states = matcher.query.states
+cdef inline void mark_suffixes(PhraseMatcher* matcher, int32_t state, int32_t length) noexcept nogil:
+    cdef const SuffixState* states = matcher.query.states
     while length >= 2 and length > states[state].shared:
         mark(matcher, state, length)
         state = states[state].link
         length = states[state].longest
 
 
-cdef inline int find_other_phrases(Matcher* matcher, Row other) except -1 nogil:
+cdef inline int find_other_phrases(PhraseMatcher* matcher, MarkedRow other) except -1 nogil:
     """List the phrases of `other` that the query has, and mark their states."""
-    cdef const Automaton* query = &matcher.query
+    cdef const SuffixAutomaton* query = &matcher.query
     cdef const int32_t* items = other.items
     cdef int32_t at, state = 0, length = 0, matched_to = 0, following
-    cdef Sentence sentence = Sentence(0, 0)
-    reserve(&matcher.phrases, &matcher.phrase_room, max(other.size, query.row.size), sizeof(Phrase))
+    cdef SentenceSpan sentence = SentenceSpan(0, 0)
+    reserve(&matcher.phrases, &matcher.phrase_capacity, max(other.size, query.row.size), sizeof(SharedPhrase))
     matcher.phrase_count = matcher.marked_count = 0
     for at in range(1, other.size):
-        if not may_have_pair(query, items[at - 1], items[at]):
+        if not may_have_bigram(query, items[at - 1], items[at]):
             continue
-        allow_interrupt(at, 65536)
+        poll_interrupt(&matcher.work, STEPS_PER_ITEM)
         if matched_to != at:
             state, length = follow(query, 0, items[at - 1]), 1
         following = 0
@@ -105,20 +119,20 @@ cdef inline int find_other_phrases(Matcher* matcher, Row other) except -1 nogil:
                 sentence = sentence_around(other, at)
             note_phrase(matcher, at + 1, length, state, sentence)
             mark_suffixes(matcher, state, length)
-    return 0
+    return poll_interrupt(&matcher.work, other.size + query.row.size // 64)
 
 
-cdef inline void find_query_phrases(Matcher* matcher) noexcept nogil:
+cdef inline void find_query_phrases(PhraseMatcher* matcher) noexcept nogil:
     """List the query's own shared phrases from the marks, and clear those."""
-    cdef State* states = matcher.query.states
-    cdef const Position* positions = matcher.query.positions
+    cdef SuffixState* states = matcher.query.states
+    cdef const RowPosition* positions = matcher.query.positions
     cdef Py_ssize_t i
     cdef int32_t at, state, length
     for i in range(matcher.marked_count):
-        at = states[matcher.marked[i]].pair_ends
+        at = states[matcher.marked[i]].bigram_ends
         while at >= 0:
             matcher.ends[at >> 6] |= <uint64_t>1 << (at & 63)
-            at = positions[at].next_pair_end
+            at = positions[at].next_bigram_end
     matcher.phrase_count = 0
     for i in range(matcher.query.row.size // 64 + 1):
         while matcher.ends[i]:
@@ -136,17 +150,20 @@ cdef inline void find_query_phrases(Matcher* matcher) noexcept nogil:
         states[matcher.marked[i]].shared = 0
 
 
-cdef inline int32_t length_of(const Phrase* phrase) noexcept nogil:
+cdef inline int32_t length_of(const SharedPhrase* phrase) noexcept nogil:
     return phrase.end - phrase.start
 
 
-cdef inline double earnings(Matcher* matcher, Row row, double* by_position) noexcept nogil:
-    """What the listed phrases of `row` earn, which uses up the list. `by_position` may be NULL."""
-    # From `first` to `last` lie the phrases that cover `at` and may yet be the longest, by falling length.
-    cdef Phrase* first = matcher.phrases
-    cdef Phrase* last = first
-    cdef Phrase* waiting = first
-    cdef Phrase* end = first + matcher.phrase_count
+cdef inline double covered_weight(PhraseMatcher* matcher, MarkedRow row, double* by_position) noexcept nogil:
+    """The weight of `row` that the listed phrases cover, in all and, unless NULL, `by_position`.
+
+    It uses up the list, as the monotonic queue of a sliding-window maximum: from `first` to `last` lie the
+    phrases that cover `at` and may yet be the longest, by falling length.
+    """
+    cdef SharedPhrase* first = matcher.phrases
+    cdef SharedPhrase* last = first
+    cdef SharedPhrase* waiting = first
+    cdef SharedPhrase* end = first + matcher.phrase_count
     cdef int32_t at = 0, stop
     cdef double total = 0, each
     while waiting < end or first < last:
@@ -170,11 +187,18 @@ cdef inline double earnings(Matcher* matcher, Row row, double* by_position) noex
     return total
 
 
-cdef inline double shared_earnings(Matcher* matcher, Row other) except -1 nogil:
-    """The earnings of the query and of `other` together."""
+cdef inline int covered_weights(PhraseMatcher* matcher, MarkedRow other, CoveredWeights* out) except -1 nogil:
+    out.query = out.other = 0
     find_other_phrases(matcher, other)
-    if not matcher.phrase_count:
-        return 0
-    cdef double others = earnings(matcher, other, NULL)
-    find_query_phrases(matcher)
-    return earnings(matcher, matcher.query.row, NULL) + others
+    if matcher.phrase_count:
+        out.other = covered_weight(matcher, other, NULL)
+        find_query_phrases(matcher)
+        out.query = covered_weight(matcher, matcher.query.row, NULL)
+    return 0
+
+
+cdef inline double coverage(PhraseMatcher* matcher, MarkedRow other, double total) except -1 nogil:
+    """The covered share of the query and `other` together, whose items weigh `total`."""
+    cdef CoveredWeights covered
+    covered_weights(matcher, other, &covered)
+    return (covered.query + covered.other) / max(total, 1.0)

@@ -1,6 +1,6 @@
-"""Finds where sentences end in UTF-8, and reads the rows in which the phrase kernels keep them.
+"""Finds where sentences end in UTF-8, and reads the marked rows in which the phrase kernels keep them.
 
-A row holds each sentence's term numbers and then an end mark, which also gives the sentence's weight. A
+A row's items are each sentence's term numbers and then an end mark, which encodes the sentence's weight. A
 one-term sentence starts with LONE and has half the weight, so it matches like any phrase of two terms.
 """
 
@@ -17,12 +17,12 @@ cdef enum:
     TABULATED_ROOTS = 256
 
 
-cdef struct Row:
+cdef struct MarkedRow:
     const int32_t* items
     Py_ssize_t size
 
 
-cdef struct Sentence:
+cdef struct SentenceSpan:
     int32_t start, end  # the end mark is at `end`
 
 
@@ -34,8 +34,8 @@ cdef inline double fifth_root(const double* table, Py_ssize_t length) noexcept n
     return table[length] if length < TABULATED_ROOTS else pow(<double>length, 0.2)
 
 
-cdef inline Sentence sentence_around(Row row, int32_t position) noexcept nogil:
-    cdef Sentence sentence = Sentence(position, position)
+cdef inline SentenceSpan sentence_around(MarkedRow row, int32_t position) noexcept nogil:
+    cdef SentenceSpan sentence = SentenceSpan(position, position)
     while sentence.start and row.items[sentence.start - 1] >= LONE:
         sentence.start -= 1
     while row.items[sentence.end] >= LONE:
@@ -55,6 +55,7 @@ cdef inline bint starts_blank_line(const uint8_t* text, Py_ssize_t size, Py_ssiz
 
 
 cdef inline bint may_end_sentence(uint8_t byte) noexcept nogil:
+    """0xE3 and 0xEF start the East Asian full stops and marks in UTF-8."""
     return byte in (c".", c"!", c"?", c"\n", c"\r", 0xE3, 0xEF)
 
 

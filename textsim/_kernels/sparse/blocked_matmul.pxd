@@ -1,239 +1,248 @@
-"""Shortlists the matches of many queries at once, from a blocked product of 16-bit unit vectors.
+"""Finds the candidates of many queries at once, by a cache-blocked matrix product in 16-bit fixed point.
 
-Common terms multiply a dense block of 64 queries; rare ones go through the posting lists of one tile of
-documents, so that everything stays in the cache. Among the documents themselves each pair is summed once
-and offered to both. A row that 16 bits cannot settle is left unsure, for the sweep to search again.
+A batch of 64 queries meets a tile of 1,024 documents. Common terms multiply a dense block of the queries'
+weights, and rare ones go through the tile's own posting lists. Among the documents themselves, each pair is
+summed once and added to both lists. A query that 16 bits cannot resolve is left to another route.
 """
 
 from libc.stdint cimport INT16_MAX, int16_t, int32_t, int64_t, uint16_t, uint32_t, uint64_t
 
 from textsim._kernels.common.arena cimport Arena, allocate
 from textsim._kernels.common.simd cimport lowest_bit
-from textsim._kernels.sparse.candidates cimport Shortlist
-from textsim._kernels.sparse.quantize cimport STEPS, Head, Packed, Slot, slack
-from textsim._kernels.sparse.query cimport ALL, LATER, OTHERS, Search, offer_cosine
+from textsim._kernels.sparse.candidates cimport CandidateList
+from textsim._kernels.sparse.matches cimport ALL, LATER, OTHERS
+from textsim._kernels.sparse.quantize cimport (
+    FIXED_ONE,
+    CommonEntry,
+    QuantizedCsr,
+    QuantizedRow,
+    rounding_loss,
+)
+from textsim._kernels.sparse.query cimport SparseSearch, add_by_cosine
 
 
 cdef extern from "sparse/blocked_matmul_simd.h" nogil:
     enum:
-        BATCH_LANES
-        TILE_DOCUMENTS
-        ZERO
-        MOST_ROWS
+        MATMUL_QUERIES
+        MATMUL_DOCUMENTS
+        SUM_BIAS
+        MOST_MATMUL_ROWS
         LIST_OVERREAD
 
-    ctypedef struct Segment:
+    ctypedef struct PostingRange:
         uint32_t start, size
 
-    ctypedef struct TileLists:
-        Segment* segments
+    ctypedef struct RarePostings:
+        PostingRange* ranges
         uint16_t* places
         uint16_t* weights
 
-    ctypedef struct TileHeads:
-        const Head* heads
+    ctypedef struct CommonRows:
+        const CommonEntry* common
         const int64_t* offsets
-        const int16_t* bars
+        const int16_t* cutoffs
 
-    ctypedef struct HitRow:
+    ctypedef struct MatmulRow:
         int16_t sums[64]
-        uint64_t over_lane_bar, over_own_bar
+        uint64_t over_lane_cutoff, over_own_cutoff
         int64_t document
 
-    void add_tails(int level, uint16_t* sums, const TileLists* lists, const int32_t* terms,
-                   const uint16_t* weights, const int64_t* offsets, int lanes)
-    int add_heads(int level, uint16_t* sums, const TileHeads* tile, const uint16_t* block,
-                  const int16_t* lane_bars, int* start, int stop, HitRow* rows)
+    void add_rare_terms(int level, uint16_t* sums, const RarePostings* lists, const int32_t* terms,
+                        const uint16_t* weights, const int64_t* offsets, int lanes)
+    int add_common_terms(int level, uint16_t* sums, const CommonRows* tile, const uint16_t* block,
+                         const int16_t* lane_cutoffs, int* start, int stop, MatmulRow* rows)
 
 
 cdef enum:
-    MOST_TIES = 256  # a shortlist this much longer than its k is given up, to keep memory linear
-    GIVEN_UP = 2  # the floor of such a list
+    MOST_TIES = 256  # a list this much longer than 4 k is abandoned, to keep memory linear
+    ABANDONED_FLOOR = 2  # marks such a list: no closeness reaches it
 
 
-cdef struct Product:
-    Search search
-    Packed queries, documents
-    Py_ssize_t column_count
-    Shortlist* shortlists  # by query slot
-    int16_t* bars  # by query slot: the highest sum that cannot reach its floor
-    int16_t* document_bars  # the same array among OTHERS, and otherwise out of reach
+cdef struct Matmul:
+    SparseSearch search
+    QuantizedCsr queries, documents
+    Py_ssize_t column_count  # of common terms
+    CandidateList* lists  # by query slot
+    int16_t* cutoffs  # by query slot: the highest sum that cannot reach its floor, less SUM_BIAS
+    int16_t* document_cutoffs  # by document slot: `cutoffs` itself among OTHERS, and otherwise INT16_MAX
 
 
-cdef inline int32_t steps_short(const Product* product, Py_ssize_t slot) noexcept nogil:
-    """A sum that is too low for a query's floor; -1 if even 0 may not be."""
-    cdef const Slot* own = product.queries.slots + slot
-    cdef uint32_t lightest = own.lightest * product.documents.lightest
-    cdef int32_t steps = <int32_t>(product.shortlists[slot].floor * (STEPS - 2))
-    return max(steps - slack(steps, own.size, lightest), 0 if lightest >> 16 else -1)
+cdef inline int32_t cutoff_of(const Matmul* matmul, Py_ssize_t slot) noexcept nogil:
+    """A sum up to which no pair reaches the query's floor, or -1 if even a sum of 0 may."""
+    cdef const QuantizedRow* own = matmul.queries.slots + slot
+    cdef uint32_t min_weight = own.min_weight * matmul.documents.min_weight
+    cdef int32_t steps = <int32_t>(matmul.lists[slot].floor * (FIXED_ONE - 2))
+    return max(steps - rounding_loss(steps, own.size, min_weight), 0 if min_weight >> 16 else -1)
 
 
-cdef inline void set_bar(const Product* product, Py_ssize_t slot) noexcept nogil:
-    product.bars[slot] = <int16_t>(min(max(steps_short(product, slot), 0), <int32_t>STEPS) - ZERO)
+cdef inline void set_cutoff(const Matmul* matmul, Py_ssize_t slot) noexcept nogil:
+    matmul.cutoffs[slot] = <int16_t>(min(max(cutoff_of(matmul, slot), 0), <int32_t>FIXED_ONE) - SUM_BIAS)
 
 
-cdef inline Shortlist* sure_shortlist(const Product* product, Py_ssize_t row) noexcept nogil:
-    """A row's list, or NULL if it was given up or a sum that was rounded down to 0 might belong in it."""
-    cdef Py_ssize_t slot = product.queries.slot_of[row]
-    if not product.queries.slots[slot].size:
-        return product.shortlists + slot
-    if product.shortlists[slot].floor == GIVEN_UP or steps_short(product, slot) < 0:
+cdef inline CandidateList* resolved_candidates(const Matmul* matmul, Py_ssize_t row) noexcept nogil:
+    """A query's list; NULL if that was abandoned, or may lack a pair whose sum was rounded down to 0."""
+    cdef Py_ssize_t slot = matmul.queries.slot_of[row]
+    if not matmul.queries.slots[slot].size:
+        return matmul.lists + slot
+    if matmul.lists[slot].floor == ABANDONED_FLOOR or cutoff_of(matmul, slot) < 0:
         return NULL
-    return product.shortlists + slot
+    return matmul.lists + slot
 
 
-cdef inline int open_shortlists(Product* product, Arena* arena, float floor, Py_ssize_t k) except -1 nogil:
-    cdef Py_ssize_t slot, count = product.queries.count
+cdef inline int open_candidates(Matmul* matmul, Arena* arena) except -1 nogil:
+    cdef Py_ssize_t slot, count = matmul.queries.count, k = matmul.search.limits.k
     cdef float* best = <float*>allocate(arena, count * k * sizeof(float))
-    product.bars = <int16_t*>allocate(arena, (count + BATCH_LANES) * sizeof(int16_t))
-    product.document_bars = product.bars
-    product.shortlists = <Shortlist*>allocate(arena, count * sizeof(Shortlist))
+    matmul.cutoffs = <int16_t*>allocate(arena, (count + MATMUL_QUERIES) * sizeof(int16_t))
+    matmul.document_cutoffs = matmul.cutoffs
+    matmul.lists = <CandidateList*>allocate(arena, count * sizeof(CandidateList))
     for slot in range(count):
-        product.shortlists[slot] = Shortlist(NULL, 0, 0, floor, k, best + slot * k)
-        set_bar(product, slot)
-    if product.search.among != OTHERS:
-        product.document_bars = <int16_t*>allocate(arena, product.documents.count * sizeof(int16_t))
-        for slot in range(product.documents.count):
-            product.document_bars[slot] = INT16_MAX
+        matmul.lists[slot] = CandidateList(NULL, 0, 0, matmul.search.floor, k, best + slot * k)
+        set_cutoff(matmul, slot)
+    if matmul.search.limits.among != OTHERS:
+        matmul.document_cutoffs = <int16_t*>allocate(arena, matmul.documents.count * sizeof(int16_t))
+        for slot in range(matmul.documents.count):
+            matmul.document_cutoffs[slot] = INT16_MAX
     return 0
 
 
-cdef inline int take_hit(
-    const Product* product, Py_ssize_t slot, const Slot* other, int16_t sum
+cdef inline int add_pair(
+    const Matmul* matmul, Py_ssize_t slot, const QuantizedRow* other, int16_t sum
 ) except -1 nogil:
-    cdef Shortlist* shortlist = product.shortlists + slot
-    cdef const Slot* own = product.queries.slots + slot
-    cdef float floor = shortlist.floor
-    cdef int32_t steps = sum + <int>ZERO
-    cdef int32_t lacking = slack(steps, min(own.size, other.size), own.lightest * other.lightest)
-    cdef float least = steps * <float>(1.0 / STEPS), most = (steps + lacking) * <float>(1.0 / (STEPS - 2))
-    offer_cosine(&product.search, shortlist, own.row, other.row, least, most)
-    if shortlist.k and shortlist.count > 4 * shortlist.k + MOST_TIES:
-        shortlist.floor = GIVEN_UP
-    if shortlist.floor != floor:
-        set_bar(product, slot)
+    cdef CandidateList* candidates = matmul.lists + slot
+    cdef const QuantizedRow* own = matmul.queries.slots + slot
+    cdef float floor = candidates.floor
+    cdef int32_t steps = sum + <int>SUM_BIAS
+    cdef int32_t loss = rounding_loss(steps, min(own.size, other.size), own.min_weight * other.min_weight)
+    cdef float lower = steps * <float>(1.0 / FIXED_ONE)
+    cdef float upper = (steps + loss) * <float>(1.0 / (FIXED_ONE - 2))
+    add_by_cosine(&matmul.search, candidates, own.row, other.row, lower, upper)
+    if candidates.k and candidates.count > 4 * candidates.k + MOST_TIES:
+        candidates.floor = ABANDONED_FLOOR
+    if candidates.floor != floor:
+        set_cutoff(matmul, slot)
     return 0
 
 
-cdef inline Py_ssize_t take_row(
-    const Product* product, const HitRow* row, Py_ssize_t batch, Py_ssize_t tile
+cdef inline Py_ssize_t add_pairs(
+    const Matmul* matmul, const MatmulRow* row, Py_ssize_t batch, Py_ssize_t tile
 ) except -1 nogil:
-    """Offer a document's hits to their shortlists, and return their number."""
+    """Add a document's pairs that pass a cutoff to their lists, and count those that pass the query's."""
     cdef Py_ssize_t document = tile + row.document, slot, count = 0
-    cdef const Slot* slots = product.documents.slots
+    cdef const QuantizedRow* slots = matmul.documents.slots
     cdef uint64_t earlier = ~(<uint64_t>0), lanes
     cdef int lane
-    if product.search.among != ALL and document - batch < BATCH_LANES:
+    if matmul.search.limits.among != ALL and document - batch < MATMUL_QUERIES:
         earlier = ((<uint64_t>1) << (document - batch)) - 1
-    lanes = row.over_lane_bar & earlier
+    lanes = row.over_lane_cutoff & earlier
     while lanes:
         lane, lanes, count = lowest_bit(lanes), lanes & (lanes - 1), count + 1
         slot = batch + lane
-        if product.search.among == LATER and slots[document].row < slots[slot].row:
-            take_hit(product, document, slots + slot, row.sums[lane])
+        if matmul.search.limits.among == LATER and slots[document].row < slots[slot].row:
+            add_pair(matmul, document, slots + slot, row.sums[lane])
         else:
-            take_hit(product, slot, slots + document, row.sums[lane])
-    lanes = row.over_own_bar & earlier
+            add_pair(matmul, slot, slots + document, row.sums[lane])
+    lanes = row.over_own_cutoff & earlier
     while lanes:
         lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-        take_hit(product, document, slots + batch + lane, row.sums[lane])
+        add_pair(matmul, document, slots + batch + lane, row.sums[lane])
     return count
 
 
-cdef inline void invert_tile(TileLists* lists, const Packed* side, Py_ssize_t tile, int size) noexcept nogil:
-    """Fill the lists, whose segments are all empty, with the rare terms of `size` slots from `tile`."""
+cdef inline void invert_tile(
+    RarePostings* lists, const QuantizedCsr* matrix, Py_ssize_t tile, int size
+) noexcept nogil:
+    """Build the posting lists of the rare terms of `size` slots from `tile`. All ranges start empty."""
     cdef int64_t entry
     cdef uint32_t end = 0
-    cdef Segment* segment
+    cdef PostingRange* span
     cdef int document
-    for entry in range(side.tail_offsets[tile], side.tail_offsets[tile + size]):
-        lists.segments[side.tail_terms[entry]].size += 1
+    for entry in range(matrix.rare_offsets[tile], matrix.rare_offsets[tile + size]):
+        lists.ranges[matrix.rare_terms[entry]].size += 1
     for document in range(size):
-        for entry in range(side.tail_offsets[tile + document], side.tail_offsets[tile + document + 1]):
-            segment = lists.segments + side.tail_terms[entry]
+        for entry in range(matrix.rare_offsets[tile + document], matrix.rare_offsets[tile + document + 1]):
+            span = lists.ranges + matrix.rare_terms[entry]
             # A list fills from its end. Place 0 stays unused, so that a start of 0 marks a list not yet met.
-            end += segment.size * (segment.start == 0)
-            segment.start = segment.start - 1 if segment.start else end
-            lists.places[segment.start] = document * BATCH_LANES
-            lists.weights[segment.start] = side.tail_weights[entry]
+            end += span.size * (span.start == 0)
+            span.start = span.start - 1 if span.start else end
+            lists.places[span.start] = document * MATMUL_QUERIES
+            lists.weights[span.start] = matrix.rare_weights[entry]
 
 
 cdef inline void fill_block(
-    uint16_t* block, const Packed* side, Py_ssize_t batch, int lanes, uint16_t mask
+    uint16_t* block, const QuantizedCsr* matrix, Py_ssize_t batch, int lanes, uint16_t mask
 ) noexcept nogil:
     """Write a batch's weights for the common terms. A mask of 0 clears them again."""
     cdef int64_t entry
     cdef int lane
     for lane in range(lanes):
-        for entry in range(side.head_offsets[batch + lane], side.head_offsets[batch + lane + 1]):
-            block[side.heads[entry].column * BATCH_LANES + lane] = side.heads[entry].weight & mask
+        for entry in range(matrix.common_offsets[batch + lane], matrix.common_offsets[batch + lane + 1]):
+            block[matrix.common[entry].column * MATMUL_QUERIES + lane] = matrix.common[entry].weight & mask
 
 
 cdef inline void reset_sums(uint16_t* sums, int documents) noexcept nogil:
     cdef Py_ssize_t i
-    for i in range(documents * BATCH_LANES // 4):
-        (<uint64_t*>sums)[i] = 0x0001000100010001ULL * ZERO
+    for i in range(documents * MATMUL_QUERIES // 4):
+        (<uint64_t*>sums)[i] = 0x0001000100010001ULL * SUM_BIAS
 
 
-cdef struct Workspace:
-    TileLists lists
-    uint16_t* sums
-    uint16_t* block
-    HitRow* rows
+cdef struct MatmulWorkspace:
+    RarePostings lists
+    uint16_t* sums  # shape (MATMUL_DOCUMENTS, MATMUL_QUERIES); SUM_BIAS between batches
+    uint16_t* block  # shape (column_count, MATMUL_QUERIES); zero between batches
+    MatmulRow* rows  # shape (MOST_MATMUL_ROWS,)
 
 
 cdef inline Py_ssize_t multiply_batch(
-    const Product* product, const Workspace* space, Py_ssize_t batch, Py_ssize_t tile, int size
+    const Matmul* matmul, const MatmulWorkspace* space, Py_ssize_t batch, Py_ssize_t tile, int size
 ) except -1 nogil:
-    cdef const Packed* queries = &product.queries
-    cdef int lanes = <int>min(queries.count - batch, <Py_ssize_t>BATCH_LANES), count, i
-    cdef int start = 0 if product.search.among == ALL else <int>max(batch - tile, 0)
+    cdef const QuantizedCsr* queries = &matmul.queries
+    cdef int lanes = <int>min(queries.count - batch, <Py_ssize_t>MATMUL_QUERIES), count, i
+    cdef int start = 0 if matmul.search.limits.among == ALL else <int>max(batch - tile, 0)
     cdef Py_ssize_t hits = 0
-    cdef TileHeads heads = TileHeads(
-        product.documents.heads, product.documents.head_offsets + tile, product.document_bars + tile
+    cdef CommonRows common = CommonRows(
+        matmul.documents.common, matmul.documents.common_offsets + tile, matmul.document_cutoffs + tile
     )
-    add_tails(product.search.simd, space.sums, &space.lists, queries.tail_terms, queries.tail_weights,
-              queries.tail_offsets + batch, lanes)
+    add_rare_terms(matmul.search.simd, space.sums, &space.lists, queries.rare_terms, queries.rare_weights,
+                   queries.rare_offsets + batch, lanes)
     reset_sums(space.sums, start)
     fill_block(space.block, queries, batch, lanes, 0xFFFF)
     while start < size:
-        count = add_heads(product.search.simd, space.sums, &heads, space.block, product.bars + batch,
-                          &start, size, space.rows)
+        count = add_common_terms(matmul.search.simd, space.sums, &common, space.block,
+                                 matmul.cutoffs + batch, &start, size, space.rows)
         for i in range(count):
-            hits += take_row(product, space.rows + i, batch, tile)
+            hits += add_pairs(matmul, space.rows + i, batch, tile)
     fill_block(space.block, queries, batch, lanes, 0)
     return hits
 
 
 cdef inline Py_ssize_t multiply(
-    const Product* product,
-    Arena* arena,
-    Segment* segments,
-    Py_ssize_t query_start,
-    Py_ssize_t query_stop,
-    Py_ssize_t start,
-    Py_ssize_t stop,
+    const Matmul* matmul, Arena* arena, PostingRange* ranges,
+    Py_ssize_t query_start, Py_ssize_t query_stop, Py_ssize_t start, Py_ssize_t stop,
 ) except -1 nogil:
-    """Multiply two ranges of slots, and count the hits. `segments` has a zero a term, before and after."""
-    cdef const int64_t* offsets = product.documents.tail_offsets
-    cdef Py_ssize_t tile = start, batch, hits = 0, room = offsets[stop] - offsets[start] + 1 + LIST_OVERREAD
+    """Multiply some slots of queries by some of documents, and count the pairs that pass the cutoff.
+
+    ranges: work array of shape (term_count,), all zero on entry and on return.
+    """
+    cdef const int64_t* offsets = matmul.documents.rare_offsets
+    cdef Py_ssize_t tile = start, batch, hits = 0
+    cdef Py_ssize_t capacity = offsets[stop] - offsets[start] + 1 + LIST_OVERREAD
     cdef int64_t entry
     cdef int size
-    cdef Workspace space
-    space.lists.segments, space.lists.places = segments, <uint16_t*>allocate(arena, 2 * room)
-    space.lists.weights = <uint16_t*>allocate(arena, 2 * room)
-    space.sums = <uint16_t*>allocate(arena, 2 * BATCH_LANES * TILE_DOCUMENTS)
-    space.block = <uint16_t*>allocate(arena, 2 * BATCH_LANES * product.column_count)
-    space.rows = <HitRow*>allocate(arena, MOST_ROWS * sizeof(HitRow))
-    reset_sums(space.sums, TILE_DOCUMENTS)
+    cdef MatmulWorkspace space
+    space.lists.ranges, space.lists.places = ranges, <uint16_t*>allocate(arena, 2 * capacity)
+    space.lists.weights = <uint16_t*>allocate(arena, 2 * capacity)
+    space.sums = <uint16_t*>allocate(arena, 2 * MATMUL_QUERIES * MATMUL_DOCUMENTS)
+    space.block = <uint16_t*>allocate(arena, 2 * MATMUL_QUERIES * matmul.column_count)
+    space.rows = <MatmulRow*>allocate(arena, MOST_MATMUL_ROWS * sizeof(MatmulRow))
+    reset_sums(space.sums, MATMUL_DOCUMENTS)
     while tile < stop:
-        size = <int>min(stop - tile, <Py_ssize_t>TILE_DOCUMENTS)
-        invert_tile(&space.lists, &product.documents, tile, size)
+        size = <int>min(stop - tile, <Py_ssize_t>MATMUL_DOCUMENTS)
+        invert_tile(&space.lists, &matmul.documents, tile, size)
         batch = query_start
-        while batch < query_stop and (product.search.among == ALL or batch < tile + size):
-            hits += multiply_batch(product, &space, batch, tile, size)
-            batch += BATCH_LANES
+        while batch < query_stop and (matmul.search.limits.among == ALL or batch < tile + size):
+            hits += multiply_batch(matmul, &space, batch, tile, size)
+            batch += MATMUL_QUERIES
         for entry in range(offsets[tile], offsets[tile + size]):
-            segments[product.documents.tail_terms[entry]] = Segment(0, 0)
+            ranges[matmul.documents.rare_terms[entry]] = PostingRange(0, 0)
         tile += size
     return hits

@@ -1,69 +1,69 @@
 /* The loops of the blocked product: 64 queries, one a lane, against a tile of documents.
  *
- * Weights and sums are 16-bit fractions. A document's 64 sums lie together. They start from ZERO, which
+ * Weights and sums are 16-bit fractions. A document's 64 sums lie together. They start from SUM_BIAS, which
  * lets the signed comparisons that every processor has order them.
  */
 #ifndef VECTOR_BYTES
 #include "common/simd.h"
 
-enum { BATCH_LANES = 64, TILE_DOCUMENTS = 1024, ZERO = 0x8000, MOST_ROWS = 16, LIST_OVERREAD = 32 };
+enum { MATMUL_QUERIES = 64, MATMUL_DOCUMENTS = 1024, SUM_BIAS = 0x8000, MOST_MATMUL_ROWS = 16, LIST_OVERREAD = 32 };
 
 typedef struct {
     uint16_t column, weight;
-} Head;
+} CommonEntry;
 
 /* Where a term's postings lie in a tile's lists. */
 typedef struct {
     uint32_t start, size;
-} Segment;
+} PostingRange;
 
 typedef struct {
-    Segment *segments; /* by term */
-    uint16_t *places;  /* of the first sum of a posting's document */
-    uint16_t *weights;
-} TileLists;
+    PostingRange *ranges; /* by term */
+    uint16_t *places;     /* by posting: where its document's sums start */
+    uint16_t *weights;    /* by posting */
+} RarePostings;
 
 typedef struct {
-    const Head *heads;
+    const CommonEntry *common;
     const int64_t *offsets;
-    const int16_t *bars; /* by document: the highest sum that is no hit */
-} TileHeads;
+    const int16_t *cutoffs; /* by document: the highest sum that is no candidate */
+} CommonRows;
 
-/* A document with a hit. */
+/* A document with a sum above a cutoff. The masks have a bit for each lane. */
 typedef struct {
-    int16_t sums[BATCH_LANES];
-    uint64_t over_lane_bar, over_own_bar;
+    int16_t sums[MATMUL_QUERIES];
+    uint64_t over_lane_cutoff, over_own_cutoff;
     int64_t document, padding;
-} HitRow;
+} MatmulRow;
 
-static inline void add_tails_scalar(uint16_t *sums, const TileLists *lists, const int32_t *terms,
-                                    const uint16_t *weights, const int64_t *offsets, int lanes) {
+static inline void add_rare_terms_scalar(uint16_t *sums, const RarePostings *lists, const int32_t *terms,
+                                         const uint16_t *weights, const int64_t *offsets, int lanes) {
     for (int lane = 0; lane < lanes; lane++)
         for (int64_t entry = offsets[lane]; entry < offsets[lane + 1]; entry++) {
-            Segment segment = lists->segments[terms[entry]];
-            for (uint32_t at = segment.start; at < segment.start + segment.size; at++)
+            PostingRange span = lists->ranges[terms[entry]];
+            for (uint32_t at = span.start; at < span.start + span.size; at++)
                 sums[lists->places[at] + lane] += (uint32_t)weights[entry] * lists->weights[at] >> 16;
         }
 }
 
-static inline int add_heads_scalar(uint16_t *sums, const TileHeads *tile, const uint16_t *block,
-                                   const int16_t *lane_bars, int *start, int stop, HitRow *rows) {
+static inline int add_common_terms_scalar(uint16_t *sums, const CommonRows *tile, const uint16_t *block,
+                                          const int16_t *lane_cutoffs, int *start, int stop, MatmulRow *rows) {
     int count = 0, document = *start;
-    for (; document < stop && count < MOST_ROWS; document++) {
-        HitRow *row = rows + count;
-        uint16_t *own = sums + document * BATCH_LANES;
+    for (; document < stop && count < MOST_MATMUL_ROWS; document++) {
+        MatmulRow *row = rows + count;
+        uint16_t *own = sums + document * MATMUL_QUERIES;
         for (int64_t entry = tile->offsets[document]; entry < tile->offsets[document + 1]; entry++) {
-            Head head = tile->heads[entry];
-            for (int lane = 0; lane < BATCH_LANES; lane++)
-                own[lane] += (uint32_t)block[head.column * BATCH_LANES + lane] * head.weight >> 16;
+            CommonEntry term = tile->common[entry];
+            for (int lane = 0; lane < MATMUL_QUERIES; lane++)
+                own[lane] += (uint32_t)block[term.column * MATMUL_QUERIES + lane] * term.weight >> 16;
         }
-        row->document = document, row->over_lane_bar = row->over_own_bar = 0;
-        for (int lane = 0; lane < BATCH_LANES; lane++) {
-            row->sums[lane] = (int16_t)own[lane], own[lane] = ZERO;
-            row->over_lane_bar |= (uint64_t)(row->sums[lane] > lane_bars[lane]) << lane;
-            row->over_own_bar |= (uint64_t)(row->sums[lane] > tile->bars[document]) << lane;
+        row->document = document, row->over_lane_cutoff = row->over_own_cutoff = 0;
+        for (int lane = 0; lane < MATMUL_QUERIES; lane++) {
+            row->sums[lane] = (int16_t)own[lane], own[lane] = SUM_BIAS;
+            row->over_lane_cutoff |= (uint64_t)(row->sums[lane] > lane_cutoffs[lane]) << lane;
+            row->over_own_cutoff |= (uint64_t)(row->sums[lane] > tile->cutoffs[document]) << lane;
         }
-        count += (row->over_lane_bar | row->over_own_bar) != 0;
+        count += (row->over_lane_cutoff | row->over_own_cutoff) != 0;
     }
     *start = document;
     return count;
@@ -76,21 +76,21 @@ static inline int add_heads_scalar(uint16_t *sums, const TileHeads *tile, const 
 #include "common/simd_dispatch.h"
 
 /* Adds what the queries' rare terms give. The lists can be read LIST_OVERREAD entries past their end. */
-static inline void add_tails(int level, uint16_t *sums, const TileLists *lists, const int32_t *terms,
-                             const uint16_t *weights, const int64_t *offsets, int lanes) {
-    CALL_WIDEST(level, add_tails, (sums, lists, terms, weights, offsets, lanes));
+static inline void add_rare_terms(int level, uint16_t *sums, const RarePostings *lists, const int32_t *terms,
+                                  const uint16_t *weights, const int64_t *offsets, int lanes) {
+    CALL_WIDEST(level, add_rare_terms, (sums, lists, terms, weights, offsets, lanes));
 }
 
 /* Adds what the common terms give, from a block that has 64 weights for each. Lists the documents from
- * *start on that have a hit, and sets their sums back to ZERO. Pauses after MOST_ROWS. */
-static inline int add_heads(int level, uint16_t *sums, const TileHeads *tile, const uint16_t *block,
-                            const int16_t *lane_bars, int *start, int stop, HitRow *rows) {
-    return CALL_WIDEST(level, add_heads, (sums, tile, block, lane_bars, start, stop, rows));
+ * *start on that pass a cutoff, and sets all sums back to SUM_BIAS. Pauses after MOST_MATMUL_ROWS. */
+static inline int add_common_terms(int level, uint16_t *sums, const CommonRows *tile, const uint16_t *block,
+                                   const int16_t *lane_cutoffs, int *start, int stop, MatmulRow *rows) {
+    return CALL_WIDEST(level, add_common_terms, (sums, tile, block, lane_cutoffs, start, stop, rows));
 }
 
 #else
 #define LANES (VECTOR_BYTES / 2)
-#define VECTORS (BATCH_LANES / LANES)
+#define VECTORS (MATMUL_QUERIES / LANES)
 #define EACH_VECTOR _Pragma("GCC unroll 8") for (int i = 0; i < VECTORS; i++)
 #define Words WIDE(ProductWords)
 #define Signed WIDE(ProductSigned)
@@ -126,60 +126,60 @@ VECTOR_TARGET static inline uint64_t WIDE(lane_bits)(Signed first, Signed second
 
 /* Lists are a few postings long, so a loop over each would mostly wait on mispredicted branches. Their
  * products are queued by whole vectors instead, and added in one long loop. */
-VECTOR_TARGET static void WIDE(add_tails)(uint16_t *sums, const TileLists *lists, const int32_t *terms,
-                                          const uint16_t *weights, const int64_t *offsets, int lanes) {
-    enum { ENOUGH = 1024, ROOM = ENOUGH + TILE_DOCUMENTS + LIST_OVERREAD };
+VECTOR_TARGET static void WIDE(add_rare_terms)(uint16_t *sums, const RarePostings *lists, const int32_t *terms,
+                                               const uint16_t *weights, const int64_t *offsets, int lanes) {
+    enum { ENOUGH = 1024, ROOM = ENOUGH + MATMUL_DOCUMENTS + LIST_OVERREAD };
     uint16_t places[ROOM], products[ROOM];
-    const TileLists from = *lists;
+    const RarePostings from = *lists;
     for (int lane = 0; lane < lanes; lane++)
         for (int64_t entry = offsets[lane], end = offsets[lane + 1]; entry < end;) {
             size_t queued = 0;
             for (; entry < end && queued < ENOUGH; entry++) {
-                Segment segment = from.segments[terms[entry]];
+                PostingRange span = from.ranges[terms[entry]];
                 Words weight = weights[entry] + (Words){0};
                 size_t at = 0;
                 do {
                     _Pragma("GCC unroll 2") for (int i = 0; i < 2; i++, at += LANES) {
-                        Words theirs = *(const Words *)(from.weights + segment.start + at);
-                        *(Words *)(places + queued + at) = *(const Words *)(from.places + segment.start + at);
+                        Words theirs = *(const Words *)(from.weights + span.start + at);
+                        *(Words *)(places + queued + at) = *(const Words *)(from.places + span.start + at);
                         *(Words *)(products + queued + at) = WIDE(fraction_product)(theirs, weight);
                     }
-                } while (at < segment.size);
-                queued += segment.size;
+                } while (at < span.size);
+                queued += span.size;
             }
             _Pragma("GCC unroll 2") for (size_t i = 0; i < queued; i++) (sums + lane)[places[i]] += products[i];
         }
 }
 
-VECTOR_TARGET static int WIDE(add_heads)(uint16_t *sums, const TileHeads *tile, const uint16_t *block,
-                                         const int16_t *lane_bars, int *start, int stop, HitRow *rows) {
-    const TileHeads from = *tile;
-    const Signed *bars = (const Signed *)lane_bars;
+VECTOR_TARGET static int WIDE(add_common_terms)(uint16_t *sums, const CommonRows *tile, const uint16_t *block,
+                                                const int16_t *lane_cutoffs, int *start, int stop, MatmulRow *rows) {
+    const CommonRows from = *tile;
+    const Signed *cutoffs = (const Signed *)lane_cutoffs;
     int count = 0, document = *start;
-    for (; document < stop && count < MOST_ROWS; document++) {
-        Words *own = (Words *)(sums + document * BATCH_LANES), total[VECTORS];
-        Signed any = {0}, own_bar = from.bars[document] + (Signed){0};
-        EACH_VECTOR total[i] = own[i], own[i] = ZERO + (Words){0};
-        const Head *head = from.heads + from.offsets[document], *end = from.heads + from.offsets[document + 1];
-        for (; head < end; head++) {
-            const Words *column = (const Words *)block + (size_t)head->column * VECTORS;
-            Words weight = head->weight + (Words){0};
+    for (; document < stop && count < MOST_MATMUL_ROWS; document++) {
+        Words *own = (Words *)(sums + document * MATMUL_QUERIES), total[VECTORS];
+        Signed any = {0}, own_cutoff = from.cutoffs[document] + (Signed){0};
+        EACH_VECTOR total[i] = own[i], own[i] = SUM_BIAS + (Words){0};
+        const CommonEntry *term = from.common + from.offsets[document], *end = from.common + from.offsets[document + 1];
+        for (; term < end; term++) {
+            const Words *column = (const Words *)block + (size_t)term->column * VECTORS;
+            Words weight = term->weight + (Words){0};
             EACH_VECTOR total[i] += WIDE(fraction_product)(column[i], weight);
         }
         EACH_VECTOR {
             ((Words *)rows[count].sums)[i] = total[i];
-            any |= ((Signed)total[i] > bars[i]) | ((Signed)total[i] > own_bar);
+            any |= ((Signed)total[i] > cutoffs[i]) | ((Signed)total[i] > own_cutoff);
         }
         rows[count].document = document;
         count += BYTE_MASK(any) != 0;
     }
     *start = document;
-    for (HitRow *row = rows; row < rows + count; row++) {
-        const Signed *total = (const Signed *)row->sums, own_bar = from.bars[row->document] + (Signed){0};
-        row->over_lane_bar = row->over_own_bar = 0;
+    for (MatmulRow *row = rows; row < rows + count; row++) {
+        const Signed *total = (const Signed *)row->sums, own_cutoff = from.cutoffs[row->document] + (Signed){0};
+        row->over_lane_cutoff = row->over_own_cutoff = 0;
         _Pragma("GCC unroll 4") for (int i = 0; i < VECTORS; i += 2) {
-            row->over_lane_bar |= WIDE(lane_bits)(total[i] > bars[i], total[i + 1] > bars[i + 1]) << i * LANES;
-            row->over_own_bar |= WIDE(lane_bits)(total[i] > own_bar, total[i + 1] > own_bar) << i * LANES;
+            row->over_lane_cutoff |= WIDE(lane_bits)(total[i] > cutoffs[i], total[i + 1] > cutoffs[i + 1]) << i * LANES;
+            row->over_own_cutoff |= WIDE(lane_bits)(total[i] > own_cutoff, total[i + 1] > own_cutoff) << i * LANES;
         }
     }
     return count;

@@ -9,34 +9,35 @@ from libc.stdint cimport int32_t
 from textsim._kernels.common.memory cimport reserve
 
 cdef enum:
-    MOST_SORTED = 16  # up to this k, a pass with no branch is quicker than a heap
+    LARGEST_SORTED_K = 16  # up to this k, a pass with no branch is quicker than a heap
 
 
-cdef struct Candidate:
+cdef struct SparseCandidate:
     int32_t document
-    float most
+    float upper  # bound on its closeness
 
 
-cdef struct Shortlist:
-    Candidate* candidates
+cdef struct CandidateList:
+    SparseCandidate* items  # shape (capacity,); the owner frees it
     Py_ssize_t count, capacity
     float floor
     Py_ssize_t k  # 0 for no limit
-    float* best  # the k best lower bounds, the least of them first
+    float* best  # shape (k,): the highest lower bounds so far, with the least at [0]
 
 
-cdef inline void drop_outrun(Shortlist* shortlist) noexcept nogil:
-    """Drop the candidates that the floor has passed since they were offered."""
+cdef inline void prune_candidates(CandidateList* candidates) noexcept nogil:
+    """Drop those whose upper bound the floor has passed since they were added."""
     cdef Py_ssize_t i, kept = 0
-    for i in range(shortlist.count):
-        shortlist.candidates[kept] = shortlist.candidates[i]
-        kept += shortlist.candidates[i].most >= shortlist.floor
-    shortlist.count = kept
+    for i in range(candidates.count):
+        candidates.items[kept] = candidates.items[i]
+        kept += candidates.items[i].upper >= candidates.floor
+    candidates.count = kept
 
 
-cdef inline void replace_least(float* best, Py_ssize_t k, float bound) noexcept nogil:
+cdef inline void keep_if_among_best(float* best, Py_ssize_t k, float bound) noexcept nogil:
+    """Replace best[0] by a higher bound. `best` is sorted for a small k, and otherwise a min-heap."""
     cdef Py_ssize_t parent = 0, child = 1
-    if k <= MOST_SORTED:
+    if k <= LARGEST_SORTED_K:
         for child in range(1, k):
             best[child - 1] = max(best[child - 1], min(best[child], bound))
         best[k - 1] = max(best[k - 1], bound)
@@ -50,16 +51,18 @@ cdef inline void replace_least(float* best, Py_ssize_t k, float bound) noexcept 
     best[parent] = bound
 
 
-cdef inline int offer(Shortlist* shortlist, int32_t document, float least, float most) except -1 nogil:
-    if most < shortlist.floor:
+cdef inline int add_candidate(
+    CandidateList* candidates, int32_t document, float lower, float upper
+) except -1 nogil:
+    if upper < candidates.floor:
         return 0
-    if shortlist.count == shortlist.capacity:
-        drop_outrun(shortlist)
-        reserve(&shortlist.candidates, &shortlist.capacity,
-                max(shortlist.count * 3 // 2, 3 * min(shortlist.k, 32)) + 4, sizeof(Candidate))
-    shortlist.candidates[shortlist.count] = Candidate(document, most)
-    shortlist.count += 1
-    if shortlist.k and least > shortlist.best[0]:
-        replace_least(shortlist.best, shortlist.k, least)
-        shortlist.floor = max(shortlist.floor, shortlist.best[0])
+    if candidates.count == candidates.capacity:
+        prune_candidates(candidates)
+        reserve(&candidates.items, &candidates.capacity,
+                max(candidates.count * 3 // 2, 3 * min(candidates.k, 32)) + 4, sizeof(SparseCandidate))
+    candidates.items[candidates.count] = SparseCandidate(document, upper)
+    candidates.count += 1
+    if candidates.k and lower > candidates.best[0]:
+        keep_if_among_best(candidates.best, candidates.k, lower)
+        candidates.floor = max(candidates.floor, candidates.best[0])
     return 0

@@ -2,26 +2,26 @@
 #ifndef VECTOR_BYTES
 #include "common/simd.h"
 
-enum { MATRIX_LANES = 32, LINE_LANES = 8, EXACT_LANES = 16 };
+enum { GRAM_LANES = 32, LINE_LANES = 8, EXACT_LANES = 16 };
 
 typedef struct {
     int64_t place; /* of its term's first lane in the block */
     double weight;
-} Factor;
+} BlockEntry;
 
-static inline void add_factors_scalar(const Factor *factor, const Factor *end, const double *block, const double *sums,
-                                      int64_t stride, double nearly_one, double *out) {
-    for (int lane = 0; lane < MATRIX_LANES; lane++) out[lane] = sums[lane / LINE_LANES * stride + lane % LINE_LANES];
-    for (; factor < end; factor++)
-        for (int lane = 0; lane < MATRIX_LANES; lane++) out[lane] += block[factor->place + lane] * factor->weight;
-    for (int lane = 0; lane < MATRIX_LANES; lane++) out[lane] = out[lane] > nearly_one ? 1 : out[lane];
+static inline void add_block_product_scalar(const BlockEntry *entry, const BlockEntry *end, const double *block, const double *sums,
+                                            int64_t stride, double nearly_one, double *out) {
+    for (int lane = 0; lane < GRAM_LANES; lane++) out[lane] = sums[lane / LINE_LANES * stride + lane % LINE_LANES];
+    for (; entry < end; entry++)
+        for (int lane = 0; lane < GRAM_LANES; lane++) out[lane] += block[entry->place + lane] * entry->weight;
+    for (int lane = 0; lane < GRAM_LANES; lane++) out[lane] = out[lane] > nearly_one ? 1 : out[lane];
 }
 
-static inline void exact_dots_scalar(const Factor *first, const Factor *end, const double *block, double start, double *out) {
+static inline void exact_dots_scalar(const BlockEntry *first, const BlockEntry *end, const double *block, double start, double *out) {
     for (int lane = 0; lane < EXACT_LANES; lane++) {
         double total = start, error = 0;
-        for (const Factor *factor = first; factor < end; factor++) {
-            double value = block[factor->place + lane] * factor->weight, before = total;
+        for (const BlockEntry *entry = first; entry < end; entry++) {
+            double value = block[entry->place + lane] * entry->weight, before = total;
             total += value;
             error += value - (total - before);
         }
@@ -32,17 +32,17 @@ static inline void exact_dots_scalar(const Factor *first, const Factor *end, con
 #define VECTOR_LOOPS "sparse/dense_block_simd.h"
 #include "common/simd_dispatch.h"
 
-/* Writes the sums plus the factors' products, with 1 for what passes `nearly_one`. The sums
+/* Writes the sums plus the entries' products, with 1 for what passes `nearly_one`. The sums
  * lie in lines of LINE_LANES, `stride` apart. */
-static inline void add_factors(int level, const Factor *factor, const Factor *end, const double *block, const double *sums,
-                               int64_t stride, double nearly_one, double *out) {
-    CALL_WIDEST(level, add_factors, (factor, end, block, sums, stride, nearly_one, out));
+static inline void add_block_product(int level, const BlockEntry *entry, const BlockEntry *end, const double *block, const double *sums,
+                                     int64_t stride, double nearly_one, double *out) {
+    CALL_WIDEST(level, add_block_product, (entry, end, block, sums, stride, nearly_one, out));
 }
 
 /* `dot` of csr.pxd in each lane. `start` is above twice any of the sums. */
-static inline void exact_dots(int level, const Factor *factor, const Factor *end, const double *block, double start,
+static inline void exact_dots(int level, const BlockEntry *entry, const BlockEntry *end, const double *block, double start,
                               double *out) {
-    CALL_WIDEST(level, exact_dots, (factor, end, block, start, out));
+    CALL_WIDEST(level, exact_dots, (entry, end, block, start, out));
 }
 
 #else
@@ -51,16 +51,16 @@ static inline void exact_dots(int level, const Factor *factor, const Factor *end
 #define EACH(count) _Pragma("GCC unroll 8") for (int i = 0; i < (count); i++)
 typedef double Doubles __attribute__((vector_size(VECTOR_BYTES), aligned(8), may_alias));
 
-VECTOR_TARGET static void WIDE(add_factors)(const Factor *first, const Factor *end, const double *block, const double *sums,
-                                            int64_t stride, double nearly_one, double *out) {
+VECTOR_TARGET static void WIDE(add_block_product)(const BlockEntry *first, const BlockEntry *end, const double *block, const double *sums,
+                                                  int64_t stride, double nearly_one, double *out) {
     typedef int64_t Bits __attribute__((vector_size(VECTOR_BYTES)));
     const Doubles zeros = {0};
-    for (int lane = 0; lane < MATRIX_LANES; lane += 8 * LANES) {
+    for (int lane = 0; lane < GRAM_LANES; lane += 8 * LANES) {
         Doubles total[8];
         EACH(8) total[i] = *(const Doubles *)(sums + (lane + i * LANES) / LINE_LANES * stride + i * LANES % LINE_LANES);
-        for (const Factor *factor = first; factor < end; factor++) {
-            const Doubles *column = (const Doubles *)(block + factor->place + lane);
-            EACH(8) total[i] += column[i] * factor->weight;
+        for (const BlockEntry *entry = first; entry < end; entry++) {
+            const Doubles *column = (const Doubles *)(block + entry->place + lane);
+            EACH(8) total[i] += column[i] * entry->weight;
         }
         EACH(8) {
             Bits over = (Bits)(total[i] > nearly_one);
@@ -69,16 +69,16 @@ VECTOR_TARGET static void WIDE(add_factors)(const Factor *first, const Factor *e
     }
 }
 
-VECTOR_TARGET static void WIDE(exact_dots)(const Factor *first, const Factor *end, const double *block, double start,
+VECTOR_TARGET static void WIDE(exact_dots)(const BlockEntry *first, const BlockEntry *end, const double *block, double start,
                                            double *out) {
     const Doubles zeros = {0};
     for (int lane = 0; lane < EXACT_LANES; lane += 4 * LANES) {
         Doubles total[4], error[4];
         EACH(4) total[i] = zeros + start, error[i] = zeros;
-        for (const Factor *factor = first; factor < end; factor++) {
-            const Doubles *column = (const Doubles *)(block + factor->place + lane);
+        for (const BlockEntry *entry = first; entry < end; entry++) {
+            const Doubles *column = (const Doubles *)(block + entry->place + lane);
             EACH(4) {
-                Doubles value = column[i] * factor->weight, before = total[i];
+                Doubles value = column[i] * entry->weight, before = total[i];
                 total[i] += value;
                 error[i] += value - (total[i] - before);
             }

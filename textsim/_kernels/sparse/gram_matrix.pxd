@@ -1,7 +1,7 @@
-"""The dense matrix of documents' scores, summed in float64 from unit vectors, a band of 32 rows at a time.
+"""The Gram matrix of the documents' unit vectors, as scores: in float64, a panel of 32 rows at a time.
 
-A band's rare terms are added from posting lists. Its common ones form a block that multiplies each earlier
-document. Each pair is summed once and written twice, so the matrix is symmetric to the last bit.
+A panel's rare terms are added from posting lists. Its common ones form a dense block that multiplies each
+earlier document. Each pair is summed once and written twice, so the matrix is symmetric to the last bit.
 """
 
 from libc.math cimport sqrt
@@ -9,124 +9,104 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from textsim._kernels.common.arena cimport Arena, allocate
-from textsim._kernels.common.interrupt cimport allow_interrupt
 from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.sparse.csr cimport (
-    Formula,
-    Vectors,
-    closeness,
-    exact_score,
-    score_of,
-    spread,
-    unit_scale,
-    weight,
-)
-from textsim._kernels.sparse.dense_block cimport LINE_LANES, MATRIX_LANES, Factor, add_factors
+from textsim._kernels.sparse.csr cimport CsrRows, scatter, unit_scale, weight
+from textsim._kernels.sparse.dense_block cimport GRAM_LANES, LINE_LANES, BlockEntry, add_block_product
+from textsim._kernels.sparse.measures cimport COSINE, VectorMeasure, closeness, exact_score, score_of
 
 cdef enum:
-    COMMON_SHARE = 14  # a term that one in this many documents has is common
-    TILE = 8  # documents whose scores are written to the band's own rows together
+    GRAM_COMMON_ONE_IN = 14  # a term that one in this many documents has is common
+    TRANSPOSED_ROWS = 8  # documents whose scores are written to the panel's own rows together
 
 
-cdef fused Cell:
+cdef fused GramCell:
     float
     double
 
 
-cdef struct Span:  # the part of a term's list that comes before one row
+cdef struct EarlierPostings:  # the part of a term's list that comes before one row's own posting
     int64_t start, own
 
 
-cdef struct Terms:
-    Py_ssize_t block_size
-    int32_t* documents  # the lists of the rare terms that documents share, each rising
-    double* weights
-    int64_t* span_offsets  # by row
-    Span* spans
-    int64_t* factor_offsets  # by row
-    Factor* factors  # of the common terms
-    double* norms
+cdef struct GramIndex:
+    Py_ssize_t block_size  # GRAM_LANES for each common term
+    int32_t* documents  # the posting lists of the rare terms that documents share, each ascending
+    double* weights  # by posting, at unit length
+    int64_t* span_offsets  # by row, into `spans`
+    EarlierPostings* spans
+    int64_t* common_offsets  # by row, into `common`
+    BlockEntry* common
+    double* norms  # by row
 
 
-cdef struct Band:
+cdef struct GramPanel:
     int simd
-    Formula formula
-    const Vectors* rows
-    const Terms* terms
-    double* dense  # a zero a term
-    Py_ssize_t first, lanes
-    double* block
-    double* sums  # by line of lanes, document and lane
-    int64_t stride
+    VectorMeasure measure
+    const CsrRows* rows
+    const GramIndex* index
+    double* dense  # work array of shape (term_count,), all zero between uses
+    Py_ssize_t first, lanes  # its first row, and how many it has
+    double* block  # shape (common terms, GRAM_LANES)
+    double* sums  # shape (GRAM_LANES / LINE_LANES, documents, LINE_LANES)
+    int64_t stride  # of the first axis of `sums`
 
 
-cdef inline double list_terms(
-    Terms* terms, Arena* arena, const Vectors* rows, const int64_t* frequencies
+cdef inline int build_gram_index(
+    GramIndex* index, Arena* arena, const CsrRows* rows, const int64_t* frequencies
 ) except -1 nogil:
-    """Sort the terms into common and rare ones, and return an estimate of the last row's nanoseconds."""
     # By term: its list so far, or the complement of its place in the block; zeros if only one row has it.
-    cdef Span* lists = <Span*>allocate(arena, rows.term_count * sizeof(Span))
-    cdef Span* span
+    cdef EarlierPostings* lists = <EarlierPostings*>allocate(arena, rows.term_count * sizeof(EarlierPostings))
+    cdef EarlierPostings* span
     cdef Py_ssize_t row, term
     cdef int64_t entry, rare = 1, common = 0
-    cdef double scale, cost = 4.0 * rows.count + 100
+    cdef double scale
     for term in range(rows.term_count):
-        if frequencies[term] * COMMON_SHARE > max(rows.count, COMMON_SHARE):
-            lists[term].start = ~terms.block_size
-            terms.block_size += MATRIX_LANES
+        if frequencies[term] * GRAM_COMMON_ONE_IN > max(rows.count, GRAM_COMMON_ONE_IN):
+            lists[term].start = ~index.block_size
+            index.block_size += GRAM_LANES
             common += frequencies[term]
         elif frequencies[term] > 1:
-            lists[term] = Span(rare, rare)
+            lists[term] = EarlierPostings(rare, rare)
             rare += frequencies[term]
-            cost += <double>frequencies[term] * frequencies[term] / rows.count
-    terms.documents = <int32_t*>allocate(arena, rare * sizeof(int32_t))
-    terms.weights = <double*>allocate(arena, rare * sizeof(double))
-    terms.span_offsets = <int64_t*>allocate(arena, (rows.count + 1) * sizeof(int64_t))
-    terms.spans = <Span*>allocate(arena, rare * sizeof(Span))
-    terms.factor_offsets = <int64_t*>allocate(arena, (rows.count + 1) * sizeof(int64_t))
-    terms.factors = <Factor*>allocate(arena, common * sizeof(Factor))
-    terms.norms = <double*>allocate(arena, rows.count * sizeof(double))
+    index.documents = <int32_t*>allocate(arena, rare * sizeof(int32_t))
+    index.weights = <double*>allocate(arena, rare * sizeof(double))
+    index.span_offsets = <int64_t*>allocate(arena, (rows.count + 1) * sizeof(int64_t))
+    index.spans = <EarlierPostings*>allocate(arena, rare * sizeof(EarlierPostings))
+    index.common_offsets = <int64_t*>allocate(arena, (rows.count + 1) * sizeof(int64_t))
+    index.common = <BlockEntry*>allocate(arena, common * sizeof(BlockEntry))
+    index.norms = <double*>allocate(arena, rows.count * sizeof(double))
     rare = common = 0
     for row in range(rows.count):
-        allow_interrupt(row)
-        scale, terms.norms[row] = unit_scale(rows, row), sqrt(rows.squares[row])
+        scale, index.norms[row] = unit_scale(rows, row), sqrt(rows.squares[row])
         for entry in range(rows.offsets[row], rows.offsets[row + 1]):
             prefetch(lists + rows.terms[entry])
         for entry in range(rows.offsets[row], rows.offsets[row + 1]):
             span = lists + rows.terms[entry]
             if span.start < 0:
-                terms.factors[common] = Factor(~span.start, weight(rows, entry) * scale)
+                index.common[common] = BlockEntry(~span.start, weight(rows, entry) * scale)
                 common += 1
             elif span.start:
-                terms.documents[span.own], terms.weights[span.own] = <int32_t>row, weight(rows, entry) * scale
-                terms.spans[rare] = span[0]
+                index.documents[span.own], index.weights[span.own] = <int32_t>row, weight(rows, entry) * scale
+                index.spans[rare] = span[0]
                 rare += span.own > span.start
                 span.own += 1
-        terms.span_offsets[row + 1], terms.factor_offsets[row + 1] = rare, common
-    return cost + common / 16.0
-
-
-cdef inline int open_band(Band* band, Arena* arena, Py_ssize_t stop) except -1 nogil:
-    """Make room for the bands that end by row `stop`."""
-    band.stride = (stop | 1) * LINE_LANES  # an odd number of cache lines, so that lines do not collide
-    band.sums = <double*>allocate(arena, band.stride * (MATRIX_LANES // LINE_LANES) * sizeof(double))
-    band.block = <double*>allocate(arena, band.terms.block_size * sizeof(double))
+        index.span_offsets[row + 1], index.common_offsets[row + 1] = rare, common
     return 0
 
 
-cdef inline void add_lane(const Band* band, Py_ssize_t lane) noexcept nogil:
+cdef inline void add_lane(const GramPanel* panel, Py_ssize_t lane) noexcept nogil:
     """Put a row's common terms in the block, and add its rare ones to its sums with the earlier rows."""
-    cdef const Terms* terms = band.terms
-    cdef const int32_t* documents = terms.documents
-    cdef const double* weights = terms.weights
-    cdef Py_ssize_t row = band.first + lane, i, first, second
-    cdef double* sums = band.sums + lane // LINE_LANES * band.stride + lane % LINE_LANES
-    cdef const Span* spans = terms.spans + terms.span_offsets[row]
-    cdef Py_ssize_t count = terms.span_offsets[row + 1] - terms.span_offsets[row]
+    cdef const GramIndex* index = panel.index
+    cdef const int32_t* documents = index.documents
+    cdef const double* weights = index.weights
+    cdef Py_ssize_t row = panel.first + lane, i, first, second
+    cdef double* sums = panel.sums + lane // LINE_LANES * panel.stride + lane % LINE_LANES
+    cdef const EarlierPostings* spans = index.spans + index.span_offsets[row]
+    cdef Py_ssize_t count = index.span_offsets[row + 1] - index.span_offsets[row]
     cdef int64_t at, own
     cdef double unit
-    for i in range(terms.factor_offsets[row], terms.factor_offsets[row + 1]):
-        band.block[terms.factors[i].place + lane] = terms.factors[i].weight
+    for i in range(index.common_offsets[row], index.common_offsets[row + 1]):
+        panel.block[index.common[i].place + lane] = index.common[i].weight
     for i in range(count):
         prefetch(documents + spans[i].start)
         prefetch(weights + spans[i].start)
@@ -143,80 +123,89 @@ cdef inline void add_lane(const Band* band, Py_ssize_t lane) noexcept nogil:
         sums[first * LINE_LANES] += unit * weights[at]
 
 
-cdef inline void apply_formula(const Band* band, Py_ssize_t document, double* cosines) noexcept nogil:
-    cdef const Vectors* rows = band.rows
-    cdef double square = rows.squares[document], norm = band.terms.norms[document], close
+cdef inline void apply_measure(const GramPanel* panel, Py_ssize_t document, double* cosines) noexcept nogil:
+    """Turn a document's cosines with the panel into scores."""
+    cdef const CsrRows* rows = panel.rows
+    cdef double square = rows.squares[document], norm = panel.index.norms[document], close
     cdef Py_ssize_t lane, row
-    cdef bint is_spread = False
-    for lane in range(band.lanes if square else 0):
-        row = band.first + lane
+    cdef bint is_scattered = False
+    for lane in range(panel.lanes if square else 0):
+        row = panel.first + lane
         close = closeness(
-            &band.formula, cosines[lane] * (norm * band.terms.norms[row]), square, rows.squares[row]
+            panel.measure, cosines[lane] * (norm * panel.index.norms[row]), square, rows.squares[row]
         )
-        if close <= 0.999:  # nearer 1, a square root magnifies rounding
-            cosines[lane] = score_of(&band.formula, close)
+        if close <= 0.999:  # nearer 1, the Euclidean measure's square root magnifies rounding errors
+            cosines[lane] = score_of(panel.measure, close)
             continue
-        if not is_spread:
-            spread(rows, document, band.dense, 1)
-            is_spread = True
-        cosines[lane] = exact_score(&band.formula, band.dense, square, rows, row)
-    if is_spread:
-        spread(rows, document, band.dense, 0)
+        if not is_scattered:
+            scatter(rows, document, panel.dense, 1)
+            is_scattered = True
+        cosines[lane] = exact_score(panel.measure, panel.dense, square, rows, row)
+    if is_scattered:
+        scatter(rows, document, panel.dense, 0)
 
 
-cdef inline void score_document(const Band* band, Py_ssize_t document, double* scores) noexcept nogil:
+cdef inline void score_document(const GramPanel* panel, Py_ssize_t document, double* scores) noexcept nogil:
     cdef double NEARLY_ONE = 1 - 2e-13  # equal documents pass this, whatever was rounded
-    cdef const Terms* terms = band.terms
-    add_factors(
-        band.simd,
-        terms.factors + terms.factor_offsets[document],
-        terms.factors + terms.factor_offsets[document + 1],
-        band.block,
-        band.sums + document * LINE_LANES,
-        band.stride,
-        NEARLY_ONE,
-        scores,
-    )
-    if not band.formula.geometric:
-        apply_formula(band, document, scores)
+    cdef const GramIndex* index = panel.index
+    cdef const int64_t* offsets = index.common_offsets + document
+    add_block_product(panel.simd, index.common + offsets[0], index.common + offsets[1], panel.block,
+                      panel.sums + document * LINE_LANES, panel.stride, NEARLY_ONE, scores)
+    if panel.measure != COSINE:
+        apply_measure(panel, document, scores)
 
 
-cdef inline void write_tile(const Band* band, Py_ssize_t tile, Cell* out) noexcept nogil:
-    cdef double scores[TILE][MATRIX_LANES]
-    cdef Py_ssize_t size = band.rows.count, lanes = band.lanes, i, lane
-    cdef Cell* cells
-    for i in range(TILE):
-        cells = out + (tile + i) * size + band.first
-        if tile + TILE < band.first:  # these rows left the cache long ago
-            for lane in range(MATRIX_LANES // LINE_LANES + 1):
-                prefetch(cells + TILE * size + lane * LINE_LANES)
-        score_document(band, tile + i, scores[i])
-        if Cell is double and lanes == MATRIX_LANES:
-            memcpy(cells, scores[i], MATRIX_LANES * sizeof(double))
+cdef inline void write_tile(const GramPanel* panel, Py_ssize_t tile, GramCell* out) noexcept nogil:
+    """Write the panel's scores with the documents from `tile` on, to both sides of the diagonal."""
+    cdef double scores[TRANSPOSED_ROWS][GRAM_LANES]
+    cdef Py_ssize_t size = panel.rows.count, lanes = panel.lanes, i, lane
+    cdef GramCell* cells
+    for i in range(TRANSPOSED_ROWS):
+        cells = out + (tile + i) * size + panel.first
+        if tile + TRANSPOSED_ROWS < panel.first:  # these rows left the cache long ago
+            for lane in range(GRAM_LANES // LINE_LANES + 1):
+                prefetch(cells + TRANSPOSED_ROWS * size + lane * LINE_LANES)
+        score_document(panel, tile + i, scores[i])
+        if GramCell is double and lanes == GRAM_LANES:
+            memcpy(cells, scores[i], GRAM_LANES * sizeof(double))
         else:
             for lane in range(lanes):
-                cells[lane] = <Cell>scores[i][lane]
+                cells[lane] = <GramCell>scores[i][lane]
     for lane in range(lanes):
-        cells = out + (band.first + lane) * size + tile
-        prefetch(cells + min(3 * TILE, size - tile))
+        cells = out + (panel.first + lane) * size + tile
+        prefetch(cells + min(3 * TRANSPOSED_ROWS, size - tile))
         for i in range(0, 8, 4):
-            cells[i], cells[i + 1] = <Cell>scores[i][lane], <Cell>scores[i + 1][lane]
-            cells[i + 2], cells[i + 3] = <Cell>scores[i + 2][lane], <Cell>scores[i + 3][lane]
+            cells[i], cells[i + 1] = <GramCell>scores[i][lane], <GramCell>scores[i + 1][lane]
+            cells[i + 2], cells[i + 3] = <GramCell>scores[i + 2][lane], <GramCell>scores[i + 3][lane]
 
 
-cdef inline void write_band(const Band* band, Cell* out) noexcept nogil:
-    """Write the scores of the band's rows with each other and with all earlier ones."""
-    cdef double scores[MATRIX_LANES]
-    cdef Py_ssize_t size = band.rows.count, stop = band.first + band.lanes, row, column
-    memset(band.block, 0, band.terms.block_size * sizeof(double))
-    for row in range(band.lanes):
+cdef inline void write_panel(const GramPanel* panel, GramCell* out) noexcept nogil:
+    """Write the scores of the panel's rows with each other and with all earlier ones."""
+    cdef double scores[GRAM_LANES]
+    cdef Py_ssize_t size = panel.rows.count, stop = panel.first + panel.lanes, row, column
+    memset(panel.block, 0, panel.index.block_size * sizeof(double))
+    for row in range(panel.lanes):
         if row % LINE_LANES == 0:  # only now, which leaves them in the cache
-            memset(band.sums + row // LINE_LANES * band.stride, 0, stop * LINE_LANES * sizeof(double))
-        add_lane(band, row)
-    for column in range(band.first // TILE):
-        write_tile(band, column * TILE, out)
-    for column in range(band.first, stop):
-        score_document(band, column, scores)
-        out[column * size + column] = band.rows.squares[column] > 0
+            memset(panel.sums + row // LINE_LANES * panel.stride, 0, stop * LINE_LANES * sizeof(double))
+        add_lane(panel, row)
+    for column in range(panel.first // TRANSPOSED_ROWS):
+        write_tile(panel, column * TRANSPOSED_ROWS, out)
+    for column in range(panel.first, stop):
+        score_document(panel, column, scores)
+        out[column * size + column] = panel.rows.squares[column] > 0
         for row in range(column + 1, stop):
-            out[row * size + column] = out[column * size + row] = <Cell>scores[row - band.first]
+            out[row * size + column] = out[column * size + row] = <GramCell>scores[row - panel.first]
+
+
+cdef inline int write_panels(
+    GramPanel* panel, Arena* arena, Py_ssize_t start, Py_ssize_t stop, GramCell* out
+) except -1 nogil:
+    panel.stride = (stop | 1) * LINE_LANES  # an odd number of cache lines, so that lines do not collide
+    panel.sums = <double*>allocate(arena, panel.stride * (GRAM_LANES // LINE_LANES) * sizeof(double))
+    panel.block = <double*>allocate(arena, panel.index.block_size * sizeof(double))
+    panel.first = start
+    while panel.first < stop:
+        panel.lanes = min(stop - panel.first, <Py_ssize_t>GRAM_LANES)
+        write_panel(panel, out)
+        panel.first += panel.lanes
+    return 0

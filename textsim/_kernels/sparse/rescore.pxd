@@ -1,24 +1,30 @@
-"""Scores shortlists exactly, and puts their matches in the order of the result."""
+"""Verification: scores candidates exactly, and appends those that match to the result."""
 
 from libc.stdint cimport int64_t
 
 from textsim._kernels.common.memory cimport reserve
 from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.common.topk cimport Hit, TopK, set_least_score, write_in_order
-from textsim._kernels.sparse.batched_dot cimport SharedDots, gather_documents, multiply_documents, shared_dot
-from textsim._kernels.sparse.candidates cimport Candidate, Shortlist, drop_outrun
-from textsim._kernels.sparse.csr cimport Vectors, exact_score, score_of_dot, spread
-from textsim._kernels.sparse.query cimport Search
+from textsim._kernels.common.topk cimport Hit, TopK, set_least_score
+from textsim._kernels.sparse.batched_dot cimport (
+    BatchedDots,
+    batched_dot,
+    gather_documents,
+    multiply_documents,
+)
+from textsim._kernels.sparse.candidates cimport CandidateList, SparseCandidate, prune_candidates
+from textsim._kernels.sparse.csr cimport CsrRows, scatter
+from textsim._kernels.sparse.matches cimport DocumentHits, MatchLimits, append_best
+from textsim._kernels.sparse.measures cimport exact_score, score_of_dot
+from textsim._kernels.sparse.query cimport SparseSearch
 
 
-cdef struct Results:
-    Hit* hits
-    Py_ssize_t count, capacity
-    TopK ranking  # one query's, unordered
-    SharedDots dots
+cdef struct Rescorer:
+    DocumentHits found
+    TopK topk  # one query's scored candidates, unordered
+    BatchedDots dots
 
 
-cdef inline void prefetch_row(const Vectors* rows, Py_ssize_t row) noexcept nogil:
+cdef inline void prefetch_row(const CsrRows* rows, Py_ssize_t row) noexcept nogil:
     cdef int64_t entry = rows.offsets[row], end = min(entry + 128, rows.offsets[row + 1])
     prefetch(rows.squares + row)
     while entry < end:
@@ -27,75 +33,74 @@ cdef inline void prefetch_row(const Vectors* rows, Py_ssize_t row) noexcept nogi
         entry += 16
 
 
-cdef inline void score_alone(
-    Hit* hits, const Search* search, Py_ssize_t row, const Shortlist* shortlist, double* dense
+cdef inline void score_one_by_one(
+    Hit* hits, const SparseSearch* search, Py_ssize_t row, const CandidateList* candidates, double* dense
 ) noexcept nogil:
-    cdef const Vectors* documents = search.documents
-    cdef const Candidate* candidates = shortlist.candidates
+    cdef const CsrRows* documents = search.documents
+    cdef const SparseCandidate* items = candidates.items
     cdef double square = search.queries.squares[row]
     cdef Py_ssize_t i
-    for i in range(min(shortlist.count, 2)):
-        prefetch_row(documents, candidates[i].document)
-    spread(search.queries, row, dense, 1)
-    for i in range(shortlist.count):
-        if i + 2 < shortlist.count:
-            prefetch_row(documents, candidates[i + 2].document)
-        hits[i] = Hit(0, candidates[i].document)
-        if candidates[i].most > 0:
-            hits[i].score = exact_score(&search.formula, dense, square, documents, hits[i].position)
-    spread(search.queries, row, dense, 0)
+    for i in range(min(candidates.count, 2)):
+        prefetch_row(documents, items[i].document)
+    scatter(search.queries, row, dense, 1)
+    for i in range(candidates.count):
+        if i + 2 < candidates.count:
+            prefetch_row(documents, items[i + 2].document)
+        hits[i] = Hit(0, items[i].document)
+        if items[i].upper > 0:
+            hits[i].score = exact_score(search.measure, dense, square, documents, hits[i].position)
+    scatter(search.queries, row, dense, 0)
 
 
 cdef inline void score_from_lane(
-    Hit* hits, const Search* search, Py_ssize_t row, const Shortlist* shortlist, const SharedDots* dots,
-    Py_ssize_t lane,
+    Hit* hits, const SparseSearch* search, Py_ssize_t row, const CandidateList* candidates,
+    const BatchedDots* dots, Py_ssize_t lane,
 ) noexcept nogil:
     cdef Py_ssize_t i, document
     cdef double square = search.queries.squares[row], product
-    for i in range(shortlist.count):
-        document = shortlist.candidates[i].document
-        product = shared_dot(dots, document, lane) if shortlist.candidates[i].most > 0 else 0
+    for i in range(candidates.count):
+        document = candidates.items[i].document
+        product = batched_dot(dots, document, lane) if candidates.items[i].upper > 0 else 0
         hits[i].position = document
-        hits[i].score = score_of_dot(&search.formula, product, square, search.documents.squares[document])
+        hits[i].score = score_of_dot(search.measure, product, square, search.documents.squares[document])
 
 
 cdef inline Py_ssize_t keep_matches(
-    Results* results, const Shortlist* shortlist, double least
+    Rescorer* rescorer, Py_ssize_t scored, const MatchLimits* limits
 ) except -1 nogil:
-    """Append those of the scored shortlist that match to the results, and return their number."""
-    cdef TopK* ranking = &results.ranking
+    """Append the best of the scored candidates that reach the threshold, and return their number."""
+    cdef TopK* topk = &rescorer.topk
     cdef Py_ssize_t i, count = 0
-    for i in range(shortlist.count):
-        ranking.hits[count] = ranking.hits[i]
-        count += ranking.hits[i].score >= least
-    ranking.count = count
-    reserve(&results.hits, &results.capacity, results.count + shortlist.count, sizeof(Hit))
-    set_least_score(ranking, least)
-    write_in_order(ranking, 1.0, results.hits + results.count)
-    count = min(count, shortlist.k or count)
-    results.count += count
-    return count
+    for i in range(scored):
+        topk.hits[count] = topk.hits[i]
+        count += topk.hits[i].score >= limits.least
+    topk.count = count
+    set_least_score(topk, limits.least)
+    return append_best(&rescorer.found, topk, limits)
 
 
-cdef inline int settle(
-    Results* results, const Search* search, Py_ssize_t first, Py_ssize_t lanes, Shortlist** shortlists,
-    double least, double* dense, int64_t* found,
+cdef inline int rescore(
+    Rescorer* rescorer, const SparseSearch* search, Py_ssize_t first, Py_ssize_t lanes, CandidateList** lists,
+    double* dense, int64_t* sizes,
 ) except -1 nogil:
-    """Append up to EXACT_LANES queries' matches, and count each one's. `dense` has a zero a term."""
-    cdef TopK* ranking = &results.ranking
+    """Append the matches of up to EXACT_LANES queries from `first` on, and write their numbers to `sizes`.
+
+    dense: work array of shape (term_count,), all zero on entry and on return.
+    """
+    cdef TopK* topk = &rescorer.topk
     cdef Py_ssize_t lane
     for lane in range(lanes):
-        drop_outrun(shortlists[lane])
-    cdef bint shared = gather_documents(&results.dots, search, shortlists, lanes)
+        prune_candidates(lists[lane])
+    cdef bint shared = gather_documents(&rescorer.dots, search, lists, lanes)
     if shared:
-        multiply_documents(&results.dots, search, first, lanes, <int64_t*>dense)
+        multiply_documents(&rescorer.dots, search, first, lanes, <int64_t*>dense)
     for lane in range(lanes):
-        if not shortlists[lane].count:
+        if not lists[lane].count:
             continue
-        reserve(&ranking.hits, &ranking.capacity, shortlists[lane].count, sizeof(Hit))
+        reserve(&topk.hits, &topk.capacity, lists[lane].count, sizeof(Hit))
         if shared:
-            score_from_lane(ranking.hits, search, first + lane, shortlists[lane], &results.dots, lane)
+            score_from_lane(topk.hits, search, first + lane, lists[lane], &rescorer.dots, lane)
         else:
-            score_alone(ranking.hits, search, first + lane, shortlists[lane], dense)
-        found[lane] = keep_matches(results, shortlists[lane], least)
+            score_one_by_one(topk.hits, search, first + lane, lists[lane], dense)
+        sizes[lane] = keep_matches(rescorer, lists[lane].count, &search.limits)
     return 0

@@ -1,112 +1,113 @@
-"""Answers a block of queries: takes each one's shortlist from whichever route is prepared, and settles it."""
+"""Answers a block of queries: takes each one's candidates from the prepared route, and rescores them."""
 
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.stdlib cimport free
 
 from textsim._kernels.common.arena cimport Arena, allocate, release
-from textsim._kernels.sparse.batched_dot cimport free_shared_dots
-from textsim._kernels.sparse.blocked_matmul cimport Product, sure_shortlist
-from textsim._kernels.sparse.candidates cimport Shortlist
-from textsim._kernels.sparse.csr cimport Vectors
+from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
+from textsim._kernels.sparse.batched_dot cimport free_batched_dots
+from textsim._kernels.sparse.blocked_matmul cimport Matmul, resolved_candidates
+from textsim._kernels.sparse.candidates cimport CandidateList
+from textsim._kernels.sparse.csr cimport CsrRows
 from textsim._kernels.sparse.dense_block cimport EXACT_LANES
-from textsim._kernels.sparse.inverted_index cimport Postings
-from textsim._kernels.sparse.prefix_filter cimport Prefixes, Walk, walk_prefixes
-from textsim._kernels.sparse.query cimport Query, Search, open_query, scan
-from textsim._kernels.sparse.rescore cimport Results, settle
-from textsim._kernels.sparse.term_at_a_time cimport Sweep, sweep_batch
+from textsim._kernels.sparse.inverted_index cimport InvertedIndex
+from textsim._kernels.sparse.matches cimport HITS_BETWEEN_PAUSES
+from textsim._kernels.sparse.prefix_filter cimport PrefixIndex, PrefixWorkspace, search_prefixes
+from textsim._kernels.sparse.query cimport SparseQuery, SparseSearch, open_query, scan_documents
+from textsim._kernels.sparse.rescore cimport Rescorer, rescore
+from textsim._kernels.sparse.term_at_a_time cimport QueryCursors, search_term_at_a_time
 
 cdef enum:
-    BATCH = 128  # queries that are swept together
-    ENOUGH_WORK = 1 << 23  # in entries that are scored exactly
-    MOST_CANDIDATES = 1 << 22  # that a batch may hold
+    QUERIES_PER_TILE = 128  # the largest batch, whose queries share each tile of the inverted index
+    CANDIDATES_PER_BATCH = 1 << 22  # at most, which bounds the memory
 
 
-cdef struct Searcher:  # starts as zeros, and is closed whether or not it raised
-    Search search
-    const Product* product  # these three are NULL unless prepared
-    const Postings* postings
-    const Prefixes* prefixes
-    double* dense  # a zero a term
+cdef struct SparseWorkspace:  # starts as zeros, and is closed whether or not the search raised
+    SparseSearch search
+    const Matmul* matmul  # these three are NULL unless prepared
+    const InvertedIndex* inverted
+    const PrefixIndex* prefixes
+    double* dense  # work array of shape (term_count,), all zero between uses
     Arena arena
     Py_ssize_t batch_size
-    Query* queries
-    Sweep* sweeps
-    float* sums
-    Walk walk
-    Results results
-    int64_t* found  # how many of the results each query has
+    SparseQuery* queries  # shape (batch_size,)
+    QueryCursors* cursors  # shape (batch_size,)
+    float* sums  # shape (inverted.tile_size,)
+    PrefixWorkspace prefix_space
+    Rescorer rescorer
 
 
-cdef inline int open_searcher(Searcher* self, Py_ssize_t query_count, Py_ssize_t k) except -1 nogil:
-    cdef Py_ssize_t i, count = self.search.documents.count
-    cdef Py_ssize_t size = min(query_count, <Py_ssize_t>BATCH, MOST_CANDIDATES // ((k or count) + 1) + 1)
-    size = size if self.postings else min(size, <Py_ssize_t>EXACT_LANES)
+cdef inline int open_workspace(SparseWorkspace* self, Py_ssize_t query_count) except -1 nogil:
+    cdef Py_ssize_t i, count = self.search.documents.count, k = self.search.limits.k
+    cdef Py_ssize_t size = min(query_count, CANDIDATES_PER_BATCH // ((k or count) + 1) + 1)
+    size = min(size, <Py_ssize_t>QUERIES_PER_TILE if self.inverted else <Py_ssize_t>EXACT_LANES)
     cdef float* best = <float*>allocate(&self.arena, size * k * sizeof(float))
-    self.found = <int64_t*>allocate(&self.arena, query_count * sizeof(int64_t))
-    self.queries = <Query*>allocate(&self.arena, size * sizeof(Query))
-    self.sweeps = <Sweep*>allocate(&self.arena, size * sizeof(Sweep))
+    self.rescorer.found.sizes = <int64_t*>allocate(&self.arena, query_count * sizeof(int64_t))
+    self.queries = <SparseQuery*>allocate(&self.arena, size * sizeof(SparseQuery))
+    self.cursors = <QueryCursors*>allocate(&self.arena, size * sizeof(QueryCursors))
     self.batch_size = size
     for i in range(size):
-        self.queries[i].shortlist.k, self.queries[i].shortlist.best = k, best + i * k
-        self.sweeps[i].query = self.queries + i
-    if self.postings:
-        self.sums = <float*>allocate(&self.arena, self.postings.tile * sizeof(float))
+        self.queries[i].candidates.k, self.queries[i].candidates.best = k, best + i * k
+        self.cursors[i].query = self.queries + i
+    if self.inverted:
+        self.sums = <float*>allocate(&self.arena, self.inverted.tile_size * sizeof(float))
     if self.prefixes:
-        self.walk.sums = <uint32_t*>allocate(&self.arena, count * sizeof(uint32_t))
-        self.walk.hits = <int32_t*>allocate(&self.arena, (count + 1) * sizeof(int32_t))
+        self.prefix_space.sums = <uint32_t*>allocate(&self.arena, count * sizeof(uint32_t))
+        self.prefix_space.hits = <int32_t*>allocate(&self.arena, (count + 1) * sizeof(int32_t))
     return 0
 
 
-cdef inline void close_searcher(Searcher* self) noexcept nogil:
+cdef inline void close_workspace(SparseWorkspace* self) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(self.batch_size):
-        free(self.sweeps[i].terms)
-        free(self.queries[i].shortlist.candidates)
-    free(self.walk.entries.items)
-    free(self.results.hits)
-    free(self.results.ranking.hits)
-    free_shared_dots(&self.results.dots)
+        free(self.cursors[i].terms)
+        free(self.queries[i].candidates.items)
+    free(self.prefix_space.entries.items)
+    free(self.rescorer.found.hits)
+    free(self.rescorer.topk.hits)
+    free_batched_dots(&self.rescorer.dots)
     release(&self.arena)
 
 
-cdef inline int shortlist_batch(
-    Searcher* self, Py_ssize_t start, Py_ssize_t stop, float floor, Shortlist** shortlists
+cdef inline int filter_batch(
+    SparseWorkspace* self, Py_ssize_t start, Py_ssize_t stop, CandidateList** lists
 ) except -1 nogil:
+    """Point `lists` at each query's candidates: the blocked product's, or else newly found ones."""
     cdef Py_ssize_t row, count = 0
-    cdef Query* query
+    cdef SparseQuery* query
     for row in range(start, stop):
-        shortlists[row - start] = sure_shortlist(self.product, row) if self.product else NULL
-        if shortlists[row - start] != NULL:
+        lists[row - start] = resolved_candidates(self.matmul, row) if self.matmul else NULL
+        if lists[row - start] != NULL:
             continue
         query, count = self.queries + count, count + 1
-        shortlists[row - start] = &query.shortlist
-        open_query(&self.search, query, row, floor)
+        lists[row - start] = &query.candidates
+        open_query(&self.search, query, row)
         if self.prefixes:
-            walk_prefixes(&self.search, self.prefixes, &self.walk, query)
-        elif not self.postings:
-            scan(&self.search, query, self.dense)
-    if self.postings:
-        sweep_batch(&self.search, self.postings, self.sweeps, count, self.sums)
+            search_prefixes(&self.search, self.prefixes, &self.prefix_space, query)
+        elif not self.inverted:
+            scan_documents(&self.search, query, self.dense)
+    if self.inverted:
+        search_term_at_a_time(&self.search, self.inverted, self.cursors, count, self.sums)
     return 0
 
 
-cdef inline Py_ssize_t answer(
-    Searcher* self, Py_ssize_t start, Py_ssize_t stop, double threshold, float floor
+cdef inline Py_ssize_t answer_queries(
+    SparseWorkspace* self, Py_ssize_t start, Py_ssize_t stop
 ) except -1 nogil:
-    """Answer queries until there has been enough work for one step, and return the next one."""
-    cdef Shortlist* shortlists[BATCH]
-    cdef const Vectors* documents = self.search.documents
-    cdef Py_ssize_t first = start, row = start, last, lanes, i, work = 0
-    cdef Py_ssize_t work_each = documents.offsets[documents.count] // (documents.count + 1) + 30
-    while first < stop and work < ENOUGH_WORK:
-        last = min(first + self.batch_size, stop)
-        shortlist_batch(self, first, last, floor, shortlists)
-        while row < last and work < 4 * ENOUGH_WORK:  # which wastes the rest of the batch, so it waits longer
+    """Answer queries until `stop` or a pause, and return the next one."""
+    cdef CandidateList* lists[QUERIES_PER_TILE]
+    cdef const CsrRows* documents = self.search.documents
+    cdef WorkCounter work = WorkCounter(0, NULL)
+    cdef Py_ssize_t first, row = start, last, lanes, i
+    cdef Py_ssize_t mean_size = documents.offsets[documents.count] // (documents.count + 1)
+    while row < stop and self.rescorer.found.count < HITS_BETWEEN_PAUSES:
+        first, last = row, min(row + self.batch_size, stop)
+        filter_batch(self, first, last, lists)
+        while row < last:
             lanes = min(last - row, <Py_ssize_t>EXACT_LANES)
-            settle(&self.results, &self.search, row, lanes, shortlists + (row - first), threshold, self.dense,
-                   self.found + (row - start))
+            rescore(&self.rescorer, &self.search, row, lanes, lists + (row - first), self.dense,
+                    self.rescorer.found.sizes + (row - start))
             for i in range(row - first, row - first + lanes):
-                work += shortlists[i].count * work_each
+                poll_interrupt(&work, lists[i].count * (mean_size + 30))
             row += lanes
-        first = row
-    return first
+    return row

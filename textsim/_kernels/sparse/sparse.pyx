@@ -1,4 +1,4 @@
-"""Entry points of the sparse dot products. `textsim._fallback.sparse` says what each returns."""
+"""Entry points of the sparse kernels. `textsim._fallback.sparse` specifies those that have a twin."""
 
 cimport cython
 from libc.math cimport sqrt
@@ -7,43 +7,41 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from textsim._kernels.common.arena cimport Arena, release
-from textsim._kernels.common.interrupt cimport allow_interrupt
 from textsim._kernels.common.simd cimport detect_simd
 from textsim._kernels.sparse.blocked_matmul cimport (
-    Product,
-    Segment,
+    Matmul,
+    PostingRange,
     multiply,
-    open_shortlists,
-    sure_shortlist,
+    open_candidates,
+    resolved_candidates,
 )
-from textsim._kernels.sparse.csr cimport Formula, Vectors, exact_score, spread, square, weight
-from textsim._kernels.sparse.dense_block cimport MATRIX_LANES
+from textsim._kernels.sparse.csr cimport CsrRows, scatter, squared_norm, weight
+from textsim._kernels.sparse.dense_block cimport GRAM_LANES
 from textsim._kernels.sparse.duplicate_rows cimport count_copies
-from textsim._kernels.sparse.gram_matrix cimport Band, Cell, Terms, list_terms, open_band, write_band
-from textsim._kernels.sparse.inverted_index cimport Postings, invert
-from textsim._kernels.sparse.prefix_filter cimport RARITIES, Prefixes, RareEntries, list_prefixes
-from textsim._kernels.sparse.quantize cimport pack
-from textsim._kernels.sparse.query cimport ALL, LATER, OTHERS, Search
-from textsim._kernels.sparse.searcher cimport Searcher, answer, close_searcher, open_searcher
+from textsim._kernels.sparse.gram_matrix cimport (
+    GramCell,
+    GramIndex,
+    GramPanel,
+    build_gram_index,
+    write_panels,
+)
+from textsim._kernels.sparse.inverted_index cimport InvertedIndex, build_inverted_index
+from textsim._kernels.sparse.matches cimport ALL, as_arrays, read_limits
+from textsim._kernels.sparse.measures cimport VectorMeasure, exact_score, least_closeness, measure_named
+from textsim._kernels.sparse.prefix_filter cimport RARITIES, PrefixEntries, PrefixIndex, build_prefix_index
+from textsim._kernels.sparse.quantize cimport quantize
+from textsim._kernels.sparse.query cimport SparseSearch
+from textsim._kernels.sparse.searcher cimport SparseWorkspace, answer_queries, close_workspace, open_workspace
 
 import numpy as np
 
 cdef int SIMD = detect_simd()
-
-
-cdef inline Formula read_formula(formula):
-    cdef Formula read
-    read.geometric, read.larger, read.jaccard, read.root = formula
-    return read
+# The prefix filter's limit over the floor. A higher one shortens the lists, but lets more documents through.
+cdef double PREFIX_LIMIT = 0.88
 
 
 @cython.final
-cdef class Weighted:
-    cdef Vectors rows
-    cdef readonly object squares
-    cdef object arrays, copies
-    cdef list spare  # arrays of zeros, a weight a term, that no thread is using
-
+cdef class WeightedCsr:
     def __cinit__(
         self,
         const int64_t[::1] offsets,
@@ -58,67 +56,58 @@ cdef class Weighted:
         self.squares, self.spare = np.empty(count), []
         self.arrays = offsets, terms, counts, by_count, by_term
         cdef double[::1] squares = self.squares
-        self.rows = Vectors(count, by_term.shape[0], &offsets[0], NULL, NULL, &by_count[0], &by_term[0], NULL)
+        self.rows = CsrRows(count, by_term.shape[0], &offsets[0], NULL, NULL, &by_count[0], &by_term[0], NULL)
         if offsets[count]:
             self.rows.terms, self.rows.counts = &terms[0], &counts[0]
         if count:
             self.rows.squares = &squares[0]
         with nogil:
             for row in range(count):
-                allow_interrupt(row)
-                squares[row] = square(&self.rows, row)
+                squares[row] = squared_norm(&self.rows, row)
+
+    def __len__(self):
+        return self.rows.count
 
     def weights(self, bint unit):
         cdef Py_ssize_t row
         cdef int64_t entry
         cdef double norm
-        result = np.empty(self.rows.offsets[self.rows.count])
-        cdef double[::1] weights = result
+        cdef double[::1] weights = np.empty(self.rows.offsets[self.rows.count])
         with nogil:
             for row in range(self.rows.count):
-                allow_interrupt(row)
                 norm = sqrt(self.rows.squares[row]) if unit else 1
                 for entry in range(self.rows.offsets[row], self.rows.offsets[row + 1]):
                     weights[entry] = weight(&self.rows, entry) / norm
-        return result
+        return weights.base
 
-    def scores(self, Weighted queries not None, const int64_t[::1] left, const int64_t[::1] right, formula):
-        cdef Formula measure = read_formula(formula)
+    def scores(self, const int64_t[::1] left, const int64_t[::1] right, str measure):
+        cdef VectorMeasure code = measure_named(measure)
+        cdef const CsrRows* rows = &self.rows
         cdef Py_ssize_t i, count = left.shape[0]
-        self.check(queries, 0, 0)
         if right.shape[0] != count:
             raise ValueError("left and right differ in length")
-        result = np.empty(count)
-        cdef double[::1] scores = result, dense = self.borrow()
+        cdef double[::1] scores = np.empty(count), dense = self.borrow_zeros()
         with nogil:
             for i in range(count):
-                if not (0 <= left[i] < queries.rows.count and 0 <= right[i] < self.rows.count):
+                if not (0 <= left[i] < rows.count and 0 <= right[i] < rows.count):
                     raise IndexError("row out of range")
                 if i == 0 or left[i] != left[i - 1]:
-                    spread(&queries.rows, left[i], &dense[0], 1)
-                scores[i] = exact_score(
-                    &measure, &dense[0], queries.rows.squares[left[i]], &self.rows, right[i]
-                )
+                    scatter(rows, left[i], &dense[0], 1)
+                scores[i] = exact_score(code, &dense[0], rows.squares[left[i]], rows, right[i])
                 if i == count - 1 or left[i] != left[i + 1]:
-                    spread(&queries.rows, left[i], &dense[0], 0)
+                    scatter(rows, left[i], &dense[0], 0)
         self.spare.append(dense)
-        return result
+        return scores.base
 
-    cdef object borrow(self):
+    cdef object borrow_zeros(self):
+        """A work array, which goes back to `spare` only if its user finishes and leaves it all zero."""
         try:
             return self.spare.pop()
         except IndexError:
             return np.zeros(self.rows.term_count)
 
-    cdef int describe(self, Search* search, Weighted queries, formula, str among, bint copies) except -1:
-        if among != "all" and queries is not self:
-            raise ValueError("the queries must be the documents")
-        search.simd, search.among = SIMD, LATER if among == "later" else OTHERS if among == "others" else ALL
-        search.formula, search.queries, search.documents = read_formula(formula), &queries.rows, &self.rows
-        search.copies = self.copy_counts() if copies else NULL
-        return 0
-
     cdef const int32_t* copy_counts(self) except NULL:
+        """By row: how many earlier rows are the same. Counted on first use."""
         cdef int32_t[::1] latest, copies = self.copies
         if self.copies is None:
             latest = np.full(4 * self.rows.count + 1, -1, np.int32)
@@ -129,111 +118,151 @@ cdef class Weighted:
             copies = self.copies
         return &copies[0]
 
-    cdef check_frequencies(self, frequencies):
-        if len(frequencies) != self.rows.term_count:
-            raise ValueError("there must be a frequency for each term")
-        return frequencies
-
-    cdef check(self, Weighted queries, Py_ssize_t start, Py_ssize_t stop):
+    cdef check_queries(self, WeightedCsr queries, Py_ssize_t start, Py_ssize_t stop):
         if queries.rows.term_count != self.rows.term_count:
             raise ValueError("the two sides have different vocabularies")
         if not 0 <= start <= stop <= queries.rows.count:
             raise IndexError("rows out of range")
 
 
+cdef check_frequencies(WeightedCsr documents, const int64_t[::1] frequencies):
+    if frequencies is None or frequencies.shape[0] != documents.rows.term_count:
+        raise ValueError("there must be a frequency for each term")
+
+
+cdef int describe_search(
+    SparseSearch* search, WeightedCsr queries, WeightedCsr documents, VectorMeasure measure, limits,
+    bint indexed,
+) except -1:
+    search.simd, search.measure, search.limits = SIMD, measure, read_limits(limits, documents.rows.count)
+    if search.limits.among != ALL and queries is not documents:
+        raise ValueError("the queries must be the documents")
+    search.queries, search.documents = &queries.rows, &documents.rows
+    search.floor = <float>least_closeness(measure, search.limits.least)
+    search.copies = documents.copy_counts() if indexed and search.limits.k else NULL
+    return 0
+
+
+def closeness_floor(str measure, double threshold):
+    """The closeness that a search for `threshold` prunes by."""
+    return least_closeness(measure_named(measure), threshold)
+
+
 @cython.final
-cdef class Shortlists:
-    cdef Weighted queries, documents
-    cdef Product product
+cdef class BlockedMatmul:
+    """Every query's candidates, once `multiply` has covered all pairs. `SparseSearcher.finish` takes it."""
+
+    cdef WeightedCsr queries, documents
+    cdef Matmul matmul
     cdef Arena arena
 
     def __cinit__(
         self,
-        Weighted queries not None,
-        Weighted documents not None,
+        WeightedCsr queries not None,
+        WeightedCsr documents not None,
         const int64_t[::1] common_terms,
-        formula,
-        double floor,
-        Py_ssize_t k,
-        str among,
+        str measure,
+        limits,
     ):
-        cdef Product* product = &self.product
+        cdef Matmul* matmul = &self.matmul
         cdef Py_ssize_t columns = common_terms.shape[0]
-        documents.check(queries, 0, 0)
+        documents.check_queries(queries, 0, 0)
         if columns > 0xFFFF:
             raise ValueError("there are too many common terms")
         numbers = np.full(documents.rows.term_count, -1, np.int32)
         numbers[common_terms] = np.arange(columns)
         cdef const int32_t[::1] column_of = numbers
-        self.queries, self.documents, product.column_count = queries, documents, columns
-        documents.describe(&product.search, queries, formula, among, k > 0)
+        self.queries, self.documents, matmul.column_count = queries, documents, columns
+        describe_search(&matmul.search, queries, documents, measure_named(measure), limits, True)
         with nogil:
-            pack(&product.documents, &self.arena, product.search.documents, &column_of[0], columns)
-            product.queries = product.documents
-            if product.search.queries != product.search.documents:
-                pack(&product.queries, &self.arena, product.search.queries, &column_of[0], columns)
-            open_shortlists(product, &self.arena, floor, k)
+            quantize(&matmul.documents, &self.arena, matmul.search.documents, &column_of[0], columns)
+            matmul.queries = matmul.documents
+            if matmul.search.queries != matmul.search.documents:
+                quantize(&matmul.queries, &self.arena, matmul.search.queries, &column_of[0], columns)
+            open_candidates(matmul, &self.arena)
 
     def __dealloc__(self):
         cdef Py_ssize_t slot
-        for slot in range(self.product.queries.count if self.product.shortlists else 0):
-            free(self.product.shortlists[slot].candidates)
+        for slot in range(self.matmul.queries.count if self.matmul.lists else 0):
+            free(self.matmul.lists[slot].items)
         release(&self.arena)
 
     def multiply(self, Py_ssize_t query_start, Py_ssize_t query_stop, Py_ssize_t start, Py_ssize_t stop):
-        self.documents.check(self.queries, query_start, query_stop)
-        self.documents.check(self.documents, start, stop)
+        """Go through a block of pairs, and count the candidates. Concurrent calls may share no query."""
+        self.documents.check_queries(self.queries, query_start, query_stop)
+        self.documents.check_queries(self.documents, start, stop)
         cdef Arena arena = Arena(NULL)
-        cdef double[::1] zeros = self.documents.borrow()
+        cdef double[::1] zeros = self.documents.borrow_zeros()
+        cdef PostingRange* ranges = <PostingRange*>&zeros[0]
         try:
             with nogil:
-                hits = multiply(
-                    &self.product, &arena, <Segment*>&zeros[0], query_start, query_stop, start, stop
-                )
+                hits = multiply(&self.matmul, &arena, ranges, query_start, query_stop, start, stop)
         finally:
             release(&arena)
         self.documents.spare.append(zeros)
         return hits
 
-    def unsure(self):
+    def unresolved(self):
+        """How many queries are left for the searcher's own route."""
         cdef Py_ssize_t row, count = 0
-        for row in range(self.product.queries.count):
-            count += sure_shortlist(&self.product, row) == NULL
+        for row in range(self.matmul.queries.count):
+            count += resolved_candidates(&self.matmul, row) == NULL
         return count
 
 
 @cython.final
-cdef class Index:
-    cdef Weighted documents
-    cdef Postings postings
-    cdef Prefixes prefixes
+cdef class SparseSearcher:
+    """Beyond its twin, it takes a `route`: "scan", "inverted_index" or "prefix_filter".
+
+    The last needs the terms' `frequencies`, and serves only searches for `threshold` or more. `work` counts
+    what a typical query does on the route, for `textsim.documents.scorers.costs`.
+    """
+
+    cdef WeightedCsr documents
+    cdef VectorMeasure measure
+    cdef InvertedIndex inverted
+    cdef PrefixIndex prefixes
     cdef Arena arena
     cdef const uint8_t[::1] rarity
-    cdef double floor
-    cdef readonly double cost
+    cdef double threshold
+    cdef readonly str route
+    cdef readonly dict work
 
-    def __cinit__(self, Weighted documents not None, frequencies=None, double floor=0):
-        cdef const Vectors* rows = &documents.rows
-        self.documents, self.floor = documents, floor
-        if frequencies is None:
-            self.cost = 200 + 2.0 * rows.offsets[rows.count] + 10 * rows.count
-        elif floor > 0:
-            self.prune(documents.check_frequencies(frequencies))
-        else:
+    def __cinit__(
+        self,
+        WeightedCsr documents not None,
+        str measure,
+        str route="scan",
+        const int64_t[::1] frequencies=None,
+        double threshold=0,
+    ):
+        cdef const CsrRows* rows = &documents.rows
+        cdef double count = max(rows.count, 1)
+        self.documents, self.route, self.threshold = documents, route, threshold
+        self.measure = measure_named(measure)
+        if route == "scan":
+            self.work = {"query": 1, "document": count, "entry": rows.offsets[rows.count]}
+        elif route == "inverted_index":
             with nogil:
-                self.cost = invert(&self.postings, &self.arena, rows)
+                build_inverted_index(&self.inverted, &self.arena, rows)
+            self.work = {"query": 1, "document": count, "posting": self.inverted.list_pairs / count}
+            self.work["column_entry"] = self.inverted.column_entries
+        else:
+            check_frequencies(documents, frequencies)
+            self.index_prefixes(np.asarray(frequencies))
+            self.work = {"query": 1, "posting": self.prefixes.list_pairs / count}
+            self.work["prefix_term"] = self.prefixes.entries / count
 
-    cdef prune(self, frequencies):
-        cdef const Vectors* rows = &self.documents.rows
+    cdef index_prefixes(self, frequencies):
         cdef Arena temporary = Arena(NULL)
-        cdef RareEntries entries = RareEntries(NULL, 0, 0)
+        cdef PrefixEntries entries = PrefixEntries(NULL, 0, 0)
         octaves = np.log2(np.float32(frequencies.max() + 2) / (frequencies + 1).astype(np.float32))
         self.rarity = (octaves * ((RARITIES - 1) / octaves.max())).astype(np.uint8)
-        # A limit nearer the floor shortens the walk, but lets more documents through to the next test.
-        self.prefixes.rarity, self.prefixes.limit = &self.rarity[0], 0.88 * self.floor
+        self.prefixes.rarity = &self.rarity[0]
+        self.prefixes.limit = PREFIX_LIMIT * least_closeness(self.measure, self.threshold)
         try:
             with nogil:
-                self.cost = list_prefixes(&self.prefixes, &self.arena, &temporary, &entries, rows)
+                build_prefix_index(&self.prefixes, &self.arena, &temporary, &entries, &self.documents.rows)
         finally:
             free(entries.items)
             release(&temporary)
@@ -241,94 +270,64 @@ cdef class Index:
     def __dealloc__(self):
         release(&self.arena)
 
-    def search(
-        self,
-        Weighted queries not None,
-        Py_ssize_t start,
-        Py_ssize_t stop,
-        formula,
-        double threshold,
-        double floor,
-        Py_ssize_t k,
-        str among,
-        Shortlists ready=None,
-    ):
-        self.documents.check(queries, start, stop)
-        if floor < self.floor or (ready is not None and ready.queries is not queries):
-            raise ValueError("this was prepared for another search")
-        cdef double[::1] dense = self.documents.borrow()
-        cdef Searcher searcher
-        memset(&searcher, 0, sizeof(Searcher))
-        searcher.product = NULL if ready is None else &ready.product
-        searcher.postings = &self.postings if self.postings.lists else NULL
-        searcher.prefixes = &self.prefixes if self.prefixes.lists else NULL
-        searcher.dense = &dense[0]
-        k = 0 if k >= self.documents.rows.count else k
-        self.documents.describe(
-            &searcher.search, queries, formula, among, k and (searcher.postings or searcher.prefixes)
-        )
+    def search(self, WeightedCsr queries not None, limits, Py_ssize_t start, Py_ssize_t stop):
+        return self.answer(queries, NULL, limits, start, stop)
+
+    def finish(self, BlockedMatmul matmul not None, limits, Py_ssize_t start, Py_ssize_t stop):
+        """`search` for the queries of `matmul`, from its candidates where it has resolved them."""
+        if matmul.documents is not self.documents:
+            raise ValueError("the product is of other documents")
+        return self.answer(matmul.queries, &matmul.matmul, limits, start, stop)
+
+    cdef answer(self, WeightedCsr queries, const Matmul* matmul, limits, Py_ssize_t start, Py_ssize_t stop):
+        self.documents.check_queries(queries, start, stop)
+        cdef SparseWorkspace space
+        memset(&space, 0, sizeof(SparseWorkspace))
+        describe_search(&space.search, queries, self.documents, self.measure, limits, self.route != "scan")
+        if limits[0] < self.threshold:
+            raise ValueError("this was prepared for a higher threshold")
+        cdef double[::1] dense = self.documents.borrow_zeros()
+        space.dense, space.matmul = &dense[0], matmul
+        space.inverted = &self.inverted if self.inverted.lists else NULL
+        space.prefixes = &self.prefixes if self.prefixes.lists else NULL
         try:
             with nogil:
-                open_searcher(&searcher, stop - start, k)
-                stop = answer(&searcher, start, stop, threshold, <float>floor)
+                open_workspace(&space, stop - start)
+                stop = answer_queries(&space, start, stop)
             self.documents.spare.append(dense)
-            return as_arrays(&searcher, start, stop)
+            return as_arrays(&space.rescorer.found, start, stop)
         finally:
-            close_searcher(&searcher)
-
-
-cdef tuple as_arrays(const Searcher* searcher, Py_ssize_t start, Py_ssize_t stop):
-    cdef Py_ssize_t count = searcher.results.count, row, i, at = 0
-    arrays = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
-    cdef int64_t[::1] left = arrays[0], right = arrays[1]
-    cdef double[::1] scores = arrays[2]
-    for row in range(start, stop):
-        for i in range(at, at + searcher.found[row - start]):
-            left[i], right[i] = row, searcher.results.hits[i].position
-            scores[i] = searcher.results.hits[i].score
-        at += searcher.found[row - start]
-    return *arrays, stop
+            close_workspace(&space)
 
 
 @cython.final
-cdef class Matrix:
-    cdef Weighted documents
-    cdef Terms terms
+cdef class GramMatrix:
+    cdef WeightedCsr documents
+    cdef VectorMeasure measure
+    cdef GramIndex index
     cdef Arena arena
-    cdef readonly double cost
 
-    def __cinit__(self, Weighted documents not None, frequencies):
-        cdef const int64_t[::1] uses = documents.check_frequencies(frequencies)
-        self.documents = documents
+    def __cinit__(self, WeightedCsr documents not None, str measure, const int64_t[::1] frequencies):
+        check_frequencies(documents, frequencies)
+        self.documents, self.measure = documents, measure_named(measure)
         with nogil:
-            self.cost = list_terms(&self.terms, &self.arena, &documents.rows, &uses[0])
+            build_gram_index(&self.index, &self.arena, &documents.rows, &frequencies[0])
 
     def __dealloc__(self):
         release(&self.arena)
 
-    def fill(self, out, Py_ssize_t start, Py_ssize_t stop, formula):
-        self.documents.check(self.documents, start, stop)
-        if out.shape != (self.documents.rows.count,) * 2 or start % MATRIX_LANES:
+    def fill(self, GramCell[:, ::1] out not None, Py_ssize_t start, Py_ssize_t stop):
+        self.documents.check_queries(self.documents, start, stop)
+        if not out.shape[0] == out.shape[1] == self.documents.rows.count or start % GRAM_LANES:
             raise ValueError("the matrix or the block has the wrong shape")
-        if out.dtype == np.float32:
-            fill_bands[float](self, out, start, stop, read_formula(formula))
-        else:
-            fill_bands[double](self, out, start, stop, read_formula(formula))
-
-
-cdef fill_bands(Matrix matrix, Cell[:, ::1] out, Py_ssize_t start, Py_ssize_t stop, Formula formula):
-    cdef double[::1] dense = matrix.documents.borrow()
-    cdef Band band
-    band.simd, band.formula, band.rows, band.terms = SIMD, formula, &matrix.documents.rows, &matrix.terms
-    band.dense, band.first = &dense[0], start
-    cdef Arena arena = Arena(NULL)
-    try:
-        with nogil:
-            open_band(&band, &arena, stop)
-            while band.first < stop:
-                band.lanes = min(stop - band.first, <Py_ssize_t>MATRIX_LANES)
-                write_band(&band, &out[0, 0])
-                band.first += band.lanes
-    finally:
-        release(&arena)
-    matrix.documents.spare.append(dense)
+        cdef double[::1] dense = self.documents.borrow_zeros()
+        cdef Arena arena = Arena(NULL)
+        cdef GramPanel panel
+        panel.simd, panel.measure, panel.dense = SIMD, self.measure, &dense[0]
+        panel.rows, panel.index = &self.documents.rows, &self.index
+        try:
+            with nogil:
+                write_panels(&panel, &arena, start, stop, &out[0, 0])
+        finally:
+            release(&arena)
+        self.documents.spare.append(dense)

@@ -1,147 +1,158 @@
-"""Sums one query's cosines with a tile of documents, in float32, and shortlists those that may match.
+"""Term-at-a-time search (Turtle and Flood, 1995): each term of a query adds to an accumulator per document.
 
-A sum is at most 1/128 too high through the columns' rounding, and off by the query's `slack` through its
-own. Tiles are swept from the last to the first, so that a search of later documents alone can just stop.
+The accumulators are float32, for one tile of documents at a time. A sum is at most 1/128 too high through
+the columns' bfloat16, and off by the query's relative `error` through float32. Tiles run from the last to
+the first, so that a search of later documents alone can just stop.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint32_t
 
 from textsim._kernels.common.memory cimport reserve
 from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.sparse.csr cimport Vectors, unit_scale, weight
-from textsim._kernels.sparse.inverted_index cimport Posting, Postings
-from textsim._kernels.sparse.query cimport Query, Search, consider
+from textsim._kernels.sparse.csr cimport CsrRows, unit_scale, weight
+from textsim._kernels.sparse.inverted_index cimport InvertedIndex, Posting
+from textsim._kernels.sparse.query cimport SparseQuery, SparseSearch, consider
 
 
 cdef extern from "sparse/term_at_a_time_simd.h" nogil:
     enum:
         COLUMNS_AT_ONCE
-        MOST_HITS
+        MOST_DRAINED
 
-    ctypedef struct Hit:
+    ctypedef struct Accumulator:
         int32_t lane
         float sum
 
     void add_columns(int level, float* sums, int start, int stop, const uint32_t** columns, float* scales)
-    int take_hits(int level, float* sums, int* start, int stop, float floor, Hit* hits)
+    int drain_sums(int level, float* sums, int* start, int stop, float floor, Accumulator* drained)
 
 
-cdef struct Term:
-    const Posting* next  # where its list goes on
-    const Posting* tile_start
-    int32_t column
+cdef struct TermCursor:
+    const Posting* next  # the first posting that has not been added
+    const Posting* tile_start  # the first of the current tile
+    int32_t column  # or -1
     float weight
 
 
-cdef struct Sweep:  # of one query
-    Query* query
-    Term* terms  # those with lists, then those with columns
+cdef struct QueryCursors:
+    SparseQuery* query
+    TermCursor* terms  # shape (size,): `list_count` terms with lists, then those with columns
     Py_ssize_t list_count, size, capacity
-    float slack
+    float error
 
 
-cdef inline int look_up_terms(Sweep* sweep, const Postings* index, const Vectors* rows) except -1 nogil:
-    cdef Py_ssize_t row = sweep.query.row, size = rows.offsets[row + 1] - rows.offsets[row]
+cdef inline int open_cursors(
+    QueryCursors* cursors, const InvertedIndex* index, const CsrRows* rows
+) except -1 nogil:
+    cdef Py_ssize_t row = cursors.query.row, size = rows.offsets[row + 1] - rows.offsets[row]
     cdef double scale = unit_scale(rows, row)
     cdef int64_t entry
-    cdef Term term
-    reserve(&sweep.terms, &sweep.capacity, size, sizeof(Term))
-    sweep.list_count, sweep.size, sweep.slack = 0, size, (size + 16) * 1.2e-7
+    cdef TermCursor term
+    reserve(&cursors.terms, &cursors.capacity, size, sizeof(TermCursor))
+    cursors.list_count, cursors.size, cursors.error = 0, size, (size + 16) * 1.2e-7
     for entry in range(rows.offsets[row], rows.offsets[row + 1]):
         term.next = term.tile_start = index.lists + index.starts[rows.terms[entry]]
         term.column, term.weight = index.column_of[rows.terms[entry]], <float>(weight(rows, entry) * scale)
         if term.column < 0:
             prefetch(term.next)
-            sweep.terms[sweep.list_count] = term
-            sweep.list_count += 1
+            cursors.terms[cursors.list_count] = term
+            cursors.list_count += 1
         else:
             size -= 1
-            sweep.terms[size] = term
+            cursors.terms[size] = term
     return 0
 
 
-cdef inline int take_sum(const Search* search, Sweep* sweep, Py_ssize_t document, float sum) except -1 nogil:
-    cdef float least = sum * (<float>(127.0 / 128) - sweep.slack)
-    return consider(search, sweep.query, document, least, sum * (1 + sweep.slack))
+cdef inline int consider_sum(
+    const SparseSearch* search, QueryCursors* cursors, Py_ssize_t document, float sum
+) except -1 nogil:
+    cdef float lower = sum * (<float>(127.0 / 128) - cursors.error)
+    return consider(search, cursors.query, document, lower, sum * (1 + cursors.error))
 
 
-cdef inline float least_sum(const Sweep* sweep) noexcept nogil:
+cdef inline float least_sum(const QueryCursors* cursors) noexcept nogil:
     """A sum under this cannot reach the floor."""
-    cdef float floor = sweep.query.shortlist.floor
-    return max(floor * (1 - 2 * sweep.slack), <float>1e-30) if floor > 0 else 0
+    cdef float floor = cursors.query.candidates.floor
+    return max(floor * (1 - 2 * cursors.error), <float>1e-30) if floor > 0 else 0
 
 
 cdef inline Py_ssize_t add_lists(
-    Sweep* sweep, float* sums, Py_ssize_t first, Py_ssize_t lowest
+    QueryCursors* cursors, float* sums, Py_ssize_t first, Py_ssize_t lowest
 ) noexcept nogil:
+    """Add the postings of the tile that starts at `first`, down to document `lowest`, and count them."""
     cdef Py_ssize_t i, added = 0
     cdef const Posting* posting
     cdef float scale
-    for i in range(sweep.list_count):
-        prefetch(sweep.terms[min(i + 2, sweep.list_count - 1)].next)
-        posting, scale = sweep.terms[i].next, sweep.terms[i].weight
-        sweep.terms[i].tile_start = posting
+    for i in range(cursors.list_count):
+        prefetch(cursors.terms[min(i + 2, cursors.list_count - 1)].next)
+        posting, scale = cursors.terms[i].next, cursors.terms[i].weight
+        cursors.terms[i].tile_start = posting
         while posting.document >= lowest:
             sums[posting.document - first] += scale * posting.weight
             posting += 1
-        added += posting - sweep.terms[i].next
-        sweep.terms[i].next = posting
+        added += posting - cursors.terms[i].next
+        cursors.terms[i].next = posting
     return added
 
 
-cdef inline int take_listed_sums(
-    const Search* search, Sweep* sweep, float* sums, Py_ssize_t first
+cdef inline int drain_by_postings(
+    const SparseSearch* search, QueryCursors* cursors, float* sums, Py_ssize_t first
 ) except -1 nogil:
+    """Read and clear only the sums that postings touched, which is quicker if they are few."""
     cdef const Posting* posting
     cdef Py_ssize_t i
-    cdef float sum, least = least_sum(sweep)
-    for i in range(sweep.list_count):
-        posting = sweep.terms[i].tile_start
-        while posting < sweep.terms[i].next:
+    cdef float sum, least = least_sum(cursors)
+    for i in range(cursors.list_count):
+        posting = cursors.terms[i].tile_start
+        while posting < cursors.terms[i].next:
             sum, sums[posting.document - first] = sums[posting.document - first], 0
             if sum >= least:
-                take_sum(search, sweep, posting.document, sum)
-                least = least_sum(sweep)
+                consider_sum(search, cursors, posting.document, sum)
+                least = least_sum(cursors)
             posting += 1
     return 0
 
 
-cdef inline int sweep_tile(
-    const Search* search, const Postings* index, Sweep* sweep, float* sums, Py_ssize_t first
+cdef inline int accumulate_tile(
+    const SparseSearch* search, const InvertedIndex* index, QueryCursors* cursors, float* sums,
+    Py_ssize_t first,
 ) except -1 nogil:
     cdef const uint32_t* columns[COLUMNS_AT_ONCE]
     cdef float scales[COLUMNS_AT_ONCE]
-    cdef Hit hits[MOST_HITS]
-    cdef Py_ssize_t lowest = max(first, sweep.query.lowest), i = sweep.list_count, j
+    cdef Accumulator drained[MOST_DRAINED]
+    cdef Py_ssize_t lowest = max(first, cursors.query.lowest), i = cursors.list_count, j
     cdef int start = (lowest - first) // 64 * 64
-    cdef int stop = min(index.tile, (search.documents.count - first + 63) // 64 * 64)
-    cdef Py_ssize_t added = add_lists(sweep, sums, first, lowest)
-    cdef const Term* term
-    if sweep.list_count == sweep.size and least_sum(sweep) > 0 and added * 12 < stop - start:
-        return take_listed_sums(search, sweep, sums, first)  # so few are set that postings find them sooner
-    while i < sweep.size:
+    cdef int stop = min(index.tile_size, (search.documents.count - first + 63) // 64 * 64)
+    cdef Py_ssize_t added = add_lists(cursors, sums, first, lowest)
+    cdef const TermCursor* term
+    if cursors.list_count == cursors.size and least_sum(cursors) > 0 and added * 12 < stop - start:
+        return drain_by_postings(search, cursors, sums, first)
+    while i < cursors.size:
         for j in range(COLUMNS_AT_ONCE):
-            term = sweep.terms + min(i + j, sweep.size - 1)
-            columns[j] = index.columns + (first * index.column_count + term.column * index.tile) // 2
-            scales[j] = term.weight if i + j < sweep.size else 0
+            term = cursors.terms + min(i + j, cursors.size - 1)
+            columns[j] = index.columns + (first * index.column_count + term.column * index.tile_size) // 2
+            scales[j] = term.weight if i + j < cursors.size else 0
         add_columns(search.simd, sums, start, stop, columns, scales)
         i += COLUMNS_AT_ONCE
     while start < stop:
-        for i in range(take_hits(search.simd, sums, &start, stop, least_sum(sweep), hits)):
-            take_sum(search, sweep, first + hits[i].lane, hits[i].sum)
+        for i in range(drain_sums(search.simd, sums, &start, stop, least_sum(cursors), drained)):
+            consider_sum(search, cursors, first + drained[i].lane, drained[i].sum)
     return 0
 
 
-cdef inline int sweep_batch(
-    const Search* search, const Postings* index, Sweep* sweeps, Py_ssize_t count, float* sums
+cdef inline int search_term_at_a_time(
+    const SparseSearch* search, const InvertedIndex* index, QueryCursors* batch, Py_ssize_t count, float* sums
 ) except -1 nogil:
-    """Shortlist some queries, which share each tile while it is in the cache. `sums` is a tile of zeros."""
-    cdef Py_ssize_t i, first = (search.documents.count + index.tile - 1) // index.tile * index.tile
+    """Find the candidates of a batch of queries, which share each tile while it is in the cache.
+
+    sums: work array of shape (tile_size,), all zero on entry and on return.
+    """
+    cdef Py_ssize_t i, size = index.tile_size, first = (search.documents.count + size - 1) // size * size
     for i in range(count):
-        look_up_terms(sweeps + i, index, search.queries)
-    while count and first > sweeps[0].query.lowest:
-        first -= index.tile
+        open_cursors(batch + i, index, search.queries)
+    while count and first > batch[0].query.lowest:
+        first -= size
         for i in range(count):
-            if sweeps[i].query.lowest < first + index.tile:
-                sweep_tile(search, index, sweeps + i, sums, first)
+            if batch[i].query.lowest < first + size:
+                accumulate_tile(search, index, batch + i, sums, first)
     return 0

@@ -1,18 +1,18 @@
-/* The dense loops of the sweep.
+/* The dense loops of the term-at-a-time search.
  *
- * A search column holds one term's weights for a tile of documents as bfloat16, the top half of a float.
+ * A column holds one term's weights for a tile of documents as bfloat16, the top half of a float.
  * Of each 16 documents, word i has number i in its low half and number i + 8 in its high half, so that a
  * shift and a mask unpack them in order. Starts and stops are multiples of 64.
  */
 #ifndef VECTOR_BYTES
 #include "common/simd.h"
 
-enum { COLUMNS_AT_ONCE = 4, ENOUGH_HITS = 32, MOST_HITS = ENOUGH_HITS + 64 };
+enum { COLUMNS_AT_ONCE = 4, ENOUGH_DRAINED = 32, MOST_DRAINED = ENOUGH_DRAINED + 64 };
 
 typedef struct {
     int32_t lane;
     float sum;
-} Hit;
+} Accumulator;
 
 static inline void add_columns_scalar(float *sums, int start, int stop, const uint32_t **columns, const float *scales) {
     for (int column = 0; column < COLUMNS_AT_ONCE; column++)
@@ -26,10 +26,10 @@ static inline void add_columns_scalar(float *sums, int start, int stop, const ui
             }
 }
 
-static inline int take_hits_scalar(float *sums, int *start, int stop, float floor, Hit *hits) {
+static inline int drain_sums_scalar(float *sums, int *start, int stop, float floor, Accumulator *drained) {
     int count = 0, lane = *start;
-    for (; lane < stop && count < ENOUGH_HITS; lane++) {
-        hits[count].lane = lane, hits[count].sum = sums[lane];
+    for (; lane < stop && count < ENOUGH_DRAINED; lane++) {
+        drained[count].lane = lane, drained[count].sum = sums[lane];
         count += sums[lane] >= floor;
         sums[lane] = 0;
     }
@@ -46,8 +46,8 @@ static inline void add_columns(int level, float *sums, int start, int stop, cons
 }
 
 /* Zeroes the sums from *start on, and lists those that reach the floor. Pauses once it has enough. */
-static inline int take_hits(int level, float *sums, int *start, int stop, float floor, Hit *hits) {
-    return CALL_WIDEST(level, take_hits, (sums, start, stop, floor, hits));
+static inline int drain_sums(int level, float *sums, int *start, int stop, float floor, Accumulator *drained) {
+    return CALL_WIDEST(level, drain_sums, (sums, start, stop, floor, drained));
 }
 
 #else
@@ -82,11 +82,11 @@ VECTOR_TARGET static void WIDE(add_columns)(float *sums, int start, int stop, co
         }
 }
 
-VECTOR_TARGET static int WIDE(take_hits)(float *sums, int *start, int stop, float floor, Hit *hits) {
+VECTOR_TARGET static int WIDE(drain_sums)(float *sums, int *start, int stop, float floor, Accumulator *drained) {
     typedef VECTOR_OF(float) Floats;
     typedef VECTOR_OF(int32_t) Flags;
     int count = 0, lane = *start;
-    for (; lane < stop && count < ENOUGH_HITS; lane += 8 * LANES) {
+    for (; lane < stop && count < ENOUGH_DRAINED; lane += 8 * LANES) {
         Floats *group = (Floats *)(sums + lane);
         Flags any = {0};
         _Pragma("GCC unroll 8") for (int i = 0; i < 8; i++) any |= group[i] >= floor;
@@ -95,7 +95,7 @@ VECTOR_TARGET static int WIDE(take_hits)(float *sums, int *start, int stop, floa
             _Pragma("GCC unroll 8") for (int i = 0; i < 8; i++)
                 reached |= (uint64_t)LANE_MASK(group[i] >= floor) << i * LANES;
             for (; reached; reached &= reached - 1, count++)
-                hits[count].lane = lane + lowest_bit(reached), hits[count].sum = sums[hits[count].lane];
+                drained[count].lane = lane + lowest_bit(reached), drained[count].sum = sums[drained[count].lane];
         }
         _Pragma("GCC unroll 8") for (int i = 0; i < 8; i++) group[i] = (Floats){0};
     }

@@ -5,52 +5,60 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from textsim._util.threads import map_blocks, worker_count
 from textsim._util.validation import check_result_size
+from textsim.documents.scorers.costs import nanoseconds
 from textsim.matches import BYTES_PER_MATCH
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from textsim._fallback.sparse import Shortlists
+    from textsim.documents.scorers.base import MatchLimits
 
-_COMMON_SHARE = 1 / 50
-# Sums of 16 bits cannot tell longer documents' scores apart.
-_MOST_TERMS = 1000
-_FEWEST_QUERIES = 256
-_BLOCK_STEP, _LARGEST_BLOCK, _BLOCK_NANOSECONDS = 256, 4096, 3e7
+_COMMON_SHARE = 1 / 50  # a term that more of the documents have is common
+_MOST_TERMS = 1000  # in a mean document: sums of 16 bits cannot tell longer documents' scores apart
+_FEWEST_ROWS = 256  # on either side
+_DOCUMENTS_PER_MATCH = 16  # with fewer, verifying the best k is most of the work
+# With no common term, a mean pair must share this many rare ones. Below that an inverted index wins, since it
+# visits only the pairs that share any.
+_FEWEST_SHARED_RARE_TERMS = 1 / 40
+_BLOCK_STEP, _LARGEST_BLOCK = 256, 4096  # rows on a side of one task's block
+_MATMUL_BLOCK_NANOSECONDS = 3e7
 
 
-class Plan(NamedTuple):
+class MatmulPlan(NamedTuple):
     common_terms: NDArray[np.int64]
-    shape: tuple[int, int]
-    symmetric: bool
-    pair_cost: float  # in nanoseconds
+    shape: tuple[int, int]  # queries by documents
+    symmetric: bool  # the queries are the documents, so each pair is summed once
+    pair_nanoseconds: float
 
     @property
-    def cost(self) -> float:
-        return math.prod(self.shape) * self.pair_cost / (2 if self.symmetric else 1)
+    def nanoseconds(self) -> float:
+        return math.prod(self.shape) * self.pair_nanoseconds / (2 if self.symmetric else 1)
 
 
-def plan_product(
-    frequencies: NDArray[np.int64], document_count: int, shape: tuple[int, int], symmetric: bool, k: int
-) -> Plan | None:
-    """A plan for `shape` queries by documents, unless sweeping one query at a time looks quicker."""
-    if min(shape) < _FEWEST_QUERIES or k * 16 > shape[1]:
+def pair_work(shares: NDArray[np.float64]) -> tuple[NDArray[np.int64], dict[str, float]]:
+    """The common terms and one pair's units of work, from the share of the documents that has each term."""
+    is_common = shares > _COMMON_SHARE
+    work = {"pair": 1, "common_term": shares[is_common].sum(), "term": shares.sum()}
+    return np.flatnonzero(is_common), work | {"shared_rare_term": np.square(shares[~is_common]).sum()}
+
+
+def plan_matmul(
+    frequencies: NDArray[np.int64], document_count: int, shape: tuple[int, int], limits: MatchLimits
+) -> MatmulPlan | None:
+    """A plan, unless an inverted index looks quicker."""
+    if min(shape) < _FEWEST_ROWS or limits.k * _DOCUMENTS_PER_MATCH > shape[1]:
         return None
-    shares = frequencies / document_count
-    common_terms = np.flatnonzero(shares > _COMMON_SHARE)
-    common, terms = shares[common_terms].sum(), shares.sum()
-    shares[common_terms] = 0
-    shared_rare = np.square(shares).sum()
-    # With no common term and few shared ones, a sweep visits only the pairs that share any.
-    if terms > _MOST_TERMS or common + 40 * shared_rare < 1:
+    common_terms, work = pair_work(frequencies / document_count)
+    density = work["common_term"] + work["shared_rare_term"] / _FEWEST_SHARED_RARE_TERMS
+    if work["term"] > _MOST_TERMS or density < 1:
         return None
-    return Plan(common_terms, shape, symmetric, 0.08 + 0.026 * common + 0.004 * terms + 1.1 * shared_rare)
+    return MatmulPlan(common_terms, shape, limits.among != "all", nanoseconds("blocked_matmul", work))
 
 
 def _block_pairs(rows: int, columns: int, symmetric: bool) -> Iterator[tuple[int, int]]:
@@ -64,9 +72,11 @@ def _block_pairs(rows: int, columns: int, symmetric: bool) -> Iterator[tuple[int
             yield from ((row, row + gap) for row in range(rows - gap) if row // max(gap, 1) % 2 == turn)
 
 
-def multiply(shortlists: Shortlists, plan: Plan, k: int, workers: int | None, label: str | None) -> None:
+def multiply(matmul: Any, plan: MatmulPlan, k: int, workers: int | None, label: str | None) -> None:
+    """Run a `BlockedMatmul` over all pairs. A task locks the queries whose candidates it writes."""
     query_count, count = plan.shape
-    width = min(math.sqrt(_BLOCK_NANOSECONDS / plan.pair_cost), _LARGEST_BLOCK)
+    width = min(math.sqrt(_MATMUL_BLOCK_NANOSECONDS / plan.pair_nanoseconds), _LARGEST_BLOCK)
+    # Symmetric tasks take two locks, so they need more blocks to keep every worker busy.
     height = min(width, query_count / worker_count(workers) / (3 if plan.symmetric else 1))
     height, width = (max(int(side) // _BLOCK_STEP, 1) * _BLOCK_STEP for side in (height, width))
     width = height if plan.symmetric else width
@@ -79,7 +89,7 @@ def multiply(shortlists: Shortlists, plan: Plan, k: int, workers: int | None, la
         row, column = tasks[task]
         top, left = row * height, column * width
         with locks[row], locks[column if plan.symmetric else row]:
-            found = shortlists.multiply(top, min(top + height, query_count), left, min(left + width, count))
+            found = matmul.multiply(top, min(top + height, query_count), left, min(left + width, count))
         hits += found
         if not k:
             check_result_size(hits, BYTES_PER_MATCH)

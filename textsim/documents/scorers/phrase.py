@@ -1,199 +1,193 @@
-"""Searches documents by position under the phrase measure, as `SparseScorer` does under the others."""
+"""The phrase measure: how much of two documents their shared phrases cover, blended with their cosine."""
 
 from __future__ import annotations
 
 from collections import Counter
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from textsim._backend import kernels
-from textsim._clustering import Leaders, assign_leaders
 from textsim._util.threads import map_blocks
-from textsim._util.validation import check_result_size
-from textsim.documents.measures import PHRASE_MIX, lowest_score
-from textsim.documents.weighting import Weighting
-from textsim.matches import BYTES_PER_MATCH, MatchArrays, find_in_steps
+from textsim.documents.scorers.base import DECIMALS, BlockSearch, MatchLimits, Scorer, compiled
+from textsim.documents.weighting import first_copies
+from textsim.text.sentences import LONE
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from textsim._fallback.phrase import Index, Phrased, PhraseGraph
+    from textsim._clustering import Positions
+    from textsim._fallback.phrase import PhraseDocuments
     from textsim.documents.scorers.sparse import SparseScorer
-    from textsim.documents.term_counts import TokenizedRows
-
-    Positions = NDArray[np.int64]
+    from textsim.documents.term_counts import TermCounts, TokenizedRows
+    from textsim.matches import MatchArrays
+    from textsim.text.ragged import Sequences
 
 # Building a graph costs about as much as this many queries without one.
 _QUERIES_PER_GRAPH = 10
 # From this many queries on, it pays to look for copies among the documents first.
 _QUERIES_PER_COPY_CHECK = 200
+# It pays to leave copies out once a mean document has this many more than `k`.
+_SPARE_COPIES = 100
 # From here up, so few pairs have enough coverage that adding up cosines beforehand does not pay.
 _HIGH_THRESHOLD = 0.65
 _QUERIES_PER_BLOCK = 256
-_ITEMS_PER_MATRIX_BLOCK = 5_000_000
+_ENTRIES_PER_MATRIX_BLOCK = 5_000_000
+
+
+class PhraseShares(NamedTuple):
+    """The shares of the coverage and of the cosine in a score."""
+
+    phrases: float
+    words: float
+
+    def score(self, coverage: NDArray[np.float64], cosine: NDArray[np.float64]) -> NDArray[np.float64]:
+        return (self.phrases * coverage + self.words * cosine).round(DECIMALS)
+
+
+SHARES = PhraseShares(phrases=0.7, words=0.3)
 
 
 def _common_size(document_count: int) -> int:
-    """Lists up to this long are always walked. Growing as the root keeps all of them well under quadratic."""
+    """Posting lists up to this long are always read. Growing as the root keeps that well under quadratic."""
     return int(16 * document_count**0.5)
 
 
 class GrowingGraph:
-    """The graph of a growing set of documents, which every `PhraseScorer` of that set shares.
+    """The Document Index Graph of a growing set of documents, which all scorers of that set share.
 
-    The newest documents are compared with each query directly, until that has cost as much as taking them in.
+    The newest documents are compared with each query directly, until that has cost as much as a new graph.
     """
 
     def __init__(self) -> None:
-        self._graph: PhraseGraph | None = None
+        self._graph: Any = None
         self._compared = 0
 
-    def for_queries(self, documents: Phrased, query_count: int) -> PhraseGraph | None:
+    def for_queries(self, documents: PhraseDocuments, query_count: int) -> Any:
         graph = self._graph
-        if graph is not None and graph.count > documents.count:  # another thread has added some since
+        newest = len(documents) - len(graph or ())
+        if newest < 0:  # another thread has added some since
             return GrowingGraph().for_queries(documents, query_count)
-        self._compared += query_count * (documents.count - (graph.count if graph else 0))
-        if self._compared > _QUERIES_PER_GRAPH * documents.count:
-            graph = kernels.phrase.PhraseGraph(documents, _common_size(documents.count))
+        self._compared += query_count * newest
+        if self._compared > _QUERIES_PER_GRAPH * len(documents):
+            graph = compiled.phrase.DocumentIndexGraph(documents, _common_size(len(documents)))
             self._graph, self._compared = graph, 0
         return graph
 
 
-class PhraseScorer:
-    """An unchanging set of documents, safe to search from many threads. `words` has their cosines."""
+class PhraseScorer(Scorer["PhraseDocuments"]):
+    """The documents that `counts` holds now, whose cosines `words` gives."""
 
-    def __init__(
-        self, words: SparseScorer, rows: TokenizedRows, weighting: Weighting, graph: GrowingGraph
-    ) -> None:
-        self._words, self._rows, self._weighting, self._graph = words, rows, weighting, graph
-        self._by_term = weighting.by_term(words.frequencies, len(words))
-        self._indexes: dict[bool, tuple[PhraseGraph | None, Index]] = {}
+    def __init__(self, words: SparseScorer, counts: TermCounts) -> None:
+        self._words, self._rows, self.workers = words, counts.rows, words.workers
+        self._graph = counts.indexes.setdefault("phrase", GrowingGraph())
+        self._searchers: dict[bool, Any] = {}  # of all the documents, by `all_terms_common`
 
-    def __len__(self) -> int:
-        return len(self._words)
+    @cached_property
+    def documents(self) -> PhraseDocuments:
+        return kernels.phrase.PhraseDocuments(*_marked(self._rows), self._words.documents)
 
     def scores(self, left: Positions, right: Positions) -> NDArray[np.float64]:
-        return PHRASE_MIX.score(self._documents.coverages(left, right), self._words.scores(left, right))
+        return SHARES.score(self.documents.coverages(left, right), self._words.scores(left, right))
 
-    def pairs(self, threshold: float | None, k: int | None, label: str | None = None) -> MatchArrays:
-        least = lowest_score(threshold, k)
-        if k and (kept := self._without_spare_copies(k + 1, len(self), among_themselves=True)) is not None:
-            found = self._find_among(self._documents, kept, least, k + 1, label)
-            return found.take(found.left != found.right).ordered(k)
-        return self._find(self._documents, None, least, k, "others" if k else "later", label)
+    def explain(
+        self, parts: Sequence[TokenizedRows], pairs: Sequence[tuple[int, int, float]]
+    ) -> Iterator[dict[int, float]]:
+        """A term has its part of the cosine, and of the rest as much as phrases cover of it."""
+        squares = [square for rows in parts for square in self._words.weigh(rows.counts).squares.tolist()]
+        items = [row for offsets, terms in map(_marked, parts) for row in np.split(terms, offsets[1:-1])]
+        for (a, b, score), products in zip(pairs, self._words.explain(parts, pairs), strict=True):
+            scale = SHARES.words / max(squares[a] * squares[b], 1) ** 0.5
+            covered = _covered_by_term(items[a], items[b]) + _covered_by_term(items[b], items[a])
+            per_covered = (score - scale * sum(products.values())) / (sum(covered.values()) or 1)
+            yield {term: scale * product + per_covered * covered[term] for term, product in products.items()}
 
-    def search(
-        self, queries: TokenizedRows, threshold: float | None, k: int | None, label: str | None = None
-    ) -> MatchArrays:
-        phrased, least = self._phrased(queries), lowest_score(threshold, k)
-        if k and (kept := self._without_spare_copies(k, phrased.count, among_themselves=False)) is not None:
-            return self._find_among(phrased, kept, least, k, label)
-        return self._find(phrased, None, least, k, "all", label)
-
-    def leaders(self, threshold: float, label: str | None = None) -> Leaders:
-        def match(items: Positions, choices: Positions, k: int | None) -> MatchArrays:
-            return self._find(
-                self._part(items), self._part(choices), lowest_score(threshold, None), k, "all", None
-            )
-
-        return assign_leaders(len(self), match, label)
-
-    def matrix(self, dtype: np.dtype[Any], label: str | None = None) -> NDArray[Any]:
-        out, documents = self._words.matrix(dtype), self._documents
+    def fill_matrix(self, out: NDArray[Any], label: str | None) -> None:
+        self._words.fill_matrix(out, None)
+        documents = self.documents
 
         def fill(start: int, stop: int) -> None:
             for row in range(start, stop):
                 coverages = documents.coverages(np.full(len(out) - row, row), np.arange(row, len(out)))
-                out[row:, row] = out[row, row:] = PHRASE_MIX.score(
-                    coverages, out[row, row:].astype(np.float64)
-                )
+                out[row:, row] = out[row, row:] = SHARES.score(coverages, out[row, row:].astype(np.float64))
 
-        block = _ITEMS_PER_MATRIX_BLOCK // (len(self._rows.counts.terms) + 10_000)
-        map_blocks(fill, len(self), block, self._words.workers, label)
-        return out
+        block = _ENTRIES_PER_MATRIX_BLOCK // (len(self._rows.counts.terms) + 10_000)
+        map_blocks(fill, len(out), block, self.workers, label)
 
-    @cached_property
-    def _documents(self) -> Phrased:
-        return self._phrased(self._rows, self._words.documents.squares)
+    def _prepare(self, rows: TokenizedRows) -> PhraseDocuments:
+        return kernels.phrase.PhraseDocuments(*_marked(rows), self._words.weigh(rows.counts))
 
-    def _part(self, positions: Positions) -> Phrased:
-        return self._phrased(self._rows.take(positions), self._words.documents.squares[positions])
+    def _take(self, positions: Positions) -> PhraseDocuments:
+        return self._prepare(self._rows.take(positions))
 
-    def _phrased(self, rows: TokenizedRows, squares: NDArray[np.float64] | None = None) -> Phrased:
-        assert rows.sentences is not None
-        by_count = self._weighting.by_count(int(rows.counts.counts.max(initial=0)))
-        squares = self._words.weigh(rows.counts).squares if squares is None else squares
-        return kernels.phrase.Phrased(rows.sentences, rows.counts, by_count, self._by_term, squares)
+    def _find(
+        self, queries: PhraseDocuments, documents: PhraseDocuments, limits: MatchLimits, label: str | None
+    ) -> MatchArrays:
+        """A search for the best `k` leaves out the copies that would lose every tie."""
+        among_themselves, kept = limits.among != "all", None
+        k = limits.k + among_themselves  # among all that are kept, a document may find itself
+        if limits.k and documents is self.documents and len(queries) >= _QUERIES_PER_COPY_CHECK:
+            kept = self._without_spare_copies(k, among_themselves)
+        if kept is None:
+            return super()._find(queries, documents, limits, label)
+        found = super()._find(queries, self._take(kept), limits._replace(k=k, among="all"), label)
+        found = found._replace(right=kept[found.right])
+        return found.take(found.left != found.right).ordered(limits.k) if among_themselves else found
 
-    def _without_spare_copies(self, k: int, query_count: int, among_themselves: bool) -> Positions | None:
-        """The documents but for the copies after each one's first `k`, which lose every tie; None for all.
+    def _without_spare_copies(self, k: int, among_themselves: bool) -> Positions | None:
+        """The first `k` copies of each document, or None if there are too few copies to matter.
 
         Among themselves, documents that differ only in terms that no other one has are copies too.
         """
-        if query_count < _QUERIES_PER_COPY_CHECK:
-            return None
-        assert self._rows.sentences is not None
-        offsets, items = self._rows.sentences
-        squares = self._words.documents.squares
-        # Copies have equal norms, and few copies cost a search little.
-        if (np.unique(squares, return_counts=True)[1] ** 2.0).sum() < (k + 100) * len(self):
+        offsets, items = _marked(self._rows)
+        squares, frequencies = self._words.documents.squares, self._words.frequencies
+        equal_norms = np.unique(squares, return_counts=True)[1]  # a cheap upper bound on the copies
+        if (equal_norms**2.0).sum() < (k + _SPARE_COPIES) * len(squares):
             return None
         if among_themselves:
-            unique = (items >= 0) & (self._words.frequencies.take(items, mode="clip") == 1)
-            items = np.where(unique, len(self._by_term), items)
-        seen: Counter[tuple[float, bytes]] = Counter()
-        kept = []
-        for row, (square, (start, stop)) in enumerate(
-            zip(squares.tolist(), pairwise(offsets.tolist()), strict=True)
-        ):
-            seen[key := (square, items[start:stop].tobytes())] += 1
-            if seen[key] <= k:
-                kept.append(row)
-        return np.array(kept, np.int64)
+            unique = (items >= 0) & (frequencies.take(items, mode="clip") == 1)
+            items = np.where(unique, len(frequencies), items)
+        rows = (items[start:stop].tobytes() for start, stop in pairwise(offsets.tolist()))
+        numbers: dict[tuple[float, bytes], int] = {}
+        labels = [numbers.setdefault(key, len(numbers)) for key in zip(squares.tolist(), rows, strict=True)]
+        return first_copies(np.array(labels), k)
 
-    def _find_among(
-        self, queries: Phrased, rows: Positions, least: float, k: int, label: str | None
-    ) -> MatchArrays:
-        found = self._find(queries, self._part(rows), least, k, "all", label)
-        return found._replace(right=rows[found.right])
+    def _plan(
+        self, queries: PhraseDocuments, documents: PhraseDocuments, limits: MatchLimits, label: str | None
+    ) -> tuple[BlockSearch, int]:
+        if compiled:
+            searcher = self._pruning_searcher(documents, len(queries), limits.least)
+        else:
+            searcher = kernels.phrase.PhraseSearcher(documents, SHARES)
+        return partial(searcher.search, queries, limits), min(_QUERIES_PER_BLOCK, len(queries) // 8 + 16)
 
-    def _index(self, part: Phrased | None, query_count: int, least: float) -> Index:
-        documents = self._documents if part is None else part
-        graph = (self._graph if part is None else GrowingGraph()).for_queries(documents, query_count)
-        made = self._indexes if part is None else {}
+    def _pruning_searcher(self, documents: PhraseDocuments, query_count: int, least: float) -> Any:
+        whole = documents is self.documents
+        graph = (self._graph if whole else GrowingGraph()).for_queries(documents, query_count)
+        made = self._searchers if whole else {}
 
-        def index(all_terms_common: bool) -> Index:
+        def searcher(all_terms_common: bool) -> Any:
             latest = made.get(all_terms_common)
-            if latest is None or latest[0] is not graph:
-                latest = graph, kernels.phrase.Index(documents, graph, PHRASE_MIX, all_terms_common)
+            if latest is None or latest.graph is not graph:
+                latest = compiled.phrase.PhraseSearcher(documents, SHARES, graph, all_terms_common)
                 made[all_terms_common] = latest
-            return latest[1]
+            return latest
 
-        return index(
-            least >= _HIGH_THRESHOLD and index(True).reaching(least) <= _common_size(documents.count)
-        )
+        few = _common_size(len(documents))
+        return searcher(least >= _HIGH_THRESHOLD and searcher(True).count_common_matches(least) <= few)
 
-    def _find(
-        self,
-        queries: Phrased,
-        part: Phrased | None,
-        least: float,
-        k: int | None,
-        among: str,
-        label: str | None,
-    ) -> MatchArrays:
-        """Search `part` of the documents, or all for None."""
-        count = len(self) if part is None else part.count
-        if not least and not k:
-            check_result_size(queries.count * count // (2 if among == "later" else 1), BYTES_PER_MATCH)
-        index = self._index(part, queries.count, least)
-        k = min(k or 0, count)
-        block = min(_QUERIES_PER_BLOCK, queries.count // 8 + 16)
 
-        def search(start: int, stop: int) -> tuple[Any, Any, Any, int]:
-            return index.search(queries, start, stop, least, k, among)
+def _marked(rows: TokenizedRows) -> Sequences:
+    assert rows.sentences is not None
+    return rows.sentences
 
-        return find_in_steps(search, queries.count, block, self._words.workers, label)
+
+def _covered_by_term(row: NDArray[np.int32], other: NDArray[np.int32]) -> Counter[int]:
+    _, covered = kernels.phrase.shared_phrases(row, other)
+    covered[1:][row[:-1] == LONE] *= 2  # a sentence's only term takes its mark's part too
+    counted = (covered > 0) & (row >= 0)
+    terms, numbers = np.unique(row[counted], return_inverse=True)
+    return Counter(dict(zip(terms.tolist(), np.bincount(numbers, covered[counted]).tolist(), strict=True)))

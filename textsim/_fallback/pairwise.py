@@ -15,12 +15,6 @@ if TYPE_CHECKING:
     from textsim.strings.metrics import Metric
 
 
-def rows_by_length(column: Column, run: int) -> NDArray[np.int64]:
-    """The rows that are not missing, shortest first within each `run` rows, as suits `score_matrix`."""
-    rows = np.flatnonzero(~column.missing())
-    return rows[np.lexsort((column.lengths()[rows], rows // run))].astype(np.int64)
-
-
 def score_pairs(metric: Metric, left: Column, right: Column, out: NDArray[Any]) -> int:
     """Fill `out`: distances if it is int32, similarities if float64.
 
@@ -52,7 +46,7 @@ def score_matrix(
     """Write columns `start` to `stop` of the given rows of `out`, none of which is missing on the left.
 
     A missing column gets 0. If a distance is too large for `out`, returns the largest; else a number
-    that fits.
+    that fits. The compiled twin is fastest when the rows come shortest first.
     """
     columns = [right[column] for column in range(start, stop)]
     largest = 0.0

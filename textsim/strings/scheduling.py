@@ -135,7 +135,7 @@ def _fill_rectangle(
     columns = len(rights)
     # Rows of one length suit the lanes. But against few columns, fetching rows from all over memory would
     # cost more than scoring them, so they are sorted in shorter runs.
-    rows = kernels.pairwise.rows_by_length(lefts, _GROUP_ROWS * (8 + columns // 8))
+    rows = _rows_by_length(lefts, _GROUP_ROWS * (8 + columns // 8))
     height, width = _block_shape(len(rows) or 1, columns, block_pairs, options.workers)
     across = -(-columns // width)
 
@@ -151,7 +151,7 @@ def _fill_rectangle(
 
 def _fill_triangle(result: NDArray[Any], column: Column, block_pairs: float, options: ScoringOptions) -> int:
     """Score the upper triangle of a column against itself, and mirror it. This pays when pairs are costly."""
-    order = kernels.pairwise.rows_by_length(column, len(column))
+    order = _rows_by_length(column, len(column))
     # A block on the diagonal scores its pairs twice, so a small matrix gets low blocks.
     height = min(_group_height(block_pairs), _GROUP_ROWS if len(order) >= 2 * _GROUP_ROWS else _LANE_SET)
     width = max(int(block_pairs) // _LANE_SET, _LANE_SET)
@@ -171,6 +171,14 @@ def _fill_triangle(result: NDArray[Any], column: Column, block_pairs: float, opt
         return largest
 
     return max(_run(score, len(corners), 1, options), default=0)
+
+
+def _rows_by_length(column: Column, run: int) -> NDArray[np.int64]:
+    """The rows that are not missing, shortest first within each `run` of them."""
+    keys = np.minimum(column.lengths(), 2**16 - 1).astype(np.uint16)  # NumPy sorts these by radix
+    runs = [start + keys[start : start + run].argsort(kind="stable") for start in range(0, len(keys), run)]
+    rows = np.concatenate(runs, dtype=np.int64)
+    return rows[~column.missing()[rows]] if column.has_missing() else rows
 
 
 def _group_height(block_pairs: float) -> int:

@@ -49,10 +49,6 @@ cdef struct UkkonenBand:
     StripCarry* edges
 
 
-cdef inline Py_ssize_t absolute_difference(Py_ssize_t a, Py_ssize_t b) noexcept nogil:
-    return a - b if a > b else b - a
-
-
 cdef inline int horizontal_delta(const StripCarry* edges, Py_ssize_t column) noexcept nogil:
     """Return the change in the last row swept from `column` to the next."""
     return 1 - <int>edges[column].not_hp - <int>edges[column].hn
@@ -122,7 +118,7 @@ cdef inline bint sweep_band(
     cdef uint64_t* masks = <uint64_t*>ensure_aligned(
         &workspace.buffers[STRIP_MASKS], 8 * STRIP_WORDS * alphabet_size(workspace)
     )
-    cdef Py_ssize_t slack = (band.limit - absolute_difference(band.target, 0)) // 2
+    cdef Py_ssize_t slack = (band.limit - max(band.target, -band.target)) // 2
     band.edges = <StripCarry*>ensure_capacity(
         &workspace.buffers[EDGES], sizeof(StripCarry) * (band.column_count + 2 * STRIP_WORDS)
     ) + <int>STRIP_WORDS

@@ -11,7 +11,7 @@ from libc.string cimport memset
 from textsim._kernels.common.interrupt cimport poll_interrupt
 from textsim._kernels.common.memory cimport Buffer, ensure_capacity
 from textsim._kernels.distance.alphabet cimport symbols_of
-from textsim._kernels.distance.banded cimport UkkonenBand, absolute_difference, horizontal_delta, sweep_band
+from textsim._kernels.distance.banded cimport UkkonenBand, horizontal_delta, sweep_band
 from textsim._kernels.distance.metrics cimport LEVENSHTEIN
 from textsim._kernels.distance.myers cimport (
     WORD_ROWS,
@@ -68,7 +68,7 @@ cdef struct TracebackBand:
 
 cdef inline TracebackBand band_of(Box box) noexcept nogil:
     cdef Py_ssize_t height = box.bottom - box.top, width = box.right - box.left, target = width - height
-    cdef Py_ssize_t slack = (box.distance - absolute_difference(target, 0)) // 2
+    cdef Py_ssize_t slack = (box.distance - max(target, -target)) // 2
     cdef Py_ssize_t low = min(target, 0) - slack, high = max(target, 0) + slack
     cdef Py_ssize_t words = (height + WORD_ROWS - 1) // WORD_ROWS
     return TracebackBand(NULL, words, min(width, WORD_ROWS + high - low) + 1, low, high)

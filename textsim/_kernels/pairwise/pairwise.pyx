@@ -5,27 +5,22 @@ Their twins in ``_fallback/pairwise.py`` say what each does.
 
 cimport cython
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.stdlib cimport free
-from libc.string cimport memset
 
 from textsim._kernels.common.memory cimport Buffer, free_buffers, size_of, zeroed
 from textsim._kernels.common.simd cimport SIMD_SCALAR, simd_level
 from textsim._kernels.distance.metrics cimport read_metric
 from textsim._kernels.distance.workspace cimport WORKSPACE_BUFFERS, Workspace, free_workspace, new_workspace
 from textsim._kernels.pairwise.cdist cimport CdistState, OutputMatrix, fill_matrix, free_matrix
-from textsim._kernels.pairwise.cdist_plan cimport LONGEST_ROW, ROW_BUFFERS
+from textsim._kernels.pairwise.cdist_plan cimport ROW_BUFFERS
 from textsim._kernels.pairwise.lanes cimport PairwiseJob
 from textsim._kernels.pairwise.paired cimport PairBatches, add_pairs, free_batches, open_batches, score_rest
 from textsim._kernels.text.column cimport Column
-from textsim._kernels.text.string_view cimport MISSING, Text, length_up_to
+from textsim._kernels.text.string_view cimport Text
 from textsim._kernels.text.transcode cimport fix_short_widths
-
-import numpy as np
 
 cdef enum:
     TEXTS_AT_ONCE = 128
     FEWEST_IN_BATCHES = 1500  # fewer pairs would leave most batches part empty
-    FINE_LENGTHS = 1024  # longer rows are sorted only roughly
     MOST_IDLE = 16  # working memories kept between calls
     MOST_IDLE_BYTES = 1 << 22  # in the buffers of each
 
@@ -107,61 +102,18 @@ cdef inline int _read(
     return 0
 
 
-cdef Py_ssize_t _sort_by_length(
-    Column column, Py_ssize_t start, Py_ssize_t count, uint16_t* keys, int64_t* out
-) noexcept nogil:
-    """A counting sort of the rows that are not missing. Return their number."""
-    cdef Py_ssize_t[2 * FINE_LENGTHS] firsts  # covers LONGEST_ROW
-    cdef Py_ssize_t i, length, most = 0
-    cdef Text text
-    for i in range(count):
-        text = column.text(start + i)
-        length = length_up_to(text, LONGEST_ROW + 32)
-        keys[i] = 0 if text.kind == MISSING else 1 + min(length, FINE_LENGTHS + length // 32)
-        most = max(most, keys[i])
-    memset(firsts, 0, sizeof(Py_ssize_t) * (most + 2))
-    for i in range(count):
-        firsts[keys[i] + 1] += keys[i] > 0
-    for i in range(most):
-        firsts[i + 1] += firsts[i]
-    for i in range(count):
-        if keys[i]:
-            out[firsts[keys[i]]] = start + i
-            firsts[keys[i]] += 1
-    return firsts[most]
-
-
-def rows_by_length(Column column not None, Py_ssize_t run):
-    rows = np.empty(column.count, np.int64)
-    cdef int64_t[::1] out = rows
-    run = max(min(run, column.count), 1)
-    cdef uint16_t* keys = <uint16_t*>zeroed(run, sizeof(uint16_t))
-    cdef Py_ssize_t start = 0, found = 0
-    with nogil:
-        while start < column.count:
-            found += _sort_by_length(column, start, min(run, column.count - start), keys, &out[found])
-            start += run
-    free(keys)
-    return rows[:found]
-
-
 def score_pairs(metric, Column left not None, Column right not None, PairedResult[::1] out not None):
-    cdef Py_ssize_t total = out.shape[0]
+    cdef Py_ssize_t total = out.shape[0], start = 0, count
     if left.count not in (1, total) or right.count not in (1, total):
         raise ValueError("the columns and the results differ in length")
-    return _score_pairs(metric, PairedResult is double, left, right, &out[0], total) if total else 0
-
-
-cdef _score_pairs(metric, bint similarity, Column left, Column right, void* results, Py_ssize_t total):
-    cdef Py_ssize_t start = 0, count
     cdef Text lefts[TEXTS_AT_ONCE]
     cdef Text rights[TEXTS_AT_ONCE]
     cdef PairBatches batches
     cdef _PairwiseMemory memory = _borrow()
-    cdef PairwiseJob job = memory.job(metric, similarity)
+    cdef PairwiseJob job = memory.job(metric, PairedResult is double)
     if total < FEWEST_IN_BATCHES:
         job.level = SIMD_SCALAR
-    open_batches(&batches, job, results)
+    open_batches(&batches, job, &out[0] if total else NULL)
     try:
         with nogil:
             while start < total:
@@ -187,6 +139,7 @@ def score_matrix(
     Py_ssize_t stop,
     MatrixCell[:, :] out not None,
 ):
+    cdef Py_ssize_t i, size = sizeof(MatrixCell)
     cdef bint floats = MatrixCell is float or MatrixCell is double
     if similarity and not floats:
         raise ValueError("similarities cannot be integers")
@@ -194,17 +147,6 @@ def score_matrix(
         raise ValueError("the columns and the results differ in length")
     if not (rows.shape[0] and left.count and right.count):
         return 0
-    cdef OutputMatrix results = OutputMatrix(
-        <char*>&out[0, 0], out.strides[0], out.strides[1], sizeof(MatrixCell), floats, 0
-    )
-    return _score_matrix(metric, similarity, left, rows, right, start, stop, results)
-
-
-cdef _score_matrix(
-    metric, bint similarity, Column left, const int64_t[::1] rows, Column right, Py_ssize_t start,
-    Py_ssize_t stop, OutputMatrix results
-):
-    cdef Py_ssize_t i
     for i in range(rows.shape[0]):
         if not 0 <= rows[i] < left.count:
             raise IndexError("row out of range")
@@ -212,7 +154,8 @@ cdef _score_matrix(
     if memory.matrix == NULL:
         memory.matrix = <CdistState*>zeroed(1, sizeof(CdistState))
     cdef CdistState* matrix = memory.matrix
-    matrix.job, matrix.results = memory.job(metric, similarity), results
+    matrix.job = memory.job(metric, similarity)
+    matrix.results = OutputMatrix(<char*>&out[0, 0], out.strides[0], out.strides[1], size, floats, 0)
     with nogil:
         fill_matrix(matrix, left, &rows[0], rows.shape[0], right, start, stop)
     memory.give_back()

@@ -302,9 +302,6 @@ def test_copies_in_real_files_are_removed_and_the_rest_looks_as_before(data_dir,
     assert paths
     for path in paths:
         password = passwords.get(path.stem.partition("__")[2])
-        own_copies = [
-            row.page for row in find_duplicates(path, password=password, workers=1) if row.identical
-        ]
         with pikepdf.open(path, password=password or "") as pdf:
             pdf.acroform.disable_digital_signatures()  # some samples are signed
             if "/Perms" in pdf.Root:
@@ -314,7 +311,8 @@ def test_copies_in_real_files_are_removed_and_the_rest_looks_as_before(data_dir,
                 pdf.pages.append(pdf.pages[number])
             bundle = save(pdf, tmp_path / "bundle.pdf", encryption=pdf.is_encrypted)
         copies = [row for row in find_duplicates(bundle, password=password, workers=1) if row.identical]
-        delete_pages(bundle, tmp_path / "clean.pdf", copies, password)
+        delete_pages(bundle, tmp_path / "clean.pdf", copies, password, workers=1)
+        own_copies = [row.page for row in copies if row.page <= count]
         before = pictures(bundle, password, scale=0.3)[:count]
         expected = [picture for number, picture in enumerate(before, 1) if number not in own_copies]
         assert pictures(tmp_path / "clean.pdf", password, scale=0.3) == expected, path.name

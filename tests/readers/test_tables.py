@@ -10,6 +10,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from made_files import zip_of
 
 from textsim import InputError
 from textsim import _table as table_module
@@ -53,6 +54,11 @@ def xlsx(**sheets):
             sheet.append(row)
     book.save(file := io.BytesIO())
     return file.getvalue()
+
+
+def with_absurd_duration():
+    with zipfile.ZipFile(io.BytesIO(xlsx(s=[["a"], [datetime.timedelta(days=7)]]))) as book:
+        return zip_of({name: book.read(name).replace(b"<v>7<", b"<v>1e10<") for name in book.namelist()})
 
 
 def ods(rows):
@@ -211,6 +217,7 @@ def test_a_doubtful_or_wrong_call_names_its_fix(content, columns, options, messa
         (" \r\n", "empty"),
         (xlsx(s=[]), "empty"),
         (xlsx(s=[["a"]])[:-30], "damaged"),
+        (with_absurd_duration(), "not a workbook that can be read"),
         (parquet(a=["x"])[:-9], "not a Parquet file that can be read"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
         (b"%PDF-1.7\n", "PDF files are not read as tables"),

@@ -7,6 +7,7 @@ import unicodedata
 from textsim import InputError
 from textsim._backend import kernels
 from textsim._columns import as_column
+from textsim.errors import UsageError
 from textsim.readers.tables import parse_table
 from textsim.writers.tables import FORMATS, Style
 
@@ -66,7 +67,7 @@ def test_noise_gives_a_table_or_a_clear_error(fuzz_rounds):
         columns = rng.choice([(), ("foo",), ("foo", "bar")])
         try:
             table = parse(content, *columns, header=rng.random() < 0.8)
-        except (InputError, ValueError) as error:
+        except (InputError, UsageError) as error:
             assert str(error).startswith(("t: ", "t has no column '")), content
         else:
             assert [len(column) for column in table.columns] == [len(table)] * len(table.names), content

@@ -32,14 +32,23 @@ def decode_and_name(
 
     The user's `encoding` comes first, then a byte-order mark, a server's `charset` and detection.
     """
-    codec = encoding or _detect_codec(data, charset)
+    text, codec = _decode(data, source, encoding, charset)
+    _refuse_binary(text, source)
+    return text.removeprefix(codecs.BOM_UTF8.decode()), codec.removeprefix("whatwg-")
+
+
+def _decode(data: bytes, source: str, encoding: str | None, charset: str | None) -> tuple[str, str]:
+    codec = encoding or (charset and _codec_of_charset(data, charset))
+    # The detector would say UTF-8 too, after scoring every other encoding. ASCII may yet be ISO-2022-JP.
+    if not (codec or data.isascii()):
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig"), "utf-8"
+    codec = codec or _detect_codec(data)
     try:
-        text = data.decode(codec)
+        return data.decode(codec), codec
     except UnicodeError as error:
         where = f" (byte {error.start:,})" if isinstance(error, UnicodeDecodeError) else ""
         raise InputError(source, f"is not {codec} text{where}") from error
-    _refuse_binary(text, source)
-    return text.removeprefix(codecs.BOM_UTF8.decode()), codec.removeprefix("whatwg-")
 
 
 def _refuse_binary(text: str, source: str) -> None:
@@ -53,7 +62,16 @@ def _refuse_binary(text: str, source: str) -> None:
         )
 
 
-def _detect_codec(data: bytes, charset: str | None) -> str:
+def _codec_of_charset(data: bytes, charset: str) -> str | None:
+    """None if the charset is unknown, or a byte-order mark overrules it."""
+    from turbohtml.detect import detect  # which also registers the web's charsets as codecs
+
+    with suppress(LookupError, ValueError):
+        return None if detect(data[:4]).bom else codecs.lookup(f"whatwg-{charset}").name
+    return None
+
+
+def _detect_codec(data: bytes) -> str:
     from turbohtml.detect import EncodingDetector
 
     detector = EncodingDetector()
@@ -62,8 +80,4 @@ def _detect_codec(data: bytes, charset: str | None) -> str:
     detector.feed(head.replace(b"<", b"=") if b"<meta" in head.lower() else head)
     for start in range(len(head), len(data), _DETECTED_AT_ONCE):
         detector.feed(data[start : start + _DETECTED_AT_ONCE])
-    found = detector.close()
-    if charset and not found.bom:
-        with suppress(LookupError, ValueError):  # importing the detector has registered the web's charsets
-            return codecs.lookup(f"whatwg-{charset}").name
-    return found.codec or "utf-8"
+    return detector.close().codec or "utf-8"

@@ -164,9 +164,9 @@ def _checked(options: DocumentOptions) -> DocumentOptions:
 
 
 def _claimed_by_name(name: str) -> str | None:
-    if not registry.suffix_of(name):
-        return None
     named = registry.format_of_name(name)
+    if named is None and not registry.suffix_of(name):
+        return None
     return "text" if named is registry.TEXT else "html" if named is registry.HTML else "other"
 
 

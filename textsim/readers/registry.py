@@ -41,8 +41,13 @@ class Format(NamedTuple):
         """Import `self.document` or `self.table`."""
         if self.needs:
             require(self.needs, f"reading {self.name} files", self.extra)
-        module, function = reader.split(":")
-        return getattr(import_module(f"{__package__}.{module}"), function)
+        return _import_reader(reader)
+
+
+@cache
+def _import_reader(reader: str) -> Any:
+    module, function = reader.split(":")
+    return getattr(import_module(f"{__package__}.{module}"), function)
 
 
 _OPEN_DOCUMENT = b"application/vnd.oasis.opendocument."

@@ -52,7 +52,7 @@ def parse_workbook(data: bytes, source: str, options: TableOptions) -> Table:
             return table
     except calamine.PasswordError:
         raise InputError(source, "the workbook is locked; save it without a password") from None
-    except calamine.CalamineError as error:
+    except (calamine.CalamineError, OverflowError) as error:  # the second from an absurd duration
         raise InputError(source, f"not a workbook that can be read ({error})") from None
     if all(first_filled(top) is None for top in seen):
         raise InputError(source, f"the {'workbook' if sheet is None else 'sheet'} is empty")
@@ -63,8 +63,8 @@ def _named_sheet(source: str, names: list[str], sheet: str) -> str:
     for name in names:
         if fold(name) == fold(sheet):
             return name
-    if sheet.isdecimal() and 1 <= int(sheet) <= len(names):
-        return names[int(sheet) - 1]
+    if sheet.isdecimal() and 1 <= (number := float(sheet)) <= len(names):  # int() refuses very long ones
+        return names[int(number) - 1]
     listed = ", ".join(map(repr, names))
     raise UsageError(f"{source} has no sheet {sheet!r}; its sheets are {listed}")
 

@@ -14,7 +14,7 @@ from textsim._kernels.string_index.length_buckets cimport LengthBucket
 from textsim._kernels.string_index.pass_join_index cimport LONGEST_SEGMENTED, MOST_PROBES, MOST_SEGMENTS
 from textsim._kernels.string_index.query cimport BIT_SLICED, CHEAPEST, COUNT_FILTER, PASS_JOIN, SearchParams
 
-# Processor cycles with AVX2. bench/fit_string_costs.py measures them, and the three MATRIX_ shares.
+# Processor cycles with AVX2. bench/fit_string_costs.py fits the constants of this group.
 cdef enum:
     PAIR_CYCLES = 150  # to score one pair, plus
     EDIT_CHARACTER_CYCLES = 5  # for each character of either string,

@@ -14,23 +14,31 @@ from textsim._kernels.string_index.query cimport MATRIX, SearchState, StringQuer
 from textsim._kernels.text.column cimport Column
 
 
+cdef inline double highest(const double* scores, Py_ssize_t count, double least) noexcept nogil:
+    """The maximum, NaN aside. Two chains of comparisons run side by side, one from each end."""
+    cdef double other = least
+    cdef Py_ssize_t i
+    for i in range((count + 1) // 2):
+        least, other = max(least, scores[i]), max(other, scores[count - 1 - i])
+    return max(least, other)
+
+
 cdef inline int add_row(
     SearchState* state, StringQuery* query, const ChoiceBlock* block, const double* scores
 ) except -1 nogil:
-    cdef Py_ssize_t i, n, m = query.text.size, edits = state.params.max_distance
+    cdef Py_ssize_t i, n, m = query.text.size, count = block.count, edits = state.params.max_distance
     cdef double score, least = query.topk.kth_best.score
     metric = &state.params.metric
     if query.topk.k == 1 and edits >= m + block.longest:
         # Finding the best score first saves a mispredicted branch for each better one on the way.
-        for i in range(block.count):
-            least = scores[i] if scores[i] > least else least
-    for i in range(block.count):
+        least = highest(scores, count, least)
+    for i in range(count):
         if scores[i] >= least:
             score, n = scores[i], block.texts[i].size
             if edits >= largest_distance(metric, m, n) or score >= normalized_similarity(metric, edits, m, n):
                 add_match(query, state.choices, block.start + i, score)
                 least = max(least, query.topk.kth_best.score)
-    return poll_interrupt(&state.workspace.work, block.count * (4 + m // 4))
+    return poll_interrupt(&state.workspace.work, count * (4 + m // 4))
 
 
 cdef inline int search_by_matrix(

@@ -24,7 +24,8 @@ cdef enum:
     BLOCK_PAIRS = 1 << 16
     FEWEST_BLOCK_CHOICES = 1024
     MOST_BLOCK_CHOICES = 8192
-    MATRIX_ROWS = 256  # so many fill the lanes, and more would leave the cache
+    MATRIX_PAIRS = 1 << 17  # repay a call of `score_block`; more would leave the cache
+    LANE_ROWS = 256  # a matrix has a multiple of so many rows, which fill its lanes
     TRIAL_QUERIES = 8
     # A matrix has no limit on the edits, and no lanes for longer strings.
     LONGEST_MATRIX_CHOICE = 4096
@@ -91,7 +92,7 @@ cdef inline int search_linearly(
     while not are_settled(state, queries, count) and read_block(state, &block, choices, size, count):
         done, rows = 0, count_matrix_rows(state, queries, count, &block)
         while done < rows:
-            step = min(max(BLOCK_PAIRS // block.count, MATRIX_ROWS), rows - done)
+            step = min(max(MATRIX_PAIRS // block.count // LANE_ROWS, 1) * LANE_ROWS, rows - done)
             search_by_matrix(state, asked, choices, queries + done, step, &block)
             done += step
         for done in range(rows, count):

@@ -32,8 +32,6 @@ def test_scores_above_one_come_out_in_order(highest, monkeypatch):
 class LengthRatio(Scorer):
     """A measure that writes only what it must: the shorter document's number of terms over the longer's."""
 
-    documents = None
-
     def __init__(self, words, counts):
         self.documents, self.workers = self._prepare(counts.rows), 1
 

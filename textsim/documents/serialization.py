@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 MAGIC = b"\x89textsim\r\n\x1a\n"
 VERSION = 1
-_START = struct.Struct(f"<{len(MAGIC)}sI")  # the magic and the version
+_PREAMBLE = struct.Struct(f"<{len(MAGIC)}sI")  # the magic and the version
 _SECTION = struct.Struct("<QB")  # how many numbers follow, and the bytes of each
 _CHECKSUM = struct.Struct("<I")
 _WIDTHS = (1, 2, 4, 8)
@@ -95,7 +95,7 @@ def _utf8(text: str) -> NDArray[np.uint8]:
 
 
 def _pieces(sections: Iterable[NDArray[Any]]) -> Iterator[Any]:
-    yield _START.pack(MAGIC, VERSION)
+    yield _PREAMBLE.pack(MAGIC, VERSION)
     for numbers in sections:
         width = np.min_scalar_type(int(numbers.max(initial=0))).itemsize
         yield _SECTION.pack(len(numbers), width)
@@ -114,13 +114,13 @@ def write(path: AnyPath, sections: Iterable[NDArray[Any]]) -> None:
 def _read_body(path: AnyPath) -> memoryview:
     """The file's sections, once its start and its checksum have been checked."""
     with streams.open_file(path) as file:
-        start = file.read(_START.size)
+        start = file.read(_PREAMBLE.size)
         if not is_saved_corpus(start):
             raise InputError(path, "not a saved corpus")
         version = int.from_bytes(start[len(MAGIC) :], "little")
         if version > VERSION:
             raise InputError(path, f"saved in format {version} by a newer textsim; this one reads {VERSION}")
-        size = max(os.fstat(file.fileno()).st_size - _START.size - _CHECKSUM.size, 0)
+        size = max(os.fstat(file.fileno()).st_size - _PREAMBLE.size - _CHECKSUM.size, 0)
         body = np.empty(size, np.uint8).data
         file.readinto(body)
         checksum = zlib.crc32(body, zlib.crc32(start))

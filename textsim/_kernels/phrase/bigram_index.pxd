@@ -18,7 +18,6 @@ cdef struct PhraseRows:
     const int64_t* offsets  # shape (words.count + 1,), into `items`
     const int32_t* items  # the marked rows, end to end
     const double* totals  # shape (words.count,): the weight of each row's items
-    const double* roots  # shape (TABULATED_ROOTS,): fifth roots
 
 
 cdef struct GraphPosting:
@@ -64,20 +63,18 @@ cdef inline MarkedRow row_of(const PhraseRows* documents, Py_ssize_t row) noexce
     return MarkedRow(documents.items + offsets[row], offsets[row + 1] - offsets[row])
 
 
-cdef inline double run_covered_weight(
-    const double* roots, int32_t bigrams, int32_t size, int32_t mark
-) noexcept nogil:
-    return mark_weight(mark) * (bigrams + 1) * (fifth_root(roots, bigrams + 1) / fifth_root(roots, size))
+cdef inline double run_covered_weight(int32_t bigrams, int32_t size, int32_t mark) noexcept nogil:
+    return mark_weight(mark) * (bigrams + 1) * (fifth_root(bigrams + 1) / fifth_root(size))
 
 
-cdef inline double run_bound(const double* roots, int32_t bigrams, int32_t size, int32_t mark) noexcept nogil:
+cdef inline double run_bound(int32_t bigrams, int32_t size, int32_t mark) noexcept nogil:
     """The most weight that a run of bigrams can cover in a sentence of `size` terms, whatever else is shared.
 
     A phrase's covered weight per bigram first falls and then rises with its length. So it peaks either when
     the run stands alone or when the whole sentence is shared.
     """
     cdef double in_whole_sentence = mark_weight(mark) * bigrams * size / (size - 1)
-    return max(run_covered_weight(roots, bigrams, size, mark), in_whole_sentence)
+    return max(run_covered_weight(bigrams, size, mark), in_whole_sentence)
 
 
 cdef inline int64_t find_edge(const IndexGraph* graph, int32_t source, int32_t target) noexcept nogil:
@@ -100,9 +97,7 @@ cdef inline bint is_common_edge(const IndexGraph* graph, int32_t source, int32_t
     return edge >= 0 and graph.edges.starts[edge + 1] - graph.edges.starts[edge] > graph.common_size
 
 
-cdef inline CommonCoverage common_part(
-    const IndexGraph* graph, const double* roots, MarkedRow row
-) noexcept nogil:
+cdef inline CommonCoverage common_part(const IndexGraph* graph, MarkedRow row) noexcept nogil:
     cdef int32_t start = 0, end, at, bigrams = 0
     cdef double covered = 0, bound = 0
     for end in range(row.size):
@@ -112,8 +107,8 @@ cdef inline CommonCoverage common_part(
             if at < end and is_common_edge(graph, row.items[at - 1], row.items[at]):
                 bigrams += 1
             elif bigrams:
-                covered += run_covered_weight(roots, bigrams, end - start, row.items[end])
-                bound += run_bound(roots, bigrams, end - start, row.items[end])
+                covered += run_covered_weight(bigrams, end - start, row.items[end])
+                bound += run_bound(bigrams, end - start, row.items[end])
                 bigrams = 0
         start = end + 1
     return CommonCoverage(covered, bound - covered)
@@ -165,7 +160,7 @@ cdef inline void sort_by_target(
         for end in range(documents.offsets[row], documents.offsets[row + 1]):
             if items[end] >= LONE:
                 continue
-            bound = <float>run_bound(documents.roots, 1, <int32_t>(end - start), items[end])
+            bound = <float>run_bound(1, <int32_t>(end - start), items[end])
             for at in range(start + 1, end):
                 out[cursors[items[at] + 1]] = BigramOccurrence(items[at - 1], GraphPosting(row, bound))
                 cursors[items[at] + 1] += 1
@@ -263,6 +258,6 @@ cdef inline int build_graph(
     add_columns(graph, &graph.edges, graph.first_edges[nodes], arena)
     for row in range(count):
         poll_interrupt(&work, documents.offsets[row + 1] - documents.offsets[row])
-        common = common_part(graph, documents.roots, row_of(documents, row))
+        common = common_part(graph, row_of(documents, row))
         graph.common_covered[row], graph.common_gains[row] = common.covered, common.gain
     return 0

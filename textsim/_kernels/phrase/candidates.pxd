@@ -118,8 +118,7 @@ cdef inline bint open_cursor(
 
 
 cdef inline int open_cursors(
-    PhraseFilter* filter, const SuffixAutomaton* query, const double* roots, const CsrRows* words,
-    Py_ssize_t row,
+    PhraseFilter* filter, const SuffixAutomaton* query, const CsrRows* words, Py_ssize_t row
 ) except -1 nogil:
     """Open a cursor for each distinct term and edge of the query, and measure its common part."""
     cdef const IndexGraph* graph = filter.graph
@@ -143,10 +142,10 @@ cdef inline int open_cursors(
             bound = 0
             while at >= 0:
                 sentence = query.positions[at].sentence
-                bound += run_bound(roots, 1, sentence.end - sentence.start, items[sentence.end])
+                bound += run_bound(1, sentence.end - sentence.start, items[sentence.end])
                 at = query.positions[at].next_bigram_end
             open_cursor(filter, &graph.edges, edge, bound, True)
-    cdef CommonCoverage common = common_part(graph, roots, query.row)
+    cdef CommonCoverage common = common_part(graph, query.row)
     filter.sums.own_covered, filter.sums.own_gain = common.covered, common.gain
     filter.common_norm = sqrt(common_square)
     return 0

@@ -42,10 +42,9 @@ cdef struct CoveredWeights:
     double query, other
 
 
-cdef struct PhraseMatcher:  # starts as zeros, but for `roots`
+cdef struct PhraseMatcher:  # starts as zeros
     SuffixAutomaton query
     WorkCounter work
-    const double* roots  # shape (TABULATED_ROOTS,): fifth roots
     SharedPhrase* phrases  # one side's maximal shared phrases, so that starts and ends both ascend
     int32_t* marked  # the states whose `shared` is set
     uint64_t* ends  # a bit for each position of the query at which a shared bigram ends
@@ -175,8 +174,8 @@ cdef inline double covered_weight(PhraseMatcher* matcher, MarkedRow row, double*
             last[0] = waiting[0]
             last, waiting = last + 1, waiting + 1
         stop = min(first.end, waiting.start) if waiting < end else first.end
-        each = fifth_root(matcher.roots, length_of(first))
-        each /= fifth_root(matcher.roots, first.sentence.end - first.sentence.start)
+        each = fifth_root(length_of(first))
+        each /= fifth_root(first.sentence.end - first.sentence.start)
         each *= mark_weight(row.items[first.sentence.end])
         while at < stop:
             total += each

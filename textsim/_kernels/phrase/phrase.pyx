@@ -37,8 +37,8 @@ from textsim._kernels.phrase.coverage cimport (
 from textsim._kernels.phrase.searcher cimport PhraseSearch, find_matches, free_search
 from textsim._kernels.phrase.sentences cimport (
     LONE,
-    TABULATED_ROOTS,
     MarkedRow,
+    fifth_roots,
     mark_weight,
     may_end_sentence,
     sentence_end,
@@ -54,12 +54,11 @@ import numpy as np
 from textsim.errors import UsageError
 
 cdef enum:
-    LONGEST_ROW = 1 << 29  # an automaton's transitions are numbered in 32 bits
+    MOST_ROW_ITEMS = 1 << 29  # an automaton's transitions are numbered in 32 bits
 
 cdef int SIMD = detect_simd()
-cdef double ROOTS[TABULATED_ROOTS]
 cdef uint8_t MAY_END[256]
-ROOTS[:] = [pow(length, 0.2) for length in range(TABULATED_ROOTS)]
+fifth_roots[:] = [pow(length, 0.2) for length in range(256)]
 MAY_END[:] = [may_end_sentence(byte) for byte in range(256)]
 
 
@@ -119,8 +118,8 @@ def mark_sentences(
 
 
 cdef int check_size(int64_t size) except -1 nogil:
-    if size > LONGEST_ROW:
-        raise UsageError(f"a document has more than {LONGEST_ROW:,} terms")
+    if size > MOST_ROW_ITEMS:
+        raise UsageError(f"a document has more than {MOST_ROW_ITEMS:,} terms")
     return 0
 
 
@@ -133,7 +132,6 @@ def shared_phrases(const int32_t[::1] row, const int32_t[::1] source):
         return phrases, covered.base
     check_size(max(row.shape[0], source.shape[0]))
     memset(&matcher, 0, sizeof(PhraseMatcher))
-    matcher.roots = ROOTS
     try:
         with nogil:
             set_query(&matcher, MarkedRow(&source[0], source.shape[0]))
@@ -161,7 +159,7 @@ cdef class PhraseDocuments:
             raise ValueError("the rows' arrays do not fit together")
         cdef double[::1] totals = np.zeros(count + 1)
         self.words, self.arrays = words, (offsets, items, totals)
-        self.rows = PhraseRows(words.rows, &offsets[0], NULL, &totals[0], &ROOTS[0])
+        self.rows = PhraseRows(words.rows, &offsets[0], NULL, &totals[0])
         if offsets[count]:
             self.rows.items = &items[0]
         with nogil:
@@ -184,7 +182,6 @@ cdef class PhraseDocuments:
             raise ValueError("left and right differ in length")
         cdef double[::1] result = np.zeros(left.shape[0])
         memset(&matcher, 0, sizeof(PhraseMatcher))
-        matcher.roots = ROOTS
         try:
             with nogil:
                 for i in range(left.shape[0]):
@@ -303,7 +300,7 @@ cdef class PhraseSearcher:
         cdef const PhraseRows* rows = &self.documents.rows
         cdef Py_ssize_t size = round_up_to_8(self.lists.count), k = search.limits.k, count = rows.words.count
         search.documents, search.phrase_share, search.word_share = rows, self.phrase_share, self.word_share
-        search.matcher.roots, search.topk.k = rows.roots, k or count
+        search.topk.k = k or count
         search.found.sizes = <int64_t*>allocate(arena, query_count * sizeof(int64_t))
         filter.simd, filter.graph, filter.common, filter.sums = SIMD, &self.lists, self.common, self.sums
         filter.k, filter.best = k, <float*>allocate(arena, 2 * k * sizeof(float))

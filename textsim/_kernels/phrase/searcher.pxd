@@ -103,7 +103,7 @@ cdef inline Py_ssize_t find_matches(
     set_least_score(&search.topk, search.limits.least)
     set_query(&search.matcher, row)
     if filter.graph.count:
-        open_cursors(filter, &search.matcher.query, queries.roots, &queries.words, query)
+        open_cursors(filter, &search.matcher.query, &queries.words, query)
         find_candidates(filter, &search.matcher.work)
     # The documents that are newer than the graph are all candidates.
     for document in range(max(filter.graph.count, filter.lowest), search.documents.words.count):

@@ -12,9 +12,12 @@ from textsim._kernels.text.utf8 cimport decode
 cdef extern from "Python.h" nogil:
     bint is_space "Py_UNICODE_ISSPACE"(uint32_t)  # a macro, which may evaluate its argument twice
 
+cdef extern from *:
+    "static double fifth_roots[256];"
+    double fifth_roots[256]  # phrase.pyx fills it at import
+
 cdef enum:
     LONE = -1  # every lower number is an end mark
-    TABULATED_ROOTS = 256
 
 
 cdef struct MarkedRow:
@@ -30,8 +33,8 @@ cdef inline double mark_weight(int32_t mark) noexcept nogil:
     return (LONE - mark) / 2.0
 
 
-cdef inline double fifth_root(const double* table, Py_ssize_t length) noexcept nogil:
-    return table[length] if length < TABULATED_ROOTS else pow(<double>length, 0.2)
+cdef inline double fifth_root(Py_ssize_t length) noexcept nogil:
+    return fifth_roots[length] if length < 256 else pow(<double>length, 0.2)
 
 
 cdef inline SentenceSpan sentence_around(MarkedRow row, int32_t position) noexcept nogil:

@@ -41,16 +41,13 @@ class MatchLimits(NamedTuple):
 class Scorer(ABC, Generic[KernelRows]):
     """Scores an unchanging set of documents by position, and is safe to use from many threads.
 
-    A measure implements the abstract methods, and gets the searches, the groups and the matrix from them.
-    A `label` turns on a progress bar.
+    A measure sets `documents` and `workers` and implements the abstract methods. It gets the searches, the
+    groups and the matrix from them. A `label` turns on a progress bar.
     """
 
     score_range = (0.0, 1.0)
+    documents: KernelRows
     workers: int | None
-
-    @property
-    @abstractmethod
-    def documents(self) -> KernelRows: ...
 
     @abstractmethod
     def scores(self, left: Positions, right: Positions) -> NDArray[np.float64]:

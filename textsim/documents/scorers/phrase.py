@@ -87,7 +87,7 @@ class PhraseScorer(Scorer["PhraseDocuments"]):
         self._searchers: dict[bool, Any] = {}  # of all the documents, by `all_terms_common`
 
     @cached_property
-    def documents(self) -> PhraseDocuments:
+    def documents(self) -> PhraseDocuments:  # type: ignore[override]
         return kernels.phrase.PhraseDocuments(*_marked(self._rows), self._words.documents)
 
     def scores(self, left: Positions, right: Positions) -> NDArray[np.float64]:

@@ -55,12 +55,8 @@ class SparseScorer(Scorer["WeightedCsr"]):
         self.rows, self.frequencies, self.measure, self.workers = rows, frequencies, measure, workers
         self._weighting, self._document_count = weighting, document_count
         self._by_term = weighting.by_term(frequencies, document_count)
-        self._documents = self.weigh(rows, highest_count)
+        self.documents = self.weigh(rows, highest_count)
         self._queries_asked = 0
-
-    @property
-    def documents(self) -> WeightedCsr:
-        return self._documents
 
     def weigh(self, rows: Counts, highest_count: int | None = None) -> WeightedCsr:
         """Any rows over the collection's terms. Giving their `highest_count` saves a pass."""

@@ -46,7 +46,7 @@ def test_long_items_make_more_blocks():
 
 @pytest.mark.parametrize("measure", ["levenshtein", "osa", "indel", "jaro_winkler"])
 def test_blocks_that_never_meet_hold_no_match(measure):
-    from textsim.spark.join import _pairs_to_match
+    from textsim.spark.partitioning import pairs_to_match
 
     rng = random.Random(0)
     texts = ["".join(rng.choices("ab", [9, 1], k=length)) for length in range(1, 40) for _ in range(3)]
@@ -59,7 +59,7 @@ def test_blocks_that_never_meet_hold_no_match(measure):
 
     for threshold in (0.8, 0.9, 1):
         block_pairs = list(
-            _pairs_to_match(left, right, JoinRules.checked(threshold, 1, "left", measure, None))
+            pairs_to_match(left, right, JoinRules.checked(threshold, 1, "left", measure, None))
         )
         assert len(set(block_pairs)) == len(block_pairs)
         for a, b in np.argwhere(scores >= threshold):
@@ -71,12 +71,12 @@ def test_blocks_that_never_meet_hold_no_match(measure):
 
 @pytest.mark.parametrize("measure", ["levenshtein", "jaro_winkler"])
 def test_every_pair_of_blocks_meets_under_a_metric_with_no_length_bound(monkeypatch, measure):
-    from textsim.spark.join import _pairs_to_match
+    from textsim.spark.partitioning import pairs_to_match
 
     monkeypatch.setitem(METRICS, measure, METRICS[measure]._replace(length_bound=False))
     left = random_ranges(random.Random(0))[1]
     right = random_ranges(random.Random(1), left[-1].blocks.stop)[1]
-    found = _pairs_to_match(left, right, JoinRules.checked(1, 1, "left", measure, None))
+    found = pairs_to_match(left, right, JoinRules.checked(1, 1, "left", measure, None))
     assert sorted(found) == list(
         product(range(left[-1].blocks.stop), range(right[0].blocks[0], right[-1].blocks.stop))
     )

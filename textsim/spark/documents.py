@@ -85,9 +85,8 @@ def similar_documents(
 
     rows = vectorizer.replicate(items.withColumn("block", block_of(ranges, "id")), block_pairs, len(blocks))
     search = _BlockPairSearch(vectorizer, block_pairs, threshold, k)
-    pairs = map_groups(
-        rows, "block_pair", len(block_pairs), search, f"`left` {id_type}, `right` {id_type}, score double"
-    )
+    schema = f"`left` {id_type}, `right` {id_type}, score double"
+    pairs = map_groups(rows, "block_pair", len(block_pairs), search, schema)
     ids = (F.col(side).cast(source.types[id_name] if numbered else "string") for side in ("left", "right"))
     return best_matches(pairs, k, "right").select(*ids, "score")
 

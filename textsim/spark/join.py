@@ -5,9 +5,8 @@ Only keys pass through Python. Spark's own equality joins then fetch the rows of
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import product
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -15,14 +14,7 @@ from pyspark.sql.types import ArrayType, BinaryType, DataType, DoubleType, Integ
 
 from textsim.linkage.column_names import Names, joined_names, key_names
 from textsim.linkage.keys import DEFAULT_IGNORE, DEFAULT_THRESHOLD, JoinRules
-from textsim.spark.block_pairs import (
-    BlockPair,
-    best_matches,
-    first_rows,
-    list_block_pairs,
-    map_groups,
-    replicate,
-)
+from textsim.spark.block_pairs import best_matches, first_rows, list_block_pairs, map_groups, replicate
 from textsim.spark.broadcast import small_right_side
 from textsim.spark.inputs import InputFrame
 from textsim.spark.join_tasks import BlockPairJoin, BroadcastKeys, cleaned_lengths, ngram_vectorizer
@@ -34,11 +26,9 @@ from textsim.spark.partitioning import (
     check_block_rows,
     cut_ranges,
     default_block_rows,
-    nearest_lengths,
+    pairs_to_match,
 )
 from textsim.spark.udf import column_function
-from textsim.strings import similarities
-from textsim.strings.metrics import Metric
 from textsim.text.normalize import Ignore
 
 _BLOCK_ROWS = (100_000, 2_000_000)  # the least and the most by default
@@ -142,7 +132,7 @@ def _match_in_blocks(
     left_ranges = cut_ranges(histograms[0], block_rows)
     right_ranges = cut_ranges(histograms[1], block_rows, left_ranges[-1].blocks.stop)
     block_count = right_ranges[-1].blocks.stop
-    block_pairs = list_block_pairs(_pairs_to_match(left_ranges, right_ranges, rules))
+    block_pairs = list_block_pairs(pairs_to_match(left_ranges, right_ranges, rules))
 
     def in_blocks(keys: DataFrame, ranges: Sequence[LengthRange]) -> DataFrame:
         distinct = keys.groupBy("text").count().withColumn("length", length)
@@ -165,23 +155,3 @@ def _length_histograms(keys: DataFrame) -> list[LengthHistogram]:
         if length is not None:
             histograms[side].append(LengthBin(length, rows, rows * size))
     return histograms
-
-
-def _pairs_to_match(
-    left: Sequence[LengthRange], right: Sequence[LengthRange], rules: JoinRules
-) -> Iterator[BlockPair]:
-    """The pairs of blocks whose lengths allow a match."""
-    for one, other, length, other_length in nearest_lengths(left, right):
-        if _length_bound(rules.metric, length, other_length) >= (rules.threshold or 0):
-            yield from product(one.blocks, other.blocks)
-
-
-def _length_bound(metric: Metric | None, m: int, n: int) -> float:
-    """The highest score that strings of these lengths can have."""
-    if metric and metric.length_bound and metric.has_distance:
-        span = int(metric.largest_distance(m, n))
-        return (span - abs(m - n)) / span
-    if metric and metric.length_bound and metric.bit_parallel:
-        # Under Jaro's matching, no strings are more alike than one and its own beginning.
-        return float(similarities("a" * m, "a" * n, measure=metric.name)[0])
-    return 1.0

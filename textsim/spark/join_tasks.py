@@ -134,14 +134,11 @@ class BlockPairJoin:
             def search(start: int, stop: int) -> MatchArrays:
                 return index.match(as_text(keys[start:stop]))
         else:
-            scorer = ngram_vectorizer(rules).scorer(
-                pa.concat_tables([left, choices.keys]), table, self.block_pairs
-            )
+            items, rights = pa.concat_tables([left, choices.keys]), choices.rows + len(left)
+            scorer = ngram_vectorizer(rules).scorer(items, table, self.block_pairs)
 
             def search(start: int, stop: int) -> MatchArrays:
-                return scorer.match(
-                    np.arange(start, stop), choices.rows + len(left), rules.threshold, rules.k
-                )
+                return scorer.match(np.arange(start, stop), rights, rules.threshold, rules.k)
 
         for found in search_in_slices(search, len(keys), min(rules.k or len(right), len(choices.rows))):
             yield pa.RecordBatch.from_pydict({"left": keys.take(found.left), **choices.describe(found)})

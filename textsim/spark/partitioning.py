@@ -11,12 +11,17 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from textsim._util.validation import check_count
+from textsim.linkage.keys import JoinRules
+from textsim.spark.block_pairs import BlockPair
+from textsim.strings import similarities
+from textsim.strings.metrics import Metric
 
 BLOCK_BYTES = 128 << 20
 # The other side is shuffled once for each block, so more blocks than this are made only to bound memory.
@@ -68,21 +73,28 @@ def cut_ranges(histogram: LengthHistogram, block_rows: int, first_block: int = 0
 
 def block_of(ranges: Sequence[LengthRange], item: str, length: str = "0") -> Column:
     """Each row's block, from the columns that tell its item and its length."""
-    *shorter, last = (
-        f"{lengths.blocks.start} + pmod(xxhash64({item}), {len(lengths.blocks)})" for lengths in ranges
-    )
-    cases = [
-        f"WHEN {length} <= {lengths.longest} THEN {block}"
-        for lengths, block in zip(ranges, shorter, strict=False)
-    ]
+    *shorter, last = (f"{each.blocks.start} + pmod(xxhash64({item}), {len(each.blocks)})" for each in ranges)
+    cases = [f"WHEN {length} <= {ranges[at].longest} THEN {block}" for at, block in enumerate(shorter)]
     return F.expr(f"CASE {' '.join(cases)} ELSE {last} END" if cases else last).cast("int")
 
 
-def nearest_lengths(
-    left: Sequence[LengthRange], right: Sequence[LengthRange]
-) -> Iterator[tuple[LengthRange, LengthRange, int, int]]:
-    """Each pair of ranges, with the length in each that is closest to the other range."""
-    for one in left:
-        for other in right:
-            length = min(max(other.shortest, one.shortest), one.longest)
-            yield one, other, length, min(max(length, other.shortest), other.longest)
+def pairs_to_match(
+    left: list[LengthRange], right: list[LengthRange], rules: JoinRules
+) -> Iterator[BlockPair]:
+    """The pairs of blocks whose nearest lengths allow a match."""
+    for one, other in product(left, right):
+        m = min(max(other.shortest, one.shortest), one.longest)
+        n = min(max(m, other.shortest), other.longest)
+        if _length_bound(rules.metric, m, n) >= (rules.threshold or 0):
+            yield from product(one.blocks, other.blocks)
+
+
+def _length_bound(metric: Metric | None, m: int, n: int) -> float:
+    """The highest score that strings of these lengths can have."""
+    if metric and metric.length_bound and metric.has_distance:
+        span = int(metric.largest_distance(m, n))
+        return (span - abs(m - n)) / span
+    if metric and metric.length_bound and metric.bit_parallel:
+        # Under Jaro's matching, no strings are more alike than one and its own beginning.
+        return float(similarities("a" * m, "a" * n, measure=metric.name)[0])
+    return 1.0

@@ -240,9 +240,10 @@ def test_a_few_queries_against_many_parts_of_a_new_index(measure, query_count):
 
 @pytest.mark.parametrize("measure", MEASURES)
 def test_queries_and_choices_from_arrow_chunks(measure):
-    texts = strings(random.Random(2), 1300, range(12), "abéжщ雪山🍵")
-    choices, queries = (pa.chunked_array([part[:9], part[9:]]) for part in (texts[:1200], texts[1200:]))
-    index, brute = StringIndex(choices, measure=measure), BruteForce(texts[1200:], texts[:1200], measure)
+    count = 1200 if COMPILED else 50  # more than one block of a linear scan
+    texts = strings(random.Random(2), count + 100, range(12), "abéжщ雪山🍵")
+    choices, queries = (pa.chunked_array([part[:9], part[9:]]) for part in (texts[:count], texts[count:]))
+    index, brute = StringIndex(choices, measure=measure), BruteForce(texts[count:], texts[:count], measure)
     for limits in ({"threshold": 0.8}, {"threshold": 0.1}, {"k": 2}):
         expected = brute.find(**limits)
         assert_same(index.search(queries, **limits), expected, limits)

@@ -10,6 +10,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memset
 
+from textsim._kernels.common.arena cimport Arena, allocate
 from textsim._kernels.common.memory cimport resize, zeroed
 from textsim._kernels.common.simd cimport prefetch
 from textsim._kernels.text.column cimport Column
@@ -39,7 +40,7 @@ cdef struct DistinctStrings:
     int64_t* item_at  # shape (rows,); NO_ITEM for a missing value
     int64_t* starts  # shape (count + 1,): item i is at positions[starts[i]:starts[i + 1]], ascending
     int64_t* positions
-    uint32_t* decoded  # the code points of UTF-8 texts
+    Arena arena  # which the owner releases
 
 
 cdef inline int64_t first_position(const DistinctStrings* strings, Py_ssize_t item) noexcept nogil:
@@ -61,14 +62,6 @@ cdef inline Py_ssize_t copies_before(
         else:
             high = middle
     return low - strings.starts[item]
-
-
-cdef inline void free_distinct(DistinctStrings* strings) noexcept nogil:
-    free(strings.texts)
-    free(strings.item_at)
-    free(strings.starts)
-    free(strings.positions)
-    free(strings.decoded)
 
 
 cdef inline Py_ssize_t stored_bytes(Text text) noexcept nogil:
@@ -170,12 +163,10 @@ cdef inline uint32_t* decode_text(Text* text, uint32_t* points) noexcept nogil:
 
 cdef inline int give_fixed_widths(DistinctStrings* strings, DistinctEntry* entries) except -1 nogil:
     cdef Py_ssize_t i, points = 0
-    cdef uint32_t* decoded
     for i in range(strings.count):
         points += decoded_length(&entries[i].text)
     if points:
-        resize(&strings.decoded, points * sizeof(uint32_t))
-        decoded = strings.decoded
+        decoded = <uint32_t*>allocate(&strings.arena, points * sizeof(uint32_t))
         for i in range(strings.count):
             decoded = decode_text(&entries[i].text, decoded)
     return 0
@@ -222,7 +213,6 @@ cdef inline void list_items(DistinctStrings* strings, DistinctEntry* entries) no
     cdef int64_t item, start = 0
     cdef Py_ssize_t row
     cdef DistinctEntry* entry
-    strings.starts[0] = 0
     for item in range(strings.count):
         entry = entries + order[item]
         strings.texts[item] = entry.text
@@ -245,8 +235,8 @@ cdef inline int find_distinct(DistinctStrings* strings, Column column, uint64_t 
     while mask < <uint64_t>(column.count + column.count // 2):
         mask = 2 * mask + 1
     strings.rows = column.count
-    resize(&strings.item_at, column.count * sizeof(int64_t))
-    resize(&strings.positions, column.count * sizeof(int64_t))
+    strings.item_at = <int64_t*>allocate(&strings.arena, column.count * sizeof(int64_t))
+    strings.positions = <int64_t*>allocate(&strings.arena, column.count * sizeof(int64_t))
     resize(&entries, column.count * sizeof(DistinctEntry))
     try:
         slots = <uint64_t*>zeroed(mask + 1, sizeof(uint64_t))
@@ -254,8 +244,8 @@ cdef inline int find_distinct(DistinctStrings* strings, Column column, uint64_t 
         free(slots)
         slots = NULL
         give_fixed_widths(strings, entries)
-        resize(&strings.texts, strings.count * sizeof(Text))
-        resize(&strings.starts, (strings.count + 1) * sizeof(int64_t))
+        strings.texts = <Text*>allocate(&strings.arena, strings.count * sizeof(Text))
+        strings.starts = <int64_t*>allocate(&strings.arena, (strings.count + 1) * sizeof(int64_t))
         list_items(strings, entries)
     finally:
         free(slots)

@@ -10,7 +10,6 @@ from libc.string cimport memset
 from textsim._kernels.common.interrupt cimport poll_interrupt
 from textsim._kernels.common.memory cimport ensure_capacity
 from textsim._kernels.distance.metrics cimport largest_distance
-from textsim._kernels.string_index.cost_model cimport signatures_pay
 from textsim._kernels.string_index.distinct cimport decode_text, decoded_length
 from textsim._kernels.string_index.query cimport CHOICE_BLOCK, DECODED_CHOICES, SearchState, StringQuery
 from textsim._kernels.string_index.signature cimport signature_of
@@ -37,15 +36,15 @@ cdef extern from "string_index/upper_bounds.h" nogil:
 cdef struct ChoiceBlock:
     Py_ssize_t start, count  # under 65,536 of the items, or of the positions if there are no tables
     Py_ssize_t longest, mean_length
-    bint is_signed  # if not, all signatures are 0
     Text* texts  # shape (count,), of fixed width
     StringSummaries* summaries
+    Py_ssize_t summarized  # how many of the texts are in those
     float* upper_bounds  # shape (count,); these two are for one query at a time
     uint16_t* candidates
 
 
 cdef inline void summarize(StringSummaries* summaries, size_t i, Text text, bint is_signed) noexcept nogil:
-    cdef uint64_t signature = signature_of(text) if is_signed else 0
+    cdef uint64_t signature = signature_of(text) if is_signed else 0  # equal ones leave only the length bound
     summaries += i // SUMMARY_LANES
     i %= SUMMARY_LANES
     summaries.low[i], summaries.high[i] = <uint32_t>signature, signature >> 32
@@ -66,9 +65,9 @@ cdef inline int read_rows(SearchState* state, ChoiceBlock* block, Column choices
 
 
 cdef inline bint read_block(
-    SearchState* state, ChoiceBlock* block, Column choices, Py_ssize_t size, int queries
+    SearchState* state, ChoiceBlock* block, Column choices, Py_ssize_t size
 ) except -1 nogil:
-    """Read up to `size` more choices, for so many queries to search. Return False at the end."""
+    """Read up to `size` more choices. Return False at the end."""
     cdef Py_ssize_t i, characters = 0, start = block.start + block.count
     cdef Py_ssize_t total = choices.count if state.choices == NULL else state.choices.count
     cdef Py_ssize_t count = min(total - start, size)
@@ -76,7 +75,7 @@ cdef inline bint read_block(
         return False
     cdef Py_ssize_t groups = (count + SUMMARY_LANES - 1) // SUMMARY_LANES, places = groups * SUMMARY_LANES
     size = groups * sizeof(StringSummaries) + places * (sizeof(Text) + sizeof(float) + sizeof(uint16_t))
-    block.start, block.count, block.longest = start, count, 0
+    block.start, block.count, block.longest, block.summarized = start, count, 0, 0
     block.texts = <Text*>ensure_capacity(&state.buffers[CHOICE_BLOCK], size)
     block.summaries = <StringSummaries*>(block.texts + places)
     block.upper_bounds = <float*>(block.summaries + groups)
@@ -85,21 +84,18 @@ cdef inline bint read_block(
         read_rows(state, block, choices)
     else:
         block.texts = state.choices.texts + start
+    memset(block.summaries + groups - 1, 0, sizeof(StringSummaries))
     for i in range(count):
         block.longest = max(block.longest, block.texts[i].size)
         characters += block.texts[i].size
     block.mean_length = characters // count
-    block.is_signed = signatures_pay(state.params, queries, block.mean_length)
-    memset(block.summaries + groups - 1, 0, sizeof(StringSummaries))
-    for i in range(count):
-        summarize(block.summaries, i, block.texts[i], block.is_signed)
     return True
 
 
 cdef inline Py_ssize_t find_candidates(
-    SearchState* state, StringQuery* query, const ChoiceBlock* block
+    SearchState* state, StringQuery* query, ChoiceBlock* block, Py_ssize_t stop
 ) except -1 nogil:
-    """Fill the block's `upper_bounds` and `candidates`, and return the number of those."""
+    """Fill `upper_bounds` and `candidates` for the block's first `stop` choices. Return how many are left."""
     cdef StringSummaries own
     cdef float* bounds = block.upper_bounds
     cdef uint16_t* candidates = block.candidates
@@ -107,16 +103,19 @@ cdef inline Py_ssize_t find_candidates(
     cdef Py_ssize_t i, best = 0, count = 0
     metric = &state.params.metric
     if metric.length_bound:
-        summarize(&own, 0, query.text, block.is_signed)
+        for i in range(block.summarized, stop):
+            summarize(block.summaries, i, block.texts[i], metric.count_bound)
+        block.summarized = max(block.summarized, stop)
+        summarize(&own, 0, query.text, metric.count_bound)
         find_upper_bounds(
             state.simd, metric.has_distance, metric.span_is_sum, state.params.max_distance,
-            &own, block.summaries, block.count, bounds,
+            &own, block.summaries, stop, bounds,
         )
     else:
-        for i in range(block.count):
+        for i in range(stop):
             bounds[i] = 1
-    poll_interrupt(&state.workspace.work, block.count + query.text.size)
-    for i in range(max(query.after + 1 - block.start, 0) if state.choices == NULL else 0, block.count):
+    poll_interrupt(&state.workspace.work, stop + query.text.size)
+    for i in range(max(query.after + 1 - block.start, 0) if state.choices == NULL else 0, stop):
         candidates[count] = i
         count += bounds[i] >= least
     if count > query.topk.k:
@@ -128,13 +127,14 @@ cdef inline Py_ssize_t find_candidates(
     return count
 
 
-cdef inline int scan_block(SearchState* state, StringQuery* query, const ChoiceBlock* block) except -1 nogil:
-    cdef Py_ssize_t i, span, edits, count = find_candidates(state, query, block)
-    cdef Text text
+cdef inline int scan_block(SearchState* state, StringQuery* query, ChoiceBlock* block) except -1 nogil:
+    cdef Py_ssize_t i, span, edits, count = find_candidates(state, query, block, block.count)
+    cdef const float* bounds = block.upper_bounds
+    cdef double cutoff = query.topk.kth_best.score
     for i in block.candidates[:count]:
-        text, cutoff = block.texts[i], query.topk.kth_best.score
-        if block.upper_bounds[i] >= cutoff and text.kind != MISSING:
-            span = largest_distance(&state.params.metric, query.text.size, text.size)
+        if bounds[i] >= cutoff and block.texts[i].kind != MISSING:
+            span = largest_distance(&state.params.metric, query.text.size, block.texts[i].size)
             edits = min(<Py_ssize_t>(span * (1 - cutoff)) + 1, state.params.max_distance)
-            verify_text(state, query, block.start + i, text, edits)
+            verify_text(state, query, block.start + i, block.texts[i], edits)
+            cutoff = query.topk.kth_best.score
     return 0

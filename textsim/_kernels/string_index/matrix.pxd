@@ -7,6 +7,7 @@ columns, with NaN for a missing choice.
 from libc.stdint cimport int64_t
 
 from textsim._kernels.common.interrupt cimport poll_interrupt
+from textsim._kernels.common.simd cimport prefetch
 from textsim._kernels.distance.metrics cimport largest_distance, normalized_similarity
 from textsim._kernels.string_index.distinct cimport first_position
 from textsim._kernels.string_index.linear_scan cimport ChoiceBlock
@@ -51,6 +52,7 @@ cdef inline int search_by_matrix(
     state.routes_taken |= 1 << MATRIX
     for i in range(count):
         positions[i] = queries[i].position
+        prefetch(queries[i].text.data)  # sorted by length, they lie all over memory
     rows = asked.take(positions.base[:count])
     if state.choices == NULL:
         columns = choices.part(block.start, block.start + block.count)

@@ -9,9 +9,8 @@ Invariant: a slot of the table holds every item with its segment, and perhaps ot
 """
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.stdlib cimport free
 
-from textsim._kernels.common.memory cimport resize, zeroed
+from textsim._kernels.common.arena cimport Arena, allocate, release
 from textsim._kernels.common.simd cimport prefetch
 from textsim._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, Metric
 from textsim._kernels.string_index.distinct cimport DistinctStrings
@@ -42,15 +41,10 @@ cdef struct SegmentTable:
     uint32_t* starts  # slot s has the entries from starts[s] to starts[s + 1]
     uint32_t* places  # each entry's item, counted from the bucket's first
     uint64_t* signatures  # and its signature
+    Arena arena  # which the owner releases
 
 cdef struct SegmentProbe:
     int segment, shift  # where the query may hold a segment, against its place in the item
-
-
-cdef inline void free_segments(SegmentTable* table) noexcept nogil:
-    free(table.starts)
-    free(table.places)
-    free(table.signatures)
 
 
 cdef inline void hash_prefixes(Text text, uint64_t* hashes) noexcept nogil:
@@ -123,19 +117,18 @@ cdef inline int build_segments(
     cdef const Text* texts = strings.texts + bucket.first_item
     cdef int64_t place, slot, entries = bucket.items * count, slots = 2
     cdef uint32_t entry
-    cdef uint32_t* slot_at = NULL
-    cdef uint64_t* signature_at = NULL
+    cdef Arena temporary = Arena(NULL)
     cut_segments(table, metric, bucket.longest)
     table.unused_bits = 63
     while slots < entries:
         slots *= 2
         table.unused_bits -= 1
-    table.starts = <uint32_t*>zeroed(slots + 1, sizeof(uint32_t))
-    resize(&table.places, entries * sizeof(uint32_t))
-    resize(&table.signatures, entries * sizeof(uint64_t))
+    table.starts = <uint32_t*>allocate(&table.arena, (slots + 1) * sizeof(uint32_t))
+    table.places = <uint32_t*>allocate(&table.arena, entries * sizeof(uint32_t))
+    table.signatures = <uint64_t*>allocate(&table.arena, entries * sizeof(uint64_t))
     try:
-        resize(&slot_at, entries * sizeof(uint32_t))
-        resize(&signature_at, bucket.items * sizeof(uint64_t))
+        slot_at = <uint32_t*>allocate(&temporary, entries * sizeof(uint32_t))
+        signature_at = <uint64_t*>allocate(&temporary, bucket.items * sizeof(uint64_t))
         for place in range(bucket.items):
             prefetch(texts[min(place + 8, bucket.items - 1)].data)
             signature_at[place] = signature_of(texts[place])
@@ -152,6 +145,5 @@ cdef inline int build_segments(
                 table.places[entry] = place
                 table.signatures[entry] = signature_at[place]
     finally:
-        free(slot_at)
-        free(signature_at)
+        release(&temporary)
     return 0

@@ -1,7 +1,7 @@
 """Searches for a chunk of queries, in order of length, by the route that is expected to cost least.
 
 The length buckets or a linear scan is chosen once for the chunk. A linear scan then chooses once for each
-block of choices whether to leave it to a matrix.
+block of choices whether to leave it to a matrix, by a trial of the bounds on a sample of its pairs.
 
 Invariant: the best k are first looked for at a high cutoff, and then only below it, so none is found twice.
 """
@@ -23,10 +23,11 @@ cdef enum:
     # A block has about BLOCK_PAIRS pairs, within these limits on its choices.
     BLOCK_PAIRS = 1 << 16
     FEWEST_BLOCK_CHOICES = 1024
-    MOST_BLOCK_CHOICES = 8192
+    MOST_BLOCK_CHOICES = 4096
     MATRIX_PAIRS = 1 << 17  # repay a call of `score_block`; more would leave the cache
-    LANE_ROWS = 256  # a matrix has a multiple of so many rows, which fill its lanes
+    MATRIX_ROW_STEP = 256  # a matrix has a multiple of so many rows, which fill its lanes
     TRIAL_QUERIES = 8
+    TRIAL_CHOICES = 1024
     # A matrix has no limit on the edits, and no lanes for longer strings.
     LONGEST_MATRIX_CHOICE = 4096
     LONGEST_MATRIX_QUERY = 1024
@@ -34,10 +35,10 @@ cdef enum:
 
 
 cdef inline Py_ssize_t pairs_to_score(
-    SearchState* state, StringQuery* query, const ChoiceBlock* block
+    SearchState* state, StringQuery* query, ChoiceBlock* block, Py_ssize_t stop
 ) except -1 nogil:
-    """Estimate how many of the block's choices a scan would score for this query."""
-    cdef Py_ssize_t i, left = 0, count = find_candidates(state, query, block)
+    """Estimate how many of the block's first `stop` choices a scan would score for this query."""
+    cdef Py_ssize_t i, left = 0, count = find_candidates(state, query, block, stop)
     cdef PairScore best
     if query.topk.k > 1 or count <= 1 or block.texts[block.candidates[0]].kind == MISSING:
         return count
@@ -50,7 +51,7 @@ cdef inline Py_ssize_t pairs_to_score(
 
 
 cdef inline int count_matrix_rows(
-    SearchState* state, StringQuery** queries, int count, const ChoiceBlock* block
+    SearchState* state, StringQuery** queries, int count, ChoiceBlock* block
 ) except -1 nogil:
     """Return how many of the first queries to leave to a matrix: none, or all that are short enough."""
     metric = &state.params.metric
@@ -68,10 +69,11 @@ cdef inline int count_matrix_rows(
     )
     if share >= 1:
         return 0
-    cdef Py_ssize_t i, scored = 0, trials = min(count, TRIAL_QUERIES)
+    cdef Py_ssize_t i, scored = 0
+    cdef Py_ssize_t trials = min(count, TRIAL_QUERIES), sample = min(block.count, TRIAL_CHOICES)
     for i in range(trials):
-        scored += pairs_to_score(state, queries[(2 * i + 1) * count // (2 * trials)], block)
-    return count if scored > share * trials * block.count else 0
+        scored += pairs_to_score(state, queries[(2 * i + 1) * count // (2 * trials)], block, sample)
+    return count if scored > share * trials * sample else 0
 
 
 cdef inline bint are_settled(const SearchState* state, StringQuery** queries, int count) noexcept nogil:
@@ -89,10 +91,10 @@ cdef inline int search_linearly(
     cdef ChoiceBlock block
     cdef int done, rows, step, size = min(max(BLOCK_PAIRS // count, FEWEST_BLOCK_CHOICES), MOST_BLOCK_CHOICES)
     block.start = block.count = 0
-    while not are_settled(state, queries, count) and read_block(state, &block, choices, size, count):
+    while not are_settled(state, queries, count) and read_block(state, &block, choices, size):
         done, rows = 0, count_matrix_rows(state, queries, count, &block)
         while done < rows:
-            step = min(max(MATRIX_PAIRS // block.count // LANE_ROWS, 1) * LANE_ROWS, rows - done)
+            step = min(max(MATRIX_PAIRS // block.count // MATRIX_ROW_STEP, 1) * MATRIX_ROW_STEP, rows - done)
             search_by_matrix(state, asked, choices, queries + done, step, &block)
             done += step
         for done in range(rows, count):

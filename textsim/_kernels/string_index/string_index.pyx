@@ -8,6 +8,7 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
+from textsim._kernels.common.arena cimport release
 from textsim._kernels.common.memory cimport free_buffers, reserve, resize, zeroed
 from textsim._kernels.common.simd cimport simd_level
 from textsim._kernels.common.topk cimport Hit, order_by_position, write_in_order
@@ -15,14 +16,9 @@ from textsim._kernels.distance.metrics cimport Metric, read_metric
 from textsim._kernels.distance.workspace cimport free_workspace, new_workspace
 from textsim._kernels.string_index cimport cost_model, expand
 from textsim._kernels.string_index.bounds cimport with_usable_traits
-from textsim._kernels.string_index.distinct cimport (
-    DistinctStrings,
-    find_distinct,
-    first_position,
-    free_distinct,
-)
+from textsim._kernels.string_index.distinct cimport DistinctStrings, find_distinct, first_position
 from textsim._kernels.string_index.length_buckets cimport BucketIndex, fill_tiles, free_index, lay_out_buckets
-from textsim._kernels.string_index.pass_join_index cimport SegmentTable, build_segments, free_segments
+from textsim._kernels.string_index.pass_join_index cimport SegmentTable, build_segments
 from textsim._kernels.string_index.planner cimport search_chunk
 from textsim._kernels.string_index.query cimport (
     CHEAPEST,
@@ -69,7 +65,7 @@ cdef class _DistinctColumn:
             find_distinct(&self.strings, column, SEED)
 
     def __dealloc__(self):
-        free_distinct(&self.strings)
+        release(&self.strings.arena)
 
 
 def first_occurrences(Column column not None):
@@ -185,7 +181,7 @@ cdef class _StringSearch:
     def __dealloc__(self):
         cdef Py_ssize_t i
         for i in range(self.segment_tables):
-            free_segments(self.segments + i)
+            release(&self.segments[i].arena)
         free(self.segments)
         free(self.found)
 

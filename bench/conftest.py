@@ -1,40 +1,27 @@
-"""Times textsim beside its peers, and prints one table of ratios."""
+"""Times textsim beside its peers and against its limits. A missed target fails its test."""
 
 import gc
-import json
 import time
-from pathlib import Path
 
-import datasets
+import publish
 import pytest
 
-import textsim
-
-ROWS = []
+RACES, LIMITS = [], []
 
 
 def pytest_addoption(parser):
-    for kind, about in datasets.KINDS.items():
-        parser.addoption(f"--{kind}", type=Path, metavar="FILE", help=about)
-    parser.addoption("--table", type=Path, metavar="FILE.json", help="also save the table's rows")
+    parser.addoption("--publish", action="store_true", help="write the figures into docs/ and the README")
 
 
-@pytest.fixture(scope="session")
-def dataset(pytestconfig):
-    """dataset("names") is the list of strings in the file given as --names, or the built-in stand-in."""
-
-    def load(kind):
-        strings = datasets.load(kind, pytestconfig.getoption(kind))
-        gc.freeze()  # or the collection before each round would walk the whole data set
-        return strings
-
-    return load
+def pytest_configure(config):
+    if config.getoption("publish") and (config.option.keyword or any(".py" in arg for arg in config.args)):
+        raise pytest.UsageError("--publish replaces whole tables, so it needs every benchmark")
 
 
-def seconds(call, arguments):
+def seconds(call):
     gc.collect()
     start = time.perf_counter()
-    result = call(*arguments)
+    result = call()
     elapsed = time.perf_counter() - start
     del result  # freed off the clock
     return elapsed
@@ -46,10 +33,10 @@ def race(benchmark):
 
     `agree(our_result, peer_result)` asserts that the answers are the same, before any timing. `fresh()`
     makes the argument of `ours` off the clock, so that no round inherits another's index. A peer that does
-    only a `peer_share` of the job has its time scaled up.
+    only a `peer_share` of the job has its time scaled up. The README repeats the rows that are `in_readme`.
     """
 
-    def run(job, ours, peers, *, target, agree, fresh=None, rounds=5, peer_share=1.0):
+    def run(job, ours, peers, *, target, agree, fresh=None, rounds=5, peer_share=1.0, in_readme=False):
         def arguments():
             return (fresh(),) if fresh else ()
 
@@ -61,42 +48,40 @@ def race(benchmark):
 
         def time_peers():
             for name, peer in peers.items():
-                best[name] = min(best[name], seconds(peer, ()) / peer_share)
+                best[name] = min(best[name], seconds(peer) / peer_share)
             prepared = arguments()
             gc.collect()
             return prepared, {}
 
         benchmark.pedantic(ours, setup=time_peers, rounds=rounds)
         peer = min(best, key=best.get)
-        row = {
-            "job": job,
-            "ours": benchmark.stats["min"],
-            "peer": peer,
-            "theirs": best[peer],
-            "target": target,
-        }
-        benchmark.extra_info.update(row)
-        ROWS.append(row)
+        row = publish.Race(job, benchmark.stats["min"], peer, best[peer], peer_share, target, in_readme)
+        RACES.append(row)
+        assert not row.missed, f"{job}: {row.ratio:.2f}×, and the target is {target}×"
 
     return run
 
 
-def duration(value):
-    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
-        if value >= size or unit == "µs":
-            return f"{value / size:.3g} {unit}"
-    return None
+@pytest.fixture
+def limit():
+    """limit(job, measured, most, unit) records a measurement in "s" or "bytes", and fails above `most`."""
+
+    def check(*fields):
+        row = publish.Limit(*fields)
+        LIMITS.append(row)
+        assert not row.missed, row
+
+    return check
+
+
+def pytest_sessionfinish(session):
+    if not session.config.getoption("publish"):
+        return
+    if len(RACES) + len(LIMITS) != session.testscollected:
+        pytest.exit("not published, since a benchmark gave no figure", pytest.ExitCode.TESTS_FAILED)
+    publish.write_docs(RACES, LIMITS)
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_terminal_summary(terminalreporter, config):
-    write = terminalreporter.write_line
-    write(f"\ntextsim {textsim.__version__}, {textsim.build_info()}\n")
-    write("| Job | textsim | Fastest peer | Its time | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
-    for row in ROWS:
-        ratio = row["theirs"] / row["ours"]
-        target = f"{row['target']:g}×{'' if ratio >= row['target'] else ' (missed)'}"
-        times = f"{duration(row['ours'])} | {row['peer']} | {duration(row['theirs'])}"
-        write(f"| {row['job']} | {times} | {ratio:.2f}× | {target} |")
-    if path := config.getoption("table"):
-        path.write_text(json.dumps(ROWS, indent=1) + "\n")
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.write_line(f"\n{publish.race_table(RACES)}\n\n{publish.limit_table(LIMITS)}")

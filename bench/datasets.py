@@ -1,29 +1,37 @@
-"""The benchmarks' inputs: a file that an option names, or a stand-in that anyone has."""
+"""The benchmarks' strings: public data sets, or stand-ins that anyone has.
 
+The public sets are read from the folder that TEXTSIM_TEST_DATA names.
+"""
+
+import gc
 import gzip
 import json
+import os
 import random
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
-KINDS = {
-    "documents": 'JSON Lines with a "text" field (default: generated from a seed)',
-    "names": "names, one a line (default: GeoNames places)",
-    "nonlatin": "names in other scripts, one a line (default: GeoNames alternate names)",
-    "companies": "long names that share words, one a line (default: generated from a seed)",
-    "misspellings": "a header, then lines of misspelling,correction (default: generated from a seed)",
+FOLDER = os.environ.get("TEXTSIM_TEST_DATA")
+FILES = {
+    "documents": "reuters21578.jsonl.gz",
+    "names": "names_geonames_cities.txt.gz",
+    "nonlatin": "names_nonlatin.txt.gz",
+    "companies": "names_companies_funds.txt.gz",
+    "misspellings": "misspellings_codespell.csv.gz",
 }
 
 
 @cache
-def load(kind, path=None):
-    if path is None:
-        return STAND_INS[kind]()
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
-        if kind == "documents":
-            return [json.loads(line)["text"] for line in lines]
-        return [line.rstrip("\n") for line in lines]
+def load(kind):
+    if FOLDER:
+        with gzip.open(Path(FOLDER, FILES[kind]), "rt", encoding="utf-8") as lines:
+            strings = [json.loads(line)["text"] if kind == "documents" else line[:-1] for line in lines]
+    else:
+        strings = STAND_INS[kind]()
+    gc.freeze()  # or the collection before each round would walk the whole data set
+    return strings
 
 
 @cache

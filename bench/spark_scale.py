@@ -39,13 +39,12 @@ def print_stages(log):
 
 def main(folder):
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--names", type=Path, help=datasets.KINDS["names"])
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--block-rows", type=int, default=250_000)
     parser.add_argument("--threshold", type=float, default=0.9)
     args = parser.parse_args()
 
-    rng, words = random.Random(1), datasets.load("names", args.names)
+    rng, words = random.Random(1), datasets.load("names")
     names = [" ".join(rng.choices(words, k=2)) for _ in range(args.rows)]
     left = pa.table({"i": range(args.rows), "name": datasets.misspelt(names)})
     right = pa.table({"j": range(args.rows), "name": names})

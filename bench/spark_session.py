@@ -4,8 +4,10 @@ import os
 import sys
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from datasets import load, misspelt
 from pyspark.sql import SparkSession
 
 import textsim
@@ -33,3 +35,13 @@ def read_parquet(session, folder, columns):
     pq.write_table(table[: len(table) // 2], folder / "a.parquet")
     pq.write_table(table[len(table) // 2 :], folder / "b.parquet")
     return session.read.parquet(str(folder))
+
+
+def name_pairs(session, folder, count, words):
+    """A frame of names in `a` and their misspellings in `b`, each of one place name or two."""
+    names = load("names")
+    if words == 2:
+        names = list(map("{} {}".format, names, reversed(names)))
+    rows = np.random.default_rng(1).integers(len(names), size=count)
+    columns = {"a": pa.array(names).take(rows), "b": pa.array(misspelt(names)).take(rows)}
+    return read_parquet(session, folder, columns)

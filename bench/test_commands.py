@@ -1,32 +1,23 @@
-"""`textsim score` and `textsim match` as whole commands, beside scripts of pandas and RapidFuzz."""
+"""Whole commands, beside the scripts that one would otherwise write."""
 
+import csv
 import itertools
-import unicodedata
 
-import datasets
 import pandas as pd
 import pytest
-from whole_commands import python as python
+from input_files import write_bundle, write_folder, write_pairs
+from whole_commands import python
 
-READ = {
-    "CSV": "pandas.read_csv(source, dtype=str, keep_default_na=False)",
-    "JSON Lines": "pandas.read_json(source, lines=True, dtype=False)",
-    "Parquet": "pandas.read_parquet(source)",
-}
-WRITE = {
-    "csv": "table.to_csv(target, index=False)",
-    "json": "table.to_json(target, orient='records', force_ascii=False, double_precision=15)",
-    "table": "table.to_string(target, index=False)",
-}
-SCORE = """
+from textsim import Tokenizer
+
+PANDAS_SCORE = """
 import sys, numpy, pandas
 from rapidfuzz import distance, process
-source, target = sys.argv[1:]
-table = {read}
+table = pandas.read_csv(sys.argv[1], dtype=str, keep_default_na=False)
 table["distance"] = process.cpdist(table.a.tolist(), table.b.tolist(), scorer=distance.Levenshtein.distance)
 longest = numpy.maximum(table.a.str.len(), table.b.str.len())
 table["distance_similarity"] = 100 - table["distance"] / longest * 100
-{write}
+table.to_csv(sys.argv[2], index=False)
 """
 POLARS_SCORE = """
 import sys, polars, polars_ds
@@ -35,108 +26,97 @@ longest = polars.max_horizontal(polars.col("a").str.len_chars(), polars.col("b")
 table = table.with_columns(distance=polars_ds.str_leven("a", "b"))
 table.with_columns(distance_similarity=100 - polars.col("distance") / longest * 100).write_csv(sys.argv[2])
 """
-MATCH = """
-import sys, pandas
-from rapidfuzz import distance, process
-source, target = sys.argv[1:]
-table = pandas.read_csv(source, dtype=str, keep_default_na=False)
-folded = (table[name].str.replace("İ", "i").tolist() for name in "ba")
-queries, choices = ([" ".join(key.casefold().split()) for key in keys] for keys in folded)
-matcher = process.Matcher(choices, distance.Levenshtein.normalized_similarity)
-rows, scores = (found[:, 0] for found in matcher.topk(queries, score_cutoff=0.8))
-matched = table.reindex(rows).reset_index(drop=True).add_suffix("_right")
-pandas.concat([table, matched], axis=1).assign(score=scores).to_csv(target, index=False)
+COMPARE = r"""
+import csv, pathlib, sys
+import pypdfium2
+from scipy.sparse import triu
+from sklearn.feature_extraction.text import TfidfVectorizer
+names = sorted(pathlib.Path(sys.argv[1]).iterdir())
+texts = [" ".join(p.get_textpage().get_text_range() for p in pypdfium2.PdfDocument(n)) for n in names]
+vectors = TfidfVectorizer(stop_words=sys.argv[2:], token_pattern=r"[^\W\d]\w*").fit_transform(texts)
+scores = triu(vectors @ vectors.T, 1)
+writer = csv.writer(sys.stdout)
+writer.writerow(["left", "right", "score"])
+for left, right, score in zip(scores.row, scores.col, scores.data):
+    if score >= 0.8:
+        writer.writerow([names[left], names[right], score])
+"""
+PAGES = """
+import sys
+import numpy as np
+import pypdfium2
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics.pairwise import cosine_similarity
+texts = [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(sys.argv[1])]
+scores = np.tril(cosine_similarity(CountVectorizer().fit_transform(texts)), -1)
+print("page,original_page")
+for page in np.flatnonzero(scores.max(axis=1) >= 0.95).tolist():
+    print(page + 1, scores[page].argmax() + 1, sep=",")
 """
 
 
-@pytest.fixture
-def saved_pairs(dataset, tmp_path):
-    """saved_pairs(count, kind) is a file of names and their misspellings, in the columns a and b."""
-
-    def save(count, kind="CSV"):
-        # The command trims and normalises cells, which the scripts leave out.
-        names = [unicodedata.normalize("NFC", name).strip() for name in dataset("names") if len(name) > 4]
-        names = list(itertools.islice(itertools.cycle(names), count))
-        slips = [unicodedata.normalize("NFC", name).strip() for name in datasets.misspelt(names)]
-        table, path = pd.DataFrame({"a": names, "b": slips}), tmp_path / "pairs"
-        if kind == "CSV":
-            table.to_csv(path, index=False)
-        elif kind == "Parquet":
-            table.to_parquet(path)
-        else:
-            table.to_json(path, orient="records", lines=True, force_ascii=False)
-        return path
-
-    return save
-
-
-@pytest.fixture
-def written(python, tmp_path):
-    """written(*arguments) runs Python with the name of a new file as its last argument, and gives that."""
-    names = itertools.count()
-
-    def run(*arguments):
-        python(*arguments, target := tmp_path / f"out{next(names)}")
-        return target
-
-    return run
-
-
-def distances(path, format="csv"):
-    if format == "table":
-        return [int(line.split()[-2]) for line in path.read_text("utf-8").split("\n") if line[-1:].isdigit()]
-    return (pd.read_csv if format == "csv" else pd.read_json)(path)["distance"].tolist()
+def rows_of(*arguments):
+    return csv.DictReader(python(*arguments).splitlines())
 
 
 @pytest.mark.parametrize(
-    ("count", "kind", "format"),
-    [
-        (10, "CSV", "csv"),
-        (1_000_000, "CSV", "csv"),
-        (500_000, "JSON Lines", "json"),
-        (500_000, "Parquet", "csv"),
-        (100_000, "CSV", "table"),
-    ],
+    ("peer", "script", "workers", "target"),
+    [("pandas and RapidFuzz", PANDAS_SCORE, 1, 2), ("polars and polars-ds", POLARS_SCORE, 2, None)],
+    ids=["pandas", "polars"],
 )
-def test_score(race, saved_pairs, written, count, kind, format):
-    source, script = saved_pairs(count, kind), SCORE.format(read=READ[kind], write=WRITE[format])
-    shown = "an aligned table" if format == "table" else format.upper()
+def test_score(race, tmp_path, peer, script, workers, target):
+    source, numbers = write_pairs(tmp_path / "pairs", 1_000_000), itertools.count()
+
+    def written(*arguments):
+        python(*arguments, path := tmp_path / f"{next(numbers)}.csv")
+        return path
+
     race(
-        f"`textsim score`, {count:,} pairs from {kind} to {shown}, whole command",
-        lambda: written("-m", "textsim", "score", source, "--workers", "1", "--format", format, "-o"),
-        {"pandas and RapidFuzz": lambda: written("-c", script, source)},
-        target=2,
-        agree=lambda ours, theirs: distances(ours, format) == distances(theirs, format),
+        f"`textsim score`, 1,000,000 pairs from CSV to CSV{', on two cores' * (workers == 2)}",
+        lambda: written("-m", "textsim", "score", source, "--workers", workers, "-o"),
+        {peer: lambda: written("-c", script, source)},
+        target=target,
+        agree=lambda ours, theirs: pd.read_csv(ours)["distance"].equals(pd.read_csv(theirs)["distance"]),
         rounds=2,
     )
 
 
-def test_score_beside_polars(race, saved_pairs, written):
-    source = saved_pairs(1_000_000)
+def test_compare(race, tmp_path):
+    write_folder(tmp_path, "pdf", 500, texts_each=16)
+    stop_words = sorted(filter(str.isalpha, Tokenizer().stop_words))
+
+    def pairs(*arguments):
+        return {(row["left"], row["right"]): float(row["score"]) for row in rows_of(*arguments)}
+
+    def same_copies(ours, theirs):
+        """Words are split a little differently, so scores vary; what one calls a copy, the other lists."""
+        for one, other in ((ours, theirs), (theirs, ours)):
+            copies = {pair for pair, score in one.items() if score > 0.95}
+            assert len(copies & other.keys()) > 0.98 * len(copies)
+
     race(
-        "`textsim score`, 1,000,000 pairs from CSV to CSV, whole command, all cores",
-        lambda: written("-m", "textsim", "score", source, "-o"),
-        {"polars and polars-ds": lambda: written("-c", POLARS_SCORE, source)},
-        target=1,
-        agree=lambda ours, theirs: distances(ours) == distances(theirs),
-        rounds=2,
+        "`textsim compare`, 500 PDF files, on two cores",
+        lambda: pairs("-m", "textsim", "compare", tmp_path, "--threshold", 0.8, "--workers", 2),
+        {"pypdfium2 and scikit-learn": lambda: pairs("-c", COMPARE, tmp_path, *stop_words)},
+        target=2,
+        agree=same_copies,
+        rounds=3,
     )
 
 
-def test_match(race, saved_pairs, written):
-    source = saved_pairs(20_000)
-    options = ["--on", "b", "--right-on", "a", "--workers", "1", "-o"]
+def test_pages(race, tmp_path):
+    repeats = write_bundle(bundle := tmp_path / "bundle.pdf", 2400)
 
-    def same_scores(ours, theirs):
-        ours, theirs = (pd.read_csv(path)["score"].fillna(0) for path in (ours, theirs))
-        # RapidFuzz computes 1 - 1/5, in its own precision, and so may miss a score of exactly 0.8.
-        return bool(((ours - theirs).abs() < 1e-6)[ours != 0.8].all())
+    def listed(*arguments):
+        return {int(row["page"]) for row in rows_of(*arguments)}
 
     race(
-        "`textsim match`, two CSVs of 20,000 rows, whole command",
-        lambda: written("-m", "textsim", "match", source, source, *options),
-        {"pandas and RapidFuzz": lambda: written("-c", MATCH, source)},
+        "`textsim pages`, a 2,400-page PDF, on two cores",
+        lambda: listed("-m", "textsim", "pages", bundle, "--workers", 2),
+        {"pypdfium2 and scikit-learn": lambda: listed("-c", PAGES, bundle)},
         target=2,
-        agree=same_scores,
-        rounds=2,
+        # The measures differ a little, so they need not agree on the text's own look-alikes.
+        agree=lambda ours, theirs: repeats <= ours and repeats <= theirs,
+        rounds=3,
+        in_readme=True,
     )

@@ -1,17 +1,45 @@
+"""Documents, beside scikit-learn and sp_matmul_rs."""
+
 import re
 
 import numpy as np
 import pytest
-from document_peers import keeping_numbers, same_neighbours, same_pairs, same_scores, same_vectors, vectorizer
+from datasets import load
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 from sp_matmul_rs import sp_matmul_topn
 
-from textsim import Corpus
+from textsim import Corpus, Tokenizer
+
+
+def vectorizer():
+    """Without apostrophes and joined numbers, this pattern finds the same words as `keeping_numbers`."""
+    return TfidfVectorizer(
+        token_pattern=r"\w+", stop_words=[word for word in Tokenizer().stop_words if "'" not in word]
+    )
+
+
+def keeping_numbers(texts):
+    return Corpus(texts, tokenizer=Tokenizer(keep_numbers=True), workers=1)
+
+
+def same_scores(ours, theirs):
+    np.testing.assert_allclose(np.sort(ours), np.sort(theirs), rtol=0, atol=1e-9)
+
+
+def same_neighbours(ours, theirs):
+    """The peer counts each document as its own neighbour, so drop its best."""
+    same_scores(ours.score, np.delete(theirs.data, theirs.indptr[:-1][np.diff(theirs.indptr) > 0]))
+
+
+def same_pairs(ours, theirs):
+    theirs = theirs.tocoo()
+    same_scores(ours.score, theirs.data[theirs.row < theirs.col])
 
 
 @pytest.fixture(scope="module")
-def texts(dataset):
-    return dataset("documents")
+def texts():
+    return load("documents")
 
 
 @pytest.fixture(scope="module")
@@ -33,17 +61,19 @@ def test_vectors(race, plain_texts):
         lambda: keeping_numbers(plain_texts).vectors(normalize=True),
         {"scikit-learn": lambda: vectorizer().fit_transform(plain_texts)},
         target=15,
-        agree=same_vectors,
+        agree=lambda ours, theirs: same_scores(ours.data, theirs.data),
+        in_readme=True,
     )
 
 
 def test_neighbours(race, texts, unit_vectors):
     race(
-        "10 neighbours of every document",
+        f"10 neighbours of each of {len(texts):,} documents",
         lambda corpus: corpus.pairs(k=10),
         {"sp_matmul_rs": lambda: sp_matmul_topn(*unit_vectors, 11, sort=True)},
         target=5,
         agree=same_neighbours,
+        in_readme=True,
         fresh=lambda: Corpus(texts, workers=1),
     )
 
@@ -54,11 +84,12 @@ def test_pairs(race, texts, unit_vectors, threshold, target):
     most = int(np.bincount(np.concatenate([found.left, found.right])).max()) + 1
 
     race(
-        f"all document pairs at {threshold}",
+        f"All pairs of {len(texts):,} documents at {threshold}",
         lambda corpus: corpus.pairs(threshold),
         {"sp_matmul_rs": lambda: sp_matmul_topn(*unit_vectors, most, threshold=threshold - 5e-13, sort=True)},
         target=target,
         agree=same_pairs,
+        in_readme=threshold == 0.8,
         fresh=lambda: Corpus(texts, workers=1),
     )
 
@@ -66,7 +97,7 @@ def test_pairs(race, texts, unit_vectors, threshold, target):
 def test_matrix(race, texts):
     vectors = Corpus(texts[:5000]).vectors()
     race(
-        f"dense matrix of {vectors.shape[0]:,} documents",
+        f"Dense matrix of {vectors.shape[0]:,} documents",
         lambda corpus: corpus.matrix(),
         {"scikit-learn": lambda: cosine_similarity(vectors)},
         target=2,
@@ -94,13 +125,12 @@ def test_one_query(race, plain_texts):
     )
 
 
-def test_two_threads(race, texts):
-    alone = Corpus(texts, workers=1)
-    both = Corpus(texts, workers=2)
+def test_load(race, texts, tmp_path):
+    Corpus(texts).save(tmp_path / "saved")
     race(
-        "10 neighbours on two threads",
-        lambda: both.pairs(k=10),
-        {"one thread": lambda: alone.pairs(k=10)},
-        target=1.7,
-        agree=lambda ours, theirs: list(ours) == list(theirs),
+        f"Load a saved corpus of {len(texts):,} documents",
+        lambda: Corpus.load(tmp_path / "saved", workers=1),
+        {"indexing again": lambda: Corpus(texts, workers=1)},
+        target=3,
+        agree=lambda ours, theirs: list(ours.search(texts[:20])) == list(theirs.search(texts[:20])),
     )

@@ -1,26 +1,28 @@
-"""The fixture that runs a whole command, for the files that import it."""
+"""Runs a whole command in a new process."""
 
 import os
 import subprocess
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
-
-import pytest
 
 import textsim
 
 
-@pytest.fixture(scope="session")
-def python(tmp_path_factory):
-    """python(*arguments) is the output. Both sides import from cached bytecode, as after any install."""
+@cache
+def bytecode_folder():
+    return tempfile.TemporaryDirectory()
+
+
+def python(*arguments, input=None):
+    """The output of Python with these arguments. It imports from cached bytecode, as after any install."""
     environment = os.environ | {
-        "PYTHONPYCACHEPREFIX": str(tmp_path_factory.getbasetemp() / "bytecode"),
+        "PYTHONPYCACHEPREFIX": bytecode_folder().name,
         "PYTHONPATH": str(Path(textsim.__file__).parents[1]),
+        "PYTHONSAFEPATH": "1",  # not the source in the working folder
+        "PYTHONDONTWRITEBYTECODE": "",
     }
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-
-    def run(*arguments):
-        command = [sys.executable, *arguments]
-        return subprocess.run(command, capture_output=True, check=True, env=environment).stdout.decode()
-
-    return run
+    return subprocess.check_output(
+        [sys.executable, *map(str, arguments)], env=environment, input=input
+    ).decode()

@@ -72,3 +72,11 @@ def fuzz_rounds():
             yield random.Random(seed)
 
     return rounds
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under `-n auto --dist loadgroup`, one process starts Spark."""
+    for item in items:
+        if item.path.parent.name == "spark":
+            item.add_marker(pytest.mark.xdist_group("spark"))

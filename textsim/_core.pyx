@@ -1,35 +1,23 @@
 # cython: binding=False, embedsignature=True, embedsignature.format=clinic
-"""The compiled back end. `textsim._fallback` has the same names, and specifies what they do.
+"""The compiled back end. `textsim._fallback` has the same names, and specifies what they do."""
 
-The two-string functions are public as they stand, since a Python wrapper would double a short call's time.
-"""
-
-from cpython.object cimport PyObject
+from cpython.object cimport PyObject, PyTypeObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport ensure_capacity
-from textsim._kernels.common.simd cimport detect_simd
-from textsim._kernels.distance.affix cimport are_identical, remove_common_affix
-from textsim._kernels.distance.dispatch cimport FEW_EDITS, distance, trimmed_distance
-from textsim._kernels.distance.hirschberg cimport EditOp, align
-from textsim._kernels.distance.jaro_winkler cimport jaro_winkler as score_jaro_winkler
-from textsim._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, OSA
-from textsim._kernels.distance.myers_avx2 cimport are_short, myers_short_avx2
-from textsim._kernels.distance.workspace cimport SECOND_SPARE, Workspace, free_workspace, new_workspace
-from textsim._kernels.text.padded cimport PADDING
-from textsim._kernels.text.string_view cimport (
-    Text,
-    compact_text,
-    is_compact,
-    is_unicode,
-    make_ready,
-    text_after,
-    text_of,
-    unicode_length,
-)
+from ._kernels.common.interrupt cimport poll_interrupt
+from ._kernels.common.memory cimport ensure_capacity
+from ._kernels.common.simd cimport detect_simd
+from ._kernels.distance.affix cimport are_identical, remove_common_affix
+from ._kernels.distance.dispatch cimport FEW_EDITS, distance, trimmed_distance
+from ._kernels.distance.hirschberg cimport EditOp, align
+from ._kernels.distance.jaro_winkler cimport jaro_winkler as score_jaro_winkler
+from ._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, OSA
+from ._kernels.distance.myers_avx2 cimport are_short, myers_short_avx2
+from ._kernels.distance.workspace cimport SECOND_SPARE, Workspace, free_workspace, new_workspace
+from ._kernels.text.padded cimport PADDING
+from ._kernels.text.string_view cimport Text, is_unicode, make_ready, text_after, text_of, unicode_length
 
 from textsim._util.validation import check_count
 from textsim._kernels.pairwise import pairwise  # no-cython-lint
@@ -38,6 +26,10 @@ from textsim._kernels.sparse import sparse  # no-cython-lint
 from textsim._kernels.string_index import string_index  # no-cython-lint
 from textsim._kernels.text import column, normalize, table_cells  # no-cython-lint
 from textsim._kernels.tokenizer import tokenizer  # no-cython-lint
+
+
+cdef extern from "Python.h":
+    void PyObject_GC_UnTrack(object)
 
 BACKEND = "compiled"
 SIMD = ("scalar", "128", "256")[detect_simd()]
@@ -50,7 +42,6 @@ cdef enum:
     STEPS_FOR_A_TUPLE = 100
 
 cdef tuple EDIT_KINDS = ("insert", "delete", "replace")  # in the order of hirschberg.pxd
-cdef object new_tuple = tuple.__new__
 
 # Serves brief calls, which hold the GIL throughout and run no Python code.
 cdef Workspace* brief_workspace = new_workspace()
@@ -122,8 +113,10 @@ cdef Py_ssize_t checked_distance(int measure, a, b, max_distance) except -1:
 cdef inline Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
     """Two short, plain strings skip every other check: they take only tens of nanoseconds."""
     cdef Text a_text, b_text
-    if max_distance is None and is_compact(<PyObject*>a) and is_compact(<PyObject*>b):
-        a_text, b_text = compact_text(<PyObject*>a), compact_text(<PyObject*>b)
+    if max_distance is None and is_unicode(<PyObject*>a) and is_unicode(<PyObject*>b):
+        make_ready(<PyObject*>a)
+        make_ready(<PyObject*>b)
+        a_text, b_text = text_of(<PyObject*>a), text_of(<PyObject*>b)
         if are_short(a_text, b_text):
             return myers_short_avx2(measure, a_text, b_text)
     return checked_distance(measure, a, b, max_distance)
@@ -187,8 +180,10 @@ def edit_steps(a, b, type edit_type not None):
                 align(workspace, pair.a, pair.b, count, edits)
         steps = []
         for edit in edits[:count]:
-            fields = EDIT_KINDS[edit.kind], start + edit.source, start + edit.target
-            steps.append(new_tuple(edit_type, fields))
+            arguments = ((EDIT_KINDS[edit.kind], start + edit.source, start + edit.target),)
+            step = (<PyTypeObject*>tuple).tp_new(edit_type, <PyObject*>arguments, NULL)  # tuple.__new__
+            PyObject_GC_UnTrack(step)  # it can be in no cycle, and collections would double the time
+            steps.append(step)
             poll_interrupt(&workspace.work, STEPS_FOR_A_TUPLE)
         return steps
     finally:

@@ -2,8 +2,7 @@
 
 from libc.stdlib cimport free
 
-from textsim._kernels.common.interrupt cimport allow_interrupt
-from textsim._kernels.common.memory cimport zeroed
+from .memory cimport zeroed
 
 
 cdef extern from * nogil:
@@ -37,16 +36,6 @@ cdef inline void* allocate(Arena* arena, Py_ssize_t size) except NULL nogil:
     (<void**>start)[0] = arena.newest
     arena.newest = start
     return start + ALIGNMENT - <size_t>start % ALIGNMENT
-
-
-cdef inline void* allocate_mapped(Arena* arena, Py_ssize_t size) except NULL nogil:
-    """For an array filled in no order, whose first few writes would fault in every page, deaf to Ctrl-C."""
-    cdef char* start = <char*>allocate(arena, size)
-    cdef Py_ssize_t page
-    for page in range(size // 4096):
-        allow_interrupt(page)
-        start[page * 4096] = 0
-    return start
 
 
 cdef inline void release(Arena* arena) noexcept nogil:

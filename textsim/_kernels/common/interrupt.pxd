@@ -11,27 +11,13 @@ cdef struct WorkCounter:
     Py_ssize_t steps  # since the last check
     PyObject* check  # optional and borrowed: called at each check, and may raise to stop the work
 
-cdef enum:
-    ROWS = 1 << 12  # periods, by what a step handles
-    ENTRIES = 1 << 21
-
-
-cdef inline int check_signals() except -1 with gil:
-    """Raise on the main thread if Ctrl-C was pressed, and on any other if its call has failed."""
-    PyErr_CheckSignals()
-    from textsim._util.threads import stop_if_abandoned
-    stop_if_abandoned()
-    return 0
-
-
-cdef inline int allow_interrupt(Py_ssize_t step, Py_ssize_t period=ROWS) except -1 nogil:
-    """Raise KeyboardInterrupt if it is due, looking once in a `period` of steps, which is a power of two."""
-    return check_signals() if step & (period - 1) == period - 1 else 0
-
 
 cdef inline int check_for_stop(WorkCounter* work) except -1 with gil:
+    """Raise on the main thread if Ctrl-C was pressed, and on any other if its call has failed."""
+    from textsim._util.threads import stop_if_abandoned
     work.steps = 0
-    check_signals()
+    PyErr_CheckSignals()
+    stop_if_abandoned()
     if work.check != NULL:
         (<object>work.check)()
     return 0

@@ -7,15 +7,14 @@ hits form a binary heap with the worst on top, and `kth_best` is that one.
 from libc.stdint cimport INT64_MAX, int64_t
 from libc.string cimport memcpy, memset
 
-from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
-from textsim._kernels.common.memory cimport reserve
+from .interrupt cimport WorkCounter, poll_interrupt
+from .memory cimport reserve
 
 cdef enum:
     STEPS_PER_HIT = 4  # what moving a hit adds to a WorkCounter
     INSERTION_SORT_HITS = 12  # at most
     BUCKET_SORT_HITS = 64  # at least
     MOST_BUCKETS = 2048
-    MOST_DIGIT_BITS = 11
 
 cdef struct Hit:
     double score
@@ -103,36 +102,6 @@ cdef inline int merge_sort(const TopK* topk, Hit* hits, Py_ssize_t count) except
             count_work(topk, 0xFFFF)
     memcpy(hits + at, spare + left, (middle - left) * sizeof(Hit))
     return count_work(topk, count & 0xFFFF)
-
-
-cdef inline int radix_pass(const TopK* topk, const Hit* hits, int shift, int bits, Hit* out) except -1 nogil:
-    """Stable counting sort by one digit of the position."""
-    cdef Py_ssize_t[(1 << MOST_DIGIT_BITS) + 1] places
-    cdef Py_ssize_t i, digit, count = topk.count, mask = (1 << bits) - 1
-    memset(places, 0, (mask + 2) * sizeof(Py_ssize_t))
-    for i in range(count):
-        places[(hits[i].position >> shift & mask) + 1] += 1
-    for digit in range(mask):
-        places[digit + 1] += places[digit]
-    for i in range(count):
-        digit = hits[i].position >> shift & mask
-        out[places[digit]] = hits[i]
-        places[digit] += 1
-    return count_work(topk, count)
-
-
-cdef inline int order_by_position(TopK* topk, int64_t positions, Hit* spare) except -1 nogil:
-    """Presort by position if two radix passes suffice, so that `write_in_order` finds ties in order.
-
-    positions: an upper bound on them. spare: work array of shape (topk.count,).
-    """
-    cdef int bits = 1
-    while positions >> 2 * bits:
-        bits += 1
-    if bits <= MOST_DIGIT_BITS and topk.count >= max(1 << bits, BUCKET_SORT_HITS):
-        radix_pass(topk, topk.hits, 0, bits, spare)
-        radix_pass(topk, spare, bits, bits, topk.hits)
-    return 0
 
 
 cdef inline Py_ssize_t bucket_of(double score, double highest, double scale, double last) noexcept nogil:

@@ -6,8 +6,8 @@ Dropping them changes no edit distance.
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from textsim._kernels.text.padded cimport BLOCK_BYTES, blocks_are_equal, shared_end, shared_start
-from textsim._kernels.text.string_view cimport Text, point_at
+from ..text.padded cimport BLOCK_BYTES, blocks_are_equal, shared_end, shared_start
+from ..text.string_view cimport Text, point_at
 
 
 cdef extern from "common/simd.h" nogil:

@@ -7,9 +7,9 @@ entries for each block in use. Invariant: a workspace never changes a number tha
 from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memset
 
-from textsim._kernels.common.memory cimport Buffer, ensure_capacity, ensure_zeroed
-from textsim._kernels.distance.workspace cimport PAGE_NUMBERS, SYMBOL_PAGES, Workspace
-from textsim._kernels.text.string_view cimport LATIN1, Text, code_points
+from ..common.memory cimport Buffer, ensure_capacity, ensure_zeroed
+from ..text.string_view cimport LATIN1, Text, code_points
+from .workspace cimport PAGE_NUMBERS, SYMBOL_PAGES, Workspace
 
 cdef enum:
     SYMBOL_MARGIN = 8  # readable symbols before and after a text

@@ -2,18 +2,18 @@
 
 A cell is live if its value, plus its offset from the diagonal of the last cell, is within the limit. Values
 never fall along a diagonal, so a dead diagonal stays dead and the band only narrows. Invariant: live cells
-are exact, and every other cell computed is too high if anything. ColumnBits go in strips of 512.
+are exact, and every other cell computed is too high if anything. Rows go in strips of 512.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport ensure_aligned, ensure_capacity
-from textsim._kernels.common.simd cimport simd_level
-from textsim._kernels.distance.alphabet cimport alphabet_size, symbols_of
-from textsim._kernels.distance.workspace cimport A_SYMBOLS, B_SYMBOLS, EDGES, STRIP_MASKS, Workspace
-from textsim._kernels.text.string_view cimport Text
+from ..common.interrupt cimport poll_interrupt
+from ..common.memory cimport ensure_aligned, ensure_capacity
+from ..common.simd cimport simd_level
+from ..text.string_view cimport Text
+from .alphabet cimport alphabet_size, symbols_of
+from .workspace cimport A_SYMBOLS, B_SYMBOLS, EDGES, STRIP_MASKS, Workspace
 
 
 cdef extern from "distance/banded.h" nogil:

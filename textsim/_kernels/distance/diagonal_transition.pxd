@@ -6,12 +6,12 @@ Ukkonen (1985); Landau and Vishkin (1989).
 
 from libc.stdint cimport uint8_t, uint64_t
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport ensure_capacity
-from textsim._kernels.distance.affix cimport COMPARES_WORDS, difference, equal_run, first_set_byte
-from textsim._kernels.distance.metrics cimport INDEL, OSA
-from textsim._kernels.distance.workspace cimport FIRST_SPARE, Workspace
-from textsim._kernels.text.string_view cimport LATIN1, Text, part_of, point_at
+from ..common.interrupt cimport poll_interrupt
+from ..common.memory cimport ensure_capacity
+from ..text.string_view cimport LATIN1, Text, part_of, point_at
+from .affix cimport COMPARES_WORDS, difference, equal_run, first_set_byte
+from .metrics cimport INDEL, OSA
+from .workspace cimport FIRST_SPARE, Workspace
 
 
 cdef inline bint swapped_at(Text a, Text b, Py_ssize_t i, Py_ssize_t j) noexcept nogil:

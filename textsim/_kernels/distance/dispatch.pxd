@@ -11,31 +11,18 @@ An edit distance first drops the common prefix and suffix. With m >= n character
 
 from libc.math cimport sqrt
 
-from textsim._kernels.distance.affix cimport remove_common_affix
-from textsim._kernels.distance.banded cimport banded_distance
-from textsim._kernels.distance.diagonal_transition cimport diagonal_transition, has_quick_rounds
-from textsim._kernels.distance.jaro_winkler cimport jaro_winkler
-from textsim._kernels.distance.metrics cimport (
-    INDEL,
-    JARO_WINKLER,
-    LEVENSHTEIN,
-    Metric,
-    is_edit_distance,
-    normalized_similarity,
+from ..text.string_view cimport LATIN1, Text, part_of
+from .affix cimport remove_common_affix
+from .banded cimport banded_distance
+from .diagonal_transition cimport diagonal_transition, has_quick_rounds
+from .jaro_winkler cimport jaro_winkler
+from .metrics cimport INDEL, JARO_WINKLER, LEVENSHTEIN, Metric, is_edit_distance, normalized_similarity
+from .myers cimport WORD_ROWS, myers_one_word, myers_two_words
+from .myers_avx2 cimport (
+    FEWEST_TABLED_COLUMNS, LONGEST_PATTERN, LONGEST_TABLED_INDEL, are_short, can_use_avx2, myers_avx2,
+    myers_short_avx2, myers_table_avx2,
 )
-from textsim._kernels.distance.myers cimport WORD_ROWS, myers_one_word, myers_two_words
-from textsim._kernels.distance.myers_avx2 cimport (
-    FEWEST_TABLED_COLUMNS,
-    LONGEST_PATTERN,
-    LONGEST_TABLED_INDEL,
-    are_short,
-    can_use_avx2,
-    myers_avx2,
-    myers_short_avx2,
-    myers_table_avx2,
-)
-from textsim._kernels.distance.workspace cimport Workspace
-from textsim._kernels.text.string_view cimport LATIN1, Text, part_of
+from .workspace cimport Workspace
 
 cdef enum:
     FEW_EDITS = 10  # up to this limit, diagonal transition beats Myers' step at any length

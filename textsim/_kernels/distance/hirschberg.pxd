@@ -8,30 +8,14 @@ first and deletes last, so the answer does not depend on where the halving stops
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport Buffer, ensure_capacity
-from textsim._kernels.distance.alphabet cimport symbols_of
-from textsim._kernels.distance.banded cimport UkkonenBand, horizontal_delta, sweep_band
-from textsim._kernels.distance.metrics cimport LEVENSHTEIN
-from textsim._kernels.distance.myers cimport (
-    WORD_ROWS,
-    Carry,
-    ColumnBits,
-    clear_masks,
-    match_mask,
-    myers_start,
-    myers_step,
-    set_masks,
-)
-from textsim._kernels.distance.workspace cimport (
-    A_POINTS,
-    A_SYMBOLS,
-    B_POINTS,
-    B_SYMBOLS,
-    FIRST_SPARE,
-    Workspace,
-)
-from textsim._kernels.text.string_view cimport Text, part_of, point_at
+from ..common.interrupt cimport poll_interrupt
+from ..common.memory cimport Buffer, ensure_capacity
+from ..text.string_view cimport Text, part_of, point_at
+from .alphabet cimport symbols_of
+from .banded cimport UkkonenBand, horizontal_delta, sweep_band
+from .metrics cimport LEVENSHTEIN
+from .myers cimport WORD_ROWS, Carry, ColumnBits, clear_masks, match_mask, myers_start, myers_step, set_masks
+from .workspace cimport A_POINTS, A_SYMBOLS, B_POINTS, B_SYMBOLS, FIRST_SPARE, Workspace
 
 cdef enum:
     INSERT

@@ -8,22 +8,15 @@ which takes linear time because the window only moves forward.
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport ensure_capacity
-from textsim._kernels.distance.affix cimport common_prefix
-from textsim._kernels.distance.alphabet cimport alphabet_size, symbols_of
-from textsim._kernels.distance.metrics cimport winkler_score
-from textsim._kernels.distance.myers cimport WORD_ROWS, clear_masks, first_rows, match_mask, set_masks
-from textsim._kernels.distance.myers_avx2 cimport are_short, jaro_short_avx2
-from textsim._kernels.distance.workspace cimport (
-    A_SYMBOLS,
-    B_SYMBOLS,
-    FIRST_SPARE,
-    SECOND_SPARE,
-    MatchMasks,
-    Workspace,
-)
-from textsim._kernels.text.string_view cimport Text, part_of
+from ..common.interrupt cimport poll_interrupt
+from ..common.memory cimport ensure_capacity
+from ..text.string_view cimport Text, part_of
+from .affix cimport common_prefix
+from .alphabet cimport alphabet_size, symbols_of
+from .metrics cimport winkler_score
+from .myers cimport WORD_ROWS, clear_masks, first_rows, match_mask, set_masks
+from .myers_avx2 cimport are_short, jaro_short_avx2
+from .workspace cimport A_SYMBOLS, B_SYMBOLS, FIRST_SPARE, SECOND_SPARE, MatchMasks, Workspace
 
 
 cdef struct JaroMatches:

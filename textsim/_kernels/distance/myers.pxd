@@ -6,9 +6,9 @@ needs no hashing. Invariant: the masks are all zero between pairs; undoing them 
 
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
-from textsim._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, OSA
-from textsim._kernels.distance.workspace cimport MatchMasks
-from textsim._kernels.text.string_view cimport LATIN1, UCS2, UCS4, Text, part_of, point_at
+from ..text.string_view cimport LATIN1, UCS2, UCS4, Text, part_of, point_at
+from .metrics cimport INDEL, LEVENSHTEIN, OSA
+from .workspace cimport MatchMasks
 
 
 cdef extern from "distance/myers_step.h" nogil:

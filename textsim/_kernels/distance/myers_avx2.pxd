@@ -1,7 +1,7 @@
 """Declares myers_avx2.h, and tells which texts it takes."""
 
-from textsim._kernels.common.simd cimport SIMD_256, simd_level
-from textsim._kernels.text.string_view cimport Text
+from ..common.simd cimport SIMD_256, simd_level
+from ..text.string_view cimport Text
 
 
 cdef extern from "distance/myers_avx2.h" nogil:

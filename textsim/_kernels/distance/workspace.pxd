@@ -3,8 +3,8 @@
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 
-from textsim._kernels.common.interrupt cimport WorkCounter
-from textsim._kernels.common.memory cimport Buffer, free_buffers, zeroed
+from ..common.interrupt cimport WorkCounter
+from ..common.memory cimport Buffer, free_buffers, zeroed
 
 # The buffers. A is the first text of a pair, and B the second.
 cdef enum:

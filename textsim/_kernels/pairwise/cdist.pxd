@@ -4,25 +4,17 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport free_buffers
-from textsim._kernels.pairwise.cdist_columns cimport TILE_COLUMNS, ColumnTile
-from textsim._kernels.pairwise.cdist_plan cimport IN_BITS, IN_U16, ROW_BUFFERS, RowWindow, advance_window
-from textsim._kernels.pairwise.cdist_rows cimport GroupCounts, count_group
-from textsim._kernels.pairwise.lanes cimport (
-    FINISH_MARGIN,
-    TRANSPOSED_LANES,
-    U16_LANES,
-    LaneCounts,
-    PairwiseJob,
-    finish,
-    is_short,
-    score_short,
-    score_single,
-    transpose_lanes,
+from ..common.interrupt cimport poll_interrupt
+from ..common.memory cimport free_buffers
+from ..text.column cimport Column
+from ..text.string_view cimport MISSING, Text
+from .cdist_columns cimport TILE_COLUMNS, ColumnTile
+from .cdist_plan cimport IN_BITS, IN_U16, ROW_BUFFERS, RowWindow, advance_window
+from .cdist_rows cimport GroupCounts, count_group
+from .lanes cimport (
+    FINISH_MARGIN, TRANSPOSED_LANES, U16_LANES, LaneCounts, PairwiseJob, finish, is_short, score_short,
+    score_single, transpose_lanes,
 )
-from textsim._kernels.text.column cimport Column
-from textsim._kernels.text.string_view cimport MISSING, Text
 
 cdef enum:
     ROW_STRIDE = TILE_COLUMNS + 32  # off a power of two, so that transposed rows do not share cache sets

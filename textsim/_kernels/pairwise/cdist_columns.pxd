@@ -6,10 +6,10 @@ They are taken in order of length, so that the processor predicts where each loo
 from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memset
 
-from textsim._kernels.common.memory cimport Buffer, ensure_capacity
-from textsim._kernels.pairwise.lanes cimport FINISH_MARGIN, LONGEST_IN_LANES, ColumnText
-from textsim._kernels.text.string_view cimport MISSING, Text
-from textsim._kernels.text.transcode cimport POINTS_MARGIN, points_before
+from ..common.memory cimport Buffer, ensure_capacity
+from ..text.string_view cimport MISSING, Text
+from ..text.transcode cimport POINTS_MARGIN, points_before
+from .lanes cimport FINISH_MARGIN, LONGEST_IN_LANES, ColumnText
 
 cdef enum:
     TILE_COLUMNS = 1024

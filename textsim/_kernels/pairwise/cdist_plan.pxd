@@ -7,21 +7,14 @@ are fastest for many rows of one length, and the wide ones for few. The choice n
 from libc.stdint cimport int64_t, uint16_t, uint32_t
 from libc.string cimport memmove
 
-from textsim._kernels.common.memory cimport Buffer
-from textsim._kernels.distance.metrics cimport INDEL, Metric
-from textsim._kernels.distance.myers cimport WORD_ROWS
-from textsim._kernels.pairwise.lanes cimport (
-    BIT_LANES,
-    LANE_ROWS,
-    TRANSPOSED_LANES,
-    U16_LANES,
-    U64_LANES,
-    WORDS_AT_ONCE,
-    lanes_pay,
-    words_for,
+from ..common.memory cimport Buffer
+from ..distance.metrics cimport INDEL, Metric
+from ..distance.myers cimport WORD_ROWS
+from ..text.column cimport Column
+from ..text.string_view cimport Text, length_up_to
+from .lanes cimport (
+    BIT_LANES, LANE_ROWS, TRANSPOSED_LANES, U16_LANES, U64_LANES, WORDS_AT_ONCE, lanes_pay, words_for,
 )
-from textsim._kernels.text.column cimport Column
-from textsim._kernels.text.string_view cimport Text, length_up_to
 
 cdef enum:
     LONGEST_ROW = 20000  # beyond this the band of one pair is as fast

@@ -7,47 +7,23 @@ Invariant: between groups every slot is 0, whose masks are empty.
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport ensure_aligned, ensure_capacity, zeroed
-from textsim._kernels.distance.dispatch cimport distance
-from textsim._kernels.distance.myers cimport WORD_ROWS, first_rows
-from textsim._kernels.distance.workspace cimport A_POINTS, B_POINTS
-from textsim._kernels.pairwise.cdist_columns cimport ColumnTile, column_in, decode_tile, fits_no_lane
-from textsim._kernels.pairwise.cdist_plan cimport (
-    IN_BITS,
-    IN_U16,
-    IN_U64,
-    LONGEST_NARROW_ROW,
-    PAIR_BY_PAIR,
-    ROW_COUNTS,
-    ROW_MASKS,
-    ROW_POINTS,
-    RowWindow,
+from ..common.interrupt cimport poll_interrupt
+from ..common.memory cimport ensure_aligned, ensure_capacity, zeroed
+from ..distance.dispatch cimport distance
+from ..distance.myers cimport WORD_ROWS, first_rows
+from ..distance.workspace cimport A_POINTS, B_POINTS
+from ..text.string_view cimport CODE_POINTS, Text
+from ..text.transcode cimport POINTS_MARGIN, fix_width, points_before
+from .cdist_columns cimport ColumnTile, column_in, decode_tile, fits_no_lane
+from .cdist_plan cimport (
+    IN_BITS, IN_U16, IN_U64, LONGEST_NARROW_ROW, PAIR_BY_PAIR, ROW_COUNTS, ROW_MASKS, ROW_POINTS, RowWindow,
     plan_group,
 )
-from textsim._kernels.pairwise.lanes cimport (
-    LANE_ROWS,
-    TRANSPOSED_LANES,
-    U16_LANES,
-    U64_LANES,
-    WORDS_AT_ONCE,
-    BitGroup,
-    BitLanes,
-    ColumnText,
-    PairwiseJob,
-    U16Group,
-    U16Lanes,
-    U64Group,
-    U64Lanes,
-    find_rows_in_use,
-    lanes_in,
-    score_bits,
-    score_lanes,
-    score_words,
-    words_for,
+from .lanes cimport (
+    LANE_ROWS, TRANSPOSED_LANES, U16_LANES, U64_LANES, WORDS_AT_ONCE, BitGroup, BitLanes, ColumnText,
+    PairwiseJob, U16Group, U16Lanes, U64Group, U64Lanes, find_rows_in_use, lanes_in, score_bits, score_lanes,
+    score_words, words_for,
 )
-from textsim._kernels.text.string_view cimport CODE_POINTS, Text
-from textsim._kernels.text.transcode cimport POINTS_MARGIN, fix_width, points_before
 
 cdef enum:
     MOST_MASKS = 1 << 16  # slots by words, in lanes of 1 or 16 bits

@@ -3,15 +3,15 @@
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport Buffer, ensure_aligned
-from textsim._kernels.distance.dispatch cimport PairScore, score_pair
-from textsim._kernels.distance.jaro_winkler cimport short_jaro_winkler
-from textsim._kernels.distance.metrics cimport Metric, normalized_similarity
-from textsim._kernels.distance.myers_avx2 cimport are_short, myers_short_avx2
-from textsim._kernels.distance.workspace cimport A_POINTS, B_POINTS, Workspace
-from textsim._kernels.text.string_view cimport UTF8, Text
-from textsim._kernels.text.transcode cimport fix_width
+from ..common.interrupt cimport poll_interrupt
+from ..common.memory cimport Buffer, ensure_aligned
+from ..distance.dispatch cimport PairScore, score_pair
+from ..distance.jaro_winkler cimport short_jaro_winkler
+from ..distance.metrics cimport Metric, normalized_similarity
+from ..distance.myers_avx2 cimport are_short, myers_short_avx2
+from ..distance.workspace cimport A_POINTS, B_POINTS, Workspace
+from ..text.string_view cimport UTF8, Text
+from ..text.transcode cimport fix_width
 
 
 cdef extern from "pairwise/lanes.h" nogil:

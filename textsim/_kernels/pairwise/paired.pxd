@@ -10,33 +10,18 @@ from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport Buffer, resize, zeroed
-from textsim._kernels.distance.affix cimport remove_common_affix
-from textsim._kernels.distance.workspace cimport A_POINTS, B_POINTS, WIDENED
-from textsim._kernels.pairwise.lanes cimport (
-    LANE_ROWS,
-    LONGEST_IN_LANES,
-    U16_LANES,
-    ColumnText,
-    LaneCounts,
-    PairwiseJob,
-    U16Group,
-    U16Lanes,
-    compare_pairs,
-    find_rows_in_use,
-    finish,
-    is_short,
-    lanes_in,
-    lanes_pay,
-    score_lanes,
-    score_short,
-    score_single,
-    words_for,
+from ..common.interrupt cimport poll_interrupt
+from ..common.memory cimport Buffer, resize, zeroed
+from ..distance.affix cimport remove_common_affix
+from ..distance.workspace cimport A_POINTS, B_POINTS, WIDENED
+from ..text.padded cimport PADDED_SPAN, PADDING
+from ..text.string_view cimport LATIN1, MISSING, UCS2, UTF8, Text, point_at, text_after
+from ..text.transcode cimport fix_width, widen
+from .lanes cimport (
+    LANE_ROWS, LONGEST_IN_LANES, U16_LANES, ColumnText, LaneCounts, PairwiseJob, U16Group, U16Lanes,
+    compare_pairs, find_rows_in_use, finish, is_short, lanes_in, lanes_pay, score_lanes, score_short,
+    score_single, words_for,
 )
-from textsim._kernels.text.padded cimport PADDED_SPAN, PADDING
-from textsim._kernels.text.string_view cimport LATIN1, MISSING, UCS2, UTF8, Text, point_at, text_after
-from textsim._kernels.text.transcode cimport fix_width, widen
 
 cdef enum:
     SHORT_LENGTH = 32  # dropping the common affixes of strings up to this length costs more than it saves

@@ -6,17 +6,17 @@ Their twins in ``_fallback/pairwise.py`` say what each does.
 cimport cython
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from textsim._kernels.common.memory cimport Buffer, free_buffers, size_of, zeroed
-from textsim._kernels.common.simd cimport SIMD_SCALAR, simd_level
-from textsim._kernels.distance.metrics cimport read_metric
-from textsim._kernels.distance.workspace cimport WORKSPACE_BUFFERS, Workspace, free_workspace, new_workspace
-from textsim._kernels.pairwise.cdist cimport CdistState, OutputMatrix, fill_matrix, free_matrix
-from textsim._kernels.pairwise.cdist_plan cimport ROW_BUFFERS
-from textsim._kernels.pairwise.lanes cimport PairwiseJob
-from textsim._kernels.pairwise.paired cimport PairBatches, add_pairs, free_batches, open_batches, score_rest
-from textsim._kernels.text.column cimport Column
-from textsim._kernels.text.string_view cimport Text
-from textsim._kernels.text.transcode cimport fix_short_widths
+from ..common.memory cimport Buffer, free_buffers, size_of, zeroed
+from ..common.simd cimport SIMD_SCALAR, simd_level
+from ..distance.metrics cimport read_metric
+from ..distance.workspace cimport WORKSPACE_BUFFERS, Workspace, free_workspace, new_workspace
+from ..text.column cimport Column
+from ..text.string_view cimport Text
+from ..text.transcode cimport fix_short_widths
+from .cdist cimport CdistState, OutputMatrix, fill_matrix, free_matrix
+from .cdist_plan cimport ROW_BUFFERS
+from .lanes cimport PairwiseJob
+from .paired cimport PairBatches, add_pairs, free_batches, open_batches, score_rest
 
 cdef enum:
     TEXTS_AT_ONCE = 128

@@ -7,10 +7,10 @@ document frequencies, so a graph stays true of its documents while others are ad
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from textsim._kernels.common.arena cimport Arena, allocate
-from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
-from textsim._kernels.phrase.sentences cimport LONE, MarkedRow, fifth_root, mark_weight
-from textsim._kernels.sparse.csr cimport CsrRows
+from ..common.arena cimport Arena, allocate
+from ..common.interrupt cimport WorkCounter, poll_interrupt
+from ..sparse.csr cimport CsrRows
+from .sentences cimport LONE, MarkedRow, fifth_root, mark_weight
 
 
 cdef struct PhraseRows:
@@ -33,14 +33,11 @@ cdef struct BigramOccurrence:
 cdef struct GraphLists:
     int64_t* starts  # by term or edge, and then the end
     GraphPosting* postings  # each list ascends by document
-    int32_t* column_of  # by term or edge, for the lists that are also kept dense
-    float* columns  # shape (columns, round_up_to_8(count))
 
 
 cdef struct IndexGraph:
     Py_ssize_t count, term_count
     int64_t common_size  # a longer list is common, and a search tries to do without it
-    int64_t dense_size  # a longer list has a column too
     GraphLists terms, edges
     int64_t* first_edges  # by node: a term's is its number + 1, since LONE's is 0
     uint8_t* has_common_edge  # by node
@@ -204,25 +201,6 @@ cdef inline void merge_edges(IndexGraph* graph, const int64_t* source_ends) noex
     graph.edges.starts[edges] = listed
 
 
-cdef inline int add_columns(
-    const IndexGraph* graph, GraphLists* lists, int64_t count, Arena* arena
-) except -1 nogil:
-    cdef int64_t number, at, size = round_up_to_8(graph.count)
-    cdef int32_t columns = 0
-    lists.column_of = <int32_t*>allocate(arena, count * sizeof(int32_t))
-    for number in range(count):
-        if lists.starts[number + 1] - lists.starts[number] > graph.dense_size:
-            lists.column_of[number], columns = columns, columns + 1
-    lists.columns = <float*>allocate(arena, columns * size * sizeof(float))
-    cdef float* column = lists.columns
-    for number in range(count):
-        if lists.starts[number + 1] - lists.starts[number] > graph.dense_size:
-            for at in range(lists.starts[number], lists.starts[number + 1]):
-                column[lists.postings[at].document] = lists.postings[at].value
-            column += size
-    return 0
-
-
 cdef inline int build_graph(
     IndexGraph* graph, const PhraseRows* documents, int64_t common_size, Arena* arena, Arena* spare
 ) except -1 nogil:
@@ -234,8 +212,7 @@ cdef inline int build_graph(
     cdef BigramOccurrence* by_second = <BigramOccurrence*>allocate(spare, bigrams * sizeof(BigramOccurrence))
     cdef CommonCoverage common
     cdef WorkCounter work = WorkCounter(0, NULL)
-    graph.count, graph.term_count = count, nodes - 1
-    graph.common_size, graph.dense_size = common_size, count // 6
+    graph.count, graph.term_count, graph.common_size = count, nodes - 1, common_size
     graph.terms.starts = <int64_t*>allocate(arena, nodes * sizeof(int64_t))
     graph.terms.postings = <GraphPosting*>allocate(arena, entries * sizeof(GraphPosting))
     graph.edges.starts = <int64_t*>allocate(arena, (bigrams + 1) * sizeof(int64_t))
@@ -254,8 +231,6 @@ cdef inline int build_graph(
     sort_by_source(graph, by_second, by_target, by_source)
     poll_interrupt(&work, bigrams)
     merge_edges(graph, by_source)
-    add_columns(graph, &graph.terms, graph.term_count, arena)
-    add_columns(graph, &graph.edges, graph.first_edges[nodes], arena)
     for row in range(count):
         poll_interrupt(&work, documents.offsets[row + 1] - documents.offsets[row])
         common = common_part(graph, row_of(documents, row))

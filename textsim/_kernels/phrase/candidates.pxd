@@ -10,23 +10,16 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
-from textsim._kernels.common.memory cimport reserve
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.phrase.bigram_index cimport (
-    CommonCoverage,
-    GraphLists,
-    GraphPosting,
-    IndexGraph,
-    common_part,
-    find_edge,
-    round_up_to_8,
-    run_bound,
+from ..common.interrupt cimport WorkCounter, poll_interrupt
+from ..common.memory cimport reserve
+from ..common.simd cimport prefetch
+from ..sparse.candidates cimport keep_if_among_best
+from ..sparse.csr cimport CsrRows, unit_scale, weight
+from .bigram_index cimport (
+    CommonCoverage, GraphLists, GraphPosting, IndexGraph, common_part, find_edge, round_up_to_8, run_bound,
 )
-from textsim._kernels.phrase.sentences cimport SentenceSpan
-from textsim._kernels.phrase.suffix_automaton cimport SuffixAutomaton
-from textsim._kernels.sparse.candidates cimport keep_if_among_best
-from textsim._kernels.sparse.csr cimport CsrRows, unit_scale, weight
+from .sentences cimport SentenceSpan
+from .suffix_automaton cimport SuffixAutomaton
 
 
 cdef extern from "phrase/candidates_simd.h" nogil:
@@ -45,9 +38,6 @@ cdef extern from "phrase/candidates_simd.h" nogil:
         const float* common_gains
         float total, own_covered, own_gain, skipped_norm, skipped_bound, phrase_share, word_share, floor
 
-    void add_column(
-        int level, float* sums, const float* column, float factor, int is_edge, int64_t start, int64_t stop
-    )
     int64_t bound_scores(int level, const PhraseSums* sums, int64_t start, int64_t stop, PhraseCandidate* out)
     int64_t bound_scores_scalar(const PhraseSums* sums, int64_t start, int64_t stop, PhraseCandidate* out)
 
@@ -66,7 +56,6 @@ cdef struct CommonBounds:
 cdef struct GraphCursor:  # the posting list of one of the query's terms or edges
     const GraphPosting* start
     const GraphPosting* end
-    const float* column  # the same values as a dense array, or NULL
     float factor  # the query's own weight for a term, or bound for an edge
     bint is_edge, is_common
 
@@ -107,11 +96,9 @@ cdef inline bint open_cursor(
     cdef GraphCursor* cursor = filter.cursors + filter.cursor_count
     cursor.start = lists.postings + lists.starts[number]
     cursor.end = lists.postings + lists.starts[number + 1]
-    cursor.factor, cursor.is_edge, cursor.column = <float>factor, is_edge, NULL
+    cursor.factor, cursor.is_edge = <float>factor, is_edge
     cursor.is_common = cursor.end - cursor.start > filter.graph.common_size
     cursor.is_common |= filter.common.all_terms_common and not is_edge
-    if cursor.end - cursor.start > filter.graph.dense_size:
-        cursor.column = lists.columns + lists.column_of[number] * round_up_to_8(filter.graph.count)
     prefetch(cursor.end - (cursor.end > cursor.start))
     filter.cursor_count += 1
     return cursor.is_common
@@ -160,7 +147,7 @@ cdef inline int64_t accumulate_lists(
     cdef const GraphPosting* start
     cdef float* sums
     cdef float factor
-    cdef Py_ssize_t i, lowest = filter.lowest, stop = round_up_to_8(filter.graph.count)
+    cdef Py_ssize_t i, lowest = filter.lowest
     cdef int64_t added = 0
     for i in range(filter.cursor_count):
         cursor = filter.cursors + i
@@ -169,10 +156,7 @@ cdef inline int64_t accumulate_lists(
         sums = filter.sums.dots
         if cursor.is_edge:
             sums = filter.sums.common_bounds if cursor.is_common else filter.sums.rare_bounds
-        if cursor.column and not skips_common:
-            add_column(filter.simd, sums, cursor.column, factor, cursor.is_edge, lowest & -8, stop)
-            poll_interrupt(work, stop // 8)
-        elif cursor.is_edge:
+        if cursor.is_edge:
             while at > start and (at - 1).document >= lowest:
                 at -= 1
                 sums[at.document] += factor + at.value

@@ -1,5 +1,5 @@
-/* The loops of a phrase search that visit every document: adding a dense column to the sums, and turning the
- * sums into bounds on the scores. Arrays by document are padded with zeros to a multiple of 8.
+/* The loop of a phrase search that visits every document: it turns the sums into bounds on the scores.
+ * Arrays by document are padded with zeros to a multiple of 8.
  */
 #ifndef VECTOR_BYTES
 #include "common/simd.h"
@@ -20,12 +20,6 @@ typedef struct {
     float skipped_bound;                /* huge if its common edges' lists were skipped, else 0 */
     float phrase_share, word_share, floor;
 } PhraseSums;
-
-/* A term adds factor times its value, and an edge the factor plus its value, wherever the value is not 0. */
-static inline void add_column_scalar(float *sums, const float *column, float factor, int is_edge, int64_t start, int64_t stop) {
-    for (int64_t at = start; at < stop; at++)
-        sums[at] += is_edge ? (column[at] > 0) * factor + column[at] : factor * column[at];
-}
 
 /* Writes the documents whose bound reaches the floor, and returns how many. */
 static inline int64_t bound_scores_scalar(const PhraseSums *sums, int64_t start, int64_t stop, PhraseCandidate *out) {
@@ -48,11 +42,7 @@ static inline int64_t bound_scores_scalar(const PhraseSums *sums, int64_t start,
 #define VECTOR_LOOPS "phrase/candidates_simd.h"
 #include "common/simd_dispatch.h"
 
-/* `start` and `stop` are multiples of 8 in these two. */
-static inline void add_column(int level, float *sums, const float *column, float factor, int is_edge, int64_t start, int64_t stop) {
-    CALL_WIDEST(level, add_column, (sums, column, factor, is_edge, start, stop));
-}
-
+/* `start` and `stop` are multiples of 8. */
 static inline int64_t bound_scores(int level, const PhraseSums *sums, int64_t start, int64_t stop, PhraseCandidate *out) {
     return CALL_WIDEST(level, bound_scores, (sums, start, stop, out));
 }
@@ -64,14 +54,6 @@ typedef int32_t WIDE(PhraseMask) __attribute__((vector_size(VECTOR_BYTES)));
 #define Floats WIDE(PhraseFloats)
 #define AT(array) (*(Floats *)((array) + at))
 #define WHERE(mask, values) ((Floats)((mask) & (WIDE(PhraseMask))(values)))
-
-VECTOR_TARGET static void WIDE(add_column)(float *sums, const float *column, float factor, int is_edge, int64_t start, int64_t stop) {
-    Floats factors = (Floats){0} + factor;
-    if (is_edge)
-        for (int64_t at = start; at < stop; at += VECTOR_BYTES / 4) AT(sums) += WHERE(AT(column) > 0, factors) + AT(column);
-    else
-        for (int64_t at = start; at < stop; at += VECTOR_BYTES / 4) AT(sums) += factors * AT(column);
-}
 
 VECTOR_TARGET static int64_t WIDE(bound_scores)(const PhraseSums *given, int64_t start, int64_t stop, PhraseCandidate *out) {
     const PhraseSums sums = *given;

@@ -10,24 +10,12 @@ from libc.stdint cimport int32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
-from textsim._kernels.common.memory cimport reserve
-from textsim._kernels.common.simd cimport lowest_bit
-from textsim._kernels.phrase.sentences cimport (
-    MarkedRow,
-    SentenceSpan,
-    fifth_root,
-    mark_weight,
-    sentence_around,
-)
-from textsim._kernels.phrase.suffix_automaton cimport (
-    STEPS_PER_ITEM,
-    RowPosition,
-    SuffixAutomaton,
-    SuffixState,
-    build_automaton,
-    follow,
-    free_automaton,
+from ..common.interrupt cimport WorkCounter, poll_interrupt
+from ..common.memory cimport reserve
+from ..common.simd cimport lowest_bit
+from .sentences cimport MarkedRow, SentenceSpan, fifth_root, mark_weight, sentence_around
+from .suffix_automaton cimport (
+    STEPS_PER_ITEM, RowPosition, SuffixAutomaton, SuffixState, build_automaton, follow, free_automaton,
     may_have_bigram,
 )
 

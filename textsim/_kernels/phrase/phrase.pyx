@@ -6,48 +6,21 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
-from textsim._kernels.common.arena cimport Arena, allocate, release
-from textsim._kernels.common.memory cimport reserve, resize
-from textsim._kernels.common.simd cimport detect_simd
-from textsim._kernels.phrase.bigram_index cimport (
-    GraphPosting,
-    IndexGraph,
-    PhraseRows,
-    build_graph,
-    round_up_to_8,
-    row_of,
+from ..common.arena cimport Arena, allocate, release
+from ..common.memory cimport reserve, resize
+from ..common.simd cimport detect_simd
+from ..sparse.csr cimport CsrRows, unit_scale
+from ..sparse.matches cimport HITS_BETWEEN_PAUSES, as_arrays, read_limits
+from ..sparse.sparse cimport WeightedCsr
+from ..text.column cimport Column
+from ..text.string_view cimport LATIN1, copy_padded, make_text, padded_size
+from .bigram_index cimport GraphPosting, IndexGraph, PhraseRows, build_graph, round_up_to_8, row_of
+from .candidates cimport CommonBounds, PhraseCandidate, PhraseFilter, PhraseSums, common_score, count_at_least
+from .coverage cimport (
+    PhraseMatcher, coverage, covered_weight, find_other_phrases, free_matcher, length_of, set_query,
 )
-from textsim._kernels.phrase.candidates cimport (
-    CommonBounds,
-    PhraseCandidate,
-    PhraseFilter,
-    PhraseSums,
-    common_score,
-    count_at_least,
-)
-from textsim._kernels.phrase.coverage cimport (
-    PhraseMatcher,
-    coverage,
-    covered_weight,
-    find_other_phrases,
-    free_matcher,
-    length_of,
-    set_query,
-)
-from textsim._kernels.phrase.searcher cimport PhraseSearch, find_matches, free_search
-from textsim._kernels.phrase.sentences cimport (
-    LONE,
-    MarkedRow,
-    fifth_roots,
-    mark_weight,
-    may_end_sentence,
-    sentence_end,
-)
-from textsim._kernels.sparse.csr cimport CsrRows, unit_scale
-from textsim._kernels.sparse.matches cimport HITS_BETWEEN_PAUSES, as_arrays, read_limits
-from textsim._kernels.sparse.sparse cimport WeightedCsr
-from textsim._kernels.text.column cimport Column
-from textsim._kernels.text.string_view cimport LATIN1, copy_padded, make_text, padded_size
+from .searcher cimport PhraseSearch, find_matches, free_search
+from .sentences cimport LONE, MarkedRow, fifth_roots, mark_weight, may_end_sentence, sentence_end
 
 import numpy as np
 

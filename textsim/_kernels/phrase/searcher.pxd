@@ -4,28 +4,16 @@ from libc.math cimport INFINITY
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.topk cimport Hit, TopK, add_hit, beats, set_least_score
-from textsim._kernels.phrase.bigram_index cimport PhraseRows, row_of
-from textsim._kernels.phrase.candidates cimport (
-    PhraseCandidate,
-    PhraseFilter,
-    find_candidates,
-    open_cursors,
-    raise_floor,
-)
-from textsim._kernels.phrase.coverage cimport PhraseMatcher, coverage, free_matcher, set_query
-from textsim._kernels.phrase.sentences cimport MarkedRow
-from textsim._kernels.sparse.candidates cimport keep_if_among_best
-from textsim._kernels.sparse.csr cimport scatter
-from textsim._kernels.sparse.matches cimport (
-    DocumentHits,
-    MatchLimits,
-    append_best,
-    first_allowed,
-    own_document,
-)
-from textsim._kernels.sparse.measures cimport COSINE, exact_score, round_score
+from ..common.interrupt cimport poll_interrupt
+from ..common.topk cimport Hit, TopK, add_hit, beats, set_least_score
+from ..sparse.candidates cimport keep_if_among_best
+from ..sparse.csr cimport scatter
+from ..sparse.matches cimport DocumentHits, MatchLimits, append_best, first_allowed, own_document
+from ..sparse.measures cimport COSINE, exact_score, round_score
+from .bigram_index cimport PhraseRows, row_of
+from .candidates cimport PhraseCandidate, PhraseFilter, find_candidates, open_cursors, raise_floor
+from .coverage cimport PhraseMatcher, coverage, free_matcher, set_query
+from .sentences cimport MarkedRow
 
 
 cdef struct PhraseSearch:  # starts as zeros, and is freed whether or not it raised

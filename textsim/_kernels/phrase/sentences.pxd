@@ -7,7 +7,7 @@ one-term sentence starts with LONE and has half the weight, so it matches like a
 from libc.math cimport pow
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-from textsim._kernels.text.utf8 cimport decode
+from ..text.utf8 cimport decode
 
 cdef extern from "Python.h" nogil:
     bint is_space "Py_UNICODE_ISSPACE"(uint32_t)  # a macro, which may evaluate its argument twice

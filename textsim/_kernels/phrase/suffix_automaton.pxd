@@ -8,9 +8,9 @@ from libc.stdint cimport INT32_MIN, int32_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
-from textsim._kernels.common.memory cimport reserve
-from textsim._kernels.phrase.sentences cimport LONE, MarkedRow, SentenceSpan
+from ..common.interrupt cimport WorkCounter, poll_interrupt
+from ..common.memory cimport reserve
+from .sentences cimport LONE, MarkedRow, SentenceSpan
 
 cdef enum:
     STEPS_PER_ITEM = 8  # what a few look-ups in an automaton add to a WorkCounter

@@ -9,11 +9,11 @@ from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from textsim._kernels.common.memory cimport reserve, zeroed
-from textsim._kernels.sparse.candidates cimport CandidateList
-from textsim._kernels.sparse.csr cimport CsrRows, weight
-from textsim._kernels.sparse.dense_block cimport EXACT_LANES, BlockEntry, exact_dots
-from textsim._kernels.sparse.query cimport SparseSearch
+from ..common.memory cimport reserve, zeroed
+from .candidates cimport CandidateList
+from .csr cimport CsrRows, weight
+from .dense_block cimport EXACT_LANES, BlockEntry, exact_dots
+from .query cimport SparseSearch
 
 cdef enum:
     DOTS_PER_DOCUMENT = 3  # a document in all the lanes costs about as much as this many single dots

@@ -7,18 +7,12 @@ summed once and added to both lists. A query that 16 bits cannot resolve is left
 
 from libc.stdint cimport INT16_MAX, int16_t, int32_t, int64_t, uint16_t, uint32_t, uint64_t
 
-from textsim._kernels.common.arena cimport Arena, allocate
-from textsim._kernels.common.simd cimport lowest_bit
-from textsim._kernels.sparse.candidates cimport CandidateList
-from textsim._kernels.sparse.matches cimport ALL, LATER, OTHERS
-from textsim._kernels.sparse.quantize cimport (
-    FIXED_ONE,
-    CommonEntry,
-    QuantizedCsr,
-    QuantizedRow,
-    rounding_loss,
-)
-from textsim._kernels.sparse.query cimport SparseSearch, add_by_cosine
+from ..common.arena cimport Arena, allocate
+from ..common.simd cimport lowest_bit
+from .candidates cimport CandidateList
+from .matches cimport ALL, LATER, OTHERS
+from .quantize cimport FIXED_ONE, CommonEntry, QuantizedCsr, QuantizedRow, rounding_loss
+from .query cimport SparseSearch, add_by_cosine
 
 
 cdef extern from "sparse/blocked_matmul_simd.h" nogil:

@@ -6,7 +6,7 @@ when its upper bound is under the floor, so the exact scores of the rest hold ev
 
 from libc.stdint cimport int32_t
 
-from textsim._kernels.common.memory cimport reserve
+from ..common.memory cimport reserve
 
 cdef enum:
     LARGEST_SORTED_K = 16  # up to this k, a pass with no branch is quicker than a heap

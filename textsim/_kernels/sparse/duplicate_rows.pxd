@@ -7,7 +7,7 @@ as the same only if they list their terms in the same order.
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from textsim._kernels.sparse.csr cimport CsrRows
+from .csr cimport CsrRows
 
 
 cdef inline uint64_t fingerprint(const CsrRows* rows, Py_ssize_t row) noexcept nogil:

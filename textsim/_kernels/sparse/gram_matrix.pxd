@@ -8,11 +8,11 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from textsim._kernels.common.arena cimport Arena, allocate
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.sparse.csr cimport CsrRows, scatter, unit_scale, weight
-from textsim._kernels.sparse.dense_block cimport GRAM_LANES, LINE_LANES, BlockEntry, add_block_product
-from textsim._kernels.sparse.measures cimport COSINE, VectorMeasure, closeness, exact_score, score_of
+from ..common.arena cimport Arena, allocate
+from ..common.simd cimport prefetch
+from .csr cimport CsrRows, scatter, unit_scale, weight
+from .dense_block cimport GRAM_LANES, LINE_LANES, BlockEntry, add_block_product
+from .measures cimport COSINE, VectorMeasure, closeness, exact_score, score_of
 
 cdef enum:
     GRAM_COMMON_ONE_IN = 14  # a term that one in this many documents has is common

@@ -6,8 +6,8 @@ A term that many documents have is a dense column of bfloat16 weights; any other
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
 
-from textsim._kernels.common.arena cimport Arena, allocate
-from textsim._kernels.sparse.csr cimport CsrRows, unit_scale, weight
+from ..common.arena cimport Arena, allocate
+from .csr cimport CsrRows, unit_scale, weight
 
 cdef enum:
     COLUMN_ONE_IN = 24  # a term that one in this many documents has is a column

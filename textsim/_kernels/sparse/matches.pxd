@@ -2,8 +2,8 @@
 
 from libc.stdint cimport int64_t
 
-from textsim._kernels.common.memory cimport reserve
-from textsim._kernels.common.topk cimport Hit, TopK, write_in_order
+from ..common.memory cimport reserve
+from ..common.topk cimport Hit, TopK, write_in_order
 
 cdef enum:
     HITS_BETWEEN_PAUSES = 1 << 17  # a search then returns, so that its caller can check the result's size

@@ -6,7 +6,7 @@ exceeds the cosine. The score rises with the closeness. So one bound on the cosi
 
 from libc.math cimport sqrt
 
-from textsim._kernels.sparse.csr cimport CsrRows, dot
+from .csr cimport CsrRows, dot
 
 
 cdef enum VectorMeasure:

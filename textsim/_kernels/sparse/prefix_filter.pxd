@@ -12,11 +12,11 @@ from libc.math cimport sqrtf
 from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
-from textsim._kernels.common.arena cimport Arena, allocate
-from textsim._kernels.common.memory cimport reserve
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.sparse.csr cimport CsrRows, unit_scale, weight
-from textsim._kernels.sparse.query cimport SparseQuery, SparseSearch, consider
+from ..common.arena cimport Arena, allocate
+from ..common.memory cimport reserve
+from ..common.simd cimport prefetch
+from .csr cimport CsrRows, unit_scale, weight
+from .query cimport SparseQuery, SparseSearch, consider
 
 
 cdef extern from "sparse/prefix_filter_simd.h" nogil:

@@ -7,8 +7,8 @@ limits m, since each shared term adds at least the product of the two rows' smal
 
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 
-from textsim._kernels.common.arena cimport Arena, allocate
-from textsim._kernels.sparse.csr cimport CsrRows, unit_scale, weight
+from ..common.arena cimport Arena, allocate
+from .csr cimport CsrRows, unit_scale, weight
 
 
 cdef extern from "sparse/blocked_matmul_simd.h":

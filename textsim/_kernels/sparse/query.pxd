@@ -3,10 +3,10 @@
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t
 
-from textsim._kernels.sparse.candidates cimport CandidateList, add_candidate
-from textsim._kernels.sparse.csr cimport CsrRows, dot, scatter
-from textsim._kernels.sparse.matches cimport MatchLimits, first_allowed, own_document
-from textsim._kernels.sparse.measures cimport COSINE, VectorMeasure, share_of_cosine
+from .candidates cimport CandidateList, add_candidate
+from .csr cimport CsrRows, dot, scatter
+from .matches cimport MatchLimits, first_allowed, own_document
+from .measures cimport COSINE, VectorMeasure, share_of_cosine
 
 
 cdef struct SparseSearch:  # what all the queries of a search share

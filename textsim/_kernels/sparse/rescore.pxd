@@ -2,20 +2,15 @@
 
 from libc.stdint cimport int64_t
 
-from textsim._kernels.common.memory cimport reserve
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.common.topk cimport Hit, TopK, set_least_score
-from textsim._kernels.sparse.batched_dot cimport (
-    BatchedDots,
-    batched_dot,
-    gather_documents,
-    multiply_documents,
-)
-from textsim._kernels.sparse.candidates cimport CandidateList, SparseCandidate, prune_candidates
-from textsim._kernels.sparse.csr cimport CsrRows, scatter
-from textsim._kernels.sparse.matches cimport DocumentHits, MatchLimits, append_best
-from textsim._kernels.sparse.measures cimport exact_score, score_of_dot
-from textsim._kernels.sparse.query cimport SparseSearch
+from ..common.memory cimport reserve
+from ..common.simd cimport prefetch
+from ..common.topk cimport Hit, TopK, set_least_score
+from .batched_dot cimport BatchedDots, batched_dot, gather_documents, multiply_documents
+from .candidates cimport CandidateList, SparseCandidate, prune_candidates
+from .csr cimport CsrRows, scatter
+from .matches cimport DocumentHits, MatchLimits, append_best
+from .measures cimport exact_score, score_of_dot
+from .query cimport SparseSearch
 
 
 cdef struct Rescorer:

@@ -3,19 +3,19 @@
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.stdlib cimport free
 
-from textsim._kernels.common.arena cimport Arena, allocate, release
-from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
-from textsim._kernels.sparse.batched_dot cimport free_batched_dots
-from textsim._kernels.sparse.blocked_matmul cimport Matmul, resolved_candidates
-from textsim._kernels.sparse.candidates cimport CandidateList
-from textsim._kernels.sparse.csr cimport CsrRows
-from textsim._kernels.sparse.dense_block cimport EXACT_LANES
-from textsim._kernels.sparse.inverted_index cimport InvertedIndex
-from textsim._kernels.sparse.matches cimport HITS_BETWEEN_PAUSES
-from textsim._kernels.sparse.prefix_filter cimport PrefixIndex, PrefixWorkspace, search_prefixes
-from textsim._kernels.sparse.query cimport SparseQuery, SparseSearch, open_query, scan_documents
-from textsim._kernels.sparse.rescore cimport Rescorer, rescore
-from textsim._kernels.sparse.term_at_a_time cimport QueryCursors, search_term_at_a_time
+from ..common.arena cimport Arena, allocate, release
+from ..common.interrupt cimport WorkCounter, poll_interrupt
+from .batched_dot cimport free_batched_dots
+from .blocked_matmul cimport Matmul, resolved_candidates
+from .candidates cimport CandidateList
+from .csr cimport CsrRows
+from .dense_block cimport EXACT_LANES
+from .inverted_index cimport InvertedIndex
+from .matches cimport HITS_BETWEEN_PAUSES
+from .prefix_filter cimport PrefixIndex, PrefixWorkspace, search_prefixes
+from .query cimport SparseQuery, SparseSearch, open_query, scan_documents
+from .rescore cimport Rescorer, rescore
+from .term_at_a_time cimport QueryCursors, search_term_at_a_time
 
 cdef enum:
     QUERIES_PER_TILE = 128  # the largest batch, whose queries share each tile of the inverted index

@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport int32_t
 
-from textsim._kernels.sparse.csr cimport CsrRows
+from .csr cimport CsrRows
 
 
 @cython.final

@@ -6,32 +6,20 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from textsim._kernels.common.arena cimport Arena, release
-from textsim._kernels.common.simd cimport detect_simd
-from textsim._kernels.sparse.blocked_matmul cimport (
-    Matmul,
-    PostingRange,
-    multiply,
-    open_candidates,
-    resolved_candidates,
-)
-from textsim._kernels.sparse.csr cimport CsrRows, scatter, squared_norm, weight
-from textsim._kernels.sparse.dense_block cimport GRAM_LANES
-from textsim._kernels.sparse.duplicate_rows cimport count_copies
-from textsim._kernels.sparse.gram_matrix cimport (
-    GramCell,
-    GramIndex,
-    GramPanel,
-    build_gram_index,
-    write_panels,
-)
-from textsim._kernels.sparse.inverted_index cimport InvertedIndex, build_inverted_index
-from textsim._kernels.sparse.matches cimport ALL, as_arrays, read_limits
-from textsim._kernels.sparse.measures cimport VectorMeasure, exact_score, least_closeness, measure_named
-from textsim._kernels.sparse.prefix_filter cimport RARITIES, PrefixEntries, PrefixIndex, build_prefix_index
-from textsim._kernels.sparse.quantize cimport quantize
-from textsim._kernels.sparse.query cimport SparseSearch
-from textsim._kernels.sparse.searcher cimport SparseWorkspace, answer_queries, close_workspace, open_workspace
+from ..common.arena cimport Arena, release
+from ..common.simd cimport detect_simd
+from .blocked_matmul cimport Matmul, PostingRange, multiply, open_candidates, resolved_candidates
+from .csr cimport CsrRows, scatter, squared_norm, weight
+from .dense_block cimport GRAM_LANES
+from .duplicate_rows cimport count_copies
+from .gram_matrix cimport GramCell, GramIndex, GramPanel, build_gram_index, write_panels
+from .inverted_index cimport InvertedIndex, build_inverted_index
+from .matches cimport ALL, as_arrays, read_limits
+from .measures cimport VectorMeasure, exact_score, least_closeness, measure_named
+from .prefix_filter cimport RARITIES, PrefixEntries, PrefixIndex, build_prefix_index
+from .quantize cimport quantize
+from .query cimport SparseSearch
+from .searcher cimport SparseWorkspace, answer_queries, close_workspace, open_workspace
 
 import numpy as np
 

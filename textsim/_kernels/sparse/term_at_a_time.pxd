@@ -7,11 +7,11 @@ the first, so that a search of later documents alone can just stop.
 
 from libc.stdint cimport int32_t, int64_t, uint32_t
 
-from textsim._kernels.common.memory cimport reserve
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.sparse.csr cimport CsrRows, unit_scale, weight
-from textsim._kernels.sparse.inverted_index cimport InvertedIndex, Posting
-from textsim._kernels.sparse.query cimport SparseQuery, SparseSearch, consider
+from ..common.memory cimport reserve
+from ..common.simd cimport prefetch
+from .csr cimport CsrRows, unit_scale, weight
+from .inverted_index cimport InvertedIndex, Posting
+from .query cimport SparseQuery, SparseSearch, consider
 
 
 cdef extern from "sparse/term_at_a_time_simd.h" nogil:

@@ -7,14 +7,8 @@ m + n - 2c if its span is the sum. Jaro has at most c matches.
 Invariant: limits are found by trying the score's own formula, so rounding cannot lose a match.
 """
 
-from textsim._kernels.distance.metrics cimport (
-    WINKLER_PREFIX,
-    Metric,
-    largest_distance,
-    normalized_similarity,
-    winkler_score,
-)
-from textsim._kernels.string_index.length_buckets cimport LengthBucket
+from ..distance.metrics cimport WINKLER_PREFIX, Metric, largest_distance, normalized_similarity, winkler_score
+from .length_buckets cimport LengthBucket
 
 
 cdef struct Cutoff:

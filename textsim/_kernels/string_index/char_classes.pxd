@@ -8,9 +8,9 @@ whose characters shares.
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, qsort
 
-from textsim._kernels.common.memory cimport zeroed
-from textsim._kernels.string_index.distinct cimport DistinctStrings
-from textsim._kernels.text.string_view cimport LATIN1, UCS2, Text, point_at
+from ..common.memory cimport zeroed
+from ..text.string_view cimport LATIN1, UCS2, Text, point_at
+from .distinct cimport DistinctStrings
 
 cdef enum:
     CLASSES = 256

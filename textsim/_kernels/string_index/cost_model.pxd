@@ -6,13 +6,13 @@ Every route gives the same matches, so a poor estimate loses only time.
 from libc.math cimport pow, sqrt
 from libc.stdint cimport int64_t
 
-from textsim._kernels.distance.metrics cimport Metric
-from textsim._kernels.string_index cimport pass_join_index
-from textsim._kernels.string_index.bitsliced cimport LONGEST_SLICED
-from textsim._kernels.string_index.bounds cimport Cutoff, find_bounds
-from textsim._kernels.string_index.length_buckets cimport LengthBucket
-from textsim._kernels.string_index.pass_join_index cimport LONGEST_SEGMENTED, MOST_PROBES, MOST_SEGMENTS
-from textsim._kernels.string_index.query cimport BIT_SLICED, CHEAPEST, COUNT_FILTER, PASS_JOIN, SearchParams
+from ..distance.metrics cimport Metric
+from . cimport pass_join_index
+from .bitsliced cimport LONGEST_SLICED
+from .bounds cimport Cutoff, find_bounds
+from .length_buckets cimport LengthBucket
+from .pass_join_index cimport LONGEST_SEGMENTED, MOST_PROBES, MOST_SEGMENTS
+from .query cimport BIT_SLICED, CHEAPEST, COUNT_FILTER, PASS_JOIN, SearchParams
 
 # Processor cycles with AVX2. bench/fit_string_costs.py fits the constants of this group.
 cdef enum:

@@ -9,29 +9,16 @@ Invariant: an item is passed over only if `bounds.pxd` shows that it cannot meet
 
 from libc.stdint cimport uint64_t
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.simd cimport lowest_bit, prefetch
-from textsim._kernels.string_index.bitsliced cimport (
-    MOST_COUNTED_MISSES,
-    TILE_ITEMS,
-    TILE_WORDS,
-    ClassRows,
-    TileBits,
-    filter_by_count,
+from ..common.interrupt cimport poll_interrupt
+from ..common.simd cimport lowest_bit, prefetch
+from .bitsliced cimport MOST_COUNTED_MISSES, TILE_ITEMS, TILE_WORDS, ClassRows, TileBits, filter_by_count
+from .cost_model cimport STEP_CYCLES, count_filter_cycles
+from .length_buckets cimport LengthBucket
+from .pass_join_probe cimport probe_segments
+from .query cimport (
+    COUNT_FILTER, ENCODED_QUERIES, QUERY_BATCH, SearchState, StringQuery, encode_query, padded_bitmap_count,
 )
-from textsim._kernels.string_index.cost_model cimport STEP_CYCLES, count_filter_cycles
-from textsim._kernels.string_index.length_buckets cimport LengthBucket
-from textsim._kernels.string_index.pass_join_probe cimport probe_segments
-from textsim._kernels.string_index.query cimport (
-    COUNT_FILTER,
-    ENCODED_QUERIES,
-    QUERY_BATCH,
-    SearchState,
-    StringQuery,
-    encode_query,
-    padded_bitmap_count,
-)
-from textsim._kernels.string_index.verify cimport update_bounds, verify_tile
+from .verify cimport update_bounds, verify_tile
 
 cdef enum:
     MOST_RUN_TILES = 64  # so that one word has a bit for each

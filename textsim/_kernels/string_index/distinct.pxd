@@ -10,20 +10,12 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memset
 
-from textsim._kernels.common.arena cimport Arena, allocate
-from textsim._kernels.common.memory cimport resize, zeroed
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.text.column cimport Column
-from textsim._kernels.text.string_view cimport (
-    LATIN1,
-    MISSING,
-    UCS4,
-    UTF8,
-    Text,
-    code_points,
-    is_ascii,
-    make_text,
-    text_length,
+from ..common.arena cimport Arena, allocate
+from ..common.memory cimport resize, zeroed
+from ..common.simd cimport prefetch
+from ..text.column cimport Column
+from ..text.string_view cimport (
+    LATIN1, MISSING, UCS4, UTF8, Text, code_points, is_ascii, make_text, text_length,
 )
 
 cdef enum:

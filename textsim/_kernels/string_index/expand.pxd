@@ -5,9 +5,9 @@ Invariant: in a self-join, a query's hits are those of its first copy, so they i
 
 from libc.stdint cimport int64_t
 
-from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
-from textsim._kernels.common.topk cimport Hit
-from textsim._kernels.string_index.distinct cimport NO_ITEM, DistinctStrings, copies_before
+from ..common.interrupt cimport WorkCounter, poll_interrupt
+from ..common.topk cimport Hit
+from .distinct cimport NO_ITEM, DistinctStrings, copies_before
 
 
 cdef enum ReportMode:

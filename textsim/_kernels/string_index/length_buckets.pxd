@@ -12,27 +12,14 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from textsim._kernels.common.arena cimport ALIGNMENT, Arena, allocate, release
-from textsim._kernels.common.memory cimport reserve
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.string_index.bitsliced cimport (
-    COLUMN_ROWS,
-    LONGEST_SLICED,
-    NIBBLE_ROWS,
-    TILE_ITEMS,
-    TILE_WORDS,
-    TileBits,
-)
-from textsim._kernels.string_index.char_classes cimport (
-    ABSENT,
-    CLASSES,
-    CharClasses,
-    add_character,
-    add_sample,
-)
-from textsim._kernels.string_index.distinct cimport DistinctStrings, first_position, last_position
-from textsim._kernels.text.string_view cimport LATIN1, UCS2, Text
-from textsim._kernels.text.utf8 cimport CodeUnit
+from ..common.arena cimport ALIGNMENT, Arena, allocate, release
+from ..common.memory cimport reserve
+from ..common.simd cimport prefetch
+from ..text.string_view cimport LATIN1, UCS2, Text
+from ..text.utf8 cimport CodeUnit
+from .bitsliced cimport COLUMN_ROWS, LONGEST_SLICED, NIBBLE_ROWS, TILE_ITEMS, TILE_WORDS, TileBits
+from .char_classes cimport ABSENT, CLASSES, CharClasses, add_character, add_sample
+from .distinct cimport DistinctStrings, first_position, last_position
 
 cdef enum:
     MOST_COUNTED = 16  # further characters of a class are not counted

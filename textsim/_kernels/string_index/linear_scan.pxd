@@ -7,15 +7,15 @@ pairs whose bound reaches the query's cutoff are scored, the most promising firs
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport ensure_capacity
-from textsim._kernels.distance.metrics cimport largest_distance
-from textsim._kernels.string_index.distinct cimport decode_text, decoded_length
-from textsim._kernels.string_index.query cimport CHOICE_BLOCK, DECODED_CHOICES, SearchState, StringQuery
-from textsim._kernels.string_index.signature cimport signature_of
-from textsim._kernels.string_index.verify cimport verify_text
-from textsim._kernels.text.column cimport Column
-from textsim._kernels.text.string_view cimport MISSING, Text, point_at
+from ..common.interrupt cimport poll_interrupt
+from ..common.memory cimport ensure_capacity
+from ..distance.metrics cimport largest_distance
+from ..text.column cimport Column
+from ..text.string_view cimport MISSING, Text, point_at
+from .distinct cimport decode_text, decoded_length
+from .query cimport CHOICE_BLOCK, DECODED_CHOICES, SearchState, StringQuery
+from .signature cimport signature_of
+from .verify cimport verify_text
 
 
 cdef extern from "string_index/upper_bounds.h" nogil:

@@ -6,13 +6,13 @@ columns, with NaN for a missing choice.
 
 from libc.stdint cimport int64_t
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.distance.metrics cimport largest_distance, normalized_similarity
-from textsim._kernels.string_index.distinct cimport first_position
-from textsim._kernels.string_index.linear_scan cimport ChoiceBlock
-from textsim._kernels.string_index.query cimport MATRIX, SearchState, StringQuery, add_match
-from textsim._kernels.text.column cimport Column
+from ..common.interrupt cimport poll_interrupt
+from ..common.simd cimport prefetch
+from ..distance.metrics cimport largest_distance, normalized_similarity
+from ..text.column cimport Column
+from .distinct cimport first_position
+from .linear_scan cimport ChoiceBlock
+from .query cimport MATRIX, SearchState, StringQuery, add_match
 
 
 cdef inline double highest(const double* scores, Py_ssize_t count, double least) noexcept nogil:

@@ -10,13 +10,13 @@ Invariant: a slot of the table holds every item with its segment, and perhaps ot
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from textsim._kernels.common.arena cimport Arena, allocate, release
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, Metric
-from textsim._kernels.string_index.distinct cimport DistinctStrings
-from textsim._kernels.string_index.length_buckets cimport LengthBucket
-from textsim._kernels.string_index.signature cimport signature_of
-from textsim._kernels.text.string_view cimport Text, point_at
+from ..common.arena cimport Arena, allocate, release
+from ..common.simd cimport prefetch
+from ..distance.metrics cimport INDEL, LEVENSHTEIN, Metric
+from ..text.string_view cimport Text, point_at
+from .distinct cimport DistinctStrings
+from .length_buckets cimport LengthBucket
+from .signature cimport signature_of
 
 cdef extern from *:
     """

@@ -3,17 +3,17 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport ensure_capacity, ensure_zeroed
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.string_index cimport cost_model, pass_join_index
-from textsim._kernels.string_index.bitsliced cimport TILE_ITEMS, TileBits
-from textsim._kernels.string_index.cost_model cimport ENTRY_CYCLES, PROBE_CYCLES, STEP_CYCLES
-from textsim._kernels.string_index.length_buckets cimport LengthBucket
-from textsim._kernels.string_index.pass_join_index cimport MOST_PROBES, MOST_SEGMENTS, SegmentTable
-from textsim._kernels.string_index.query cimport MARKED_TILES, MARKS, PASS_JOIN, SearchState, StringQuery
-from textsim._kernels.string_index.signature cimport fewest_unshared, signature_of
-from textsim._kernels.string_index.verify cimport verify_tile
+from ..common.interrupt cimport poll_interrupt
+from ..common.memory cimport ensure_capacity, ensure_zeroed
+from ..common.simd cimport prefetch
+from . cimport cost_model, pass_join_index
+from .bitsliced cimport TILE_ITEMS, TileBits
+from .cost_model cimport ENTRY_CYCLES, PROBE_CYCLES, STEP_CYCLES
+from .length_buckets cimport LengthBucket
+from .pass_join_index cimport MOST_PROBES, MOST_SEGMENTS, SegmentTable
+from .query cimport MARKED_TILES, MARKS, PASS_JOIN, SearchState, StringQuery
+from .signature cimport fewest_unshared, signature_of
+from .verify cimport verify_tile
 
 
 cdef struct EntryRange:

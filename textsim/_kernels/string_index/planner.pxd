@@ -8,16 +8,16 @@ Invariant: the best k are first looked for at a high cutoff, and then only below
 
 from libc.math cimport INFINITY
 
-from textsim._kernels.common.simd cimport SIMD_SCALAR
-from textsim._kernels.common.topk cimport set_least_score
-from textsim._kernels.distance.dispatch cimport PairScore, score_pair
-from textsim._kernels.string_index.cost_model cimport matrix_break_even, prefers_buckets
-from textsim._kernels.string_index.count_filter cimport search_buckets
-from textsim._kernels.string_index.linear_scan cimport ChoiceBlock, find_candidates, read_block, scan_block
-from textsim._kernels.string_index.matrix cimport search_by_matrix
-from textsim._kernels.string_index.query cimport CHEAPEST, LINEAR_SCAN, MATRIX, SearchState, StringQuery
-from textsim._kernels.text.column cimport Column
-from textsim._kernels.text.string_view cimport MISSING
+from ..common.simd cimport SIMD_SCALAR
+from ..common.topk cimport set_least_score
+from ..distance.dispatch cimport PairScore, score_pair
+from ..text.column cimport Column
+from ..text.string_view cimport MISSING
+from .cost_model cimport matrix_break_even, prefers_buckets
+from .count_filter cimport search_buckets
+from .linear_scan cimport ChoiceBlock, find_candidates, read_block, scan_block
+from .matrix cimport search_by_matrix
+from .query cimport CHEAPEST, LINEAR_SCAN, MATRIX, SearchState, StringQuery
 
 cdef enum:
     # A block has about BLOCK_PAIRS pairs, within these limits on its choices.

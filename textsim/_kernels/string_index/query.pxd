@@ -3,23 +3,17 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
-from textsim._kernels.common.memory cimport Buffer, ensure_capacity
-from textsim._kernels.common.topk cimport Hit, TopK, add_hit, beats, count_work
-from textsim._kernels.distance.metrics cimport Metric
-from textsim._kernels.distance.workspace cimport Workspace
-from textsim._kernels.string_index.bitsliced cimport (
-    BITMAP_STEP,
-    LONGEST_SLICED,
-    NIBBLE_ROWS,
-    ClassRows,
-    TileBits,
-)
-from textsim._kernels.string_index.bounds cimport Cutoff, FilterBounds
-from textsim._kernels.string_index.char_classes cimport CLASSES, class_in
-from textsim._kernels.string_index.distinct cimport DistinctStrings
-from textsim._kernels.string_index.length_buckets cimport MOST_COUNTED, BucketIndex, LengthBucket
-from textsim._kernels.string_index.pass_join_index cimport SegmentTable
-from textsim._kernels.text.string_view cimport Text, point_at
+from ..common.memory cimport Buffer, ensure_capacity
+from ..common.topk cimport Hit, TopK, add_hit, beats, count_work
+from ..distance.metrics cimport Metric
+from ..distance.workspace cimport Workspace
+from ..text.string_view cimport Text, point_at
+from .bitsliced cimport BITMAP_STEP, LONGEST_SLICED, NIBBLE_ROWS, ClassRows, TileBits
+from .bounds cimport Cutoff, FilterBounds
+from .char_classes cimport CLASSES, class_in
+from .distinct cimport DistinctStrings
+from .length_buckets cimport MOST_COUNTED, BucketIndex, LengthBucket
+from .pass_join_index cimport SegmentTable
 
 cdef enum:
     QUERY_BATCH = 32  # queries of one length that read the tiles together

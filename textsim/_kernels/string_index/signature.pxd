@@ -5,9 +5,9 @@ Invariant: two signatures differ in at most one bit for each character that the 
 
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
-from textsim._kernels.distance.myers cimport bits_in_both
-from textsim._kernels.text.string_view cimport LATIN1, UCS2, Text
-from textsim._kernels.text.utf8 cimport CodeUnit
+from ..distance.myers cimport bits_in_both
+from ..text.string_view cimport LATIN1, UCS2, Text
+from ..text.utf8 cimport CodeUnit
 
 
 cdef inline uint64_t sign(const CodeUnit* units, Py_ssize_t length) noexcept nogil:

@@ -8,28 +8,20 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from textsim._kernels.common.arena cimport release
-from textsim._kernels.common.memory cimport free_buffers, reserve, resize, zeroed
-from textsim._kernels.common.simd cimport simd_level
-from textsim._kernels.common.topk cimport Hit, order_by_position, write_in_order
-from textsim._kernels.distance.metrics cimport Metric, read_metric
-from textsim._kernels.distance.workspace cimport free_workspace, new_workspace
-from textsim._kernels.string_index cimport cost_model, expand
-from textsim._kernels.string_index.bounds cimport with_usable_traits
-from textsim._kernels.string_index.distinct cimport DistinctStrings, find_distinct, first_position
-from textsim._kernels.string_index.length_buckets cimport BucketIndex, fill_tiles, free_index, lay_out_buckets
-from textsim._kernels.string_index.pass_join_index cimport SegmentTable, build_segments
-from textsim._kernels.string_index.planner cimport search_chunk
-from textsim._kernels.string_index.query cimport (
-    CHEAPEST,
-    COUNT_FILTER,
-    PASS_JOIN,
-    SEARCH_BUFFERS,
-    SearchParams,
-    SearchState,
-    StringQuery,
-)
-from textsim._kernels.text.column cimport Column
+from ..common.arena cimport release
+from ..common.memory cimport free_buffers, reserve, resize, zeroed
+from ..common.simd cimport simd_level
+from ..common.topk cimport Hit, write_in_order
+from ..distance.metrics cimport Metric, read_metric
+from ..distance.workspace cimport free_workspace, new_workspace
+from ..text.column cimport Column
+from . cimport cost_model, expand
+from .bounds cimport with_usable_traits
+from .distinct cimport DistinctStrings, find_distinct, first_position
+from .length_buckets cimport BucketIndex, fill_tiles, free_index, lay_out_buckets
+from .pass_join_index cimport SegmentTable, build_segments
+from .planner cimport search_chunk
+from .query cimport CHEAPEST, COUNT_FILTER, PASS_JOIN, SEARCH_BUFFERS, SearchParams, SearchState, StringQuery
 
 import os
 from threading import RLock
@@ -331,7 +323,6 @@ cdef class _BlockSearch:
         cdef Py_ssize_t size = query.topk.count
         if size:
             reserve(&self.kept.hits, &self.kept.capacity, self.kept.count + size, sizeof(Hit))
-            order_by_position(&query.topk, self.job.searcher.column.count, self.kept.hits + self.kept.count)
             write_in_order(&query.topk, 1.0, self.kept.hits + self.kept.count)
             self.kept.count += size
             query.topk.count = 0

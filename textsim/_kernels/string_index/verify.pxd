@@ -2,20 +2,20 @@
 
 from libc.stdint cimport int64_t, uint64_t
 
-from textsim._kernels.common.interrupt cimport poll_interrupt
-from textsim._kernels.common.memory cimport ensure_aligned
-from textsim._kernels.common.simd cimport lowest_bit
-from textsim._kernels.distance.dispatch cimport PairScore, score_pair
-from textsim._kernels.distance.metrics cimport WINKLER_PREFIX, Metric, normalized_similarity, winkler_score
-from textsim._kernels.distance.myers cimport bits_in_both
-from textsim._kernels.string_index cimport bitsliced, cost_model
-from textsim._kernels.string_index.bitsliced cimport TILE_ITEMS, TILE_WORDS, TileBits, TileJob, read_counter
-from textsim._kernels.string_index.bounds cimport Cutoff, FilterBounds, find_bounds
-from textsim._kernels.string_index.cost_model cimport PAIR_CYCLES, STEP_CYCLES
-from textsim._kernels.string_index.distinct cimport last_position
-from textsim._kernels.string_index.length_buckets cimport LengthBucket
-from textsim._kernels.string_index.query cimport BIT_SLICED, SLICED_WORK, SearchState, StringQuery, add_match
-from textsim._kernels.text.string_view cimport Text
+from ..common.interrupt cimport poll_interrupt
+from ..common.memory cimport ensure_aligned
+from ..common.simd cimport lowest_bit
+from ..distance.dispatch cimport PairScore, score_pair
+from ..distance.metrics cimport WINKLER_PREFIX, Metric, normalized_similarity, winkler_score
+from ..distance.myers cimport bits_in_both
+from ..text.string_view cimport Text
+from . cimport bitsliced, cost_model
+from .bitsliced cimport TILE_ITEMS, TILE_WORDS, TileBits, TileJob, read_counter
+from .bounds cimport Cutoff, FilterBounds, find_bounds
+from .cost_model cimport PAIR_CYCLES, STEP_CYCLES
+from .distinct cimport last_position
+from .length_buckets cimport LengthBucket
+from .query cimport BIT_SLICED, SLICED_WORK, SearchState, StringQuery, add_match
 
 
 cdef inline const FilterBounds* update_bounds(

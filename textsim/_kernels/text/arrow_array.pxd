@@ -6,8 +6,8 @@ Format: https://arrow.apache.org/docs/format/CDataInterface.html
 
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.text.string_view cimport MISSING, UTF8, Text, make_text, text_after
+from ..common.simd cimport prefetch
+from .string_view cimport MISSING, UTF8, Text, make_text, text_after
 
 
 # The interface's own three structs.

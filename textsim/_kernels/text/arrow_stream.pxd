@@ -7,17 +7,11 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdlib cimport free
 from libc.string cimport memset, strchr, strcmp
 
-from textsim._kernels.common.memory cimport reserve
-from textsim._kernels.text.arrow_array cimport (
-    ArrowArray,
-    ArrowArrayStream,
-    ArrowSchema,
-    ArrowLayout,
-    has_nulls,
-    is_valid,
-    read_texts,
+from ..common.memory cimport reserve
+from .arrow_array cimport (
+    ArrowArray, ArrowArrayStream, ArrowLayout, ArrowSchema, has_nulls, is_valid, read_texts,
 )
-from textsim._kernels.text.string_view cimport Text
+from .string_view cimport Text
 
 
 cdef struct ArrowChunk:

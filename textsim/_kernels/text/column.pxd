@@ -3,8 +3,8 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint8_t
 
-from textsim._kernels.text.arrow_stream cimport ArrowChunks
-from textsim._kernels.text.string_view cimport Text
+from .arrow_stream cimport ArrowChunks
+from .string_view cimport Text
 
 
 cdef class Column:

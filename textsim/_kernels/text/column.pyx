@@ -15,31 +15,14 @@ from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
-from textsim._kernels.common.simd cimport prefetch
-from textsim._kernels.text.arrow_array cimport ArrowArray, ArrowLayout
-from textsim._kernels.text.arrow_stream cimport (
-    ArrowChunks,
-    add_chunk,
-    may_have_nulls,
-    check_and_count_rows,
-    read_rows,
-    release_chunks,
-    take_array,
+from ..common.simd cimport prefetch
+from .arrow_array cimport ArrowArray, ArrowLayout
+from .arrow_stream cimport (
+    ArrowChunks, add_chunk, check_and_count_rows, may_have_nulls, read_rows, release_chunks, take_array,
     take_stream,
 )
-from textsim._kernels.text.string_view cimport (
-    MISSING,
-    UCS4,
-    UTF8,
-    Text,
-    code_points,
-    compact_text,
-    follows_header,
-    is_unicode,
-    make_ready,
-    make_text,
-    text_length,
-    text_of,
+from .string_view cimport (
+    MISSING, UCS4, UTF8, Text, code_points, is_unicode, make_ready, make_text, text_length, text_of,
 )
 
 import numpy as np
@@ -136,10 +119,7 @@ cdef class Column:
                 if row + PREFETCH_ROWS < self.count:
                     prefetch(self.strings[row + PREFETCH_ROWS])
                     prefetch(<char*>self.strings[row + PREFETCH_ROWS] + 64)
-                if self.strings[row] != NULL and follows_header(self.strings[row]):
-                    out[row - start] = compact_text(self.strings[row])
-                else:
-                    out[row - start] = _string_text(self.strings[row])
+                out[row - start] = _string_text(self.strings[row])
         else:
             read_rows(self.chunks, self.first + start, count, out)
 

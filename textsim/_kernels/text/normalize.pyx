@@ -12,14 +12,14 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove, memset
 
-from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
-from textsim._kernels.common.memory cimport Buffer, ensure_capacity, free_buffers, resize, zeroed
-from textsim._kernels.text.column cimport Column, utf8_column
-from textsim._kernels.text.padded cimport PADDING
-from textsim._kernels.text.string_view cimport CODE_POINTS, MISSING, UCS2, UCS4, UTF8, Text
-from textsim._kernels.text.token_sort cimport sort_words
-from textsim._kernels.text.transcode cimport is_plain
-from textsim._kernels.text.utf8 cimport CodeUnit, decode
+from ..common.interrupt cimport WorkCounter, poll_interrupt
+from ..common.memory cimport Buffer, ensure_capacity, free_buffers, resize, zeroed
+from .column cimport Column, utf8_column
+from .padded cimport PADDING
+from .string_view cimport CODE_POINTS, MISSING, UCS2, UCS4, UTF8, Text
+from .token_sort cimport sort_words
+from .transcode cimport is_plain
+from .utf8 cimport CodeUnit, decode
 
 # A table entry: up to four bytes of UTF-8, then fields that start at these bits. Two neighbours make a row
 # hard if the first starts a kind of clash that the second ends.

@@ -4,19 +4,16 @@ from cpython.object cimport PyObject
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from textsim._kernels.text.padded cimport PADDING, USES_PADDING
-from textsim._kernels.text.utf8 cimport decode, encode_units
+from .padded cimport PADDING, USES_PADDING
+from .utf8 cimport decode, encode_units
 
 
 cdef extern from "Python.h" nogil:
-    # These only read the header of an immutable object, so they need no GIL. PEP 393 has the layout.
+    # These only read the header of an immutable object, so they need no GIL.
     void* unicode_data "PyUnicode_DATA"(PyObject*)
     int unicode_kind "PyUnicode_KIND"(PyObject*)
     Py_ssize_t unicode_length "PyUnicode_GET_LENGTH"(PyObject*)
-    bint follows_header "PyUnicode_IS_COMPACT"(PyObject*)
-    int is_ascii_string "PyUnicode_IS_ASCII"(PyObject*)
-    const size_t ASCII_HEADER "sizeof(PyASCIIObject)"
-    const size_t OTHER_HEADER "sizeof(PyCompactUnicodeObject)"
+    const size_t UNICODE_SIZE "(size_t)PyUnicode_Type.tp_basicsize"
 
 cdef extern from "Python.h":
     """
@@ -65,22 +62,12 @@ cdef inline Text text_after(size_t readable, const void* data, Py_ssize_t size, 
     return text
 
 
-cdef inline bint is_compact(PyObject* value) noexcept:
-    """Tell whether a value is a str whose characters follow its header, as all but a subclass's do."""
-    return is_unicode(value) and follows_header(value)
-
-
-cdef inline Text compact_text(PyObject* string) noexcept nogil:
-    # PyUnicode_DATA without its branch, because accented and plain names alternate at random.
-    cdef size_t header = OTHER_HEADER - (OTHER_HEADER - ASCII_HEADER) * is_ascii_string(string)
-    return text_after(ASCII_HEADER, <char*>string + header, unicode_length(string), unicode_kind(string))
-
-
 cdef inline Text text_of(PyObject* string) noexcept nogil:
     """View a str that has been through `make_ready`."""
-    if follows_header(string):
-        return compact_text(string)
-    return make_text(unicode_data(string), unicode_length(string), unicode_kind(string))
+    cdef const char* data = <const char*>unicode_data(string)
+    # Characters that start inside the object itself follow its header, as all but a subclass's do.
+    cdef size_t header = <size_t>data - <size_t>string
+    return text_after(header * (header < UNICODE_SIZE), data, unicode_length(string), unicode_kind(string))
 
 
 cdef inline uint32_t point_at(Text text, Py_ssize_t i) noexcept nogil:

@@ -13,20 +13,12 @@ from cpython.unicode cimport Py_UNICODE_ISALNUM, Py_UNICODE_ISSPACE
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
-from textsim._kernels.text.column cimport Column
-from textsim._kernels.text.string_view cimport (
-    LATIN1,
-    UTF8,
-    Text,
-    copy_padded,
-    is_ascii,
-    make_ready,
-    padded_size,
-    point_at,
-    text_of,
+from ..common.interrupt cimport WorkCounter, poll_interrupt
+from .column cimport Column
+from .string_view cimport (
+    LATIN1, UTF8, Text, copy_padded, is_ascii, make_ready, padded_size, point_at, text_of,
 )
-from textsim._kernels.text.utf8 cimport decode
+from .utf8 cimport decode
 
 from unicodedata import category, is_normalized, normalize
 

@@ -6,8 +6,8 @@ A bottom-up merge sort, over short runs that are sorted by insertion.
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
-from textsim._kernels.common.memory cimport Buffer, ensure_capacity
+from ..common.interrupt cimport WorkCounter, poll_interrupt
+from ..common.memory cimport Buffer, ensure_capacity
 
 cdef enum:
     INSERTION_RUN = 16

@@ -3,26 +3,10 @@
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy, memmove
 
-from textsim._kernels.common.memory cimport Buffer, ensure_capacity
-from textsim._kernels.common.simd cimport SIMD_256, prefetch, simd_level
-from textsim._kernels.text.padded cimport (
-    PADDED_SPAN,
-    PADDING,
-    USES_PADDING,
-    last_are_ascii,
-    widen_bytes_padded,
-    widen_padded,
-)
-from textsim._kernels.text.string_view cimport (
-    LATIN1,
-    UCS2,
-    UCS4,
-    UTF8,
-    Text,
-    code_points,
-    is_ascii,
-    text_after,
-)
+from ..common.memory cimport Buffer, ensure_capacity
+from ..common.simd cimport SIMD_256, prefetch, simd_level
+from .padded cimport PADDED_SPAN, PADDING, USES_PADDING, last_are_ascii, widen_bytes_padded, widen_padded
+from .string_view cimport LATIN1, UCS2, UCS4, UTF8, Text, code_points, is_ascii, text_after
 
 
 cdef extern from "text/utf8_avx2.h" nogil:

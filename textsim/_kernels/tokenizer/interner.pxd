@@ -9,8 +9,8 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memset
 
-from textsim._kernels.common.memory cimport reserve, resize
-from textsim._kernels.common.simd cimport lowest_bit
+from ..common.memory cimport reserve, resize
+from ..common.simd cimport lowest_bit
 
 cdef extern from *:
     """

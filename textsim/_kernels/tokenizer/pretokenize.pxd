@@ -6,8 +6,8 @@ hold several words or none, but a word never spans two.
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from textsim._kernels.common.simd cimport count_bits, lowest_bit
-from textsim._kernels.tokenizer.interner cimport INTERN_BATCH, Interner, intern_batch
+from ..common.simd cimport count_bits, lowest_bit
+from .interner cimport INTERN_BATCH, Interner, intern_batch
 
 
 cdef extern from "tokenizer/pretokenize_simd.h" nogil:

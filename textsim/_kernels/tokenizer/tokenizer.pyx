@@ -10,18 +10,14 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memchr, memcpy, memset
 
-from textsim._kernels.common.interrupt cimport WorkCounter, poll_interrupt
-from textsim._kernels.common.memory cimport reserve
-from textsim._kernels.common.simd cimport simd_level
-from textsim._kernels.text.column cimport Column
-from textsim._kernels.text.string_view cimport (
-    CODE_POINTS, LATIN1, UTF8, Text, copy_padded, padded_size, point_at
-)
-from textsim._kernels.tokenizer.fsm cimport TABLE_SIDE, FsmTables, WordSpan, next_word
-from textsim._kernels.tokenizer.interner cimport (
-    KEY_BYTES, Interner, InternKey, close_interner, intern_string, open_interner
-)
-from textsim._kernels.tokenizer.pretokenize cimport intern_chunks
+from ..common.interrupt cimport WorkCounter, poll_interrupt
+from ..common.memory cimport reserve
+from ..common.simd cimport simd_level
+from ..text.column cimport Column
+from ..text.string_view cimport CODE_POINTS, LATIN1, UTF8, Text, copy_padded, padded_size, point_at
+from .fsm cimport TABLE_SIDE, FsmTables, WordSpan, next_word
+from .interner cimport KEY_BYTES, InternKey, Interner, close_interner, intern_string, open_interner
+from .pretokenize cimport intern_chunks
 
 import os
 

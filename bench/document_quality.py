@@ -16,7 +16,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from textsim import Corpus, Tokenizer
-from textsim.documents import MEASURES
+from textsim.documents.measures import MEASURES
 
 
 def read(path, parse=lambda lines: map(json.loads, lines)):

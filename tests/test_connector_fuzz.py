@@ -61,7 +61,7 @@ def test_any_message(measure, fuzz_rounds, monkeypatch, tmp_path):
 
     # These are the only ways to a file or the network, so the checks of the options before them still run.
     monkeypatch.setattr("textsim.readers.streams.open_file", partial(refuse, "file"))
-    monkeypatch.setattr("textsim.readers.http.download", partial(refuse, "url"))
+    monkeypatch.setattr("textsim.readers.web.download", partial(refuse, "url"))
     for method in ("add_file", "add_url"):
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": [0, ""]}
         Connector(Corpus()).answer(json.dumps(request).encode())

@@ -1,26 +1,17 @@
 """How alike texts are: similar documents, duplicate PDF pages, and edit distance between names."""
 
-from textsim._backend import build_info
+from textsim._backend import build_info, distance_similarity, indel, jaro_winkler, levenshtein, osa
 from textsim._clustering import Leaders
-from textsim.documents import Corpus, Explanation, Passage, Tokenizer, document_similarity
+from textsim.documents.corpus import Corpus, document_similarity
+from textsim.documents.explain import Explanation, Passage
 from textsim.errors import InputError
 from textsim.linkage import fuzzy_join
 from textsim.matches import MatchArrays, Matches, PairSimilarity
 from textsim.readers import TableColumns, read_table, read_text
-from textsim.strings import (
-    Edit,
-    StringIndex,
-    distance_matrix,
-    distance_similarity,
-    distances,
-    edits,
-    indel,
-    jaro_winkler,
-    levenshtein,
-    osa,
-    similarities,
-    similarity_matrix,
-)
+from textsim.strings.alignment import Edit, edits
+from textsim.strings.index import StringIndex
+from textsim.strings.pairwise import distance_matrix, distances, similarities, similarity_matrix
+from textsim.text.tokenizer import Tokenizer
 
 __version__ = "0.1.0"
 

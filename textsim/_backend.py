@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-__all__ = ["build_info", "kernels"]
+__all__ = ["build_info", "distance_similarity", "indel", "jaro_winkler", "kernels", "levenshtein", "osa"]
 
 
 def _backend_name() -> str:
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
     from textsim import _fallback as kernels
 else:
     kernels = import_module(_backend_name())
+
+# Public as they stand, since a Python wrapper would double a short call's time.
+levenshtein, osa, indel = kernels.levenshtein, kernels.osa, kernels.indel
+jaro_winkler, distance_similarity = kernels.jaro_winkler, kernels.distance_similarity
 
 
 def build_info() -> dict[str, str]:

@@ -8,17 +8,15 @@ settled, the second half is matched against that half's leaders alone, and the r
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._util.progress import progress_bar
 from textsim.matches import MatchArrays
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Positions = NDArray[np.int64]
+Positions = NDArray[np.int64]
 
 # Runs this short are settled from all of their matching pairs.
 _SHORT_RUN = 512

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
 from textsim._backend import kernels
 from textsim._util.optional import require
 
-if TYPE_CHECKING:
-    from textsim._fallback.column import Column
-else:
-    Column = kernels.column.Column
+Column = kernels.column.Column
 
 __all__ = ["Column", "Source", "as_column", "as_source", "is_missing", "missing_check", "read_part", "sample"]
 

@@ -5,16 +5,14 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
 from textsim.errors import InputError, Note, UsageError
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 MAX_CELLS = 100_000_000
 _NAMES_LISTED = 40

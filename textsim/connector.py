@@ -1,7 +1,5 @@
 """Serves a corpus over JSON-RPC 2.0, a message a line, so that a program in any language can drive it."""
 
-from __future__ import annotations
-
 import inspect
 import json
 import math
@@ -13,7 +11,7 @@ from types import NoneType
 from typing import Any, BinaryIO, NoReturn
 
 from textsim._util.validation import check_result_size
-from textsim.documents import Corpus
+from textsim.documents.corpus import Corpus
 from textsim.errors import UnknownIdError, UsageError
 from textsim.matches import Matches
 from textsim.readers import read_file

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import chain, repeat
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._util.optional import require
 from textsim._util.threads import map_blocks, stop_if_abandoned
 from textsim._util.validation import check_result_size
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 # Two positions and a score, held once in blocks and once joined.
 BYTES_PER_MATCH = 48

@@ -7,7 +7,8 @@ import pytest
 from phrase_textbook import as_html, random_documents
 
 from textsim import Corpus, InputError, Tokenizer
-from textsim.documents import MEASURES, serialization
+from textsim.documents import serialization
+from textsim.documents.measures import MEASURES
 
 SAVED = Path(__file__).parents[1] / "cases" / "saved"
 

@@ -10,7 +10,7 @@ from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
 
 from textsim import InputError
 from textsim._util import processes, resource_limits
-from textsim.readers import http, read_text, read_url
+from textsim.readers import read_text, read_url, web
 from textsim.readers.batch import read_many
 from textsim.readers.discover import find_sources
 
@@ -78,7 +78,7 @@ def test_a_failure_names_the_url_and_the_cause(answer, cause):
 
 
 def test_the_size_limit_counts_unpacked_bytes(monkeypatch):
-    monkeypatch.setattr(http, "MAX_DOWNLOAD_BYTES", 2**20)
+    monkeypatch.setattr(web, "MAX_DOWNLOAD_BYTES", 2**20)
     with pytest.raises(InputError, match="over the limit of 1 MiB"):
         fetch(reply(gzip.compress(b"a" * 2**23), content_encoding="gzip"))
 
@@ -92,7 +92,7 @@ def test_a_downloaded_pdf_cannot_end_the_process(monkeypatch):
 
 
 def test_silence_times_out(monkeypatch):
-    monkeypatch.setattr(http, "SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr(web, "SILENCE_SECONDS", 0.05)
     with pytest.raises(InputError, match="timed out"):
         fetch(lambda request: request.rfile.read(1))  # waits until the client hangs up
 
@@ -104,7 +104,7 @@ def test_an_endless_trickle_times_out(monkeypatch):
             request.wfile.write(b"a")
             time.sleep(0.01)
 
-    monkeypatch.setattr(http, "TOTAL_SECONDS", 0.1)
+    monkeypatch.setattr(web, "TOTAL_SECONDS", 0.1)
     with pytest.raises(InputError, match="not complete after"):
         fetch(trickle)
 

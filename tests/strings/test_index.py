@@ -13,8 +13,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from textsim import StringIndex
 from textsim._util import validation
-from textsim.strings import StringIndex
 
 NAMES = ["Stephen", "Steven", None, "Stefan", "Steven", "", "雪山", "Bob"]
 

@@ -10,8 +10,8 @@ from rapidfuzz.distance import OSA, Indel, JaroWinkler, Levenshtein
 from rapidfuzz.process import cdist
 
 import textsim
+from textsim import StringIndex, jaro_winkler
 from textsim.matches import MatchArrays
-from textsim.strings import StringIndex, jaro_winkler
 from textsim.strings.metrics import METRICS, Metric
 
 COMPILED = textsim.build_info()["backend"] == "compiled"

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from string_samples import ALPHABETS, DISTANCES, expected_similarity, random_pair, random_text
 
-from textsim import strings
+import textsim
+from textsim import Edit, distance_similarity, edits, indel, jaro_winkler, levenshtein, osa
 from textsim._fallback import edit_steps as specified_steps
-from textsim.strings import Edit, distance_similarity, edits, indel, jaro_winkler, levenshtein, osa
 
 SHORT = range(70)
 AROUND_STRIPS = [1, 63, 64, 65, 66, 127, 128, 129, 300, 511, 512, 513, 1023, 1024, 1025, 1600]
@@ -59,14 +59,14 @@ def test_distances_match_the_textbook(measure):
     rng = random.Random(1)
     for _ in range(400):
         a, b = random_pair(rng, range(14))
-        assert getattr(strings, measure)(a, b) == textbook_distance(measure, a, b)
+        assert getattr(textsim, measure)(a, b) == textbook_distance(measure, a, b)
 
 
 @pytest.mark.parametrize("measure", DISTANCES)
 @pytest.mark.parametrize(("lengths", "count"), [(SHORT, 1500), (AROUND_STRIPS, 300), (LONG, 40)])
 def test_distances_and_their_limits(measure, lengths, count):
     rng = random.Random(2)
-    function = getattr(strings, measure)
+    function = getattr(textsim, measure)
     for _ in range(count):
         a, b = random_pair(rng, lengths)
         expected = DISTANCES[measure](a, b)
@@ -97,7 +97,7 @@ def test_limits_far_below_the_length(measure):
         b = random_text(rng, alphabet, rng.randrange(moved + 1)) + a[moved:-1] + "."
         expected = DISTANCES[measure](a, b)
         for limit in (expected, max(expected - 1, 0), expected // 2):
-            assert getattr(strings, measure)(a, b, limit) == min(expected, limit + 1)
+            assert getattr(textsim, measure)(a, b, limit) == min(expected, limit + 1)
 
 
 @pytest.mark.parametrize("character", "aя\U0001f375")

@@ -1,7 +1,5 @@
 """Applies the `ignore=` rules to a column, a whole string at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from textsim._fallback.column import Column

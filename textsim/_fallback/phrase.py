@@ -9,21 +9,16 @@ from __future__ import annotations
 import re
 from heapq import heappop, heappush
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
-from textsim._fallback.sparse import WeightedCsr, _allowed_documents, _best_matches
+from textsim._fallback.column import Column
+from textsim._fallback.sparse import BlockMatches, LimitsTuple, WeightedCsr, _allowed_documents, _best_matches
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from textsim._fallback.column import Column
-    from textsim._fallback.sparse import BlockMatches, LimitsTuple
-
-    Positions = NDArray[np.int64]
-    Items = NDArray[np.int32]
-    Floats = NDArray[np.float64]
+Positions = NDArray[np.int64]
+Items = NDArray[np.int32]
+Floats = NDArray[np.float64]
 
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[。．！？｡]|(?:\n|\r(?!\n))(?=[^\S\r\n]*[\r\n])")
 

@@ -8,17 +8,15 @@ from __future__ import annotations
 import math
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Positions = NDArray[np.int64]
-    Floats = NDArray[np.float64]
-    LimitsTuple = tuple[float, float, int, str]  # `textsim.documents.scorers.base.MatchLimits`
-    BlockMatches = tuple[Positions, Positions, Floats, int]
+Positions = NDArray[np.int64]
+Floats = NDArray[np.float64]
+LimitsTuple = tuple[float, float, int, str]  # `textsim.documents.scorers.base.MatchLimits`
+BlockMatches = tuple[Positions, Positions, Floats, int]
 
 
 def _score(measure: str, products: Floats, a: float | Floats, b: Floats) -> Floats:

@@ -1,22 +1,17 @@
 """The tokenizer's kernels. Rows of numbers cross as two arrays: row i is items[offsets[i]:offsets[i + 1]]."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+from textsim._fallback.column import Column
 
-    from textsim._fallback.column import Column
-
-    Offsets = NDArray[np.int64]
-    Items = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+Items = NDArray[np.int32]
 
 _STATE, _ENDS, _STARTS, _TAKES = 0x0F, 0x10, 0x20, 0x40
 _CHUNK = re.compile(r"[^\0-/:-@\[-`{-\x7f]+(?:['.,][^\0-/:-@\[-`{-\x7f]+)*")

@@ -5,8 +5,6 @@ Its docstring is its ``--help``. Only the chosen one is imported.
 The user's mistakes and the system's failures get one line. Anything else is a bug, and keeps its traceback.
 """
 
-from __future__ import annotations
-
 import argparse
 import importlib
 import os

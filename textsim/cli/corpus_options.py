@@ -1,15 +1,14 @@
 """The options that say how documents are scored, and the corpus that they ask for."""
 
-from __future__ import annotations
-
 import argparse
 import dataclasses
 from pathlib import Path
 from typing import Any
 
 from textsim.cli import options
-from textsim.documents import MEASURES, WEIGHTINGS
 from textsim.documents.corpus import Corpus, default_tokenizer
+from textsim.documents.measures import MEASURES
+from textsim.documents.weighting import WEIGHTINGS
 from textsim.errors import UsageError
 from textsim.readers import read_text
 from textsim.readers.streams import is_url

@@ -1,7 +1,5 @@
 """Options and value types that several commands share."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Iterable
 from decimal import Decimal

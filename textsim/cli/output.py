@@ -1,7 +1,5 @@
 """Where results and notes go: standard output or a file, and standard error."""
 
-from __future__ import annotations
-
 import argparse
 import shutil
 import sys

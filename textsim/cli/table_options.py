@@ -1,7 +1,5 @@
 """Loads the tables that a command is given: the options for that, and notes on what the reader chose."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from collections.abc import Sequence

@@ -13,22 +13,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._table import ColumnsNotFound, Table, fold
+from textsim.documents.corpus import Corpus
+from textsim.documents.ids import Id
 from textsim.errors import InputError, Note, Remedy, UsageError
 from textsim.matches import SCORE_TOLERANCE, MatchArrays
 from textsim.readers import Document, registry, streams
 from textsim.readers.batch import read_many
 from textsim.readers.discover import InputFile, find_sources
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from textsim.documents.corpus import Corpus
-    from textsim.documents.ids import Id
 
 NOT_SAVED = -1
 _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")

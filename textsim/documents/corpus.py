@@ -7,9 +7,10 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import count, filterfalse, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from textsim._clustering import Leaders
 from textsim._columns import is_missing
@@ -27,9 +28,6 @@ from textsim.matches import Matches
 from textsim.readers import Document, read_file, read_url
 from textsim.text.inputs import Content, Texts, as_document, read_content, read_texts
 from textsim.text.tokenizer import TermFilter, Tokenizer
-
-if TYPE_CHECKING:
-    from numpy.typing import DTypeLike, NDArray
 
 # Documents that are added one at a time are tokenized together, once they hold this many characters.
 _WAITING_CHARACTERS, _LONGEST_WAITING = 1 << 22, 1 << 18

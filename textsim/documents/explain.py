@@ -1,28 +1,22 @@
 """Why two documents match: the terms that make up their score, and the passages that they share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim._columns import as_column
+from textsim.documents.scorers.base import Scorer
+from textsim.documents.term_counts import TokenizedRows
+from textsim.readers import Document
 from textsim.text.fsm import word_machine
 from textsim.text.inputs import read_texts
 from textsim.text.ragged import Sequences
 from textsim.text.sentences import LONE, Sentences, split_sentences
-from textsim.text.tokenizer import to_sequences
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from textsim.documents.scorers.base import Scorer
-    from textsim.documents.term_counts import TokenizedRows
-    from textsim.readers import Document
-    from textsim.text.tokenizer import Tokenizer
+from textsim.text.tokenizer import Tokenizer, to_sequences
 
 
 class Passage(NamedTuple):

@@ -1,17 +1,13 @@
 """The ids of a corpus's documents."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim.errors import UsageError
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 Id = int | str
 

@@ -1,7 +1,5 @@
 """The document measures: one row each, from its name to its scorer and to what a corpus stores for it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

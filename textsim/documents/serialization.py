@@ -3,17 +3,16 @@
 The checksum catches damage. The checks after it hold for any bytes, so that no file can mislead a kernel.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._util.files import AnyPath, atomic_write
 from textsim._util.validation import check_choice, check_count
@@ -28,9 +27,6 @@ from textsim.text.inputs import Content
 from textsim.text.ragged import Counts, Sequences
 from textsim.text.sentences import Sentences
 from textsim.text.tokenizer import TermFilter, Tokenizer
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 MAGIC = b"\x89textsim\r\n\x1a\n"
 VERSION = 1

@@ -1,19 +1,14 @@
 """A corpus at one moment. Questions read only this, so another thread may change the corpus meanwhile."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim.documents.measures import MEASURES
 from textsim.documents.scorers.sparse import SparseScorer
+from textsim.documents.term_counts import TermCounts, TokenizedRows
 from textsim.documents.weighting import WEIGHTINGS
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from textsim.documents.term_counts import TermCounts, TokenizedRows
 
 
 class Snapshot:

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from itertools import compress, count
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim.documents.weighting import document_frequencies
 from textsim.errors import UsageError
+from textsim.text.inputs import Texts
 from textsim.text.ragged import Counts, Sequences
 from textsim.text.sentences import Sentences, renumber, split_sentences
 from textsim.text.tokenizer import Tokenizer, number_strings, to_counts, to_sequences
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from textsim.text.inputs import Texts
-
 
 MOST_PHRASE_TERMS = 1 << 24  # in one text; comparing by phrases takes some 200 bytes for each
 

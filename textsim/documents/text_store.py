@@ -1,17 +1,13 @@
 """The texts that a corpus keeps under `keep_text`."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING, NamedTuple
+import numpy as np
+from numpy.typing import NDArray
 
+from textsim.documents.ids import Id
 from textsim.readers import Document
 from textsim.text.inputs import Content, as_document
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from textsim.documents.ids import Id
 
 
 class PackedTexts(NamedTuple):

@@ -1,18 +1,14 @@
 """Term weights, and what is counted over a whole collection: document frequencies and copies."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+from textsim.text.ragged import Counts
 
-    from textsim.text.ragged import Counts
-
-    Floats = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 
 class Weighting(NamedTuple):

@@ -1,7 +1,5 @@
 """Fuzzy joins and groups of pandas, polars and Arrow tables."""
 
-from __future__ import annotations
-
 from typing import TypeVar
 
 from textsim._columns import Column

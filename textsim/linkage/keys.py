@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._clustering import Leaders
 from textsim._columns import Column, as_column
@@ -17,10 +18,6 @@ from textsim.matches import MatchArrays
 from textsim.strings.index import StringIndex
 from textsim.strings.metrics import METRICS, Metric
 from textsim.text.normalize import Ignore, apply_ignore, check_ignore
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
 
 MEASURES = (*METRICS, "ngram")
 HOWS = ("left", "inner")

@@ -1,21 +1,14 @@
 """The "ngram" measure: the TF-IDF cosine of character 3-grams, with frequencies from both sides."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from textsim._clustering import Leaders, Positions
 from textsim._columns import Column, as_column
 from textsim._util.validation import check_result_size
-from textsim.documents import Tokenizer
 from textsim.documents.scorers.sparse import SparseScorer
 from textsim.documents.weighting import WEIGHTINGS, document_frequencies, first_copies
 from textsim.matches import BYTES_PER_MATCH, MatchArrays, Matches
-from textsim.text.tokenizer import to_counts
-
-if TYPE_CHECKING:
-    from textsim._clustering import Leaders, Positions
+from textsim.text.tokenizer import Tokenizer, to_counts
 
 
 def ngram_tokenizer() -> Tokenizer:

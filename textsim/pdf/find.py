@@ -1,7 +1,5 @@
 """Finds the pages that repeat an earlier one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 

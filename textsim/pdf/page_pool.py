@@ -1,7 +1,5 @@
 """Runs a function on many pages at once, in worker processes, since pdfium is not thread-safe."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial

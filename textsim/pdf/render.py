@@ -1,22 +1,18 @@
 """Draws pages with pdfium."""
 
-from __future__ import annotations
-
 import logging
 import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim.pdf.files import Page
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Pixels = NDArray[np.uint8]
-    """Rows, columns, and red, green and blue."""
+Pixels = NDArray[np.uint8]
+"""Rows, columns, and red, green and blue."""
 
 _POINTS_PER_INCH = 72
 _LONGEST_SIDE = 5000  # pixels: 75 MB at most, whatever size a page claims

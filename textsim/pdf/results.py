@@ -1,7 +1,5 @@
 """What a search for duplicate pages returns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple, overload

@@ -1,7 +1,5 @@
 """The structure tree, which tells screen readers what a page holds: reading it, and taking pages out."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from hashlib import sha256
 from typing import Any

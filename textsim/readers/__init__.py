@@ -1,6 +1,6 @@
 """Files, URLs and strings to documents and tables. Nothing here knows about similarity.
 
-`read` has the entry points. They get bytes from `streams` or `http`, and ask `registry` for the format and
+`read` has the entry points. They get bytes from `streams` or `web`, and ask `registry` for the format and
 its reader in `documents/`, `pdf/` or `tables/`. `discover` lists folders; `batch` reads many files.
 """
 

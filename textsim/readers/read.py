@@ -1,21 +1,16 @@
 """Read one document or table from a path or a URL."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
+from textsim._util.files import AnyPath
 from textsim._util.validation import check_count
 from textsim.errors import InputError
 from textsim.readers import registry, streams
 from textsim.readers.document import Claim, Document, DocumentOptions
 from textsim.readers.documents.html import check_format, starts_as_html
 from textsim.readers.encoding import check_encoding, decode
-
-if TYPE_CHECKING:
-    from textsim._util.files import AnyPath
 
 
 def read_text(
@@ -129,7 +124,7 @@ def read_url(
     url: str, format: str | None = None, encoding: str | None = None, workers: int | None = None
 ) -> Document:
     """Read a document over http or https."""
-    from textsim.readers.http import download
+    from textsim.readers.web import download
 
     # A stranger's PDF must not be able to end this process. Beside a download, a worker costs little.
     options = _checked(DocumentOptions(format, encoding, workers, isolate=True))

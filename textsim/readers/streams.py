@@ -64,7 +64,7 @@ def read_bytes(path_or_url: str | os.PathLike[str]) -> bytes:
     """Return the content of a file or a URL."""
     source = os.fsdecode(path_or_url)
     if is_url(path_or_url):
-        from textsim.readers.http import download
+        from textsim.readers.web import download
 
         return download(source)[0]
     with open_file(source) as file:

@@ -1,23 +1,18 @@
 """The page that shows why documents match: a heat map, a histogram, the pairs and their shared passages."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._util.files import AnyPath
+from textsim.documents.corpus import Corpus
 from textsim.errors import UsageError
+from textsim.matches import MatchArrays, Matches
 from textsim.report.render import write_report
 from textsim.text.inputs import Content, as_document, read_content
 from textsim.writers.tables import format_score
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from textsim.documents import Corpus
-    from textsim.matches import MatchArrays, Matches
 
 # A page holds the best pairs that fit within all of these, and says so.
 MAX_PAIRS = 5_000

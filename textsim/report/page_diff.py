@@ -1,22 +1,18 @@
 """What differs between two look-alike pages: which words, and which parts of the picture."""
 
-from __future__ import annotations
-
 import io
 import re
 from difflib import SequenceMatcher
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from textsim.pdf.files import Page
 from textsim.pdf.render import draw, loaded
 from textsim.text.normalize import UNSPACED_SCRIPTS
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 # Signs and separators stay with their word, though the score ignores them: -5 is not 5.
 # Scripts without spaces are compared character by character.

@@ -1,7 +1,5 @@
 """The page on which a user reviews duplicate PDF pages, and ticks the near-duplicates to delete."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

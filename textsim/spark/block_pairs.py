@@ -4,8 +4,6 @@ This is a block nested-loop join. An item has one block and a pair of blocks at 
 found twice. Every frame here has an int column `block`.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial

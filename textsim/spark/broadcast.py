@@ -3,8 +3,6 @@
 Keys are bytes, in the column `left` or `right`.
 """
 
-from __future__ import annotations
-
 from functools import partial
 
 import pyarrow as pa

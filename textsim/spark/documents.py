@@ -1,12 +1,9 @@
 """Similar documents within a Spark frame."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations_with_replacement
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -14,10 +11,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import IntegralType
 
+from textsim._clustering import Positions
 from textsim._columns import Column
 from textsim._util.validation import check_choice, check_limits
-from textsim.documents import Corpus, Tokenizer
+from textsim.documents.corpus import Corpus
 from textsim.documents.measures import VECTOR_MEASURES
+from textsim.documents.scorers.sparse import SparseScorer
 from textsim.errors import UsageError
 from textsim.matches import MatchArrays
 from textsim.spark.block_pairs import (
@@ -33,10 +32,7 @@ from textsim.spark.inputs import TEXT_TYPES, InputFrame
 from textsim.spark.partitioning import LengthBin, block_of, check_block_rows, cut_ranges, default_block_rows
 from textsim.spark.tfidf import Vectorizer
 from textsim.text.inputs import read_texts
-
-if TYPE_CHECKING:
-    from textsim._clustering import Positions
-    from textsim.documents.scorers.sparse import SparseScorer
+from textsim.text.tokenizer import Tokenizer
 
 _BLOCK_ROWS = (10_000, 200_000)  # the least and the most by default
 

@@ -1,7 +1,5 @@
 """Edit distance as a function of two Spark columns."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -11,8 +9,8 @@ from pyspark.sql.types import DoubleType, IntegerType
 
 from textsim._columns import as_column
 from textsim.spark.udf import column_function
-from textsim.strings import distances
 from textsim.strings.metrics import METRICS
+from textsim.strings.pairwise import distances
 
 
 def levenshtein(left: Column | str, right: Column | str) -> Column:

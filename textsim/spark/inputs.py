@@ -1,7 +1,5 @@
 """Checks of the user's frames that the driver can make, before any job runs."""
 
-from __future__ import annotations
-
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import CharType, DataType, NullType, StringType, VarcharType

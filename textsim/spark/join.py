@@ -3,8 +3,6 @@
 Only keys pass through Python. Spark's own equality joins then fetch the rows of the keys that matched.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 

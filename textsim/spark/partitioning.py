@@ -6,8 +6,6 @@ Invariant: every item has exactly one block, whatever the histogram says. One th
 blocks uneven, never a result wrong.
 """
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Iterator, Sequence

@@ -4,30 +4,24 @@ Items have the columns `block`, `text` and `count`, the number of rows that one 
 of a block's terms travel with it as more rows, which hold a term as `text` and its frequency as `count`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from textsim._columns import Column
-from textsim.documents import Tokenizer
 from textsim.documents.scorers.sparse import SparseScorer
 from textsim.documents.weighting import WEIGHTINGS, document_frequencies
 from textsim.errors import UsageError
 from textsim.spark.block_pairs import BlockPair, RecordBatches, map_groups, replicate, rows_of
 from textsim.spark.udf import as_text
 from textsim.text.ragged import Counts
-from textsim.text.tokenizer import to_counts
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+from textsim.text.tokenizer import Tokenizer, to_counts
 
 _TERM_BLOCK = -1
 _EVERY_ITEM = ""  # no real term is empty, so this one's frequency can carry the size of the collection

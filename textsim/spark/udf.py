@@ -1,7 +1,5 @@
 """Sends functions over Arrow data to the executors, and tells the user when textsim is not there."""
 
-from __future__ import annotations
-
 import os
 import pickle
 from collections.abc import Callable

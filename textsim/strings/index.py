@@ -1,13 +1,11 @@
 """Exact fuzzy search over a column of strings."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from textsim._backend import kernels
-from textsim._clustering import Leaders, assign_leaders
+from textsim._clustering import Leaders, Positions, assign_leaders
 from textsim._columns import Column, as_column, is_missing
 from textsim._util.threads import map_blocks
 from textsim._util.validation import DEFAULT_SEARCH_K, check_count, check_result_size, check_threshold
@@ -16,10 +14,7 @@ from textsim.strings.metrics import find_metric
 from textsim.strings.pairwise import similarity_block
 from textsim.text.normalize import Ignore, apply_ignore, check_ignore
 
-if TYPE_CHECKING:
-    from textsim._clustering import Positions
-    from textsim._fallback.string_index import StringSearcher
-
+StringSearcher = kernels.string_index.StringSearcher
 _ABOVE_ZERO = math.ulp(0.0)
 # Against few choices, most of the work is finding the repeated queries. Slices of them stay in the cache.
 _FEW_CHOICES = 64
@@ -170,9 +165,7 @@ class StringIndex:
     def _new_searcher(self, choices: Column) -> StringSearcher:
         score_block = partial(similarity_block, self._metric)
         parallel_for = partial(map_blocks, workers=self._workers)
-        return kernels.string_index.StringSearcher(
-            choices, self._metric, score_block, parallel_for, _check_size
-        )
+        return StringSearcher(choices, self._metric, score_block, parallel_for, _check_size)
 
     def _find(
         self, searcher: StringSearcher, queries: Column | None, limits: SearchLimits, label: str | None = None

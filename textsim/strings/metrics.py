@@ -1,26 +1,16 @@
 """The table of string metrics. Columns, matrices, `StringIndex`, joins and the commands all read it.
 
-To add a metric:
-
-1. Write its function for one pair, in a new ``_kernels/distance/<name>.pxd``.
-2. Give it the next code, and a branch of `score_pair`, in ``_kernels/distance/dispatch.pxd``.
-3. Add its twin in plain Python to `PAIR_FUNCTIONS` in ``_fallback/distance.py``.
-4. Add its row below, such as ``Metric("hamming", code=4, has_distance=True)``.
-
-It is then scored pair by pair. Each further trait is a promise that lets the kernels take a faster path.
+docs/architecture.md says how to add one. With no traits it is scored pair by pair; each trait is a promise
+that lets the kernels take a faster path.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from textsim._util.validation import check_choice
 from textsim.errors import UsageError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
 
 
 class Metric(NamedTuple):

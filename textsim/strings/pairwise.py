@@ -1,10 +1,9 @@
 """Scores for two columns of strings: row i against row i, or every row against every row."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from textsim._columns import Column, Source, as_column, as_source
 from textsim._util.validation import check_count, check_result_size
@@ -12,9 +11,6 @@ from textsim.errors import UsageError
 from textsim.strings.metrics import Metric, find_metric
 from textsim.strings.scheduling import ScoringOptions, fill_matrix, fill_paired
 from textsim.text.normalize import Ignore, apply_ignore, check_ignore
-
-if TYPE_CHECKING:
-    from numpy.typing import DTypeLike, NDArray
 
 # Characters. One string that is longer is scored as a matrix of one row, which prepares it only once.
 _LONGEST_REPEATED = 64

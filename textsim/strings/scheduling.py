@@ -6,18 +6,16 @@ Nothing here changes an answer. Times are estimates for one core, from the mean 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim._columns import Column, Source, read_part, sample
 from textsim._util.threads import map_blocks, worker_count
 from textsim.strings.metrics import Metric
 from textsim.text.normalize import apply_ignore
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 # The cost model, which bench/fit_pairwise.py measures.
 PAIR_SECONDS = 1e-9  # for each pair of strings in a matrix

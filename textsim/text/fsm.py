@@ -1,26 +1,20 @@
 """What a word is: the character classes and transitions of the tokenizer's finite state machine."""
 
-from __future__ import annotations
-
 import sys
 import unicodedata
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from textsim._backend import kernels
 from textsim.text.normalize import UNSPACED_SCRIPTS
 
-if TYPE_CHECKING:
-    from textsim._fallback.tokenizer import StateMachine
-
+StateMachine = kernels.tokenizer.StateMachine
 UNCLASSIFIED, OTHER, LETTER, UNSPACED_LETTER, MARK, DIGIT, APOSTROPHE, SEPARATOR, INVISIBLE = range(9)
 
 # States, by what has been read. The last three wait to see whether a joining mark is part of the word.
-OUTSIDE, WORD, WORD_DIGIT, NUMBER, MARKS, UNSPACED, WORD_APOSTROPHE, WORD_SEPARATOR, NUMBER_SEPARATOR = range(
-    9
-)
+OUTSIDE, WORD, WORD_DIGIT, NUMBER, MARKS, UNSPACED = range(6)
+WORD_APOSTROPHE, WORD_SEPARATOR, NUMBER_SEPARATOR = range(6, 9)
 
 # A transition is the next state and any of these flags: the word so far ends; one starts here; this
 # character belongs to it.
@@ -87,7 +81,7 @@ def word_machine(keep_numbers: bool = True, pair_unspaced: bool = False) -> Stat
         widths[[NUMBER, NUMBER_SEPARATOR, MARKS]] = 0
     if pair_unspaced:
         widths[UNSPACED] = 2
-    return kernels.tokenizer.StateMachine(_CLASSES, _class_of, transitions, widths)
+    return StateMachine(_CLASSES, _class_of, transitions, widths)
 
 
 @cache
@@ -97,7 +91,7 @@ def window_machine(width: int) -> StateMachine:
     transitions[OUTSIDE] |= STARTS
     widths = np.zeros(_TABLE_SIDE, np.int64)
     widths[WORD] = width
-    return kernels.tokenizer.StateMachine(_CLASSES, _class_of, transitions, widths)
+    return StateMachine(_CLASSES, _class_of, transitions, widths)
 
 
 def blank_all_but_words(text: str) -> str:

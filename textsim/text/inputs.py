@@ -1,7 +1,5 @@
 """Applies the rule for what is HTML to a whole column, without a Python string for each plain text."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from textsim._backend import kernels

@@ -5,20 +5,14 @@ character at a time, from a table that `describe` fills as characters are met, a
 that this cannot do. It also spaces and sorts the words.
 """
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from textsim._backend import kernels
+from textsim._columns import Column
 from textsim._util.validation import check_choice
-
-if TYPE_CHECKING:
-    from textsim._columns import Column
-    from textsim._fallback.normalize import Normalizer
 
 IGNORABLE = ("case", "accents", "punctuation", "order", "spacing")
 
@@ -71,7 +65,7 @@ def apply_ignore(column: Column, ignore: Ignore) -> Column:
 
 
 @cache
-def normalizer_for(names: tuple[str, ...]) -> Normalizer | None:
+def normalizer_for(names: tuple[str, ...]) -> kernels.normalize.Normalizer | None:
     """The normalizer for the rules that `check_ignore` gave; None if there are none."""
     if not names:
         return None

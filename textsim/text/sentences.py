@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._backend import kernels
+from textsim._columns import Column
+from textsim.text.inputs import Texts
 from textsim.text.ragged import Counts, Sequences
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from textsim._columns import Column
-    from textsim.text.inputs import Texts
 
 LONE = -1  # starts a one-term sentence
 # An end mark is LONE minus twice the weight of its sentence's items. Indexed by [is_lone, is_heading].

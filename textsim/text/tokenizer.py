@@ -5,32 +5,26 @@ and each distinct word is filtered, only once; the results reach the texts as ta
 `textsim._kernels.tokenizer` has the overview. One short text goes straight through the same rules.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import partial
 from itertools import compress, filterfalse, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
 from textsim._util.threads import map_blocks, map_sized_blocks
 from textsim._util.validation import check_choice, check_count
 from textsim.errors import UsageError
-from textsim.text.fsm import blank_all_but_words, window_machine, word_machine
+from textsim.text.fsm import StateMachine, blank_all_but_words, window_machine, word_machine
 from textsim.text.inputs import read_content
 from textsim.text.normalize import fold_case
 from textsim.text.ragged import Counts, Sequences, stack_rows
 from textsim.text.stop_words import ENGLISH
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from textsim._fallback.tokenizer import StateMachine
 
 TermFilter = Callable[[str], str | None]
 Result = TypeVar("Result")
@@ -216,7 +210,7 @@ class _TextBlock(NamedTuple):
     texts: Sequences  # a row of chunk numbers for each text
     chunks: Sequences  # a row of term numbers for each distinct chunk
 
-    def renumbered(self, numbers: NDArray[np.int32]) -> _TextBlock:
+    def renumbered(self, numbers: NDArray[np.int32]) -> "_TextBlock":
         return _TextBlock(self.texts, Sequences(self.chunks.offsets, numbers.take(self.chunks.terms)))
 
     def in_terms(self) -> Sequences:

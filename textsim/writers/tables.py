@@ -1,7 +1,5 @@
 """Results as CSV, JSON or an aligned table, in which the user's text stays text."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -10,17 +8,15 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from json.encoder import encode_basestring
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim._columns import as_column
 from textsim._table import Cells, added_names
 from textsim.writers.terminal import display_width, shortened, visible
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 Values: TypeAlias = "Cells | Sequence[Any] | NDArray[Any]"
 

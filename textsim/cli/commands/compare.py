@@ -9,8 +9,6 @@ examples:
   textsim compare new.docx --against archive.textsim
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 from functools import partial

@@ -8,8 +8,6 @@ a request:
   {"jsonrpc": "2.0", "id": 1, "method": "add_content", "params": ["memo", "The kite flies."]}
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 from pathlib import Path

@@ -8,15 +8,13 @@ examples:
   textsim distance -- -v --verbose
 """
 
-from __future__ import annotations
-
 import argparse
 
 from textsim._columns import as_column
 from textsim.cli import options
 from textsim.cli.commands.score import score_columns
 from textsim.cli.output import Output
-from textsim.strings import Edit, edits
+from textsim.strings.alignment import Edit, edits
 from textsim.strings.metrics import METRICS
 from textsim.text.normalize import apply_ignore
 

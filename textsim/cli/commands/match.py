@@ -9,8 +9,6 @@ examples:
   textsim match people.xlsx --on "given name" --on surname --measure jaro_winkler --threshold 90%
 """
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Sequence
 from pathlib import Path

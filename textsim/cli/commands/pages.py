@@ -11,8 +11,6 @@ examples:
   textsim pages old.pdf new.pdf --delete clean --also new.pdf:7
 """
 
-from __future__ import annotations
-
 import argparse
 import getpass
 import sys

@@ -1,7 +1,5 @@
 """The PDFs that `textsim pages` writes: where each goes, and writing it."""
 
-from __future__ import annotations
-
 import argparse
 from collections import defaultdict
 from collections.abc import Sequence

@@ -7,8 +7,6 @@ examples:
   textsim score people.xlsx --columns name alias --ignore case,accents -o scored.csv
 """
 
-from __future__ import annotations
-
 import argparse
 from typing import Any
 
@@ -20,8 +18,8 @@ from textsim.cli import options, table_options
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.errors import UsageError
 from textsim.readers.tables import Table, fold
-from textsim.strings import distances, similarities
 from textsim.strings.metrics import METRICS, Metric
+from textsim.strings.pairwise import distances, similarities
 from textsim.text.normalize import apply_ignore
 
 

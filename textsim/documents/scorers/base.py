@@ -1,24 +1,18 @@
 """The interface between a corpus and a measure, and all that scorers have in common."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence, Sized
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._backend import kernels
-from textsim._clustering import Leaders, assign_leaders
+from textsim._clustering import Leaders, Positions, assign_leaders
 from textsim._util.threads import map_blocks
 from textsim._util.validation import check_result_size
+from textsim.documents.term_counts import TokenizedRows
 from textsim.matches import BYTES_PER_MATCH, MatchArrays, find_in_steps
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from textsim._clustering import Positions
-    from textsim.documents.term_counts import TokenizedRows
 
 DECIMALS = 12  # of every reported score
 # The indexes that speed a search up have no pure-Python twins: without them, a search scores every pair.

@@ -1,23 +1,18 @@
 """The blocked product of two sets of documents: when it pays, and how threads share it."""
 
-from __future__ import annotations
-
 import math
 import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._util.threads import map_blocks, worker_count
 from textsim._util.validation import check_result_size
+from textsim.documents.scorers.base import MatchLimits
 from textsim.documents.scorers.costs import nanoseconds
 from textsim.matches import BYTES_PER_MATCH
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from textsim.documents.scorers.base import MatchLimits
 
 _COMMON_SHARE = 1 / 50  # a term that more of the documents have is common
 _MOST_TERMS = 1000  # in a mean document: sums of 16 bits cannot tell longer documents' scores apart

@@ -1,31 +1,26 @@
 """The phrase measure: how much of two documents their shared phrases cover, blended with their cosine."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._backend import kernels
+from textsim._clustering import Positions
 from textsim._util.threads import map_blocks
 from textsim.documents.scorers.base import DECIMALS, BlockSearch, MatchLimits, Scorer, compiled
+from textsim.documents.scorers.sparse import SparseScorer
+from textsim.documents.term_counts import TermCounts, TokenizedRows
 from textsim.documents.weighting import first_copies
+from textsim.matches import MatchArrays
+from textsim.text.ragged import Sequences
 from textsim.text.sentences import LONE
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from textsim._clustering import Positions
-    from textsim._fallback.phrase import PhraseDocuments
-    from textsim.documents.scorers.sparse import SparseScorer
-    from textsim.documents.term_counts import TermCounts, TokenizedRows
-    from textsim.matches import MatchArrays
-    from textsim.text.ragged import Sequences
-
+PhraseDocuments = kernels.phrase.PhraseDocuments
 # Building a graph costs about as much as this many queries without one.
 _QUERIES_PER_GRAPH = 10
 # From this many queries on, it pays to look for copies among the documents first.
@@ -78,7 +73,7 @@ class GrowingGraph:
         return graph
 
 
-class PhraseScorer(Scorer["PhraseDocuments"]):
+class PhraseScorer(Scorer[PhraseDocuments]):
     """The documents that `counts` holds now, whose cosines `words` gives."""
 
     def __init__(self, words: SparseScorer, counts: TermCounts) -> None:
@@ -88,7 +83,7 @@ class PhraseScorer(Scorer["PhraseDocuments"]):
 
     @cached_property
     def documents(self) -> PhraseDocuments:  # type: ignore[override]
-        return kernels.phrase.PhraseDocuments(*_marked(self._rows), self._words.documents)
+        return PhraseDocuments(*_marked(self._rows), self._words.documents)
 
     def scores(self, left: Positions, right: Positions) -> NDArray[np.float64]:
         return SHARES.score(self.documents.coverages(left, right), self._words.scores(left, right))
@@ -118,7 +113,7 @@ class PhraseScorer(Scorer["PhraseDocuments"]):
         map_blocks(fill, len(out), block, self.workers, label)
 
     def _prepare(self, rows: TokenizedRows) -> PhraseDocuments:
-        return kernels.phrase.PhraseDocuments(*_marked(rows), self._words.weigh(rows.counts))
+        return PhraseDocuments(*_marked(rows), self._words.weigh(rows.counts))
 
     def _take(self, positions: Positions) -> PhraseDocuments:
         return self._prepare(self._rows.take(positions))

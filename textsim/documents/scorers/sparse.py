@@ -1,29 +1,25 @@
 """The measures that compare vectors of term weights, and the choice of a route for each search."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from textsim._backend import kernels
+from textsim._clustering import Positions
 from textsim._util.threads import map_blocks
 from textsim.documents.scorers.base import BlockSearch, MatchLimits, Scorer, compiled
 from textsim.documents.scorers.blocked_matmul import multiply, plan_matmul
 from textsim.documents.scorers.costs import nanoseconds
+from textsim.documents.term_counts import TokenizedRows
+from textsim.documents.weighting import Weighting
+from textsim.text.ragged import Counts
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from textsim._clustering import Positions
-    from textsim._fallback.sparse import WeightedCsr
-    from textsim.documents.term_counts import TokenizedRows
-    from textsim.documents.weighting import Weighting
-    from textsim.text.ragged import Counts
-
+WeightedCsr = kernels.sparse.WeightedCsr
 _BLOCK_NANOSECONDS = 1e7
 _UNCOMPILED_BLOCK = 64  # queries
 _PANEL_ROWS = 32  # a block of the matrix starts at a multiple of this
@@ -35,7 +31,7 @@ _QUERIES_PER_PREFIX_FILTER = 1000
 _FLOOR_AGAINST_INDEX, _FLOOR_AGAINST_MATMUL = 0.3, 0.55
 
 
-class SparseScorer(Scorer["WeightedCsr"]):
+class SparseScorer(Scorer[WeightedCsr]):
     """Documents under one weighting and one of `VECTOR_MEASURES`.
 
     `frequencies` and `document_count` describe the whole collection, of which `rows` may be a part. The
@@ -61,7 +57,7 @@ class SparseScorer(Scorer["WeightedCsr"]):
     def weigh(self, rows: Counts, highest_count: int | None = None) -> WeightedCsr:
         """Any rows over the collection's terms. Giving their `highest_count` saves a pass."""
         by_count = self._weighting.by_count(highest_count or int(rows.counts.max(initial=0)))
-        return kernels.sparse.WeightedCsr(*rows, by_count, self._by_term)
+        return WeightedCsr(*rows, by_count, self._by_term)
 
     def scores(self, left: Positions, right: Positions) -> NDArray[np.float64]:
         return self.documents.scores(left, right, self.measure)

@@ -1,7 +1,5 @@
 """`delete_pages`: checks what the caller asks for, proves each copy again, and writes the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 

@@ -4,8 +4,6 @@ Bookmarks, links, named destinations, actions and article threads all point at p
 objects, rather than through those known places, also finds what some program added of its own.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any

@@ -4,8 +4,6 @@ A PDF is written by following references, so a page is gone only once nothing re
 annotations or to its tags.
 """
 
-from __future__ import annotations
-
 from bisect import bisect
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any

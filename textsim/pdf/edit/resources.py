@@ -3,8 +3,6 @@
 pikepdf's own clean-up knows only fonts and XObjects, and copies a shared list once for every page.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Writes a changed copy of a PDF: without some pages, or with bookmarks for a review."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager

@@ -4,8 +4,6 @@ Characters, paths and pictures count even where they are invisible, covered or o
 None means that pdfium could not read all of a page, so that nothing is proven about it.
 """
 
-from __future__ import annotations
-
 import ctypes
 import math
 from collections.abc import Iterator

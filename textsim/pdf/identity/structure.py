@@ -4,8 +4,6 @@ Every entry counts unless it is listed here as bookkeeping, so that an unknown f
 A digest stops at other pages: it lists them as targets, and the caller decides which of those are alike.
 """
 
-from __future__ import annotations
-
 import ctypes
 import os
 import re

@@ -4,8 +4,6 @@ In the order they run: `text_page` loads a page's characters, `bidi` spells righ
 `reading_order` sorts letters that were drawn shuffled, and `paragraphs` groups lines.
 """
 
-from __future__ import annotations
-
 import ctypes
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Loads pdfium, and opens PDFs with it."""
 
-from __future__ import annotations
-
 import ctypes
 import os
 import threading
@@ -9,15 +7,14 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import count, islice, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from numpy.typing import NDArray
 
 from textsim._util.optional import require
 from textsim.errors import InputError
 from textsim.readers import streams
 from textsim.readers.registry import PDF, format_of_head
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 pdfium = require("pypdfium2", "reading a PDF", "pdf")
 api = pdfium.raw

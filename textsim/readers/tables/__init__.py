@@ -1,7 +1,5 @@
 """Tables as people save them, recognised by content. Every cell stays text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """From rows of cells to a table: find the header, skip blank rows, and lose no other."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 

@@ -1,7 +1,5 @@
 """JSON Lines, or one JSON array of objects. Each key is a column."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Parquet, through pyarrow. Every value becomes the text that a CSV of it would hold."""
 
-from __future__ import annotations
-
 import json
 import math
 from typing import Any

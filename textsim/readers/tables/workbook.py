@@ -1,7 +1,5 @@
 """Excel and OpenDocument workbooks. Every cell becomes the text that a CSV of it would hold."""
 
-from __future__ import annotations
-
 import datetime
 import io
 from collections.abc import Iterator

@@ -18,8 +18,8 @@ from pyspark.sql import functions as F
 from textsim._util.validation import check_count
 from textsim.linkage.keys import JoinRules
 from textsim.spark.block_pairs import BlockPair
-from textsim.strings import similarities
 from textsim.strings.metrics import Metric
+from textsim.strings.pairwise import similarities
 
 BLOCK_BYTES = 128 << 20
 # The other side is shuffled once for each block, so more blocks than this are made only to bound memory.

@@ -132,11 +132,21 @@ cdef inline bint prefers_buckets(
     return choices > most_scanned_choices(&params.metric, cutoff)
 
 
+cdef inline bint signatures_filter(double cutoff, double n) noexcept nogil:
+    return 2 * n * (1 - cutoff) < MOST_SIGNED_UNSHARED
+
+
+cdef inline bint signatures_pay(const SearchParams* params, Py_ssize_t queries, Py_ssize_t n) noexcept nogil:
+    """For a query or two they must rule out most choices of length `n`, or point to the best one."""
+    cdef bint are_useful = queries > 2 or params.k <= 2 or signatures_filter(params.threshold, n)
+    return params.metric.count_bound and are_useful
+
+
 cdef inline double matrix_share(double cutoff, double queries, double choices, double n) noexcept nogil:
     """Return what share of a matrix's pairs could be scored one by one in the time that it takes."""
     cdef double thin = max(min(queries, choices), 1), wide = max(queries, choices, 1)
     cdef double share = (MATRIX_PAIR_PERCENT + MATRIX_THIN_PERCENT / thin + MATRIX_WIDE_PERCENT / wide) / 100
-    return share + (n / EARLY_EXIT_LENGTH if cutoff >= 0.7 or queries == 1 else 0)
+    return share + (n / EARLY_EXIT_LENGTH if cutoff >= 0.7 else 0)
 
 
 cdef inline double matrix_break_even(
@@ -158,7 +168,7 @@ cdef inline double cycles_saved_by_tables(
     if metric.length_bound:
         # A rough share of the pairs to score. A matrix caps it, as do a rising cutoff and the length filter.
         scored = min(matrix_share(cutoff, queries, choices, n), 0.1 * sqrt(params.k), 1.05 - cutoff, 0.6)
-    if metric.count_bound and 2 * n * (1 - cutoff) < MOST_SIGNED_UNSHARED:
+    if metric.count_bound and signatures_filter(cutoff, n):
         scored = min(scored, 0.01 if cutoff >= selective_score(metric) else 0.25)
     cycles = queries * (UPPER_BOUND_CYCLES + scored * pair_cycles(metric, m, n) * 0.75)  # most exit early
     cycles = choices * (READ_CHOICE_CYCLES + READ_CHARACTER_CYCLES * n + cycles)

@@ -36,6 +36,7 @@ cdef extern from "string_index/upper_bounds.h" nogil:
 cdef struct ChoiceBlock:
     Py_ssize_t start, count  # under 65,536 of the items, or of the positions if there are no tables
     Py_ssize_t longest, mean_length
+    bint is_signed  # whether the summaries have signatures
     Text* texts  # shape (count,), of fixed width
     StringSummaries* summaries
     Py_ssize_t summarized  # how many of the texts are in those
@@ -104,9 +105,9 @@ cdef inline Py_ssize_t find_candidates(
     metric = &state.params.metric
     if metric.length_bound:
         for i in range(block.summarized, stop):
-            summarize(block.summaries, i, block.texts[i], metric.count_bound)
+            summarize(block.summaries, i, block.texts[i], block.is_signed)
         block.summarized = max(block.summarized, stop)
-        summarize(&own, 0, query.text, metric.count_bound)
+        summarize(&own, 0, query.text, block.is_signed)
         find_upper_bounds(
             state.simd, metric.has_distance, metric.span_is_sum, state.params.max_distance,
             &own, block.summaries, stop, bounds,

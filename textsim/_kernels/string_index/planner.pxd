@@ -13,7 +13,7 @@ from ..common.topk cimport set_least_score
 from ..distance.dispatch cimport PairScore, score_pair
 from ..text.column cimport Column
 from ..text.string_view cimport MISSING
-from .cost_model cimport matrix_break_even, prefers_buckets
+from .cost_model cimport matrix_break_even, prefers_buckets, signatures_pay
 from .count_filter cimport search_buckets
 from .linear_scan cimport ChoiceBlock, find_candidates, read_block, scan_block
 from .matrix cimport search_by_matrix
@@ -62,7 +62,7 @@ cdef inline int count_matrix_rows(
     cdef int longest = LONGEST_MATRIX_QUERY if metric.has_distance else LONGEST_JARO_QUERY
     while count and queries[count - 1].text.size > longest:
         count -= 1
-    if not count:
+    if count < 2:  # one row fills too few lanes
         return 0
     cdef double share = matrix_break_even(
         state.params, count, queries[count // 2].text.size, block.count, block.mean_length
@@ -92,6 +92,7 @@ cdef inline int search_linearly(
     cdef int done, rows, step, size = min(max(BLOCK_PAIRS // count, FEWEST_BLOCK_CHOICES), MOST_BLOCK_CHOICES)
     block.start = block.count = 0
     while not are_settled(state, queries, count) and read_block(state, &block, choices, size):
+        block.is_signed = signatures_pay(state.params, count, block.mean_length)
         done, rows = 0, count_matrix_rows(state, queries, count, &block)
         while done < rows:
             step = min(max(MATRIX_PAIRS // block.count // MATRIX_ROW_STEP, 1) * MATRIX_ROW_STEP, rows - done)

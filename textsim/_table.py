@@ -40,13 +40,14 @@ class Cells:
 class ColumnsNotFound(UsageError):
     """The table lacks a column that the caller named."""
 
-    def __init__(self, source: str, wanted: Sequence[str], names: Sequence[str]) -> None:
+    @classmethod
+    def among(cls, source: str, wanted: Sequence[str], names: Sequence[str]) -> ColumnsNotFound:
         folded = set(map(fold, names))
         lacking = " or ".join(repr(name) for name in wanted if fold(name) not in folded)
         listed = [repr(name.strip()[:60]) for name in names if name.strip()]
         if len(listed) > _NAMES_LISTED:
             listed[_NAMES_LISTED:] = ["..."]
-        super().__init__(f"{source} has no column {lacking}; its columns are {', '.join(listed)}")
+        return cls(f"{source} has no column {lacking}; its columns are {', '.join(listed)}")
 
 
 def fold(name: str) -> str:
@@ -92,7 +93,7 @@ class Table:
         """Where the column is. Case and spacing count only between names that clash otherwise."""
         found = [at for at, own in enumerate(self.names) if fold(own) == fold(name)]
         if not found:
-            raise ColumnsNotFound(self.source, [name], self.names)
+            raise ColumnsNotFound.among(self.source, [name], self.names)
         exact = [at for at in found if self.names[at] == name]
         if len(exact or found) > 1:
             places = " and ".join(str(at + 1) for at in found[:2])

@@ -1,6 +1,8 @@
 """Scores, originals and the options of find_duplicates."""
 
 import random
+import subprocess
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -145,3 +147,9 @@ def test_ocr_without_tesseract_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(FileNotFoundError, match="apt install tesseract-ocr"):
         find_duplicates(write_texts(tmp_path / "a.pdf", "a"), ocr=True)
+
+
+def test_pages_that_all_differ_need_no_pikepdf(tmp_path):
+    write_texts(tmp_path / "a.pdf", [prose(1), prose(2)])
+    code = "import sys, textsim.pdf as pdf; pdf.find_duplicates(sys.argv[1]); print('pikepdf' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.pdf"], text=True) == "False\n"

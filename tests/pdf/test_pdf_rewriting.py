@@ -118,6 +118,14 @@ def test_fields_go_with_their_last_widget(without, tmp_path):
     assert b"SECRET" not in everything_in(tmp_path / "out.pdf")
 
 
+def test_a_field_with_a_null_kid_outlasts_a_direct_annotation(without):
+    pdf, pages = book("a", "b")
+    pages[1].Annots = [annotation("/Text", Contents="a note")]
+    add_fields(pdf, pdf.make_indirect(Dictionary(FT=Name.Tx, T="name", V="Ann", Kids=[None])))
+    result = without(pdf, [2])
+    assert [field.V for field in result.Root.AcroForm.Fields] == ["Ann"]
+
+
 @pytest.mark.filterwarnings("ignore:This document has")
 def test_a_form_survives_when_the_kept_twin_was_merged_without_it(without):
     pdf = pikepdf.new()

@@ -109,3 +109,10 @@ def test_the_docstrings_example(monkeypatch):
     monkeypatch.chdir(Path(__file__).parents[2])
     example = doctest.DocTestParser().get_doctest(read_table.__doc__, vars(textsim), "read_table", None, 0)
     assert doctest.DocTestRunner().run(example) == (0, 2)
+
+
+def test_the_error_for_a_missing_column_can_cross_to_another_process(saved):
+    with pytest.raises(UsageError, match="no column 'age'") as caught:
+        read_table(saved(PEOPLE), "age")
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (type(copy), str(copy)) == (caught.type, str(caught.value))

@@ -8,9 +8,9 @@ import pytest
 from loopback import reply, serving
 from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
 
-from textsim import InputError
+from textsim import Corpus, InputError
 from textsim._util import processes, resource_limits
-from textsim.readers import read_text, read_url, web
+from textsim.readers import Document, read, read_text, read_url, web
 from textsim.readers.batch import read_many
 from textsim.readers.discover import find_sources
 
@@ -146,3 +146,11 @@ def test_urls_are_fetched_several_at_a_time():
     with serving(dict.fromkeys(paths, answer)) as url:
         documents = list(read_many(find_sources(url + path for path in paths)))
     assert [document.text for document in documents] == paths
+
+
+def test_a_corpus_reads_a_url_with_its_own_workers(monkeypatch):
+    monkeypatch.setattr(read, "parse_document", lambda data, url, options: Document(repr(options.workers)))
+    corpus = Corpus(workers=3, keep_text=True)
+    with serving({"/": reply(b"text")}) as url:
+        corpus.add_url("served", f"{url}/")
+    assert corpus.text("served") == "3"

@@ -10,7 +10,7 @@ from typing import Any
 
 from textsim.pdf.edit.references import redirect_references
 from textsim.pdf.edit.resources import drop_unused_resources
-from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf, reference_of
+from textsim.pdf.objects import DIRECT, Reference, entry, items, pikepdf
 from textsim.pdf.tags import remove_tags
 
 
@@ -85,7 +85,7 @@ def _emptied_fields(pdf: pikepdf.Pdf, widgets: set[Reference]) -> set[Reference]
     gone = set(widgets)
     for field in reversed(list(form_fields(pdf))):
         kids = items(field.get("/Kids"))
-        if kids and all(reference_of(kid) in gone for kid in kids):
+        if kids and all(getattr(kid, "objgen", None) in gone for kid in kids):
             gone.add(field.objgen)
     return gone
 

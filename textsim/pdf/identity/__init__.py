@@ -6,17 +6,21 @@ hide a difference. The method is partition refinement: each test only splits gro
 spares most pages the costly ones.
 """
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import chain, groupby
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from textsim._util.progress import progress_bar
 from textsim.pdf.files import Page
-from textsim.pdf.identity.structure import PageDigest
 from textsim.pdf.page_pool import PagePool
 from textsim.pdf.render import looks_blank
 from textsim.pdf.results import has_words
+
+if TYPE_CHECKING:  # see `_digest_pages`
+    from textsim.pdf.identity.structure import PageDigest
 
 Groups = list[list[Page]]
 Result = TypeVar("Result")

@@ -46,7 +46,7 @@ def parse_table(
     options = TableOptions(columns, header, sheet, encoding, separator)
     table: Table = format.load(format.table)(data, source, options)
     if not set(map(fold, columns)).issubset(map(fold, table.names)):
-        raise ColumnsNotFound(source, columns, table.names)
+        raise ColumnsNotFound.among(source, columns, table.names)
     return table
 
 

@@ -100,7 +100,7 @@ def _locate_names(source: str, tops: dict[str, list[list[str]]], wanted: Sequenc
         separator: at for separator, rows in tops.items() if (at := find_header(rows, wanted)) is not None
     }
     if not found:
-        raise ColumnsNotFound(source, wanted, likely_header(tops.values(), wanted))
+        raise ColumnsNotFound.among(source, wanted, likely_header(tops.values(), wanted))
     # A line that is just the name holds it under every separator, and so says nothing about them.
     splitting = {key: at for key, at in found.items() if len(tops[key][at]) > 1}
     return min((splitting or found).items(), key=lambda choice: choice[1])

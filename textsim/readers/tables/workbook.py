@@ -54,7 +54,7 @@ def parse_workbook(data: bytes, source: str, options: TableOptions) -> Table:
         raise InputError(source, f"not a workbook that can be read ({error})") from None
     if all(first_filled(top) is None for top in seen):
         raise InputError(source, f"the {'workbook' if sheet is None else 'sheet'} is empty")
-    raise ColumnsNotFound(source, wanted, likely_header(seen, wanted))
+    raise ColumnsNotFound.among(source, wanted, likely_header(seen, wanted))
 
 
 def _named_sheet(source: str, names: list[str], sheet: str) -> str:

@@ -22,7 +22,7 @@ from textsim.linkage.keys import (
     match_keys,
 )
 from textsim.readers.streams import read_bytes
-from textsim.readers.tables import parse_table
+from textsim.readers.tables import TableOptions, parse_table
 
 THRESHOLDS = [step / 20 for step in range(20, 0, -1)]
 
@@ -44,7 +44,7 @@ def parse_arguments(argv):
 
 
 def load_side(path, on, id_column):
-    table = parse_table(read_bytes(path), path, [*on, id_column])
+    table = parse_table(read_bytes(path), path, TableOptions([*on, id_column]))
     *keys, ids = (table.compared(table.position(name)) for name in [*on, id_column])
     return combine_keys(keys, on), ids.to_list()
 
@@ -60,7 +60,7 @@ def main(argv=None):
     left, left_ids = load_side(args.left, args.on, args.id)
     right, right_ids = load_side(args.right, args.right_on or args.on, args.id)
     if args.pairs:
-        pairs = parse_table(read_bytes(args.pairs), args.pairs)
+        pairs = parse_table(read_bytes(args.pairs), args.pairs, TableOptions())
         true = set(zip(pairs.compared(0), pairs.compared(1), strict=True))
     else:
         true = {(id, id) for id in set(left_ids) & set(right_ids) - {None}}

@@ -71,6 +71,14 @@ def added_names(
     return names
 
 
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """A table may repeat a name, or leave several blank, but a dict or a JSON object would lose cells."""
+    first_at: dict[str, int] = {}
+    repeats = {at: name for at, name in enumerate(names) if first_at.setdefault(name, at) < at}
+    renamed = dict(zip(repeats, added_names(names, repeats.values()), strict=True))
+    return [renamed.get(at, name) for at, name in enumerate(names)]
+
+
 def check_size(source: str, rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS:
         raise InputError(source, f"the table has more than the limit of {MAX_CELLS:,} cells")

@@ -24,6 +24,7 @@ from made_files import (
 
 from textsim import InputError
 from textsim.readers import read_file, read_text, streams
+from textsim.readers.document import DocumentOptions
 
 OFFICE_MARK = bytes.fromhex("d0cf11e0a1b11ae1")
 NOISE = random.Random(0).randbytes(4000)
@@ -43,7 +44,7 @@ def saved(tmp_path):
     "make", [STORY.encode, story_html, story_mhtml, story_pdf, story_docx, story_odt, story_rtf]
 )
 def test_every_format_keeps_its_paragraphs_whatever_its_name(saved, make, name):
-    document = read_file(saved(make(), name))
+    document = read_file(saved(make(), name), DocumentOptions())
     assert [" ".join(block.split()) for block in document.text.split("\n\n")] == [TITLE, *PARAGRAPHS]
     assert headings_of(document) == ([] if make in (STORY.encode, story_rtf) else [TITLE])
 
@@ -106,7 +107,7 @@ def test_word_has_insertions_and_notes_but_no_deletions_or_comments(saved):
 def test_the_title_of_a_word_file_is_a_heading(saved):
     style = '<w:style w:type="paragraph" w:styleId="Title"><w:rPr><w:sz w:val="56"/></w:rPr></w:style>'
     data = docx_of(word_paragraph("Tides", "Title") + word_paragraph("rise"), styles=style)
-    assert headings_of(read_file(saved(data))) == ["Tides"]
+    assert headings_of(read_file(saved(data), DocumentOptions())) == ["Tides"]
 
 
 def test_odt_has_notes_but_no_deletions_or_comments(saved):
@@ -177,14 +178,14 @@ BAD_FILES = {
 @pytest.mark.parametrize("cause", BAD_FILES)
 def test_a_bad_file_is_named_with_its_cause(saved, cause):
     with pytest.raises(InputError, match=rf"bad\.docx: .*{cause}"):
-        read_file(saved(BAD_FILES[cause], "bad.docx"))
+        read_file(saved(BAD_FILES[cause], "bad.docx"), DocumentOptions())
 
 
 def test_a_missing_file_and_a_folder(tmp_path):
     with pytest.raises(FileNotFoundError, match="absent: no such file"):
-        read_file(tmp_path / "absent")
+        read_file(tmp_path / "absent", DocumentOptions())
     with pytest.raises(InputError, match="is a folder"):
-        read_file(tmp_path)
+        read_file(tmp_path, DocumentOptions())
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs sparse files")
@@ -197,7 +198,7 @@ def test_a_huge_file_is_refused_unread(saved, head, cause):
     path = saved(head)
     os.truncate(path, 2**40)
     with pytest.raises(InputError) as refusal:
-        read_file(path)
+        read_file(path, DocumentOptions())
     assert refusal.value.cause.startswith(cause)
 
 
@@ -205,12 +206,12 @@ def test_a_huge_file_is_refused_unread(saved, head, cause):
 def test_markup_is_limited(saved, monkeypatch, make):
     monkeypatch.setattr(streams, "MAX_MARKUP_BYTES", 100)
     with pytest.raises(InputError, match=r"[A-Z] over the limit"):
-        read_file(saved(make()))
+        read_file(saved(make()), DocumentOptions())
 
 
 def test_unpacked_size_is_limited(saved, monkeypatch):
     monkeypatch.setattr(streams, "MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(InputError, match="unpacks to a size over the limit of 1 MiB"):
-        read_file(saved(docx_of(word_paragraph("a" * 2**21))))
+        read_file(saved(docx_of(word_paragraph("a" * 2**21))), DocumentOptions())
     with pytest.raises(InputError, match="unpacks to a size over the limit of 1 MiB"):
         streams.gunzip(gzip.compress(bytes(2**21)), "table.gz")

@@ -28,7 +28,7 @@ def test_results_keep_their_order_and_come_from_other_processes(start_method):
 
 def test_an_exception_crosses_over(start_method):
     with pytest.raises(textsim.InputError, match="absent: no such file"):
-        list(map_in_processes(textsim.readers.read_file, [__file__, "absent"], workers=2))
+        list(map_in_processes(textsim.read_text, [__file__, "absent"], workers=2))
 
 
 def test_a_crash_costs_one_task(start_method):

@@ -16,7 +16,7 @@ from textsim import InputError
 from textsim import _table as table_module
 from textsim.errors import UsageError
 from textsim.readers import streams
-from textsim.readers.tables import parse_table
+from textsim.readers.tables import TableOptions, parse_table
 
 FOO = ["Suzie Chappman", "Billy Wonka", "Kelly Schmitt", "Devon Parker", "Kylie LeBlanc", "Søren Muñoz"]
 BAR = ["Suzy Chappman", "William Wonka", "Kelly Schmitt", "Devon Jones", "Stacy LeBow", "Soren Munoz"]
@@ -25,7 +25,8 @@ CASES = Path(__file__).parent.parent / "cases" / "tables"
 
 
 def parse(content, *columns, **options):
-    return parse_table(content.encode() if isinstance(content, str) else content, "t", columns, **options)
+    data = content.encode() if isinstance(content, str) else content
+    return parse_table(data, "t", TableOptions(columns, **options))
 
 
 def rows_of(table):

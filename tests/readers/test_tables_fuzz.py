@@ -8,12 +8,13 @@ from textsim import InputError
 from textsim._backend import kernels
 from textsim._columns import as_column
 from textsim.errors import UsageError
-from textsim.readers.tables import parse_table
+from textsim.readers.tables import TableOptions, parse_table
 from textsim.writers.tables import FORMATS, Style
 
 
 def parse(content, *columns, **options):
-    return parse_table(content.encode() if isinstance(content, str) else content, "t", columns, **options)
+    data = content.encode() if isinstance(content, str) else content
+    return parse_table(data, "t", TableOptions(columns, **options))
 
 
 PIECES = [

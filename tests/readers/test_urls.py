@@ -13,6 +13,7 @@ from textsim._util import processes, resource_limits
 from textsim.readers import Document, read, read_text, read_url, web
 from textsim.readers.batch import read_many
 from textsim.readers.discover import find_sources
+from textsim.readers.document import DocumentOptions
 
 
 @pytest.fixture(autouse=True)
@@ -113,18 +114,18 @@ def test_a_refused_connection():
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="cannot connect"):
-            read_url(f"http://127.0.0.1:{unheard.getsockname()[1]}/")
+            read_url(f"http://127.0.0.1:{unheard.getsockname()[1]}/", DocumentOptions())
 
 
 def test_https_to_a_plain_server():
     with serving({}) as url, pytest.raises(InputError, match="secure connection failed"):
-        read_url(url.replace("http", "https"))
+        read_url(url.replace("http", "https"), DocumentOptions())
 
 
 @pytest.mark.parametrize("url", ["file:///nowhere.txt", "notes.txt", "http://", "http://[oops"])
 def test_what_is_no_web_address_is_refused(url):
     with pytest.raises(InputError, match=r"only http|not a valid URL"):
-        read_url(url)
+        read_url(url, DocumentOptions())
 
 
 def test_the_proxy_variable_is_honoured(monkeypatch):

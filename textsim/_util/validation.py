@@ -6,6 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from numbers import Integral, Real
+from pathlib import Path
 
 from textsim.errors import UsageError
 
@@ -13,7 +14,7 @@ DEFAULT_SEARCH_K = 10
 
 
 def check_threshold(threshold: object) -> float:
-    if type(threshold) is not float and (isinstance(threshold, bool) or not isinstance(threshold, Real)):
+    if isinstance(threshold, bool) or not isinstance(threshold, Real):
         raise TypeError(f"threshold must be a number from 0 to 1, not {threshold!r}")
     try:
         value = float(threshold)
@@ -27,8 +28,6 @@ def check_threshold(threshold: object) -> float:
 
 def check_count(name: str, value: object, least: int = 1) -> int:
     """A whole number such as `k`, `workers` or `max_distance`."""
-    if type(value) is int and value >= least:
-        return value
     if isinstance(value, bool) or not isinstance(value, Integral):
         swapped = name == "k" and isinstance(value, float) and 0 < value < 1
         hint = f"; did you mean threshold={value}?" if swapped else ""
@@ -58,9 +57,8 @@ def memory_limit() -> int:
     limit = sys.maxsize
     with suppress(AttributeError, ValueError):  # Windows has no sysconf
         limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    # There may be no cgroup, or it may say "max". Importing pathlib would add a fifth to textsim's own time.
-    with suppress(OSError, ValueError), open("/sys/fs/cgroup/memory.max") as file:  # noqa: PTH123
-        limit = min(limit, int(file.read()))
+    with suppress(OSError, ValueError):  # there may be no cgroup, or it may say "max"
+        limit = min(limit, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return limit
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from textsim.errors import UsageError
+from textsim.text.normalize import IGNORABLE, check_ignore
 from textsim.writers.tables import FORMATS
 
 
@@ -60,7 +61,6 @@ def add_string_options(
     parser: argparse.ArgumentParser, measures: Iterable[str], ignore: tuple[str, ...]
 ) -> None:
     """--measure, and --ignore with its default."""
-    from textsim.text.normalize import IGNORABLE, check_ignore
 
     def rules(text: str) -> tuple[str, ...]:
         try:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from textsim._util.files import AnyPath, atomic_write, names_descriptor, refuse_overwrite
 from textsim.errors import InputError, Note, UsageError
-from textsim.readers.registry import HTML, format_of_name, is_named_as_binary, signature
+from textsim.readers.registry import HTML, format_of_head, format_of_name, is_named_as_binary
 from textsim.writers.tables import FORMATS, Style, Values, format_of_suffix, has_header
 from textsim.writers.terminal import visible
 
@@ -126,7 +126,9 @@ def check_own_target(target: AnyPath, inputs: Iterable[AnyPath], option: str, ki
     """As `check_target`, for a "report" or a "corpus", which replaces only another unless forced."""
     check_target(target, inputs, option)
     if not force:
-        _refuse_foreign(Path(target), option, f"a textsim {kind}", lambda head: signature(head) == kind)
+        _refuse_foreign(
+            Path(target), option, f"a textsim {kind}", lambda head: format_of_head(head).name == kind
+        )
 
 
 def _refuse_foreign(path: Path, option: str, what: str, is_own: Callable[[bytes], bool]) -> None:

@@ -4,10 +4,11 @@ import argparse
 import sys
 from collections.abc import Sequence
 
+from textsim._table import Table
 from textsim.cli.output import note
 from textsim.readers import streams
 from textsim.readers.registry import TABLE_FORMATS, list_names
-from textsim.readers.tables import Table, parse_table
+from textsim.readers.tables import TableOptions, is_separator, parse_table
 
 TABLE_HELP = f"a {list_names(TABLE_FORMATS, 'or')} file or URL, or - for standard input"
 STANDARD_INPUT = "standard input"
@@ -16,7 +17,7 @@ STANDARD_INPUT = "standard input"
 def separator(text: str) -> str:
     """One character, or a name for the tab, which is hard to type."""
     character = "\t" if text.lower() in ("tab", r"\t") else text
-    if len(character) != 1 or character in '"\r\n':
+    if not is_separator(character):
         raise argparse.ArgumentTypeError(f"{text!r} is no separator; give one character, or tab")
     return character
 
@@ -36,6 +37,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGrou
         help="the sheet of a workbook, by name or number (default: the one that has the columns)",
     )
     group.add_argument("--encoding", metavar="NAME", help="the encoding of text files (default: detected)")
+    parser.set_defaults(no_header=False)
     return group
 
 
@@ -45,15 +47,16 @@ def add_no_header_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_table(args: argparse.Namespace, name: str, columns: Sequence[str], header: bool = True) -> Table:
-    """Read a file, a URL or "-" as the options say."""
+def load_table(
+    args: argparse.Namespace, name: str, columns: Sequence[str], sheet: str | None = None
+) -> Table:
+    """Read a file, a URL or "-" as the options say. `sheet` overrules --sheet."""
     if name == "-":
         name, data = STANDARD_INPUT, streams.read_open_file(sys.stdin.buffer, STANDARD_INPUT)
     else:
         data = streams.read_bytes(name)
-    table = parse_table(
-        data, name, columns, header=header, sheet=args.sheet, encoding=args.encoding, separator=args.separator
-    )
+    options = TableOptions(columns, not args.no_header, sheet or args.sheet, args.encoding, args.separator)
+    table = parse_table(data, name, options)
     for each in table.notes:
         note(each)
     return table

@@ -212,11 +212,14 @@ def _tables_among(files: list[InputFile], has_columns: bool) -> set[InputFile]:
 
 
 def _is_saved_corpus(file: InputFile) -> bool:
-    return not file.in_folder and registry.signature(_head(file)) == "corpus"
+    return not file.in_folder and registry.format_of_head(_head(file)) is registry.CORPUS
 
 
 def _is_misnamed_text(file: InputFile) -> bool:
-    return registry.is_named_as_binary(file.name) and registry.is_misnamed_text(file.name, _head(file))
+    """Whether a file holds plain text or HTML, though it is named as a binary format."""
+    is_word_html = registry.suffix_of(file.name) == ".doc"  # Word does save HTML under that name
+    head = _head(file) if registry.is_named_as_binary(file.name) and not is_word_html else b""
+    return bool(head) and registry.format_of_head(head) is registry.TEXT
 
 
 def _head(file: InputFile) -> bytes:

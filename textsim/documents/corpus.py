@@ -26,6 +26,7 @@ from textsim.documents.weighting import WEIGHTINGS
 from textsim.errors import UnknownIdError, UsageError
 from textsim.matches import Matches
 from textsim.readers import Document, read_file, read_url
+from textsim.readers.document import DocumentOptions
 from textsim.text.inputs import Content, Texts, as_document, read_content, read_texts
 from textsim.text.tokenizer import TermFilter, Tokenizer
 
@@ -158,12 +159,12 @@ class Corpus:
     ) -> None:
         """Add a text, HTML, PDF or Word file."""
         self._check_new(check_id(id))
-        self.add_content(id, read_file(path, format, encoding, self._workers))
+        self.add_content(id, read_file(path, DocumentOptions(format, encoding, self._workers)))
 
     def add_url(self, id: Id, url: str, format: str | None = None, encoding: str | None = None) -> None:
         """Add what an http or https address serves, in any format that `add_file` reads."""
         self._check_new(check_id(id))
-        self.add_content(id, read_url(url, format, encoding, self._workers))
+        self.add_content(id, read_url(url, DocumentOptions(format, encoding, self._workers)))
 
     def add_many(
         self,

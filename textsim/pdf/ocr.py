@@ -53,13 +53,11 @@ class Tesseract:
         return {page: max(texts[page], text, key=len) for page, text in read.items()}
 
     def _read(self, document: Any, page: Page) -> str:
-        with loaded(document, page) as pdf_page:
-            pixels = draw(pdf_page, _DOTS_PER_INCH)
+        pixels = draw(document, page, _DOTS_PER_INCH)
         if is_blank(pixels[::3, ::3]):
             return ""
-        grey = (
-            pixels[:, :, 1] // 2 + pixels[:, :, 0] // 4 + pixels[:, :, 2] // 4
-        )  # quicker to read than colour
+        # Grey is quicker to read than colour.
+        grey = pixels[:, :, 1] // 2 + pixels[:, :, 0] // 4 + pixels[:, :, 2] // 4
         height, width = grey.shape
         # Mode 1 also reads a page that was scanned sideways or upside down.
         options = ["-l", self.language, "--dpi", str(_DOTS_PER_INCH), "--psm", "1"]

@@ -47,8 +47,10 @@ def drawn(
         yield bitmap.to_numpy()[:, :, :3]
 
 
-def draw(pdf_page: Any, dots_per_inch: float = math.inf, longest_side: int = _LONGEST_SIDE) -> Pixels:
-    with drawn(pdf_page, dots_per_inch, longest_side) as pixels:
+def draw(
+    document: Any, page: Page, dots_per_inch: float = math.inf, longest_side: int = _LONGEST_SIDE
+) -> Pixels:
+    with loaded(document, page) as pdf_page, drawn(pdf_page, dots_per_inch, longest_side) as pixels:
         return pixels.copy()
 
 
@@ -63,5 +65,4 @@ def is_blank(pixels: Pixels) -> bool:
 
 
 def looks_blank(document: Any, page: Page) -> bool:
-    with loaded(document, page) as pdf_page:
-        return is_blank(draw(pdf_page, longest_side=_SIDE_TO_SEE_INK))
+    return is_blank(draw(document, page, longest_side=_SIDE_TO_SEE_INK))

@@ -15,7 +15,7 @@ from textsim._util.threads import worker_count
 from textsim.errors import InputError
 from textsim.readers import streams
 from textsim.readers.discover import InputFile
-from textsim.readers.document import Document
+from textsim.readers.document import Document, DocumentOptions
 from textsim.readers.encoding import check_encoding
 from textsim.readers.read import read_document
 from textsim.readers.registry import is_named_as_binary, is_named_as_document
@@ -87,7 +87,7 @@ def _read_one(source: InputFile, encoding: str | None, workers: int | None) -> O
     if source.fault:
         return InputError(source.name, source.fault)
     try:
-        return read_document(source.name, None, encoding, workers)
+        return read_document(source.name, DocumentOptions(encoding=encoding, workers=workers))
     except streams.OwnReportError as error:
         return None if source.in_folder else error
     except streams.UnsupportedFormatError as error:

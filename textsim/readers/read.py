@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from textsim._table import distinct_names
 from textsim._util.files import AnyPath
 from textsim._util.validation import check_count
 from textsim.errors import InputError
@@ -11,6 +12,7 @@ from textsim.readers import registry, streams
 from textsim.readers.document import Claim, Document, DocumentOptions
 from textsim.readers.documents.html import check_format, starts_as_html
 from textsim.readers.encoding import check_encoding, decode
+from textsim.readers.tables import TableOptions, parse_table
 
 
 def read_text(
@@ -29,7 +31,7 @@ def read_text(
 
     `isolate` parses a file as downloads always are: in a process with caps on its time and memory.
     """
-    return read_document(path_or_url, format, encoding, workers, isolate).text
+    return read_document(path_or_url, DocumentOptions(format, encoding, workers, isolate)).text
 
 
 class TableColumns(dict[str, list[str | None]]):
@@ -67,69 +69,45 @@ def read_table(
     >>> table["on_passport"][:2]
     ['Katherine Lindqvist', 'Mohammed Al-Farsi']
     """
-    from textsim._table import added_names
-    from textsim.readers.tables import parse_table
-
     wanted = [columns] if isinstance(columns, str) else list(columns)
     if not all(isinstance(name, str) for name in wanted):
         raise TypeError(f"columns must be a name or a list of names, not {columns!r}")
     data, source = streams.read_bytes(path_or_url), os.fsdecode(path_or_url)
     sheet = None if sheet is None else str(sheet)
-    table = parse_table(
-        data, source, wanted, header=header, sheet=sheet, encoding=encoding, separator=separator
-    )
+    table = parse_table(data, source, TableOptions(wanted, header, sheet, encoding, separator))
     asked = {table.position(name): name for name in wanted}
-    names = [asked.get(at, name) for at, name in enumerate(table.names)]
-    result = TableColumns()
-    for at, name in enumerate(names):
-        # A new name must not be one that a later column has.
-        key = added_names([*names, *result], [name])[0] if name in result else name
-        result[key] = table.compared(at).to_list()
+    names = distinct_names([asked.get(at, name) for at, name in enumerate(table.names)])
+    result = TableColumns({name: table.compared(at).to_list() for at, name in enumerate(names)})
     result.notes = list(map(str, table.notes))
     return result
 
 
-def read_document(
-    path_or_url: AnyPath,
-    format: str | None = None,
-    encoding: str | None = None,
-    workers: int | None = None,
-    isolate: bool = False,
-) -> Document:
+def read_document(path_or_url: AnyPath, options: DocumentOptions) -> Document:
     """Read a file or a URL."""
     if streams.is_url(path_or_url):
-        return read_url(str(path_or_url), format, encoding, workers)
-    return read_file(path_or_url, format, encoding, workers, isolate)
+        return read_url(str(path_or_url), options)
+    return read_file(path_or_url, options)
 
 
-def read_file(
-    path: AnyPath,
-    format: str | None = None,
-    encoding: str | None = None,
-    workers: int | None = None,
-    isolate: bool = False,
-) -> Document:
+def read_file(path: AnyPath, options: DocumentOptions) -> Document:
     """Read a file."""
+    _check(options)
     source = os.fsdecode(path)
-    claim = Claim(_claimed_by_name(source))
-    options = _checked(DocumentOptions(format, encoding, workers, isolate, claim))
     with streams.open_file(source) as file:
         data = streams.read_open_file(file, source, partial(_refuse_by_head, source, options))
     if not data and registry.is_named_as_document(source) and registry.is_named_as_binary(source):
         raise InputError(source, "the file is empty")
-    return parse_document(data, source, options)
+    return parse_document(data, source, options._replace(claim=Claim(_claimed_by_name(source))))
 
 
-def read_url(
-    url: str, format: str | None = None, encoding: str | None = None, workers: int | None = None
-) -> Document:
+def read_url(url: str, options: DocumentOptions) -> Document:
     """Read a document over http or https."""
     from textsim.readers.web import download
 
-    # A stranger's PDF must not be able to end this process. Beside a download, a worker costs little.
-    options = _checked(DocumentOptions(format, encoding, workers, isolate=True))
+    _check(options)
     data, claim = download(url)
-    return parse_document(data, url, options._replace(claim=claim))
+    # A stranger's PDF must not be able to end this process. Beside a download, a worker costs little.
+    return parse_document(data, url, options._replace(isolate=True, claim=claim))
 
 
 def parse_document(data: bytes, source: str, options: DocumentOptions) -> Document:
@@ -150,12 +128,11 @@ def parse_document(data: bytes, source: str, options: DocumentOptions) -> Docume
         raise InputError(source, "its content is nested too deeply") from None
 
 
-def _checked(options: DocumentOptions) -> DocumentOptions:
+def _check(options: DocumentOptions) -> None:
     check_format(options.format)
     check_encoding(options.encoding)
     if options.workers is not None:
         check_count("workers", options.workers)
-    return options
 
 
 def _claimed_by_name(name: str) -> str | None:

@@ -121,7 +121,7 @@ FORMATS = (
     GZIP := Format("gzip", ".gz", signature=rb"\x1f\x8b"),
     Format("image", signature=rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP"),
     Format("PostScript", signature=rb"%!PS"),
-    Format("corpus", signature=rb"\x89textsim"),
+    CORPUS := Format("corpus", signature=rb"\x89textsim"),
     REPORT := Format(
         "report", signature=rb'<!doctype html>\s(?:<[^<>]*>\s){3}<meta name="generator" content="textsim">'
     ),
@@ -163,12 +163,6 @@ def is_named_as_binary(name: str) -> bool:
     return not (format_of_name(name) or TEXT).is_text
 
 
-def is_misnamed_text(name: str, head: bytes) -> bool:
-    """Whether a file holds plain text or HTML, though it is named as a binary format."""
-    is_word_html = suffix_of(name) == ".doc"  # Word does save HTML under that name
-    return bool(head) and is_named_as_binary(name) and not is_word_html and format_of_head(head) is TEXT
-
-
 @cache
 def _any_signature() -> re.Pattern[bytes]:
     marks = (b"(?P<_%d>%s)" % (row, each.signature) for row, each in enumerate(FORMATS) if each.signature)
@@ -179,11 +173,6 @@ def format_of_head(head: bytes) -> Format:
     """What a file's first bytes show it to be, which may be only its container; TEXT if they show nothing."""
     match = _any_signature().match(head)
     return FORMATS[int(match.lastgroup[1:])] if match and match.lastgroup else TEXT
-
-
-def signature(head: bytes) -> str:
-    """The name of `format_of_head(head)`."""
-    return format_of_head(head).name
 
 
 def identify(data: bytes, source: str) -> Format:

@@ -55,7 +55,7 @@ def open_file(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
     except FileNotFoundError:
         raise MissingFileError(source, "no such file") from None
     except OSError as error:
-        is_folder = os.path.isdir(source)  # noqa: PTH112  (pathlib would slow `import textsim`)
+        is_folder = os.path.isdir(source)  # noqa: PTH112  (Path.is_dir can raise)
         cause = "is a folder, not a file" if is_folder else error.strerror or str(error)
         raise InputError(source, cause[0].lower() + cause[1:]) from error
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from textsim.pdf.files import Page
-from textsim.pdf.render import draw, loaded
+from textsim.pdf.render import draw
 from textsim.text.normalize import UNSPACED_SCRIPTS
 
 # Signs and separators stay with their word, though the score ignores them: -5 is not 5.
@@ -70,8 +70,7 @@ class Picture(NamedTuple):
 
 
 def take_picture(longest_side: int, document: Any, page: Page) -> Picture:
-    with loaded(document, page) as pdf_page:
-        pixels = draw(pdf_page, longest_side=longest_side)
+    pixels = draw(document, page, longest_side=longest_side)
     packed = io.BytesIO()
     Image.fromarray(pixels).save(packed, "WEBP", quality=50, method=0)
     height, width, _ = pixels.shape

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim._columns import as_column
-from textsim._table import Cells, added_names
+from textsim._table import Cells, distinct_names
 from textsim.writers.terminal import display_width, shortened, visible
 
 Values: TypeAlias = "Cells | Sequence[Any] | NDArray[Any]"
@@ -109,14 +109,6 @@ def _guard(style: Style, text: str) -> str:
     return "'" + text
 
 
-def _json_keys(names: Sequence[str]) -> list[str]:
-    """A table may repeat a name, or leave several blank, but an object would lose those cells."""
-    first_at: dict[str, int] = {}
-    repeats = {at: name for at, name in enumerate(names) if first_at.setdefault(name, at) < at}
-    renamed = dict(zip(repeats, added_names(names, repeats.values()), strict=True))
-    return [renamed.get(at, name) for at, name in enumerate(names)]
-
-
 def _json_values(cells: Cells) -> list[str]:
     is_json = [False] * len(cells) if cells.is_json is None else cells.is_json.tolist()
     return [
@@ -126,7 +118,7 @@ def _json_values(cells: Cells) -> list[str]:
 
 
 def _objects(names: Sequence[str], columns: Sequence[Values], before: str, after: str) -> Iterator[bytes]:
-    members = ", ".join(encode_basestring(key).replace("%", "%%") + ": %s" for key in _json_keys(names))
+    members = ", ".join(encode_basestring(key).replace("%", "%%") + ": %s" for key in distinct_names(names))
     template = before + "{" + members + "}" + after
     for block in _blocks(columns):
         yield _encode("".join([template % row for row in zip(*map(_json_values, block), strict=True)]))
@@ -210,7 +202,7 @@ def has_header(names: Sequence[str], head: bytes) -> bool:
         return True
     with suppress(ValueError, AttributeError, RecursionError):
         first, _ = json.JSONDecoder().raw_decode(head.decode(errors="replace").removeprefix("[\n"))
-        return list(first.keys()) == _json_keys(names)
+        return list(first.keys()) == distinct_names(names)
 
     def header(format: str, guard: bool = False) -> bytes:
         return next(FORMATS[format].write(names, [[] for _ in names], Style(guard)))

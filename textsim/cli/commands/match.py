@@ -21,7 +21,7 @@ from textsim._frames import NO_ROW
 from textsim._table import Cells, ColumnsNotFound, Table, added_names, fold
 from textsim.cli import options, table_options
 from textsim.cli.output import Output, counted, note, show_progress
-from textsim.errors import UsageError
+from textsim.errors import Remedy, UsageError
 from textsim.linkage.column_names import joined_names
 from textsim.linkage.keys import (
     DEFAULT_IGNORE,
@@ -97,10 +97,15 @@ def run(args: argparse.Namespace) -> int:
 
 def _join(args: argparse.Namespace, rules: JoinRules, output: Output) -> None:
     right_on = args.right_on or args.on
-    left = table_options.load_table(args, args.left, args.on, header=not args.no_header)
+    left = table_options.load_table(args, args.left, args.on)
     if fold(args.right) in map(fold, left.names) and not Path(args.right).exists():
         raise UsageError(f"{args.right} is a column, not a table; {_REPEAT_ON}")
-    right = _load_right(args, right_on)
+    try:
+        right = table_options.load_table(args, args.right, right_on, args.right_sheet)
+    except ColumnsNotFound as error:
+        if args.right_on:
+            raise
+        raise UsageError(error.problem, Remedy("name the one to compare with {}", "right_on")) from None
     output.expect(names := joined_names(left.names, right.names, fold))
     found = match_keys(_keys(left, args.on), _keys(right, right_on), rules, args.workers, show_progress())
     output.write(names, [*_take(left, found.left), *_take(right, found.right), found.score])
@@ -111,18 +116,8 @@ def _join(args: argparse.Namespace, rules: JoinRules, output: Output) -> None:
     )
 
 
-def _load_right(args: argparse.Namespace, columns: Sequence[str]) -> Table:
-    right_args = argparse.Namespace(**vars(args) | {"sheet": args.right_sheet or args.sheet})
-    try:
-        return table_options.load_table(right_args, args.right, columns, header=not args.no_header)
-    except ColumnsNotFound as error:
-        if args.right_on:
-            raise
-        raise UsageError(f"{error}; name the one to compare with --right-on") from None
-
-
 def _group(args: argparse.Namespace, rules: JoinRules, output: Output) -> None:
-    table = table_options.load_table(args, args.left, args.on, header=not args.no_header)
+    table = table_options.load_table(args, args.left, args.on)
     output.expect(names := table.names + added_names(table.names, ["group", "score"], fold))
     rows, group, score = group_keys(_keys(table, args.on), rules, args.workers, show_progress())
     output.write(names, [*_take(table, rows), group, score])

@@ -13,11 +13,10 @@ from typing import Any
 import numpy as np
 
 from textsim._columns import Column
-from textsim._table import added_names
+from textsim._table import Table, added_names, fold
 from textsim.cli import options, table_options
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.errors import UsageError
-from textsim.readers.tables import Table, fold
 from textsim.strings.metrics import METRICS, Metric
 from textsim.strings.pairwise import distances, similarities
 from textsim.text.normalize import apply_ignore
@@ -37,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     output = Output(args, [args.table])
-    table = table_options.load_table(args, args.table, args.columns or (), header=not args.no_header)
+    table = table_options.load_table(args, args.table, args.columns or ())
     left, right = (
         apply_ignore(table.compared(position), args.ignore)
         for position in _compared_positions(table, args.columns)

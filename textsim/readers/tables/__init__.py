@@ -8,32 +8,25 @@ from textsim.errors import InputError, UsageError
 from textsim.readers import registry, streams
 from textsim.readers.encoding import check_encoding
 
-__all__ = ["Table", "TableOptions", "fold", "not_a_table", "parse_table"]
-
 
 class TableOptions(NamedTuple):
     """What the caller asks for; see `read_table`. A reader uses those that apply to its format."""
 
-    columns: Sequence[str]
-    header: bool
-    sheet: str | None
-    encoding: str | None
-    separator: str | None
+    columns: Sequence[str] = ()
+    header: bool = True
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
 
 
-def parse_table(
-    data: bytes,
-    source: str,
-    columns: Sequence[str] = (),
-    *,
-    header: bool = True,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-) -> Table:
-    """The whole table in `data`, with its cells as they were typed. The options are those of `read_table`."""
-    check_encoding(encoding)
-    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+def is_separator(text: str) -> bool:
+    return len(text) == 1 and text not in '"\r\n'
+
+
+def parse_table(data: bytes, source: str, options: TableOptions) -> Table:
+    """The whole table in `data`, with its cells as they were typed."""
+    check_encoding(options.encoding)
+    if (separator := options.separator) is not None and not is_separator(separator):
         raise UsageError(f"{separator!r} is no separator; give one character, other than a quote or line end")
     format = registry.identify(data, source)
     if format is registry.GZIP:
@@ -43,10 +36,9 @@ def parse_table(
         format = registry.CSV
     if not format.table:
         raise not_a_table(format, source)
-    options = TableOptions(columns, header, sheet, encoding, separator)
     table: Table = format.load(format.table)(data, source, options)
-    if not set(map(fold, columns)).issubset(map(fold, table.names)):
-        raise ColumnsNotFound.among(source, columns, table.names)
+    if not set(map(fold, options.columns)).issubset(map(fold, table.names)):
+        raise ColumnsNotFound.among(source, options.columns, table.names)
     return table
 
 

@@ -6,13 +6,14 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from textsim._table import ColumnsNotFound, Table
 from textsim.errors import InputError, Note, Remedy, UsageError
+from textsim.readers.tables import TableOptions
 from textsim.readers.tables.header import (
     HEADER_SEARCH_ROWS,
     NAME_THE_COLUMNS,
@@ -40,9 +41,8 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?(?=[\r\n])', re.IGNORECASE)
 
 
-def parse_csv(
-    text: str, source: str, wanted: Sequence[str], has_header: bool, separator: str | None
-) -> Table:
+def parse_csv(text: str, source: str, options: TableOptions) -> Table:
+    wanted, has_header, separator = options.columns, options.header, options.separator
     # The line is emptied rather than removed, so that line numbers stay true.
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], separator or hint[1]
@@ -196,9 +196,7 @@ def _doubt_joined_lines(text: str, source: str, separator: str, rows: Reader, sk
 def _line_of_row(rows: Reader, position: int | None) -> int:
     """The line on which the row at `position` starts, or else the first that cannot be parsed."""
     line = 1
-    try:
+    with suppress(csv.Error):
         for _ in islice(rows, position):
             line = rows.line_num + 1
-    except csv.Error:
-        pass
     return line

@@ -75,18 +75,14 @@ def assumed_header(source: str, rows: Sequence[list[str]], at: int) -> Note:
     )
 
 
-def numbered_names(width: int) -> list[str]:
-    """The names of the columns of a table without a header."""
-    return [str(number) for number in range(1, width + 1)]
-
-
 def build_table(
     source: str, above: Sequence[list[str]], header: list[str] | None, body: Iterator[list[str]]
 ) -> Table:
     """The table of the rows in `body`. Without a header, the first row with text sets the width."""
     if header is None:
         top = list(islice(body, HEADER_SEARCH_ROWS))
-        names, body = numbered_names(len(top[first_filled(top) or 0])), chain(top, body)
+        names = [str(at + 1) for at in range(len(top[first_filled(top) or 0]))]
+        body = chain(top, body)
     else:
         names = [name.strip() for name in header]
     columns = _to_columns(source, body, len(names))

@@ -17,10 +17,7 @@ def parse_text_table(data: bytes, source: str, options: TableOptions) -> Table:
         raise InputError(source, "the file is empty")
     if starts_as_html(text):
         raise not_a_table(HTML, source)
-    if is_json(text):
-        table = parse_json(text, source)
-    else:
-        table = parse_csv(text, source, options.columns, options.header, options.separator)
+    table = parse_json(text, source) if is_json(text) else parse_csv(text, source, options)
     if not (options.encoding or codec.lower().startswith("utf-8") or text.isascii()):
         remedy = Remedy("{} changes that", "encoding")
         table.notes.append(Note(f"{source}: read as {codec}, not UTF-8", remedy))

@@ -1,7 +1,5 @@
 """Turns whatever holds the user's strings into the one column type that the kernels read."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, cast

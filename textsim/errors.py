@@ -3,6 +3,8 @@
 import os
 from typing import NamedTuple
 
+AnyPath = str | os.PathLike[str]
+
 
 class Remedy(NamedTuple):
     """Advice to set a parameter. It stays data, so that the command line can name its flag in its place."""
@@ -41,7 +43,7 @@ class UnknownIdError(KeyError):
 class InputError(OSError):
     """A file or URL that cannot be read, with the cause in plain words."""
 
-    def __init__(self, source: str | os.PathLike[str], cause: str, remedy: Remedy | None = None) -> None:
+    def __init__(self, source: AnyPath, cause: str, remedy: Remedy | None = None) -> None:
         self.source = os.fspath(source)
         self.cause = cause
         self.problem = f"{self.source}: {cause}"

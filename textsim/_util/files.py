@@ -9,9 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from textsim.errors import UsageError
-
-AnyPath = str | os.PathLike[str]
+from textsim.errors import AnyPath, UsageError
 
 
 def names_descriptor(path: AnyPath) -> bool:

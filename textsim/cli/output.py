@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from textsim._util.files import AnyPath, atomic_write, names_descriptor, refuse_overwrite
-from textsim.errors import InputError, Note, UsageError
+from textsim._util.files import atomic_write, names_descriptor, refuse_overwrite
+from textsim.errors import AnyPath, InputError, Note, UsageError
 from textsim.readers.registry import HTML, format_of_head, format_of_name, is_named_as_binary
 from textsim.writers.tables import FORMATS, Style, Values, format_of_suffix, has_header
 from textsim.writers.terminal import visible

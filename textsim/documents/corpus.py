@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -23,7 +22,7 @@ from textsim.documents.snapshot import Snapshot
 from textsim.documents.term_counts import TermCounts, TokenizedRows, index_texts
 from textsim.documents.text_store import KeptTexts
 from textsim.documents.weighting import WEIGHTINGS
-from textsim.errors import UnknownIdError, UsageError
+from textsim.errors import AnyPath, UnknownIdError, UsageError
 from textsim.matches import Matches
 from textsim.readers import Document, read_file, read_url
 from textsim.readers.document import DocumentOptions
@@ -154,9 +153,7 @@ class Corpus:
             if self._keep_text:
                 self._texts.held[id] = read
 
-    def add_file(
-        self, id: Id, path: str | os.PathLike[str], format: str | None = None, encoding: str | None = None
-    ) -> None:
+    def add_file(self, id: Id, path: AnyPath, format: str | None = None, encoding: str | None = None) -> None:
         """Add a text, HTML, PDF or Word file."""
         self._check_new(check_id(id))
         self.add_content(id, read_file(path, DocumentOptions(format, encoding, self._workers)))
@@ -283,7 +280,7 @@ class Corpus:
         arrays = words.documents.weights(normalize), words.rows.terms.copy(), words.rows.offsets.copy()
         return sparse.csr_matrix(arrays, shape=(len(words.documents), len(words.frequencies) - 1))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: AnyPath) -> None:
         """Write the corpus to one file, in full or not at all. The texts go in only under `keep_text`."""
         from textsim.documents import serialization
 
@@ -298,9 +295,7 @@ class Corpus:
         serialization.write(path, sections)
 
     @classmethod
-    def load(
-        cls, path: str | os.PathLike[str], filters: Iterable[TermFilter] = (), workers: int | None = None
-    ) -> Corpus:
+    def load(cls, path: AnyPath, filters: Iterable[TermFilter] = (), workers: int | None = None) -> Corpus:
         """Open a file that `save` wrote. Its tokenizer's custom `filters`, if any, must be given again."""
         from textsim.documents import serialization
 

@@ -14,14 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim._util.files import AnyPath, atomic_write
+from textsim._util.files import atomic_write
 from textsim._util.validation import check_choice, check_count
 from textsim.documents.ids import Id, check_ids
 from textsim.documents.measures import MEASURES
 from textsim.documents.term_counts import TermCounts, TokenizedRows
 from textsim.documents.text_store import KeptTexts, PackedTexts
 from textsim.documents.weighting import WEIGHTINGS
-from textsim.errors import InputError, UsageError
+from textsim.errors import AnyPath, InputError, UsageError
 from textsim.readers import Document, streams
 from textsim.text.inputs import Content
 from textsim.text.ragged import Counts, Sequences
@@ -46,11 +46,6 @@ class SavedCorpus(NamedTuple):
     counts: TermCounts
     texts: KeptTexts | None
     source: str | None
-
-
-def is_saved_corpus(head: bytes) -> bool:
-    """Tell whether a file that starts with these bytes claims to be a saved corpus."""
-    return head.startswith(MAGIC)
 
 
 def encode(contents: SavedCorpus) -> list[NDArray[Any]]:
@@ -111,7 +106,7 @@ def _read_body(path: AnyPath) -> memoryview:
     """The file's sections, once its start and its checksum have been checked."""
     with streams.open_file(path) as file:
         start = file.read(_PREAMBLE.size)
-        if not is_saved_corpus(start):
+        if not start.startswith(MAGIC):
             raise InputError(path, "not a saved corpus")
         version = int.from_bytes(start[len(MAGIC) :], "little")
         if version > VERSION:

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from textsim._util.files import AnyPath
 from textsim._util.validation import check_count
-from textsim.errors import InputError, Remedy, UsageError
+from textsim.errors import AnyPath, InputError, Remedy, UsageError
 from textsim.readers.pdf.pdfium import PDFIUM_LOCK, open_pdf, pdfium
 from textsim.readers.streams import LockedError
 

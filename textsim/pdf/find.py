@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from textsim._util.files import AnyPath
 from textsim._util.validation import check_threshold
 from textsim.documents.corpus import Corpus
+from textsim.errors import AnyPath
 from textsim.pdf.files import Page, PdfFile, check_page, open_files
 from textsim.pdf.identity import identical_groups
 from textsim.pdf.ocr import Tesseract

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from textsim._table import distinct_names
-from textsim._util.files import AnyPath
 from textsim._util.validation import check_count
-from textsim.errors import InputError
+from textsim.errors import AnyPath, InputError
 from textsim.readers import registry, streams
 from textsim.readers.document import Claim, Document, DocumentOptions
 from textsim.readers.documents.html import check_format, starts_as_html

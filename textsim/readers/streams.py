@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 
-from textsim.errors import InputError, MissingFileError, Remedy
+from textsim.errors import AnyPath, InputError, MissingFileError, Remedy
 
 GIB = 2**30
 MAX_FILE_BYTES = 2 * GIB
@@ -42,7 +42,7 @@ def is_url(source: object) -> bool:
 
 
 @contextmanager
-def open_file(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
+def open_file(path: AnyPath) -> Iterator[io.BufferedReader]:
     """Open a file for reading. Any failure of the system becomes an `InputError`."""
     source = os.fsdecode(path)
     if "\0" in source:  # for which `open` raises ValueError
@@ -60,7 +60,7 @@ def open_file(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
         raise InputError(source, cause[0].lower() + cause[1:]) from error
 
 
-def read_bytes(path_or_url: str | os.PathLike[str]) -> bytes:
+def read_bytes(path_or_url: AnyPath) -> bytes:
     """Return the content of a file or a URL."""
     source = os.fsdecode(path_or_url)
     if is_url(path_or_url):

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim._util.files import AnyPath
 from textsim.documents.corpus import Corpus
-from textsim.errors import UsageError
+from textsim.errors import AnyPath, UsageError
 from textsim.matches import MatchArrays, Matches
 from textsim.report.render import write_report
 from textsim.text.inputs import Content, as_document, read_content

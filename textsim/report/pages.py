@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from textsim._util.files import AnyPath
+from textsim.errors import AnyPath
 from textsim.pdf.files import Page
 from textsim.pdf.page_pool import PagePool
 from textsim.pdf.results import Duplicates, number_ranges

@@ -2,7 +2,8 @@
 
 import jinja2
 
-from textsim._util.files import AnyPath, atomic_write
+from textsim._util.files import atomic_write
+from textsim.errors import AnyPath
 from textsim.writers.tables import format_score
 
 _TEMPLATES = jinja2.Environment(

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from textsim._util.files import AnyPath, refuse_overwrite
-from textsim.errors import UsageError
+from textsim._util.files import refuse_overwrite
+from textsim.errors import AnyPath, UsageError
 from textsim.pdf.edit.selection import kept_twins
 from textsim.pdf.files import Page, PdfFile, check_page, open_files
 from textsim.pdf.find import choose_pages, search

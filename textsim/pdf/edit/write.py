@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from textsim._util.files import AnyPath, atomic_write
+from textsim._util.files import atomic_write
 from textsim._util.progress import progress_bar
-from textsim.errors import InputError, Remedy
+from textsim.errors import AnyPath, InputError, Remedy
 from textsim.pdf.edit.remove_pages import form_fields, remove_pages
 from textsim.pdf.files import PdfFile
 from textsim.pdf.objects import entry, open_objects, pikepdf, refuse_damage

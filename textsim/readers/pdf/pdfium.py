@@ -12,7 +12,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from textsim._util.optional import require
-from textsim.errors import InputError
+from textsim.errors import AnyPath, InputError
 from textsim.readers import streams
 from textsim.readers.registry import PDF, format_of_head
 
@@ -28,9 +28,7 @@ if hasattr(os, "register_at_fork"):  # or a child could inherit the lock from a 
     )
 
 
-def open_pdf(
-    file: str | os.PathLike[str] | bytes, password: str | None = None, source: str | None = None
-) -> Any:
+def open_pdf(file: AnyPath | bytes, password: str | None = None, source: str | None = None) -> Any:
     """Open a path or a file's content as a `pypdfium2.PdfDocument`, which the caller closes."""
     if isinstance(file, bytes):
         source, head = source or "PDF", file

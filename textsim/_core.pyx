@@ -3,21 +3,18 @@
 
 from cpython.object cimport PyObject, PyTypeObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.stdint cimport uint8_t
-from libc.string cimport memcpy
 
 from ._kernels.common.interrupt cimport poll_interrupt
 from ._kernels.common.memory cimport ensure_capacity
-from ._kernels.common.simd cimport detect_simd
-from ._kernels.distance.affix cimport are_identical, remove_common_affix
+from ._kernels.common.simd cimport simd_level
+from ._kernels.distance.affix cimport remove_common_affix
 from ._kernels.distance.dispatch cimport FEW_EDITS, distance, trimmed_distance
 from ._kernels.distance.hirschberg cimport EditOp, align
 from ._kernels.distance.jaro_winkler cimport jaro_winkler as score_jaro_winkler
 from ._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, OSA
 from ._kernels.distance.myers_avx2 cimport are_short, myers_short_avx2
 from ._kernels.distance.workspace cimport SECOND_SPARE, Workspace, free_workspace, new_workspace
-from ._kernels.text.padded cimport PADDING
-from ._kernels.text.string_view cimport Text, is_unicode, make_ready, text_after, text_of, unicode_length
+from ._kernels.text.string_view cimport Text, are_identical, is_unicode, make_ready, text_of, unicode_length
 
 from textsim._util.validation import check_count
 from textsim._kernels.pairwise import pairwise  # no-cython-lint
@@ -32,13 +29,12 @@ cdef extern from "Python.h":
     void PyObject_GC_UnTrack(object)
 
 BACKEND = "compiled"
-SIMD = ("scalar", "128", "256")[detect_simd()]
+SIMD = ("scalar", "128", "256")[simd_level()]
 
 cdef enum:
     # Up to this total length a call is too brief to gain from releasing the GIL, or to check for Ctrl-C.
     BRIEF = 2048
     BRIEF_IF_LIMITED = 1 << 16  # the same when only a few edits are looked for
-    COPIED_BYTES = 1024  # a multiple of four
     STEPS_FOR_A_TUPLE = 100
 
 cdef tuple EDIT_KINDS = ("insert", "delete", "replace")  # in the order of hirschberg.pxd
@@ -47,26 +43,12 @@ cdef tuple EDIT_KINDS = ("insert", "delete", "replace")  # in the order of hirsc
 cdef Workspace* brief_workspace = new_workspace()
 
 
-cdef struct TextPair:
-    Text a, b
-    uint8_t copies[2][PADDING + COPIED_BYTES]  # see read_text
-
-
-cdef inline int read_text(string, Text* text, uint8_t* copy) except -1:
-    make_ready(<PyObject*>string)
-    text[0] = text_of(<PyObject*>string)
-    # The characters of a subclass, such as NumPy's, follow no header. A padded copy is scored faster.
-    if not text.padded and text.size * text.kind <= COPIED_BYTES:
-        copy = <uint8_t*>memcpy(copy + <int>PADDING, text.data, text.size * text.kind)
-        text[0] = text_after(PADDING, copy, text.size, text.kind)
-    return 0
-
-
-cdef inline int read_pair(a, b, TextPair* pair) except -1:
+cdef inline int read_pair(a, b, Text* a_text, Text* b_text) except -1:
     if not (is_unicode(<PyObject*>a) and is_unicode(<PyObject*>b)):
         raise TypeError(f"expected two strings, not {type(a).__name__} and {type(b).__name__}")
-    read_text(a, &pair.a, pair.copies[0])
-    read_text(b, &pair.b, pair.copies[1])
+    make_ready(<PyObject*>a)
+    make_ready(<PyObject*>b)
+    a_text[0], b_text[0] = text_of(<PyObject*>a), text_of(<PyObject*>b)
     brief_workspace.work.steps = 0
     return 0
 
@@ -95,7 +77,7 @@ cdef inline Py_ssize_t text_distance(int measure, Text* a, Text* b, Py_ssize_t l
         return limit + 1
     if are_short(a[0], b[0]):
         found = myers_short_avx2(measure, a[0], b[0])
-    elif are_identical(a, b):
+    elif are_identical(a[0], b[0]):
         found = 0
     elif a.size + b.size > (BRIEF_IF_LIMITED if limit <= FEW_EDITS else BRIEF):
         found = lengthy_distance(measure, a[0], b[0], limit)
@@ -105,9 +87,9 @@ cdef inline Py_ssize_t text_distance(int measure, Text* a, Text* b, Py_ssize_t l
 
 
 cdef Py_ssize_t checked_distance(int measure, a, b, max_distance) except -1:
-    cdef TextPair pair
-    read_pair(a, b, &pair)
-    return text_distance(measure, &pair.a, &pair.b, read_limit(max_distance))
+    cdef Text a_text, b_text
+    read_pair(a, b, &a_text, &b_text)
+    return text_distance(measure, &a_text, &b_text, read_limit(max_distance))
 
 
 cdef inline Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
@@ -148,36 +130,36 @@ def distance_similarity(a, b):
 
 def jaro_winkler(a, b):
     """The Jaro-Winkler similarity, from 0 to 1."""
-    cdef TextPair pair
+    cdef Text a_text, b_text
     cdef double score
-    read_pair(a, b, &pair)
-    if pair.a.size + pair.b.size <= BRIEF:
-        return score_jaro_winkler(brief_workspace, pair.a, pair.b)
-    if are_identical(&pair.a, &pair.b):
+    read_pair(a, b, &a_text, &b_text)
+    if a_text.size + b_text.size <= BRIEF:
+        return score_jaro_winkler(brief_workspace, a_text, b_text)
+    if are_identical(a_text, b_text):
         return 1.0
     cdef Workspace* workspace = new_workspace()
     try:
         with nogil:
-            score = score_jaro_winkler(workspace, pair.a, pair.b)
+            score = score_jaro_winkler(workspace, a_text, b_text)
     finally:
         free_workspace(workspace)
     return score
 
 
 def edit_steps(a, b, type edit_type not None):
-    cdef TextPair pair
-    read_pair(a, b, &pair)
-    cdef Py_ssize_t start = remove_common_affix(&pair.a, &pair.b)
-    cdef Py_ssize_t count = text_distance(LEVENSHTEIN, &pair.a, &pair.b, PY_SSIZE_T_MAX)
+    cdef Text a_text, b_text
+    read_pair(a, b, &a_text, &b_text)
+    cdef Py_ssize_t start = remove_common_affix(&a_text, &b_text)
+    cdef Py_ssize_t count = text_distance(LEVENSHTEIN, &a_text, &b_text, PY_SSIZE_T_MAX)
     cdef Workspace* workspace = new_workspace()
     cdef EditOp* edits
     try:
         edits = <EditOp*>ensure_capacity(&workspace.buffers[SECOND_SPARE], count * sizeof(EditOp))
-        if pair.a.size + pair.b.size <= BRIEF:
-            align(workspace, pair.a, pair.b, count, edits)
+        if a_text.size + b_text.size <= BRIEF:
+            align(workspace, a_text, b_text, count, edits)
         else:
             with nogil:
-                align(workspace, pair.a, pair.b, count, edits)
+                align(workspace, a_text, b_text, count, edits)
         steps = []
         for edit in edits[:count]:
             arguments = ((EDIT_KINDS[edit.kind], start + edit.source, start + edit.target),)

@@ -192,7 +192,7 @@ def to_sequences(
 ) -> tuple[Sequences, list[str]]:
     """Plain texts as rows of term numbers, and the terms that the numbers stand for."""
     blocks, terms = _tokenize(tokenizer, texts, workers, label)
-    return Sequences(*stack_rows(_each_block(_TextBlock.in_terms, blocks, workers))), terms
+    return Sequences(*stack_rows(_each_block(_TermBlock.in_terms, blocks, workers))), terms
 
 
 def to_counts(
@@ -204,14 +204,14 @@ def to_counts(
     return Counts(*stack_rows(counts)), terms
 
 
-class _TextBlock(NamedTuple):
+class _TermBlock(NamedTuple):
     """Some texts, in two levels so that renumbering the terms need not go through every text."""
 
     texts: Sequences  # a row of chunk numbers for each text
     chunks: Sequences  # a row of term numbers for each distinct chunk
 
-    def renumbered(self, numbers: NDArray[np.int32]) -> "_TextBlock":
-        return _TextBlock(self.texts, Sequences(self.chunks.offsets, numbers.take(self.chunks.terms)))
+    def renumbered(self, numbers: NDArray[np.int32]) -> "_TermBlock":
+        return _TermBlock(self.texts, Sequences(self.chunks.offsets, numbers.take(self.chunks.terms)))
 
     def in_terms(self) -> Sequences:
         return self.texts.substituted(self.chunks)
@@ -219,7 +219,7 @@ class _TextBlock(NamedTuple):
 
 def _tokenize(
     tokenizer: Tokenizer, texts: Column, workers: int | None, label: str | None
-) -> tuple[list[_TextBlock], list[str]]:
+) -> tuple[list[_TermBlock], list[str]]:
     """The texts in blocks that share one numbering of the terms, and the terms."""
     find_words = partial(_find_words, tokenizer, texts)
     blocks, words = _merge(map_sized_blocks(find_words, texts.sizes(), _BLOCK_SIZES, workers, label))
@@ -231,22 +231,22 @@ def _tokenize(
 
 
 def _each_block(
-    task: Callable[[_TextBlock], Result], blocks: list[_TextBlock], workers: int | None
+    task: Callable[[_TermBlock], Result], blocks: list[_TermBlock], workers: int | None
 ) -> list[Result]:
     return map_blocks(lambda at, _: task(blocks[at]), len(blocks), 1, workers)
 
 
-def _find_words(tokenizer: Tokenizer, texts: Column, start: int, stop: int) -> tuple[_TextBlock, list[str]]:
+def _find_words(tokenizer: Tokenizer, texts: Column, start: int, stop: int) -> tuple[_TermBlock, list[str]]:
     """A block whose terms are its own words, unfiltered, and those words."""
     offsets, numbers, chunks = kernels.tokenizer.split_chunks(texts, start, stop)
     machine = _word_machine(tokenizer)
     parts = (_normalise_chunks(part, tokenizer.lowercase) for part in _runs_of_lines(chunks))
     codes = machine.code_points("".join(parts))
     word_offsets, word_numbers, words = machine.intern_words(codes, np.flatnonzero(codes == ord("\n")))
-    return _TextBlock(Sequences(offsets, numbers), Sequences(word_offsets, word_numbers)), words
+    return _TermBlock(Sequences(offsets, numbers), Sequences(word_offsets, word_numbers)), words
 
 
-def _find_ngrams(width: int, spellings: Sequences, block: _TextBlock) -> tuple[_TextBlock, list[str]]:
+def _find_ngrams(width: int, spellings: Sequences, block: _TermBlock) -> tuple[_TermBlock, list[str]]:
     """A block whose terms are its own character n-grams, each a chunk by itself, and those n-grams."""
     spelt = block.in_terms().substituted(spellings)
     has_words = np.diff(spelt.offsets) > 0
@@ -254,10 +254,10 @@ def _find_ngrams(width: int, spellings: Sequences, block: _TextBlock) -> tuple[_
     ends = spelt.offsets[1:] + np.cumsum(has_words)
     offsets, numbers, grams = window_machine(width).intern_words(codes, ends)
     each_alone = Sequences(np.arange(len(grams) + 1, dtype=np.int64), np.arange(len(grams), dtype=np.int32))
-    return _TextBlock(Sequences(offsets, numbers), each_alone), grams
+    return _TermBlock(Sequences(offsets, numbers), each_alone), grams
 
 
-def _merge(found: list[tuple[_TextBlock, list[str]]]) -> tuple[list[_TextBlock], list[str]]:
+def _merge(found: list[tuple[_TermBlock, list[str]]]) -> tuple[list[_TermBlock], list[str]]:
     """Give blocks that each number their own terms one numbering."""
     if len(found) == 1:
         return [found[0][0]], found[0][1]

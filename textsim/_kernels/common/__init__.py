@@ -25,7 +25,7 @@ Rules
 Terms
 -----
 step          A few nanoseconds of work: the unit that a `WorkCounter` counts.
-vector level  Scalar, 128 bits (SSE2 or NEON) or 256 bits (AVX2). It is detected at run time.
+vector level  Scalar, 128 bits (SSE2 or NEON) or 256 bits (AVX2). It is detected at import.
 arena         Also called a region (Hanson 1990, "Fast allocation and deallocation of memory based on object
               lifetimes").
 """

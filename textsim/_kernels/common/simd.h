@@ -12,8 +12,10 @@
 
 #if defined(__GNUC__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #define TEXTSIM_VECTORS 1
+#define HAS_VECTORS 1 /* for Cython, which has no #ifdef */
 #define TEXTSIM_PREFETCH(address) __builtin_prefetch(address)
 #else
+#define HAS_VECTORS 0
 #define TEXTSIM_PREFETCH(address) ((void)0)
 #endif
 
@@ -26,8 +28,15 @@
 #ifdef __GNUC__
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+/* The position of the lowest set bit; bits is not 0. */
+static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
 #else
 #define ALWAYS_INLINE static inline
+static inline int lowest_bit(uint64_t bits) {
+    int position = 0;
+    while (!(bits >> position & 1)) position++;
+    return position;
+}
 #endif
 
 /* A shuffle: picks elements of two vectors by their index in the two together. */
@@ -39,40 +48,25 @@
 
 enum { SIMD_SCALAR = 0, SIMD_128 = 1, SIMD_256 = 2 };
 
-/* The widest level that the processor and TEXTSIM_SIMD allow. */
-static inline int detect_simd(void) {
-    int level = SIMD_SCALAR;
-    const char *cap = getenv("TEXTSIM_SIMD");
+static int detected_level = SIMD_SCALAR;
+static inline int simd_level(void) { return detected_level; }
+
 #ifdef TEXTSIM_VECTORS
-    level = SIMD_128;
-#endif
+/* Runs when an extension is loaded, and finds the widest level that the processor and TEXTSIM_SIMD allow. */
+__attribute__((constructor)) static void detect_level(void) {
+    const char *cap = getenv("TEXTSIM_SIMD");
+    if (cap && strcmp(cap, "scalar") == 0) return;
+    detected_level = SIMD_128;
+    if (cap && strcmp(cap, "128") == 0) return;
 #ifdef TEXTSIM_X86
-    /* The built-in also asks xgetbv whether the system saves the wide registers. */
+    __builtin_cpu_init(); /* also asks xgetbv whether the system saves the wide registers */
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
-        level = SIMD_256;
+        detected_level = SIMD_256;
 #endif
-    if (cap && strcmp(cap, "scalar") == 0) return SIMD_SCALAR;
-    if (cap && strcmp(cap, "128") == 0 && level > SIMD_128) return SIMD_128;
-    return level;
 }
-
-/* The same, detected only once. */
-static inline int simd_level(void) {
-    static int known = -1; /* threads that race here store the same value */
-    return known < 0 ? known = detect_simd() : known;
-}
-
-#ifdef __GNUC__
-static inline int count_bits(uint64_t bits) { return __builtin_popcountll(bits); }
-/* The position of the lowest set bit; bits is not 0. */
-static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
-#else
-static inline int count_bits(uint64_t bits) {
-    int count = 0;
-    for (; bits; bits &= bits - 1) count++;
-    return count;
-}
-static inline int lowest_bit(uint64_t bits) { return count_bits(~bits & (bits - 1)); }
 #endif
+
+#define LEAST(a, b) ((a) < (b) ? (a) : (b))
+#define MOST(a, b) ((a) > (b) ? (a) : (b))
 
 #endif

@@ -5,25 +5,36 @@
  *   VECTOR_TARGET   the attribute that each of its functions needs
  *   BYTE_MASK(v)    the top bit of each byte of a comparison's result, as an integer
  *
- * CALL_WIDEST(level, name, arguments) then picks among those copies and a plain name_scalar.
+ * A .pxd file declares such a function under one of these C names, which pick a copy for each call:
+ *
+ *   WIDEST(name)         the copy for simd_level(), which may be a plain name_scalar
+ *   WIDEST_VECTOR(name)  the same, for a function that has no plain copy and is not called at that level
+ *   ALWAYS_128(name)     name_128, for a function that must be inlined; not called unless HAS_VECTORS
  */
 #include "common/simd.h"
 
-#ifndef CALL_WIDEST
+#ifndef WIDEST
+#ifdef TEXTSIM_VECTORS
+#define WIDEST(name) (simd_level() == SIMD_SCALAR ? name##_scalar : WIDEST_VECTOR(name))
+#define ALWAYS_128(name) name##_128
+#else
+#define WIDEST(name) name##_scalar
+#define WIDEST_VECTOR(name) NEVER_CALLED
+#define ALWAYS_128(name) NEVER_CALLED
+#define NEVER_CALLED(...) (abort(), 0)
+#endif
+
 #if defined(TEXTSIM_X86)
-#define CALL_WIDEST(level, name, arguments) \
-    ((level) == SIMD_256 ? name##_256 arguments : (level) == SIMD_128 ? name##_128 arguments : name##_scalar arguments)
+#define WIDEST_VECTOR(name) (simd_level() == SIMD_256 ? name##_256 : name##_128)
 #define BYTE_MASK_128(v) ((uint32_t)_mm_movemask_epi8((__m128i)(v)))
 #elif defined(TEXTSIM_VECTORS)
-#define CALL_WIDEST(level, name, arguments) ((level) == SIMD_128 ? name##_128 arguments : name##_scalar arguments)
+#define WIDEST_VECTOR(name) name##_128
 typedef uint64_t vector_halves __attribute__((vector_size(16)));
 static inline uint32_t gather_top_bits(vector_halves bytes) {
     vector_halves packed = ((bytes & 0x8080808080808080u) * 0x0002040810204081u) >> 56;
     return (uint32_t)(packed[0] | packed[1] << 8);
 }
 #define BYTE_MASK_128(v) gather_top_bits((vector_halves)(v))
-#else
-#define CALL_WIDEST(level, name, arguments) (name##_scalar arguments)
 #endif
 #endif
 

@@ -4,24 +4,11 @@ Dropping them changes no edit distance.
 """
 
 from libc.stdint cimport uint8_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
+from ..common.simd cimport HAS_VECTORS, lowest_bit
 from ..text.padded cimport BLOCK_BYTES, blocks_are_equal, shared_end, shared_start
 from ..text.string_view cimport Text, point_at
-
-
-cdef extern from "common/simd.h" nogil:
-    """
-    #ifdef TEXTSIM_VECTORS
-    #define COMPARES_WORDS 1
-    #define first_set_byte(word) (__builtin_ctzll(word) >> 3)
-    #else
-    #define COMPARES_WORDS 0
-    #define first_set_byte(word) 0
-    #endif
-    """
-    bint COMPARES_WORDS
-    int first_set_byte(uint64_t word)
 
 
 cdef inline uint64_t difference(const uint8_t* a, const uint8_t* b) noexcept nogil:
@@ -35,11 +22,11 @@ cdef inline Py_ssize_t equal_run(Text a, Text b) noexcept nogil:
     """`common_prefix` for texts that need not be padded, at the least cost when there is none."""
     cdef Py_ssize_t at = 0, most = min(a.size, b.size), last = most * a.kind - 8
     cdef uint64_t different
-    if COMPARES_WORDS and a.kind == b.kind and last >= 0:
+    if HAS_VECTORS and a.kind == b.kind and last >= 0:
         while True:
             different = difference(<const uint8_t*>a.data + at, <const uint8_t*>b.data + at)
             if different:
-                return (at + first_set_byte(different)) >> (a.kind >> 1)
+                return (at + (lowest_bit(different) >> 3)) >> (a.kind >> 1)
             if at == last:
                 return most
             at = min(at + 8, last)
@@ -81,8 +68,3 @@ cdef inline Py_ssize_t remove_common_affix(Text* a, Text* b) noexcept nogil:
     a.data, a.size = <const uint8_t*>a.data + start * a.kind, a.size - dropped
     b.data, b.size = <const uint8_t*>b.data + start * b.kind, b.size - dropped
     return start
-
-
-cdef inline bint are_identical(const Text* a, const Text* b) noexcept nogil:
-    """Compare the storage, so equal texts of different widths are not identical."""
-    return a.size == b.size and a.kind == b.kind and not memcmp(a.data, b.data, a.size * a.kind)

@@ -20,8 +20,8 @@ typedef struct {
 } BandStrip;
 
 /* Where among a symbol's masks a word goes: the words of one vector lie together. */
-static inline int word_place(int level, int word) {
-    const int vectors = level == SIMD_256 ? 2 : level == SIMD_128 ? 4 : 1;
+static inline int word_place(int word) {
+    const int vectors = simd_level() == SIMD_256 ? 2 : simd_level() == SIMD_128 ? 4 : 1;
     return word % vectors * (STRIP_WORDS / vectors) + word / vectors;
 }
 
@@ -46,7 +46,5 @@ static inline void sweep_strip_scalar(int measure, const BandStrip *strip) { FOR
 
 #define VECTOR_LOOPS "distance/banded_impl.h"
 #include "common/simd_dispatch.h"
-
-#define sweep_strip(level, measure, strip) CALL_WIDEST(level, sweep_strip, (measure, strip))
 
 #endif

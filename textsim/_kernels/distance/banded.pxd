@@ -10,7 +10,6 @@ from libc.string cimport memset
 
 from ..common.interrupt cimport poll_interrupt
 from ..common.memory cimport ensure_aligned, ensure_capacity
-from ..common.simd cimport simd_level
 from ..text.string_view cimport Text
 from .alphabet cimport alphabet_size, symbols_of
 from .workspace cimport A_SYMBOLS, B_SYMBOLS, EDGES, STRIP_MASKS, Workspace
@@ -31,8 +30,8 @@ cdef extern from "distance/banded.h" nogil:
         int64_t columns
         int unused_rows
 
-    int word_place(int level, int word)
-    void sweep_strip(int level, int measure, const BandStrip* strip)
+    int word_place(int word)
+    void sweep_strip "WIDEST(sweep_strip)"(int measure, const BandStrip* strip)
 
 cdef enum:
     FIRST_SLACK = 256  # a narrower band saves little, as a strip is 512 columns wider than its band
@@ -95,14 +94,14 @@ cdef inline int add_strip(
     strip.columns = stop - band.start
     strip.unused_rows = unused
     for word in range(unused >> 6, STRIP_WORDS):
-        of_word = masks + word_place(simd_level(), word)
+        of_word = masks + word_place(word)
         bit = <uint64_t>1 << max(unused - 64 * word, 0)
         for i in range(max(64 * word - unused, 0), 64 * (word + 1) - unused):
             of_word[<size_t>rows[i] * STRIP_WORDS] |= bit
             bit += bit
-    sweep_strip(simd_level(), measure, &strip)
+    sweep_strip(measure, &strip)
     for word in range(unused >> 6, STRIP_WORDS):
-        of_word = masks + word_place(simd_level(), word)
+        of_word = masks + word_place(word)
         for i in range(max(64 * word - unused, 0), 64 * (word + 1) - unused):
             of_word[<size_t>rows[i] * STRIP_WORDS] = 0
     band.row += count

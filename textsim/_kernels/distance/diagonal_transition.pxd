@@ -8,8 +8,9 @@ from libc.stdint cimport uint8_t, uint64_t
 
 from ..common.interrupt cimport poll_interrupt
 from ..common.memory cimport ensure_capacity
+from ..common.simd cimport HAS_VECTORS, lowest_bit
 from ..text.string_view cimport LATIN1, Text, part_of, point_at
-from .affix cimport COMPARES_WORDS, difference, equal_run, first_set_byte
+from .affix cimport difference, equal_run
 from .metrics cimport INDEL, OSA
 from .workspace cimport FIRST_SPARE, Workspace
 
@@ -46,7 +47,7 @@ cdef inline Py_ssize_t any_round(
 
 
 cdef inline bint has_quick_rounds(int measure, Text a, Text b) noexcept nogil:
-    return COMPARES_WORDS and measure != OSA and a.kind == b.kind
+    return HAS_VECTORS and measure != OSA and a.kind == b.kind
 
 
 cdef inline Py_ssize_t next_long_run(
@@ -63,7 +64,7 @@ cdef inline Py_ssize_t next_long_run(
         if not different:
             furthest[diagonal], left_row[0] = row, here
             break
-        furthest[diagonal] = row + (<size_t>first_set_byte(different) >> (width >> 1))
+        furthest[diagonal] = row + (<size_t>lowest_bit(different) >> 3 >> (width >> 1))
         left, here = here, right
         diagonal += 1
     return diagonal

@@ -104,7 +104,6 @@ cdef inline Py_ssize_t myers_one_word(MatchMasks* masks, int measure, Text patte
     else:
         for j in range(text.size):
             step_from_top(INDEL, &rows, match_mask(masks, text, j))
-        rows.vn = ~rows.vp
     clear_masks(masks, pattern)
     # The last column starts at the text's length, and each row adds its VP and subtracts its VN.
     return text.size - pattern.size + bits_in_both(rows.vp & in_use, ~rows.vn & in_use)
@@ -121,6 +120,7 @@ cdef inline Py_ssize_t myers_two_words(
     set_masks(masks + 1, second)
     myers_start(&upper, ~<uint64_t>0)
     myers_start(&lower, ~<uint64_t>0)
+    # A loop for each measure: testing it in each step is a fifth slower.
     if measure == LEVENSHTEIN:
         for j in range(text.size):
             step_both(LEVENSHTEIN, &upper, &lower, match_mask(masks, text, j), match_mask(masks + 1, text, j))

@@ -84,7 +84,7 @@ AVX2_INLINE ptrdiff_t last_cell(int words, const word_ColumnBits *rows, PaddedTe
     ptrdiff_t distance = b.length;
     EACH_WORD {
         const unsigned in_use = word == words - 1 ? (unsigned)a.length - 64 * word : 64;
-        distance += count_bits(_bzhi_u64(rows[word].vp, in_use)) - count_bits(_bzhi_u64(rows[word].vn, in_use));
+        distance += __builtin_popcountll(_bzhi_u64(rows[word].vp, in_use)) - __builtin_popcountll(_bzhi_u64(rows[word].vn, in_use));
     }
     return distance;
 }

@@ -27,7 +27,6 @@ Terms:
     group  the rows of a matrix that are scored together
     tile   up to 1,024 columns of a matrix
     slot   a character's number among those of a group; it indexes the match masks
-    level  the vector width in use (common/simd.h)
 
 Paper: Hyyrö, Fredriksson and Navarro (2005), Increased bit-parallelism for approximate and multiple string
 matching, which packs several patterns into one word.

@@ -8,16 +8,15 @@ from ..common.interrupt cimport poll_interrupt
 from ..common.memory cimport free_buffers
 from ..text.column cimport Column
 from ..text.string_view cimport MISSING, Text
-from .cdist_columns cimport TILE_COLUMNS, ColumnTile
+from .cdist_columns cimport ColumnTile
 from .cdist_plan cimport IN_BITS, IN_U16, ROW_BUFFERS, RowWindow, advance_window
 from .cdist_rows cimport GroupCounts, count_group
 from .lanes cimport (
-    FINISH_MARGIN, TRANSPOSED_LANES, U16_LANES, LaneCounts, PairwiseJob, finish, is_short, score_short,
-    score_single, transpose_lanes,
+    FINISH_MARGIN, ROW_STRIDE, TILE_COLUMNS, TRANSPOSED_LANES, U16_LANES, LaneCounts, PairwiseJob, finish,
+    is_short, score_short, score_single, transpose_lanes,
 )
 
 cdef enum:
-    ROW_STRIDE = TILE_COLUMNS + 32  # off a power of two, so that transposed rows do not share cache sets
     FEWEST_COLUMNS = 3  # fewer do not repay building a row's match masks
     LONG_COLUMN = 100  # characters; such a column repays them by itself
 
@@ -118,8 +117,8 @@ cdef inline int write_group(CdistState* matrix, const int64_t* places, GroupCoun
         if lane % TRANSPOSED_LANES == 0:
             for plane in range(counted.planes):
                 transpose_lanes(
-                    matrix.job.level, counted.first + plane * U16_LANES, counted.to_next_column, tile.count,
-                    matrix.transposed[plane], ROW_STRIDE
+                    counted.first + plane * U16_LANES, counted.to_next_column, tile.count,
+                    matrix.transposed[plane]
                 )
             counted.first += counted.to_next_lanes
         for i in range(FINISH_MARGIN):
@@ -153,7 +152,7 @@ cdef inline int score_tile(
     CdistState* matrix, Column left, const int64_t* places, Py_ssize_t count
 ) except -1 nogil:
     cdef bint masks_pay = matrix.tile.count >= FEWEST_COLUMNS or matrix.tile.texts[0].size >= LONG_COLUMN
-    cdef bint has_lanes = matrix.job.level and masks_pay
+    cdef bint has_lanes = matrix.job.uses_lanes and masks_pay
     cdef RowWindow* rows = &matrix.rows
     cdef GroupCounts counted
     rows.known = rows.count = 0

@@ -9,10 +9,9 @@ from libc.string cimport memset
 from ..common.memory cimport Buffer, ensure_capacity
 from ..text.string_view cimport MISSING, Text
 from ..text.transcode cimport POINTS_MARGIN, points_before
-from .lanes cimport FINISH_MARGIN, LONGEST_IN_LANES, ColumnText
+from .lanes cimport FINISH_MARGIN, LONGEST_IN_LANES, TILE_COLUMNS, ColumnText
 
 cdef enum:
-    TILE_COLUMNS = 1024
     SORTED_COLUMNS = 255  # longer ones come last, in any order
 
 cdef struct ColumnTile:

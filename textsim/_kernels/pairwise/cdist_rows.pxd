@@ -109,7 +109,7 @@ cdef inline int count_in_u64(
             shorter, longer = longer, shorter
         two[0], two[1] = column_in(tile, shorter, rows.slot_of), column_in(tile, longer, rows.slot_of)
         distances[0], distances[1] = counts + shorter * TRANSPOSED_LANES, counts + longer * TRANSPOSED_LANES
-        score_words(job.level, job.metric.code, &group, two, distances)
+        score_words(job.metric.code, &group, two, distances)
         poll_interrupt(&job.workspace.work, 2 * vectors * (two[1].length + 4))
     counted[0] = GroupCounts(counts, 0, TRANSPOSED_LANES, 1)
     return 0
@@ -135,10 +135,10 @@ cdef inline int count_in_u16(
         row = rows.row_slots[lane]
         for i in range(rows.lengths[lane]):
             group.masks[i // LANE_ROWS * slots + row[i]].of[lane] |= 1 << i % LANE_ROWS
-    find_rows_in_use(job.level, &group)
+    find_rows_in_use(&group)
     for j in tile.by_length[:tile.count]:
         columns = column_in(tile, j, rows.slot_of)
-        score_lanes(job.level, job.metric.code, &group, &columns, counts + j * planes)
+        score_lanes(job.metric.code, &group, &columns, counts + j * planes)
         poll_interrupt(&job.workspace.work, 4 * (words * columns.length + LANE_ROWS))
     counted[0] = GroupCounts(<uint16_t*>counts, TRANSPOSED_LANES, U16_LANES * planes, planes)
     return 0
@@ -147,13 +147,13 @@ cdef inline int count_in_u16(
 cdef inline int count_in_bits(
     const PairwiseJob* job, ColumnTile* tile, RowWindow* rows, GroupCounts* counted
 ) except -1 nogil:
-    cdef int lane, i, j, height = rows.longest, even_height = height + 3 & -4
-    cdef Py_ssize_t size = sizeof(BitLanes) * (rows.slots * height + 4 * even_height)
+    cdef int lane, i, j, height = rows.longest, edge_rows = height + 3 & -4
+    cdef Py_ssize_t size = sizeof(BitLanes) * (rows.slots * height + 4 * edge_rows)
     cdef BitLanes* masks = <BitLanes*>ensure_aligned(&rows.buffers[ROW_MASKS], size)
     cdef BitLanes* in_use = masks + rows.slots * height
     cdef int step = (tile.count + 15 & -16) + 2
     cdef BitLanes* counts = <BitLanes*>ensure_aligned(&rows.buffers[ROW_COUNTS], sizeof(BitLanes) * 16 * step)
-    cdef BitGroup group = BitGroup(height, <BitLanes*>&rows.lengths[0], masks, in_use, in_use + even_height)
+    cdef BitGroup group = BitGroup(height, <BitLanes*>&rows.lengths[0], masks, in_use, in_use + edge_rows)
     cdef const uint32_t* row
     cdef ColumnText columns
     memset(masks, 0, size)
@@ -166,7 +166,7 @@ cdef inline int count_in_bits(
             in_use[i].of[lane & 15] |= 1 << (lane >> 4)
     for j in tile.by_length[:tile.count]:
         columns = column_in(tile, j, rows.slot_of)
-        score_bits(job.level, job.metric.code, &group, &columns, counts + j, step)
+        score_bits(job.metric.code, &group, &columns, counts + j, step)
         poll_interrupt(&job.workspace.work, (height + 16) * (columns.length + 4))
     counted[0] = GroupCounts(<uint16_t*>counts, 16 * step, 16, 1)
     return 0

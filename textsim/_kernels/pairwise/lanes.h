@@ -8,11 +8,11 @@
 #define TEXTSIM_LANES_H
 
 #include "distance/myers_step.h"
-#include "text/padded.h"
 
 enum { U16_LANES = 64, LANE_ROWS = 16, TRANSPOSED_LANES = 16, FINISH_MARGIN = 16 };
 enum { BIT_LANES = 256, BIT_ROWS_COUNTED = 124 /* twice this fits in a byte */ };
 enum { U64_LANES = 4, WORDS_AT_ONCE = 4 };
+enum { TILE_COLUMNS = 1024, ROW_STRIDE = TILE_COLUMNS + 32 /* so that transposed rows do not share cache sets */ };
 
 typedef struct {
     uint16_t of[U16_LANES];
@@ -79,22 +79,5 @@ typedef struct {
 #include "common/simd_dispatch.h"
 #define VECTOR_LOOPS "pairwise/lanes_transpose_impl.h"
 #include "common/simd_dispatch.h"
-
-#if defined(TEXTSIM_X86)
-#define IN_LANES(level, name, arguments) ((level) == SIMD_256 ? name##_256 arguments : name##_128 arguments)
-#elif defined(TEXTSIM_VECTORS)
-#define IN_LANES(level, name, arguments) name##_128 arguments
-#else
-#define IN_LANES(level, name, arguments) abort()
-#endif
-
-#define find_rows_in_use(level, ...) IN_LANES(level, find_rows_in_use, (__VA_ARGS__))
-#define score_lanes(level, ...) IN_LANES(level, score_lanes, (__VA_ARGS__))
-#define score_bits(level, ...) IN_LANES(level, score_bits, (__VA_ARGS__))
-#define score_words(level, ...) IN_LANES(level, score_words, (__VA_ARGS__))
-#define compare_pairs(level, ...) IN_LANES(level, compare_pairs, (__VA_ARGS__))
-#define transpose_lanes(level, ...) IN_LANES(level, transpose_lanes, (__VA_ARGS__))
-#define finish_distances(level, ...) IN_LANES(level, finish_distances, (__VA_ARGS__))
-#define finish_similarities(level, ...) IN_LANES(level, finish_similarities, (__VA_ARGS__))
 
 #endif

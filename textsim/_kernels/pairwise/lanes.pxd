@@ -23,6 +23,8 @@ cdef extern from "pairwise/lanes.h" nogil:
         BIT_LANES
         U64_LANES
         WORDS_AT_ONCE
+        TILE_COLUMNS
+        ROW_STRIDE
 
     ctypedef struct U16Lanes:
         uint16_t of[U16_LANES]
@@ -67,14 +69,26 @@ cdef extern from "pairwise/lanes.h" nogil:
         const uint16_t* b_lengths
         int a_step, count
 
-    void find_rows_in_use(int level, U16Group* group)
-    void score_lanes(int level, int measure, U16Group* group, ColumnText* columns, U16Lanes* counts)
-    void score_bits(int level, int measure, BitGroup* group, ColumnText* columns, BitLanes* out, size_t step)
-    void score_words(int level, int measure, U64Group* group, ColumnText* two, uint16_t** distances)
-    void compare_pairs(int level, U16Group* group, const uint8_t* pairs, int stride, int width, void* spare)
-    void transpose_lanes(int level, const uint16_t* counts, int step, int columns, uint16_t* rows, int stride)
-    void finish_distances(int level, const LaneCounts* counts, int32_t* distances)
-    void finish_similarities(int level, bint has_distance, bint span_is_sum, const LaneCounts*, double*)
+    void find_rows_in_use "WIDEST_VECTOR(find_rows_in_use)"(U16Group* group)
+    void score_lanes "WIDEST_VECTOR(score_lanes)"(
+        int measure, U16Group* group, ColumnText* columns, U16Lanes* counts
+    )
+    void score_bits "WIDEST_VECTOR(score_bits)"(
+        int measure, BitGroup* group, ColumnText* columns, BitLanes* out, size_t step
+    )
+    void score_words "WIDEST_VECTOR(score_words)"(
+        int measure, U64Group* group, ColumnText* two, uint16_t** distances
+    )
+    void compare_pairs "WIDEST_VECTOR(compare_pairs)"(
+        U16Group* group, const uint8_t* pairs, int stride, int width, void* spare
+    )
+    void transpose_lanes "WIDEST_VECTOR(transpose_lanes)"(
+        const uint16_t* counts, int step, int columns, uint16_t* rows
+    )
+    void finish_distances "WIDEST_VECTOR(finish_distances)"(const LaneCounts* counts, int32_t* distances)
+    void finish_similarities "WIDEST_VECTOR(finish_similarities)"(
+        bint has_distance, bint span_is_sum, const LaneCounts*, double*
+    )
 
 cdef enum:
     LONGEST_IN_LANES = 30000  # so that lengths and distances fit in 15 bits
@@ -87,7 +101,7 @@ cdef enum:
 cdef struct PairwiseJob:
     Workspace* workspace
     Metric metric
-    int level  # SIMD_SCALAR if the lanes are not to be used
+    bint uses_lanes  # or else scores every pair by itself
     bint similarity  # results are doubles if so, else 32-bit distances
 
 
@@ -108,9 +122,9 @@ cdef inline U16Lanes* lanes_in(Buffer* buffer, Py_ssize_t count) except NULL nog
 cdef inline void finish(const PairwiseJob* job, const LaneCounts* counts, void* results) noexcept nogil:
     cdef const Metric* metric = &job.metric
     if job.similarity:
-        finish_similarities(job.level, metric.has_distance, metric.span_is_sum, counts, <double*>results)
+        finish_similarities(metric.has_distance, metric.span_is_sum, counts, <double*>results)
     else:
-        finish_distances(job.level, counts, <int32_t*>results)
+        finish_distances(counts, <int32_t*>results)
 
 
 cdef inline int too_far_apart() except -1 with gil:

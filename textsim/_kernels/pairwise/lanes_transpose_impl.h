@@ -90,14 +90,14 @@ VECTOR_TARGET static inline void WIDE(compare_pairs)(const U16Group *group, cons
     }
 }
 
-/* Transposes TRANSPOSED_LANES lanes into rows, eight columns at a time. Column j starts at counts[j * step]. */
-VECTOR_TARGET static inline void WIDE(transpose_lanes)(const uint16_t *counts, int step, int columns, uint16_t *rows, int stride) {
+/* Transposes TRANSPOSED_LANES lanes into rows ROW_STRIDE apart, eight columns at a time. Column j starts at counts[j * step]. */
+VECTOR_TARGET static inline void WIDE(transpose_lanes)(const uint16_t *counts, int step, int columns, uint16_t *rows) {
     for (int j = 0; j < columns; j += 8)
         for (int lane = 0; lane < TRANSPOSED_LANES; lane += VECTOR_BYTES / 2) {
             shorts block[8];
             UNROLLED for (int i = 0; i < 8; i++) block[i] = *(const shorts *)(counts + (j + i) * step + lane);
             TRANSPOSE(shorts, block, 8, ZIP_SHORTS)
-            UNROLLED for (int i = 0; i < 8; i++) STORE_HALVES(rows + (lane + i) * stride + j, rows + (lane + i + 8) * stride + j, block[i]);
+            UNROLLED for (int i = 0; i < 8; i++) STORE_HALVES(rows + (lane + i) * ROW_STRIDE + j, rows + (lane + i + 8) * ROW_STRIDE + j, block[i]);
         }
 }
 

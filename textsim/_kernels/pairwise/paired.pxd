@@ -54,7 +54,7 @@ cdef inline void open_batches(PairBatches* batches, PairwiseJob job, void* resul
     memset(batches, 0, sizeof(PairBatches))
     batches.job = job
     batches.results = results
-    for j in range(LONGEST_BATCHED if job.level else 0):
+    for j in range(LONGEST_BATCHED if job.uses_lanes else 0):
         batches.column_numbers[j] = batches.own_slots[j] = j
 
 
@@ -65,7 +65,7 @@ cdef inline void free_batches(PairBatches* batches) noexcept nogil:
         batch = batches.newest
         batches.newest = batch.older
         free(batch)
-    for width in range(3 if batches.job.level else 0):
+    for width in range(3 if batches.job.uses_lanes else 0):
         for words in range(MOST_WORDS):
             free(batches.by_shape[width][words])
     free(batches.work.data)
@@ -112,9 +112,9 @@ cdef inline int score_batch(PairBatches* batches, PairBatch* batch) except -1 no
     cdef LaneCounts counts = LaneCounts(
         &counted[0].of[0], &counted[1].of[0], &batch.a_lengths.of[0], &batch.b_lengths.of[0], 1, count
     )
-    find_rows_in_use(job.level, &group)
-    compare_pairs(job.level, &group, pair_in(batch, 0), batch.stride, batch.width, group.spare)
-    score_lanes(job.level, job.metric.code, &group, &columns, counted)
+    find_rows_in_use(&group)
+    compare_pairs(&group, pair_in(batch, 0), batch.stride, batch.width, group.spare)
+    score_lanes(job.metric.code, &group, &columns, counted)
     finish(job, &counts, finished)
     if job.similarity:
         for lane in range(count):
@@ -199,10 +199,10 @@ cdef inline int add_any_pair(PairBatches* batches, Text* a, Text* b, Py_ssize_t 
     cdef bint is_long = max(a.size, b.size) > SHORT_LENGTH
     cdef bint may_shrink = is_long and job.metric.has_distance and shares_an_affix(a, b)
     # Such a pair gains more from dropping its common affixes than it would from the lanes.
-    if (may_shrink or not job.level) and is_short(job, a, b):
+    if (may_shrink or not job.uses_lanes) and is_short(job, a, b):
         score_short(job, a, b, batches.results, place)
         return 0
-    if not (job.level and a.padded & b.padded) or max(a.size, b.size) > LONGEST_IN_LANES:
+    if not (job.uses_lanes and a.padded & b.padded) or max(a.size, b.size) > LONGEST_IN_LANES:
         return score_single(job, a, b, 0, batches.results, place)
     if a.kind != b.kind:
         widen(a if a.kind < b.kind else b, max(a.kind, b.kind), &job.workspace.buffers[WIDENED])

@@ -3,7 +3,6 @@
 Their twins in ``_fallback/pairwise.py`` say what each does.
 """
 
-cimport cython
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from ..common.memory cimport Buffer, free_buffers, size_of, zeroed
@@ -47,7 +46,6 @@ ctypedef fused MatrixCell:
     double
 
 
-@cython.final
 cdef class _PairwiseMemory:
     """One call's working memory. It is reused: for a matrix, allocating and clearing it takes 0.1 ms."""
 
@@ -68,7 +66,7 @@ cdef class _PairwiseMemory:
         job.workspace, job.metric, job.similarity = self.workspace, read_metric(row), similarity
         if not (similarity or job.metric.has_distance):
             raise ValueError(f"{row.name} has no distance")
-        job.level = simd_level() if job.metric.bit_parallel else SIMD_SCALAR
+        job.uses_lanes = job.metric.bit_parallel and simd_level() != SIMD_SCALAR
         return job
 
     cdef int give_back(self) except -1:
@@ -112,7 +110,7 @@ def score_pairs(metric, Column left not None, Column right not None, PairedResul
     cdef _PairwiseMemory memory = _borrow()
     cdef PairwiseJob job = memory.job(metric, PairedResult is double)
     if total < FEWEST_IN_BATCHES:
-        job.level = SIMD_SCALAR
+        job.uses_lanes = False
     open_batches(&batches, job, &out[0] if total else NULL)
     try:
         with nogil:

@@ -38,7 +38,9 @@ cdef extern from "phrase/candidates_simd.h" nogil:
         const float* common_gains
         float total, own_covered, own_gain, skipped_norm, skipped_bound, phrase_share, word_share, floor
 
-    int64_t bound_scores(int level, const PhraseSums* sums, int64_t start, int64_t stop, PhraseCandidate* out)
+    int64_t bound_scores "WIDEST(bound_scores)"(
+        const PhraseSums* sums, int64_t start, int64_t stop, PhraseCandidate* out
+    )
     int64_t bound_scores_scalar(const PhraseSums* sums, int64_t start, int64_t stop, PhraseCandidate* out)
 
 
@@ -61,7 +63,6 @@ cdef struct GraphCursor:  # the posting list of one of the query's terms or edge
 
 
 cdef struct PhraseFilter:
-    int simd
     const IndexGraph* graph
     CommonBounds common
     PhraseSums sums
@@ -153,14 +154,13 @@ cdef inline int64_t accumulate_lists(
         cursor = filter.cursors + i
         at, factor = cursor.end, cursor.factor
         start = at if cursor.is_common and skips_common else cursor.start
-        sums = filter.sums.dots
         if cursor.is_edge:
             sums = filter.sums.common_bounds if cursor.is_common else filter.sums.rare_bounds
-        if cursor.is_edge:
             while at > start and (at - 1).document >= lowest:
                 at -= 1
                 sums[at.document] += factor + at.value
         else:
+            sums = filter.sums.dots
             while at > start and (at - 1).document >= lowest:
                 at -= 1
                 sums[at.document] += factor * at.value
@@ -229,7 +229,7 @@ cdef inline int find_candidates(PhraseFilter* filter, WorkCounter* work) except 
         while start < stop:
             i = min(start + BOUNDED_AT_ONCE, stop)
             out = filter.candidates + filter.candidate_count
-            admit(filter, bound_scores(filter.simd, sums, start, i, out))
+            admit(filter, bound_scores(sums, start, i, out))
             start = i
         return poll_interrupt(work, filter.graph.count)
     for i in range(untouched):

@@ -21,7 +21,8 @@ typedef struct {
     float phrase_share, word_share, floor;
 } PhraseSums;
 
-/* Writes the documents whose bound reaches the floor, and returns how many. */
+/* Writes the documents whose bound reaches the floor, and returns how many. For the vector copies, `start` and
+ * `stop` are multiples of 8. */
 static inline int64_t bound_scores_scalar(const PhraseSums *sums, int64_t start, int64_t stop, PhraseCandidate *out) {
     int64_t count = 0;
     for (int64_t at = start; at < stop; at++) {
@@ -42,20 +43,14 @@ static inline int64_t bound_scores_scalar(const PhraseSums *sums, int64_t start,
 #define VECTOR_LOOPS "phrase/candidates_simd.h"
 #include "common/simd_dispatch.h"
 
-/* `start` and `stop` are multiples of 8. */
-static inline int64_t bound_scores(int level, const PhraseSums *sums, int64_t start, int64_t stop, PhraseCandidate *out) {
-    return CALL_WIDEST(level, bound_scores, (sums, start, stop, out));
-}
-
 #else
 
-typedef float WIDE(PhraseFloats) __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
-typedef int32_t WIDE(PhraseMask) __attribute__((vector_size(VECTOR_BYTES)));
-#define Floats WIDE(PhraseFloats)
 #define AT(array) (*(Floats *)((array) + at))
-#define WHERE(mask, values) ((Floats)((mask) & (WIDE(PhraseMask))(values)))
+#define WHERE(mask, values) ((Floats)((mask) & (Flags)(values)))
 
 VECTOR_TARGET static int64_t WIDE(bound_scores)(const PhraseSums *given, int64_t start, int64_t stop, PhraseCandidate *out) {
+    typedef float Floats __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
+    typedef int32_t Flags __attribute__((vector_size(VECTOR_BYTES)));
     const PhraseSums sums = *given;
     const Floats zeros = {0};
     int64_t count = 0;
@@ -77,7 +72,6 @@ VECTOR_TARGET static int64_t WIDE(bound_scores)(const PhraseSums *given, int64_t
     return count;
 }
 
-#undef Floats
 #undef AT
 #undef WHERE
 #endif

@@ -1,6 +1,5 @@
 """Entry points of the phrase kernels. `textsim._fallback.phrase` specifies those that have a twin."""
 
-cimport cython
 from libc.math cimport pow, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
@@ -8,12 +7,11 @@ from libc.string cimport memcpy, memset
 
 from ..common.arena cimport Arena, allocate, release
 from ..common.memory cimport reserve, resize
-from ..common.simd cimport detect_simd
 from ..sparse.csr cimport CsrRows, unit_scale
 from ..sparse.matches cimport HITS_BETWEEN_PAUSES, as_arrays, read_limits
 from ..sparse.sparse cimport WeightedCsr
 from ..text.column cimport Column
-from ..text.string_view cimport LATIN1, copy_padded, make_text, padded_size
+from ..text.string_view cimport LATIN1, copy_as_utf8, make_text, utf8_capacity
 from .bigram_index cimport GraphPosting, IndexGraph, PhraseRows, build_graph, round_up_to_8, row_of
 from .candidates cimport CommonBounds, PhraseCandidate, PhraseFilter, PhraseSums, common_score, count_at_least
 from .coverage cimport (
@@ -29,7 +27,6 @@ from textsim.errors import UsageError
 cdef enum:
     MOST_ROW_ITEMS = 1 << 29  # an automaton's transitions are numbered in 32 bits
 
-cdef int SIMD = detect_simd()
 cdef uint8_t MAY_END[256]
 fifth_roots[:] = [pow(length, 0.2) for length in range(256)]
 MAY_END[:] = [may_end_sentence(byte) for byte in range(256)]
@@ -37,17 +34,17 @@ MAY_END[:] = [may_end_sentence(byte) for byte in range(256)]
 
 def split_sentences(Column column not None):
     cdef Py_ssize_t row, size, at, used = 0, count = 0, capacity = 0
-    cdef Py_ssize_t padding = padded_size(make_text(NULL, 0, LATIN1)), most = padding
+    cdef Py_ssize_t zeros = utf8_capacity(make_text(NULL, 0, LATIN1)), most = zeros
     cdef int64_t* ends = NULL
     for row in range(column.count):
-        most += padded_size(column.text(row)) - padding
+        most += utf8_capacity(column.text(row)) - zeros
     arrays = np.zeros(column.count + 1, np.int64), np.empty(most, np.uint8)
     cdef int64_t[::1] firsts = arrays[0], offsets
     cdef uint8_t[::1] data = arrays[1]
     try:
         with nogil:
             for row in range(column.count):
-                size = copy_padded(column.text(row), &data[used]) if column.text(row).size else 0
+                size = copy_as_utf8(column.text(row), &data[used]) if column.text(row).size else 0
                 at = 0
                 while at < size:
                     at = sentence_end(&data[used], size, at, MAY_END)
@@ -119,7 +116,6 @@ def shared_phrases(const int32_t[::1] row, const int32_t[::1] source):
         free_matcher(&matcher)
 
 
-@cython.final
 cdef class PhraseDocuments:
     cdef PhraseRows rows
     cdef WeightedCsr words
@@ -169,7 +165,6 @@ cdef class PhraseDocuments:
         return result.base
 
 
-@cython.final
 cdef class DocumentIndexGraph:
     """The graph of `documents`. Searches skip posting lists longer than `common_size` where they can."""
 
@@ -191,7 +186,6 @@ cdef class DocumentIndexGraph:
         release(&self.arena)
 
 
-@cython.final
 cdef class PhraseSearcher:
     """Beyond its twin, it takes a `graph` of the first so many documents, which prunes among those.
 
@@ -275,7 +269,7 @@ cdef class PhraseSearcher:
         search.documents, search.phrase_share, search.word_share = rows, self.phrase_share, self.word_share
         search.topk.k = k or count
         search.found.sizes = <int64_t*>allocate(arena, query_count * sizeof(int64_t))
-        filter.simd, filter.graph, filter.common, filter.sums = SIMD, &self.lists, self.common, self.sums
+        filter.graph, filter.common, filter.sums = &self.lists, self.common, self.sums
         filter.k, filter.best = k, <float*>allocate(arena, 2 * k * sizeof(float))
         filter.sums.dots = <float*>allocate(arena, 3 * size * sizeof(float))
         filter.sums.rare_bounds = filter.sums.dots + size

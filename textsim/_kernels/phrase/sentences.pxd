@@ -69,10 +69,6 @@ cdef inline Py_ssize_t sentence_end(
     cdef uint32_t code
     cdef Py_ssize_t ahead
     while True:
-        while at + 4 <= size and not (
-            may_end[text[at]] | may_end[text[at + 1]] | may_end[text[at + 2]] | may_end[text[at + 3]]
-        ):
-            at += 4
         while at < size and not may_end[text[at]]:
             at += 1
         if at == size:

@@ -94,7 +94,7 @@ cdef inline int multiply_documents(
             place = places[rows.terms[entry]]
             self.entries[count] = BlockEntry(place, weight(rows, entry))
             count += place > 0
-        exact_dots(search.simd, self.entries, self.entries + count, self.block,
+        exact_dots(self.entries, self.entries + count, self.block,
                    2 * sqrt(largest * rows.squares[row]) + 1, self.products + (i + 1) * EXACT_LANES)
     for entry in range(start, stop):
         places[queries.terms[entry]] = 0

@@ -41,10 +41,14 @@ cdef extern from "sparse/blocked_matmul_simd.h" nogil:
         uint64_t over_lane_cutoff, over_own_cutoff
         int64_t document
 
-    void add_rare_terms(int level, uint16_t* sums, const RarePostings* lists, const int32_t* terms,
-                        const uint16_t* weights, const int64_t* offsets, int lanes)
-    int add_common_terms(int level, uint16_t* sums, const CommonRows* tile, const uint16_t* block,
-                         const int16_t* lane_cutoffs, int* start, int stop, MatmulRow* rows)
+    void add_rare_terms "WIDEST(add_rare_terms)"(
+        uint16_t* sums, const RarePostings* lists, const int32_t* terms, const uint16_t* weights,
+        const int64_t* offsets, int lanes
+    )
+    int add_common_terms "WIDEST(add_common_terms)"(
+        uint16_t* sums, const CommonRows* tile, const uint16_t* block, const int16_t* lane_cutoffs,
+        int* start, int stop, MatmulRow* rows
+    )
 
 
 cdef enum:
@@ -196,12 +200,12 @@ cdef inline Py_ssize_t multiply_batch(
     cdef CommonRows common = CommonRows(
         matmul.documents.common, matmul.documents.common_offsets + tile, matmul.document_cutoffs + tile
     )
-    add_rare_terms(matmul.search.simd, space.sums, &space.lists, queries.rare_terms, queries.rare_weights,
+    add_rare_terms(space.sums, &space.lists, queries.rare_terms, queries.rare_weights,
                    queries.rare_offsets + batch, lanes)
     reset_sums(space.sums, start)
     fill_block(space.block, queries, batch, lanes, 0xFFFF)
     while start < size:
-        count = add_common_terms(matmul.search.simd, space.sums, &common, space.block,
+        count = add_common_terms(space.sums, &common, space.block,
                                  matmul.cutoffs + batch, &start, size, space.rows)
         for i in range(count):
             hits += add_pairs(matmul, space.rows + i, batch, tile)

@@ -36,6 +36,7 @@ typedef struct {
     int64_t document, padding;
 } MatmulRow;
 
+/* Adds what the queries' rare terms give. The lists can be read LIST_OVERREAD entries past their end. */
 static inline void add_rare_terms_scalar(uint16_t *sums, const RarePostings *lists, const int32_t *terms,
                                          const uint16_t *weights, const int64_t *offsets, int lanes) {
     for (int lane = 0; lane < lanes; lane++)
@@ -46,6 +47,8 @@ static inline void add_rare_terms_scalar(uint16_t *sums, const RarePostings *lis
         }
 }
 
+/* Adds what the common terms give, from a block that has 64 weights for each. Lists the documents from
+ * *start on that pass a cutoff, and sets all sums back to SUM_BIAS. Pauses after MOST_MATMUL_ROWS. */
 static inline int add_common_terms_scalar(uint16_t *sums, const CommonRows *tile, const uint16_t *block,
                                           const int16_t *lane_cutoffs, int *start, int stop, MatmulRow *rows) {
     int count = 0, document = *start;
@@ -75,36 +78,23 @@ static inline int add_common_terms_scalar(uint16_t *sums, const CommonRows *tile
 #define VECTOR_LOOPS "sparse/blocked_matmul_simd.h"
 #include "common/simd_dispatch.h"
 
-/* Adds what the queries' rare terms give. The lists can be read LIST_OVERREAD entries past their end. */
-static inline void add_rare_terms(int level, uint16_t *sums, const RarePostings *lists, const int32_t *terms,
-                                  const uint16_t *weights, const int64_t *offsets, int lanes) {
-    CALL_WIDEST(level, add_rare_terms, (sums, lists, terms, weights, offsets, lanes));
-}
-
-/* Adds what the common terms give, from a block that has 64 weights for each. Lists the documents from
- * *start on that pass a cutoff, and sets all sums back to SUM_BIAS. Pauses after MOST_MATMUL_ROWS. */
-static inline int add_common_terms(int level, uint16_t *sums, const CommonRows *tile, const uint16_t *block,
-                                   const int16_t *lane_cutoffs, int *start, int stop, MatmulRow *rows) {
-    return CALL_WIDEST(level, add_common_terms, (sums, tile, block, lane_cutoffs, start, stop, rows));
-}
-
 #else
 #define LANES (VECTOR_BYTES / 2)
 #define VECTORS (MATMUL_QUERIES / LANES)
 #define EACH_VECTOR _Pragma("GCC unroll 8") for (int i = 0; i < VECTORS; i++)
-#define Words WIDE(ProductWords)
-#define Signed WIDE(ProductSigned)
-typedef uint16_t Words __attribute__((vector_size(VECTOR_BYTES), aligned(2), may_alias));
+#define Shorts WIDE(MatmulShorts)
+#define Signed WIDE(MatmulSigned)
+typedef uint16_t Shorts __attribute__((vector_size(VECTOR_BYTES), aligned(2), may_alias));
 typedef int16_t Signed __attribute__((vector_size(VECTOR_BYTES), aligned(2), may_alias));
 
-VECTOR_TARGET static inline Words WIDE(fraction_product)(Words a, Words b) {
+VECTOR_TARGET static inline Shorts WIDE(fraction_product)(Shorts a, Shorts b) {
 #if VECTOR_BYTES == 32
-    return (Words)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
+    return (Shorts)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
 #elif defined(TEXTSIM_X86)
-    return (Words)_mm_mulhi_epu16((__m128i)a, (__m128i)b);
+    return (Shorts)_mm_mulhi_epu16((__m128i)a, (__m128i)b);
 #elif defined(__aarch64__)
     uint32x4_t low = vmull_u16(vget_low_u16((uint16x8_t)a), vget_low_u16((uint16x8_t)b));
-    return (Words)vuzp2q_u16((uint16x8_t)low, (uint16x8_t)vmull_high_u16((uint16x8_t)a, (uint16x8_t)b));
+    return (Shorts)vuzp2q_u16((uint16x8_t)low, (uint16x8_t)vmull_high_u16((uint16x8_t)a, (uint16x8_t)b));
 #else
     for (int i = 0; i < LANES; i++) a[i] = (uint32_t)a[i] * b[i] >> 16;
     return a;
@@ -128,21 +118,21 @@ VECTOR_TARGET static inline uint64_t WIDE(lane_bits)(Signed first, Signed second
  * products are queued by whole vectors instead, and added in one long loop. */
 VECTOR_TARGET static void WIDE(add_rare_terms)(uint16_t *sums, const RarePostings *lists, const int32_t *terms,
                                                const uint16_t *weights, const int64_t *offsets, int lanes) {
-    enum { ENOUGH = 1024, ROOM = ENOUGH + MATMUL_DOCUMENTS + LIST_OVERREAD };
-    uint16_t places[ROOM], products[ROOM];
+    enum { ENOUGH = 1024, CAPACITY = ENOUGH + MATMUL_DOCUMENTS + LIST_OVERREAD };
+    uint16_t places[CAPACITY], products[CAPACITY];
     const RarePostings from = *lists;
     for (int lane = 0; lane < lanes; lane++)
         for (int64_t entry = offsets[lane], end = offsets[lane + 1]; entry < end;) {
             size_t queued = 0;
             for (; entry < end && queued < ENOUGH; entry++) {
                 PostingRange span = from.ranges[terms[entry]];
-                Words weight = weights[entry] + (Words){0};
+                Shorts weight = weights[entry] + (Shorts){0};
                 size_t at = 0;
                 do {
                     _Pragma("GCC unroll 2") for (int i = 0; i < 2; i++, at += LANES) {
-                        Words theirs = *(const Words *)(from.weights + span.start + at);
-                        *(Words *)(places + queued + at) = *(const Words *)(from.places + span.start + at);
-                        *(Words *)(products + queued + at) = WIDE(fraction_product)(theirs, weight);
+                        Shorts theirs = *(const Shorts *)(from.weights + span.start + at);
+                        *(Shorts *)(places + queued + at) = *(const Shorts *)(from.places + span.start + at);
+                        *(Shorts *)(products + queued + at) = WIDE(fraction_product)(theirs, weight);
                     }
                 } while (at < span.size);
                 queued += span.size;
@@ -157,17 +147,17 @@ VECTOR_TARGET static int WIDE(add_common_terms)(uint16_t *sums, const CommonRows
     const Signed *cutoffs = (const Signed *)lane_cutoffs;
     int count = 0, document = *start;
     for (; document < stop && count < MOST_MATMUL_ROWS; document++) {
-        Words *own = (Words *)(sums + document * MATMUL_QUERIES), total[VECTORS];
+        Shorts *own = (Shorts *)(sums + document * MATMUL_QUERIES), total[VECTORS];
         Signed any = {0}, own_cutoff = from.cutoffs[document] + (Signed){0};
-        EACH_VECTOR total[i] = own[i], own[i] = SUM_BIAS + (Words){0};
+        EACH_VECTOR total[i] = own[i], own[i] = SUM_BIAS + (Shorts){0};
         const CommonEntry *term = from.common + from.offsets[document], *end = from.common + from.offsets[document + 1];
         for (; term < end; term++) {
-            const Words *column = (const Words *)block + (size_t)term->column * VECTORS;
-            Words weight = term->weight + (Words){0};
+            const Shorts *column = (const Shorts *)block + (size_t)term->column * VECTORS;
+            Shorts weight = term->weight + (Shorts){0};
             EACH_VECTOR total[i] += WIDE(fraction_product)(column[i], weight);
         }
         EACH_VECTOR {
-            ((Words *)rows[count].sums)[i] = total[i];
+            ((Shorts *)rows[count].sums)[i] = total[i];
             any |= ((Signed)total[i] > cutoffs[i]) | ((Signed)total[i] > own_cutoff);
         }
         rows[count].document = document;
@@ -188,6 +178,6 @@ VECTOR_TARGET static int WIDE(add_common_terms)(uint16_t *sums, const CommonRows
 #undef LANES
 #undef VECTORS
 #undef EACH_VECTOR
-#undef Words
+#undef Shorts
 #undef Signed
 #endif

@@ -13,7 +13,10 @@ cdef extern from "sparse/dense_block_simd.h" nogil:
         int64_t place
         double weight
 
-    void add_block_product(int level, const BlockEntry* entry, const BlockEntry* end, const double* block,
-                           const double* sums, int64_t stride, double nearly_one, double* out)
-    void exact_dots(int level, const BlockEntry* entry, const BlockEntry* end, const double* block,
-                    double start, double* out)
+    void add_block_product "WIDEST(add_block_product)"(
+        const BlockEntry* entry, const BlockEntry* end, const double* block, const double* sums,
+        int64_t stride, double nearly_one, double* out
+    )
+    void exact_dots "WIDEST(exact_dots)"(
+        const BlockEntry* entry, const BlockEntry* end, const double* block, double start, double* out
+    )

@@ -9,6 +9,8 @@ typedef struct {
     double weight;
 } BlockEntry;
 
+/* Writes the sums plus the entries' products, with 1 for what passes `nearly_one`. The sums
+ * lie in lines of LINE_LANES, `stride` apart. */
 static inline void add_block_product_scalar(const BlockEntry *entry, const BlockEntry *end, const double *block, const double *sums,
                                             int64_t stride, double nearly_one, double *out) {
     for (int lane = 0; lane < GRAM_LANES; lane++) out[lane] = sums[lane / LINE_LANES * stride + lane % LINE_LANES];
@@ -17,6 +19,7 @@ static inline void add_block_product_scalar(const BlockEntry *entry, const Block
     for (int lane = 0; lane < GRAM_LANES; lane++) out[lane] = out[lane] > nearly_one ? 1 : out[lane];
 }
 
+/* `dot` of csr.pxd in each lane. `start` is above twice any of the sums. */
 static inline void exact_dots_scalar(const BlockEntry *first, const BlockEntry *end, const double *block, double start, double *out) {
     for (int lane = 0; lane < EXACT_LANES; lane++) {
         double total = start, error = 0;
@@ -31,19 +34,6 @@ static inline void exact_dots_scalar(const BlockEntry *first, const BlockEntry *
 
 #define VECTOR_LOOPS "sparse/dense_block_simd.h"
 #include "common/simd_dispatch.h"
-
-/* Writes the sums plus the entries' products, with 1 for what passes `nearly_one`. The sums
- * lie in lines of LINE_LANES, `stride` apart. */
-static inline void add_block_product(int level, const BlockEntry *entry, const BlockEntry *end, const double *block, const double *sums,
-                                     int64_t stride, double nearly_one, double *out) {
-    CALL_WIDEST(level, add_block_product, (entry, end, block, sums, stride, nearly_one, out));
-}
-
-/* `dot` of csr.pxd in each lane. `start` is above twice any of the sums. */
-static inline void exact_dots(int level, const BlockEntry *entry, const BlockEntry *end, const double *block, double start,
-                              double *out) {
-    CALL_WIDEST(level, exact_dots, (entry, end, block, start, out));
-}
 
 #else
 #define LANES (VECTOR_BYTES / 8)

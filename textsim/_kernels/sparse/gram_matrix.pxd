@@ -40,7 +40,6 @@ cdef struct GramIndex:
 
 
 cdef struct GramPanel:
-    int simd
     VectorMeasure measure
     const CsrRows* rows
     const GramIndex* index
@@ -99,11 +98,11 @@ cdef inline void add_lane(const GramPanel* panel, Py_ssize_t lane) noexcept nogi
     cdef const GramIndex* index = panel.index
     cdef const int32_t* documents = index.documents
     cdef const double* weights = index.weights
-    cdef Py_ssize_t row = panel.first + lane, i, first, second
+    cdef Py_ssize_t row = panel.first + lane, i
     cdef double* sums = panel.sums + lane // LINE_LANES * panel.stride + lane % LINE_LANES
     cdef const EarlierPostings* spans = index.spans + index.span_offsets[row]
     cdef Py_ssize_t count = index.span_offsets[row + 1] - index.span_offsets[row]
-    cdef int64_t at, own
+    cdef int64_t at
     cdef double unit
     for i in range(index.common_offsets[row], index.common_offsets[row + 1]):
         panel.block[index.common[i].place + lane] = index.common[i].weight
@@ -112,15 +111,9 @@ cdef inline void add_lane(const GramPanel* panel, Py_ssize_t lane) noexcept nogi
         prefetch(weights + spans[i].start)
         prefetch(weights + spans[i].own)
     for i in range(count):
-        at, own = spans[i].start, spans[i].own
-        unit = weights[own]
-        while at + 1 < own:
-            first, second = documents[at], documents[at + 1]
-            sums[first * LINE_LANES] += unit * weights[at]
-            sums[second * LINE_LANES] += unit * weights[at + 1]
-            at += 2
-        first = documents[at]  # for an even count this is the row itself, whose sum is not used
-        sums[first * LINE_LANES] += unit * weights[at]
+        unit = weights[spans[i].own]
+        for at in range(spans[i].start, spans[i].own):
+            sums[<Py_ssize_t>documents[at] * LINE_LANES] += unit * weights[at]
 
 
 cdef inline void apply_measure(const GramPanel* panel, Py_ssize_t document, double* cosines) noexcept nogil:
@@ -149,7 +142,7 @@ cdef inline void score_document(const GramPanel* panel, Py_ssize_t document, dou
     cdef double NEARLY_ONE = 1 - 2e-13  # equal documents pass this, whatever was rounded
     cdef const GramIndex* index = panel.index
     cdef const int64_t* offsets = index.common_offsets + document
-    add_block_product(panel.simd, index.common + offsets[0], index.common + offsets[1], panel.block,
+    add_block_product(index.common + offsets[0], index.common + offsets[1], panel.block,
                       panel.sums + document * LINE_LANES, panel.stride, NEARLY_ONE, scores)
     if panel.measure != COSINE:
         apply_measure(panel, document, scores)

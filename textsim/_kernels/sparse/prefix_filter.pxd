@@ -23,8 +23,10 @@ cdef extern from "sparse/prefix_filter_simd.h" nogil:
     enum:
         TERM_BUCKETS
 
-    void bucket_bounds(int level, const uint8_t* query, const uint8_t* bucket_norms,
-                       const int32_t* documents, int64_t count, uint16_t* products)
+    void bucket_bounds "WIDEST(bucket_bounds)"(
+        const uint8_t* query, const uint8_t* bucket_norms, const int32_t* documents, int64_t count,
+        uint16_t* products
+    )
 
 
 cdef enum:
@@ -189,7 +191,7 @@ cdef inline int search_prefixes(
         count += space.hits[i] >= query.lowest
     while start < count:
         size = min(count - start, <Py_ssize_t>BOUNDS_AT_ONCE)
-        bucket_bounds(search.simd, buckets, index.bucket_norms, space.hits + start, size, products)
+        bucket_bounds(buckets, index.bucket_norms, space.hits + start, size, products)
         for i in range(size):
             upper = (products[i] + 1) * <float>(1.0 / BUCKET_STEPS / BUCKET_STEPS)
             if upper >= query.candidates.floor:

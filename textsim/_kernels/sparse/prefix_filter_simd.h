@@ -16,11 +16,6 @@ static inline void bucket_bounds_scalar(const uint8_t *query, const uint8_t *buc
 #define VECTOR_LOOPS "sparse/prefix_filter_simd.h"
 #include "common/simd_dispatch.h"
 
-static inline void bucket_bounds(int level, const uint8_t *query, const uint8_t *bucket_norms,
-                                 const int32_t *documents, int64_t count, uint16_t *products) {
-    CALL_WIDEST(level, bucket_bounds, (query, bucket_norms, documents, count, products));
-}
-
 #else
 
 VECTOR_TARGET static void WIDE(bucket_bounds)(const uint8_t *query, const uint8_t *bucket_norms,

@@ -10,7 +10,6 @@ from .measures cimport COSINE, VectorMeasure, share_of_cosine
 
 
 cdef struct SparseSearch:  # what all the queries of a search share
-    int simd
     VectorMeasure measure
     MatchLimits limits
     float floor  # the closeness that the threshold demands

@@ -1,12 +1,10 @@
 """The part of sparse.pyx that the phrase kernels build on."""
 
-cimport cython
 from libc.stdint cimport int32_t
 
 from .csr cimport CsrRows
 
 
-@cython.final
 cdef class WeightedCsr:
     cdef CsrRows rows
     cdef readonly object squares

@@ -1,13 +1,11 @@
 """Entry points of the sparse kernels. `textsim._fallback.sparse` specifies those that have a twin."""
 
-cimport cython
 from libc.math cimport sqrt
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
 from ..common.arena cimport Arena, release
-from ..common.simd cimport detect_simd
 from .blocked_matmul cimport Matmul, PostingRange, multiply, open_candidates, resolved_candidates
 from .csr cimport CsrRows, scatter, squared_norm, weight
 from .dense_block cimport GRAM_LANES
@@ -23,12 +21,10 @@ from .searcher cimport SparseWorkspace, answer_queries, close_workspace, open_wo
 
 import numpy as np
 
-cdef int SIMD = detect_simd()
 # The prefix filter's limit over the floor. A higher one shortens the lists, but lets more documents through.
 cdef double PREFIX_LIMIT = 0.88
 
 
-@cython.final
 cdef class WeightedCsr:
     def __cinit__(
         self,
@@ -122,7 +118,7 @@ cdef int describe_search(
     SparseSearch* search, WeightedCsr queries, WeightedCsr documents, VectorMeasure measure, limits,
     bint indexed,
 ) except -1:
-    search.simd, search.measure, search.limits = SIMD, measure, read_limits(limits, documents.rows.count)
+    search.measure, search.limits = measure, read_limits(limits, documents.rows.count)
     if search.limits.among != ALL and queries is not documents:
         raise ValueError("the queries must be the documents")
     search.queries, search.documents = &queries.rows, &documents.rows
@@ -136,7 +132,6 @@ def closeness_floor(str measure, double threshold):
     return least_closeness(measure_named(measure), threshold)
 
 
-@cython.final
 cdef class BlockedMatmul:
     """Every query's candidates, once `multiply` has covered all pairs. `SparseSearcher.finish` takes it."""
 
@@ -198,7 +193,6 @@ cdef class BlockedMatmul:
         return count
 
 
-@cython.final
 cdef class SparseSearcher:
     """Beyond its twin, it takes a `route`: "scan", "inverted_index" or "prefix_filter".
 
@@ -288,7 +282,6 @@ cdef class SparseSearcher:
             close_workspace(&space)
 
 
-@cython.final
 cdef class GramMatrix:
     cdef WeightedCsr documents
     cdef VectorMeasure measure
@@ -311,7 +304,7 @@ cdef class GramMatrix:
         cdef double[::1] dense = self.documents.borrow_zeros()
         cdef Arena arena = Arena(NULL)
         cdef GramPanel panel
-        panel.simd, panel.measure, panel.dense = SIMD, self.measure, &dense[0]
+        panel.measure, panel.dense = self.measure, &dense[0]
         panel.rows, panel.index = &self.documents.rows, &self.index
         try:
             with nogil:

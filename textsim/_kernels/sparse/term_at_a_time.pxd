@@ -23,8 +23,10 @@ cdef extern from "sparse/term_at_a_time_simd.h" nogil:
         int32_t lane
         float sum
 
-    void add_columns(int level, float* sums, int start, int stop, const uint32_t** columns, float* scales)
-    int drain_sums(int level, float* sums, int* start, int stop, float floor, Accumulator* drained)
+    void add_columns "WIDEST(add_columns)"(
+        float* sums, int start, int stop, const uint32_t** columns, float* scales
+    )
+    int drain_sums "WIDEST(drain_sums)"(float* sums, int* start, int stop, float floor, Accumulator* drained)
 
 
 cdef struct TermCursor:
@@ -132,10 +134,10 @@ cdef inline int accumulate_tile(
             term = cursors.terms + min(i + j, cursors.size - 1)
             columns[j] = index.columns + (first * index.column_count + term.column * index.tile_size) // 2
             scales[j] = term.weight if i + j < cursors.size else 0
-        add_columns(search.simd, sums, start, stop, columns, scales)
+        add_columns(sums, start, stop, columns, scales)
         i += COLUMNS_AT_ONCE
     while start < stop:
-        for i in range(drain_sums(search.simd, sums, &start, stop, least_sum(cursors), drained)):
+        for i in range(drain_sums(sums, &start, stop, least_sum(cursors), drained)):
             consider_sum(search, cursors, first + drained[i].lane, drained[i].sum)
     return 0
 

@@ -14,6 +14,7 @@ typedef struct {
     float sum;
 } Accumulator;
 
+/* Adds four columns, each times its scale, to the sums. */
 static inline void add_columns_scalar(float *sums, int start, int stop, const uint32_t **columns, const float *scales) {
     for (int column = 0; column < COLUMNS_AT_ONCE; column++)
         for (int group = start; group < stop; group += 16)
@@ -26,6 +27,7 @@ static inline void add_columns_scalar(float *sums, int start, int stop, const ui
             }
 }
 
+/* Zeroes the sums from *start on, and lists those that reach the floor. Pauses once it has enough. */
 static inline int drain_sums_scalar(float *sums, int *start, int stop, float floor, Accumulator *drained) {
     int count = 0, lane = *start;
     for (; lane < stop && count < ENOUGH_DRAINED; lane++) {
@@ -39,16 +41,6 @@ static inline int drain_sums_scalar(float *sums, int *start, int stop, float flo
 
 #define VECTOR_LOOPS "sparse/term_at_a_time_simd.h"
 #include "common/simd_dispatch.h"
-
-/* Adds four columns, each times its scale, to the sums. */
-static inline void add_columns(int level, float *sums, int start, int stop, const uint32_t **columns, const float *scales) {
-    CALL_WIDEST(level, add_columns, (sums, start, stop, columns, scales));
-}
-
-/* Zeroes the sums from *start on, and lists those that reach the floor. Pauses once it has enough. */
-static inline int drain_sums(int level, float *sums, int *start, int stop, float floor, Accumulator *drained) {
-    return CALL_WIDEST(level, drain_sums, (sums, start, stop, floor, drained));
-}
 
 #else
 #define LANES (VECTOR_BYTES / 4)

@@ -55,9 +55,7 @@ static inline int read_counter(const SlicedCounter *counter, int lane) {
     return value - counter->zero;
 }
 
-static inline int smaller(int a, int b) { return a < b ? a : b; }
-static inline int larger(int a, int b) { return a > b ? a : b; }
-static inline int jaro_window(int a, int b) { return larger(larger(a, b) / 2 - 1, 0); }
+static inline int jaro_window(int a, int b) { return MOST(MOST(a, b) / 2 - 1, 0); }
 
 #define VECTOR_BYTES 8
 #define WIDE(name) name##_scalar
@@ -70,31 +68,9 @@ static inline int jaro_window(int a, int b) { return larger(larger(a, b) / 2 - 1
 #define VECTOR_LOOPS "string_index/bitsliced_impl.h"
 #include "common/simd_dispatch.h"
 
-/* The count filter. For each of up to 64 tiles from `first`, keeps the lanes that are absent from at most
- * `misses` of the bitmaps in `rows`. Returns a bit for each tile that has any.
- * `row_count` is a multiple of BITMAP_STEP. */
-static inline uint64_t filter_by_count(
-    int level, const TileBits *const *rows, int row_count, int misses, int64_t first, int tiles, TileBits *kept) {
-    return CALL_WIDEST(level, filter_by_count, (rows, row_count, misses, first, tiles, kept));
-}
-
-/* Drops from `kept` lanes that are over `limit` edits away. For the others, read_distance is exact if it is
- * within the limit. */
-static inline void slice_distances(
-    int level, int code, const TileJob *job, int limit, TileBits *kept, SlicedCounter *errors) {
-    CALL_WIDEST(level, slice_distances, (code, job, limit, kept, errors));
-}
-
 static inline int read_distance(int code, const TileJob *job, const SlicedCounter *errors, int lane, int length) {
     int steps = read_counter(errors, lane) * (code == INDEL ? 2 : 1);
     return abs(job->shortest - job->query_length) + steps - (length - job->shortest);
-}
-
-/* Drops from `kept` the lanes with under `least` of Jaro's matches, and counts for the others. A lane's
- * matches are `longest` less `unmatched`. */
-static inline void slice_jaro(
-    int level, const TileJob *job, int least, int most_prefix, TileBits *kept, JaroCounts *counts) {
-    CALL_WIDEST(level, slice_jaro, (job, least, most_prefix, kept, counts));
 }
 
 #endif

@@ -31,13 +31,13 @@ cdef extern from "string_index/bitsliced.h" nogil:
         SlicedCounter unmatched, out_of_order, prefix
 
     int read_counter(const SlicedCounter* counter, int lane)
-    uint64_t filter_by_count(
-        int level, const TileBits** rows, int row_count, int misses, int64_t first, int tiles, TileBits* kept
+    uint64_t filter_by_count "WIDEST(filter_by_count)"(
+        const TileBits** rows, int row_count, int misses, int64_t first, int tiles, TileBits* kept
     )
-    void slice_distances(
-        int level, int code, const TileJob* job, int limit, TileBits* kept, SlicedCounter* errors
+    void slice_distances "WIDEST(slice_distances)"(
+        int code, const TileJob* job, int limit, TileBits* kept, SlicedCounter* errors
     )
     int read_distance(int code, const TileJob* job, const SlicedCounter* errors, int lane, int length)
-    void slice_jaro(
-        int level, const TileJob* job, int least, int most_prefix, TileBits* kept, JaroCounts* counts
+    void slice_jaro "WIDEST(slice_jaro)"(
+        const TileJob* job, int least, int most_prefix, TileBits* kept, JaroCounts* counts
     )

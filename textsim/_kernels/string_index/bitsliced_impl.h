@@ -61,6 +61,9 @@ VECTOR_TARGET ALWAYS_INLINE uint64_t WIDE(count_misses)(
     return live;
 }
 
+/* The count filter. For each of up to 64 tiles from `first`, keeps the lanes that are absent from at most
+ * `misses` of the bitmaps in `rows`. Returns a bit for each tile that has any.
+ * `row_count` is a multiple of BITMAP_STEP. */
 VECTOR_TARGET static uint64_t WIDE(filter_by_count)(
     const TileBits *const *rows, int row_count, int misses, int64_t first, int tiles, TileBits *kept) {
     if (misses < 4) return WIDE(count_misses)(2, rows, row_count, misses, first, tiles, kept);
@@ -98,33 +101,33 @@ VECTOR_TARGET ALWAYS_INLINE SliceBits WIDE(longer_than)(const TileJob *job, int 
     return lanes;
 }
 
-/* How a cell of the table differs from the cell above it, which is all that the next column needs: Hyyrö's VN
- * and not VP. Under indel a step is never level, and `falls` alone is used. */
-typedef struct { SliceBits falls, no_rise, may_swap; } WIDE(VerticalDelta);
+/* In the symbols of distance/myers_step_impl.h: how a cell differs from the cell above it, which is all that
+ * the next column needs. Under indel neighbours always differ, and `vn` alone is used. */
+typedef struct { SliceBits vn, not_vp, may_swap; } WIDE(VerticalDelta);
 
-/* How the last cell differs from the cell to its left (HN and HP), and from the one above that (not D0). */
-typedef struct { SliceBits falls, rises, equal, worse; } WIDE(HorizontalDelta);
+/* How the last cell differs from the cell to its left, and from the one above that. */
+typedef struct { SliceBits hn, hp, pm, not_d0; } WIDE(HorizontalDelta);
 
 /* Myers (1999), and Hyyrö (2003) for swaps, a cell at a time. */
 VECTOR_TARGET ALWAYS_INLINE void WIDE(next_cell)(
-    const int code, SliceBits equal, WIDE(VerticalDelta) *step, WIDE(HorizontalDelta) *cell) {
-    const SliceBits above_falls = cell->falls, above_rises = cell->rises, left_falls = step->falls;
-    SliceBits same = (equal | left_falls) | above_falls;
+    const int code, SliceBits pm, WIDE(VerticalDelta) *step, WIDE(HorizontalDelta) *cell) {
+    const SliceBits hn_above = cell->hn, hp_above = cell->hp, vn_left = step->vn;
+    SliceBits d0 = (pm | vn_left) | hn_above;
     if (code == INDEL) {
-        cell->falls = (equal | above_falls) & ~left_falls;
-        step->falls = (equal | left_falls) & ~above_falls;
+        cell->hn = (pm | hn_above) & ~vn_left;
+        step->vn = (pm | vn_left) & ~hn_above;
     } else {
         if (code == OSA) {
-            same |= step->may_swap & cell->equal;
-            step->may_swap = equal & cell->worse;
+            d0 |= step->may_swap & cell->pm;
+            step->may_swap = pm & cell->not_d0;
         }
-        cell->falls = same & ~step->no_rise;
-        cell->rises = left_falls | (step->no_rise & ~same);
-        step->falls = same & above_rises;
-        step->no_rise = (same | above_rises) & ~above_falls;
+        cell->hn = d0 & ~step->not_vp;
+        cell->hp = vn_left | (step->not_vp & ~d0);
+        step->vn = d0 & hp_above;
+        step->not_vp = (d0 | hp_above) & ~hn_above;
     }
-    cell->equal = equal;
-    cell->worse = ~same;
+    cell->pm = pm;
+    cell->not_d0 = ~d0;
 }
 
 /* Fills the band that paths within the limit can use (Ukkonen 1985), a column for each position of the
@@ -136,47 +139,52 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(distances_by)(
     const ClassRows *query = job->query;
     const int rows = job->query_length, columns = job->longest, length_range = columns - job->shortest;
     const int diagonal = job->shortest - rows;
-    const int lowest = smaller(smaller(diagonal, 0), -((limit - diagonal) / 2));
-    const int highest = larger(larger(diagonal + length_range, 0), (limit + diagonal + length_range) / 2);
+    const int lowest = LEAST(LEAST(diagonal, 0), -((limit - diagonal) / 2));
+    const int highest = MOST(MOST(diagonal + length_range, 0), (limit + diagonal + length_range) / 2);
     WIDE(VerticalDelta) *steps = (WIDE(VerticalDelta) *)job->workspace;
-    start_counter(errors, larger(limit + length_range - abs(diagonal), 0) / (code == INDEL ? 2 : 1));
+    start_counter(errors, MOST(limit + length_range - abs(diagonal), 0) / (code == INDEL ? 2 : 1));
 
     for (int part = 0; part < PARTS; part++) {
         SliceBits within = PART(kept);
         if (!WIDE(any_lane)(within)) continue;
         WIDE(reset)(errors, part);
-        for (int i = smaller(rows, 1 - lowest); i--;) steps[i] = (WIDE(VerticalDelta)){NONE, NONE, NONE};
+        for (int i = LEAST(rows, 1 - lowest); i--;) steps[i] = (WIDE(VerticalDelta)){NONE, NONE, NONE};
         for (int j = 0; j < columns && WIDE(any_lane)(within); j++) {
             const char *column = WIDE(column_at)(job, j, part);
-            const int stop = smaller(rows, j + 1 - lowest), on_diagonal = j - diagonal;
-            int i = larger(0, j - highest);
+            const int stop = LEAST(rows, j + 1 - lowest), on_diagonal = j - diagonal;
+            int i = MOST(0, j - highest);
             WIDE(HorizontalDelta) cell = {NONE, ALL, NONE, NONE};
-            if (code == OSA && i > 0) cell.equal = WIDE(having)(column, query + i - 1);
+            if (code == OSA && i > 0) cell.pm = WIDE(having)(column, query + i - 1);
             if (on_diagonal >= 0 && on_diagonal < rows) {
                 for (; i <= on_diagonal; i++)
                     WIDE(next_cell)(code, WIDE(having)(column, query + i), steps + i, &cell);
-                within &= ~WIDE(count)(errors, part, cell.worse);
+                within &= ~WIDE(count)(errors, part, cell.not_d0);
             }
             for (; i < stop; i++) WIDE(next_cell)(code, WIDE(having)(column, query + i), steps + i, &cell);
             if (stop < rows) {
                 steps[stop] = (WIDE(VerticalDelta)){NONE, NONE, NONE};
-                if (code == OSA) steps[stop].may_swap = cell.worse & WIDE(having)(column, query + stop);
+                if (code == OSA) steps[stop].may_swap = cell.not_d0 & WIDE(having)(column, query + stop);
             } else if (on_diagonal >= rows) {
                 SliceBits going = WIDE(longer_than)(job, j, part);
-                within &= ~WIDE(count)(errors, part, going & ~cell.falls);
-                if (code != INDEL) within &= ~WIDE(count)(errors, part, going & cell.rises);
+                within &= ~WIDE(count)(errors, part, going & ~cell.hn);
+                if (code != INDEL) within &= ~WIDE(count)(errors, part, going & cell.hp);
             }
         }
         PART(kept) = within;
     }
 }
 
+/* Drops from `kept` lanes that are over `limit` edits away. For the others, read_distance is exact if it is
+ * within the limit. */
 VECTOR_TARGET static void WIDE(slice_distances)(
     int code, const TileJob *job, int limit, TileBits *kept, SlicedCounter *errors) {
     FOR_MEASURE(code, WIDE(distances_by), job, limit, kept, errors);
 }
 
-/* Each character of a choice takes the first free equal one in its window of the query. A second pass pairs
+/* Drops from `kept` the lanes with under `least` of Jaro's matches, and counts for the others. A lane's
+ * matches are `longest` less `unmatched`.
+ *
+ * Each character of a choice takes the first free equal one in its window of the query. A second pass pairs
  * the n-th match of one with the n-th of the other, which is within the same window. */
 VECTOR_TARGET static void WIDE(slice_jaro)(
     const TileJob *job, int least, int most_prefix, TileBits *kept, JaroCounts *counts) {
@@ -185,7 +193,7 @@ VECTOR_TARGET static void WIDE(slice_jaro)(
     const int window = jaro_window(rows, columns), common_window = jaro_window(rows, job->shortest);
     SliceBits *taken = (SliceBits *)job->workspace, *matched = taken + rows, *reaches = matched + columns + window;
     start_counter(&counts->unmatched, columns - least);
-    start_counter(&counts->out_of_order, smaller(rows, columns));
+    start_counter(&counts->out_of_order, LEAST(rows, columns));
     start_counter(&counts->prefix, most_prefix);
 
     for (int part = 0; part < PARTS; part++) {
@@ -198,7 +206,7 @@ VECTOR_TARGET static void WIDE(slice_jaro)(
         for (int j = 0; j < columns && WIDE(any_lane)(within); j++) {
             const char *column = WIDE(column_at)(job, j, part);
             SliceBits found = NONE;
-            for (int i = larger(0, j - window), stop = smaller(rows, j + window + 1); i < stop; i++) {
+            for (int i = MOST(0, j - window), stop = LEAST(rows, j + window + 1); i < stop; i++) {
                 SliceBits equal = WIDE(having)(column, query + i) & reaches[i - j], before = taken[i];
                 taken[i] = before | (equal & ~found);
                 found |= equal & ~before;
@@ -213,7 +221,7 @@ VECTOR_TARGET static void WIDE(slice_jaro)(
         for (int j = 0; j < columns; j++) {
             const char *column = WIDE(column_at)(job, j, part);
             SliceBits waiting = matched[j], differs = NONE;
-            for (int i = larger(0, j - window), stop = smaller(rows, j + window + 1); i < stop; i++) {
+            for (int i = MOST(0, j - window), stop = LEAST(rows, j + window + 1); i < stop; i++) {
                 SliceBits before = taken[i];
                 differs |= waiting & before & ~WIDE(having)(column, query + i);
                 taken[i] = before & ~waiting;
@@ -222,7 +230,7 @@ VECTOR_TARGET static void WIDE(slice_jaro)(
             WIDE(count)(&counts->out_of_order, part, differs);
         }
         WIDE(reset)(&counts->prefix, part);
-        for (int j = 0; j < smaller(most_prefix, smaller(rows, columns)); j++) {
+        for (int j = 0; j < LEAST(most_prefix, LEAST(rows, columns)); j++) {
             alike &= WIDE(having)(WIDE(column_at)(job, j, part), query + j);
             WIDE(count)(&counts->prefix, part, alike);
         }

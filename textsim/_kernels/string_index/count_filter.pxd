@@ -39,7 +39,7 @@ cdef inline uint64_t keep_common(
             return 0
         state.routes_taken |= 1 << COUNT_FILTER
         bitmaps = padded_bitmap_count(query)
-        return filter_by_count(state.simd, query.count_bitmaps, bitmaps, misses, first, tiles, kept)
+        return filter_by_count(query.count_bitmaps, bitmaps, misses, first, tiles, kept)
     for word in range(tiles * TILE_WORDS):
         left = bucket.items - (first - bucket.first_tile) * TILE_ITEMS - 64 * word
         kept[word // TILE_WORDS].word[word % TILE_WORDS] = ~0ULL if left >= 64 else (1ULL << max(left, 0)) - 1

@@ -8,14 +8,15 @@ last position. Every item's text has a fixed width.
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcpy, memset
 
 from ..common.arena cimport Arena, allocate
 from ..common.memory cimport resize, zeroed
 from ..common.simd cimport prefetch
 from ..text.column cimport Column
 from ..text.string_view cimport (
-    LATIN1, MISSING, UCS4, UTF8, Text, code_points, is_ascii, make_text, text_length,
+    LATIN1, MISSING, UCS4, UTF8, Text, are_identical, code_points, is_ascii, make_text, stored_bytes,
+    text_length,
 )
 
 cdef enum:
@@ -56,10 +57,6 @@ cdef inline Py_ssize_t copies_before(
     return low - strings.starts[item]
 
 
-cdef inline Py_ssize_t stored_bytes(Text text) noexcept nogil:
-    return text.size if text.kind == UTF8 else text.size * text.kind
-
-
 cdef inline uint64_t stir(uint64_t state, uint64_t word) noexcept nogil:
     state = (state ^ word) * 0x9E3779B97F4A7C15ULL
     state = (state ^ state >> 32) * 0xD6E8FEB86659FD93ULL
@@ -83,12 +80,6 @@ cdef inline uint64_t hash_text(Text text, uint64_t seed) noexcept nogil:
     elif size:
         word = data[0] << 16 | data[size >> 1] << 8 | data[size - 1]
     return stir(state, word)
-
-
-cdef inline bint stored_alike(Text a, Text b) noexcept nogil:
-    if a.size != b.size or a.kind != b.kind:
-        return False
-    return not a.size or not memcmp(a.data, b.data, stored_bytes(a))
 
 
 # A distinct string, while they are still in the order in which they were met.
@@ -120,7 +111,7 @@ cdef inline void hash_rows(
             at = hashes[i] & mask
             while slots[at]:
                 entry = (slots[at] ^ tag) - 1
-                if <uint64_t>entry < <uint64_t>strings.count and stored_alike(entries[entry].text, texts[i]):
+                if <uint64_t>entry < <uint64_t>strings.count and are_identical(entries[entry].text, texts[i]):
                     break
                 at = (at + 1) & mask
             else:

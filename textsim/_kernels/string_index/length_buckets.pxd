@@ -107,14 +107,14 @@ cdef inline void note_positions(
         tile.latest = max(tile.latest, last_position(strings, bucket.first_item + place))
 
 
-cdef inline size_t shared_class(BucketIndex* index, uint32_t point) noexcept nogil:
+cdef inline size_t class_under_lock(BucketIndex* index, uint32_t point) noexcept nogil:
     PyThread_acquire_lock(index.lock, WAIT_LOCK)
-    cdef size_t kind = index.classes.class_of[point] or add_character(&index.classes, point)
+    cdef size_t char_class = index.classes.class_of[point] or add_character(&index.classes, point)
     PyThread_release_lock(index.lock)
-    return kind
+    return char_class
 
 
-cdef inline TileBits* shared_bitmap(BucketIndex* index, Py_ssize_t number) except NULL nogil:
+cdef inline TileBits* bitmap_under_lock(BucketIndex* index, Py_ssize_t number) except NULL nogil:
     PyThread_acquire_lock(index.lock, WAIT_LOCK)
     try:
         if index.count_bitmaps[number] == NULL:
@@ -133,20 +133,20 @@ cdef inline int enter_item(
     cdef uint64_t* column = <uint64_t*>index.tiles[lane // TILE_ITEMS].columns + lane % TILE_ITEMS // 64
     cdef const uint8_t* class_of = index.classes.class_of
     cdef Py_ssize_t i, bitmap
-    cdef size_t kind
+    cdef size_t char_class
     for i in range(length):
-        kind = class_of[units[i]]
-        if kind == ABSENT:
-            kind = shared_class(index, units[i])
-        column[kind % NIBBLE_ROWS * TILE_WORDS] |= bit
-        column[(NIBBLE_ROWS + kind // NIBBLE_ROWS) * TILE_WORDS] |= bit
+        char_class = class_of[units[i]]
+        if char_class == ABSENT:
+            char_class = class_under_lock(index, units[i])
+        column[char_class % NIBBLE_ROWS * TILE_WORDS] |= bit
+        column[(NIBBLE_ROWS + char_class // NIBBLE_ROWS) * TILE_WORDS] |= bit
         column += COLUMN_ROWS * TILE_WORDS
-        before = max(filler.seen[kind] - base, 0)
-        filler.seen[kind] = base + before + 1
+        before = max(filler.seen[char_class] - base, 0)
+        filler.seen[char_class] = base + before + 1
         if before < MOST_COUNTED:
-            bitmap = before * CLASSES + kind
+            bitmap = before * CLASSES + char_class
             if filler.count_bitmaps[bitmap] == NULL:
-                filler.count_bitmaps[bitmap] = shared_bitmap(index, bitmap)
+                filler.count_bitmaps[bitmap] = bitmap_under_lock(index, bitmap)
             (<uint64_t*>filler.count_bitmaps[bitmap])[lane >> 6] |= bit
     return 0
 

@@ -28,9 +28,9 @@ cdef extern from "string_index/upper_bounds.h" nogil:
         uint32_t* initial
         float* length
 
-    void find_upper_bounds(
-        int simd, bint has_distance, bint span_is_sum, float most_edits,
-        StringSummaries* query, StringSummaries* choices, int count, float* out,
+    void find_upper_bounds "WIDEST(find_upper_bounds)"(
+        bint has_distance, bint span_is_sum, float most_edits, StringSummaries* query,
+        StringSummaries* choices, int count, float* out
     )
 
 cdef struct ChoiceBlock:
@@ -109,7 +109,7 @@ cdef inline Py_ssize_t find_candidates(
         block.summarized = max(block.summarized, stop)
         summarize(&own, 0, query.text, block.is_signed)
         find_upper_bounds(
-            state.simd, metric.has_distance, metric.span_is_sum, state.params.max_distance,
+            metric.has_distance, metric.span_is_sum, state.params.max_distance,
             &own, block.summaries, stop, bounds,
         )
     else:

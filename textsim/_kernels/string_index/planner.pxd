@@ -8,7 +8,7 @@ Invariant: the best k are first looked for at a high cutoff, and then only below
 
 from libc.math cimport INFINITY
 
-from ..common.simd cimport SIMD_SCALAR
+from ..common.simd cimport SIMD_SCALAR, simd_level
 from ..common.topk cimport set_least_score
 from ..distance.dispatch cimport PairScore, score_pair
 from ..text.column cimport Column
@@ -57,7 +57,7 @@ cdef inline int count_matrix_rows(
     metric = &state.params.metric
     if state.params.route != CHEAPEST:
         return count if state.params.route == MATRIX else 0
-    if not metric.bit_parallel or state.simd == SIMD_SCALAR or block.longest > LONGEST_MATRIX_CHOICE:
+    if not metric.bit_parallel or simd_level() == SIMD_SCALAR or block.longest > LONGEST_MATRIX_CHOICE:
         return 0
     cdef int longest = LONGEST_MATRIX_QUERY if metric.has_distance else LONGEST_JARO_QUERY
     while count and queries[count - 1].text.size > longest:

@@ -50,7 +50,6 @@ cdef struct SearchState:  # of one thread; starts as zeros
     const DistinctStrings* choices  # NULL until the tables are built. Then choices are items, not positions
     const BucketIndex* index  # likewise
     const SegmentTable* segments  # shape (index.count,), or NULL
-    int simd
     int routes_taken  # a bit for each Route
     Workspace* workspace
     Buffer buffers[SEARCH_BUFFERS]
@@ -84,7 +83,7 @@ cdef inline int encode_query(SearchState* state, StringQuery* query, Buffer* buf
     cdef const BucketIndex* index = state.index
     cdef uint8_t* seen = state.class_counts
     cdef Py_ssize_t i, length = query.text.size, places = length + BITMAP_STEP
-    cdef size_t kind, place_bytes = sizeof(uint64_t) + sizeof(TileBits*) + sizeof(ClassRows)
+    cdef size_t char_class, place_bytes = sizeof(uint64_t) + sizeof(TileBits*) + sizeof(ClassRows)
     cdef const TileBits* bitmap
     query.bounded_bucket = NULL
     query.is_sliced = index.count_bitmaps != NULL and 0 < length <= LONGEST_SLICED
@@ -97,18 +96,18 @@ cdef inline int encode_query(SearchState* state, StringQuery* query, Buffer* buf
     query.is_exact = True
     query.bitmap_count = query.unmatched = 0
     for i in range(length):
-        kind = class_in(&index.classes, point_at(query.text, i))
-        query.is_exact &= not index.classes.is_shared[kind]
-        query.classes[i].low = kind % NIBBLE_ROWS * sizeof(TileBits)
-        query.classes[i].high = (NIBBLE_ROWS + kind // NIBBLE_ROWS) * sizeof(TileBits)
-        if seen[kind] < MOST_COUNTED:
-            bitmap = index.count_bitmaps[seen[kind] * CLASSES + kind]
+        char_class = class_in(&index.classes, point_at(query.text, i))
+        query.is_exact &= not index.classes.is_shared[char_class]
+        query.classes[i].low = char_class % NIBBLE_ROWS * sizeof(TileBits)
+        query.classes[i].high = (NIBBLE_ROWS + char_class // NIBBLE_ROWS) * sizeof(TileBits)
+        if seen[char_class] < MOST_COUNTED:
+            bitmap = index.count_bitmaps[seen[char_class] * CLASSES + char_class]
             if bitmap == NULL:
                 query.unmatched += 1
             elif query.bitmap_count < MOST_QUERY_BITMAPS:
                 query.count_bitmaps[query.bitmap_count] = bitmap
                 query.bitmap_count += 1
-                seen[kind] += 1
+                seen[char_class] += 1
     for i in range(length):
         seen[class_in(&index.classes, point_at(query.text, i))] = 0
     for i in range(query.bitmap_count, padded_bitmap_count(query)):

@@ -1,6 +1,5 @@
 """The entry points of the string search. `_fallback/string_index.py` documents their arguments."""
 
-cimport cython
 from cpython.object cimport PyObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.pythread cimport PyThread_allocate_lock, PyThread_free_lock
@@ -10,7 +9,6 @@ from libc.string cimport memset
 
 from ..common.arena cimport release
 from ..common.memory cimport free_buffers, reserve, resize, zeroed
-from ..common.simd cimport simd_level
 from ..common.topk cimport Hit, write_in_order
 from ..distance.metrics cimport Metric, read_metric
 from ..distance.workspace cimport free_workspace, new_workspace
@@ -46,7 +44,6 @@ cdef uint64_t SEED = int.from_bytes(os.urandom(8), "little")
 ROUTES = None, "linear_scan", "matrix", "count_filter", "bit_sliced", "pass_join"
 
 
-@cython.final
 cdef class _DistinctColumn:
     cdef DistinctStrings strings
     cdef Column column
@@ -69,7 +66,6 @@ def first_occurrences(Column column not None):
     return firsts.base
 
 
-@cython.final
 cdef class _SearchTables:
     """The distinct choices, and their length buckets if the metric can use them."""
 
@@ -98,7 +94,6 @@ cdef class _SearchTables:
             fill_tiles(&self.index, &self.choices.strings, start, stop)
 
 
-@cython.final
 cdef class StringSearcher:
     cdef Column column
     cdef Metric metric
@@ -151,7 +146,6 @@ cdef class StringSearcher:
         return job.matches(), [ROUTES[i] for i in range(len(ROUTES)) if job.routes_taken >> i & 1]
 
 
-@cython.final
 cdef class _StringSearch:
     """One call of `find`."""
 
@@ -226,7 +220,7 @@ cdef class _StringSearch:
 
     cpdef search_block(self, Py_ssize_t start, Py_ssize_t stop):
         cdef Py_ssize_t chunk = max(CHUNK_HITS // max(self.params.k, 1), SMALLEST_CHUNK)
-        cdef _BlockSearch block = _BlockSearch(self, min(stop - start, chunk, LARGEST_CHUNK))
+        cdef _BlockWorker block = _BlockWorker(self, min(stop - start, chunk, LARGEST_CHUNK))
         check = block.check_size
         block.state.workspace.work.check = <PyObject*>check
         with nogil:
@@ -246,7 +240,6 @@ cdef class _StringSearch:
         return arrays
 
 
-@cython.final
 cdef class _HitBuffer:
     """The hits of one block of queries."""
 
@@ -257,8 +250,7 @@ cdef class _HitBuffer:
         free(self.hits)
 
 
-@cython.final
-cdef class _BlockSearch:
+cdef class _BlockWorker:
     """Searches for one block of queries on one thread, a chunk at a time."""
 
     cdef _StringSearch job
@@ -275,7 +267,7 @@ cdef class _BlockSearch:
         self.queries = <StringQuery*>zeroed(chunk, sizeof(StringQuery))
         self.chunk = chunk
         self.state.workspace = new_workspace()
-        self.state.params, self.state.segments, self.state.simd = &job.params, job.segments, simd_level()
+        self.state.params, self.state.segments = &job.params, job.segments
         if job.tables is not None:
             self.state.choices, self.state.index = &job.tables.choices.strings, &job.tables.index
 

@@ -29,11 +29,4 @@ typedef struct {
 #define VECTOR_LOOPS "string_index/upper_bounds_impl.h"
 #include "common/simd_dispatch.h"
 
-/* The query is the first string of its summaries. A choice that is surely over `most_edits` away gets -1. */
-static inline void find_upper_bounds(
-    int level, int has_distance, int span_is_sum, float most_edits,
-    const StringSummaries *query, const StringSummaries *choices, int count, float *out) {
-    CALL_WIDEST(level, find_upper_bounds, (has_distance, span_is_sum, most_edits, query, choices, count, out));
-}
-
 #endif

@@ -21,6 +21,7 @@ VECTOR_TARGET ALWAYS_INLINE BoundWords WIDE(bits_in_nibbles)(BoundWords bits) {
     return (bits & 0x33333333) + (bits >> 2 & 0x33333333);
 }
 
+/* The query is the first string of its summaries. A choice that is surely over `most_edits` away gets -1. */
 VECTOR_TARGET static void WIDE(find_upper_bounds)(
     int has_distance, int span_is_sum, float most_edits,
     const StringSummaries *query, const StringSummaries *choices, int count, float *out) {

@@ -73,9 +73,9 @@ cdef inline int verify_bit_sliced(
     cdef double score
     state.routes_taken |= 1 << BIT_SLICED
     if metric.has_distance:
-        bitsliced.slice_distances(state.simd, metric.code, job, query.bounds.edits, kept, &errors)
+        bitsliced.slice_distances(metric.code, job, query.bounds.edits, kept, &errors)
     else:
-        bitsliced.slice_jaro(state.simd, job, query.bounds.common, WINKLER_PREFIX, kept, &counts)
+        bitsliced.slice_jaro(job, query.bounds.common, WINKLER_PREFIX, kept, &counts)
     while True:
         lane = pop_lane(kept, &word)
         if lane < 0:

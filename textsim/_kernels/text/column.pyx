@@ -6,7 +6,6 @@ the caller's list may be changed or dropped while threads read the column.
 `textsim._fallback.column` says what each entry point returns.
 """
 
-cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
@@ -32,7 +31,6 @@ cdef enum:
     PREFETCH_ROWS = 32
 
 
-@cython.final
 cdef class _StringOwner:
     """A reference to each Python string of a column."""
 
@@ -48,7 +46,6 @@ cdef class _StringOwner:
         PyMem_Free(self.items)
 
 
-@cython.final
 cdef class _ArrowOwner:
     """The Arrow arrays of a column, which it releases."""
 

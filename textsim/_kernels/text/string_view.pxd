@@ -2,9 +2,10 @@
 
 from cpython.object cimport PyObject
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
-from .padded cimport PADDING, USES_PADDING
+from ..common.simd cimport HAS_VECTORS
+from .padded cimport PADDING
 from .utf8 cimport decode, encode_units
 
 
@@ -47,19 +48,12 @@ cdef struct Text:
 
 
 cdef inline Text make_text(const void* data, Py_ssize_t size, int kind) noexcept nogil:
-    cdef Text text
-    text.data = data
-    text.size = size
-    text.kind = kind
-    text.padded = False
-    return text
+    return Text(data, size, kind, False)
 
 
 cdef inline Text text_after(size_t readable, const void* data, Py_ssize_t size, int kind) noexcept nogil:
     """Like `make_text`, for a text that follows `readable` bytes of its own buffer."""
-    cdef Text text = make_text(data, size, kind)
-    text.padded = USES_PADDING != 0 and readable >= <size_t>PADDING
-    return text
+    return Text(data, size, kind, HAS_VECTORS and readable >= <size_t>PADDING)
 
 
 cdef inline Text text_of(PyObject* string) noexcept nogil:
@@ -84,6 +78,17 @@ cdef inline Text part_of(Text text, Py_ssize_t start, Py_ssize_t stop) noexcept 
     text.data = <const uint8_t*>text.data + start * text.kind
     text.size = stop - start
     return text
+
+
+cdef inline Py_ssize_t stored_bytes(Text text) noexcept nogil:
+    return text.size if text.kind == UTF8 else text.size * text.kind
+
+
+cdef inline bint are_identical(Text a, Text b) noexcept nogil:
+    """Compare the storage, so equal texts of different kinds are not identical."""
+    if a.size != b.size or a.kind != b.kind:
+        return False
+    return not a.size or not memcmp(a.data, b.data, stored_bytes(a))
 
 
 cdef inline bint is_ascii(const uint8_t* data, Py_ssize_t size) noexcept nogil:
@@ -141,12 +146,12 @@ cdef inline Py_ssize_t code_points(Text text, uint32_t* out) noexcept nogil:
     return text.size
 
 
-cdef inline Py_ssize_t padded_size(Text text) noexcept nogil:
-    """The most bytes that `copy_padded` writes."""
+cdef inline Py_ssize_t utf8_capacity(Text text) noexcept nogil:
+    """The most bytes that `copy_as_utf8` writes."""
     return text.size * (1 if text.kind == UTF8 else min(text.kind + 1, 4)) + TRAILING_ZEROS
 
 
-cdef inline Py_ssize_t copy_padded(Text text, uint8_t* out) noexcept nogil:
+cdef inline Py_ssize_t copy_as_utf8(Text text, uint8_t* out) noexcept nogil:
     """Write `text` as UTF-8 and then TRAILING_ZEROS zeros. Return the size without those."""
     cdef Py_ssize_t size = text.size
     if text.kind == UTF8 or (text.kind == LATIN1 and is_ascii(<const uint8_t*>text.data, size)):

@@ -16,7 +16,7 @@ from libc.string cimport memcpy, memset
 from ..common.interrupt cimport WorkCounter, poll_interrupt
 from .column cimport Column
 from .string_view cimport (
-    LATIN1, UTF8, Text, copy_padded, is_ascii, make_ready, padded_size, point_at, text_of,
+    LATIN1, UTF8, Text, copy_as_utf8, is_ascii, make_ready, utf8_capacity, point_at, text_of,
 )
 from .utf8 cimport decode
 
@@ -64,7 +64,7 @@ cdef class _ByteBuilder:
         if text.kind == UTF8 or text.kind == LATIN1 and is_ascii(<const uint8_t*>text.data, text.size):
             self.add_bytes(text.data, text.size)
         else:
-            self.size += copy_padded(text, self.ensure_capacity(padded_size(text)))
+            self.size += copy_as_utf8(text, self.ensure_capacity(utf8_capacity(text)))
         return 0
 
     cdef array(self, dtype):

@@ -4,8 +4,8 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy, memmove
 
 from ..common.memory cimport Buffer, ensure_capacity
-from ..common.simd cimport SIMD_256, prefetch, simd_level
-from .padded cimport PADDED_SPAN, PADDING, USES_PADDING, last_are_ascii, widen_bytes_padded, widen_padded
+from ..common.simd cimport HAS_VECTORS, SIMD_256, prefetch, simd_level
+from .padded cimport PADDED_SPAN, PADDING, last_are_ascii, widen_bytes_padded, widen_padded
 from .string_view cimport LATIN1, UCS2, UCS4, UTF8, Text, code_points, is_ascii, text_after
 
 
@@ -37,7 +37,7 @@ cdef inline void decode_to(Text* text, uint8_t* points) noexcept nogil:
         length = decode_padded(<const uint8_t*>text.data, text.size, points, &width)
     if length < 0:
         length, width = code_points(text[0], <uint32_t*>points), UCS4
-    text.data, text.size, text.kind, text.padded = points, length, width, USES_PADDING != 0
+    text.data, text.size, text.kind, text.padded = points, length, width, HAS_VECTORS
 
 
 cdef inline int fix_width(Text* text, Buffer* buffer) except -1 nogil:

@@ -61,7 +61,7 @@ TEXTSIM_TARGET_256 ALWAYS_INLINE ptrdiff_t decode_to_width(int width, const uint
             __m128i *target = (__m128i *)(out + length * width);
             _mm_storeu_si128(target, width == 2 ? points : _mm_unpacklo_epi16(points, planes));
             if (width == 4) _mm_storeu_si128(target + 1, _mm_unpackhi_epi16(points, planes));
-            length += count_bits(set);
+            length += __builtin_popcountll(set);
         }
         /* A character that was cut off starts the next round. */
         const ptrdiff_t decoded = taken - __builtin_clz(ends);

@@ -31,6 +31,5 @@ rows    Ragged rows in two arrays, as in a CSR matrix: row i is items[offsets[i]
 
 References
 ----------
-Langdale and Lemire 2019, "Parsing gigabytes of JSON per second", for classifying bytes into masks and
-reading positions from them with few branches.
+Langdale and Lemire 2019, "Parsing gigabytes of JSON per second", for classifying bytes into masks.
 """

@@ -4,9 +4,9 @@ The pieces ("chunks") are interned, so the state machine reads each distinct one
 hold several words or none, but a word never spans two.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
-from ..common.simd cimport count_bits, lowest_bit
+from ..common.simd cimport lowest_bit
 from .interner cimport INTERN_BATCH, Interner, intern_batch
 
 
@@ -14,45 +14,34 @@ cdef extern from "tokenizer/pretokenize_simd.h" nogil:
     ctypedef struct ByteMasks:
         uint64_t word, joiner
 
-    void mask_bytes(int level, const uint8_t* text, int64_t blocks, ByteMasks* masks)
+    void mask_bytes "WIDEST(mask_bytes)"(const uint8_t* text, int64_t blocks, ByteMasks* masks)
 
 
 cdef enum:
     BLOCKS_AT_ONCE = 32
 
 
-cdef inline uint64_t take_edges(uint64_t bits, Py_ssize_t at, Py_ssize_t* edges) noexcept nogil:
-    """Write the positions of the four lowest set bits, and return the other bits."""
-    cdef uint64_t TOP = 1ULL << 63  # keeps `lowest_bit` defined once the bits run out
-    edges[0], bits = at + <uint32_t>lowest_bit(bits | TOP), bits & (bits - 1)
-    edges[1], bits = at + <uint32_t>lowest_bit(bits | TOP), bits & (bits - 1)
-    edges[2], bits = at + <uint32_t>lowest_bit(bits | TOP), bits & (bits - 1)
-    edges[3], bits = at + <uint32_t>lowest_bit(bits | TOP), bits & (bits - 1)
-    return bits
-
-
 cdef inline Py_ssize_t intern_chunks(
-    int simd, const uint8_t* text, Py_ssize_t size, Interner* table, int32_t* numbers
+    const uint8_t* text, Py_ssize_t size, Interner* table, int32_t* numbers
 ) except -1 nogil:
-    """Write the number of each chunk of a text from `copy_padded`, and return how many there are."""
+    """Write the number of each chunk of a text from `copy_as_utf8`, and return how many there are."""
     cdef ByteMasks masks[BLOCKS_AT_ONCE + 1]
-    cdef Py_ssize_t edges[BLOCKS_AT_ONCE * 64 + 9]  # a chunk's start, its end, the next one's start...
-    cdef Py_ssize_t* edge
+    cdef Py_ssize_t edges[BLOCKS_AT_ONCE * 64 + 1]  # a chunk's start, its end, the next one's start...
     cdef Py_ssize_t at = 0, edge_count = 0, found = 0, blocks, block, batch, i
     cdef uint64_t word, between_words, inside, changes, word_before = 0, inside_before = 0
     while at <= size:
         blocks = min((size - at) // 64 + 1, <Py_ssize_t>BLOCKS_AT_ONCE)
-        mask_bytes(simd, text + at, blocks + 1, masks)
+        mask_bytes(text + at, blocks + 1, masks)
         for block in range(blocks):
             word = masks[block].word
             between_words = (word << 1 | word_before) & (word >> 1 | masks[block + 1].word << 63)
             inside = word | (masks[block].joiner & between_words)
             changes = inside ^ (inside << 1 | inside_before)
             word_before, inside_before = word >> 63, inside >> 63
-            edge, edge_count = edges + edge_count, edge_count + count_bits(changes)
-            while changes:  # eight at a time, which is easier to predict; any surplus is overwritten later
-                changes = take_edges(take_edges(changes, at, edge), at, edge + 4)
-                edge += 8
+            while changes:
+                edges[edge_count] = at + lowest_bit(changes)
+                edge_count += 1
+                changes &= changes - 1
             at += 64
         i = 0
         while i < edge_count - 1:

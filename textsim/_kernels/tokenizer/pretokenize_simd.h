@@ -24,10 +24,6 @@ static inline void mask_bytes_scalar(const uint8_t *text, int64_t blocks, ByteMa
 #define VECTOR_LOOPS "tokenizer/pretokenize_simd.h"
 #include "common/simd_dispatch.h"
 
-static inline void mask_bytes(int level, const uint8_t *text, int64_t blocks, ByteMasks *masks) {
-    CALL_WIDEST(level, mask_bytes, (text, blocks, masks));
-}
-
 #else
 
 VECTOR_TARGET static void WIDE(mask_bytes)(const uint8_t *text, int64_t blocks, ByteMasks *masks) {

@@ -1,6 +1,5 @@
 """Entry points of the tokenizer. `textsim._fallback.tokenizer` says what each returns."""
 
-cimport cython
 from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from cpython.unicode cimport (
     PyUnicode_4BYTE_KIND, PyUnicode_AsUCS4, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData,
@@ -12,9 +11,8 @@ from libc.string cimport memchr, memcpy, memset
 
 from ..common.interrupt cimport WorkCounter, poll_interrupt
 from ..common.memory cimport reserve
-from ..common.simd cimport simd_level
 from ..text.column cimport Column
-from ..text.string_view cimport CODE_POINTS, LATIN1, UTF8, Text, copy_padded, padded_size, point_at
+from ..text.string_view cimport CODE_POINTS, LATIN1, UTF8, Text, copy_as_utf8, utf8_capacity, point_at
 from .fsm cimport TABLE_SIDE, FsmTables, WordSpan, next_word
 from .interner cimport KEY_BYTES, InternKey, Interner, close_interner, intern_string, open_interner
 from .pretokenize cimport intern_chunks
@@ -30,7 +28,7 @@ cdef InternKey SEEDS = InternKey(int.from_bytes(os.urandom(8)) | 1, int.from_byt
 
 def split_chunks(Column column not None, Py_ssize_t start, Py_ssize_t stop):
     cdef Py_ssize_t i, most = 0, capacity = 0, size
-    cdef uint8_t* padded = NULL
+    cdef uint8_t* encoded = NULL
     cdef Interner table
     cdef Text text
     if not 0 <= start <= stop <= column.count:
@@ -47,13 +45,13 @@ def split_chunks(Column column not None, Py_ssize_t start, Py_ssize_t stop):
                 text = column.text(start + i)
                 offsets[i + 1] = offsets[i]
                 if text.size:
-                    reserve(&padded, &capacity, padded_size(text), 1)
-                    size = copy_padded(text, padded)
-                    offsets[i + 1] += intern_chunks(simd_level(), padded, size, &table, &numbers[offsets[i]])
+                    reserve(&encoded, &capacity, utf8_capacity(text), 1)
+                    size = copy_as_utf8(text, encoded)
+                    offsets[i + 1] += intern_chunks(encoded, size, &table, &numbers[offsets[i]])
         # What is replaced, a lone surrogate or a stray byte from Arrow, is no part of a word either way.
         chunks = PyUnicode_DecodeUTF8(<char*>table.store, table.starts[table.count], "replace")
     finally:
-        free(padded)
+        free(encoded)
         close_interner(&table)
     return offsets_array, numbers_array[: offsets[stop - start]], chunks
 
@@ -62,7 +60,6 @@ cdef inline str from_codes(const void* codes, Py_ssize_t size):
     return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, codes, size)
 
 
-@cython.final
 cdef class StateMachine:
     cdef FsmTables tables
     cdef uint8_t[::1] classes

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from numbers import Integral, Real
-from pathlib import Path
 
 from textsim.errors import UsageError
 
@@ -57,8 +56,9 @@ def memory_limit() -> int:
     limit = sys.maxsize
     with suppress(AttributeError, ValueError):  # Windows has no sysconf
         limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    with suppress(OSError, ValueError):  # there may be no cgroup, or it may say "max"
-        limit = min(limit, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    # There may be no cgroup, or it may say "max". Importing pathlib would add a fifth to textsim's own time.
+    with suppress(OSError, ValueError), open("/sys/fs/cgroup/memory.max") as file:  # noqa: PTH123
+        limit = min(limit, int(file.read()))
     return limit
 
 

@@ -164,12 +164,12 @@ def test_a_result_too_large_for_memory_is_refused(monkeypatch):
 def test_a_result_is_refused_while_it_grows(monkeypatch):
     sizes = []
 
-    def refuse_over_2000(count, bytes_each):
+    def refuse_over_2000(count):
         sizes.append(count)
         if count > 2000:
             raise MemoryError
 
-    monkeypatch.setattr("textsim.strings.index.check_result_size", refuse_over_2000)
+    monkeypatch.setattr("textsim.strings.index._check_size", refuse_over_2000)
     words = random_words(100_000, 8)
     with pytest.raises(MemoryError):
         StringIndex(words).search(words[:60], threshold=0)

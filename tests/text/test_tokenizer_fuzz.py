@@ -1,6 +1,7 @@
 import random
 import re
 import unicodedata
+from collections import Counter
 
 import pyarrow as pa
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from textsim import Tokenizer
 from textsim._columns import as_column
 from textsim.text import tokenizer as tokenizer_module
-from textsim.text.tokenizer import to_sequences
+from textsim.text.tokenizer import to_counts, to_sequences
 
 KEEP_ALL = Tokenizer(stop_words=None, keep_numbers=True)
 ALPHABETS = [
@@ -62,6 +63,9 @@ def test_random_text_against_a_regular_expression(fuzz_rounds):
         texts = ["".join(rng.choices(alphabet, k=size)) for size in sizes]
         expected = list(map(by_regular_expression, texts))
         assert terms_by_row(KEEP_ALL, texts) == list(map(KEEP_ALL, texts)) == expected
+        for text, terms in zip(texts, expected, strict=True):
+            (_, numbers, counts), names = to_counts(KEEP_ALL, as_column([text]))
+            assert dict(zip([names[number] for number in numbers], counts, strict=True)) == Counter(terms)
 
 
 def test_random_bytes_read_as_their_decoding(fuzz_rounds):

@@ -1,6 +1,7 @@
 """The ids of a corpus's documents."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
@@ -44,8 +45,6 @@ def check_ids(ids: Any, count: int | None = None) -> list[Id]:
 def id_array(ids: list[Id]) -> NDArray[Any]:
     """int64 where that holds them all, and objects otherwise."""
     if set(map(type, ids)) <= {int}:
-        try:
+        with suppress(OverflowError):
             return np.array(ids, np.int64)
-        except OverflowError:
-            pass
     return np.array(ids, object)

@@ -17,9 +17,8 @@ def key_names(
         raise UsageError("name the key column with on=, or with both left_on= and right_on=")
     if on is not None:
         left_on = right_on = on
-    return check_key_names(left_on, left, "the left table"), check_key_names(
-        right_on, right, "the right table"
-    )
+    left_keys = check_key_names(left_on, left, "the left table")
+    return left_keys, check_key_names(right_on, right, "the right table")
 
 
 def check_key_names(wanted: Any, names: Sequence[Any], table: str) -> list[str]:

@@ -19,16 +19,13 @@ _ABOVE_ZERO = math.ulp(0.0)
 # Against few choices, most of the work is finding the repeated queries. Slices of them stay in the cache.
 _FEW_CHOICES = 64
 _QUERY_SLICE = 1 << 14
+_check_size = partial(check_result_size, bytes_each=BYTES_PER_MATCH)
 
 
 class SearchLimits(NamedTuple):
     threshold: float
     max_distance: int | None
     k: int | None
-
-
-def _check_size(count: int) -> None:
-    check_result_size(count, BYTES_PER_MATCH)
 
 
 class StringIndex:

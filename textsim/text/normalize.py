@@ -60,15 +60,12 @@ def check_ignore(ignore: Ignore) -> tuple[str, ...]:
 
 def apply_ignore(column: Column, ignore: Ignore) -> Column:
     """The column in NFC form, after the rules; with no rule, the column as it is."""
-    normalizer = normalizer_for(check_ignore(ignore))
-    return column if normalizer is None else normalizer.normalize(column)
+    names = check_ignore(ignore)
+    return _normalizer(names).normalize(column) if names else column
 
 
 @cache
-def normalizer_for(names: tuple[str, ...]) -> kernels.normalize.Normalizer | None:
-    """The normalizer for the rules that `check_ignore` gave; None if there are none."""
-    if not names:
-        return None
+def _normalizer(names: tuple[str, ...]) -> kernels.normalize.Normalizer:
     rules = _CharacterRules(names)
     return kernels.normalize.Normalizer(rules.normalize, rules.describe, "spacing" in names, "order" in names)
 

@@ -5,6 +5,7 @@ and each distinct word is filtered, only once; the results reach the texts as ta
 `textsim._kernels.tokenizer` has the overview. One short text goes straight through the same rules.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import partial
@@ -149,15 +150,19 @@ class Tokenizer:
         if len(plain) > _LONG_TEXT:
             (_, numbers), names = to_sequences(self, as_column([plain]))
             return list(map(names.__getitem__, numbers.tolist()))
-        words = _word_machine(self).words(_normalise(plain, self.lowercase))
-        terms = list(filterfalse(_stop_word_test(self), words))
-        if self.stem or self.filters:
-            distinct = list(dict.fromkeys(terms))
-            term_of = dict(zip(distinct, _stem_and_filter(self, distinct), strict=True))
-            terms = list(filter(None, map(term_of.get, terms)))
-        if self.char_ngrams and terms:
-            return window_machine(self.char_ngrams).words(f" {' '.join(terms)} ")
-        return terms
+        return _terms_of(self, plain)
+
+
+def _terms_of(tokenizer: Tokenizer, text: str) -> list[str]:
+    words = _word_machine(tokenizer).words(_normalise(text, tokenizer.lowercase))
+    terms = list(filterfalse(_stop_word_test(tokenizer), words))
+    if tokenizer.stem or tokenizer.filters:
+        distinct = list(dict.fromkeys(terms))
+        term_of = dict(zip(distinct, _stem_and_filter(tokenizer, distinct), strict=True))
+        terms = list(filter(None, map(term_of.get, terms)))
+    if tokenizer.char_ngrams and terms:
+        return window_machine(tokenizer.char_ngrams).words(f" {' '.join(terms)} ")
+    return terms
 
 
 def _word_machine(tokenizer: Tokenizer) -> StateMachine:
@@ -199,6 +204,10 @@ def to_counts(
     tokenizer: Tokenizer, texts: Column, workers: int | None = None, label: str | None = None
 ) -> tuple[Counts, list[str]]:
     """The same as `to_sequences`, with each row's terms counted."""
+    if len(texts) == 1 and len(text := texts[0] or "") <= _LONG_TEXT:  # such as a single query
+        found = Counter(_terms_of(tokenizer, text))
+        numbers, times = np.arange(len(found), dtype=np.int32), np.fromiter(found.values(), np.int32)
+        return Counts(np.array([0, len(found)], np.int64), numbers, times), list(found)
     blocks, terms = _tokenize(tokenizer, texts, workers, label)
     counts = _each_block(lambda block: block.in_terms().counted(len(terms)), blocks, workers)
     return Counts(*stack_rows(counts)), terms

@@ -120,8 +120,8 @@ def chart(races):
 
 def replace_block(path, name, text):
     """Replace what stands between `<!-- name -->` and `<!-- end -->`."""
-    block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page, count = block.subn(lambda _: f"\n{text}\n\n", path.read_text("utf-8"))
+    block = re.compile(f"<!-- {name} -->.*?<!-- end -->", re.DOTALL)
+    page, count = block.subn(lambda _: f"<!-- {name} -->\n\n{text}\n\n<!-- end -->", path.read_text("utf-8"))
     assert count == 1, f"{path} must have one block named {name}"
     path.write_text(page, "utf-8")
 

@@ -6,6 +6,7 @@ from itertools import combinations
 import pytest
 
 from textsim._columns import as_column
+from textsim._fallback.normalize import Normalizer
 from textsim.errors import UsageError
 from textsim.text.normalize import IGNORABLE, _CharacterRules, apply_ignore, check_ignore
 
@@ -29,7 +30,27 @@ def cleaned(texts, ignore):
         ("accents", "Αθη\u0301να q\u0323\u0307", "Αθηνα q"),
         ("accents", "æ ß ǅ", "æ ß ǅ"),
         ("accents", "Йошкар ё がぎ हिन्दी น้ำ 한국", "Йошкар ё がぎ हिन्दी น้ำ 한국"),
-        ("punctuation", "O’Neil-Smith, «A&B»。", "O Neil Smith   A B  "),
+        ("punctuation", "O’Neil-Smith, «A&B»。", "ONeilSmith   A B  "),
+        (
+            "punctuation,spacing",
+            "I.B.M. С.Ш.А. J.R.Smith Smith,John a.com",
+            "IBM США JR Smith Smith John a com",
+        ),
+        (
+            "punctuation,spacing",
+            "0.5 0,5 1,000 -5 (−5) .5 -.5 x=-1 A-1 a - 1",
+            "0.5 0.5 1000 -5 -5 .5 -.5 x=-1 A1 a 1",
+        ),
+        ("punctuation,spacing", "C#, F# #1 No.5 1/2 10:30 2024/01/05", "C# F# 1 No 5 1-2 10-30 2024-01-05"),
+        (
+            "punctuation,order",
+            "(555) 123-4567, 555.123.4567, 555 123 4567",
+            "5551234567 5551234567 5551234567",
+        ),
+        ("punctuation", "192.168.11.112 2020 2025", "192.168.11.112 2020 2025"),
+        ("spacing", "\ufeff\u202aOs\u00adlo\u202c \u200b I\u200dBM\u200e", "Oslo IBM"),
+        ("case", "e\u200b\u0301", "é"),
+        ("spacing", "\u200cنامه\u200cای\u200c", "نامه\u200cای"),
         ("punctuation", "C++ $5", "C++ $5"),
         ("order", " b  a ab B ", "B a ab b"),
         (IGNORABLE, "  SMITH,José ", "jose smith"),
@@ -59,10 +80,20 @@ def test_many_words_are_sorted():
 
 
 def defined(text, names):
-    text = _CharacterRules(names).normalize(text)
-    if "order" in names:
-        return " ".join(sorted(text.split()))
-    return " ".join(text.split()) if "spacing" in names else text
+    rules = _CharacterRules(names)
+    twin = Normalizer(
+        rules.normalize, rules.describe, "punctuation" in names, "spacing" in names, "order" in names
+    )
+    return twin.normalize([text])[0]
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("names", [("punctuation",), ("punctuation", "spacing")], ids="+".join)
+def test_marks_between_any_neighbours(names):
+    rng = random.Random(2)
+    parts = [*"aé1٣²  \t#',-./:(+_\0\u200b\u200c", "ab", "12", "123", "1234", "123.123.", "12 34-56"]
+    texts = ["".join(rng.choices(parts, k=rng.randrange(9))) for _ in range(30_000)]
+    assert cleaned(texts, names) == [defined(text, names) for text in texts]
 
 
 @pytest.mark.compiled

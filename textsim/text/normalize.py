@@ -2,9 +2,10 @@
 
 `_CharacterRules.normalize` defines the rules that change characters. The kernel reaches the same result a
 character at a time, from a table that `describe` fills as characters are met, and hands back the strings
-that this cannot do. It also spaces and sorts the words.
+that this cannot do. It also settles the marks that depend on their neighbours, and spaces and sorts words.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
@@ -40,6 +41,24 @@ _STACKED_MARKS = 1
 _ACCENTED_LETTER = 2
 _HALVES = 4
 
+# Soft hyphens, zero-width spaces, direction marks, selectors that only choose a glyph, and the BOM.
+_INVISIBLE = re.compile(
+    "[\u00ad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufe00-\ufe0f\ufeff"
+    "\U000e0100-\U000e01ef]"
+)
+# Inside a word of the Arabic or an Indic script, the zero-width joiner and non-joiner are spelling.
+_IDLE_JOINER = re.compile("(?<![\u0600-\u0dff])[\u200c\u200d]|[\u200c\u200d](?![\u0600-\u0dff])")
+
+# The marks whose fate depends on their neighbours, in ASCII for the kernel. Any other is a space.
+_PLAIN_MARKS = {
+    mark: marks[0] for marks in ("#＃", "'’‘＇", ",，", "-‐‑‒–−－", ".．٫", "/／", ":：") for mark in marks
+}
+
+
+def drop_invisible(text: str) -> str:
+    """The text without the characters that show nothing and spell nothing."""
+    return text if text.isascii() else _IDLE_JOINER.sub("", _INVISIBLE.sub("", text))
+
 
 def fold_case(text: str) -> str:
     """Unicode's case folding, but that the Turkish İ becomes a plain i, not one with a second dot."""
@@ -59,7 +78,7 @@ def check_ignore(ignore: Ignore) -> tuple[str, ...]:
 
 
 def apply_ignore(column: Column, ignore: Ignore) -> Column:
-    """The column in NFC form, after the rules; with no rule, the column as it is."""
+    """The column after the rules, in NFC and without invisible characters; with no rule, as it is."""
     names = check_ignore(ignore)
     return _normalizer(names).normalize(column) if names else column
 
@@ -67,7 +86,9 @@ def apply_ignore(column: Column, ignore: Ignore) -> Column:
 @cache
 def _normalizer(names: tuple[str, ...]) -> kernels.normalize.Normalizer:
     rules = _CharacterRules(names)
-    return kernels.normalize.Normalizer(rules.normalize, rules.describe, "spacing" in names, "order" in names)
+    return kernels.normalize.Normalizer(
+        rules.normalize, rules.describe, "punctuation" in names, "spacing" in names, "order" in names
+    )
 
 
 class _CharacterRules:
@@ -78,6 +99,8 @@ class _CharacterRules:
         """What a character becomes (None if that depends on its neighbours), and the kinds of clash that
         it can start and end."""
         if _joins_many(character) or not unicodedata.is_normalized("NFC", character):
+            return None, 0, 0
+        if not drop_invisible(character):  # its neighbours meet
             return None, 0, 0
         starts = ends = _STACKED_MARKS if unicodedata.combining(character) else 0
         parts = unicodedata.normalize("NFD", character)
@@ -91,21 +114,22 @@ class _CharacterRules:
         return result, starts, ends
 
     def normalize(self, text: str) -> str:
-        text = unicodedata.normalize("NFC", text)
+        text = unicodedata.normalize("NFC", drop_invisible(text))
         if "case" in self.names:
             text = fold_case(text)
         if "accents" in self.names and not text.isascii():
             text = _drop_accents(text)
-        return text.translate(_PUNCTUATION_TO_SPACE) if "punctuation" in self.names else text
+        return text.translate(_PLAIN_PUNCTUATION) if "punctuation" in self.names else text
 
 
-class _PunctuationToSpace(dict[int, int]):
-    def __missing__(self, point: int) -> int:
-        self[point] = ord(" ") if unicodedata.category(chr(point)).startswith("P") else point
+class _PlainPunctuation(dict[int, str]):
+    def __missing__(self, point: int) -> str:
+        character = chr(point)
+        self[point] = " " if unicodedata.category(character).startswith("P") else character
         return self[point]
 
 
-_PUNCTUATION_TO_SPACE = _PunctuationToSpace()
+_PLAIN_PUNCTUATION = _PlainPunctuation(str.maketrans(_PLAIN_MARKS))
 
 
 def _drop_accents(text: str) -> str:

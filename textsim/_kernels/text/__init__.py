@@ -13,6 +13,7 @@ arrow_stream.pxd  Takes over an exporter's arrays, and finds the one that holds 
 arrow_array.pxd   Checks one Arrow array, and reads its rows.
 string_view.pxd   `Text`, and its length, its code points and a UTF-8 copy.
 normalize.pyx     Applies the `ignore=` rules through a table by code point, into a new column.
+punctuation.pxd   Drops, keeps or blanks a mark by its neighbours, for `ignore="punctuation"`.
 token_sort.pxd    Sorts a text's words, for `ignore="order"`.
 transcode.pxd     Gives a text a fixed width, and two texts the same one.
 utf8.pxd          The scalar UTF-8 decoder and encoder. `utf8_avx2.h` decodes 32 bytes at a time.

@@ -16,6 +16,7 @@ from ..common.interrupt cimport WorkCounter, poll_interrupt
 from ..common.memory cimport Buffer, ensure_capacity, free_buffers, resize, zeroed
 from .column cimport Column, utf8_column
 from .padded cimport PADDING
+from .punctuation cimport resolve_punctuation
 from .string_view cimport CODE_POINTS, MISSING, UCS2, UCS4, UTF8, Text
 from .token_sort cimport sort_words
 from .transcode cimport is_plain
@@ -141,12 +142,12 @@ cdef class Normalizer:
     cdef uint64_t* table  # shape (CODE_POINTS,); only the pages of the scripts in use are ever touched
     cdef uint8_t ascii[128]
     cdef object normalize_characters, describe
-    cdef bint splits, sorts
+    cdef bint resolves_marks, splits, sorts
 
-    def __cinit__(self, normalize_characters, describe, bint splits, bint sorts):
+    def __cinit__(self, normalize_characters, describe, bint resolves_marks, bint splits, bint sorts):
         self.table = <uint64_t*>zeroed(CODE_POINTS, sizeof(uint64_t))
         self.normalize_characters, self.describe = normalize_characters, describe
-        self.splits, self.sorts = splits or sorts, sorts
+        self.resolves_marks, self.splits, self.sorts = resolves_marks, splits or sorts, sorts
         for point in range(128):
             result = describe(chr(point))[0]
             self.ascii[point] = ord(" " if self.splits and result.isspace() else result)
@@ -233,6 +234,8 @@ cdef class Normalizer:
     cdef inline int end_row(self, _ColumnBuilder builder, Py_ssize_t steps) except -1 nogil:
         cdef Py_ssize_t start = builder.offsets[builder.rows]
         cdef uint8_t* data = <uint8_t*>builder.data.data
+        if self.resolves_marks:
+            builder.used = start + resolve_punctuation(data + start, builder.used - start, self.splits)
         if self.splits and builder.used > start:
             builder.used -= data[builder.used - 1] == b" "
             if self.sorts:

@@ -73,7 +73,7 @@ def main(argv=None):
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for measure in MEASURES:
         rules = JoinRules.checked(THRESHOLDS[-1], 1, "inner", measure, args.ignore)
-        found = match_keys(left, right, rules)
+        found = match_keys(left, right, rules).pairs
         rows = zip(found.left, found.right, strict=True)
         correct = np.array([(left_ids[a], right_ids[b]) in true for a, b in rows], dtype=bool)
         at = {threshold: quality(found.score, correct, true_count, threshold) for threshold in THRESHOLDS}

@@ -1,5 +1,5 @@
 """Leader clustering (Hartigan, 1975): in order, each item joins the group whose first member, its leader, it
-matches best, or else starts a group.
+matches best, or else starts a group. A copy of an earlier item goes where that went.
 
 Listing every matching pair first would be quadratic in a group's size. So the first half of the items is
 settled, the second half is matched against that half's leaders alone, and the rest follows by recursion.
@@ -38,22 +38,20 @@ class Leaders(NamedTuple):
 
 
 def assign_leaders(
-    count: int,
+    firsts: Positions,
     match: Callable[[Positions, Positions, int | None], MatchArrays],
     label: str | None = None,
-    originals: Positions | None = None,
 ) -> Leaders:
-    """Group `count` items.
+    """Group items. `firsts` has for each the position of the first that is known to equal it, or its own.
 
     `match(items, choices, k)` gives each item's `k` best choices (all for None) that reach the threshold,
-    in the order of `Matches`, as indexes into those two ascending arrays of positions. Naming the
-    `originals`, of which all other items are later copies, saves time.
+    in the order of `Matches`, as indexes into those two ascending arrays of positions.
     """
-    positions = np.arange(count)
+    positions = np.arange(len(firsts))
+    originals = positions[firsts == positions]
     leader = positions.copy()
-    score = np.full(count, -1.0)
-    may_lead = np.zeros(count, bool)
-    may_lead[positions if originals is None else originals] = True
+    score = np.full(len(firsts), -1.0)
+    may_lead = np.ones(len(firsts), bool)
 
     def better(items: Positions, choices: Positions, k: int | None) -> MatchArrays:
         """The items' matches with earlier choices, where they beat the best so far."""
@@ -87,7 +85,7 @@ def assign_leaders(
             join(better(later, choices, 1))
         settle(later, advance)
 
-    with progress_bar(count, label) as advance:
-        settle(positions, advance)
+    with progress_bar(len(originals), label) as advance:
+        settle(originals, advance)
     score[leader == positions] = 1.0
-    return Leaders(leader, score)
+    return Leaders(leader[firsts], score[firsts])

@@ -2,11 +2,14 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from textsim._table import added_names
 
 NO_ROW = -1
 
@@ -20,6 +23,10 @@ class Frame(ABC):
     def __init__(self, table: Any) -> None:
         self.table = table
         self.module: Any = sys.modules[self.library]
+        self.index_names: list[Any] = []  # the columns that came from a pandas index
+
+    def __len__(self) -> int:
+        return len(self.table)
 
     @property
     def names(self) -> list[Any]:
@@ -28,13 +35,18 @@ class Frame(ABC):
     def column(self, name: Any) -> Any:
         return self.table[name]
 
+    def with_columns(self, columns: Mapping[str, NDArray[Any]], rows: NDArray[np.int64] | None = None) -> Any:
+        """The user's table, or these `rows` of it, and then `columns`. A pandas index stays the index."""
+        table = self.table if rows is None else self.take(rows)
+        return self.hstack([table], list(columns.values()), self.names + added_names(self.names, columns))
+
     @abstractmethod
     def take(self, rows: NDArray[np.int64]) -> Any:
         """The table of these rows. NO_ROW gives a row of nulls."""
 
     @abstractmethod
     def hstack(self, tables: Sequence[Any], arrays: Sequence[NDArray[Any]], names: list[Any]) -> Any:
-        """The columns of `tables` and then `arrays` as one table. NaN in an array is null.
+        """The columns of `tables` and then `arrays` as one table. In an array of floats, NaN is null.
 
         `names` has one for each column, and starts with the first table's own.
         """
@@ -44,10 +56,23 @@ class PandasFrame(Frame):
     library, table_type = "pandas", "DataFrame"
 
     def __init__(self, table: Any) -> None:
-        # A named index is data, such as ids, so it becomes a column.
-        names = enumerate(table.index.names)
-        levels = [level for level, name in names if name is not None and name not in table.columns]
-        super().__init__(table.reset_index(levels) if levels else table)
+        super().__init__(table)
+        self._given, index = table, table.index
+        # An index is data, such as ids, unless it only counts the rows or repeats a column.
+        if index.names == [None] and index.equals(self.module.RangeIndex(len(index))):
+            return
+        levels = [at for at, name in enumerate(index.names) if name is None or name not in table.columns]
+        wishes = ["index"] if index.nlevels == 1 else [f"level_{at}" for at in range(index.nlevels)]
+        spare = added_names([*table.columns, *index.names], wishes)
+        names = [spare[at] if name is None else name for at, name in enumerate(index.names)]
+        if levels:
+            self.table = table.set_axis(index.set_names(names)).reset_index(levels)
+            self.index_names = self.names[: len(levels)]
+
+    def with_columns(self, columns: Mapping[str, NDArray[Any]], rows: NDArray[np.int64] | None = None) -> Any:
+        table = self._given if rows is None else self._given.take(rows)
+        names = [*table.columns, *added_names(self.names, columns)]
+        return self.hstack([table], list(columns.values()), names).set_axis(table.index)
 
     def take(self, rows: NDArray[np.int64]) -> Any:
         if NO_ROW not in rows:
@@ -80,7 +105,7 @@ class PolarsFrame(Frame):
 
     def hstack(self, tables: Sequence[Any], arrays: Sequence[NDArray[Any]], names: list[Any]) -> Any:
         columns = [column for table in tables[1:] for column in table.get_columns()]
-        columns += [self.module.Series(array, nan_to_null=True) for array in arrays]
+        columns += [_polars_series(array) for array in arrays]
         named = zip(columns, names[tables[0].width :], strict=True)
         return tables[0].hstack([column.alias(name) for column, name in named])
 
@@ -95,14 +120,15 @@ class ArrowFrame(Frame):
     def take(self, rows: NDArray[np.int64]) -> Any:
         arrow = self.module
         indices = arrow.array(rows, mask=rows == NO_ROW)
-        try:
+        with suppress(arrow.ArrowNotImplementedError):
             return self.table.take(indices)
-        except arrow.ArrowNotImplementedError:
-            return self.table.cast(arrow.schema(map(self._without_views, self.table.schema))).take(indices)
+        columns = [self._take_column(column, indices) for column in self.table.columns]
+        fields = (field.with_type(each.type) for field, each in zip(self.table.schema, columns, strict=True))
+        return arrow.Table.from_arrays(columns, schema=arrow.schema(fields))
 
     def hstack(self, tables: Sequence[Any], arrays: Sequence[NDArray[Any]], names: list[Any]) -> Any:
         arrow = self.module
-        added = [arrow.array(array, mask=np.isnan(array)) for array in arrays]
+        added = [_arrow_array(array) for array in arrays]
         columns = [column for table in tables for column in table.columns] + added
         # A field's metadata stays. That of the tables, such as a pandas index, is no longer true.
         fields = [field for table in tables for field in table.schema]
@@ -110,11 +136,25 @@ class ArrowFrame(Frame):
         named = (field.with_name(name).with_nullable(True) for field, name in zip(fields, names, strict=True))
         return arrow.Table.from_arrays(columns, schema=arrow.schema(named))
 
+    def _take_column(self, column: Any, indices: Any) -> Any:
+        arrow = self.module
+        with suppress(arrow.ArrowNotImplementedError):
+            return column.cast(self._without_views(arrow.field("", column.type)).type).take(indices)
+        # Slow, but any type can be sliced: unions, run-end encodings and extensions too.
+        whole, null = column.combine_chunks(), arrow.nulls(1, column.type)
+        rows = (null if row is None else whole.slice(row, 1) for row in indices.to_pylist())
+        return arrow.concat_arrays([whole[:0], *rows])
+
     def _without_views(self, field: Any) -> Any:
         """The field with large strings for string views, which polars exports and pyarrow cannot gather."""
         arrow, kind = self.module, field.type
         if arrow.types.is_struct(kind):
             return field.with_type(arrow.struct([self._without_views(member) for member in kind]))
+        if arrow.types.is_map(kind):
+            key, item = map(self._without_views, (kind.key_field, kind.item_field))
+            return field.with_type(arrow.map_(key, item, kind.keys_sorted))
+        if arrow.types.is_list(kind):
+            return field.with_type(arrow.list_(self._without_views(kind.value_field)))
         if arrow.types.is_large_list(kind):
             return field.with_type(arrow.large_list(self._without_views(kind.value_field)))
         if arrow.types.is_fixed_size_list(kind):
@@ -122,6 +162,35 @@ class ArrowFrame(Frame):
         if arrow.types.is_binary_view(kind):
             return field.with_type(arrow.large_binary())
         return field.with_type(arrow.large_string()) if arrow.types.is_string_view(kind) else field
+
+
+def _polars_series(array: NDArray[Any]) -> Any:
+    polars = sys.modules["polars"]
+    series = polars.Series(np.asarray(array), nan_to_null=True)
+    if np.ma.isMaskedArray(array):
+        return polars.select(polars.when(polars.Series(~np.ma.getmaskarray(array))).then(series)).to_series()
+    return series
+
+
+def _arrow_array(array: NDArray[Any]) -> Any:
+    is_null = np.isnan(array) if array.dtype.kind == "f" else np.ma.getmaskarray(array)
+    return sys.modules["pyarrow"].array(np.asarray(array), mask=is_null if is_null.any() else None)
+
+
+def in_kind(array: NDArray[Any], name: str, *columns: object) -> Any:
+    """`array` as the first polars or Arrow column among `columns` is, with nulls for NaN or masked entries.
+
+    With no such column it stays as it is.
+    """
+    polars, arrow = sys.modules.get("polars"), sys.modules.get("pyarrow")
+    for column in columns:
+        if polars and isinstance(column, polars.Series):
+            return _polars_series(array).alias(name)
+        if arrow and isinstance(column, arrow.Array):
+            return _arrow_array(array)
+        if arrow and isinstance(column, arrow.ChunkedArray):
+            return arrow.chunked_array([_arrow_array(array)])
+    return array
 
 
 def as_frame(table: object, name: str) -> Frame:

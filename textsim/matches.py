@@ -39,9 +39,13 @@ class MatchArrays(NamedTuple):
     def ordered(self, k: int | None = None) -> MatchArrays:
         """In the order of `Matches`, and cut to the `k` best of each left item."""
         found = self.take(np.lexsort((self.right, -self.score, self.left)))
-        if k is None:
-            return found
-        return found.take(np.arange(len(found.left)) - np.searchsorted(found.left, found.left) < k)
+        return found if k is None else found.take(~found.after_best(k))
+
+    def after_best(self, k: int) -> NDArray[np.bool_]:
+        """Which of these matches, in the order of `Matches`, come after their left item's first `k`."""
+        is_after = np.zeros(len(self.left), bool)
+        is_after[k:] = self.left[k:] == self.left[:-k]
+        return is_after
 
     def each_pair_once(self) -> NDArray[np.intp]:
         """The rows to keep, in order of pair: (b, a) goes if (a, b) came before it with the same score."""

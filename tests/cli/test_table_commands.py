@@ -237,3 +237,28 @@ def test_typed_values_keep_their_type_through_a_join(run, saved, tmp_path):
         '{"a": "yyy", "n": 2.50, "a_right": null, "f": null, "ok": null, "score": null}',
         '{"a": "z", "n": [true, "\\""], "a_right": "z", "f": "inf", "ok": true, "score": 1.0}',
     ]
+
+
+def test_match_writes_anti_and_outer_joins_and_notes_ties(run, saved):
+    left, right = (
+        saved("name,id\nOslo\u200b,1\nZug,2\nN/A,3\n"),
+        saved("name\nBern\nOslo\noslo\nN/A\n", "b.csv"),
+    )
+    join = ["match", left, right, "--on", "name", "--threshold", "0.8", "--how"]
+    assert run(*join, "anti") == "name,id\nZug,2\nN/A,3\n"
+    assert run.notes == "1 of 3 rows matched at 0.8 or more; 2 unmatched.\n"
+    assert run(*join, "outer").splitlines()[1:] == [
+        *["Oslo\u200b,1,Oslo,1.0", "Zug,2,,", "N/A,3,,"],
+        *[",,Bern,", ",,oslo,", ",,N/A,"],
+    ]
+    assert run.notes.splitlines()[0] == (
+        "1 left row has more equally good matches than were kept, and the earlier right row won; "
+        "raise --top to see the others."
+    )
+    assert main(["match", str(left), "--on", "name", "--how", "outer"]) == 2
+
+
+def test_an_anti_join_does_not_take_a_table_like_the_left_for_its_result(saved):
+    table, other = saved("a\nAnn\n"), saved("a\nBob\n", "other.csv")
+    assert main(["match", str(table), str(table), "--on", "a", "--how", "anti", "-o", str(other)]) == 2
+    assert other.read_text() == "a\nBob\n"

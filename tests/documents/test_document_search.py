@@ -138,10 +138,12 @@ def test_routes_agree_on_ties_copies_and_tiny_scores(route, measure):
 @pytest.mark.parametrize("short_run", [1, 7, 512])
 def test_groups_follow_the_rule(seed, short_run, monkeypatch):
     monkeypatch.setattr(_clustering, "_SHORT_RUN", short_run)
-    corpus = Corpus(random_texts(seed, 70, 12, 6), weighting="binary", measure=MEASURES[seed])
+    texts = random_texts(seed, 70, 12, 6)
+    corpus = Corpus(texts, weighting="binary", measure=MEASURES[seed])
+    contents = [set(corpus.tokenizer(text)) for text in texts]
     scores = every_score(corpus).tolist()
     for threshold in (0, 0.3, 0.5, 0.8, 1):
-        assert corpus.groups(threshold) == textbook.groups(scores, threshold)
+        assert corpus.groups(threshold) == textbook.groups(scores, threshold, contents)
 
 
 def test_groups_do_not_chain():

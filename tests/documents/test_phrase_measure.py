@@ -72,10 +72,11 @@ def test_searches_equal_brute_force(seed, route):
 @pytest.mark.parametrize("short_run", [3, 512])
 def test_groups_follow_the_rule(short_run, route, monkeypatch):
     monkeypatch.setattr(_clustering, "_SHORT_RUN", short_run)
-    corpus = phrase_corpus(random_documents(5, 24, 6, 3))
+    documents = random_documents(5, 24, 6, 3)
+    corpus = phrase_corpus(documents)
     scores = every_score(corpus)
     for threshold in (0, 0.3, 0.6, 1):
-        assert corpus.groups(threshold) == textbook.groups(scores, threshold)
+        assert corpus.groups(threshold) == textbook.groups(scores, threshold, documents)
 
 
 def test_adding_and_removing_equals_a_fresh_corpus(monkeypatch):

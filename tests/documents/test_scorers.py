@@ -87,3 +87,12 @@ def test_document_frequencies():
 
 def test_first_copies():
     assert first_copies(np.array([7, 3, 7, 7, 3, 3, 1]), 2).tolist() == [0, 1, 2, 4, 6]
+
+
+@pytest.mark.parametrize("measure", ["cosine", "jaccard", "phrase"])
+def test_equal_documents_share_a_group(measure):
+    copy = "red green blue pink grey teal"
+    corpus = textsim.Corpus(["red green blue pink", copy, "green blue pink grey teal", copy], measure=measure)
+    for percent in range(5, 100, 5):
+        leader, _ = corpus.leaders(percent / 100)
+        assert leader[1] == leader[3]

@@ -60,9 +60,14 @@ def select(scores, threshold, k, among="all"):
     return rows
 
 
-def groups(scores, threshold):
-    found = {}
+def groups(scores, threshold, contents):
+    """Documents whose `contents` are equal, and not empty, go where the first of them went."""
+    found, leaders = {}, []
     for item, row in enumerate(scores):
         best = max(found, key=row.__getitem__, default=None)
-        found.setdefault(best if best is not None and row[best] >= threshold else item, []).append(item)
+        if contents[item] and (first := contents.index(contents[item])) < item:
+            leaders.append(leaders[first])
+        else:
+            leaders.append(best if best is not None and row[best] >= threshold else item)
+        found.setdefault(leaders[item], []).append(item)
     return [group for group in found.values() if len(group) > 1]

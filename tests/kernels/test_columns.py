@@ -101,6 +101,12 @@ def test_columns_with_no_text(kind, values):
     assert as_column(KINDS[kind](values)).to_list() == values
 
 
+def test_initials():
+    texts = ["ab", "", None, "éa", "Ān", "🍵", " 🍵"]
+    for source in (texts, pa.array(texts)):
+        assert as_column(source).initials().tolist() == [97, 0, 0, 128, 128, 128, 32]
+
+
 def test_every_marker_of_a_missing_value():
     markers = [None, float("nan"), np.float32("nan"), pd.NA, pd.NaT, np.ma.masked]
     assert as_column(markers).missing().all()

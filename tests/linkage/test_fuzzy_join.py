@@ -1,5 +1,7 @@
 import datetime
 import random
+import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,10 +12,13 @@ from rapidfuzz import distance as peer
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from textsim import fuzzy_join
+from textsim._frames import as_frame
 from textsim.cli import main
 from textsim.linkage import fuzzy_group
 from textsim.linkage.column_names import joined_names
 from textsim.linkage.keys import MEASURES
+from textsim.linkage.rows import join_rows, joined_frame
+from textsim.matches import MatchArrays
 from textsim.strings.metrics import METRICS, Metric
 
 KINDS = {
@@ -85,7 +90,13 @@ def test_a_pandas_index_does_not_move_rows():
     left = pd.DataFrame({0: ["b", "a", "q"]}, index=[7, 7, 0])
     right = pd.DataFrame({0: pd.Categorical(["a", "b"])}, index=[1, -1])
     joined = fuzzy_join(left, right, on=0)
-    assert cells(joined) == {0: ["b", "a", "q"], "0_right": ["b", "a", None], "score": [1.0, 1.0, None]}
+    assert cells(joined) == {
+        "index": [7, 7, 0],
+        0: ["b", "a", "q"],
+        "index_right": [-1, 1, None],
+        "0_right": ["b", "a", None],
+        "score": [1.0, 1.0, None],
+    }
     assert list(joined.index) == [0, 1, 2]
     assert cells(fuzzy_join(left, right, on=0, threshold=0, k=None))["0_right"] == [*"baabab"]
 
@@ -146,7 +157,8 @@ def all_scores(measure, keys):
     if measure == "ngram":
         padded = [f" {key} " for key in keys]
         vectors = TfidfVectorizer(analyzer="char", ngram_range=(3, 3)).fit_transform(padded)
-        return (vectors @ vectors.T).toarray().round(12)
+        scores = (vectors @ vectors.T).toarray().round(12)
+        return np.where(np.equal.outer(keys, keys), scores, scores.clip(max=0.9999))
 
     def score(a, b):
         if measure == "jaro_winkler":
@@ -192,7 +204,9 @@ def test_groups_equal_the_rule_applied_row_by_row(measure):
     expected = []
     for row in range(len(keys)):
         firsts = [other for other in range(row) if expected[other] == other and scores[row, other] >= 0.7]
-        expected.append(max(firsts, key=scores[row].__getitem__, default=row))
+        original = keys.index(keys[row])
+        own = max(firsts, key=scores[row].__getitem__, default=row)
+        expected.append(expected[original] if original < row else own)
     grouped = fuzzy_group(pl.DataFrame({"key": [None, *keys]}), "key", threshold=0.7, measure=measure)
     numbers = {first: number for number, first in enumerate(sorted(set(expected)), 2)}
     assert grouped["group"].to_list() == [1, *map(numbers.get, expected)]
@@ -258,7 +272,7 @@ TABLE = pl.DataFrame({"name": ["a"], "id": [7]})
         ({"threshold": 80}, ValueError, "did you mean 0.8"),
         ({"threshold": None, "k": None}, ValueError, "give threshold or k"),
         ({"k": 0}, ValueError, "k must be at least 1"),
-        ({"how": "outer"}, ValueError, "choose from left, inner"),
+        ({"how": "cross"}, ValueError, "choose from left, inner, anti, outer"),
         ({"measure": "cosine"}, ValueError, "jaro_winkler, ngram"),
         ({"right": ["a"]}, TypeError, "right must be a pandas, polars or Arrow table, not list"),
         ({"left": TABLE.lazy()}, TypeError, "collect it first"),
@@ -268,3 +282,142 @@ TABLE = pl.DataFrame({"name": ["a"], "id": [7]})
 def test_a_wrong_call_names_its_cause(arguments, error, message):
     with pytest.raises(error, match=message):
         fuzzy_join(**{"left": TABLE, "right": TABLE, "on": "name"} | arguments)
+
+
+def test_anti_and_outer_joins(frame):
+    big = 2**62 + 1
+    left = frame({"name": ["Acme", "Zeta", None], "id": [big, 2, 3], "open": [True, False, True]})
+    right = frame({"name": ["Globex", "acme", None, "Initech"], "n": [5, big, 7, 8]})
+    anti = fuzzy_join(left, right, "name", how="anti", threshold=0.8)
+    assert cells(anti) == {"name": ["Zeta", None], "id": [2, 3], "open": [False, True]}
+    assert cells(fuzzy_join(left, right, "name", how="outer", threshold=0.8)) == {
+        "name": ["Acme", "Zeta", None, None, None, None],
+        "id": [big, 2, 3, None, None, None],
+        "open": [True, False, True, None, None, None],
+        "name_right": ["acme", None, None, "Globex", None, "Initech"],
+        "n": [big, None, None, 5, 7, 8],
+        "score": [1.0, None, None, None, None, None],
+    }
+    assert cells(fuzzy_join(left[:0], right, "name", how="outer", threshold=0.8))["n"] == [5, big, 7, 8]
+    assert cells(fuzzy_join(left, right[:0], "name", how="anti", threshold=0.8)) == cells(left)
+    with pytest.raises(ValueError, match=r"choose from left, inner$"):
+        fuzzy_group(left, "name", how="anti")
+
+
+def test_further_columns_follow_the_score(frame):
+    left, right = as_frame(frame({"odds": [1, 2]}), "left"), as_frame(frame({"b": [3, 4]}), "right")
+    rows = join_rows(MatchArrays(np.array([1]), np.array([1]), np.array([0.5])), "outer", 2, 2)
+    assert list(cells(joined_frame(left, right, rows, {"odds": rows.spread(np.array([9.0]))})).items()) == [
+        ("odds", [1, 2, None]),
+        ("b", [None, 4, 3]),
+        ("score", [None, 0.5, None]),
+        ("odds_2", [None, 9.0, None]),
+    ]
+    added = cells(left.with_columns({"keep": np.array([True, False]), "n": np.array([2**62 + 1, 0])}))
+    assert added == {"odds": [1, 2], "keep": [True, False], "n": [2**62 + 1, 0]}
+    assert added["keep"][0] is True
+
+
+@pytest.mark.parametrize(
+    ("index", "columns"),
+    [
+        (pd.Index([0, 1]), {}),
+        (pd.RangeIndex(1, 3), {"index_2": [1, 2]}),
+        (pd.Index(["x", "y"], name="id"), {"id": ["x", "y"]}),
+        (pd.Index(["a", "b"], name="index"), {}),
+        (pd.MultiIndex.from_tuples([(5, 6), (7, 8)], names=["id", None]), {"id": [5, 7], "level_1": [6, 8]}),
+    ],
+)
+def test_a_pandas_index_is_not_lost(index, columns):
+    table = pd.DataFrame({"index": ["a", "b"]}, index=index)
+    assert as_frame(table, "table").index_names == list(columns)
+    assert cells(fuzzy_join(table, table[:0], "index", how="anti", threshold=1)) == columns | cells(table)
+    grouped = fuzzy_group(table, "index")
+    pd.testing.assert_index_equal(grouped.index, index)
+    assert list(grouped.columns) == ["index", "group", "score"]
+
+
+VIEW = pa.string_view()
+VIEWS = pa.array(["x", "y"], VIEW)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array([["x"], ["y", None]], pa.list_(VIEW)),
+        pa.array([[[b"x"]], [[b"y"]]], pa.list_(pa.large_list(pa.binary_view()))),
+        pa.array([["x"], ["y"]], pa.list_view(VIEW)),
+        pa.array([[("a", ["x"])], [("b", ["y"])]], pa.map_(VIEW, pa.list_(VIEW))),
+        pa.StructArray.from_arrays([pa.DictionaryArray.from_arrays([0, 1], VIEWS), VIEWS], ["a", "b"]),
+        pa.StructArray.from_arrays([pa.array([["x"], ["y"]], pa.list_view(VIEW)), VIEWS], ["a", "b"]),
+        pa.DictionaryArray.from_arrays([0, 1], VIEWS),
+        pa.UnionArray.from_sparse(pa.array([0, 0], pa.int8()), [VIEWS]),
+        pa.RunEndEncodedArray.from_arrays([1, 2], VIEWS),
+        pa.ExtensionArray.from_storage(pa.json_(VIEW), VIEWS),
+    ],
+    ids=lambda column: str(column.type),
+)
+def test_arrow_views_at_any_depth(column):
+    left, right = pa.table({"name": ["b", "q", "a"]}), pa.table({"name": ["a", "b"], "c": column})
+    first, second = column.to_pylist()
+    assert fuzzy_join(left, right, "name", threshold=1)["c"].to_pylist() == [second, None, first]
+
+
+def best(key, choices, **options):
+    joined = fuzzy_join(pl.DataFrame({"key": [key]}), pl.DataFrame({"key": choices}), "key", **options)
+    return joined.select("key_right", "score").rows()
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+def test_equal_keys_share_a_group(measure):
+    keys = ["Jon Smyth", "John Smith", "John Smithe", "JOHN  Smith", "***", "***"]
+    for threshold in np.arange(0.05, 1, 0.05):
+        grouped = fuzzy_group(pl.DataFrame({"key": keys}), "key", threshold=threshold, measure=measure)
+        rows = grouped.select("group", "score").rows()
+        assert (rows[1][0], rows[4][0]) == (rows[3][0], rows[5][0])
+
+
+@pytest.mark.parametrize(
+    ("key", "other"),
+    [
+        ("Galaxy S24", "Galaxy S24+"),
+        ("C", "C#"),
+        ("Temp 5", "Temp -5"),
+        ("5 mg", ".5 mg"),
+        ("1000100", "1001000"),
+    ],
+)
+def test_only_equal_keys_score_one_by_ngram(key, other):
+    (first, one), *others = best(key, [other, other, key], measure="ngram", threshold=0, k=None)
+    assert (first, one) == (key, 1) and all(score < 1 for _, score in others)
+    assert best(key, [other, other, other, key], measure="ngram") == [(key, 1)]
+    assert best(key, [other], measure="ngram", threshold=1) == [(None, None)]
+    grouped = fuzzy_group(pl.DataFrame({"key": [other, key, key]}), "key", measure="ngram", threshold=1)
+    assert grouped["group"].to_list() == [1, 2, 2]
+
+
+@pytest.mark.parametrize("ignore", [None, "case,spacing", "punctuation"])
+def test_placeholders_are_missing_but_names_like_them_are_not(ignore):
+    for key in ("N/A", " n/a\u200b", "-", "NULL", "null", "NaN", "None", "Not  Available"):
+        assert best(key, [key], threshold=0, ignore=ignore) == [(None, None)]
+    for key in ("Null", "Nan", "NA", "N/A Ltd", "0"):
+        assert best(key, [key], threshold=0, ignore=ignore) == [(key, 1)]
+
+
+def test_a_placeholder_is_left_out_of_a_key_of_several_columns():
+    table = pl.DataFrame({"a": ["Cher", "Cher", "N/A", "N/A"], "b": ["N/A", None, "-", "-"]})
+    assert fuzzy_group(table, ["a", "b"])["group"].to_list() == [1, 1, 2, 3]
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+def test_ties_that_k_cuts_are_counted_in_one_warning(measure, recwarn):
+    left = pl.DataFrame({"key": ["abc 1", "Oslo", "Oslo", "Bern"]})
+    right = pl.DataFrame({"key": ["abc 2", "abc 3", "oslo", "OSLO", "Bern", "Berne"]})
+    join = partial(fuzzy_join, left, right, "key", threshold=0.3, measure=measure)
+    for options in ({"k": 2}, {"k": sys.maxsize}, {"k": None}, {"how": "anti"}):
+        join(**options)
+    assert not recwarn
+    assert join()["key_right"].to_list() == ["abc 2", "oslo", "oslo", "Bern"]
+    [warning] = recwarn
+    assert str(warning.message).startswith("3 left rows have more equally good matches")
+    assert warning.filename == __file__

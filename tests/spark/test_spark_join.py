@@ -53,6 +53,16 @@ def test_a_small_left_side_narrows_a_large_right_one(spark, frame, monkeypatch, 
     assert rows(joined) == rows(local_join(left, right, **options))
 
 
+@pytest.mark.parametrize("measure", ["levenshtein", "ngram"])
+def test_placeholders_and_lookalikes_are_treated_as_locally(spark, frame, measure):
+    left = pa.table({"a": ["1001000", "N/A", "Null", "Cher"], "b": [None, "-", "NULL", " n/a\u200b"]})
+    right = pa.table({"a": ["1000100", "1001000", "N/A", "Null", "Cher"], "b": [None, None, "-", None, ""]})
+    for on in ("a", ["a", "b"]):
+        joined = spark.fuzzy_join(frame(left), frame(right), on, measure=measure, how="inner")
+        found = sorted(map(tuple, joined.select("a", "a_right", "score").collect()))
+        assert found == [(key, key, 1.0) for key in ("1001000", "Cher", "Null")]
+
+
 def test_a_few_long_keys_are_read_whole(spark, frame):
     left, right = (pa.table({"name": ["é" * 400 + end for end in ends]}) for ends in (["b", "cc"], "abc"))
     assert rows(spark.fuzzy_join(frame(left), frame(right), "name")) == rows(local_join(left, right))
@@ -61,7 +71,7 @@ def test_a_few_long_keys_are_read_whole(spark, frame):
 def test_large_sides_stay_off_the_driver_and_a_common_key_is_matched_once(spark, frame, monkeypatch):
     left, right = (
         pa.table({"name": [common] * 3000 + [f"{n} street" for n in range(300)], "id": range(3300)})
-        for common in ("unknown", "Unknown.")
+        for common in ("unnamed", "Unnamed.")
     )
     lefts, rights = frame(left), frame(right)
     fetched = []
@@ -90,9 +100,9 @@ def test_the_rows_of_a_common_key_are_split_among_tasks(classic, spark, session,
             "spark.sql.adaptive.advisoryPartitionSizeInBytes": "1k",
         }
     )
-    left = session.range(5000, numPartitions=4).selectExpr("id", "if(id < 20, string(id), 'unknown') AS name")
-    joined = spark.fuzzy_join(left, frame({"name": ["unknown."] * 30 + ["7"]}), "name", block_rows=30)
-    assert Counter(row.name_right for row in joined.collect()) == {"unknown.": 4980, "7": 1, None: 19}
+    left = session.range(5000, numPartitions=4).selectExpr("id", "if(id < 20, string(id), 'unnamed') AS name")
+    joined = spark.fuzzy_join(left, frame({"name": ["unnamed."] * 30 + ["7"]}), "name", block_rows=30)
+    assert Counter(row.name_right for row in joined.collect()) == {"unnamed.": 4980, "7": 1, None: 19}
     joined.explain()
     plan = capsys.readouterr().out.partition("Initial Plan")[0]
     assert "skew=true" in plan

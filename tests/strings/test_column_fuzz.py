@@ -91,7 +91,7 @@ def test_any_bytes_are_scored_as_their_decoded_text(fuzz_rounds):
         left, right = (any_layout(rng, side) for side in rows)
         a, b = ([None if row is None else decoded(row) for row in side] for side in rows)
         assert as_column(left).lengths().tolist() == [len(text or "") for text in a]
-        assert distances(left, a).sum() == distances(b, right).sum() == 0
+        assert np.nansum(np.asarray(distances(left, a))) == np.nansum(np.asarray(distances(b, right))) == 0
 
         measure = rng.choice(MEASURES)
         expected = [
@@ -121,5 +121,5 @@ def test_damaged_views_and_offsets_are_refused_or_read_inside_their_buffers(fuzz
             outcomes.add(str(error))
         else:
             outcomes.add("read")
-            assert distances(array, texts).sum() == 0
+            assert np.nansum(np.asarray(distances(array, texts))) == 0
     assert outcomes == {"read", "the Arrow array is malformed: it points outside its own data"}

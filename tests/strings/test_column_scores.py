@@ -201,16 +201,23 @@ def test_long_strings_among_short_ones(measure):
     check_rows(measure, left, left[::-1])
 
 
+def listed(column):
+    return next(
+        getattr(column, name) for name in ("to_pylist", "to_list", "tolist") if hasattr(column, name)
+    )()
+
+
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_every_kind_of_column_with_missing_values(kind):
     left, right = columns_of(random.Random(5), range(12), ENCODABLE, 300)
     expected = list(map(DISTANCES["levenshtein"], left, right))
     left[1] = right[3] = left[4] = right[4] = expected[1] = expected[3] = expected[4] = None
     found = distances(kind(left), kind(right))
-    assert found.dtype == np.int32
-    assert found.tolist() == expected
-    assert found.data[[1, 3, 4]].tolist() == found.filled()[[1, 3, 4]].tolist() == [LARGEST] * 3
-    assert np.flatnonzero(np.isnan(similarities(kind(left), right))).tolist() == [1, 3, 4]
+    assert listed(found) == expected
+    if isinstance(found, np.ndarray):
+        assert found.dtype == np.int32
+        assert found.data[[1, 3, 4]].tolist() == found.filled()[[1, 3, 4]].tolist() == [LARGEST] * 3
+    assert np.flatnonzero(np.isnan(np.asarray(similarities(kind(left), right)))).tolist() == [1, 3, 4]
     matrix = distance_matrix(kind(left), kind(right))
     assert matrix.diagonal().tolist() == expected
     missing = [[a is None or b is None for b in right] for a in left]
@@ -225,8 +232,8 @@ def test_columns_of_several_blocks(kind):
         ["Zürich", None, "Steven", "", "МОСКВА "] * copies,
         ["zürich", "a", "Stephen", "ab", "москва"] * copies,
     )
-    assert distances(kind(left), kind(right), ignore="case").tolist() == [0, None, 2, 2, 1] * copies
-    assert distances("ab", kind(right)).tolist() == [6, 1, 7, 0, 6] * copies
+    assert listed(distances(kind(left), kind(right), ignore="case")) == [0, None, 2, 2, 1] * copies
+    assert listed(distances("ab", kind(right))) == [6, 1, 7, 0, 6] * copies
 
 
 def test_a_wrong_value_in_a_late_block_is_named_by_its_position():
@@ -343,3 +350,19 @@ def test_workers_and_progress_change_nothing():
     assert (distance_matrix(left, right, workers=1) == distance_matrix(left, right, workers=3)).all()
     expected = list(map(DISTANCES["levenshtein"], left, right)) * 200
     assert distances(left * 200, right * 200, workers=3, progress=True).tolist() == expected
+
+
+@pytest.mark.parametrize("kind", ["polars", "array", "chunked"])
+def test_polars_and_arrow_columns_are_answered_in_kind(kind):
+    make = {"polars": pl.Series, "array": pa.array, "chunked": lambda texts: pa.chunked_array([texts])}[kind]
+    column = make(["Bern", None])
+    for found, values, type_name in [
+        (similarities(column, "Berne"), [0.8, None], "double"),
+        (distances(["Berne", "Zug"], column), [1, None], "int32"),
+        (distances(column, "Bern" + "e" * 100), [100, None], "int32"),
+        (distances(column[:1], column[:1]), [0], "int32"),
+        (similarities(column[:0], "a"), [], "double"),
+    ]:
+        assert isinstance(found, pa.Array if kind == "array" else type(column))
+        found = found.to_arrow() if kind == "polars" else found
+        assert (found.to_pylist(), str(found.type)) == (values, type_name)

@@ -142,9 +142,9 @@ def test_the_earliest_equal_strings_win_in_a_long_column():
     assert StringIndex(words).search(words[5], k=3).right.tolist() == [5, 2000, 2500]
 
 
-def test_a_later_copy_may_join_a_better_group_than_the_first_did():
+def test_a_later_copy_stays_with_the_first_though_a_better_group_has_begun():
     names = ["aaaaaa", "aaaabb", "aaabbb", "aaaabb"] + [None] * 600 + ["aaaabb"]
-    assert StringIndex(names).groups(0.6) == [[0, 1], [2, 3, 604]]
+    assert StringIndex(names).groups(0.6) == [[0, 1, 3, 604]]
 
 
 def test_a_result_too_large_for_memory_is_refused(monkeypatch):

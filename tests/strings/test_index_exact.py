@@ -89,7 +89,9 @@ class BruteForce:
         leaders, chosen = [], []
         for item in range(len(self.scores)):
             scores = np.where(self.present[item, leaders], self.scores[item, leaders], -1)
-            if leaders and scores.max() >= threshold:
+            if len(copies := np.flatnonzero(self.present[item, :item] & (self.scores[item, :item] == 1))):
+                chosen.append(chosen[copies[0]])
+            elif leaders and scores.max() >= threshold:
                 chosen.append(leaders[scores.argmax()])
             else:
                 leaders.append(item)
@@ -139,6 +141,10 @@ def check_search(seed, measure, alphabet, lengths, choice_count, query_count):
             index._forced_route, index._routes_taken = route, set()
             assert_same(index.search(queries, **limits), expected, (route, limits))
             ran |= index._routes_taken & {route}
+            if k := limits.get("k"):
+                more = MatchArrays(*brute.find(**limits | {"k": k + 1}))
+                tied = more.take(~more.after_best(k) | (more.score == np.roll(more.score, 1)))
+                assert_same(index.search(queries, **limits, show_ties=True), tied, (route, limits))
         for route in ("linear_scan", "matrix", None) if COMPILED else ():  # a new index has no tables
             few = rng.choice([1, 2, 5, len(queries)])
             found = on_route(route, choices, **options).search(queries[:few], **limits)

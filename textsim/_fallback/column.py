@@ -47,6 +47,10 @@ class Column:
         """Return each row's number of code points, 0 where it is missing."""
         return np.array([len(item or "") for item in self._items], dtype=np.int64)
 
+    def initials(self) -> NDArray[np.uint8]:
+        """Return each row's first code point: 128 for any beyond ASCII, and 0 where there is none."""
+        return np.array([min(ord(item[0]), 128) if item else 0 for item in self._items], dtype=np.uint8)
+
     def take(self, positions: ArrayLike) -> Column:
         """Return the rows at `positions`, which count from 0."""
         taken = np.array(positions, dtype=np.int64)

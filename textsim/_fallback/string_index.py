@@ -28,8 +28,11 @@ def _copies(column: Column) -> dict[str, list[int]]:
 
 
 def first_occurrences(column: Column) -> NDArray[np.int64]:
-    """Return the first position of each distinct string, in any order."""
-    return np.array([positions[0] for positions in _copies(column).values()], np.int64)
+    """Return for each row the first row with the same string. A missing value is the same as no other."""
+    firsts = np.arange(len(column))
+    for positions in _copies(column).values():
+        firsts[positions] = positions[0]
+    return firsts
 
 
 class StringSearcher:
@@ -57,6 +60,7 @@ class StringSearcher:
         threshold: float,
         max_distance: int | None,
         k: int | None,
+        show_ties: bool,
         label: str | None,
         route: str | None,
     ) -> tuple[tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]], list[str]]:
@@ -65,6 +69,7 @@ class StringSearcher:
         With None for `queries` they are the choices themselves, and each is compared with every other, or
         without a `k` with every later one. `route` forces one of the compiled kernel's routes. Return the
         left positions, right positions and scores, in the order of `Matches`, and the routes taken.
+        With `queries` and `show_ties`, the match after the `k`th is kept too if it has the same score.
         """
         asked = self._copies if queries is None else _copies(queries)
         distinct = list(asked)
@@ -81,7 +86,9 @@ class StringSearcher:
                     if score >= threshold and (max_distance is None or distance <= max_distance):
                         hits += [(score, position) for position in positions]
                 hits.sort(key=lambda hit: (-hit[0], hit[1]))
-                hits_of[query] = hits = hits if k is None else hits[: k + (queries is None)]
+                if k is not None and len(hits) > k:
+                    del hits[k + (queries is None or (show_ties and hits[k][0] == hits[k - 1][0])) :]
+                hits_of[query] = hits
                 count = len(hits) * len(asked[query])
                 total += count // 2 if queries is None and k is None else count
                 self._check_size(total)
@@ -92,8 +99,8 @@ class StringSearcher:
         for left, query in enumerate(self._column if queries is None else queries):
             hits = hits_of[query]
             if queries is None:
-                hits = [hit for hit in hits if (hit[1] != left if k else hit[1] > left)]
-            rows += [(left, right, score) for score, right in hits[:k]]
+                hits = [hit for hit in hits if (hit[1] != left if k else hit[1] > left)][:k]
+            rows += [(left, right, score) for score, right in hits]
         lefts, rights, scores = zip(*rows, strict=True) if rows else ((), (), ())
         arrays = np.array(lefts, np.int64), np.array(rights, np.int64), np.array(scores, np.float64)
         return arrays, ["linear_scan"]

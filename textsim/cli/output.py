@@ -70,6 +70,11 @@ class Output:
                 self._path, "-o", "an earlier result with these columns", partial(has_header, names)
             )
 
+    def expect_new_file(self) -> None:
+        """Refuse to replace any file, for a result that nothing tells from the user's own tables."""
+        if self._path is not None and not self._force:
+            _refuse_foreign(self._path, "-o", "known to be an earlier result", lambda head: False)
+
     def _default_format(self) -> str:
         if self._path is None:
             return "table" if self._on_terminal else "csv"

@@ -38,13 +38,16 @@ def check_key_names(wanted: Any, names: Sequence[Any], table: str) -> list[str]:
 
 
 def joined_names(
-    left: Sequence[Any], right: Sequence[Any], fold: Callable[[Any], Hashable] = lambda name: name
+    left: Sequence[Any],
+    right: Sequence[Any],
+    fold: Callable[[Any], Hashable] = lambda name: name,
+    extra: Sequence[str] = (),
 ) -> list[Any]:
-    """The result's columns: the left's, the right's and the score. Names clash if `fold` makes them equal."""
+    """The left's names, the right's, the score and `extra`. Names clash if `fold` makes them equal."""
     on_left = set(map(fold, left))
     names = [*left, *right]
     if clashes := [at for at in range(len(left), len(names)) if fold(names[at]) in on_left]:
         renamed = added_names(names, [f"{names[at]}_right" for at in clashes], fold)
         for at, name in zip(clashes, renamed, strict=True):
             names[at] = name
-    return names + added_names(names, ["score"], fold)
+    return names + added_names(names, ["score", *extra], fold)

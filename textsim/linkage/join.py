@@ -1,19 +1,21 @@
 """Fuzzy joins and groups of pandas, polars and Arrow tables."""
 
+import warnings
 from typing import TypeVar
 
 from textsim._columns import Column
 from textsim._frames import Frame, as_frame
-from textsim._table import added_names
-from textsim.linkage.column_names import Names, check_key_names, joined_names, key_names
+from textsim.linkage.column_names import Names, check_key_names, key_names
 from textsim.linkage.keys import (
     DEFAULT_IGNORE,
     DEFAULT_THRESHOLD,
+    GROUP_HOWS,
     JoinRules,
     combine_keys,
     group_keys,
     match_keys,
 )
+from textsim.linkage.rows import join_rows, joined_frame
 from textsim.text.normalize import Ignore
 
 AnyTable = TypeVar("AnyTable")
@@ -38,8 +40,10 @@ def fuzzy_join(
 
     The tables are pandas, polars or Arrow, and so is the result: the left's columns, the right's (a
     clashing name ends in ``_right``) and ``score``. A list of key columns is compared as one text.
-    `k=None` keeps every match that reaches `threshold`; `how="inner"` drops rows without a match.
-    A key that is missing, or blank after `ignore`, matches nothing.
+    `k=None` keeps every match that reaches `threshold`, and a tie that `k` cuts gives a warning.
+    `how="inner"` drops the rows without a match, "anti" keeps only those, in the left's columns, and "outer"
+    adds the right rows that nothing matched. A key that is missing, a placeholder such as N/A, or blank after
+    `ignore` matches nothing.
     """
     rules = JoinRules.checked(threshold, k, how, measure, ignore)
     lefts, rights = as_frame(left, "left"), as_frame(right, "right")
@@ -48,11 +52,10 @@ def fuzzy_join(
             f"left and right must be tables of one kind, not {lefts.library} and {rights.library}"
         )
     left_on, right_on = key_names(on, left_on, right_on, lefts.names, rights.names)
-    left_keys = _keys(lefts, left_on)
-    found = match_keys(left_keys, _keys(rights, right_on), rules, workers, progress)
-    keeps_left = how == "left" and len(found.left) == len(left_keys)  # each row once, in order
-    tables = lefts.table if keeps_left else lefts.take(found.left), rights.take(found.right)
-    joined: AnyTable = lefts.hstack(tables, [found.score], joined_names(lefts.names, rights.names))
+    found = match_keys(_keys(lefts, left_on), _keys(rights, right_on), rules, workers, progress)
+    if ties := found.tie_note("k"):
+        warnings.warn(str(ties), stacklevel=2)
+    joined: AnyTable = joined_frame(lefts, rights, join_rows(found.pairs, rules.how, len(lefts), len(rights)))
     return joined
 
 
@@ -74,14 +77,11 @@ def fuzzy_group(
     A row that stands alone has its own number and no score; `how="inner"` drops such rows, and lists the
     others group by group. The other arguments are those of `fuzzy_join`.
     """
-    rules = JoinRules.checked(threshold, 1, how, measure, ignore)
+    rules = JoinRules.checked(threshold, 1, how, measure, ignore, GROUP_HOWS)
     frame = as_frame(table, "table")
     keys = _keys(frame, check_key_names(on, frame.names, "the table"))
     rows, group, score = group_keys(keys, rules, workers, progress)
-    names = frame.names + added_names(frame.names, ["group", "score"])
-    grouped: AnyTable = frame.hstack(
-        [frame.table if how == "left" else frame.take(rows)], [group, score], names
-    )
+    grouped: AnyTable = frame.with_columns({"group": group, "score": score}, None if how == "left" else rows)
     return grouped
 
 

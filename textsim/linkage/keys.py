@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 
 from textsim._clustering import Leaders
 from textsim._columns import Column, as_column
-from textsim._frames import NO_ROW
 from textsim._util.validation import check_choice, check_limits, check_threshold
-from textsim.errors import UsageError
+from textsim.errors import Note, Remedy, UsageError
 from textsim.linkage.ngram import NgramIndex
+from textsim.linkage.placeholders import placeholder_rows
+from textsim.linkage.rows import HOWS
 from textsim.matches import MatchArrays
 from textsim.strings.index import StringIndex
 from textsim.strings.metrics import METRICS, Metric
 from textsim.text.normalize import Ignore, apply_ignore, check_ignore
 
 MEASURES = (*METRICS, "ngram")
-HOWS = ("left", "inner")
+GROUP_HOWS = ("left", "inner")
 DEFAULT_THRESHOLD = 0.8
 DEFAULT_IGNORE = ("case", "spacing")
 
@@ -35,12 +36,20 @@ class JoinRules(NamedTuple):
     ignore: tuple[str, ...]
 
     @classmethod
-    def checked(cls, threshold: object, k: object, how: object, measure: object, ignore: Ignore) -> JoinRules:
+    def checked(
+        cls,
+        threshold: object,
+        k: object,
+        how: object,
+        measure: object,
+        ignore: Ignore,
+        hows: Sequence[str] = HOWS,
+    ) -> JoinRules:
         if threshold is None and k is None:
             raise UsageError("give threshold or k: without either, every row would match every row")
         return cls(
             *check_limits(threshold, k),
-            check_choice("how", how, HOWS),
+            check_choice("how", how, hows),
             check_choice("measure", measure, MEASURES),
             check_ignore(ignore),
         )
@@ -49,6 +58,21 @@ class JoinRules(NamedTuple):
     def metric(self) -> Metric | None:
         """None for "ngram", whose score for a pair depends on all the other keys."""
         return METRICS.get(self.measure)
+
+
+class KeyMatches(NamedTuple):
+    """The pairs that matched, and how many left rows lost to `k` a match as good as one that they kept."""
+
+    pairs: MatchArrays
+    tied_rows: int
+
+    def tie_note(self, parameter: str) -> Note | None:
+        """What to tell the user, who knows `k` as `parameter`."""
+        if not self.tied_rows:
+            return None
+        rows = "1 left row has" if self.tied_rows == 1 else f"{self.tied_rows:,} left rows have"
+        problem = f"{rows} more equally good matches than were kept, and the earlier right row won"
+        return Note(problem, Remedy("raise {} to see the others", parameter))
 
 
 class RowGroups(NamedTuple):
@@ -60,19 +84,26 @@ class RowGroups(NamedTuple):
 
 
 def combine_keys(columns: Sequence[Any], names: Sequence[str]) -> Column:
-    """One key a row: its cells in these columns, with spaces between. Missing cells are left out."""
+    """One key a row: its cells in these columns but the missing and placeholders, with spaces between."""
     parts = [as_column(column, f"column {name!r}") for column, name in zip(columns, names, strict=True)]
     if len(parts) == 1:
         return parts[0]
-    rows = zip(*(part.to_list() for part in parts), strict=True)
+    cells = [part.to_list() for part in parts]
+    for part, texts in zip(parts, cells, strict=True):
+        for row in placeholder_rows(part).tolist():
+            texts[row] = None
+    rows = zip(*cells, strict=True)
     return as_column([" ".join(filter(None, row)) for row in rows])
 
 
 def clean_keys(keys: object, ignore: Sequence[str]) -> tuple[Column, NDArray[np.int64]]:
-    """The keys after `ignore`, without those that are missing or blank, and the rows that they come from."""
-    column = apply_ignore(as_column(keys), ignore)
+    """The keys after `ignore`, but the missing, the blank and placeholders, and the rows they come from."""
+    typed = as_column(keys)
+    column = apply_ignore(typed, ignore)
     trimmed = column if "spacing" in ignore else apply_ignore(column, "spacing")
-    rows = trimmed.sizes().nonzero()[0]  # a missing value has no size either
+    sizes = trimmed.sizes()  # a missing value has no size either
+    sizes[placeholder_rows(typed)] = 0
+    rows = sizes.nonzero()[0]
     return (column if len(rows) == len(column) else column.take(rows)), rows
 
 
@@ -90,10 +121,12 @@ class KeyIndex:
             else NgramIndex(choices, workers)
         )
 
-    def match(self, keys: object, progress: bool = False) -> MatchArrays:
+    def match(self, keys: object, progress: bool = False, show_ties: bool = False) -> MatchArrays:
         """The matches alone, whatever `how` says."""
         queries, rows = clean_keys(keys, self._rules.ignore)
-        found = self._index.search(queries, self._rules.k, self._rules.threshold, progress=progress)
+        found = self._index.search(
+            queries, self._rules.k, self._rules.threshold, show_ties=show_ties, progress=progress
+        )
         return MatchArrays(rows[found.left], self._rows[found.right], found.score)
 
     def leaders(self, progress: bool = False) -> Leaders:
@@ -105,20 +138,12 @@ class KeyIndex:
 
 def match_keys(
     left: Column, right: Column, rules: JoinRules, workers: int | None = None, progress: bool = False
-) -> MatchArrays:
-    """The rows of the join, in order: two row numbers and a score. Unmatched rows have NO_ROW and NaN."""
-    found = KeyIndex(right, rules, workers).match(left, progress)
-    return _with_unmatched(found, len(left)) if rules.how == "left" else found
-
-
-def _with_unmatched(found: MatchArrays, left_count: int) -> MatchArrays:
-    """`found` with a row, in its place, for each left row that it lacks."""
-    matches = np.bincount(found.left, minlength=left_count)
-    left = np.arange(left_count).repeat(np.maximum(matches, 1))
-    is_match = matches[left] > 0
-    right, score = np.full(len(left), NO_ROW, np.int64), np.full(len(left), np.nan)
-    right[is_match], score[is_match] = found.right, found.score
-    return MatchArrays(left, right, score)
+) -> KeyMatches:
+    """The pairs of rows whose keys match, in the order of `Matches`."""
+    show_ties = rules.how != "anti"  # whose result no tie can change
+    found = KeyIndex(right, rules, workers).match(left, progress, show_ties)
+    is_tie = found.after_best(rules.k or len(right) + 1)
+    return KeyMatches(found.take(~is_tie) if is_tie.any() else found, int(is_tie.sum()))
 
 
 def group_keys(

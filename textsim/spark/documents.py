@@ -12,7 +12,6 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import IntegralType
 
 from textsim._clustering import Positions
-from textsim._columns import Column
 from textsim._util.validation import check_choice, check_limits
 from textsim.documents.corpus import Corpus
 from textsim.documents.measures import VECTOR_MEASURES
@@ -32,7 +31,8 @@ from textsim.spark.inputs import TEXT_TYPES, InputFrame
 from textsim.spark.partitioning import LengthBin, block_of, check_block_rows, cut_ranges, default_block_rows
 from textsim.spark.tfidf import Vectorizer
 from textsim.text.inputs import read_texts
-from textsim.text.tokenizer import Tokenizer
+from textsim.text.ragged import Counts
+from textsim.text.tokenizer import Tokenizer, to_counts
 
 _BLOCK_ROWS = (10_000, 200_000)  # the least and the most by default
 
@@ -62,7 +62,7 @@ def similar_documents(
     block_rows = check_block_rows(block_rows)
     check_choice("measure", measure, VECTOR_MEASURES)
     options = Corpus(tokenizer=tokenizer, weighting=weighting, measure=measure, format=format)
-    vectorizer = Vectorizer(partial(_read, format), options.tokenizer, weighting, measure)
+    vectorizer = Vectorizer(partial(_count_terms, options.tokenizer, format), weighting, measure)
 
     source = InputFrame(frame, "the frame", "column")
     source.refuse_stream("term frequencies need every document")
@@ -87,8 +87,8 @@ def similar_documents(
     return best_matches(pairs, k, "right").select(*ids, "score")
 
 
-def _read(format: str | None, texts: object) -> Column:
-    return read_texts(texts, "texts", format).plain
+def _count_terms(tokenizer: Tokenizer, format: str | None, texts: object) -> tuple[Counts, list[str]]:
+    return to_counts(tokenizer, read_texts(texts, "texts", format).plain, workers=1)
 
 
 def _count_documents(items: DataFrame, id_column: str) -> LengthBin:

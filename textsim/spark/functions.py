@@ -32,7 +32,7 @@ def register(session: SparkSession, prefix: str = "textsim_") -> None:
 
 
 def _distances(left: pa.Array, right: pa.Array) -> pa.Array:
-    return pa.array(distances(left, right, workers=1))
+    return distances(left, right, workers=1)
 
 
 def _percentages(left: pa.Array, right: pa.Array) -> pa.Array:

@@ -12,6 +12,7 @@ from pyspark.sql.types import ArrayType, BinaryType, DataType, DoubleType, Integ
 
 from textsim.linkage.column_names import Names, joined_names, key_names
 from textsim.linkage.keys import DEFAULT_IGNORE, DEFAULT_THRESHOLD, JoinRules
+from textsim.linkage.placeholders import PLACEHOLDERS, REAL_NAMES
 from textsim.spark.block_pairs import best_matches, first_rows, list_block_pairs, map_groups, replicate
 from textsim.spark.broadcast import small_right_side
 from textsim.spark.inputs import InputFrame
@@ -54,7 +55,7 @@ def fuzzy_join(
     left side can match of a larger one. Otherwise both sides are cut into blocks of about `block_rows` keys,
     and a task holds two of them.
     """
-    rules = JoinRules.checked(threshold, k, how, measure, ignore)
+    rules = JoinRules.checked(threshold, k, how, measure, ignore, hows=("left", "inner"))
     block_rows = check_block_rows(block_rows)
     sides = InputFrame(left, "left", "left"), InputFrame(right, "right", "right")
     names = key_names(on, left_on, right_on, sides[0].names, sides[1].names)
@@ -89,8 +90,15 @@ def _key(side: InputFrame, names: Sequence[str]) -> Column:
     cells = [side.text(name) for name in names]
     if len(cells) == 1:
         return cells[0]
-    filled = (F.when(F.length(cell) > 0, cell.cast("string")) for cell in cells)
+    filled = (F.when((F.length(cell) > 0) & ~_is_placeholder(cell), cell.cast("string")) for cell in cells)
     return F.concat_ws(" ", *filled).cast("binary")
+
+
+def _is_placeholder(cell: Column) -> Column:
+    """`textsim.linkage.placeholders.is_placeholder`, without a trip to Python."""
+    visible = F.regexp_replace(cell.cast("string"), r"\p{Cf}", "")
+    text = F.trim(F.regexp_replace(visible, r"(?U)\s+", " "))
+    return F.lower(text).isin(sorted(PLACEHOLDERS)) & ~text.isin(sorted(REAL_NAMES))
 
 
 def _number_copies(rights: DataFrame, side: InputFrame, k: int | None) -> DataFrame:

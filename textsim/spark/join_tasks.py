@@ -16,14 +16,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textsim._backend import kernels
 from textsim._columns import Column, as_column
 from textsim.linkage.keys import JoinRules, KeyIndex, clean_keys
-from textsim.linkage.ngram import ngram_tokenizer
+from textsim.linkage.ngram import count_ngrams, match_ngrams
 from textsim.matches import MatchArrays
 from textsim.spark.block_pairs import BlockPair, RecordBatches, rows_of, search_in_slices
 from textsim.spark.tfidf import Vectorizer
 from textsim.spark.udf import as_text
 from textsim.text.normalize import apply_ignore
+from textsim.text.ragged import Counts
 
 # The small sides that this process has indexed, the last used last. A plan may have several joins.
 _indexed: dict[uuid.UUID, tuple[_RightKeys, KeyIndex]] = {}
@@ -108,7 +110,11 @@ def cleaned_lengths(ignore: Sequence[str], keys: pa.Array) -> pa.Array:
 
 
 def ngram_vectorizer(rules: JoinRules) -> Vectorizer:
-    return Vectorizer(partial(_cleaned, rules.ignore), ngram_tokenizer(), "tfidf", "cosine")
+    return Vectorizer(partial(_count_ngrams, rules.ignore), "tfidf", "cosine")
+
+
+def _count_ngrams(ignore: Sequence[str], keys: object) -> tuple[Counts, list[str]]:
+    return count_ngrams(_cleaned(ignore, keys), workers=1)
 
 
 def _cleaned(ignore: Sequence[str], keys: object) -> Column:
@@ -136,9 +142,10 @@ class BlockPairJoin:
         else:
             items, rights = pa.concat_tables([left, choices.keys]), choices.rows + len(left)
             scorer = ngram_vectorizer(rules).scorer(items, table, self.block_pairs)
+            labels = kernels.string_index.first_occurrences(_cleaned(rules.ignore, as_text(items["text"])))
 
             def search(start: int, stop: int) -> MatchArrays:
-                return scorer.match(np.arange(start, stop), rights, rules.threshold, rules.k)
+                return match_ngrams(scorer, labels, np.arange(start, stop), rights, rules.threshold, rules.k)
 
         for found in search_in_slices(search, len(keys), min(rules.k or len(right), len(choices.rows))):
             yield pa.RecordBatch.from_pydict({"left": keys.take(found.left), **choices.describe(found)})

@@ -14,14 +14,12 @@ from numpy.typing import NDArray
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from textsim._columns import Column
 from textsim.documents.scorers.sparse import SparseScorer
 from textsim.documents.weighting import WEIGHTINGS, document_frequencies
 from textsim.errors import UsageError
 from textsim.spark.block_pairs import BlockPair, RecordBatches, map_groups, replicate, rows_of
 from textsim.spark.udf import as_text
 from textsim.text.ragged import Counts
-from textsim.text.tokenizer import Tokenizer, to_counts
 
 _TERM_BLOCK = -1
 _EVERY_ITEM = ""  # no real term is empty, so this one's frequency can carry the size of the collection
@@ -29,8 +27,7 @@ _EVERY_ITEM = ""  # no real term is empty, so this one's frequency can carry the
 
 @dataclass(frozen=True)
 class Vectorizer:
-    read: Callable[[object], Column]  # from a column of items to the texts to tokenize
-    tokenizer: Tokenizer
+    count_terms: Callable[[object], tuple[Counts, list[str]]]  # `to_counts` for a column of items
     weighting: str
     measure: str
 
@@ -65,7 +62,7 @@ class Vectorizer:
         return len(block_pairs) > 1 and WEIGHTINGS[self.weighting].uses_idf
 
     def _count_terms(self, items: pa.Table) -> tuple[Counts, list[str]]:
-        return to_counts(self.tokenizer, self.read(as_text(items["text"])), workers=1)
+        return self.count_terms(as_text(items["text"]))
 
     def _count_block(self, block: int, items: pa.Table) -> RecordBatches:
         rows, terms = self._count_terms(items)

@@ -26,6 +26,7 @@ class SearchLimits(NamedTuple):
     threshold: float
     max_distance: int | None
     k: int | None
+    show_ties: bool = False
 
 
 class StringIndex:
@@ -90,16 +91,18 @@ class StringIndex:
         threshold: float | None = None,
         *,
         max_distance: int | None = None,
+        show_ties: bool = False,
         progress: bool = False,
     ) -> Matches:
         """The matches of one string, or of each in a column; `left` is the query's position.
 
         `threshold` keeps scores of at least that, `max_distance` at most that many edits, and `k` each
-        query's best that score above 0. Combine any of them; with none, `k` is 10.
+        query's best that score above 0. Combine any of them; with none, `k` is 10. `show_ties` keeps the
+        match after the `k`th too if it has the same score.
         """
         if k is None and threshold is None and max_distance is None:
             k = DEFAULT_SEARCH_K
-        limits = self._check_limits(threshold, max_distance, k)
+        limits = self._check_limits(threshold, max_distance, k)._replace(show_ties=show_ties)
         if isinstance(queries, str) or is_missing(queries):
             queries = [queries]
         column = self._read(queries, "queries")
@@ -122,7 +125,7 @@ class StringIndex:
         `k` best others that score above 0.
         """
         limits = self._check_limits(threshold, max_distance, k)
-        if limits == (0, None, None):
+        if limits == SearchLimits(0, None, None):
             present = len(self) - int(self._choices.missing().sum())
             _check_size(present * (present - 1) // 2)
         found = self._find(self._searcher, None, limits, "Pairing" if progress else None)
@@ -131,7 +134,8 @@ class StringIndex:
     def groups(self, threshold: float, *, progress: bool = False) -> list[list[int]]:
         """The positions in each group of two or more strings.
 
-        In order, each string joins the group whose first member it matches best, or starts one.
+        In order, each string joins the group whose first member it matches best, or starts one. Equal strings
+        share a group.
         """
         return self.leaders(threshold, progress=progress).groups()
 
@@ -144,8 +148,8 @@ class StringIndex:
             searcher = self._new_searcher(self._choices.take(choices))
             return self._find(searcher, self._choices.take(items), SearchLimits(threshold, None, k))
 
-        originals = kernels.string_index.first_occurrences(self._choices)
-        return assign_leaders(len(self), match, "Grouping" if progress else None, originals)
+        firsts = kernels.string_index.first_occurrences(self._choices)
+        return assign_leaders(firsts, match, "Grouping" if progress else None)
 
     def _read(self, values: object, name: str) -> Column:
         return apply_ignore(as_column(values, name), self._ignore)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from textsim._columns import Column, Source, as_column, as_source
+from textsim._frames import in_kind
 from textsim._util.validation import check_count, check_result_size
 from textsim.errors import UsageError
 from textsim.strings.metrics import Metric, find_metric
@@ -24,13 +25,14 @@ def distances(
     ignore: Ignore = None,
     workers: int | None = None,
     progress: bool = False,
-) -> NDArray[np.int32]:
+) -> Any:
     """The edit distance of each row of two columns. Either side may be one string, used for every row.
 
-    If a value is missing the result is a masked array, which hides the largest int32 in those rows.
+    A polars or Arrow column is answered in kind, with nulls for missing values. Any other gets a NumPy array
+    of int32. If a value is missing that is a masked array, which hides the largest int32 in those rows.
     """
     options = _check_options(measure, np.int32, workers, progress, similarity=False)
-    return _paired(left, right, check_ignore(ignore), options)
+    return in_kind(_paired(left, right, check_ignore(ignore), options), "distance", left, right)
 
 
 def similarities(
@@ -41,13 +43,14 @@ def similarities(
     ignore: Ignore = None,
     workers: int | None = None,
     progress: bool = False,
-) -> NDArray[np.float64]:
-    """The similarity, from 0 to 1, of each row of two columns; NaN where a value is missing.
+) -> Any:
+    """The similarity, from 0 to 1, of each row of two columns. Either side may be one string.
 
-    Either side may be one string, used for every row.
+    A polars or Arrow column is answered in kind, with nulls for missing values. Any other gets a NumPy array
+    of float64, with NaN for them.
     """
     options = _check_options(measure, np.float64, workers, progress, similarity=True)
-    return _paired(left, right, check_ignore(ignore), options)
+    return in_kind(_paired(left, right, check_ignore(ignore), options), "similarity", left, right)
 
 
 def distance_matrix(

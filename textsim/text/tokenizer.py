@@ -209,8 +209,19 @@ def to_counts(
         numbers, times = np.arange(len(found), dtype=np.int32), np.fromiter(found.values(), np.int32)
         return Counts(np.array([0, len(found)], np.int64), numbers, times), list(found)
     blocks, terms = _tokenize(tokenizer, texts, workers, label)
-    counts = _each_block(lambda block: block.in_terms().counted(len(terms)), blocks, workers)
-    return Counts(*stack_rows(counts)), terms
+    return _counted(blocks, len(terms), workers), terms
+
+
+def to_ngram_counts(width: int, texts: Column, workers: int | None = None) -> tuple[Counts, list[str]]:
+    """`to_counts` for the runs of `width` characters, of any kind, in each text with a space at both ends."""
+
+    def find(start: int, stop: int) -> tuple[_TermBlock, list[str]]:
+        padded = [f" {text} " if text else "" for text in texts.part(start, stop).to_list()]
+        ends = np.fromiter(map(len, padded), np.int64, len(padded)).cumsum()
+        return _windows(width, window_machine(width).code_points("".join(padded)), ends)
+
+    blocks, grams = _merge(map_sized_blocks(find, texts.sizes(), _BLOCK_SIZES, workers, None))
+    return _counted(blocks, len(grams), workers), grams
 
 
 class _TermBlock(NamedTuple):
@@ -239,6 +250,12 @@ def _tokenize(
     return _merge(_each_block(partial(_find_ngrams, tokenizer.char_ngrams, _spell(terms)), blocks, workers))
 
 
+def _counted(blocks: list[_TermBlock], term_count: int, workers: int | None) -> Counts:
+    return Counts(
+        *stack_rows(_each_block(lambda block: block.in_terms().counted(term_count), blocks, workers))
+    )
+
+
 def _each_block(
     task: Callable[[_TermBlock], Result], blocks: list[_TermBlock], workers: int | None
 ) -> list[Result]:
@@ -260,7 +277,10 @@ def _find_ngrams(width: int, spellings: Sequences, block: _TermBlock) -> tuple[_
     spelt = block.in_terms().substituted(spellings)
     has_words = np.diff(spelt.offsets) > 0
     codes = np.insert(spelt.terms, spelt.offsets[1:][has_words], ord(" ")).view(np.uint32)
-    ends = spelt.offsets[1:] + np.cumsum(has_words)
+    return _windows(width, codes, spelt.offsets[1:] + np.cumsum(has_words))
+
+
+def _windows(width: int, codes: NDArray[np.uint32], ends: NDArray[np.int64]) -> tuple[_TermBlock, list[str]]:
     offsets, numbers, grams = window_machine(width).intern_words(codes, ends)
     each_alone = Sequences(np.arange(len(grams) + 1, dtype=np.int64), np.arange(len(grams), dtype=np.int32))
     return _TermBlock(Sequences(offsets, numbers), each_alone), grams

@@ -127,11 +127,12 @@ cdef inline int search_chunk(
     for i in range(count):
         queries[i].ranked_from = INFINITY
         queries[i].topk.k, queries[i].topk.work = params.k, &state.workspace.work
+        queries[i].show_ties = params.show_ties
     search_at(state, asked, choices, queries, count, params.first_cutoff)
     if params.first_cutoff == params.threshold:
         return 0
     for i in range(count):
-        if queries[i].topk.count < params.k:
+        if queries[i].topk.count < params.k - params.show_ties:
             queries[i].ranked_from = params.first_cutoff
             queries[left] = queries[i]
             left += 1

@@ -4,7 +4,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from ..common.memory cimport Buffer, ensure_capacity
-from ..common.topk cimport Hit, TopK, add_hit, beats, count_work
+from ..common.topk cimport Hit, TopK, add_hit, beats, count_work, set_least_score
 from ..distance.metrics cimport Metric
 from ..distance.workspace cimport Workspace
 from ..text.string_view cimport Text, point_at
@@ -42,6 +42,7 @@ cdef struct SearchParams:  # shared by all threads
     double threshold
     double first_cutoff  # the best k are first looked for at this score, which the filters make quick
     Py_ssize_t max_distance, k
+    bint show_ties  # `k` then counts one more hit, which is wanted only if it ties with the one before it
     Route route  # tests force one
     PyObject* score_block  # borrowed; see matrix.pxd
 
@@ -61,6 +62,7 @@ cdef struct StringQuery:
     int64_t after  # only later positions count
     double ranked_from  # an earlier pass has found the matches that reach this score
     TopK topk
+    bint show_ties  # as in SearchParams
 
     bint is_sliced  # whether the next fields are set
     bint is_exact  # whether equal classes mean equal characters
@@ -119,6 +121,20 @@ cdef inline int padded_bitmap_count(const StringQuery* query) noexcept nogil:
     return (query.bitmap_count + BITMAP_STEP - 1) // BITMAP_STEP * BITMAP_STEP
 
 
+cdef inline void demand_tie(TopK* topk) noexcept nogil:
+    """Once all hits but the last are held, rule out what scores below them. A tie needs no wider search."""
+    cdef Py_ssize_t i
+    cdef double least = 1
+    if topk.count < topk.k - 1:
+        return
+    # In a full heap the worst but one is a child of the root.
+    cdef bint is_full = topk.count == topk.k
+    for i in range(is_full, min(topk.count, 3) if is_full else topk.count):
+        least = min(least, topk.hits[i].score)
+    if least > topk.kth_best.score:
+        set_least_score(topk, least)
+
+
 cdef inline int add_match(
     StringQuery* query, const DistinctStrings* choices, Py_ssize_t item, double score
 ) except -1 nogil:
@@ -138,5 +154,7 @@ cdef inline int add_match(
             break
         if hit.position > query.after:
             add_hit(&query.topk, hit)
+            if query.show_ties:
+                demand_tie(&query.topk)
         count_work(&query.topk, 1)
     return 0

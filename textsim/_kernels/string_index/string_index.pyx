@@ -15,7 +15,7 @@ from ..distance.workspace cimport free_workspace, new_workspace
 from ..text.column cimport Column
 from . cimport cost_model, expand
 from .bounds cimport with_usable_traits
-from .distinct cimport DistinctStrings, find_distinct, first_position
+from .distinct cimport NO_ITEM, DistinctStrings, find_distinct, first_position
 from .length_buckets cimport BucketIndex, fill_tiles, free_index, lay_out_buckets
 from .pass_join_index cimport SegmentTable, build_segments
 from .planner cimport search_chunk
@@ -59,10 +59,11 @@ cdef class _DistinctColumn:
 
 def first_occurrences(Column column not None):
     cdef _DistinctColumn distinct = _DistinctColumn(column)
-    cdef int64_t[::1] firsts = np.empty(distinct.strings.count, np.int64)
-    cdef Py_ssize_t item
-    for item in range(distinct.strings.count):
-        firsts[item] = first_position(&distinct.strings, item)
+    cdef int64_t[::1] firsts = np.empty(column.count, np.int64)
+    cdef Py_ssize_t row, item
+    for row in range(column.count):
+        item = distinct.strings.item_at[row]
+        firsts[row] = row if item == NO_ITEM else first_position(&distinct.strings, item)
     return firsts.base
 
 
@@ -120,7 +121,7 @@ cdef class StringSearcher:
         self.cycles_lost += cost_model.cycles_saved_by_tables(params, queries.count, m, rows, n)
         return self.cycles_lost > cost_model.building_cycles(rows, n)
 
-    def find(self, Column queries, double threshold, max_distance, k, label, route):
+    def find(self, Column queries, double threshold, max_distance, k, bint show_ties, label, route):
         if not (0 <= threshold <= 1 and (k is None or k > 0)):
             raise ValueError("the threshold or k is out of range")
         cdef _StringSearch job = _StringSearch(self)
@@ -134,6 +135,8 @@ cdef class StringSearcher:
         params.metric, params.score_block = self.metric, <PyObject*>self.score_block
         params.max_distance = PY_SSIZE_T_MAX if max_distance is None else min(max_distance, PY_SSIZE_T_MAX)
         params.k = rows + 1 if k is None else min(k, rows) + (job.mode == expand.OTHERS_ONLY)
+        params.show_ties = show_ties and k is not None and queries is not None and rows > 0
+        params.k += params.show_ties
         params.first_cutoff = params.threshold = threshold
         params.route = ROUTES.index(route)
         if self.tables is None and self.tables_pay(params, &job.queries.strings):
@@ -316,6 +319,9 @@ cdef class _BlockWorker:
         if size:
             reserve(&self.kept.hits, &self.kept.capacity, self.kept.count + size, sizeof(Hit))
             write_in_order(&query.topk, 1.0, self.kept.hits + self.kept.count)
+            if query.show_ties and size == query.topk.k:
+                last_two = self.kept.hits + self.kept.count + size - 2
+                size -= last_two[1].score < last_two[0].score
             self.kept.count += size
             query.topk.count = 0
             if self.kept.count - self.counted > HITS_BETWEEN_CHECKS:

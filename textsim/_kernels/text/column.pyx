@@ -21,7 +21,8 @@ from .arrow_stream cimport (
     take_stream,
 )
 from .string_view cimport (
-    MISSING, UCS4, UTF8, Text, code_points, is_unicode, make_ready, make_text, text_length, text_of,
+    MISSING, UCS4, UTF8, Text, code_points, is_unicode, make_ready, make_text, point_at, text_length,
+    text_of,
 )
 
 import numpy as np
@@ -175,6 +176,20 @@ cdef class Column:
         with nogil:
             for i in range(self.count):
                 out[i] = text_length(self.text(i))
+        return result
+
+    def initials(self):
+        result = np.zeros(self.count, dtype=np.uint8)
+        cdef uint8_t[::1] out = result
+        cdef Py_ssize_t i
+        cdef Text text
+        cdef uint32_t first
+        with nogil:
+            for i in range(self.count):
+                text = self.text(i)
+                if text.size:
+                    first = (<const uint8_t*>text.data)[0] if text.kind == UTF8 else point_at(text, 0)
+                    out[i] = min(first, 128)
         return result
 
     def take(self, positions):

@@ -26,13 +26,14 @@ from textsim.linkage.column_names import joined_names
 from textsim.linkage.keys import (
     DEFAULT_IGNORE,
     DEFAULT_THRESHOLD,
-    HOWS,
+    GROUP_HOWS,
     MEASURES,
     JoinRules,
     combine_keys,
     group_keys,
     match_keys,
 )
+from textsim.linkage.rows import HOWS, join_rows
 
 _REPEAT_ON = "for several columns, repeat the option: --on A --on B"
 
@@ -65,7 +66,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--how",
         choices=HOWS,
         default="left",
-        help="left (the default) keeps every row; inner drops those that match nothing",
+        help="left (the default) keeps every row; inner drops those that match nothing; with two tables, "
+        "anti keeps only those, and outer adds the rows of RIGHT that nothing matched",
     )
     table_options.add_no_header_option(parser)
     options.add_string_options(parser, MEASURES, DEFAULT_IGNORE)
@@ -87,6 +89,8 @@ def run(args: argparse.Namespace) -> int:
     if args.right is None:
         if args.right_on or args.right_sheet or args.top != 1:
             raise UsageError("--right-on, --right-sheet and --top need a second table")
+        if args.how not in GROUP_HOWS:
+            raise UsageError(f"--how {args.how} needs a second table")
         _group(args, rules, Output(args, [args.left]))
     elif args.left == args.right == "-":
         raise UsageError("only one table can come from standard input")
@@ -106,10 +110,17 @@ def _join(args: argparse.Namespace, rules: JoinRules, output: Output) -> None:
         if args.right_on:
             raise
         raise UsageError(error.problem, Remedy("name the one to compare with {}", "right_on")) from None
-    output.expect(names := joined_names(left.names, right.names, fold))
+    is_anti = rules.how == "anti"
+    if is_anti:
+        output.expect_new_file()  # its result has LEFT's header, as the user's other tables may
+    output.expect(names := left.names if is_anti else joined_names(left.names, right.names, fold))
     found = match_keys(_keys(left, args.on), _keys(right, right_on), rules, args.workers, show_progress())
-    output.write(names, [*_take(left, found.left), *_take(right, found.right), found.score])
-    matched = int(np.count_nonzero(np.bincount(found.left[found.right != NO_ROW])))
+    rows = join_rows(found.pairs, rules.how, len(left), len(right))
+    lefts = _take(left, rows.left)
+    output.write(names, lefts if is_anti else [*lefts, *_take(right, rows.right), rows.score])
+    if ties := found.tie_note("top"):
+        note(ties)
+    matched = int(np.count_nonzero(np.bincount(found.pairs.left)))
     note(
         f"{matched:,} of {counted(len(left), 'row')} matched at {rules.threshold:g} or more; "
         f"{len(left) - matched:,} unmatched."

@@ -1,7 +1,7 @@
 """The interface between a corpus and a measure, and all that scorers have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Sized
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -94,7 +94,18 @@ class Scorer(ABC, Generic[KernelRows]):
         def match(items: Positions, choices: Positions, k: int | None) -> MatchArrays:
             return self._find(self._take(items), self._take(choices), limits._replace(k=k or 0), None)
 
-        return assign_leaders(len(self.documents), match, label)
+        positions = np.arange(len(self.documents))
+        leader, score = assign_leaders(positions, match, label)
+        # A leader's copies have joined it. Only a follower's may have met a better, later leader.
+        followers = positions[leader != positions]
+        first_with: dict[Hashable, int] = {}
+        firsts = list(map(first_with.setdefault, self._contents(followers), followers.tolist()))
+        leader[followers], score[followers] = leader[firsts], score[firsts]
+        return Leaders(leader, score)
+
+    def _contents(self, positions: Positions) -> Iterable[Hashable]:
+        """A value for each document. Two are equal only if the measure cannot tell the documents apart."""
+        return range(len(positions))
 
     def matrix(
         self, dtype: np.dtype[Any], label: str | None = None, positions: Positions | None = None

@@ -118,6 +118,10 @@ class PhraseScorer(Scorer[PhraseDocuments]):
     def _take(self, positions: Positions) -> PhraseDocuments:
         return self._prepare(self._rows.take(positions))
 
+    def _contents(self, positions: Positions) -> Iterator[bytes]:
+        offsets, terms = _marked(self._rows.take(positions))
+        return (terms[start:stop].tobytes() for start, stop in pairwise(offsets.tolist()))
+
     def _find(
         self, queries: PhraseDocuments, documents: PhraseDocuments, limits: MatchLimits, label: str | None
     ) -> MatchArrays:

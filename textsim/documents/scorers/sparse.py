@@ -88,6 +88,13 @@ class SparseScorer(Scorer[WeightedCsr]):
     def _take(self, positions: Positions) -> WeightedCsr:
         return self.weigh(self.rows.take(positions))
 
+    def _contents(self, positions: Positions) -> Iterator[bytes]:
+        offsets, terms, counts = self.rows.take(positions)
+        # The least count that weighs the same stands for each: under "binary" all counts are alike.
+        factors = self._weighting.by_count(int(counts.max(initial=0)))
+        entries = terms.astype(np.int64) << 32 | np.searchsorted(factors, factors)[counts]
+        return (np.sort(entries[start:stop]).tobytes() for start, stop in pairwise(offsets.tolist()))
+
     def _plan(
         self, queries: WeightedCsr, documents: WeightedCsr, limits: MatchLimits, label: str | None
     ) -> tuple[BlockSearch, int]:

@@ -77,7 +77,8 @@ def serve():
 
 def start_worker(package_folder):
     return subprocess.Popen(
-        [sys.executable, __file__, "--serve"],
+        [sys.executable, Path(__file__).resolve(), "--serve"],
+        cwd=package_folder,  # Spark's workers import from here first
         env=os.environ | {"PYTHONPATH": str(package_folder)},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

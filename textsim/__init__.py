@@ -5,7 +5,7 @@ from textsim._clustering import Leaders
 from textsim.documents.corpus import Corpus, document_similarity
 from textsim.documents.explain import Explanation, Passage
 from textsim.errors import InputError
-from textsim.linkage import fuzzy_join
+from textsim.linkage import dedupe, fuzzy_join, link
 from textsim.matches import MatchArrays, Matches, PairSimilarity
 from textsim.readers import TableColumns, read_table, read_text
 from textsim.strings.alignment import Edit, edits
@@ -29,6 +29,7 @@ __all__ = [
     "TableColumns",
     "Tokenizer",
     "build_info",
+    "dedupe",
     "distance_matrix",
     "distance_similarity",
     "distances",
@@ -38,6 +39,7 @@ __all__ = [
     "indel",
     "jaro_winkler",
     "levenshtein",
+    "link",
     "osa",
     "read_table",
     "read_text",

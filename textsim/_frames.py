@@ -205,3 +205,13 @@ def as_frame(table: object, name: str) -> Frame:
     elif type(table).__name__ == "LazyFrame":
         hint = "; collect it first"
     raise TypeError(f"{name} must be a pandas, polars or Arrow table, not {type(table).__name__}{hint}")
+
+
+def as_frames(left: object, right: object) -> tuple[Frame, Frame]:
+    """Wrap the two tables of a join."""
+    lefts, rights = as_frame(left, "left"), as_frame(right, "right")
+    if lefts.library != rights.library:
+        raise TypeError(
+            f"left and right must be tables of one kind, not {lefts.library} and {rights.library}"
+        )
+    return lefts, rights

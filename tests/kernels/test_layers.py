@@ -13,6 +13,7 @@ MAY_IMPORT = {
     "distance": {"common", "text"},
     "pairwise": {"common", "text", "distance"},
     "string_index": {"common", "text", "distance"},
+    "linkage": {"common", "text", "distance"},
     "sparse": {"common"},
     "phrase": {"common", "text", "sparse"},
 }

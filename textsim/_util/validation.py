@@ -12,16 +12,16 @@ from textsim.errors import UsageError
 DEFAULT_SEARCH_K = 10
 
 
-def check_threshold(threshold: object) -> float:
+def check_threshold(threshold: object, name: str = "threshold") -> float:
     if isinstance(threshold, bool) or not isinstance(threshold, Real):
-        raise TypeError(f"threshold must be a number from 0 to 1, not {threshold!r}")
+        raise TypeError(f"{name} must be a number from 0 to 1, not {threshold!r}")
     try:
         value = float(threshold)
     except OverflowError:
         value = float("inf")
     if not 0 <= value <= 1:
         hint = f"; did you mean {value / 100:g}?" if 1 < value <= 100 else ""
-        raise UsageError(f"threshold runs from 0 to 1, not {value:g}{hint}")
+        raise UsageError(f"{name} runs from 0 to 1, not {value:g}{hint}")
     return value
 
 

@@ -4,7 +4,7 @@ import warnings
 from typing import TypeVar
 
 from textsim._columns import Column
-from textsim._frames import Frame, as_frame
+from textsim._frames import Frame, as_frame, as_frames
 from textsim.linkage.column_names import Names, check_key_names, key_names
 from textsim.linkage.keys import (
     DEFAULT_IGNORE,
@@ -46,11 +46,7 @@ def fuzzy_join(
     `ignore` matches nothing.
     """
     rules = JoinRules.checked(threshold, k, how, measure, ignore)
-    lefts, rights = as_frame(left, "left"), as_frame(right, "right")
-    if lefts.library != rights.library:
-        raise TypeError(
-            f"left and right must be tables of one kind, not {lefts.library} and {rights.library}"
-        )
+    lefts, rights = as_frames(left, right)
     left_on, right_on = key_names(on, left_on, right_on, lefts.names, rights.names)
     found = match_keys(_keys(lefts, left_on), _keys(rights, right_on), rules, workers, progress)
     if ties := found.tie_note("k"):

@@ -1,0 +1,118 @@
+"""Record linkage's loops: a record's nearest neighbours, the comparison of two, and clustering."""
+
+import math
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim._fallback.record_comparison import compare_rows as compare_rows
+
+_MOST_WEIGHT = 255
+_MOST_EXPECTED = 10
+
+
+class NeighbourIndex:
+    """Rows of words as vectors of features, which are numbered from the rarest.
+
+    A word's entry in a row has a scale. Each of the word's features adds that times its own weight, cut to a
+    whole number, plus 1, and at most 255. If any row is on `side` 1, neighbours come from the other side.
+    """
+
+    def __init__(
+        self,
+        row_offsets: NDArray[np.int64],
+        row_words: NDArray[np.int32],
+        scales: NDArray[np.float32],
+        word_offsets: NDArray[np.int64],
+        word_features: NDArray[np.int32],
+        weights: NDArray[np.float32],
+        side: NDArray[np.uint8],
+    ) -> None:
+        self._vectors: list[Counter[int]] = []
+        self._postings: dict[tuple[int, int], list[int]] = defaultdict(list)
+        self._searched: list[int] = (side.max() - side).tolist()
+        for row, (start, stop) in enumerate(pairwise(row_offsets.tolist())):
+            vector: Counter[int] = Counter()
+            for word, scale in zip(row_words[start:stop], scales[start:stop], strict=True):
+                features = word_features[word_offsets[word] : word_offsets[word + 1]]
+                for feature, weight in zip(
+                    features.tolist(), (scale * weights[features]).tolist(), strict=True
+                ):
+                    vector[feature] += min(int(weight) + 1, _MOST_WEIGHT)
+            self._vectors.append(vector)
+            for feature in vector:
+                self._postings[feature, int(side[row])].append(row)
+        self._scales = [1 / math.sqrt(sum(x * x for x in vector.values()) or 1) for vector in self._vectors]
+
+    def search(
+        self,
+        first: int,
+        blocks: NDArray[np.int64],
+        limits: Any,
+        neighbours: NDArray[np.int32],
+        cosines: NDArray[np.float32],
+    ) -> None:
+        """For each row from `first` on, write its best others among the rows that `blocks` gives it.
+
+        It reads its features' lists, rarest first, until `limits.budget` postings are spent, and of each list
+        at most `limits.window` around its own number. The best `limits.rescored` get their exact cosine.
+        """
+        for at, (start, stop) in enumerate(blocks.tolist()):
+            row, vector = first + at, self._vectors[first + at]
+            sums: Counter[int] = Counter()
+            spent = 0
+            for feature in sorted(vector):
+                if spent >= limits.budget:
+                    break
+                listed = self._postings.get((feature, self._searched[row]), [])
+                low, high = bisect_left(listed, start), bisect_left(listed, stop)
+                low = max(low, min(bisect_left(listed, row) - limits.window // 2, high - limits.window))
+                for other in listed[low : min(high, low + limits.window)]:
+                    sums[other] += min(vector[feature], _MOST_WEIGHT) ** 2
+                    spent += 1
+            del sums[row]
+            promising = sorted((-total * self._scales[other], other) for other, total in sums.items())
+            best = sorted((-self._cosine(row, other), other) for _, other in promising[: limits.rescored])
+            for place, (cosine, other) in enumerate(best[: neighbours.shape[1]]):
+                neighbours[at, place], cosines[at, place] = other, -cosine
+
+    def _cosine(self, row: int, other: int) -> float:
+        a, b = self._vectors[row], self._vectors[other]
+        return sum(a[feature] * b[feature] for feature in a.keys() & b.keys()) * (
+            self._scales[row] * self._scales[other]
+        )
+
+
+def average_link(
+    count: int,
+    left: NDArray[np.int32],
+    right: NDArray[np.int32],
+    weights: NDArray[np.float32],
+    order: NDArray[np.int64],
+    least: float,
+) -> NDArray[np.int32]:
+    """For each of `count` rows, the head of its group.
+
+    Each pair in `order` merges its rows' groups if the pairs between them weigh over `least` on average. Each
+    row of the smaller group is expected to have a pair with ten of the larger, or all; a missing one weighs 0.
+    """
+    pairs: list[list[tuple[int, float]]] = [[] for _ in range(count)]
+    for a, b, weight in zip(left.tolist(), right.tolist(), weights.tolist(), strict=True):
+        pairs[a].append((b, weight))
+        pairs[b].append((a, weight))
+    head, members = list(range(count)), [[row] for row in range(count)]
+    for a, b in zip(left[order].tolist(), right[order].tolist(), strict=True):
+        large, small = sorted((head[a], head[b]), key=lambda each: -len(members[each]))
+        if large == small:
+            continue
+        between = [weight for row in members[small] for other, weight in pairs[row] if head[other] == large]
+        expected = min(len(members[large]), _MOST_EXPECTED) * len(members[small])
+        if sum(between) > least * max(len(between), expected):
+            for row in members[small]:
+                head[row] = large
+            members[large] += members[small]
+    return np.array(head, np.int32)

@@ -1,0 +1,77 @@
+"""A column of any type, as its distinct texts."""
+
+from collections.abc import Sequence
+from itertools import accumulate, compress
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim._columns import Column, as_column, as_source, is_missing
+from textsim.linkage.placeholders import placeholder_rows
+
+_SAMPLE_SIZE = 200
+
+
+class Cells(NamedTuple):
+    """Row i holds `texts[rows[i]]`. The texts are sorted, so that nothing depends on the order of the rows."""
+
+    rows: NDArray[np.int32]
+    texts: list[str]  # the first is "", which stands for a missing value
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Cells":
+        distinct = sorted(dict.fromkeys(["", *texts]))
+        numbers = dict(zip(distinct, range(len(distinct)), strict=True))
+        return cls(np.fromiter(map(numbers.__getitem__, texts), np.int32, len(texts)), distinct)
+
+    def to_list(self) -> list[str]:
+        return list(map(self.texts.__getitem__, self.rows.tolist()))
+
+    def sample(self) -> list[str]:
+        return self.texts[1 :: len(self.texts) // _SAMPLE_SIZE + 1]
+
+
+def read_cells(column: object, name: object) -> Cells:
+    """Numbers, dates and other values become the text that a file would hold."""
+    source = as_source(column, f"column {name!r}")
+    values = source.to_list() if isinstance(source, Column) else source
+    return Cells.of([value if type(value) is str else _as_text(value) for value in values])
+
+
+def _as_text(value: Any) -> str:
+    if is_missing(value):
+        return ""
+    if isinstance(value, float) and value.is_integer():  # pandas holds whole numbers with gaps as floats
+        return str(int(value))
+    if isinstance(value, list | tuple | np.ndarray):
+        return ", ".join(map(_as_text, value))
+    return str(value)
+
+
+def without_placeholders(cells: Cells) -> Cells:
+    blank = placeholder_rows(as_column(cells.texts)).tolist()
+    # R writes NA for a missing value. Among short codes it is more likely Namibia.
+    if "NA" in cells.texts and any(len(text) > 3 or text.isdigit() for text in cells.sample()):
+        blank.append(cells.texts.index("NA"))
+    if not blank:
+        return cells
+    is_kept = np.ones(len(cells.texts), bool)
+    is_kept[blank] = False
+    numbers = (np.cumsum(is_kept, dtype=np.int32) - 1) * is_kept
+    return Cells(numbers[cells.rows], list(compress(cells.texts, is_kept.tolist())))
+
+
+def stack(parts: Sequence[Cells]) -> Cells:
+    """The rows of all parts, one part after another. The parts' texts may repeat, and need not be sorted."""
+    merged = Cells.of([text for part in parts for text in part.texts])
+    starts = accumulate((len(part.texts) for part in parts), initial=0)
+    rows = [merged.rows[start:][part.rows] for part, start in zip(parts, starts, strict=False)]
+    return Cells(np.concatenate(rows), merged.texts)
+
+
+def side_by_side(parts: Sequence[Cells]) -> Cells:
+    """Each row's texts, with spaces between."""
+    if len(parts) == 1:
+        return parts[0]
+    return Cells.of([" ".join(filter(None, row)) for row in zip(*map(Cells.to_list, parts), strict=True)])

@@ -1,0 +1,30 @@
+"""What a column's name says about it. A name that says nothing leaves the data to speak alone."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from textsim.linkage.fields.words import plain_text
+
+_FAMILY = "last|sur|family|nach|apellidos?|cognome"
+# The header as a whole, so that "file name" and "company id" are no names.
+NAME = re.compile(
+    rf"(?: ?(?:{_FAMILY}|first|given|fore|vor|full|names?|title|prenom|nom|nome|nombre|firma"
+    r"|company|business|organi[sz]ation|customer|client|supplier|vendor|payee|product|item))+"
+)
+FAMILY_NAME = re.compile(rf"\b(?:{_FAMILY})(?:name)?\b")
+BIRTH_DATE = re.compile(r"birth|\bborn\b|\bdob\b|geburt|naissance|nacimiento")
+PERSONAL_ID = re.compile(r"\be ?mail|\bssn\b|passport")
+PHONE = re.compile(r"phone|\btel|mobil|\bfax|\bcell")
+MONEY = re.compile(r"price|amount|total|cost|salary|balance")
+ROW_ID = re.compile(r"\b(?:id|uuid|guid|index|idx|row|rowid|unnamed)\b|^(?:no|nr|num|number|key|)$")
+
+
+def header(name: Any) -> str:
+    """The words of a column's name, whether in snake_case or in camelCase."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    return " ".join(re.findall(r"[^\W_]+", plain_text(spaced)))
+
+
+def has_role(role: re.Pattern[str], headers: Iterable[str]) -> bool:
+    return any(map(role.fullmatch if role is NAME else role.search, headers))

@@ -1,0 +1,81 @@
+"""From the scored pairs of one table's records to the groups of its rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim.errors import Note
+from textsim.linkage.fields.choice import Source
+from textsim.linkage.model.duplicates import cluster
+from textsim.linkage.model.records import Rows
+from textsim.linkage.scoring import Scored
+
+# The strength of a pair that a reviewer has decided. It outweighs all others, and a rejection outweighs it.
+_ACCEPTED, _REJECTED = 1e9, -1e18
+
+
+def group_rows(
+    scored: Scored | None, source: Source, min_probability: float, explain: bool, notes: list[Note]
+) -> dict[str, NDArray[Any]]:
+    """The columns that `dedupe` adds."""
+    rows = np.arange(source.count)
+    if scored is None:
+        return {"group": rows + 1, "score": np.full(len(rows), np.nan), "keep": np.ones(len(rows), bool)}
+    records = scored.records
+    heads = _heads(scored, min_probability, notes)
+    # Rows with nothing to compare are equal, but need not be the same thing.
+    is_blank = ~records.cells.any(axis=1)[records.of_row]
+    labels = np.where(is_blank, records.count + rows, heads[records.of_row])
+    first = np.full(records.count + len(rows), len(rows))
+    np.minimum.at(first, labels, rows)
+    group = np.cumsum(first[labels] == rows)[first[labels]]
+    is_alone = np.bincount(group)[group] == 1
+
+    partner, score = _strongest_links(scored, heads)
+    columns = {"group": group, "score": np.where(is_alone, np.nan, score[records.of_row])}
+    columns["keep"] = _most_complete(scored, source, group, is_alone)
+    if explain:
+        for label, bits in scored.bits(np.arange(records.count, dtype=np.int32), partner).items():
+            columns[f"evidence_{label}"] = np.where(is_alone, np.nan, bits[records.of_row].astype(np.float64))
+    return columns
+
+
+def _heads(scored: Scored, min_probability: float, notes: list[Note]) -> Rows:
+    strength, decided = scored.probability.copy(), scored.decided
+    strength[len(strength) - len(decided.left) :] = np.where(decided.is_accepted, _ACCEPTED, _REJECTED)
+    heads = cluster(scored.records.count, scored.left, scored.right, strength, min_probability)
+    if apart := np.count_nonzero(decided.is_accepted & (heads[decided.left] != heads[decided.right])):
+        notes.append(
+            Note(f"{apart:,} of the accepted pairs stay apart, since they would join a rejected pair")
+        )
+    return heads
+
+
+def _strongest_links(scored: Scored, heads: Rows) -> tuple[Rows, NDArray[np.float64]]:
+    """By record: the likeliest other of its group, and that probability. An equal row is certain."""
+    records = scored.records
+    inside = np.flatnonzero(heads[scored.left] == heads[scored.right])
+    ends = np.append(scored.left[inside], scored.right[inside])
+    others, probability = np.roll(ends, len(inside)), np.tile(scored.probability[inside], 2)
+    best = (records.copies > 1).astype(np.float32)
+    np.maximum.at(best, ends, probability)
+    partner = np.arange(records.count, dtype=np.int32)
+    is_best = (probability == best[ends]) & (records.copies[ends] == 1)
+    partner[ends[is_best]] = others[is_best]
+    return partner, best.astype(np.float64)
+
+
+def _most_complete(
+    scored: Scored, source: Source, group: NDArray[np.int64], is_alone: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """One row of each group: that with the most filled cells, then the longest compared text, then the first."""
+    keep, rows = is_alone.copy(), np.flatnonzero(~is_alone)
+    if len(rows):
+        record = scored.records.of_row[rows]
+        filled = sum(
+            (source.cells(name).rows[rows] > 0 for name in source.names), np.zeros(len(rows), np.int64)
+        )
+        ranked = rows[np.lexsort((record, -scored.records.lengths()[record], -filled, group[rows]))]
+        keep[ranked[np.append(True, np.diff(group[ranked]) > 0)]] = True
+    return keep

@@ -1,0 +1,154 @@
+"""Fellegi and Sunter's weights: each field's evidence is ln(m / u) for its level of agreement.
+
+m is the level's rate among matches, counted from guesses at which pairs match. u is its rate among all pairs.
+An equal value earns more the rarer it is, and no other level earns more than that.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim.linkage.fields import lexicon, roles
+from textsim.linkage.model.candidates import Candidates
+from textsim.linkage.model.records import EQUAL, UNSEEN_ROWS, Floats, Records
+
+LEVELS = EQUAL + 1
+_SAMPLED_CANDIDATES = 50_000
+_RANDOM_PAIRS = 20_000
+_GOLDEN_RATIO = (5**0.5 - 1) / 2  # whose multiples spread evenly over the unit interval
+
+# By level from 1: what is assumed before any pair is seen, as so many pairs.
+_MATCHES_ASSUMED = 10 * np.array([0.02, 0.02, 0.03, 0.04, 0.05, 0.07, 0.1, 0.12, 0.55])
+_OTHERS_ASSUMED = 30 * np.array([0.85, 0.08, 0.03, 0.015, 0.008, 0.004, 0.002, 0.001, 0.001])
+# By level: the most that it earns of an equal value's evidence. Within one table nothing else would keep
+# long lists that overlap in part from counting as equal.
+_PARTIAL_SHARES = np.array([0, 0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.9, 1, 1], np.float32)
+_NATS_PER_LETTER = 0.25  # the most that a town or a category is assumed to tell; a name or a code tells 1
+_BINS_PER_NAT = 4
+
+
+class Evidence(NamedTuple):
+    by_level: Floats  # by field and level; under EQUAL, what is added to the value's rarity
+    shares: Floats  # by level
+    prior: float  # the log odds that a random pair matches
+
+    def weigh(self, level: NDArray[np.uint8], rarity: Floats) -> Floats:
+        """The evidence in nats. It and both arguments are by field and pair."""
+        out = np.empty(level.shape, np.float32)
+        for field, weights in enumerate(self.by_level):
+            levels, if_equal = level[field].astype(np.intp), rarity[field] + weights[EQUAL]
+            if_unequal = np.minimum(weights.take(levels), np.maximum(if_equal, 0) * self.shares.take(levels))
+            out[field] = np.where(levels == EQUAL, if_equal, if_unequal)
+        return out
+
+
+def name_fields(records: Records) -> NDArray[np.bool_]:
+    """The fields that name the thing, by their headers; perhaps none."""
+    fields = records.fields
+    is_name = np.array(
+        [field.kind == "text" and roles.has_role(roles.NAME, field.headers) for field in fields]
+    )
+    if not is_name.any():
+        has_word = [at for at, field in enumerate(fields) if "name" in " ".join(field.headers)]
+        is_name[has_word[:1] or [0] * (len(fields) == 1)] = True
+    return is_name
+
+
+class Estimator:
+    """Holds a sample of the candidates and one of all pairs, and estimates the weights from them."""
+
+    def __init__(self, records: Records, candidates: Candidates, workers: int | None) -> None:
+        self._records = records
+        self._rarity = _rarities(records)[records.cells]
+        self.step = len(candidates.left) // _SAMPLED_CANDIDATES + 1
+        self.sample = candidates.take(slice(None, None, self.step))
+        self.comparisons = records.compare(self.sample.left, self.sample.right, workers)
+        self.sample_rarity = self.rarity(self.sample)
+        self._seen = _count_levels(self.comparisons.level) * self.step
+
+        first, last = records.sizes[0], records.sizes[-1]
+        padding = UNSEEN_ROWS / len(records.sizes)
+        self._pairs = first * last if records.is_link else first * (first - 1) / 2
+        self._padded_pairs = (first + padding) * (last + padding) / (1 if records.is_link else 2)
+        lefts, rights = (
+            np.flatnonzero(records.side == side).astype(np.int32) for side in (0, records.is_link)
+        )
+        steps = np.arange(min(_RANDOM_PAIRS, 4 * first * last))
+        left, right = (
+            lefts[steps * first // len(steps)],
+            rights[(steps * _GOLDEN_RATIO % 1 * last).astype(int)],
+        )
+        self._chance = _count_levels(
+            records.compare(left[left != right], right[left != right], workers).level
+        )
+
+    def rarity(self, pairs: Candidates) -> Floats:
+        """By field and pair: how rare the commoner of the two values is, in nats."""
+        return np.minimum(self._rarity.take(pairs.left, axis=0), self._rarity.take(pairs.right, axis=0)).T
+
+    def usual_rarity(self) -> Floats:
+        """By field."""
+        return self._rarity.sum(axis=0) / self._records.filled.astype(np.float32)  # type: ignore[no-any-return]
+
+    def estimate(self, guesses: Floats) -> Evidence:
+        """`guesses` has, for each pair of the sample, the probability that it matches."""
+        matches = _count_levels(self.comparisons.level, guesses)[:, 1:] * self.step
+        m = matches + _MATCHES_ASSUMED
+        m /= m.sum(axis=1, keepdims=True)
+
+        drawn = max(self._chance[0].sum(), 1)
+        self._fill = np.maximum(self._chance[:, 1:].sum(axis=1, keepdims=True), 1) / drawn
+        # Some of the random pairs are matches, and a level that was drawn once may be far rarer.
+        drawn_matches = matches * min(1, drawn / max(self._pairs, 1))
+        others = np.maximum(
+            self._chance[:, 1:] * min(1, self._pairs / drawn) - np.maximum(drawn_matches, 1), 0
+        )
+        others += _OTHERS_ASSUMED * self._records.smallness
+        near_misses = (self._seen[:, 1:] - matches + 1) / (self._padded_pairs * self._fill)
+        self._u = np.maximum(others / others.sum(axis=1, keepdims=True), near_misses)
+
+        by_level = np.zeros((len(m), LEVELS), np.float32)
+        by_level[:, 1:], by_level[:, EQUAL] = np.log(m / self._u), np.log(m[:, -1])
+        prior = np.log((guesses.sum(dtype=float) * self.step + UNSEEN_ROWS / 4) / self._padded_pairs)
+        shares = np.ones(LEVELS, np.float32) if self._records.is_link else _PARTIAL_SHARES
+        return Evidence(by_level, shares, float(prior))
+
+    def excess(self, evidence: Evidence, log_odds: Floats) -> float:
+        """ln of how many times more near misses there are than independent fields would give.
+
+        `evidence` is the latest estimate, and `log_odds` what it gives for the sample.
+        """
+        records, chances, lowest = self._records, np.ones(1), 0
+        for weights, u, fill, span, filled in zip(
+            evidence.by_level, self._u, self._fill[:, 0], records.value_spans, records.filled, strict=True
+        ):
+            values_by_count = np.bincount(records.value_counts[span])[2:]
+            counts = np.arange(2, len(values_by_count) + 2)
+            if_unequal = np.minimum(weights[:EQUAL], evidence.shares[:EQUAL] * np.log(filled))
+            nats = np.concatenate([if_unequal, weights[EQUAL] + np.log(filled / counts)])
+            equal = values_by_count * (counts / filled) * ((counts - 1) / filled)
+            bins = np.rint(nats * _BINS_PER_NAT).astype(int)
+            own = np.bincount(bins - bins.min(), np.concatenate([[1 - fill], fill * u[:-1], fill * equal]))
+            chances, lowest = np.convolve(chances, own / own.sum()), lowest + bins.min()
+        scale = (np.arange(len(chances)) + lowest) / _BINS_PER_NAT + evidence.prior
+        is_near = (scale > -3) & (scale <= 0)
+        expected = self._pairs * (chances[is_near] * (1 + np.exp(scale[is_near]))).sum()
+        seen = np.count_nonzero((log_odds > -3) & (log_odds <= 0)) * self.step
+        return max(0.0, float(np.log((seen + 3) / (expected + 3))))
+
+
+def _count_levels(level: NDArray[np.uint8], weights: Floats | None = None) -> NDArray[np.float64]:
+    return np.array([np.bincount(levels, weights, LEVELS) for levels in level], np.float64)
+
+
+def _rarities(records: Records) -> Floats:
+    """By value. Where a table is too small to show that a value is common, its length limits its rarity."""
+    words = records.words
+    nats = words["size"] * np.where(words["kind"] & lexicon.HAS_DIGIT, 1, _NATS_PER_LETTER)
+    most = np.append(0, np.add.reduceat(nats, records.value_words.offsets[1:-1]))
+    rarity = np.zeros(len(most), np.float32)
+    for span, filled, is_name in zip(records.value_spans, records.filled, name_fields(records), strict=True):
+        unseen = np.minimum(np.log1p(UNSEEN_ROWS / filled), most[span] / (_NATS_PER_LETTER if is_name else 1))
+        rarity[span] = np.log(filled / records.value_counts[span]) + unseen
+    return rarity

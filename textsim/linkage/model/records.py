@@ -1,0 +1,146 @@
+"""The distinct rows of one or two tables, in the arrays that the kernels read."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim._backend import kernels
+from textsim._util.threads import map_blocks
+from textsim.linkage.fields import lexicon
+from textsim.linkage.fields.field import Field
+from textsim.linkage.model.vocabulary import number_words, offsets_of
+
+Rows = NDArray[np.int32]
+Floats = NDArray[np.float32]
+
+ONE_EDIT, EQUAL = 8, 9  # levels; 0 is missing
+CLASH, STRAY, CONFLICT, FEW, EXTRA, SHARED_CODE, SAME_START = (1 << bit for bit in range(7))  # flags
+WHOLE = 255  # a share of 1
+PAIRS_IN_BLOCK = 16384
+
+# A small table says little about what is rare, so it counts as a part of one with this many more rows.
+UNSEEN_ROWS = 100
+WEAK_SHARE = 0.1  # of its weight, that a legal form or an article keeps
+_WEIGHT_UNITS = 16  # in a nat
+_LEAST_COMMON = 8  # rows; a word that has so many is no typing error
+
+_WORD = np.dtype(
+    [
+        ("meaning", "i4"),
+        ("letter_set", "u4"),
+        ("start", "u2"),
+        ("kind", "u2"),
+        ("size", "u1"),
+        ("weight", "u1"),
+    ]
+)
+_VALUE = np.dtype([("first_word", "i8"), ("first_letter", "i8"), ("position", "f8")])
+
+
+class Comparisons(NamedTuple):
+    """How pairs of rows agree. Each array is by field and pair; `_fallback/record_comparison.py` defines them."""
+
+    level: NDArray[np.uint8]
+    left: NDArray[np.uint8]
+    right: NDArray[np.uint8]
+    shared: NDArray[np.uint8]
+    flags: NDArray[np.uint8]
+
+
+class Records:
+    """Rows that are equal after cleaning are one record. Records are sorted by block and then by their text."""
+
+    def __init__(self, fields: list[Field], counts: Sequence[int], blocks: Rows) -> None:
+        """`counts` has each table's number of rows. Rows match only within one of `blocks`, and never in 0."""
+        self.fields, self.is_link = fields, len(counts) == 2
+        side = np.repeat(np.arange(len(counts), dtype=np.uint8), counts)
+        first, self.of_row = distinct_rows([blocks, *(field.cells.rows for field in fields), side])
+        self.side, self.block, self.count = side[first], blocks[first], len(first)
+        self.copies = np.bincount(self.of_row)
+
+        # Value 0 is missing in every field, and the others are numbered on from field to field.
+        starts = offsets_of(np.array([len(field.cells.texts) - 1 for field in fields]))
+        self.cells = np.stack([field.cells.rows[first] for field in fields], axis=1)
+        self.cells += (self.cells > 0) * starts[:-1].astype(np.int32)
+        self.value_spans = [
+            slice(start + 1, stop + 1) for start, stop in zip(starts, starts[1:], strict=False)
+        ]
+        self.value_counts = np.bincount(self.cells.ravel(), minlength=starts[-1] + 1)
+        self.filled = np.count_nonzero(self.cells, axis=0)
+        self.positions = np.concatenate([[np.nan], *(field.positions[1:] for field in fields)])
+        self.value_words, self.vocabulary = number_words(
+            ["", *(text for field in fields for text in field.cells.texts[1:])]
+        )
+        self._pack_words()
+        self.sizes = np.bincount(self.side).tolist()  # of each table, in records
+        self.smallness = 1 / (1 + self.count / UNSEEN_ROWS)  # from 1 for a few records, to 0 for many
+
+    def _pack_words(self) -> None:
+        vocabulary, (offsets, words) = self.vocabulary, self.value_words
+        value_sizes = np.diff(offsets)
+        packed = np.empty(len(words), _WORD)
+        packed["meaning"], packed["letter_set"] = vocabulary.meaning[words], vocabulary.letter_set[words]
+        packed["size"] = sizes = np.diff(vocabulary.letters.offsets)[words]
+        letter_offsets, self._letters = self.value_words.substituted(vocabulary.letters)
+        packed["start"] = np.cumsum(sizes) - sizes - np.repeat(letter_offsets[:-1], value_sizes)
+
+        # Legal forms are also names and words, such as Sal or Spa, but then they tend to come first.
+        is_legal_form = vocabulary.is_legal_form[words] & (
+            (packed["start"] > 0) | (self._letters[np.cumsum(sizes) - 1] > 127)
+        )
+        kind = vocabulary.kind[words] | (is_legal_form * np.uint16(lexicon.WEAK))
+        self.is_weak = kind & lexicon.WEAK > 0
+        counts = np.repeat(self.value_counts, value_sizes)
+        weight = np.empty(len(words))
+        for span, filled in zip(self.value_spans, self.filled, strict=True):
+            own = slice(offsets[span.start], offsets[span.stop])
+            meanings = packed["meaning"][own]
+            frequency = np.bincount(meanings, counts[own])[meanings]
+            weight[own] = np.log((filled + UNSEEN_ROWS) / frequency)
+            kind[own] |= (frequency >= _LEAST_COMMON) * np.uint16(lexicon.COMMON)
+        weight[self.is_weak] *= WEAK_SHARE
+        weight[kind & lexicon.LETTER > 0] /= 2
+        packed["kind"], packed["weight"] = kind, np.clip(np.rint(weight * _WEIGHT_UNITS), 1, 255)
+        self.words, self._values = packed, np.zeros(len(offsets), _VALUE)
+        self._values["first_word"], self._values["first_letter"] = offsets, letter_offsets
+        self._values["position"][:-1] = self.positions
+
+    def compare(self, left: Rows, right: Rows, workers: int | None = 1) -> Comparisons:
+        """Fastest if `left` is sorted."""
+        out = np.empty((len(Comparisons._fields), len(self.fields), len(left)), np.uint8)
+        arrays = self.cells, self._values, self.words, self._letters
+
+        def task(start: int, stop: int) -> None:
+            kernels.linkage.compare_rows(*arrays, left[start:stop], right[start:stop], out[:, :, start:stop])
+
+        map_blocks(task, len(left), PAIRS_IN_BLOCK, workers)
+        return Comparisons(*out)
+
+    def lengths(self) -> NDArray[np.int64]:
+        """By record: its number of letters."""
+        return np.diff(self._values["first_letter"])[self.cells].sum(axis=1)  # type: ignore[no-any-return]
+
+    def text(self, record: int) -> str:
+        """What a record holds after cleaning. Saved decisions know it by this."""
+        values = self.cells[record].tolist()
+        texts = (
+            field.cells.texts[value and value - span.start + 1]
+            for field, span, value in zip(self.fields, self.value_spans, values, strict=True)
+        )
+        return " | ".join(texts)
+
+
+def distinct_rows(columns: Sequence[NDArray[np.integer]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """A row of each kind, in sorted order, and each row's place among those. No number is negative."""
+    keys, bound = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns:
+        width = int(column.max(initial=0)) + 1
+        if bound * width >= 2**63:
+            keys, bound = np.unique(keys, return_inverse=True)[1], len(keys)
+        keys, bound = keys * width + column, bound * width
+    distinct, places = np.unique(keys, return_inverse=True)
+    examples = np.empty(len(distinct), np.intp)
+    examples[places] = np.arange(len(places))
+    return examples, places

@@ -1,6 +1,6 @@
 """Precision, recall and F1 of each measure on two tables whose true matches are known.
 
-Each row of LEFT takes its best match in RIGHT, as in `textsim match`. The result is a Markdown table, with
+Each row of LEFT takes its best match in RIGHT, as in the exact join. The result is a Markdown table, with
 each measure at the default threshold and at the one, in steps of 0.05, that gives the highest F1.
 
 examples:

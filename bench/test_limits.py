@@ -79,7 +79,7 @@ def test_small_calls_with_data_frames(limit):
     for library, make in (("pandas", pd.DataFrame), ("polars", pl.DataFrame), ("Arrow", pa.table)):
         left, right = make({"name": typos(names, 10), "order": range(10)}), make({"name": names})
         calls[f"distances from {library}"] = partial(textsim.distances, left["name"], right["name"])
-        calls[f"fuzzy_join of {library}"] = partial(textsim.fuzzy_join, left, right, "name")
+        calls[f"fuzzy_join of {library}"] = partial(textsim.fuzzy_join, left, right, "name", threshold=0.8)
     job = f"A call on data frames of ten rows, the slowest of {len(calls)} kinds"
     limit(job, slowest(calls, seconds_a_call), 1e-3, "s")
 

@@ -83,7 +83,7 @@ def test_join_of_tables(race):
 
     race(
         "`fuzzy_join` of pandas tables, 10,000 by 10,000 rows",
-        lambda: fuzzy_join(left, right, left_on="name", right_on="key", workers=1),
+        lambda: fuzzy_join(left, right, left_on="name", right_on="key", threshold=0.8, workers=1),
         {"pandas and RapidFuzz": peer},
         target=10,
         agree=same_scores,

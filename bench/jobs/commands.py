@@ -32,7 +32,9 @@ def score(count, kind, format):
 @job("textsim match, two CSVs of 20,000 rows")
 def match():
     source = write_pairs(new_folder() / "pairs", 20_000)
-    return command(source.parent, "match", source, source, "--on", "b", "--right-on", "a")
+    return command(
+        source.parent, "match", source, source, "--on", "b", "--right-on", "a", "--threshold", "0.8"
+    )
 
 
 @job(

@@ -91,7 +91,7 @@ def join_of_tables(library, count, key_count):
     names, keys = names_and_keys(count, key_count)
     left = FRAMES[library]({"name": names, "order": np.arange(count)})
     right = FRAMES[library]({"key": keys, "id": np.arange(key_count)})
-    return partial(fuzzy_join, left, right, left_on="name", right_on="key", workers=1)
+    return partial(fuzzy_join, left, right, left_on="name", right_on="key", threshold=0.8, workers=1)
 
 
 @job("fuzzy_join of companies to themselves by n-grams")

@@ -11,7 +11,7 @@ import pytest
 from rapidfuzz import distance as peer
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from textsim import fuzzy_join
+from textsim import fuzzy_join, link
 from textsim._frames import as_frame
 from textsim.cli import main
 from textsim.linkage import fuzzy_group
@@ -40,6 +40,35 @@ def cells(table):
     return pa.table(table).to_pydict()
 
 
+FUNDS = pl.DataFrame({"name": ["Alder Growth Fund II", "Globex Ltd"]})
+LISTED = pl.DataFrame({"name": ["Alder Growth Fund III", "GLOBEX Limited", "GLOBEX Limited"]})
+
+
+def test_the_model_is_the_default():
+    joined = fuzzy_join(FUNDS, LISTED)
+    assert joined.columns == ["name", "name_right", "score", "runner_up"]
+    assert joined["name_right"].to_list() == [None, "GLOBEX Limited"]
+    assert fuzzy_join(FUNDS, LISTED, "name", k=None).equals(link(FUNDS, LISTED))
+    assert len(fuzzy_join(FUNDS, LISTED, k=2, how="inner")) == 2
+    with pytest.raises(ValueError, match="k must be at least 1"):
+        fuzzy_join(FUNDS, LISTED, k=0)
+
+
+def test_the_models_warnings_point_at_the_caller():
+    with pytest.warns(UserWarning, match="blank") as seen:
+        fuzzy_join(FUNDS, pl.DataFrame({"name": [" "]}), "name")
+    assert seen[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    "given", [{"threshold": 0.8}, {"threshold": None}, {"measure": "levenshtein"}, {"ignore": None}], ids=str
+)
+def test_any_option_of_the_exact_join_chooses_it(given):
+    joined = fuzzy_join(FUNDS[:1], LISTED, "name", **given)
+    assert joined.rows() == [("Alder Growth Fund II", "Alder Growth Fund III", 20 / 21)]
+    assert fuzzy_join(FUNDS[:1], LISTED, "name", None, None, 0.8).equals(joined)
+
+
 def test_a_left_join_keeps_every_row_and_type(frame):
     day = datetime.date(2024, 2, 1)
     left = frame({"name": ["Acme  corp", None, "Zeta", " ", "Globex"], "score": [1, 2, 3, 4, 5]})
@@ -52,7 +81,7 @@ def test_a_left_join_keeps_every_row_and_type(frame):
         }
     )
     before = cells(left), cells(right)
-    joined = fuzzy_join(left, right, on="name")
+    joined = fuzzy_join(left, right, on="name", threshold=0.8)
     assert type(joined) is type(left)
     assert list(cells(joined).items()) == [
         *cells(left).items(),
@@ -89,7 +118,7 @@ def test_several_key_columns_are_one_text(frame):
 def test_a_pandas_index_does_not_move_rows():
     left = pd.DataFrame({0: ["b", "a", "q"]}, index=[7, 7, 0])
     right = pd.DataFrame({0: pd.Categorical(["a", "b"])}, index=[1, -1])
-    joined = fuzzy_join(left, right, on=0)
+    joined = fuzzy_join(left, right, on=0, threshold=0.8)
     assert cells(joined) == {
         "index": [7, 7, 0],
         0: ["b", "a", "q"],
@@ -104,7 +133,7 @@ def test_a_pandas_index_does_not_move_rows():
 def test_a_named_pandas_index_is_kept_as_a_column():
     left = pd.DataFrame({"id": [7], "name": ["kite"]}).set_index("id")
     right = pd.DataFrame({"id": [9], "name": ["kite"]}).set_index(["id", "name"])
-    joined = fuzzy_join(left, right, on="name")
+    joined = fuzzy_join(left, right, on="name", threshold=0.8)
     assert cells(joined) == {
         "id": [7],
         "name": ["kite"],
@@ -117,31 +146,33 @@ def test_a_named_pandas_index_is_kept_as_a_column():
 def test_an_arrow_table_from_polars_joins():
     nested = {"tags": [["x"], []], "about": [{"raw": b"1"}, {"raw": b"2"}]}
     table = pa.table(pl.DataFrame({"name": ["a", "b"], **nested}, schema_overrides={"name": pl.Categorical}))
-    joined = cells(fuzzy_join(table, table[1:], "name"))
+    joined = cells(fuzzy_join(table, table[1:], "name", threshold=0.8))
     assert (joined["tags_right"], joined["about_right"]) == ([None, []], [None, {"raw": b"2"}])
 
 
 def test_changing_the_result_leaves_the_inputs_alone():
     left = pd.DataFrame({"name": ["a"], "n": [1]})
-    joined = fuzzy_join(left, left, "name")
+    joined = fuzzy_join(left, left, "name", threshold=0.8)
     joined.loc[0, ["n", "n_right"]] = 2
     assert cells(left) == {"name": ["a"], "n": [1]}
 
 
 def test_arrow_fields_keep_their_metadata_and_may_become_null():
     schema = pa.schema([pa.field("name", pa.string(), nullable=False, metadata={"unit": "x"})])
-    joined = fuzzy_join(pa.table([["a"]], schema=schema), pa.table([["b"]], schema=schema), "name")
+    joined = fuzzy_join(
+        pa.table([["a"]], schema=schema), pa.table([["b"]], schema=schema), "name", threshold=0.8
+    )
     field = joined.field("name_right")
     assert (field.metadata, field.nullable, cells(joined)["name_right"]) == ({b"unit": b"x"}, True, [None])
 
 
 def test_a_repeated_name_loses_no_column_but_cannot_be_the_key():
     table = pd.DataFrame([["a", 1, 2]], columns=["name", "x", "x"])
-    joined = fuzzy_join(table, table, "name")
+    joined = fuzzy_join(table, table, "name", threshold=0.8)
     assert list(joined.columns) == ["name", "x", "x", "name_right", "x_right", "x_right_2", "score"]
     assert joined.iloc[0].tolist() == ["a", 1, 2, "a", 1, 2, 1]
     with pytest.raises(ValueError, match="several columns named 'x'"):
-        fuzzy_join(table, table, "x")
+        fuzzy_join(table, table, "x", threshold=0.8)
 
 
 def test_renaming_never_takes_a_name_that_exists():
@@ -281,7 +312,7 @@ TABLE = pl.DataFrame({"name": ["a"], "id": [7]})
 )
 def test_a_wrong_call_names_its_cause(arguments, error, message):
     with pytest.raises(error, match=message):
-        fuzzy_join(**{"left": TABLE, "right": TABLE, "on": "name"} | arguments)
+        fuzzy_join(**{"left": TABLE, "right": TABLE, "on": "name", "threshold": 0.8} | arguments)
 
 
 def test_anti_and_outer_joins(frame):

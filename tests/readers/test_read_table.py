@@ -51,7 +51,7 @@ def test_columns_go_straight_into_the_other_calls(saved):
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_the_table_goes_into_a_frame_and_a_join(saved, frame):
     table = frame(read_table(saved(PEOPLE)))
-    joined = textsim.fuzzy_join(table, table, left_on="Name", right_on="alias", how="inner")
+    joined = textsim.fuzzy_join(table, table, left_on="Name", right_on="alias", threshold=0.8, how="inner")
     assert pa.table(joined).select(["id", "id_right"]).to_pylist() == [{"id": "007", "id_right": "007"}]
 
 

@@ -50,7 +50,7 @@ def name_tables(count=200):
 def local_join(left, right, **options):
     order = ["name", *(name for name in right.column_names if name != "name")]
     ordered = right.sort_by([(name, "ascending") for name in order])
-    return textsim.fuzzy_join(left, ordered, "name", **options)
+    return textsim.fuzzy_join(left, ordered, "name", **{"threshold": 0.8} | options)
 
 
 def documents(count=90):

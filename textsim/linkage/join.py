@@ -1,13 +1,16 @@
 """Fuzzy joins and groups of pandas, polars and Arrow tables."""
 
 import warnings
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from textsim._columns import Column
 from textsim._frames import Frame, as_frame, as_frames
+from textsim._util.validation import check_limits
+from textsim.linkage.api import link_frames
 from textsim.linkage.column_names import Names, check_key_names, key_names
 from textsim.linkage.keys import (
     DEFAULT_IGNORE,
+    DEFAULT_MEASURE,
     DEFAULT_THRESHOLD,
     GROUP_HOWS,
     JoinRules,
@@ -16,9 +19,18 @@ from textsim.linkage.keys import (
     match_keys,
 )
 from textsim.linkage.rows import join_rows, joined_frame
+from textsim.linkage.scoring import ModelOptions
 from textsim.text.normalize import Ignore
 
 AnyTable = TypeVar("AnyTable")
+
+
+class _NotGiven:
+    def __repr__(self) -> str:
+        return "<not given>"
+
+
+_NOT_GIVEN: Any = _NotGiven()  # None is a value of both `threshold` and `ignore`
 
 
 def fuzzy_join(
@@ -27,25 +39,42 @@ def fuzzy_join(
     on: Names | None = None,
     left_on: Names | None = None,
     right_on: Names | None = None,
-    threshold: float | None = DEFAULT_THRESHOLD,
+    threshold: float | None = _NOT_GIVEN,
     k: int | None = 1,
     how: str = "left",
     *,
-    measure: str = "levenshtein",
-    ignore: Ignore = DEFAULT_IGNORE,
+    measure: str = _NOT_GIVEN,
+    ignore: Ignore = _NOT_GIVEN,
     workers: int | None = None,
     progress: bool = False,
 ) -> AnyTable:
-    """Join each row of `left` to the `k` rows of `right` whose key is most like its own.
+    """Join each row of `left` to its `k` best matches in `right`.
 
     The tables are pandas, polars or Arrow, and so is the result: the left's columns, the right's (a
-    clashing name ends in ``_right``) and ``score``. A list of key columns is compared as one text.
-    `k=None` keeps every match that reaches `threshold`, and a tie that `k` cuts gives a warning.
-    `how="inner"` drops the rows without a match, "anti" keeps only those, in the left's columns, and "outer"
-    adds the right rows that nothing matched. A key that is missing, a placeholder such as N/A, or blank after
-    `ignore` matches nothing.
+    clashing name ends in ``_right``) and ``score``. `k=None` keeps every match. `how="inner"` drops the rows
+    without a match, "anti" keeps only those, in the left's columns, and "outer" adds the right rows that
+    nothing matched.
+
+    Given none of `threshold`, `measure` and `ignore`, this is `link`: the score is the probability that two
+    rows are the same thing, ``runner_up`` follows it, and `on` is optional. That search is approximate.
+
+    Given any of them, even as None, it is an exact search for similar keys, and the others default to 0.8,
+    "levenshtein" and ("case", "spacing"). A list of key columns is compared as one text, and a tie that `k`
+    cuts gives a warning. A key that is missing, a placeholder such as N/A, or blank after `ignore` matches
+    nothing.
     """
-    rules = JoinRules.checked(threshold, k, how, measure, ignore)
+    if threshold is measure is ignore is _NOT_GIVEN:
+        k = check_limits(None, k)[1]
+        options = ModelOptions.checked(workers=workers, progress=progress)
+        linked: AnyTable = link_frames(left, right, (on, left_on, right_on), None, options, how, k, False)
+        return linked
+    rules = JoinRules.checked(
+        DEFAULT_THRESHOLD if threshold is _NOT_GIVEN else threshold,
+        k,
+        how,
+        DEFAULT_MEASURE if measure is _NOT_GIVEN else measure,
+        DEFAULT_IGNORE if ignore is _NOT_GIVEN else ignore,
+    )
     lefts, rights = as_frames(left, right)
     left_on, right_on = key_names(on, left_on, right_on, lefts.names, rights.names)
     found = match_keys(_keys(lefts, left_on), _keys(rights, right_on), rules, workers, progress)
@@ -61,17 +90,17 @@ def fuzzy_group(
     *,
     threshold: float = DEFAULT_THRESHOLD,
     how: str = "left",
-    measure: str = "levenshtein",
+    measure: str = DEFAULT_MEASURE,
     ignore: Ignore = DEFAULT_IGNORE,
     workers: int | None = None,
     progress: bool = False,
 ) -> AnyTable:
-    """Group the rows of a pandas, polars or Arrow table whose keys are alike.
+    """Group the rows of a pandas, polars or Arrow table whose keys are alike, by an exact search.
 
     In order, each row joins the group whose first row it matches best, or starts one. The result is the
     table with two more columns: ``group``, a number from 1, and ``score``, against the group's first row.
     A row that stands alone has its own number and no score; `how="inner"` drops such rows, and lists the
-    others group by group. The other arguments are those of `fuzzy_join`.
+    others group by group. The other arguments are those of `fuzzy_join`'s exact search.
     """
     rules = JoinRules.checked(threshold, 1, how, measure, ignore, GROUP_HOWS)
     frame = as_frame(table, "table")

@@ -23,6 +23,7 @@ from textsim.text.normalize import Ignore, apply_ignore, check_ignore
 MEASURES = (*METRICS, "ngram")
 GROUP_HOWS = ("left", "inner")
 DEFAULT_THRESHOLD = 0.8
+DEFAULT_MEASURE = "levenshtein"
 DEFAULT_IGNORE = ("case", "spacing")
 
 

@@ -50,7 +50,9 @@ def fuzzy_join(
 ) -> DataFrame:
     """Join each row of `left` to the `k` rows of `right` whose key is most like its own.
 
-    The rows are those of `textsim.fuzzy_join`, with `right` sorted by its key and then its other columns.
+    The search is always exact. The rows are those of `textsim.fuzzy_join` given a threshold, with `right`
+    sorted by its key and then its other columns.
+
     A right side of up to a million rows, or `block_rows`, is indexed on every executor, as is what a small
     left side can match of a larger one. Otherwise both sides are cut into blocks of about `block_rows` keys,
     and a task holds two of them.

@@ -43,9 +43,9 @@ def link(
 
     With no columns named, all that help are paired and compared. `exact` names columns that must be equal, or
     maps left names to right ones. `relationship` is "auto", "one_to_one", "many_to_one", "one_to_many" or
-    "many_to_many". `how` is "left", "inner", "anti" or "outer". `explain` adds each column's evidence, in bits.
-    `synonyms` holds equivalents, as in ``{"Bill": "William"}``. `decisions` is the CSV file that a report
-    saves, or a table of it.
+    "many_to_many". `how` is "left", "inner", "anti" or "outer". `explain` adds each column's evidence, in
+    bits. `synonyms` holds equivalents, as in ``{"Bill": "William"}``. `decisions` is the CSV file that a
+    report saves, or a table of it.
     """
     options = ModelOptions.checked(relationship, min_probability, synonyms, decisions, workers, progress)
     linked: AnyTable = link_frames(left, right, (on, left_on, right_on), exact, options, how, None, explain)
@@ -68,11 +68,11 @@ def link_frames(
     names = lefts.names, rights.names
     on = None if all(each is None for each in named) else list(key_names(*named, *names))
     sides = (list(exact), list(exact.values())) if isinstance(exact, Mapping) else (exact, exact)
-    equal = None if exact in (None, [], (), {}) else list(key_names(None, *sides, *names))
+    equal = None if _is_empty(exact) else list(key_names(None, *sides, *names))
     notes: list[Note] = []
     scored = score_pairs([_source(lefts, on), _source(rights, on)], on, equal, options, notes)
     links = link_rows(scored, (len(lefts), len(rights)), options, how, k, explain)
-    for note in notes:
+    for note in notes + links.notes:
         warnings.warn(str(note), stacklevel=3)
     return joined_frame(lefts, rights, links.rows, links.extra)
 
@@ -99,7 +99,7 @@ def dedupe(
     options = ModelOptions.checked("auto", min_probability, synonyms, decisions, workers, progress)
     frame = as_frame(table, "table")
     named = None if on is None else [check_key_names(on, frame.names, "the table")]
-    equal = None if exact in (None, [], ()) else [check_key_names(exact, frame.names, "the table")]
+    equal = None if _is_empty(exact) else [check_key_names(exact, frame.names, "the table")]
     notes: list[Note] = []
     source = _source(frame, named)
     scored = score_pairs([source], named, equal, options, notes)
@@ -109,6 +109,10 @@ def dedupe(
     for note in notes:
         warnings.warn(str(note), stacklevel=2)
     return grouped
+
+
+def _is_empty(names: object) -> bool:
+    return names is None or (isinstance(names, list | tuple | Mapping) and not names)
 
 
 def _source(frame: Frame, on: object) -> Source:

@@ -10,6 +10,7 @@ from textsim._frames import as_frame
 from textsim.errors import Note, UsageError
 from textsim.linkage.column_names import check_key_names
 from textsim.linkage.fields.cells import read_cells
+from textsim.linkage.fields.words import clean_texts
 from textsim.linkage.model.records import Records, Rows
 from textsim.readers import read_table
 
@@ -18,7 +19,7 @@ _IS_ACCEPTED = {"accept": True, "yes": True, "true": True, "1": True} | dict.fro
     ("reject", "no", "false", "0"), False
 )
 
-Decisions = dict[tuple[str, str], bool]  # by the two records' texts, as `_key` gives them
+Decisions = list[tuple[str, str, bool]]  # two records' texts, and whether they are the same thing
 
 
 class DecidedPairs(NamedTuple):
@@ -33,9 +34,9 @@ def _key(text: str) -> str:
 
 
 def read_decisions(source: object) -> Decisions:
-    """From a file or a table. A later decision on a pair overrules an earlier one, and a blank one is none."""
+    """From a file or a table. A blank decision is none."""
     if source is None:
-        return {}
+        return []
     if isinstance(source, str | os.PathLike):
         table = read_table(source, COLUMNS)
         columns = [table[name] for name in COLUMNS]
@@ -45,29 +46,48 @@ def read_decisions(source: object) -> Decisions:
             frame.column(name) for name in check_key_names(COLUMNS, frame.names, "the table of decisions")
         ]
     lefts, rights, verdicts = (read_cells(*each).to_list() for each in zip(columns, COLUMNS, strict=True))
-    decisions = {}
+    decisions = []
     for left, right, verdict in zip(lefts, rights, verdicts, strict=True):
         if word := verdict.strip().casefold():
             if word not in _IS_ACCEPTED:
                 raise UsageError(f"a decision must be accept or reject, not {verdict!r}")
-            decisions[_key(left), _key(right)] = _IS_ACCEPTED[word]
+            decisions.append((left, right, _IS_ACCEPTED[word]))
     return decisions
 
 
+def _named_records(texts: set[str], records: Records) -> dict[tuple[str, int], list[int]]:
+    """By text and side. A text is a record's own, as a report saves it, or else its cells as typed."""
+    spellings = {text: (text, " | ".join(clean_texts(text.split("|")))) for text in texts}
+    alike: dict[str, list[int]] = {_key(each): [] for both in spellings.values() for each in both}
+    for record in range(records.count if texts else 0):
+        if (key := _key(records.text(record))) in alike:
+            alike[key].append(record)
+
+    def find(spelling: str, side: int) -> list[int]:
+        found = [record for record in alike[_key(spelling)] if records.side[record] == side]
+        # "mary ann" and "maryann" have one key, and a decision on one must not reach the other.
+        return [
+            record for record in found if records.text(record).split() == spelling.casefold().split()
+        ] or found
+
+    return {
+        (text, side): find(saved, side) or find(typed, side)
+        for text, (saved, typed) in spellings.items()
+        for side in range(len(records.sizes))
+    }
+
+
 def find_decided(decisions: Decisions, records: Records, notes: list[Note]) -> DecidedPairs:
-    wanted: dict[str, list[int]] = {key: [] for pair in decisions for key in pair}
-    for record in range(records.count if decisions else 0):
-        if (key := _key(records.text(record))) in wanted:
-            wanted[key].append(record)
+    """A later decision on a pair overrules an earlier one."""
+    named = _named_records({text for decision in decisions for text in decision[:2]}, records)
     found: dict[tuple[int, int], bool] = {}
     unknown = 0
-    for (left, right), is_accepted in decisions.items():
+    for left, right, is_accepted in decisions:
         pairs = [
             (a, b) if records.is_link else (min(a, b), max(a, b))
-            for a in wanted[left]
-            for b in wanted[right]
+            for a in named[left, 0]
+            for b in named[right, int(records.is_link)]
             if a != b and records.block[a] == records.block[b] > 0
-            if not records.is_link or records.side[a] < records.side[b]
         ]
         unknown += not pairs
         found |= dict.fromkeys(pairs, is_accepted)

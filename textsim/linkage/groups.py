@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim.errors import Note
+from textsim.linkage.fields.cells import Cells
 from textsim.linkage.fields.choice import Source
 from textsim.linkage.model.duplicates import cluster
-from textsim.linkage.model.records import Rows
+from textsim.linkage.model.records import Rows, distinct_rows
 from textsim.linkage.scoring import Scored
+from textsim.text.normalize import drop_invisible
 
 # The strength of a pair that a reviewer has decided. It outweighs all others, and a rejection outweighs it.
 _ACCEPTED, _REJECTED = 1e9, -1e18
@@ -25,7 +27,7 @@ def group_rows(
     records = scored.records
     heads = _heads(scored, min_probability, notes)
     # Rows with nothing to compare are equal, but need not be the same thing.
-    is_blank = ~records.cells.any(axis=1)[records.of_row]
+    is_blank = np.count_nonzero(records.cells, axis=1)[records.of_row] == 0
     labels = np.where(is_blank, records.count + rows, heads[records.of_row])
     first = np.full(records.count + len(rows), len(rows))
     np.minimum.at(first, labels, rows)
@@ -69,13 +71,21 @@ def _strongest_links(scored: Scored, heads: Rows) -> tuple[Rows, NDArray[np.floa
 def _most_complete(
     scored: Scored, source: Source, group: NDArray[np.int64], is_alone: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
-    """One row of each group: that with the most filled cells, then the longest compared text, then the first."""
+    """One row of each group: that with the most filled cells, and then the longest compared text.
+
+    Spelling settles a tie, so the order of the rows counts only where their compared cells are equal.
+    """
     keep, rows = is_alone.copy(), np.flatnonzero(~is_alone)
     if len(rows):
         record = scored.records.of_row[rows]
-        filled = sum(
-            (source.cells(name).rows[rows] > 0 for name in source.names), np.zeros(len(rows), np.int64)
-        )
-        ranked = rows[np.lexsort((record, -scored.records.lengths()[record], -filled, group[rows]))]
+        filled = np.sum([_is_filled(source.cells(name), rows) for name in source.names], axis=0)
+        compared = [source.cells(field.names[0][0]).rows[rows] for field in scored.records.fields]
+        spelling = distinct_rows(compared)[1]
+        ranked = rows[np.lexsort((-spelling, -scored.records.lengths()[record], -filled, group[rows]))]
         keep[ranked[np.append(True, np.diff(group[ranked]) > 0)]] = True
     return keep
+
+
+def _is_filled(cells: Cells, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+    shows = (text[:1].isalnum() or bool(drop_invisible(text).strip()) for text in cells.texts)
+    return np.fromiter(shows, bool, len(cells.texts))[cells.rows[rows]]

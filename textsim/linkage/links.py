@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim._frames import NO_ROW
-from textsim.errors import Remedy, UsageError
+from textsim.errors import Note, Remedy, UsageError
 from textsim.linkage.model.vocabulary import offsets_of
 from textsim.linkage.rows import JoinRows, join_rows
 from textsim.linkage.scoring import RELATIONSHIPS, ModelOptions, Scored
@@ -23,6 +23,7 @@ class Links(NamedTuple):
     extra: dict[str, NDArray[np.float64]]  # the columns after the score
     pairs: Positions  # the scored pairs that became matches
     matched: int  # left rows
+    notes: list[Note]
 
 
 def link_rows(
@@ -37,8 +38,8 @@ def link_rows(
     if scored is None:
         none = np.zeros(0, np.int64)
         rows = join_rows(MatchArrays(none, none, np.zeros(0)), how, *counts)
-        return Links(rows, {"runner_up": rows.score}, none, 0)
-    pair, left, right = _matches(scored, options, k)
+        return Links(rows, {"runner_up": rows.score}, none, 0, [])
+    pair, left, right = _matches(scored, options, how, k)
     score = scored.probability[pair].astype(np.float64)
     order = np.lexsort((right, -score, left))
     pair, left = pair[order], left[order]
@@ -47,7 +48,16 @@ def link_rows(
     if explain:
         for label, bits in scored.bits(scored.left[pair], scored.right[pair]).items():
             extra[f"evidence_{label}"] = rows.spread(bits)
-    return Links(rows, extra, np.unique(pair), len(np.unique(left)))
+    pairs = np.unique(pair)
+    return Links(rows, extra, pairs, len(np.unique(left)), _lost_decisions(scored, pairs))
+
+
+def _lost_decisions(scored: Scored, pairs: Positions) -> list[Note]:
+    is_accepted = scored.decided.is_accepted
+    kept = np.count_nonzero(pairs >= len(scored.left) - len(is_accepted))
+    if lost := np.count_nonzero(is_accepted) - kept:
+        return [Note(f"{lost:,} of the accepted pairs are left out, since a row would have too many matches")]
+    return []
 
 
 def _runs(sizes: NDArray[Any]) -> tuple[Positions, Positions]:
@@ -56,7 +66,9 @@ def _runs(sizes: NDArray[Any]) -> tuple[Positions, Positions]:
     return run, np.arange(len(run)) - offsets_of(sizes)[run]
 
 
-def _matches(scored: Scored, options: ModelOptions, k: int | None) -> tuple[Positions, Positions, Positions]:
+def _matches(
+    scored: Scored, options: ModelOptions, how: str, k: int | None
+) -> tuple[Positions, Positions, Positions]:
     """Each match's pair of records, and its two rows, which count through both tables."""
     records, probability = scored.records, scored.probability
     members, starts = np.argsort(records.of_row, kind="stable"), offsets_of(records.copies)
@@ -81,6 +93,8 @@ def _matches(scored: Scored, options: ModelOptions, k: int | None) -> tuple[Posi
     pairs, own, other = pairs[by_record], own[by_record], other[by_record]
     before = offsets_of(records.copies[other])[:-1]
     sizes = np.clip(most - (before - before[np.searchsorted(own, own)]), 0, records.copies[other])
+    if how == "anti" and right_repeats:  # one match shows that a left row has some
+        sizes = np.minimum(sizes, 1)
     total = int(sizes @ records.copies[own])
     if total > max(_MOST_MATCHES, _MOST_MATCHES_PER_ROW * len(members)):
         problem = f"both tables repeat the same rows so often that there would be {total:,} matches"
@@ -93,7 +107,7 @@ def _matches(scored: Scored, options: ModelOptions, k: int | None) -> tuple[Posi
 
 
 def _pair_off(left: NDArray[Any], right: NDArray[Any], copies: Positions) -> Positions:
-    """Uses each row once, strongest pair first. By pair: its matches, and the copies used before on each side."""
+    """Uses each row once, strongest pair first. By pair: its matches, and each side's copies used before."""
     out = np.zeros((3, len(left)), np.int64)
     out[0] = np.minimum(copies[left], copies[right])
     uses = np.bincount(np.append(left, right), minlength=len(copies))

@@ -20,28 +20,7 @@ from textsim.cli import main
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests" / "cases" / "tables"
 ORDERS, CUSTOMERS = ROOT / "examples" / "orders.csv", ROOT / "examples" / "customers.csv"
-
-
-@pytest.fixture
-def run(capsys):
-    """run(...) is the command's standard output; run.notes is its standard error."""
-
-    def run(*argv):
-        status = main(list(map(str, argv)))
-        out, run.notes = capsys.readouterr()
-        assert status == 0, run.notes
-        return out
-
-    return run
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, name="table.csv"):
-        (tmp_path / name).write_text(text, encoding="utf-8")
-        return tmp_path / name
-
-    return save
+EXACT = ("--threshold", "0.8")
 
 
 def column(text, name):
@@ -119,7 +98,7 @@ def test_distance_shows_its_steps(run):
 
 
 def test_match_joins_the_examples(run):
-    join = ["match", ORDERS, "--on", "customer", CUSTOMERS, "--right-on", "NAME"]
+    join = ["match", ORDERS, "--on", "customer", CUSTOMERS, "--right-on", "NAME", "--threshold", "0.8"]
     out = run(*join)
     assert out.splitlines()[:2] == [
         "order,customer,total,id,name,city,score",
@@ -136,7 +115,8 @@ def test_match_joins_the_examples(run):
 
 def test_match_renames_what_clashes(run, saved):
     table = saved("first,last,Score\nAnn,Lee,1\n,,2\n")
-    out = run("match", table, saved("FIRST,last\nAnn Lee,\n", "right.csv"), "--on", "first", "--on", "last")
+    right = saved("FIRST,last\nAnn Lee,\n", "right.csv")
+    out = run("match", table, right, "--on", "first", "--on", "last", *EXACT)
     assert out.splitlines() == [
         "first,last,Score,FIRST_right,last_right,score_2",
         "Ann,Lee,1,Ann Lee,,1.0",
@@ -150,17 +130,22 @@ def test_match_joins_two_sheets_of_one_workbook(run, tmp_path):
         book.create_sheet(sheet).append(["name"])
         book[sheet].append([name])
     book.save(path := tmp_path / "book.xlsx")
-    out = run("match", path, path, "--on", "name", "--sheet", "old", "--right-sheet", "new")
+    out = run("match", path, path, "--on", "name", "--sheet", "old", "--right-sheet", "new", *EXACT)
     assert out.splitlines()[1] == "Acme Corp,ACME Corp.,0.9"
 
 
 def test_match_groups_one_table_without_chaining(run, saved):
     table = saved("name,group\naaaaa,1\nzzz,2\n,3\naaaab,4\naaabb,5\n,6\nZZZ,7\n")
-    out = run("match", table, "--on", "name")
+    out = run("match", table, "--on", "name", *EXACT)
     assert column(out, "group_2") == ["1", "2", "3", "1", "4", "5", "2"]
     assert column(out, "score") == ["1.0", "1.0", "", "0.8", "", "", "1.0"]
     assert run.notes == "4 of 7 rows matched at 0.8 or more, in 2 groups; 3 unmatched.\n"
-    assert column(run("match", table, "--on", "name", "--how", "inner"), "group") == ["1", "4", "2", "7"]
+    assert column(run("match", table, "--on", "name", "--how", "inner", *EXACT), "group") == [
+        "1",
+        "4",
+        "2",
+        "7",
+    ]
 
 
 @pytest.mark.parametrize("measure", ["levenshtein", "jaro_winkler", "ngram"])
@@ -176,7 +161,7 @@ def test_match_takes_tables_without_rows(measure, run, saved):
 def test_match_on_dblp_and_acm_equals_brute_force(run, data_dir):
     paths = [data_dir / "matching" / "dblp_acm" / f"{name}.csv.gz" for name in ("dblp", "acm", "gold")]
     dblp, acm, gold = (gzip.decompress(path.read_bytes()).decode() for path in paths)
-    out = run("match", *paths[:2], "--on", "title", "--how", "inner")
+    out = run("match", *paths[:2], "--on", "title", "--how", "inner", *EXACT)
     found = set(zip(column(out, "id"), column(out, "id_right"), strict=True))
 
     titles = [[" ".join(title.casefold().split()) for title in column(side, "title")] for side in (dblp, acm)]
@@ -193,11 +178,22 @@ def test_match_on_dblp_and_acm_equals_brute_force(run, data_dir):
 
 def test_a_plain_list_is_deduplicated(run, saved):
     names = saved("Lee, Ann\nBob Ray\nLee, Anne\nLee, Zachary\n", "names.txt")
-    assert column(run("match", names, "--on", "1", "--no-header"), "group") == ["1", "2", "1", "3"]
-    assert column(run("match", names, names, "--on", "1", "--no-header"), "score") == ["1.0"] * 4
+    assert column(run("match", names, "--on", "1", "--no-header", *EXACT), "group") == ["1", "2", "1", "3"]
+    assert column(run("match", names, names, "--on", "1", "--no-header", *EXACT), "score") == ["1.0"] * 4
 
 
-@pytest.mark.parametrize("call", ["score {}", "match {} --on a", "match {} {} --on a", "distance a b"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "score {}",
+        "distance a b",
+        *(
+            f"match {tables} {options}"
+            for tables in ("{}", "{} {}")
+            for options in ("--on a --threshold 0.8", "--on a", "--explain")
+        ),
+    ],
+)
 @pytest.mark.parametrize("format", ["csv", "tsv", "json", "jsonl", "table"])
 def test_only_an_earlier_result_is_replaced(run, saved, call, format):
     table, other = saved('a,"=b\nc"\nAnn,Anne\n'), saved("a,b\nBob,Rob\n", "other.csv")
@@ -213,10 +209,10 @@ def test_only_an_earlier_result_is_replaced(run, saved, call, format):
 @pytest.mark.parametrize(
     ("call", "own"),
     [
-        ("match {} {} --on a", "pupil,class,score\nAnn,2,71\n"),
-        ("match {} {} --on a", '[\n{"pupil": "Ann", "class": 2, "score": 71}\n]\n'),
-        ("match {} --on a", "pupil,group,score\nAnn,2,71\n"),
-        ("match {} --on a", "a,b,group,score,checked\nAnn,Anne,1,,yes\n"),
+        ("match {} {} --on a --threshold 0.8", "pupil,class,score\nAnn,2,71\n"),
+        ("match {} {} --on a --threshold 0.8", '[\n{"pupil": "Ann", "class": 2, "score": 71}\n]\n'),
+        ("match {} --on a --threshold 0.8", "pupil,group,score\nAnn,2,71\n"),
+        ("match {} --on a --threshold 0.8", "a,b,group,score,checked\nAnn,Anne,1,,yes\n"),
         ("score {}", "x,y,distance,distance_similarity\nBob,Rob,1,66.7\n"),
         ("distance a b", "distance_similarity\n50\n"),
     ],
@@ -232,7 +228,7 @@ def test_typed_values_keep_their_type_through_a_join(run, saved, tmp_path):
     left = saved('{"a": "x", "n": "1"}\n{"a": "yyy", "n": 2.50}\n{"a": "z", "n": [true, "\\""]}\n')
     right = {"a": ["z", "x"], "f": [float("inf"), 0.5], "ok": [True, None]}
     pq.write_table(pa.table(right), tmp_path / "right")
-    assert run("match", left, tmp_path / "right", "--on", "a", "--format", "jsonl").splitlines() == [
+    assert run("match", left, tmp_path / "right", "--on", "a", "--format", "jsonl", *EXACT).splitlines() == [
         '{"a": "x", "n": "1", "a_right": "x", "f": 0.5, "ok": null, "score": 1.0}',
         '{"a": "yyy", "n": 2.50, "a_right": null, "f": null, "ok": null, "score": null}',
         '{"a": "z", "n": [true, "\\""], "a_right": "z", "f": "inf", "ok": true, "score": 1.0}',

@@ -9,8 +9,8 @@ import pytest
 from pdf_samples import BODY, add_page, annotation, first_words, line, save, write_texts
 
 from textsim.cli import main
-from textsim.report.page_diff import Change, changed_words
 from textsim.report.pages import quote
+from textsim.report.word_diff import Change, changed_words
 
 
 @pytest.fixture

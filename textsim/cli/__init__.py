@@ -20,7 +20,7 @@ COMMANDS = {
     "compare": "find similar documents among files, folders and URLs",
     "pages": "find and delete duplicate pages in PDF files",
     "score": "add the edit distance between two columns to each row of a table",
-    "match": "join two tables on similar text, or group the duplicates in one",
+    "match": "link the rows of two tables that are the same thing, or group the duplicates in one",
     "distance": "show the edit distance between two strings, step by step",
     "connector": "serve a corpus over JSON-RPC on standard input and output",
 }

@@ -58,7 +58,7 @@ def choice(text: str) -> str:
 
 
 def add_string_options(
-    parser: argparse.ArgumentParser, measures: Iterable[str], ignore: tuple[str, ...]
+    parser: argparse._ActionsContainer, measures: Iterable[str], ignore: tuple[str, ...]
 ) -> None:
     """--measure, and --ignore with its default."""
 
@@ -73,7 +73,7 @@ def add_string_options(
         type=choice,
         choices=list(measures),
         default="levenshtein",
-        help="how to compare (default: %(default)s)",
+        help="how to compare (default: levenshtein)",
     )
     parser.add_argument(
         "--ignore",

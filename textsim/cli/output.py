@@ -63,6 +63,10 @@ class Output:
         if self._path is not None:
             check_target(self._path, inputs)
 
+    def needs_check(self) -> bool:
+        """Whether a file stands in the result's place, which `expect` may refuse to replace."""
+        return self._path is not None and not self._force and self._path.is_file()
+
     def expect(self, names: Sequence[str]) -> None:
         """Refuse to replace any file but a result with just these columns. `write` would, but later."""
         if self._path is not None and not self._force:

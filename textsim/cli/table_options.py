@@ -48,14 +48,20 @@ def add_no_header_option(parser: argparse.ArgumentParser) -> None:
 
 
 def load_table(
-    args: argparse.Namespace, name: str, columns: Sequence[str], sheet: str | None = None
+    args: argparse.Namespace,
+    name: str,
+    columns: Sequence[str],
+    sheet: str | None = None,
+    skip_titles: bool = False,
 ) -> Table:
     """Read a file, a URL or "-" as the options say. `sheet` overrules --sheet."""
     if name == "-":
         name, data = STANDARD_INPUT, streams.read_open_file(sys.stdin.buffer, STANDARD_INPUT)
     else:
         data = streams.read_bytes(name)
-    options = TableOptions(columns, not args.no_header, sheet or args.sheet, args.encoding, args.separator)
+    options = TableOptions(
+        columns, not args.no_header, sheet or args.sheet, args.encoding, args.separator, skip_titles
+    )
     table = parse_table(data, name, options)
     for each in table.notes:
         note(each)

@@ -18,7 +18,7 @@ from textsim.linkage.keys import (
     group_keys,
     match_keys,
 )
-from textsim.linkage.rows import join_rows, joined_frame
+from textsim.linkage.rows import join_rows, joined_frame, listed_rows
 from textsim.linkage.scoring import ModelOptions
 from textsim.text.normalize import Ignore
 
@@ -63,7 +63,7 @@ def fuzzy_join(
     cuts gives a warning. A key that is missing, a placeholder such as N/A, or blank after `ignore` matches
     nothing.
     """
-    if threshold is measure is ignore is _NOT_GIVEN:
+    if all(each is _NOT_GIVEN for each in (threshold, measure, ignore)):
         k = check_limits(None, k)[1]
         options = ModelOptions.checked(workers=workers, progress=progress)
         linked: AnyTable = link_frames(left, right, (on, left_on, right_on), None, options, how, k, False)
@@ -105,8 +105,10 @@ def fuzzy_group(
     rules = JoinRules.checked(threshold, 1, how, measure, ignore, GROUP_HOWS)
     frame = as_frame(table, "table")
     keys = _keys(frame, check_key_names(on, frame.names, "the table"))
-    rows, group, score = group_keys(keys, rules, workers, progress)
-    grouped: AnyTable = frame.with_columns({"group": group, "score": score}, None if how == "left" else rows)
+    group, score = group_keys(keys, rules, workers, progress)
+    rows = listed_rows(group, how)
+    added = {"group": group[rows], "score": score[rows]}
+    grouped: AnyTable = frame.with_columns(added, None if how == "left" else rows)
     return grouped
 
 

@@ -77,9 +77,8 @@ class KeyMatches(NamedTuple):
 
 
 class RowGroups(NamedTuple):
-    """The rows of a grouped table, in the order in which they are listed."""
+    """By row of a grouped table."""
 
-    rows: NDArray[np.int64]
     group: NDArray[np.int64]  # numbered from 1, in the order of their first rows
     score: NDArray[np.float64]  # against the group's first row; NaN for a row that stands alone
 
@@ -150,12 +149,10 @@ def match_keys(
 def group_keys(
     keys: Column, rules: JoinRules, workers: int | None = None, progress: bool = False
 ) -> RowGroups:
-    """The groups of duplicates among one table's keys. With `how="inner"`, only those of two rows or more."""
+    """The groups of duplicates among one table's keys."""
     leader, score = KeyIndex(keys, rules, workers).leaders(progress)
     rows = np.arange(len(keys))
     # A row that stands alone has a number too, so that keeping one row a group loses nobody.
     group = np.cumsum(leader == rows)[leader]
     is_grouped = np.bincount(group)[group] > 1
-    if rules.how == "inner":
-        rows = rows[is_grouped][np.argsort(group[is_grouped], kind="stable")]
-    return RowGroups(rows, group[rows], np.where(is_grouped, score, np.nan)[rows])
+    return RowGroups(group, np.where(is_grouped, score, np.nan))

@@ -46,6 +46,14 @@ def join_rows(found: MatchArrays, how: str, left_count: int, right_count: int) -
     return JoinRows(left, right, score, how)
 
 
+def listed_rows(group: NDArray[np.int64], how: str) -> NDArray[np.int64]:
+    """The rows of a grouped table: all in order, or for "inner" the duplicates, group by group."""
+    if how != "inner":
+        return np.arange(len(group))
+    rows = np.flatnonzero(np.bincount(group)[group] > 1)
+    return rows[np.argsort(group[rows], kind="stable")]
+
+
 def joined_frame(
     left: Frame, right: Frame, rows: JoinRows, extra: Mapping[str, NDArray[Any]] | None = None
 ) -> Any:

@@ -15,8 +15,9 @@ from textsim.errors import AnyPath
 from textsim.pdf.files import Page
 from textsim.pdf.page_pool import PagePool
 from textsim.pdf.results import Duplicates, number_ranges
-from textsim.report.page_diff import Change, Picture, changed_areas, changed_words, take_picture
+from textsim.report.page_diff import Picture, changed_areas, take_picture
 from textsim.report.render import write_report
+from textsim.report.word_diff import Change, changed_words
 
 # Pictures shrink as they multiply, so that a large report still opens.
 _SIDE_TO_REVIEW, _SIDE_OF_COPY, _SMALLEST_SIDE = 1400, 700, 400
@@ -82,7 +83,6 @@ def write_review(
         copied=list(map(shown, only_copied)),
         data_url=lambda picture: f"data:image/webp;base64,{b64encode(picture.webp).decode()}",
         settings={
-            "id": os.urandom(8).hex(),
             "command": " ".join(map(quote, command)),
             "also": [_around_pages(file.path if len(ranks) > 1 else None) for file in ranks],
         },

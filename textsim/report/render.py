@@ -1,5 +1,7 @@
 """What all reports share: escaping, the base template and its style, and safe writing."""
 
+import os
+
 import jinja2
 
 from textsim._util.files import atomic_write
@@ -15,6 +17,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters["thousands"] = "{:,}".format
 _TEMPLATES.filters["score"] = format_score
+_TEMPLATES.globals["random_id"] = lambda: os.urandom(8).hex()
 
 
 def write_report(target: AnyPath, template: str, **values: object) -> None:

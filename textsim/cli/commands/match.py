@@ -1,41 +1,30 @@
-"""Join two tables on similar text, or group the duplicates in one.
+"""Link the rows of two tables that are the same thing, or group the duplicates in one.
 
-With two tables, each row of LEFT is followed by the row of RIGHT that is most like it, and their score.
-With one, each row gets a group number and its score against the first row of its group.
+With two tables, each row of LEFT is followed by its match in RIGHT. With one, each row gets a group number.
+A model chooses the columns and learns from them, and the score is its probability. Its search is approximate.
+Any of --threshold, --measure and --ignore asks instead for the exact search for similar text in --on.
 
 examples:
-  textsim match examples/orders.csv examples/customers.csv --on customer --right-on name
-  textsim match examples/orders.csv --on customer --how inner
+  textsim match examples/orders.csv examples/customers.csv --report review.html
+  textsim match examples/orders.csv --on customer --keep-only
   textsim match people.xlsx --on "given name" --on surname --measure jaro_winkler --threshold 90%
 """
 
 import argparse
-from collections.abc import Sequence
-from pathlib import Path
+import os
 
-import numpy as np
-from numpy.typing import NDArray
-
-from textsim._columns import Column
-from textsim._frames import NO_ROW
-from textsim._table import Cells, ColumnsNotFound, Table, added_names, fold
 from textsim.cli import options, table_options
-from textsim.cli.output import Output, counted, note, show_progress
-from textsim.errors import Remedy, UsageError
-from textsim.linkage.column_names import joined_names
-from textsim.linkage.keys import (
-    DEFAULT_IGNORE,
-    DEFAULT_THRESHOLD,
-    GROUP_HOWS,
-    MEASURES,
-    JoinRules,
-    combine_keys,
-    group_keys,
-    match_keys,
-)
-from textsim.linkage.rows import HOWS, join_rows
+from textsim.cli.commands import match_exact, match_model
+from textsim.cli.commands.match_tables import REPEAT_ON, load_tables
+from textsim.cli.output import Output, check_own_target
+from textsim.errors import UsageError
+from textsim.linkage.keys import DEFAULT_IGNORE, DEFAULT_THRESHOLD, GROUP_HOWS, MEASURES
+from textsim.linkage.rows import HOWS
+from textsim.linkage.scoring import RELATIONSHIPS
 
-_REPEAT_ON = "for several columns, repeat the option: --on A --on B"
+# Each is None unless it is given.
+_EXACT_OPTIONS = ("threshold", "measure", "ignore")
+_MODEL_OPTIONS = ("exact", "relationship", "min_probability", "explain", "synonyms", "decisions", "report")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,18 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--on",
         metavar="COLUMN",
         action="append",
-        required=True,
-        help="the column to compare; repeat the option to compare several as one text",
+        help="a column to compare; repeat the option for several (default: all that help)",
     )
     parser.add_argument(
         "--right-on", metavar="COLUMN", action="append", help="RIGHT's column, if it has another name"
-    )
-    parser.add_argument(
-        "--threshold",
-        type=options.threshold,
-        default=DEFAULT_THRESHOLD,
-        metavar="SCORE",
-        help="the lowest score that is a match, as 0.8 or 80%% (default: %(default)s)",
     )
     parser.add_argument(
         "--top", type=_count_or_all, default=1, metavar="N", help="matches for each row, or all (default: 1)"
@@ -69,13 +50,48 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="left (the default) keeps every row; inner drops those that match nothing; with two tables, "
         "anti keeps only those, and outer adds the rows of RIGHT that nothing matched",
     )
+    parser.add_argument(
+        "--keep-only", action="store_true", help="write one row of each group, in the table's own columns"
+    )
     table_options.add_no_header_option(parser)
-    options.add_string_options(parser, MEASURES, DEFAULT_IGNORE)
     options.add_workers_option(parser)
+    _add_model_options(parser.add_argument_group("the model"))
+    exact = parser.add_argument_group("the exact search, which any of these chooses")
+    exact.add_argument(
+        "--threshold",
+        type=options.threshold,
+        metavar="SCORE",
+        help=f"the lowest score that is a match, as 0.8 or 80%% (default: {DEFAULT_THRESHOLD})",
+    )
+    options.add_string_options(exact, MEASURES, DEFAULT_IGNORE)
+    parser.set_defaults(measure=None, ignore=None)
     table_options.add_table_options(parser).add_argument(
         "--right-sheet", metavar="NAME", help="RIGHT's sheet, if it is not that of --sheet"
     )
     options.add_output_options(parser)
+
+
+def _add_model_options(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--exact", metavar="COLUMN", action="append", help="a column that must be equal; may be repeated"
+    )
+    group.add_argument(
+        "--relationship",
+        type=options.choice,
+        choices=list(RELATIONSHIPS),
+        metavar="KIND",
+        help=f"LEFT's rows to RIGHT's: {', '.join(RELATIONSHIPS).replace('_', '-')} (default: auto)",
+    )
+    group.add_argument(
+        "--min-probability",
+        type=options.threshold,
+        metavar="P",
+        help="the lowest probability that is a match, as 0.9 or 90%% (default: 0.5)",
+    )
+    group.add_argument("--explain", action="store_true", default=None, help="add each column's evidence")
+    group.add_argument("--synonyms", metavar="FILE", help="a table in which each row lists equivalents")
+    group.add_argument("--report", metavar="FILE.html", help="write a page for reviewing the doubtful pairs")
+    group.add_argument("--decisions", metavar="FILE", help="obey the decisions that such a page saved")
 
 
 def _count_or_all(text: str) -> int | None:
@@ -83,73 +99,53 @@ def _count_or_all(text: str) -> int | None:
 
 
 def run(args: argparse.Namespace) -> int:
-    rules = JoinRules.checked(args.threshold, args.top, args.how, args.measure, args.ignore)
-    if args.surplus:
-        raise UsageError(f"{args.surplus[0]} would be a third table; {_REPEAT_ON}")
-    if args.right is None:
-        if args.right_on or args.right_sheet or args.top != 1:
-            raise UsageError("--right-on, --right-sheet and --top need a second table")
-        if args.how not in GROUP_HOWS:
-            raise UsageError(f"--how {args.how} needs a second table")
-        _group(args, rules, Output(args, [args.left]))
-    elif args.left == args.right == "-":
-        raise UsageError("only one table can come from standard input")
-    else:
-        _join(args, rules, Output(args, [args.left, args.right]))
+    _check_tables(args)
+    search = match_exact if _is_exact(args) else match_model
+    output = _check_outputs(args)
+    search.run(args, load_tables(args), output)
     return 0
 
 
-def _join(args: argparse.Namespace, rules: JoinRules, output: Output) -> None:
-    right_on = args.right_on or args.on
-    left = table_options.load_table(args, args.left, args.on)
-    if fold(args.right) in map(fold, left.names) and not Path(args.right).exists():
-        raise UsageError(f"{args.right} is a column, not a table; {_REPEAT_ON}")
-    try:
-        right = table_options.load_table(args, args.right, right_on, args.right_sheet)
-    except ColumnsNotFound as error:
-        if args.right_on:
-            raise
-        raise UsageError(error.problem, Remedy("name the one to compare with {}", "right_on")) from None
-    is_anti = rules.how == "anti"
-    if is_anti:
-        output.expect_new_file()  # its result has LEFT's header, as the user's other tables may
-    output.expect(names := left.names if is_anti else joined_names(left.names, right.names, fold))
-    found = match_keys(_keys(left, args.on), _keys(right, right_on), rules, args.workers, show_progress())
-    rows = join_rows(found.pairs, rules.how, len(left), len(right))
-    lefts = _take(left, rows.left)
-    output.write(names, lefts if is_anti else [*lefts, *_take(right, rows.right), rows.score])
-    if ties := found.tie_note("top"):
-        note(ties)
-    matched = int(np.count_nonzero(np.bincount(found.pairs.left)))
-    note(
-        f"{matched:,} of {counted(len(left), 'row')} matched at {rules.threshold:g} or more; "
-        f"{len(left) - matched:,} unmatched."
+def _check_tables(args: argparse.Namespace) -> None:
+    if args.surplus:
+        raise UsageError(f"{args.surplus[0]} would be a third table; {REPEAT_ON}")
+    if args.right is None:
+        if args.right_on or args.right_sheet or args.relationship or args.top != 1:
+            raise UsageError("--right-on, --right-sheet, --relationship and --top need a second table")
+        if args.how not in GROUP_HOWS:
+            raise UsageError(f"--how {args.how} needs a second table")
+        if args.keep_only and (args.explain or args.how != "left"):
+            raise UsageError("--keep-only writes one row of every group, so it takes no --how or --explain")
+    elif args.keep_only:
+        raise UsageError("--keep-only is for one table; for the rows that RIGHT lacks, give --how anti")
+    elif args.left == args.right == "-":
+        raise UsageError("only one table can come from standard input")
+    elif args.relationship == "one_to_many" and args.top not in (1, None):
+        raise UsageError("--relationship one-to-many keeps every match of a left row, so it takes no --top")
+    elif args.right_on and not args.on:
+        raise UsageError("--right-on needs --on, for LEFT's column")
+
+
+def _is_exact(args: argparse.Namespace) -> bool:
+    exact, model = (
+        [f"--{name.replace('_', '-')}" for name in names if getattr(args, name) is not None]
+        for names in (_EXACT_OPTIONS, _MODEL_OPTIONS)
     )
+    if exact and model:
+        hint = "; the model's cut-off is --min-probability" * (args.threshold is not None)
+        raise UsageError(f"{model[0]} is for the model, but {exact[0]} asks for the exact search{hint}")
+    if exact and not args.on:
+        raise UsageError(f"{exact[0]} asks for the exact search, which needs --on COLUMN")
+    return bool(exact)
 
 
-def _group(args: argparse.Namespace, rules: JoinRules, output: Output) -> None:
-    table = table_options.load_table(args, args.left, args.on)
-    output.expect(names := table.names + added_names(table.names, ["group", "score"], fold))
-    rows, group, score = group_keys(_keys(table, args.on), rules, args.workers, show_progress())
-    output.write(names, [*_take(table, rows), group, score])
-    grouped = group[~np.isnan(score)]
-    matched, groups = len(grouped), int(np.count_nonzero(np.bincount(grouped)))
-    note(
-        f"{matched:,} of {counted(len(table), 'row')} matched at {rules.threshold:g} or more, "
-        f"in {counted(groups, 'group')}; {len(table) - matched:,} unmatched."
-    )
-
-
-def _keys(table: Table, names: Sequence[str]) -> Column:
-    return combine_keys([table.compared(table.position(name)) for name in names], names)
-
-
-def _take(table: Table, rows: NDArray[np.int64]) -> list[Cells]:
-    """The cells of these rows, which are missing where a row is NO_ROW."""
-    matched = rows != NO_ROW
-    if matched.all():
-        return [cells.take(rows) for cells in table.columns]
-    used, places = np.unique(rows[matched], return_inverse=True)
-    rows = np.full(len(rows), len(used))
-    rows[matched] = places
-    return [cells.take(used).with_missing_row().take(rows) for cells in table.columns]
+def _check_outputs(args: argparse.Namespace) -> Output:
+    inputs = [name for name in (args.left, args.right, args.synonyms, args.decisions) if name]
+    if args.report is not None:
+        check_own_target(args.report, inputs, "--report", "report", args.force)
+        if args.output and os.path.realpath(args.output) == os.path.realpath(args.report):
+            raise UsageError("-o and --report each need a file of their own")
+    output = Output(args, inputs)
+    if args.keep_only or args.how == "anti":
+        output.expect_new_file()  # the result has LEFT's header, as the user's other tables may
+    return output

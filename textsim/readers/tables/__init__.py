@@ -17,6 +17,8 @@ class TableOptions(NamedTuple):
     sheet: str | None = None
     encoding: str | None = None
     separator: str | None = None
+    skip_titles: bool = False  # with no `columns` to find the header by, go by the rows' shapes
+    ragged: bool = False  # with no header, the longest row sets the width
 
 
 def is_separator(text: str) -> bool:

@@ -22,6 +22,7 @@ from textsim.readers.tables.header import (
     build_table,
     find_header,
     first_filled,
+    header_below_title,
     is_blank,
     likely_header,
 )
@@ -52,6 +53,8 @@ def parse_csv(text: str, source: str, options: TableOptions) -> Table:
             candidate: list(islice(_rows(head, candidate, skipinitialspace=True), HEADER_SEARCH_ROWS))
             for candidate in ([separator] if separator else SEPARATORS)
         }
+        if has_header and not wanted and options.skip_titles:
+            wanted = max((header_below_title(_unsplit_prose(head, each)) for each in tops), key=len)
         if has_header and wanted:
             separator, at = _locate_names(source, tops, wanted)
         else:
@@ -64,7 +67,7 @@ def parse_csv(text: str, source: str, options: TableOptions) -> Table:
             top = [["".join(row)] for row in top]
         if guessed and len(top[at]) == 1:
             separator = _UNSPLIT
-        table = _read_body(text, source, separator, top[: at + 1], has_header, guessed)
+        table = _read_body(text, source, separator, top[: at + 1], options, guessed)
     table.notes += notes
     return table
 
@@ -92,6 +95,14 @@ def _line_blocks(text: str) -> Iterator[io.StringIO]:
         end = line_end.end() if line_end else len(text)
         yield io.StringIO(text[start:end], newline="")
         start = end
+
+
+def _unsplit_prose(text: str, separator: str) -> list[list[str]]:
+    """The top rows, of which one such as "Smith, John" or "Sales, March" is a single cell."""
+    return [
+        ["".join(row)] if any(cell[:1] == " " and cell.strip() for cell in row[1:2]) else row
+        for row in islice(_rows(text, separator), HEADER_SEARCH_ROWS)
+    ]
 
 
 def _locate_names(source: str, tops: dict[str, list[list[str]]], wanted: Sequence[str]) -> tuple[str, int]:
@@ -127,8 +138,9 @@ def _is_even(rows: Sequence[list[str]]) -> bool:
 
 
 def _read_body(
-    text: str, source: str, separator: str, top: list[list[str]], has_header: bool, guessed: bool
+    text: str, source: str, separator: str, top: list[list[str]], options: TableOptions, guessed: bool
 ) -> Table:
+    has_header = options.header
     *above, first = top
     # Titles and the header are read leniently, as they were found.
     lenient = _rows(text, separator, skipinitialspace=True)
@@ -147,7 +159,7 @@ def _read_body(
     header = first if has_header else None
     quoted = {"strict": True, "skipinitialspace": spaced}
     try:
-        table = build_table(source, above, header, body := rows(skipped, **quoted))
+        table = build_table(source, above, header, body := rows(skipped, **quoted), options.ragged)
         if guessed and body.line_num > len(table) and '"' in text:
             unquoted = rows(skipped, quoting=csv.QUOTE_NONE)
             if all(len(row) == len(first) for row in unquoted if row):

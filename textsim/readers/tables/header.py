@@ -49,6 +49,30 @@ def find_header(rows: Sequence[list[str]], wanted: Sequence[str]) -> int | None:
     return second if is_title or is_blank(rows[second - 1]) else first
 
 
+def header_below_title(rows: Sequence[list[str]]) -> list[str]:
+    """The names in the row that looks like a header under titles or export details, if there is one.
+
+    Such a row is fuller than all above it, and follows a blank row or only rows of one cell.
+    """
+    widest = 0
+    for at, row in enumerate(rows):
+        names = [cell.strip() for cell in row if cell.strip()]
+        if 0 < widest < len(names) and (widest == 1 or is_blank(rows[at - 1])):
+            below = [count for count in map(filled, rows[at + 1 :]) if count]
+            heads_a_table = max(below, default=0) <= len(row) and 2 * below.count(1) <= len(below)
+            if (
+                heads_a_table
+                and (below or is_blank(rows[at - 1]))
+                and all(any(map(str.isalpha, name)) for name in names)
+            ):
+                return names
+        # A header may leave columns unnamed, as that of pandas does, but a title starts its row.
+        if not widest and names and not row[0].strip() and any(each[0].strip() for each in rows if each):
+            return []
+        widest = max(widest, len(names))
+    return []
+
+
 def likely_header(readings: Iterable[Sequence[list[str]]], wanted: Sequence[str]) -> list[str]:
     """The row whose cells to offer when no reading (a separator, a sheet) has all the wanted names."""
     names = set(map(fold, wanted))
@@ -76,12 +100,20 @@ def assumed_header(source: str, rows: Sequence[list[str]], at: int) -> Note:
 
 
 def build_table(
-    source: str, above: Sequence[list[str]], header: list[str] | None, body: Iterator[list[str]]
+    source: str,
+    above: Sequence[list[str]],
+    header: list[str] | None,
+    body: Iterator[list[str]],
+    ragged: bool = False,
 ) -> Table:
-    """The table of the rows in `body`. Without a header, the first row with text sets the width."""
+    """The table of the rows in `body`. Without a header, the first row with text sets the width.
+
+    If the rows are `ragged`, the longest does.
+    """
     if header is None:
-        top = list(islice(body, HEADER_SEARCH_ROWS))
-        names = [str(at + 1) for at in range(len(top[first_filled(top) or 0]))]
+        top = list(islice(body, None if ragged else HEADER_SEARCH_ROWS))
+        width = max(map(len, top)) if ragged else len(top[first_filled(top) or 0])
+        names = [str(at + 1) for at in range(width)]
         body = chain(top, body)
     else:
         names = [name.strip() for name in header]

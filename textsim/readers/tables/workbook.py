@@ -19,6 +19,7 @@ from textsim.readers.tables.header import (
     build_table,
     find_header,
     first_filled,
+    header_below_title,
     likely_header,
 )
 
@@ -36,6 +37,8 @@ def parse_workbook(data: bytes, source: str, options: TableOptions) -> Table:
         for name in names:
             rows = _rows(interruptibly(partial(book.get_sheet_by_name, name, load_merged_cells=False)))
             top = list(islice(rows, HEADER_SEARCH_ROWS))
+            if has_header and not wanted and options.skip_titles:
+                wanted = header_below_title(top)
             at = find_header(top, wanted) if has_header and wanted else first_filled(top)
             if at is None:
                 seen.append(top)

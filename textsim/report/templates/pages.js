@@ -2,7 +2,6 @@ const boxes = [...document.querySelectorAll(".near input")];
 const command = document.getElementById("command");
 const copyButton = document.getElementById("copy");
 const zoom = document.getElementById("zoom");
-const storageKey = `textsim-${settings.id}`;
 
 function ranges(numbers) {
   const runs = [];
@@ -28,24 +27,12 @@ function update() {
     `This command writes a copy without ${pages(identical, "identical")} and ${pages(ticked.length, "ticked")}. ` +
     "The input is not changed.";
   copyButton.textContent = "Copy command";
-  try {
-    localStorage.setItem(storageKey, boxes.map((box) => Number(box.checked)).join(""));
-  } catch {
-    // Without storage, ticks last until the page is closed.
-  }
+  remember(boxes.map((box) => Number(box.checked)).join(""));
 }
 
 function tick(isTicked) {
   boxes.forEach((box, position) => { box.checked = isTicked(position); });
   update();
-}
-
-function savedTicks() {
-  try {
-    return localStorage.getItem(storageKey) ?? "";
-  } catch {
-    return "";
-  }
 }
 
 // An identical copy shows its original's picture, which the file holds once.
@@ -79,5 +66,5 @@ copyButton.addEventListener("click", async () => {
 document.addEventListener("change", update);
 document.getElementById("tick-all")?.addEventListener("click", () => tick(() => true));
 document.getElementById("tick-none")?.addEventListener("click", () => tick(() => false));
-const saved = savedTicks();
+const saved = recall();
 tick((position) => saved[position] === "1");

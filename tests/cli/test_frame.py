@@ -190,3 +190,9 @@ def test_no_control_code_reaches_a_terminal(format, monkeypatch, capsys):
     output.write(["a\x07", "b"], [["\x1b[2J\x9b\r\u202e\udc80"], ["x"]])
     assert output.format == (format or "table")
     assert capsys.readouterr().out.replace("\n", "").replace("\t", "").isprintable()
+
+
+def test_other_commands_do_not_import_linkage():
+    code = "import sys, textsim.cli as c; c.main(['distance', 'a', 'b']); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
+    assert "textsim.cli.commands.distance" in modules and "textsim.linkage" not in modules

@@ -15,7 +15,17 @@ import datasets
 import textsim
 
 ROOT = Path(__file__).parent.parent
-PEERS = ["scikit-learn", "sp_matmul_rs", "RapidFuzz", "lev-rs", "edlib", "polars-ds", "pandas", "PySpark"]
+PEERS = [
+    "scikit-learn",
+    "sp_matmul_rs",
+    "RapidFuzz",
+    "lev-rs",
+    "edlib",
+    "polars-ds",
+    "pandas",
+    "PySpark",
+    "Splink",
+]
 UNITS = {"s": [("s", 1), ("ms", 1e-3), ("µs", 1e-6)], "bytes": [("GB", 1e9), ("MB", 1e6)]}
 
 

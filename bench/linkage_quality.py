@@ -8,17 +8,15 @@ import re
 import warnings
 
 import datasets
-import linkage_sets
 import numpy as np
 import pandas as pd
-from linkage_sets import companies, pairs_in_groups, people, public, quality, titles
+from linkage_sets import FITTED_ON, companies, pairs_in_groups, people, public, quality, titles
 from publish import ROOT, replace_block, table
 
 import textsim
 from textsim.linkage import fuzzy_group
 
 PAGE = ROOT / "docs" / "linkage-quality.md"
-FITTED_ON = getattr(linkage_sets, "FITTED_ON", set())
 # The public sets, each with the columns that the exact join compares.
 KEYS = {
     "abt_buy": ["name"],

@@ -3,7 +3,7 @@
 import random
 import re
 from datetime import date, timedelta
-from itertools import accumulate
+from itertools import accumulate, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,11 @@ import pandas as pd
 
 FOLDER = Path(datasets.FOLDER or ".", "linkage")
 SMALL_TABLES = Path(__file__).parent.parent / "tests" / "cases" / "small_tables.txt"
+# The sets that `fit_linkage.py` fits the starting weights on. It never sees the others.
+FITTED_ON = {
+    *("abt_buy", "amazon_google_dm", "dblp_acm", "febrl4", "titles", "people", "companies"),
+    *("cddb", "chicago_sites", "cora", "fake_1000", "historical_50k", "shopee"),
+}
 
 
 class Labelled(NamedTuple):
@@ -80,6 +85,23 @@ def small_cases():
             left, sign, right = re.split(" ([=!]) ", line)
             tables = (pd.DataFrame([row.split(";")], columns=names) for row in (left, right))
             yield Labelled(*tables, np.zeros((int(sign == "="), 2), int))
+
+
+def small_tables():
+    """Model-labelled tables of up to twenty rows."""
+    for line in SMALL_TABLES.with_name("labelled_tables.txt").read_text("utf-8").splitlines():
+        if line and not line.startswith("#"):
+            parts, tables, labels = line.split(" # "), [], []
+            for names, body in zip(parts[::2], parts[1::2], strict=True):
+                rows = [re.fullmatch("(?:(.):)?(.*)", row) for row in body.split(" / ")]
+                labels.append([row[1] for row in rows])
+                tables.append(pd.DataFrame([row[2].split(";") for row in rows], columns=names.split(";")))
+            pairs = [
+                (i, j)
+                for (i, a), (j, b) in product(enumerate(labels[0]), enumerate(labels[-1]))
+                if a and a == b and (len(tables) == 2 or i < j)
+            ]
+            yield Labelled(*[*tables, None][:2], np.array(pairs, int).reshape(-1, 2))
 
 
 def _typo(rng, text):

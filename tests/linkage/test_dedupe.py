@@ -79,7 +79,6 @@ def test_small_steps_do_not_chain():
     assert found[0] != found[-1]
 
 
-@pytest.mark.xfail(strict=True, reason="two pairs outweigh the one that clashes")
 def test_a_vague_row_does_not_join_two_that_clash():
     _, first, second = groups(names("John Smith", "John A Smith", "John B Smith"))
     assert first != second

@@ -6,7 +6,8 @@ from datetime import date, timedelta
 import pytest
 
 from textsim.linkage.fields.formats import read_amounts, read_dates, read_phones
-from textsim.linkage.fields.words import clean_texts, cleaner
+from textsim.linkage.fields.synonyms import cleaner
+from textsim.linkage.fields.words import clean_texts
 
 
 @pytest.mark.parametrize(

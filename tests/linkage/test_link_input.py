@@ -30,10 +30,6 @@ TYPED = {
 }
 
 
-def known_fault(*values, reason):
-    return pytest.param(*values, marks=pytest.mark.xfail(strict=True, reason=reason))
-
-
 @pytest.mark.parametrize("kind", TYPED)
 def test_a_typed_column(table, kind):
     first, second = TYPED[kind]
@@ -58,12 +54,8 @@ def test_categoricals():
         (Decimal("1200.50"), "$1,200.5"),
         (date(2020, 1, 2), datetime(2020, 1, 2)),
         (date(2020, 1, 2), "2 January 2020"),
-        known_fault(np.float32(19.99), 19.99, reason="a float32 is read with a float64's digits"),
-        known_fault(
-            datetime(2020, 1, 2, 23, tzinfo=UTC),
-            datetime(2020, 1, 3, 8, tzinfo=timezone(timedelta(hours=9))),
-            reason="time zones are dropped",
-        ),
+        (np.float32(19.99), 19.99),
+        (datetime(2020, 1, 2, 23, tzinfo=UTC), datetime(2020, 1, 3, 8, tzinfo=timezone(timedelta(hours=9)))),
     ],
 )
 def test_one_value_in_two_types(left, right):
@@ -75,8 +67,8 @@ def test_one_value_in_two_types(left, right):
     [
         (5, 5.0),
         (5, "5"),
-        known_fault(Decimal("5.00"), 5, reason="compared as printed"),
-        known_fault(date(2020, 1, 2), datetime(2020, 1, 2), reason="compared as printed"),
+        (Decimal("5.00"), 5),
+        (date(2020, 1, 2), datetime(2020, 1, 2)),
     ],
 )
 def test_one_exact_value_in_two_types(left, right):
@@ -110,7 +102,7 @@ def test_a_blank_column_is_passed_over(table):
         assert groups(left, on="note") == [1, 2, 3]
 
 
-@pytest.mark.parametrize("count", [1, known_fault(3, reason="columns of one value count as agreement")])
+@pytest.mark.parametrize("count", [1, 3])
 def test_one_value_in_every_row_is_no_evidence(count):
     constant = dict(list({"land": "UK", "kind": "x", "active": True}.items())[:count])
     assert groups(pd.DataFrame({"n": ["Acme Ltd", "Hooli", "Globex"], **constant})) == [1, 2, 3]

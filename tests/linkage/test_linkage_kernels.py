@@ -11,9 +11,9 @@ from textsim import _fallback
 from textsim._backend import kernels
 from textsim.linkage.fields.choice import Source, choose_fields
 from textsim.linkage.fields.words import clean_texts
-from textsim.linkage.model import candidates
+from textsim.linkage.model import candidates, vectors
 from textsim.linkage.model.duplicates import cluster
-from textsim.linkage.model.records import CLASH, CONFLICT, EQUAL, EXTRA, ONE_EDIT, WHOLE, Records
+from textsim.linkage.model.records import EQUAL, ONE_EDIT, WHOLE, Flag, Records
 
 SPECIAL = [
     *("ii", "2", "iii", "02", "ltd", "the", "a", "b", "j", "xl", "red", "blue", "north", "st", "ж", "山"),
@@ -73,17 +73,17 @@ def on_both_back_ends(function):
         ("oak fund ii", "oak fund 2", [EQUAL], 0),
         ("north field", "northfield", [EQUAL], 0),
         ("harbour", "harbuor", [ONE_EDIT], 0),
-        ("oak fund 21", "oak fund 35", range(2, EQUAL), CLASH | CONFLICT),
-        ("oak fund", "oak growth fund", range(2, ONE_EDIT), EXTRA),
-        ("harbour", "mill", [1], CONFLICT),
+        ("oak fund 21", "oak fund 35", range(2, EQUAL), Flag.CLASH | Flag.CONFLICT),
+        ("oak fund", "oak growth fund", range(2, ONE_EDIT), Flag.EXTRA),
+        ("harbour", "mill", [1], Flag.CONFLICT),
     ],
 )
 def test_a_comparison(left, right, levels, flags):
     records = records_of([{"name": [left]}, {"name": [right]}])
     found = records.compare(*records.of_row.astype(np.int32).reshape(2, 1))
     assert found.level.item() in levels
-    assert found.flags.item() & (CLASH | CONFLICT | EXTRA) == flags
-    assert (found.left.item() == WHOLE) == (levels == [EQUAL] or flags == EXTRA)
+    assert found.flags.item() & (Flag.CLASH | Flag.CONFLICT | Flag.EXTRA) == flags
+    assert (found.left.item() == WHOLE) == (levels == [EQUAL] or flags == Flag.EXTRA)
 
 
 @pytest.mark.compiled
@@ -98,10 +98,10 @@ def test_comparisons_equal_their_twin(fuzz_rounds, count, lengths):
 def cosines_of(records):
     """Of all pairs that may match, by a dense product of the vectors that the twin holds."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(candidates, "kernels", SimpleNamespace(linkage=_fallback.linkage))
-        vectors = candidates._index(records)._vectors
-    dense = np.zeros((records.count, 1 + max(max(vector) for vector in vectors)))
-    for row, vector in zip(dense, vectors, strict=True):
+        patch.setattr(vectors, "kernels", SimpleNamespace(linkage=_fallback.linkage))
+        held = vectors.index_records(records, 4000)._vectors
+    dense = np.zeros((records.count, 1 + max(max(vector) for vector in held)))
+    for row, vector in zip(dense, held, strict=True):
         row[list(vector)] = list(vector.values())
     dense /= np.linalg.norm(dense, axis=1, keepdims=True)
     side = records.side if records.is_link else np.arange(records.count)
@@ -139,7 +139,8 @@ def test_neighbours_equal_their_twin_under_any_limits(fuzz_rounds, monkeypatch):
 
 def clustered(count, strengths):
     left, right = np.array(list(strengths), np.int32).T.copy()
-    return cluster(count, left, right, np.array(list(strengths.values()), np.float32), 0.5).tolist()
+    probability = np.array(list(strengths.values()), np.float32)
+    return cluster(count, left, right, probability, probability - (probability < 0.1), 0.5).tolist()
 
 
 def test_one_pair_does_not_join_two_cliques():

@@ -66,7 +66,6 @@ def test_only_a_contradicted_relationship_warns(relationship, repeated, rate):
         assert len(found) >= 0.85 * max(map(len, sides))
 
 
-@pytest.mark.xfail(strict=True, reason="repeats on one side hide those on the other")
 @pytest.mark.parametrize("relationship", ["many_to_one", "one_to_many"])
 def test_equal_rows_on_both_sides_contradict_a_single_partner(relationship):
     with pytest.warns(UserWarning, match=f"declared {relationship}"):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from textsim._fallback.record_comparison import compare_rows as compare_rows
 
 _MOST_WEIGHT = 255
+_MOST_WALKED = 65535 - 509  # the kernel adds gains up in 16 bits
 _MOST_EXPECTED = 10
 
 
@@ -19,7 +20,8 @@ class NeighbourIndex:
     """Rows of words as vectors of features, which are numbered from the rarest.
 
     A word's entry in a row has a scale. Each of the word's features adds that times its own weight, cut to a
-    whole number, plus 1, and at most 255. If any row is on `side` 1, neighbours come from the other side.
+    whole number, plus 1, up to 255 in all. Only the features below `listed` have posting lists. If any row is
+    on `side` 1, neighbours come from the other side.
     """
 
     def __init__(
@@ -31,7 +33,9 @@ class NeighbourIndex:
         word_features: NDArray[np.int32],
         weights: NDArray[np.float32],
         side: NDArray[np.uint8],
+        listed: int,
     ) -> None:
+        self._listed = listed
         self._vectors: list[Counter[int]] = []
         self._postings: dict[tuple[int, int], list[int]] = defaultdict(list)
         self._searched: list[int] = (side.max() - side).tolist()
@@ -42,7 +46,7 @@ class NeighbourIndex:
                 for feature, weight in zip(
                     features.tolist(), (scale * weights[features]).tolist(), strict=True
                 ):
-                    vector[feature] += min(int(weight) + 1, _MOST_WEIGHT)
+                    vector[feature] = min(vector[feature] + int(weight) + 1, _MOST_WEIGHT)
             self._vectors.append(vector)
             for feature in vector:
                 self._postings[feature, int(side[row])].append(row)
@@ -59,23 +63,27 @@ class NeighbourIndex:
         """For each row from `first` on, write its best others among the rows that `blocks` gives it.
 
         It reads its features' lists, rarest first, until `limits.budget` postings are spent, and of each list
-        at most `limits.window` around its own number. The best `limits.rescored` get their exact cosine.
+        at most `limits.window` around its own number. Of the rows that share `limits.least_share` of what it
+        has read, the best `limits.rescored` get their exact cosine.
         """
         for at, (start, stop) in enumerate(blocks.tolist()):
             row, vector = first + at, self._vectors[first + at]
             sums: Counter[int] = Counter()
-            spent = 0
+            spent = walked = 0
             for feature in sorted(vector):
-                if spent >= limits.budget:
+                if feature >= self._listed or spent >= limits.budget or walked > _MOST_WALKED:
                     break
                 listed = self._postings.get((feature, self._searched[row]), [])
                 low, high = bisect_left(listed, start), bisect_left(listed, stop)
                 low = max(low, min(bisect_left(listed, row) - limits.window // 2, high - limits.window))
+                gain = vector[feature] ** 2 // 128 + 1
+                walked += gain
                 for other in listed[low : min(high, low + limits.window)]:
-                    sums[other] += min(vector[feature], _MOST_WEIGHT) ** 2
+                    sums[other] += gain
                     spent += 1
             del sums[row]
-            promising = sorted((-total * self._scales[other], other) for other, total in sums.items())
+            least = int(limits.least_share * walked)
+            promising = sorted((-total, other) for other, total in sums.items() if total >= least)
             best = sorted((-self._cosine(row, other), other) for _, other in promising[: limits.rescored])
             for place, (cosine, other) in enumerate(best[: neighbours.shape[1]]):
                 neighbours[at, place], cosines[at, place] = other, -cosine
@@ -98,7 +106,7 @@ def average_link(
     """For each of `count` rows, the head of its group.
 
     Each pair in `order` merges its rows' groups if the pairs between them weigh over `least` on average. Each
-    row of the smaller group is expected to have a pair with ten of the larger, or all; a missing one weighs 0.
+    row of the smaller group should have a pair with ten of the larger, or with all; a missing one weighs 0.
     """
     pairs: list[list[tuple[int, float]]] = [[] for _ in range(count)]
     for a, b, weight in zip(left.tolist(), right.tolist(), weights.tolist(), strict=True):

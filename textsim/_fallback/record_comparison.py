@@ -29,7 +29,12 @@ class _Word(NamedTuple):
 
     @property
     def is_code(self) -> bool:
-        return bool(self.kind & _HAS_DIGIT) and len(self.text) >= 5
+        return bool(self.kind & _HAS_DIGIT) and len(self.text) >= (7 if "0" <= self.text[0] <= "9" else 5)
+
+    @property
+    def is_stray(self) -> bool:
+        """A marker, but no long number: a postcode or a year is often left out."""
+        return bool(self.kind & _MARKERS) and (len(self.text) < 4 or not self.kind & _HAS_DIGIT)
 
 
 class _Cell:
@@ -60,10 +65,10 @@ def compare_rows(
 
     CLASH        each keeps an unexplained marker of the same kind
     STRAY        else, one keeps a marker
-    CONFLICT     each keeps an unexplained word that is not weak
+    CONFLICT     they clash, or each keeps an unexplained word that is not weak
     FEW          neither keeps more than one
     EXTRA        only one keeps any, and not just an initial
-    SHARED_CODE  in each, a word of five letters or more with a digit is explained
+    SHARED_CODE  in each, a model number or the like is explained
     SAME_START   the first words explain each other
     """
 
@@ -99,10 +104,10 @@ def _compare(a: _Cell, b: _Cell, steps: float, elsewhere: list[set[int]]) -> tup
     edits = osa(a.text, b.text) if longer <= _SHORT_CELL and 2 * shorter > longer else longer
     one_edit = edits <= 1 and longer >= 5
     if not math.isnan(steps):
-        level = (
-            _ONE_EDIT if one_edit and longer >= 8 and steps > 1 else 7 - sum(steps > 3**x for x in range(6))
-        )
-        return level, 28 * (level - 1), 28 * (level - 1), 0, _CLASH | _CONFLICT
+        level = 7 - sum(steps > 3**power for power in range(6))
+        is_swapped = len(a.text) == 8 and a.text[:4] + a.text[6:] + a.text[4:6] == b.text  # day and month
+        is_slip = steps > 1 and longer >= 8 and (one_edit or is_swapped)
+        return _ONE_EDIT if is_slip else level, 28 * (level - 1), 28 * (level - 1), 0, _CLASH | _CONFLICT
 
     _align(a, b)
     explained, shares, markers, words, initials, codes = [], [], [], [], [], []
@@ -120,7 +125,9 @@ def _compare(a: _Cell, b: _Cell, steps: float, elsewhere: list[set[int]]) -> tup
         initials.append(
             {at for at, kind in kinds.items() if kind & _LETTER and not (at == last and kind & _NUMBER)}
         )
-        words.append([kind for at, kind in kinds.items() if at not in initials[-1] and not kind & _WEAK])
+        words.append(
+            [cell.words[at] for at, kind in kinds.items() if at not in initials[-1] and not kind & _WEAK]
+        )
         codes.append(
             any(word.is_code and credit for word, credit in zip(cell.words, cell.credit, strict=True))
         )
@@ -128,10 +135,8 @@ def _compare(a: _Cell, b: _Cell, steps: float, elsewhere: list[set[int]]) -> tup
     percent = max(50 * sum(shares) // _WHOLE, 90 - 200 * edits // longer)
     level = _EQUAL if min(shares) == _WHOLE else _ONE_EDIT if one_edit else min((percent + 25) // 15, 7)
     kept = [len(words[side]) + len(initials[side]) for side in (0, 1)]
-    flags = (
-        _CLASH if markers[0] & markers[1] else _STRAY * any(kind & _MARKERS for kind in words[0] + words[1])
-    )
-    flags |= _CONFLICT if all(kept) else _EXTRA * any(words)
+    flags = _CLASH if markers[0] & markers[1] else _STRAY * any(word.is_stray for word in words[0] + words[1])
+    flags |= _CONFLICT if flags == _CLASH or all(kept) else _EXTRA * any(words)
     flags |= _FEW * (max(kept) <= 1) | _SHARED_CODE * all(codes)
     flags |= _SAME_START * (a.credit[0] == b.credit[0] > 0 and a.text[0] == b.text[0])
     return level, shares[0], shares[1], min(min(explained) // (4 * _FULL), _WHOLE), flags
@@ -189,7 +194,7 @@ def _likeness(a: _Word, b: _Word) -> int:
             return _INITIAL - edits
         return _TYPO if edits == 1 and len(whole + part) != 8 else _LOOSE_TYPO
     if whole.startswith(part):
-        return _PREFIX if len(part) >= 3 else _INITIAL
+        return _PREFIX if len(part) >= 3 else _INITIAL * (len(part) == 1 or len(whole) > 3)
     if whole[0] == part[0]:
         # A contraction is the word's start, and then some of its consonants.
         start = next(at for at, letter in enumerate(part) if letter != whole[at])

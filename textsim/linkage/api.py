@@ -9,7 +9,7 @@ from textsim._util.validation import check_choice
 from textsim.errors import Note
 from textsim.linkage.column_names import Names, check_key_names, key_names
 from textsim.linkage.fields.choice import Source
-from textsim.linkage.fields.words import Synonyms
+from textsim.linkage.fields.synonyms import Synonyms
 from textsim.linkage.groups import group_rows
 from textsim.linkage.links import link_rows
 from textsim.linkage.rows import HOWS, joined_frame

@@ -44,9 +44,11 @@ def group_rows(
 
 
 def _heads(scored: Scored, min_probability: float, notes: list[Note]) -> Rows:
-    strength, decided = scored.probability.copy(), scored.decided
+    strength, decided = scored.strength.copy(), scored.decided
     strength[len(strength) - len(decided.left) :] = np.where(decided.is_accepted, _ACCEPTED, _REJECTED)
-    heads = cluster(scored.records.count, scored.left, scored.right, strength, min_probability)
+    heads = cluster(
+        scored.records.count, scored.left, scored.right, scored.probability, strength, min_probability
+    )
     if apart := np.count_nonzero(decided.is_accepted & (heads[decided.left] != heads[decided.right])):
         notes.append(
             Note(f"{apart:,} of the accepted pairs stay apart, since they would join a rejected pair")

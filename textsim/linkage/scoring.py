@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from textsim._table import distinct_names
 from textsim._util.threads import worker_count
 from textsim._util.validation import check_choice, check_threshold
 from textsim.errors import Note, Remedy, UsageError
 from textsim.linkage.decisions import DecidedPairs, Decisions, find_decided, read_decisions, with_decided
 from textsim.linkage.fields.choice import Names, Source, choose_fields
-from textsim.linkage.fields.words import Cleaner, Synonyms, cleaner
-from textsim.linkage.model import competition
+from textsim.linkage.fields.synonyms import Synonyms, cleaner
+from textsim.linkage.fields.words import Cleaner
 from textsim.linkage.model.candidates import MOST_RECORDS, Candidates, find_candidates
+from textsim.linkage.model.competition import Repeats, detect_repeats
 from textsim.linkage.model.duplicates import DuplicateModel
 from textsim.linkage.model.evidence import Evidence
 from textsim.linkage.model.features import Describer
+from textsim.linkage.model.learning import Pairs, gather_pairs, learn
 from textsim.linkage.model.records import Floats, Records, Rows
 
 # Whether a left row may have several partners, and whether a right row may.
@@ -27,7 +29,7 @@ RELATIONSHIPS = {
     "one_to_many": (True, False),
     "many_to_many": (True, True),
 }
-_DECIDED_LOG_ODDS = 30
+_DECLARED_REPEATS = 0.05  # the least for a side that is declared to have them; at 1 nothing would be learnt
 
 
 class ModelOptions(NamedTuple):
@@ -68,6 +70,7 @@ class Scored(NamedTuple):
     left: Rows
     right: Rows
     probability: Floats
+    strength: Floats  # in clustering, where it is negative for records that plainly differ
     decided: DecidedPairs
 
     @property
@@ -79,7 +82,7 @@ class Scored(NamedTuple):
         pairs = Candidates(left, right, np.zeros(len(left), np.float32))
         level, rarity = self.records.compare(left, right).level, self.describer.estimator.rarity(pairs)
         bits = self.evidence.weigh(level, rarity) / np.float32(np.log(2))
-        return {field.label: row for field, row in zip(self.records.fields, bits, strict=True)}
+        return dict(zip(distinct_names([field.label for field in self.records.fields]), bits, strict=True))
 
 
 def score_pairs(
@@ -98,55 +101,46 @@ def score_pairs(
     found = find_candidates(records, workers, "Finding candidates" if options.progress else None)
     describer, label = Describer(records, found, workers), "Comparing" if options.progress else None
     if records.is_link:
-        pairs = competition.gather_pairs(describer, found.pairs, workers, label)
+        pairs = gather_pairs(describer, found.pairs, workers, label)
         del found
         left, right, probability = _compete(records, pairs, options.relationship, decided, notes)
-        evidence = describer.evidence
-    else:
-        model = DuplicateModel(describer)
-        kept, left, right = with_decided(*found.pairs[:2], decided)
-        probability = np.append(model.score(found.pairs, workers, label)[kept], decided.is_accepted)
-        evidence = model.evidence
-    return Scored(describer, evidence, left, right, probability.astype(np.float32), decided)
+        return Scored(describer, describer.evidence, left, right, probability, probability, decided)
+    model = DuplicateModel(describer)
+    kept, left, right = with_decided(found.pairs.left, found.pairs.right, decided)
+    probability, strength = (
+        np.concatenate([each[kept], decided.is_accepted], dtype=np.float32)
+        for each in model.score(found.pairs, workers, label)
+    )
+    return Scored(describer, model.evidence, left, right, probability, strength, decided)
 
 
 def _compete(
-    records: Records, pairs: competition.Pairs, relationship: str, decided: DecidedPairs, notes: list[Note]
-) -> tuple[Rows, Rows, NDArray[np.float64]]:
-    repeats = competition.detect_repeats(pairs)
+    records: Records, pairs: Pairs, relationship: str, decided: DecidedPairs, notes: list[Note]
+) -> tuple[Rows, Rows, Floats]:
+    repeats = detect_repeats(pairs.left, pairs.right, pairs.start)
+    if relationship != "auto":
+        notes += _contradictions(records, pairs, relationship, repeats)
+        allowed = zip(RELATIONSHIPS[relationship], repeats, strict=True)
+        repeats = Repeats(*(may * max(found, _DECLARED_REPEATS) for may, found in allowed))
     if len(decided.left):
         kept, left, right = with_decided(pairs.left, pairs.right, decided)
         padding = [(0, 0), (0, len(decided.left))]
-        pairs = competition.Pairs(
-            left, right, *(np.pad(each[..., kept], padding[-each.ndim :]) for each in pairs[2:])
-        )
-    fixed = np.full(len(pairs.left), np.nan, np.float32)
-    fixed[len(fixed) - len(decided.left) :] = np.where(
-        decided.is_accepted, _DECIDED_LOG_ODDS, -_DECIDED_LOG_ODDS
-    )
-    if not len(fixed):
-        return pairs.left, pairs.right, np.zeros(0)
-    by_pair = competition.lenient(repeats, pairs, records)
-    if relationship != "auto":
-        allowed = RELATIONSHIPS[relationship]
-        notes += _contradictions(records, pairs, relationship, repeats)
-        repeats = competition.Repeats(*map(float, allowed))
-        by_pair = repeats
-    probability = competition.learn(records, pairs, competition.Contest(*pairs[:2], by_pair), repeats, fixed)
-    return pairs.left, pairs.right, np.where(np.isnan(fixed), probability, fixed > 0)
+        padded = (np.pad(each[..., kept], padding[-each.ndim :]) for each in pairs[2:])
+        pairs = Pairs._make([left, right, *padded])
+    return pairs.left, pairs.right, learn(records, pairs, repeats, decided.is_accepted)
 
 
-def _contradictions(
-    records: Records, pairs: competition.Pairs, relationship: str, repeats: competition.Repeats
-) -> list[Note]:
+def _contradictions(records: Records, pairs: Pairs, relationship: str, repeats: Repeats) -> list[Note]:
     notes = []
-    sure = np.flatnonzero(pairs.is_near & (pairs.start > 0))
+    is_sure = pairs.is_near & (pairs.start > 0)
+    ends = pairs.left[is_sure], pairs.right[is_sure]
     for side, (name, other) in enumerate([("left", "right"), ("right", "left")]):
-        own, partners = pairs[side][sure], pairs[1 - side][sure]
-        rows = np.bincount(own, records.copies[partners], records.count)
-        # In a large table, a few look-alikes are no contradiction.
-        is_common = np.count_nonzero(rows > records.copies) > 0.03 * np.count_nonzero(rows)
-        if not RELATIONSHIPS[relationship][side] and (repeats[side] or is_common):
+        partners = np.bincount(ends[side], records.copies[ends[1 - side]], records.count)
+        # One to one, equal rows pair off. In a large table, a few look-alikes are no contradiction.
+        surplus = np.count_nonzero(partners > (records.copies if relationship == "one_to_one" else 1))
+        if not RELATIONSHIPS[relationship][side] and (
+            repeats[side] or surplus > 0.03 * np.count_nonzero(partners)
+        ):
             problem = (
                 f"the relationship is declared {relationship}, but {name} rows match several {other} rows"
             )

@@ -94,6 +94,19 @@ def window_machine(width: int) -> StateMachine:
     return StateMachine(_CLASSES, _class_of, transitions, widths)
 
 
+@cache
+def space_machine() -> StateMachine:
+    """Takes whatever lies between spaces for a word."""
+    transitions = np.full((_TABLE_SIDE, _TABLE_SIDE), WORD | TAKES, np.uint8)
+    transitions[OUTSIDE] |= STARTS
+    transitions[:, OTHER] = OUTSIDE | ENDS
+    widths = np.zeros(_TABLE_SIDE, np.int64)
+    widths[WORD] = _WHOLE
+    classes = np.full(len(_CLASSES), LETTER, np.uint8)
+    classes[ord(" ")] = OTHER
+    return StateMachine(classes, _class_of, transitions, widths)
+
+
 def blank_all_but_words(text: str) -> str:
     """`text` with spaces for what lies between words, line feeds apart, and with plain apostrophes.
 

@@ -151,7 +151,9 @@ cdef inline bint holds(const int32_t* whole, int size, const int32_t* part, int 
     return False
 
 
-cdef inline bint is_contraction(const int32_t* whole, int size, const int32_t* part, int part_size) noexcept nogil:
+cdef inline bint is_contraction(
+    const int32_t* whole, int size, const int32_t* part, int part_size
+) noexcept nogil:
     """Whether `part` is the start of `whole` and then some of its consonants, as "dept" or "mfg"."""
     cdef int at, start = 0
     while start < part_size and whole[start] == part[start]:
@@ -188,7 +190,7 @@ cdef inline int likeness(
         return 0
     if whole[0] == part[0]:
         if are_same(whole, part, shorter.size):
-            return PREFIX if shorter.size >= 3 else INITIAL
+            return PREFIX if shorter.size >= 3 else INITIAL * (shorter.size == 1 or longer.size > 3)
         if is_contraction(whole, longer.size, part, shorter.size):
             return PREFIX
     return LOOSE_TYPO * (shorter.size >= 4 and holds(whole, longer.size, part, shorter.size))

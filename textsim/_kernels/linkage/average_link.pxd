@@ -1,4 +1,4 @@
-"""Average linkage on a sparse graph: two groups merge if the pairs between them are strong enough on average."""
+"""Average linkage on a sparse graph: two groups merge if the pairs between them are strong on average."""
 
 from libc.stdint cimport int32_t, int64_t
 

@@ -3,10 +3,11 @@
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
+from ..common.simd cimport prefetch
 from ..distance.workspace cimport Workspace
 from .alignment cimport (
-    ELSEWHERE, FULL, HAS_DIGIT, LETTER, MARKERS, NUMBER, WEAK, Cell, Word, align, edits_between, explain,
-    is_open,
+    ELSEWHERE, FULL, HAS_DIGIT, LETTER, MARKERS, NUMBER, WEAK, Cell, Word, align, are_same, edits_between,
+    explain, is_digit, is_open,
 )
 
 cdef enum:
@@ -14,6 +15,8 @@ cdef enum:
     EQUAL = 9
     WHOLE = 255  # a share of 1
     SHORT_CELL = 30  # letters; in a longer cell, edits say less than words do
+    DATE_SIZE = 8  # YYYYMMDD
+    SHARE_PER_LEVEL = 28  # of two measurements
     FILTER_SLOTS = 4096
 
 # The flags of a comparison.
@@ -52,12 +55,21 @@ cdef struct Coverage:
     bint has_code, has_stray
 
 
-cdef inline void load_row(const Records* records, Row* row, Py_ssize_t number) noexcept nogil:
+cdef inline void load_row(
+    const Records* records, Row* row, const int32_t* numbers, Py_ssize_t count
+) noexcept nogil:
+    """Load the first of `count` rows. Cells lead to values, and those to words: prefetch the next rows'."""
     cdef Py_ssize_t field, at
     cdef const Value* value
-    row.cells = records.cells + number * records.fields
+    row.cells = records.cells + numbers[0] * records.fields
     row.stamp += 1
     for field in range(records.fields):
+        if count > 3:
+            prefetch(records.cells + numbers[3] * records.fields + field)
+            prefetch(records.values + records.cells[numbers[2] * records.fields + field])
+            value = records.values + records.cells[numbers[1] * records.fields + field]
+            prefetch(records.words + value.first_word)
+            prefetch(records.letters + value.first_letter)
         value = records.values + row.cells[field]
         for at in range(value[0].first_word, value[1].first_word):
             row.slots[records.words[at].meaning % <uint32_t>FILTER_SLOTS] = row.stamp
@@ -83,8 +95,9 @@ cdef inline bint has_word(const Records* records, const Row* row, int32_t meanin
     return False
 
 
-cdef inline bint is_code(const Word* word) noexcept nogil:
-    return word.kind & HAS_DIGIT != 0 and word.size >= 5
+cdef inline bint is_code(const Word* word, const int32_t* letters) noexcept nogil:
+    """A model number or the like, and no quantity such as 128gb."""
+    return word.kind & HAS_DIGIT != 0 and word.size >= (7 if is_digit(letters[word.start]) else 5)
 
 
 cdef inline Coverage cover(const Records* records, Cell* cell, const Row* other) noexcept nogil:
@@ -103,8 +116,10 @@ cdef inline Coverage cover(const Records* records, Cell* cell, const Row* other)
                 coverage.initials += 1
             elif not word.kind & WEAK:
                 coverage.words += 1
-                coverage.has_stray |= word.kind & MARKERS != 0
-        elif is_code(word):
+                # A long number, such as a postcode or a year, is often left out.
+                if word.size < 4 or not word.kind & HAS_DIGIT:
+                    coverage.has_stray |= word.kind & MARKERS != 0
+        elif is_code(word, cell.letters):
             coverage.has_code = True
     return coverage
 
@@ -115,6 +130,13 @@ cdef inline int level_of_distance(double steps) noexcept nogil:
     while level > 1 and steps > reach:
         level, reach = level - 1, reach * 3
     return level
+
+
+cdef inline bint swaps_day_and_month(const Cell* a, const Cell* b) noexcept nogil:
+    return (
+        a.size == b.size == DATE_SIZE and are_same(a.letters, b.letters, 4)
+        and are_same(a.letters + 4, b.letters + 6, 2) and are_same(a.letters + 6, b.letters + 4, 2)
+    )
 
 
 cdef inline int compare_cells(
@@ -131,7 +153,7 @@ cdef inline int compare_cells(
         out[0] = Agreement(EQUAL, WHOLE, WHOLE, 0, SAME_START)
         for at in range(a.count):
             shared += a.words[at].weight
-            out.flags |= SHARED_CODE * is_code(a.words + at)
+            out.flags |= SHARED_CODE * is_code(a.words + at, a.letters)
         out.shared = min(shared // 4, WHOLE)
         return 0
     load_cell(records, &b, v)
@@ -141,8 +163,10 @@ cdef inline int compare_cells(
         edits = <int>edits_between(workspace, a.letters, a.size, b.letters, b.size, longer)
     cdef bint one_edit = edits <= 1 and longer >= 5
     if steps == steps:
-        out.level = ONE_EDIT if one_edit and longer >= 8 and steps > 1 else level_of_distance(steps)
-        out.left = out.right = 28 * (out.level - 1)
+        out.level = level_of_distance(steps)
+        out.left = out.right = SHARE_PER_LEVEL * (out.level - 1)
+        if steps > 1 and longer >= DATE_SIZE and (one_edit or swaps_day_and_month(&a, &b)):
+            out.level = ONE_EDIT
         out.flags = CLASH | CONFLICT
         return 0
 
@@ -160,7 +184,7 @@ cdef inline int compare_cells(
         out.flags = CLASH
     elif x.has_stray or y.has_stray:
         out.flags = STRAY
-    if x.words + x.initials and y.words + y.initials:
+    if x.markers & y.markers or (x.words + x.initials and y.words + y.initials):
         out.flags |= CONFLICT
     elif x.words or y.words:
         out.flags |= EXTRA

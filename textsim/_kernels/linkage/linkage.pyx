@@ -1,6 +1,6 @@
 """Entry points of the linkage kernels. `textsim._fallback.linkage` specifies them."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
@@ -11,7 +11,7 @@ from ..distance.workspace cimport Workspace, free_workspace, new_workspace
 from .alignment cimport Word
 from .average_link cimport Graph, Groups, merge_if_close
 from .comparison cimport Agreement, Records, Row, Value, compare_cells, load_row
-from .neighbours cimport MOST_WEIGHT, WEIGHT_BITS, Limits, RowVectors, Scratch, find_neighbours, index_rows
+from .neighbours cimport MOST_WEIGHT, Limits, RowVectors, Scratch, close_row, fill_lists, find_neighbours
 
 import numpy as np
 
@@ -32,36 +32,36 @@ cdef class NeighbourIndex:
         const int32_t[::1] word_features,
         const float[::1] weights,
         const uint8_t[::1] side,
+        Py_ssize_t listed,
     ):
         cdef RowVectors* rows = &self.rows
-        cdef Py_ssize_t row, at, feature, size = 0
+        cdef Py_ssize_t row, at, place, feature, size = 0
+        cdef uint32_t* entries
+        cdef int weight
         cdef WorkCounter work = WorkCounter(0, NULL)
-        cdef int32_t[::1] query = np.zeros(weights.shape[0], np.int32)
+        cdef uint8_t[::1] query = np.zeros(weights.shape[0], np.uint8)
         self.side, self.spare = side, []
         rows.count, rows.feature_count, rows.side = side.shape[0], weights.shape[0], &side[0]
-        rows.sides = 1 + np.any(side)
+        rows.sides, rows.listed = 1 + np.any(side), listed
         with nogil:
             for at in range(row_words.shape[0]):
                 size += word_offsets[row_words[at] + 1] - word_offsets[row_words[at]]
             rows.offsets = <int64_t*>allocate(&self.arena, (rows.count + 1) * sizeof(int64_t))
             rows.entries = <uint32_t*>allocate(&self.arena, size * sizeof(uint32_t))
             rows.scales = <double*>allocate(&self.arena, rows.count * sizeof(double))
-            rows.postings = <int32_t*>allocate(&self.arena, size * sizeof(int32_t))
-            rows.list_starts = <int64_t*>allocate(
-                &self.arena, (rows.feature_count * rows.sides + 1) * sizeof(int64_t)
-            )
-            size = 0
+            rows.list_starts = <int64_t*>allocate(&self.arena, (listed * rows.sides + 1) * sizeof(int64_t))
             for row in range(rows.count):
+                size, entries = 0, rows.entries + rows.offsets[row]
                 for at in range(row_offsets[row], row_offsets[row + 1]):
-                    for feature in range(word_offsets[row_words[at]], word_offsets[row_words[at] + 1]):
-                        rows.entries[size] = <uint32_t>word_features[feature] << WEIGHT_BITS | min(
-                            <int>(scales[at] * weights[word_features[feature]]) + 1, MOST_WEIGHT
-                        )
-                        size += 1
-                rows.offsets[row + 1] = size
-                self.longest = max(self.longest, size - rows.offsets[row])
-                poll_interrupt(&work, size - rows.offsets[row])
-            index_rows(rows, &query[0])
+                    for place in range(word_offsets[row_words[at]], word_offsets[row_words[at] + 1]):
+                        feature = entries[size] = word_features[place]
+                        size += query[feature] == 0
+                        weight = query[feature] + <int>(scales[at] * weights[feature]) + 1
+                        query[feature] = min(weight, MOST_WEIGHT)
+                close_row(rows, row, size, &query[0])
+                self.longest = max(self.longest, size)
+                poll_interrupt(&work, size)
+            fill_lists(rows, &self.arena)
 
     def __dealloc__(self):
         release(&self.arena)
@@ -74,17 +74,20 @@ cdef class NeighbourIndex:
         int32_t[:, ::1] neighbours,
         float[:, ::1] cosines,
     ):
-        cdef Py_ssize_t row, at, count = blocks.shape[0]
-        cdef Limits own = Limits(limits.budget, limits.window, limits.rescored, neighbours.shape[1])
+        cdef Py_ssize_t row, at, start, stop, count = blocks.shape[0]
+        cdef Limits own = Limits(
+            limits.budget, limits.window, limits.rescored, neighbours.shape[1], limits.least_share
+        )
         cdef Arena arena = Arena(NULL)
         cdef Scratch scratch
-        cdef int32_t[::1] query, sums
+        cdef uint8_t[::1] query
+        cdef uint16_t[::1] sums
         if not 0 <= first <= self.rows.count - count:
             raise IndexError("rows out of range")
         try:
             query, sums = self.spare.pop()
         except IndexError:
-            query, sums = np.zeros(self.rows.feature_count, np.int32), np.zeros(self.rows.count, np.int32)
+            query, sums = np.zeros(self.rows.feature_count, np.uint8), np.zeros(self.rows.count, np.uint16)
         memset(&scratch, 0, sizeof(scratch))
         scratch.query, scratch.sums = &query[0], &sums[0]
         scratch.promising.k, scratch.best.k = own.rescored, own.k
@@ -94,9 +97,8 @@ cdef class NeighbourIndex:
                 scratch.heap = <Hit*>allocate(&arena, self.longest * sizeof(Hit))
                 scratch.sorted = <Hit*>allocate(&arena, own.k * sizeof(Hit))
                 for row in range(count):
-                    for at in range(
-                        find_neighbours(&self.rows, own, &scratch, first + row, blocks[row, 0], blocks[row, 1])
-                    ):
+                    start, stop = blocks[row, 0], blocks[row, 1]
+                    for at in range(find_neighbours(&self.rows, own, &scratch, first + row, start, stop)):
                         neighbours[row, at] = <int32_t>scratch.sorted[at].position
                         cosines[row, at] = <float>scratch.sorted[at].score
         finally:
@@ -126,8 +128,8 @@ def compare_rows(
         with nogil:
             for pair in range(left.shape[0]):
                 if pair == 0 or left[pair] != left[pair - 1]:
-                    load_row(&records, rows, left[pair])
-                load_row(&records, rows + 1, right[pair])
+                    load_row(&records, rows, &left[pair], 1)
+                load_row(&records, rows + 1, &right[pair], left.shape[0] - pair)
                 for field in range(records.fields):
                     compare_cells(&records, workspace, rows, rows + 1, field, &found)
                     out[0, field, pair], out[1, field, pair] = found.level, found.left

@@ -1,12 +1,15 @@
 """A column of any type, as its distinct texts."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime, time
+from decimal import Decimal
 from itertools import accumulate, compress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from textsim._backend import kernels
 from textsim._columns import Column, as_column, as_source, is_missing
 from textsim.linkage.placeholders import placeholder_rows
 
@@ -14,16 +17,21 @@ _SAMPLE_SIZE = 200
 
 
 class Cells(NamedTuple):
-    """Row i holds `texts[rows[i]]`. The texts are sorted, so that nothing depends on the order of the rows."""
+    """Row i holds `texts[rows[i]]`. The texts are sorted, so that the order of the rows has no effect."""
 
     rows: NDArray[np.int32]
     texts: list[str]  # the first is "", which stands for a missing value
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Cells":
-        distinct = sorted(dict.fromkeys(["", *texts]))
-        numbers = dict(zip(distinct, range(len(distinct)), strict=True))
-        return cls(np.fromiter(map(numbers.__getitem__, texts), np.int32, len(texts)), distinct)
+    def of(cls, texts: Sequence[str] | Column) -> "Cells":
+        column = as_column(texts)
+        first = kernels.string_index.first_occurrences(column)
+        examples = np.flatnonzero((first == np.arange(len(first))) & (column.sizes() > 0))
+        distinct = cast("list[str]", column.take(examples).to_list())
+        order = sorted(range(len(distinct)), key=distinct.__getitem__)
+        numbers = np.zeros(len(first), np.int32)
+        numbers[examples[order]] = np.arange(1, len(order) + 1)
+        return cls(numbers[first], ["", *map(distinct.__getitem__, order)])
 
     def to_list(self) -> list[str]:
         return list(map(self.texts.__getitem__, self.rows.tolist()))
@@ -35,18 +43,26 @@ class Cells(NamedTuple):
 def read_cells(column: object, name: object) -> Cells:
     """Numbers, dates and other values become the text that a file would hold."""
     source = as_source(column, f"column {name!r}")
-    values = source.to_list() if isinstance(source, Column) else source
-    return Cells.of([value if type(value) is str else _as_text(value) for value in values])
+    if isinstance(source, Column):
+        return Cells.of(source)
+    return Cells.of([value if type(value) is str else _as_text(value) for value in source])
 
 
 def _as_text(value: Any) -> str:
     if is_missing(value):
         return ""
-    if isinstance(value, float) and value.is_integer():  # pandas holds whole numbers with gaps as floats
-        return str(int(value))
-    if isinstance(value, list | tuple | np.ndarray):
-        return ", ".join(map(_as_text, value))
-    return str(value)
+    if isinstance(value, float):
+        # pandas holds whole numbers with gaps as floats, and a float32 has few digits that mean anything.
+        is_single = abs(value) < 1e30 and float(np.float32(value)) == value
+        return str(int(value)) if value.is_integer() else str(np.float32(value) if is_single else value)
+    if isinstance(value, Decimal):
+        return f"{value.normalize():f}" if value.is_finite() else ""
+    if isinstance(value, datetime):
+        is_day = value.time() == time()
+        return str(value.date() if is_day else value.astimezone(UTC) if value.tzinfo else value)
+    if isinstance(value, list | tuple | np.ndarray | dict):
+        return ", ".join(filter(None, map(_as_text, value.values() if isinstance(value, dict) else value)))
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def without_placeholders(cells: Cells) -> Cells:

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from textsim.linkage.fields import formats, roles
 from textsim.linkage.fields.cells import Cells, side_by_side, stack
-from textsim.linkage.fields.words import Cleaner, plain_text
+from textsim.linkage.fields.characters import plain_texts
+from textsim.linkage.fields.words import Cleaner
 
 Columns = dict[Any, Cells]  # of one table, by name
 
+_LONGEST_FORMAT = 60  # characters
 _MOSTLY = 0.7  # the share of a field's texts that must be of a format
 _OFTEN = 0.2  # the share that must show it plainly, by a decimal point or a phone number's layout
 _PHONE_LAYOUT = re.compile(r"^\+|\(|\d[-/. ]\d+[-. ]\d")
@@ -35,11 +37,11 @@ class Field(NamedTuple):
 def make_field(tables: Sequence[Columns], names: list[list[Any]], clean: Cleaner) -> Field:
     sides = [side_by_side([table[name] for name in own]) for table, own in zip(tables, names, strict=True)]
     headers = [roles.header(name) for own in names for name in own]
-    kind = _kind_of([_plain(side.sample()) for side in sides], headers)
+    kind = _kind_of([_short(side.sample()) for side in sides], headers)
     if kind == "text":
         cells = stack([Cells(side.rows, clean(side.texts)) for side in sides])
         return Field(names, kind, cells, np.full(len(cells.texts), np.nan), headers)
-    parsed = _read(kind, [_plain(side.texts) for side in sides])
+    parsed = _read(kind, [_short(side.texts) for side in sides])
     valid = {text for texts in parsed for text in texts if text}
     for side, texts in zip(sides, parsed, strict=True):
         others = [at for at, text in enumerate(texts) if not text]
@@ -49,8 +51,8 @@ def make_field(tables: Sequence[Columns], names: list[list[Any]], clean: Cleaner
     return Field(names, kind, cells, _positions(kind, cells.texts, valid), headers)
 
 
-def _plain(texts: list[str]) -> list[str]:
-    return [plain_text(text).strip() for text in texts]
+def _short(texts: list[str]) -> list[str]:
+    return plain_texts([text if len(text) <= _LONGEST_FORMAT else "text" for text in texts])
 
 
 def _read(kind: str, columns: list[list[str]]) -> list[list[str]]:

@@ -4,19 +4,19 @@ A reader takes one column's distinct texts, and gives "" for a text that is not 
 """
 
 import re
-from contextlib import suppress
 from datetime import date
 from itertools import chain
 
 _MONTH_NAMES = """
-january januar janvier enero gennaio janeiro januari, february februar fevrier febrero febbraio fevereiro februari,
+january januar janvier enero gennaio janeiro januari,
+february februar fevrier febrero febbraio fevereiro februari,
 march marz mars marzo marco maart, april avril abril aprile, may mai mayo maggio maio mei,
 june juni juin junio giugno junho, july juli juillet julio luglio julho, august aout agosto augustus,
 september sept septembre septiembre settembre setembro, october oktober octobre octubre ottobre outubro,
 november novembre noviembre novembro, december dezember decembre diciembre dicembre dezembro
 """
 _MONTHS = {
-    spelling: month
+    spelling: f"{month:02}"
     for month, names in enumerate(_MONTH_NAMES.split(","), 1)
     for name in names.split()
     for spelling in (name, name[:4] if name[:3] == "jui" else name[:3])
@@ -24,7 +24,7 @@ _MONTHS = {
 _TIME = re.compile(r"[t ]+(\d\d?):(\d\d)(?::(\d\d))?[.\d]* ?([ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)?$")
 _DATE_FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\b")
 _DATE = re.compile(r"[ ,]*(\d{1,4}|[a-z]{3,9})[-./, 年년]+(\d\d?|[a-z]{3,9})[-./, 月월]+(\d{1,4})[. 日일]*")
-_COMPACT_DATE = re.compile(r"(1[6-9]\d\d|20\d\d)(\d\d)(\d\d)")
+_ISO_DATE = re.compile(r"(1[6-9]\d\d|20\d\d)-?(\d\d)-?(\d\d)")
 _CENTURY_TURNS = 40  # a year of two digits up to this is more likely 20xx
 
 _CURRENCY = r"(?:[a-z]{0,2}\$|usd|eur|gbp|chf|jpy|inr|cad|aud|sek|nok|dkk|pln|kr|rs\.?|%)?"
@@ -33,7 +33,7 @@ _DECIMAL_COMMA = re.compile(r",\d\d?$|\.\d{3}[.,]")
 _DECIMAL_POINT = re.compile(r"\.\d\d?$|,\d{3}[.,]")
 _GROUPED = re.compile(r"(?:\d{1,3}(?:[,' ]\d\d\d?)*[,' ]\d{3}|\d*)(?:\.\d+)?")
 
-_PHONE = re.compile(r"(?:tel:? ?)?\(?(\+|00)?([-\d ()./]{7,24}?)(?: ?(?:x|ext\.?) ?\d+)?")
+_PHONE = re.compile(r"(?:tel:? ?)?\(?(\+|00)?([-\d ()./]{7,24})(?: ?(?:x|ext\.?) ?\d+)?")
 # ITU-T E.164: codes have one digit in zones 1 and 7, these have two, and the rest three.
 _COUNTRY_CODE = re.compile(r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3}")
 _NO_DIGIT = re.compile(r"\D+")
@@ -45,9 +45,7 @@ def date_readings(text: str) -> dict[str, list[str]]:
     if ":" in text and (time := _TIME.search(text)):
         hour = int(time[1]) % 12 + 12 * (time[4] == "pm") if time[4] else int(time[1])
         clock, text = f"{hour:02}{time[2]}{time[3] or '00'}".replace("000000", ""), text[: time.start()]
-    found = (
-        _COMPACT_DATE.fullmatch(text) or _DATE.fullmatch(text) or _DATE.fullmatch(_DATE_FILLER.sub("", text))
-    )
+    found = _ISO_DATE.fullmatch(text) or _DATE.fullmatch(text) or _DATE.fullmatch(_DATE_FILLER.sub("", text))
     if not found:
         return {}
     first, second, third = found.groups()
@@ -59,12 +57,15 @@ def date_readings(text: str) -> dict[str, list[str]]:
         orders = {"named": (third, second, first) if first.isdigit() else (third, first, second)}
     readings = {}
     for order, (year, month, day) in orders.items():
-        centuries = {2: (2000, 1900) if int(year) <= _CENTURY_TURNS else (1900, 2000), 4: (0,)}
-        with suppress(ValueError):
-            number = _MONTHS.get(month) or int(month)
-            days = [date(century + int(year), number, int(day)) for century in centuries.get(len(year), ())]
-            if days:
-                readings[order] = [day.isoformat().replace("-", "") + clock for day in days]
+        if len(year) == 2:
+            years = ["20" + year, "19" + year][:: 1 if int(year) <= _CENTURY_TURNS else -1]
+        else:
+            years = [year]
+        rest = (_MONTHS.get(month) or month.zfill(2)) + day.zfill(2)
+        if days := [
+            each + rest + clock for each in years if len(each + rest) == 8 and day_number(each + rest)
+        ]:
+            readings[order] = days
     return readings
 
 
@@ -91,7 +92,11 @@ def read_dates(columns: list[list[str]]) -> list[list[str]]:
 
 
 def day_number(day: str) -> float:
-    return date.fromisoformat(day[:8]).toordinal()
+    """0 for a day that no calendar has."""
+    try:
+        return date.fromisoformat(day[:8]).toordinal()
+    except ValueError:
+        return 0
 
 
 def read_amounts(texts: list[str]) -> list[str]:
@@ -123,7 +128,7 @@ def read_phones(texts: list[str]) -> list[str]:
     def read(text: str) -> str:
         if not (phone := _PHONE.fullmatch(text)):
             return ""
-        digits = _NO_DIGIT.sub("", phone[2])
+        digits = phone[2] if phone[2].isdigit() else _NO_DIGIT.sub("", phone[2])
         if phone[1] and (code := _COUNTRY_CODE.match(digits)):
             digits = digits[code.end() :]
         digits = digits.lstrip("0")

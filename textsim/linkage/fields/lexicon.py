@@ -1,4 +1,4 @@
-"""What people know about particular words: which weigh little, which tell siblings apart, which mean the same."""
+"""What people know about words: which weigh little, which tell siblings apart, which mean the same."""
 
 from functools import cache
 
@@ -69,3 +69,8 @@ def legal_forms() -> frozenset[str]:
     return frozenset(
         words | {word for word, meaning in meanings().items() if meaning in words} | {"зао", "ао"}
     )
+
+
+@cache
+def known_words() -> frozenset[str]:
+    return legal_forms().union(kinds(), meanings().values())

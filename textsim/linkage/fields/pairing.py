@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from textsim.linkage.fields.words import Cleaner
 Pair = list[list[Any]]  # the names of the left columns, and of the right ones
 
 _LEAST_OVERLAP = 0.15  # of two columns' words, to face each other
-_LEAST_OVERLAP_AS_PART = 0.3
+_LEAST_OVERLAP_AS_PART = 0.25
 
 
 class _Profile(NamedTuple):
@@ -35,14 +36,16 @@ class _Profile(NamedTuple):
 
     def overlap(self, other: "_Profile") -> float:
         """Bhattacharyya's coefficient. Phone numbers belong together even if none is shared."""
-        shared = sum(share * other.shares.get(word, 0) for word, share in self.shares.items())
+        shared = math.fsum(
+            self.shares[word] * other.shares[word] for word in self.shares.keys() & other.shares
+        )
         return shared + _LEAST_OVERLAP * 1.01 * (self.kind == other.kind == "phone")
 
 
 def pair_columns(left: Columns, right: Columns, clean: Cleaner, use_all: bool) -> list[Pair]:
     """By name, and then by shared words. A leftover may join a field, so that `first` and `last` face `name`.
 
-    What remains is compared as one text if nothing else is, or if the user has named it.
+    What remains is compared as one text if no other text is, or if the user has named it.
     """
     by_header = {header(name).replace(" ", ""): name for name in right}
     pairs: list[Pair] = []
@@ -58,10 +61,15 @@ def pair_columns(left: Columns, right: Columns, clean: Cleaner, use_all: bool) -
     profiles = [
         {name: _Profile.of(name, cells, clean) for name, cells in table.items()} for table in (left, right)
     ]
-    overlaps = {(x, y): profiles[0][x].overlap(profiles[1][y]) for x in left for y in right}
+    overlaps = {
+        (x, y): overlap
+        for x in left
+        for y in (right if x in rest[0] else rest[1])
+        if (overlap := profiles[0][x].overlap(profiles[1][y])) > _LEAST_OVERLAP
+    }
     ranked = sorted(overlaps, key=overlaps.__getitem__, reverse=True)
     for x, y in ranked:
-        if overlaps[x, y] > _LEAST_OVERLAP and x in rest[0] and y in rest[1]:
+        if x in rest[0] and y in rest[1]:
             pairs.append([[x], [y]])
             rest[0].remove(x)
             rest[1].remove(y)
@@ -69,14 +77,16 @@ def pair_columns(left: Columns, right: Columns, clean: Cleaner, use_all: bool) -
     def width(side: int, names: list[Any]) -> float:
         return sum(profiles[side][name].words_per_cell for name in names)
 
-    for both in ranked:
-        for side in (0, 1):
-            name, home = both[side], next((pair for pair in pairs if both[1 - side] in pair[1 - side]), None)
-            if home and name in rest[side] and overlaps[both] > _LEAST_OVERLAP_AS_PART:  # noqa: SIM102
-                if width(1 - side, home[1 - side]) > width(side, home[side]) + width(side, [name]) / 2:
-                    home[side].append(name)
-                    rest[side].remove(name)
-    if (use_all or not pairs) and rest[0] and rest[1]:
+    homes = {(side, pair[side][0]): pair for pair in pairs for side in (0, 1)}
+    for both, side in product(ranked, (0, 1)):
+        name, home = both[side], homes.get((1 - side, both[1 - side]))
+        if home and overlaps[both] > _LEAST_OVERLAP_AS_PART and name in rest[side]:
+            room = width(1 - side, home[1 - side]) - width(side, home[side])
+            if room > width(side, [name]) / 2:
+                home[side].append(name)
+                rest[side].remove(name)
+    has_text = any(profiles[0][pair[0][0]].kind in ("text", "phone") for pair in pairs)
+    if (use_all or not has_text) and rest[0] and rest[1]:
         pairs.append(rest)
     elif use_all and pairs:
         for side in (0, 1):

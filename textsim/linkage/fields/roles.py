@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from textsim.linkage.fields.words import plain_text
+from textsim.linkage.fields.characters import plain_lines
 
 _FAMILY = "last|sur|family|nach|apellidos?|cognome"
 # The header as a whole, so that "file name" and "company id" are no names.
@@ -17,13 +17,15 @@ BIRTH_DATE = re.compile(r"birth|\bborn\b|\bdob\b|geburt|naissance|nacimiento")
 PERSONAL_ID = re.compile(r"\be ?mail|\bssn\b|passport")
 PHONE = re.compile(r"phone|\btel|mobil|\bfax|\bcell")
 MONEY = re.compile(r"price|amount|total|cost|salary|balance")
-ROW_ID = re.compile(r"\b(?:id|uuid|guid|index|idx|row|rowid|unnamed)\b|^(?:no|nr|num|number|key|)$")
+HISTORY = re.compile(r"^(?:(?:date|last) )?(?:created|updated|modified|imported)\b")  # of the row itself
+NUMBER = re.compile(r"^(?:(?:record|line|serial|customer) )?(?:no|nr|num|number)$")
+ROW_ID = re.compile(r"\b(?:id|uuid|guid|index|idx|row|rowid|unnamed)\b|^(?:key)?$")
 
 
 def header(name: Any) -> str:
     """The words of a column's name, whether in snake_case or in camelCase."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
-    return " ".join(re.findall(r"[^\W_]+", plain_text(spaced)))
+    return " ".join(re.findall(r"[^\W_]+", plain_lines([spaced])))
 
 
 def has_role(role: re.Pattern[str], headers: Iterable[str]) -> bool:

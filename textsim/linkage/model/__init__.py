@@ -2,10 +2,12 @@
 
 In the order in which a table meets them:
 
-    records, vocabulary  the distinct rows and their words, as arrays
-    candidates           each record's nearest others by TF-IDF cosine; only those are compared
-    evidence             Fellegi and Sunter's weight for each field and level of agreement
-    features, weights    what else is known of a pair, and the logistic model that every table starts from
-    competition          two tables: a record's candidates compete, and the losers teach what a near miss is
-    duplicates           one table: evidence corrected for dependence between fields, and then clustering
+    records, vocabulary    the distinct rows and their words, as arrays
+    vectors, candidates    each record's nearest others by TF-IDF cosine; only those are compared
+    evidence               Fellegi and Sunter's weight for each field and level of agreement
+    field_roles, features  what else is known of a pair
+    weights                the logistic model that every table starts from
+    competition, learning  two tables: a record's candidates compete, and the losers show what a near miss is
+    duplicates             one table: evidence corrected for dependence between fields, and then clustering
+    relatives              both: people of one household are not one person
 """

@@ -4,7 +4,7 @@ Nothing competes here, since a thing may have any number of rows. So the evidenc
 for itself, less what it overstates where they depend on each other, as a street and its town do.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +13,21 @@ from textsim._backend import kernels
 from textsim._util.threads import map_blocks
 from textsim.linkage.model import weights
 from textsim.linkage.model.candidates import Candidates
-from textsim.linkage.model.features import AGREES, Described, Describer, logistic, weighted_sum
+from textsim.linkage.model.features import Described, Describer, logistic, weighted_sum
 from textsim.linkage.model.records import PAIRS_IN_BLOCK, Floats, Rows
+from textsim.linkage.model.relatives import true_share
 
 _ROUNDS = 3
 _EXCESS_IN_ROUNDS = 1.5
-# By how the names compare: their rate among duplicates, over that of names that agree, until a table shows it.
-_NAME_RATES, _PAIRS_ASSUMED = np.array([1, 1, 0.01]), 20
-_BIRTHS_ASSUMED = np.array([1, 1, 0.05])
+_TERSE, _WORDY = 5, 9  # words in a name, on average
+
+
+class Judged(NamedTuple):
+    """By pair."""
+
+    probability: Floats
+    objection: Floats  # from 0 to 1: how plainly the records differ
+    identity: NDArray[np.uint8]
 
 
 class DuplicateModel:
@@ -31,6 +38,9 @@ class DuplicateModel:
         # One field alone can never outweigh the prior, even where it is equal. Then only the features count.
         if_all_equal = (rarity * (level > 0)).sum(axis=0) + self.evidence.prior
         self.trust = float(np.clip(((seeds * if_all_equal).sum() / (seeds.sum() + 1e-9) - 4) / 6, 0, 1))
+        # Short names with nothing beside them are judged as strictly as a few rows are: each word tells.
+        terseness = np.clip((_WORDY - describer.roles.words_in_name) / (_WORDY - _TERSE), 0, 1)
+        self.strictness = max(describer.records.smallness, float(terseness) * (1 - self.trust))
         self.excess = 0.0
         for turn in range(_ROUNDS + 1 if self.trust else 0):
             log_odds = self.log_odds(level, rarity)
@@ -41,12 +51,13 @@ class DuplicateModel:
     def log_odds(self, level: NDArray[np.uint8], rarity: Floats) -> Floats:
         return self.evidence.weigh(level, rarity).sum(axis=0) + np.float32(self.evidence.prior)  # type: ignore[no-any-return]
 
-    def probability(self, features: dict[str, NDArray[Any]], log_odds: Floats) -> Floats:
-        blend, smallness = weights.BLEND, self._describer.records.smallness
-        of_evidence = (1 - smallness) * blend.share * self.trust
-        of_features = 1 - smallness - of_evidence
+    def _probability(self, features: dict[str, NDArray[Any]], log_odds: Floats) -> Floats:
+        blend, strictness = weights.BLEND, self.strictness
+        of_evidence = (1 - strictness) * blend.share * self.trust
+        of_features = 1 - strictness - of_evidence
         own = {
-            name: smallness * each.small + of_features * each.dedupe for name, each in weights.WEIGHTS.items()
+            name: strictness * each.small + of_features * each.dedupe
+            for name, each in weights.WEIGHTS.items()
         }
         own["bias"] += of_evidence * (blend.bias + blend.excess * self.excess)
         own["crowd"] += of_evidence * blend.crowd
@@ -56,37 +67,37 @@ class DuplicateModel:
         compared, rarity = self._describer.compare(pairs)
         return self._describer.describe(pairs, compared, rarity), self.log_odds(compared.level, rarity)
 
-    def score(self, candidates: Candidates, workers: int | None, label: str | None) -> Floats:
-        probability, identity = (
-            np.empty(len(candidates.left), np.float32),
-            np.empty(len(candidates.left), np.uint8),
+    def judge(self, described: Described, log_odds: Floats) -> Judged:
+        features, strictness = described.features, self.strictness
+        differs = features["name_conflict"] | features["other_clash"] | features["date_far"]
+        objection = np.maximum(
+            np.float32(strictness) * differs, np.float32(weights.BLEND.objection) * features["name_clash"]
+        )
+        return Judged(
+            self._probability(features, log_odds) * described.is_possible, objection, described.identity
         )
 
-        def task(start: int, stop: int) -> None:
-            described, log_odds = self.describe(candidates.take(slice(start, stop)))
-            probability[start:stop] = self.probability(described.features, log_odds) * described.is_possible
-            identity[start:stop] = described.identity
+    def score(self, candidates: Candidates, workers: int | None, label: str | None) -> tuple[Floats, Floats]:
+        def task(start: int, stop: int) -> Judged:
+            return self.judge(*self.describe(candidates.take(slice(start, stop))))
 
-        map_blocks(task, len(probability), PAIRS_IN_BLOCK, workers, label)
-        return without_relatives(probability, identity)
-
-
-def without_relatives(probability: Floats, identity: NDArray[np.uint8]) -> Floats:
-    """Lowers the pairs that may be relatives, or sibling products: alike in all but what is their own.
-
-    Among duplicates, a wrong given name and a wrong date of birth are independent slips. So the pairs where one
-    of the two agrees tell how many duplicates to expect where neither does. The rest are not duplicates.
-    """
-    seen = np.bincount(identity, probability, 9).reshape(3, 3)
-    name_rates = (seen[:, AGREES] + _PAIRS_ASSUMED * _NAME_RATES) / (seen[AGREES, AGREES] + _PAIRS_ASSUMED)
-    shares = np.minimum(1, np.outer(name_rates, seen[AGREES] + _BIRTHS_ASSUMED) / (seen + 1e-9))
-    shares[AGREES] = shares[:, AGREES] = 1
-    return probability * shares.astype(np.float32).take(identity)
+        parts = map_blocks(task, len(candidates.left), PAIRS_IN_BLOCK, workers, label) or [task(0, 0)]
+        return without_relatives(Judged._make(map(np.concatenate, zip(*parts, strict=True))))
 
 
-def cluster(count: int, left: Rows, right: Rows, strength: Floats, min_probability: float) -> Rows:
+def without_relatives(judged: Judged) -> tuple[Floats, Floats]:
+    """Each pair's probability, and its strength for `cluster`."""
+    share = true_share(judged.identity, judged.probability)
+    probability = judged.probability * share
+    # A pair that plainly differs pulls the other way, or a vaguer row between the two would join them.
+    return probability, probability - np.maximum(judged.objection, 1 - share) * (1 - probability) ** 2
+
+
+def cluster(
+    count: int, left: Rows, right: Rows, probability: Floats, strength: Floats, min_probability: float
+) -> Rows:
     """For each record, one record of its group. The strongest pairs go first."""
-    strong = np.flatnonzero((strength >= min_probability) & (strength > 0))
+    strong = np.flatnonzero((probability >= min_probability) & (probability > 0))
     order = strong[np.argsort(-strength[strong], kind="stable")]
     least = weights.BLEND.least_average * min_probability
     return kernels.linkage.average_link(count, left, right, strength, order, least)

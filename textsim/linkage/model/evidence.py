@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim.linkage.fields import lexicon, roles
+from textsim.linkage.fields import lexicon
 from textsim.linkage.model.candidates import Candidates
+from textsim.linkage.model.field_roles import named_by_header
 from textsim.linkage.model.records import EQUAL, UNSEEN_ROWS, Floats, Records
 
 LEVELS = EQUAL + 1
@@ -41,18 +42,6 @@ class Evidence(NamedTuple):
             if_unequal = np.minimum(weights.take(levels), np.maximum(if_equal, 0) * self.shares.take(levels))
             out[field] = np.where(levels == EQUAL, if_equal, if_unequal)
         return out
-
-
-def name_fields(records: Records) -> NDArray[np.bool_]:
-    """The fields that name the thing, by their headers; perhaps none."""
-    fields = records.fields
-    is_name = np.array(
-        [field.kind == "text" and roles.has_role(roles.NAME, field.headers) for field in fields]
-    )
-    if not is_name.any():
-        has_word = [at for at, field in enumerate(fields) if "name" in " ".join(field.headers)]
-        is_name[has_word[:1] or [0] * (len(fields) == 1)] = True
-    return is_name
 
 
 class Estimator:
@@ -148,7 +137,9 @@ def _rarities(records: Records) -> Floats:
     nats = words["size"] * np.where(words["kind"] & lexicon.HAS_DIGIT, 1, _NATS_PER_LETTER)
     most = np.append(0, np.add.reduceat(nats, records.value_words.offsets[1:-1]))
     rarity = np.zeros(len(most), np.float32)
-    for span, filled, is_name in zip(records.value_spans, records.filled, name_fields(records), strict=True):
+    for span, filled, is_name in zip(
+        records.value_spans, records.filled, named_by_header(records), strict=True
+    ):
         unseen = np.minimum(np.log1p(UNSEEN_ROWS / filled), most[span] / (_NATS_PER_LETTER if is_name else 1))
         rarity[span] = np.log(filled / records.value_counts[span]) + unseen
     return rarity

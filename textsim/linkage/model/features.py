@@ -5,19 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim.linkage.fields import roles
-from textsim.linkage.model import records as kernel
 from textsim.linkage.model.candidates import Candidates, Neighbourhoods
-from textsim.linkage.model.evidence import Estimator, name_fields
-from textsim.linkage.model.records import EQUAL, UNSEEN_ROWS, WHOLE, Comparisons, Floats, Records
+from textsim.linkage.model.evidence import Estimator
+from textsim.linkage.model.field_roles import FieldRoles
+from textsim.linkage.model.records import EQUAL, UNSEEN_ROWS, WHOLE, Comparisons, Flag, Floats, Records
 
 AGREES, UNKNOWN, DIFFERS = range(3)
+CENTRE = np.float32(0.6)  # is taken off shares and cosines, so that learning them does not move the bias
 
-_USUAL_SHARE = np.float32(
-    0.6
-)  # shares and cosines are centred on this, so that the bias stays put as they are learnt
 _PAIRS_ASSUMED = 3  # in a field's importance, before any is seen
-_SHORT_NAME = 3.5  # words, on average: such are people's names
+_DAYS_APART = 100  # dates with a lower share than this are over nine days apart
+_SAME_NAME = 0.45  # the share that an initial or a typing error leaves
+_MOST_OWNERS = 20  # records; an e-mail address that more have is a stand-in
+_UNLIKE = 2  # the highest level at which two values have little in common
 _ALIKE = 7  # the lowest level at which two values may be one, mistyped
 
 
@@ -31,7 +31,14 @@ class Described(NamedTuple):
 
 
 def logistic(log_odds: NDArray[Any]) -> NDArray[Any]:
-    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)  # type: ignore[no-any-return]
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds))
+
+
+def weighted_sum(features: dict[str, NDArray[Any]], weights: dict[str, float]) -> Floats:
+    total = np.zeros(len(features["bias"]), np.float32)
+    for name, weight in weights.items():
+        total += np.float32(weight) * features[name]
+    return total
 
 
 class Describer:
@@ -43,98 +50,75 @@ class Describer:
         left, right, cosine = estimator.sample
         closeness = np.minimum(cosine / np.maximum(found.best[left], found.best[right]), 1)
         # In two tables only the best of both records is a good guess. In one, a record has many duplicates.
-        self.seeds = logistic(10 * (cosine - _USUAL_SHARE)) * (
-            closeness > 0.998 if records.is_link else closeness**4
-        )
+        is_best = closeness > 0.998 if records.is_link else closeness**4
+        self.seeds = logistic(10 * (cosine - CENTRE)) * is_best
         self.evidence = estimator.estimate(self.seeds)
 
         level = estimator.comparisons.level
         gained = (self.evidence.weigh(level, estimator.sample_rarity) * self.seeds).sum(axis=1)
         gained += _PAIRS_ASSUMED * estimator.usual_rarity() / 2
         self.importance = np.maximum(gained / (((level > 0) * self.seeds).sum(axis=1) + _PAIRS_ASSUMED), 0.05)
-
-        fields = records.fields
-        is_text, self._is_date = (
-            np.array([field.kind == kind for field in fields]) for kind in ("text", "date")
-        )
-        self.is_name = name_fields(records)
-        if not self.is_name.any():
-            self.is_name[np.argmax(self.importance * np.where(is_text, 1, 1e-3))] = True
-        self._is_other_text = is_text & ~self.is_name
-        is_family, is_birth, self._is_personal = (
-            np.array([roles.has_role(role, field.headers) for field in fields])
-            for role in (roles.FAMILY_NAME, roles.BIRTH_DATE, roles.PERSONAL_ID)
-        )
-        self._is_given, self._is_birth = self.is_name & ~is_family, self._is_date & is_birth
-        words = np.diff(records.value_words.offsets)
-        is_short = np.array([words[span].mean() < _SHORT_NAME for span in records.value_spans])
-        self._is_short_given = self._is_given & is_short & (len(fields) > 1)
-
-    def describe(self, pairs: Candidates, compared: Comparisons, rarity: Floats) -> Described:
-        level, flags, is_name = compared.level, compared.flags, self.is_name
-        is_filled = level > 0
-        total = self.importance @ is_filled + np.float32(1e-9)
-
-        def pooled(by_field: NDArray[Any], unit: int = WHOLE) -> Floats:
-            return (self.importance / unit) @ by_field / total  # type: ignore[no-any-return]
-
-        def anywhere(fields: NDArray[np.bool_], wanted: int, unwanted: int = 0) -> NDArray[np.bool_]:
-            return (flags[fields] & (wanted | unwanted) == wanted).any(axis=0)  # type: ignore[no-any-return]
-
-        lesser = np.minimum(compared.left, compared.right)
-        name_share = np.where(is_filled[is_name], lesser[is_name], WHOLE).min(axis=0) / np.float32(WHOLE)
-        birth = level[self._is_birth].max(axis=0, initial=0)
-        is_vouched = (birth >= _ALIKE) | ((birth == 0) & (level[self._is_personal] == EQUAL).any(axis=0))
-        is_sibling = (
-            anywhere(self._is_given, kernel.FEW | kernel.CLASH)
-            | anywhere(self._is_given, kernel.FEW | kernel.STRAY)
-            | anywhere(self._is_short_given, kernel.FEW | kernel.CONFLICT)
-        )
-        is_clashing = (flags & kernel.CLASH > 0) & (level < _ALIKE)
-        shared = compared.shared.sum(axis=0, dtype=np.float32) / 4
-        log_odds = self.evidence.weigh(level, rarity).sum(axis=0) + np.float32(self.evidence.prior)
-        features = {
-            "bias": np.ones(len(total), np.float32),
-            "one_field": np.full(len(total), len(level) == 1),
-            "cosine": pairs.cosine - _USUAL_SHARE,
-            "crowd": (self._crowd[pairs.left] + self._crowd[pairs.right]) / 2 - _USUAL_SHARE / 2,
-            "evidence": np.arcsinh(log_odds / 5),
-            "shared": np.log(0.3 + shared / np.log(self.records.count + UNSEEN_ROWS, dtype=np.float32)),
-            "greater": pooled(np.maximum(compared.left, compared.right)) - _USUAL_SHARE,
-            "lesser": pooled(lesser) - _USUAL_SHARE,
-            "left": pooled(compared.left) - _USUAL_SHARE,
-            "equal": pooled(level == EQUAL, 1),
-            "clash": pooled(flags & kernel.CLASH, kernel.CLASH),
-            "name": (name_share - _USUAL_SHARE) * is_filled[is_name].any(axis=0),
-            "name_start": anywhere(is_name, kernel.SAME_START),
-            "name_code": anywhere(is_name, kernel.SHARED_CODE),
-            "name_extra": anywhere(is_name, kernel.EXTRA),
-            "name_stray": anywhere(is_name, kernel.STRAY, kernel.CONFLICT),
-            "name_conflict": anywhere(is_name, kernel.CONFLICT),
-            "name_swap": anywhere(is_name, kernel.FEW | kernel.CONFLICT),
-            "name_clash": anywhere(is_name, kernel.CLASH),
-            "sibling": is_sibling & ~is_vouched,
-            "other_clash": is_clashing[self._is_other_text].any(axis=0),
-            "date_far": (is_filled & (level < 3))[self._is_date].any(axis=0),
-        }
-        names = np.where(
-            is_sibling, DIFFERS, np.where(is_filled[self._is_given].any(axis=0), AGREES, UNKNOWN)
-        )
-        births = np.where(is_vouched, AGREES, np.where(birth > 0, DIFFERS, UNKNOWN))
-        is_possible = (shared > 0) | (level >= _ALIKE).any(axis=0)
-        return Described(features, level, is_possible, (3 * names + births).astype(np.uint8))
+        self.roles = FieldRoles.of(records, self.importance)
 
     def compare(self, pairs: Candidates) -> tuple[Comparisons, Floats]:
-        """The last two arguments of `describe`."""
+        """The last two arguments of `describe`, for a run of the candidates."""
         estimator = self.estimator
         if estimator.step == 1 and len(pairs.left) == len(estimator.sample.left):
             return estimator.comparisons, estimator.sample_rarity
         return self.records.compare(pairs.left, pairs.right), estimator.rarity(pairs)
 
+    def describe(self, pairs: Candidates, compared: Comparisons, rarity: Floats) -> Described:
+        level, flags, roles = compared.level, compared.flags, self.roles
+        is_filled, lesser = level > 0, np.minimum(compared.left, compared.right)
+        total = self.importance @ is_filled + np.float32(1e-9)
 
-def weighted_sum(features: dict[str, NDArray[Any]], weights: dict[str, float]) -> Floats:
-    total = np.zeros(len(features["bias"]), np.float32)
-    for name, weight in weights.items():
-        if weight:
-            total += np.float32(weight) * features[name]
-    return total
+        def pooled(by_field: NDArray[Any], unit: int = WHOLE) -> Floats:
+            return np.asarray((self.importance / unit) @ by_field / total)
+
+        def anywhere(fields: NDArray[np.bool_], wanted: int, unwanted: int = 0) -> NDArray[np.bool_]:
+            return np.asarray((flags[fields] & (wanted | unwanted) == wanted).any(axis=0))
+
+        has_name = is_filled[roles.name].any(axis=0)
+        name_share = np.where(is_filled, lesser, WHOLE)[roles.name].min(axis=0) / np.float32(WHOLE)
+        birth = level[roles.birth].max(axis=0, initial=0)
+        is_own = rarity[roles.personal] > np.log(self.records.filled[roles.personal, None] / _MOST_OWNERS)
+        has_personal_id = ((level[roles.personal] == EQUAL) & is_own).any(axis=0)
+        is_vouched = (birth >= _ALIKE) | ((birth == 0) & has_personal_id)
+        is_other_birth = (birth > 0) & ~is_vouched
+        is_other_day = (is_filled & (lesser < _DAYS_APART))[roles.event].any(axis=0) & ~is_vouched
+        is_sibling = anywhere(roles.short_given, Flag.FEW | Flag.CONFLICT)
+        is_sibling |= anywhere(roles.given, Flag.FEW | Flag.CLASH)
+        shared = compared.shared.sum(axis=0, dtype=np.float32) / 4
+        log_odds = self.evidence.weigh(level, rarity).sum(axis=0) + np.float32(self.evidence.prior)
+        features = {
+            "bias": np.ones(len(total), np.float32),
+            "one_field": np.full(len(total), len(level) == 1),
+            "cosine": pairs.cosine - CENTRE,
+            "crowd": (self._crowd[pairs.left] + self._crowd[pairs.right] - CENTRE) / 2,
+            "evidence": np.arcsinh(log_odds / 5),
+            "shared": np.log(0.3 + shared / np.log(self.records.count + UNSEEN_ROWS, dtype=np.float32)),
+            "greater": pooled(np.maximum(compared.left, compared.right)) - CENTRE,
+            "lesser": pooled(lesser) - CENTRE,
+            "left": pooled(compared.left) - CENTRE,
+            "equal": pooled(level == EQUAL, 1),
+            "clash": pooled(flags & Flag.CLASH, Flag.CLASH),
+            "name": (name_share - CENTRE) * has_name,
+            "name_start": anywhere(roles.name, Flag.SAME_START),
+            "name_code": anywhere(roles.name, Flag.SHARED_CODE) & ~is_sibling,
+            "name_extra": anywhere(roles.name, Flag.EXTRA),
+            "name_stray": anywhere(roles.name, Flag.STRAY, Flag.CONFLICT),
+            "name_conflict": anywhere(roles.name, Flag.CONFLICT),
+            "name_swap": anywhere(roles.name, Flag.FEW | Flag.CONFLICT),
+            "name_clash": anywhere(roles.name, Flag.CLASH),
+            "sibling": is_sibling & ~is_vouched,
+            "other_clash": anywhere(roles.other, Flag.CLASH),
+            "other_conflict": (is_filled & (level <= _UNLIKE))[roles.other].any(axis=0),
+            "person": (birth == EQUAL) & has_name & (name_share > _SAME_NAME),
+            "personal_id": has_personal_id,
+            "date_far": is_other_day | is_other_birth,
+        }
+        names = np.where(is_filled[roles.given].any(axis=0), AGREES, UNKNOWN)
+        names[is_sibling | anywhere(roles.given, Flag.FEW | Flag.STRAY)] = DIFFERS
+        births = np.where(is_vouched, AGREES, np.where(is_other_birth, DIFFERS, UNKNOWN))
+        is_possible = (shared > 0) | (level >= _ALIKE).any(axis=0)
+        return Described(features, level, is_possible, (3 * names + births).astype(np.uint8))

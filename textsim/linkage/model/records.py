@@ -1,6 +1,7 @@
 """The distinct rows of one or two tables, in the arrays that the kernels read."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,6 @@ Rows = NDArray[np.int32]
 Floats = NDArray[np.float32]
 
 ONE_EDIT, EQUAL = 8, 9  # levels; 0 is missing
-CLASH, STRAY, CONFLICT, FEW, EXTRA, SHARED_CODE, SAME_START = (1 << bit for bit in range(7))  # flags
 WHOLE = 255  # a share of 1
 PAIRS_IN_BLOCK = 16384
 
@@ -26,21 +26,18 @@ WEAK_SHARE = 0.1  # of its weight, that a legal form or an article keeps
 _WEIGHT_UNITS = 16  # in a nat
 _LEAST_COMMON = 8  # rows; a word that has so many is no typing error
 
-_WORD = np.dtype(
-    [
-        ("meaning", "i4"),
-        ("letter_set", "u4"),
-        ("start", "u2"),
-        ("kind", "u2"),
-        ("size", "u1"),
-        ("weight", "u1"),
-    ]
-)
+# The structs of _kernels/linkage/.
+_WORD = np.dtype("i4, u4, u2, u2, u1, u1")
+_WORD.names = "meaning", "letter_set", "start", "kind", "size", "weight"
 _VALUE = np.dtype([("first_word", "i8"), ("first_letter", "i8"), ("position", "f8")])
 
 
+class Flag:
+    CLASH, STRAY, CONFLICT, FEW, EXTRA, SHARED_CODE, SAME_START = (1 << bit for bit in range(7))
+
+
 class Comparisons(NamedTuple):
-    """How pairs of rows agree. Each array is by field and pair; `_fallback/record_comparison.py` defines them."""
+    """How pairs of records agree, by field and pair. `_fallback/record_comparison.py` defines each."""
 
     level: NDArray[np.uint8]
     left: NDArray[np.uint8]
@@ -50,10 +47,10 @@ class Comparisons(NamedTuple):
 
 
 class Records:
-    """Rows that are equal after cleaning are one record. Records are sorted by block and then by their text."""
+    """Rows that are equal after cleaning are one record. Records are sorted by block, then by text."""
 
     def __init__(self, fields: list[Field], counts: Sequence[int], blocks: Rows) -> None:
-        """`counts` has each table's number of rows. Rows match only within one of `blocks`, and never in 0."""
+        """`counts` has each table's number of rows. Rows match only within a block, and never in block 0."""
         self.fields, self.is_link = fields, len(counts) == 2
         side = np.repeat(np.arange(len(counts), dtype=np.uint8), counts)
         first, self.of_row = distinct_rows([blocks, *(field.cells.rows for field in fields), side])
@@ -64,9 +61,7 @@ class Records:
         starts = offsets_of(np.array([len(field.cells.texts) - 1 for field in fields]))
         self.cells = np.stack([field.cells.rows[first] for field in fields], axis=1)
         self.cells += (self.cells > 0) * starts[:-1].astype(np.int32)
-        self.value_spans = [
-            slice(start + 1, stop + 1) for start, stop in zip(starts, starts[1:], strict=False)
-        ]
+        self.value_spans = [slice(start + 1, stop + 1) for start, stop in pairwise(starts.tolist())]
         self.value_counts = np.bincount(self.cells.ravel(), minlength=starts[-1] + 1)
         self.filled = np.count_nonzero(self.cells, axis=0)
         self.positions = np.concatenate([[np.nan], *(field.positions[1:] for field in fields)])

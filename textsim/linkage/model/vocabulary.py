@@ -1,14 +1,15 @@
 """The words of all fields, numbered, with what the kernels need to know of each."""
 
-from collections import Counter
-from itertools import chain
+from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from textsim._columns import as_column
 from textsim.linkage.fields import lexicon
-from textsim.text.ragged import Sequences
+from textsim.text.fsm import space_machine
+from textsim.text.ragged import Sequences, stack_rows
 
 MOST_WORDS = 64  # of a cell; the kernel keeps a bit for each
 _MOST_LETTERS = 100  # of a word
@@ -25,18 +26,9 @@ class Vocabulary(NamedTuple):
 
 def number_words(values: list[str]) -> tuple[Sequences, Vocabulary]:
     """Each value as a row of word numbers."""
-    sizes = np.fromiter((value.count(" ") + 1 if value else 0 for value in values), np.int64, len(values))
-    if len(long := np.flatnonzero(sizes > MOST_WORDS).tolist()):
-        values = values.copy()
-        for at, words in zip(long, _shortened([values[at].split(" ") for at in long]), strict=True):
-            values[at], sizes[at] = " ".join(words), len(words)
-    running = " ".join(values).split()
-    words = list(dict.fromkeys(running))
-    numbers = dict(zip(words, range(len(words)), strict=True))
-    rows = Sequences(
-        offsets_of(sizes), np.fromiter(map(numbers.__getitem__, running), np.int32, len(running))
-    )
-    return rows, _describe(words, numbers)
+    machine, ends = space_machine(), np.cumsum(as_column(values).lengths())
+    offsets, numbers, words = machine.intern_words(machine.code_points("".join(values)), ends)
+    return _shortened(Sequences(offsets, numbers), len(words)), _describe(words)
 
 
 def offsets_of(sizes: NDArray[np.integer]) -> NDArray[np.int64]:
@@ -45,15 +37,23 @@ def offsets_of(sizes: NDArray[np.integer]) -> NDArray[np.int64]:
     return offsets
 
 
-def _shortened(cells: list[list[str]]) -> list[list[str]]:
+def _shortened(rows: Sequences, word_count: int) -> Sequences:
     """A long cell keeps its first words and its rarest, so that a shared preamble does not hide the rest."""
-    distinct = [list(dict.fromkeys(words)) for words in cells]
-    counts, half = Counter(chain.from_iterable(distinct)), MOST_WORDS // 2
-    return [words[:half] + sorted(words[half:], key=counts.__getitem__)[:half] for words in distinct]
+    is_long = np.diff(rows.offsets) > MOST_WORDS
+    if not is_long.any():
+        return rows
+    offsets, words, _ = rows.take(np.flatnonzero(is_long)).counted(word_count)
+    sizes = np.diff(offsets)
+    place = np.arange(len(words)) - np.repeat(offsets[:-1], sizes)
+    frequency = np.bincount(words)[words] * (place >= MOST_WORDS // 2)
+    kept = np.sort(np.lexsort((frequency, np.repeat(offsets[:-1], sizes)))[place < MOST_WORDS])
+    both = Sequences(*stack_rows([rows, (offsets_of(np.minimum(sizes, MOST_WORDS)), words[kept])]))
+    return both.take(np.where(is_long, len(is_long) + np.cumsum(is_long) - 1, np.arange(len(is_long))))
 
 
-def _describe(words: list[str], numbers: dict[str, int]) -> Vocabulary:
-    words = [word[:_MOST_LETTERS] for word in words]
+def _describe(words: list[str]) -> Vocabulary:
+    if max(map(len, words)) > _MOST_LETTERS:
+        words = [word[:_MOST_LETTERS] for word in words]
     sizes = np.fromiter(map(len, words), np.int64, len(words))
     points = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), np.int32)
     letters = Sequences(offsets_of(sizes), points)
@@ -62,18 +62,17 @@ def _describe(words: list[str], numbers: dict[str, int]) -> Vocabulary:
     is_letter = (sizes == 1) & ~has_digit & (points[starts] < 0x530)  # Latin, Greek or Cyrillic
     kind = (has_digit * (lexicon.HAS_DIGIT | lexicon.NUMBER) + is_letter * lexicon.LETTER).astype(np.uint16)
     letter_set = np.bitwise_or.reduceat(np.uint32(1) << (points & 31).astype(np.uint32), starts)
-    is_legal_form = np.zeros(len(words), bool)
-    is_legal_form[[numbers[word] for word in numbers.keys() & lexicon.legal_forms()]] = True
-    for word in numbers.keys() & lexicon.kinds().keys():
-        kind[numbers[word]] |= lexicon.kinds()[word]
+    meaning, is_legal_form = np.arange(len(words), dtype=np.int32), np.zeros(len(words), bool)
 
-    meaning = np.arange(len(words), dtype=np.int32)
-    padded = (words[at] for at in np.flatnonzero(points[starts] == ord("0")).tolist())
-    meanings = {word: word.lstrip("0") or "0" for word in padded if word.isdigit() and word in numbers}
-    meanings |= {
-        word: lexicon.meanings()[word] for word in sorted(numbers.keys() & lexicon.meanings().keys())
-    }
-    first_with: dict[str, int] = {}
-    for word, meant in meanings.items():
-        meaning[numbers[word]] = numbers.get(meant, first_with.setdefault(meant, numbers[word]))
+    padded = (at for at in np.flatnonzero(points[starts] == ord("0")).tolist() if words[at].isdigit())
+    meanings = {at: words[at].lstrip("0") or "0" for at in padded}
+    wanted = lexicon.known_words().union(meanings.values())
+    numbers = {words[at]: at for at in compress(count(), map(wanted.__contains__, words))}
+    for word, at in numbers.items():
+        is_legal_form[at] = word in lexicon.legal_forms()
+        kind[at] |= lexicon.kinds().get(word, 0)
+        if word in lexicon.meanings():
+            meanings[at] = lexicon.meanings()[word]
+    for at, meant in meanings.items():
+        meaning[at] = numbers.setdefault(meant, at)
     return Vocabulary(words, letters, meaning, kind, letter_set, is_legal_form)

@@ -99,8 +99,9 @@ def test_the_next_run_obeys_and_a_second_round_loses_nothing(review):
     assert firms()[1:] == ["GLOBEX LTD", "Harbour Light Bakery"]
     review.click(["Fund II ", "Fund III"], "accept")
     review.click(["Globex", "GLOBEX"], "reject")
-    review.page.refresh()
-    assert review.texts("#outcome") == ["1 accepted, 1 rejected."]
+    # The browser stores a page's data a moment after it is written.
+    reloaded = WebDriverWait(review.page, 10)
+    reloaded.until(lambda page: page.refresh() or review.texts("#outcome") == ["1 accepted, 1 rejected."])
     first = review.save("first")
     with first.open("a") as file:
         file.write("gone,from both,reject\n")

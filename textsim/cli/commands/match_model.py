@@ -45,7 +45,7 @@ def run(args: argparse.Namespace, tables: Sequence[Table], output: Output) -> No
         added = ["runner_up"] if len(tables) == 2 else ["group", "score", "keep"]
         if args.explain:
             fields = choose_fields(sources, on, exact, options.clean).fields
-            added += [f"evidence_{field.label}" for field in fields]
+            added += [f"evidence_{label}" for label in distinct_names([field.label for field in fields])]
         output.expect(result_names(args, tables, added))
 
     notes: list[Note] = []

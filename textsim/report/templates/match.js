@@ -25,12 +25,12 @@ function update() {
   }
   const count = (wanted) => decisions().filter(([, decision]) => decision === wanted).length.toLocaleString("en");
   document.getElementById("outcome").textContent = `${count("accept")} accepted, ${count("reject")} rejected.`;
-  remember(JSON.stringify([...changes]));
 }
 
 function decide(card, decision) {
   if (decision) changes.set(keys.get(card), decision);
   else changes.delete(keys.get(card));
+  remember(JSON.stringify([...changes]));
   update();
 }
 

@@ -12,7 +12,8 @@ import linkage_sets as sets
 import numpy as np
 from scipy.optimize import minimize
 
-from textsim.linkage.fields.choice import Source, choose_fields
+from textsim.linkage.fields.choice import choose_fields
+from textsim.linkage.fields.source import Source
 from textsim.linkage.fields.words import clean_texts
 from textsim.linkage.model import competition, duplicates, learning, weights
 from textsim.linkage.model.candidates import find_candidates
@@ -43,7 +44,8 @@ def link_groups():
     pairs = list(sets.small_cases())
     yield from ((1, [each]) for each in whole)
     yield from ((2.5, [each]) for each in [*sparse, sets.companies(3000, 0.1)])
-    yield from ((0.3, list(samples(each))) for each in whole)
+    yield from ((0.3, list(samples(each))) for each in whole[:4])
+    yield from ((4, list(samples(each, 40))) for each in whole[4:])  # these have typing errors anywhere
     yield 5, list(map(sets.public, sets.titles()))
     yield 14, [*pairs, *map(sets.as_one_table, pairs)]
     yield 14, list(sets.small_tables())
@@ -55,6 +57,8 @@ def dedupe_sets():
     yield from ((name, sets.public(name), f1) for name, f1 in (least | {"historical_50k": 0.954}).items())
     yield "people", sets.people(40_000, seed=3), 0.985
     yield "companies", sets.as_one_table(sets.companies(3000, 0.3, seed=2)), 0
+    yield "vendors", sets.retyped_list("companies", 2000, 4000), 0
+    yield "places", sets.retyped_list("names", 4000, 5000), 0
     yield "papers", sets.as_one_table(sets.public("dblp_acm")), 0
 
 
@@ -97,7 +101,7 @@ def fit_link():
     counts = np.concatenate([np.full(len(e.is_true), count) for count, e in examples])
     is_true = np.concatenate([e.is_true for _, e in examples])
     fitted = np.array([[each.small, each.link] for each in WEIGHTS.values()], float).T.ravel()
-    bounds = [(-20 * (each < 0), 20 * (each > 0)) for each in fitted]
+    bounds = [sorted((0.01 * np.sign(each), 20 * np.sign(each))) for each in fitted]
     bounds[0] = bounds[len(NAMES)] = (-20, 20)
     for _ in range(4):
         for _, e in examples:
@@ -141,7 +145,7 @@ def fit_dedupe(generations):
         weights.BLEND = weights.Blend(*trial[len(free) :].round(2).tolist())
         for name, labelled, least, records, model, candidates, described in examples:
             judged = duplicates.without_relatives(model.judge(*described))
-            group = duplicates.cluster(records.count, *candidates[:2], *judged, 0.5)[records.of_row]
+            group = duplicates.cluster(records.copies, *candidates[:2], *judged, 0.5)[records.of_row]
             sizes, right = np.bincount(group), np.equal(*group[labelled.pairs.T]).sum()
             yield name, 2 * right / (sizes @ (sizes - 1) / 2 + len(labelled.pairs)), least
 

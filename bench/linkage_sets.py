@@ -116,7 +116,7 @@ def people(count, seed=1):
     A copy's cells are at times mistyped, missing or shortened, and one in ten has moved house.
     """
     rng = random.Random(seed)
-    words = sorted({name for name in datasets.place_names() if name.isascii() and name.isalpha()})
+    words = sorted({name for name in datasets.load("names") if name.isascii() and name.isalpha()})
     rng.shuffle(words)
 
     def by_zipf(choices, flatness):
@@ -160,13 +160,14 @@ def companies(count, overlap, seed=1):
     Names that agree but for their legal form and word order are taken for one, and used once.
     """
     rng = random.Random(seed)
-    form = re.compile(
-        r"[ ,]+(?:(?:co|corp|corporation|company|inc|ltd|limited|plc|ag|s\.?a|llc|n\.?v)\b[., ]*)+$", re.I
-    )
-    names = datasets.load("companies")
-    names = list(
-        {" ".join(sorted(re.findall(r"\w+", form.sub("", name.lower())))): name for name in names}.values()
-    )
+    forms = "co|corp|corporation|company|inc|ltd|limited|plc|ag|s\\.?a|llc|n\\.?v"
+    form = re.compile(rf"[ ,]+(?:(?:{forms})\b[., ]*)+$", re.I)
+    filler = re.compile(rf"\b(?:{forms}|the|and|ab|as|asa|oyj|se|spa|bhd|berhad|aktiengesellschaft)\b")
+
+    def key(name):
+        return " ".join(sorted(re.findall(r"\w+", filler.sub("", name.lower().replace(".", "")))))
+
+    names = list({key(name): name for name in datasets.load("companies")}.values())
     # Neighbours in the alphabet, so that a fund's siblings come with it.
     names.sort(key=str.lower)
     starts = rng.sample(range(0, len(names) - 20, 20), count // 5)
@@ -188,6 +189,15 @@ def companies(count, overlap, seed=1):
     return Labelled(
         *(pd.DataFrame({"name": side}) for side in (left, right)), np.stack([np.arange(shared)] * 2, 1)
     )
+
+
+def retyped_list(kind, things, rows, seed=1):
+    """Names that each occur once, and then more rows of them by Zipf's law, of which a third are mistyped."""
+    rng = random.Random(seed)
+    names = rng.sample(sorted(set(datasets.load(kind))), things)
+    more = rng.choices(range(things), [1 / (rank + 1) for rank in range(things)], k=rows - things)
+    names += [_typo(rng, names[at]) if rng.random() < 1 / 3 else names[at] for at in more]
+    return Labelled(pd.DataFrame({"name": names}), None, pairs_in_groups([*range(things), *more]))
 
 
 def as_one_table(labelled):

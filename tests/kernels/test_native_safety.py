@@ -53,7 +53,7 @@ JOBS = {
 
 
 def run_all():
-    return [float(np.sum(job(1200))) for job in JOBS.values()]
+    return [float(np.asarray(job(1200)).sum()) for job in JOBS.values()]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

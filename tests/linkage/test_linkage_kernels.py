@@ -9,7 +9,8 @@ from linkage_samples import mistyped, word
 
 from textsim import _fallback
 from textsim._backend import kernels
-from textsim.linkage.fields.choice import Source, choose_fields
+from textsim.linkage.fields.choice import choose_fields
+from textsim.linkage.fields.source import Source
 from textsim.linkage.fields.words import clean_texts
 from textsim.linkage.model import candidates, vectors
 from textsim.linkage.model.duplicates import cluster
@@ -140,7 +141,9 @@ def test_neighbours_equal_their_twin_under_any_limits(fuzz_rounds, monkeypatch):
 def clustered(count, strengths):
     left, right = np.array(list(strengths), np.int32).T.copy()
     probability = np.array(list(strengths.values()), np.float32)
-    return cluster(count, left, right, probability, probability - (probability < 0.1), 0.5).tolist()
+    return cluster(
+        np.arange(count) // 30 * 20 + 1, left, right, probability, probability - (probability < 0.1), 0.5
+    ).tolist()
 
 
 def test_one_pair_does_not_join_two_cliques():

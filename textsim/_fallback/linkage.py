@@ -13,7 +13,7 @@ from textsim._fallback.record_comparison import compare_rows as compare_rows
 
 _MOST_WEIGHT = 255
 _MOST_WALKED = 65535 - 509  # the kernel adds gains up in 16 bits
-_MOST_EXPECTED = 10
+_MOST_EXPECTED, _CROWDED, _FREQUENT, _MOST_MASS = 10, 20, 10, 50
 
 
 class NeighbourIndex:
@@ -96,18 +96,21 @@ class NeighbourIndex:
 
 
 def average_link(
-    count: int,
+    copies: NDArray[np.int64],
     left: NDArray[np.int32],
     right: NDArray[np.int32],
     weights: NDArray[np.float32],
     order: NDArray[np.int64],
     least: float,
 ) -> NDArray[np.int32]:
-    """For each of `count` rows, the head of its group.
+    """For each row, the head of its group.
 
     Each pair in `order` merges its rows' groups if the pairs between them weigh over `least` on average. Each
     row of the smaller group should have a pair with ten of the larger, or with all; a missing one weighs 0.
+    With a group of over 20, fifty pairs will do. A pair with a row of ten `copies` or more counts as that
+    many pairs, up to 50, and then so does each negative pair.
     """
+    count, mass = len(copies), np.where(copies >= _FREQUENT, np.minimum(copies, _MOST_MASS), 1).tolist()
     pairs: list[list[tuple[int, float]]] = [[] for _ in range(count)]
     for a, b, weight in zip(left.tolist(), right.tolist(), weights.tolist(), strict=True):
         pairs[a].append((b, weight))
@@ -117,9 +120,13 @@ def average_link(
         large, small = sorted((head[a], head[b]), key=lambda each: -len(members[each]))
         if large == small:
             continue
-        between = [weight for row in members[small] for other, weight in pairs[row] if head[other] == large]
+        between = [(row, *pair) for row in members[small] for pair in pairs[row] if head[pair[0]] == large]
+        masses = [max(mass[row], mass[other]) for row, other, _ in between]
+        support = sum(max(weight, 0) * each for (_, _, weight), each in zip(between, masses, strict=True))
+        objections = sum(min(weight, 0) for _, _, weight in between)
         expected = min(len(members[large]), _MOST_EXPECTED) * len(members[small])
-        if sum(between) > least * max(len(between), expected):
+        expected = min(expected, _MOST_MASS) if len(members[large]) > _CROWDED else expected
+        if support + objections * max(masses) > least * max(sum(masses), expected):
             for row in members[small]:
                 head[row] = large
             members[large] += members[small]

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from textsim._fallback.distance import osa
 
 # A word's credit, in tenths.
-_FULL, _ELSEWHERE, _TYPO, _PREFIX, _LOOSE_TYPO, _INITIAL = 10, 9, 8, 7, 5, 5
+_FULL, _ELSEWHERE, _TYPO, _PREFIX, _INITIAL, _LOOSE = 10, 9, 8, 7, 5, 4
 # The bits of a word's kind.
 _HAS_DIGIT, _WEAK, _COMMON, _NUMBER, _LETTER, _MARKERS = 1, 2, 4, 8, 16, 0xFFF8
-_CLASH, _STRAY, _CONFLICT, _FEW, _EXTRA, _SHARED_CODE, _SAME_START = (1 << bit for bit in range(7))
+_CLASH, _STRAY, _CONFLICT, _FEW, _EXTRA, _SHARED_CODE, _SAME_START, _DOUBT = (1 << bit for bit in range(8))
 _ONE_EDIT, _EQUAL, _WHOLE = 8, 9, 255
 _MOST_PAIRINGS, _SHORT_CELL = 400, 30
 
@@ -70,6 +70,7 @@ def compare_rows(
     EXTRA        only one keeps any, and not just an initial
     SHARED_CODE  in each, a model number or the like is explained
     SAME_START   the first words explain each other
+    DOUBT        a word is explained only by one that may as well be another word
     """
 
     def words_of(value: int) -> list[_Word]:
@@ -137,7 +138,7 @@ def _compare(a: _Cell, b: _Cell, steps: float, elsewhere: list[set[int]]) -> tup
     kept = [len(words[side]) + len(initials[side]) for side in (0, 1)]
     flags = _CLASH if markers[0] & markers[1] else _STRAY * any(word.is_stray for word in words[0] + words[1])
     flags |= _CONFLICT if flags == _CLASH or all(kept) else _EXTRA * any(words)
-    flags |= _FEW * (max(kept) <= 1) | _SHARED_CODE * all(codes)
+    flags |= _FEW * (max(kept) <= 1) | _SHARED_CODE * all(codes) | _DOUBT * (_LOOSE in a.credit + b.credit)
     flags |= _SAME_START * (a.credit[0] == b.credit[0] > 0 and a.text[0] == b.text[0])
     return level, shares[0], shares[1], min(min(explained) // (4 * _FULL), _WHOLE), flags
 
@@ -145,7 +146,7 @@ def _compare(a: _Cell, b: _Cell, steps: float, elsewhere: list[set[int]]) -> tup
 def _align(a: _Cell, b: _Cell) -> None:
     """The rules run from the surest to the loosest, and each starts from a word that is still unexplained."""
     for (i, x), (j, y) in product(enumerate(a.words), enumerate(b.words)):
-        if x.meaning == y.meaning:
+        if x.meaning == y.meaning and not (a.credit[i] or b.credit[j]):
             a.credit[i] = b.credit[j] = _FULL
     if not 0 < len(a.unexplained()) * len(b.unexplained()) <= _MOST_PAIRINGS:
         return
@@ -190,9 +191,7 @@ def _likeness(a: _Word, b: _Word) -> int:
     if longer.kind & _NUMBER or (both & _MARKERS and len(part) > 1):
         return 0
     if len(whole) >= 4 and (edits := osa(whole, part)) <= 1 + (len(whole) >= 7):
-        if both & _COMMON:
-            return _INITIAL - edits
-        return _TYPO if edits == 1 and len(whole + part) != 8 else _LOOSE_TYPO
+        return _TYPO if edits == 1 and not both & _COMMON and _is_slip(whole, part) else _LOOSE
     if whole.startswith(part):
         return _PREFIX if len(part) >= 3 else _INITIAL * (len(part) == 1 or len(whole) > 3)
     if whole[0] == part[0]:
@@ -201,7 +200,18 @@ def _likeness(a: _Word, b: _Word) -> int:
         rest = iter(whole[start:])
         if all(letter not in "aeiou" and letter <= "z" and letter in rest for letter in part[start:]):
             return _PREFIX
-    return _LOOSE_TYPO * (len(part) >= 4 and _holds(whole, part))
+    return _LOOSE * (len(part) >= 4 and _holds(whole, part))
+
+
+def _is_slip(whole: str, part: str) -> bool:
+    """Whether one edit is likelier a typing error than another word, as Iraq, Maria or Erica is."""
+    if {ord(letter) % 32 for letter in whole} == {ord(letter) % 32 for letter in part} and part[-1] in whole[
+        -2:
+    ]:
+        return True  # a swap, or a doubled letter
+    if len(whole) <= 8 and part.startswith(whole[:-1]) and "a" in (whole[-1], part[len(whole) - 1 :]):
+        return False
+    return len(whole) > len(part) or len(whole) >= (5 if whole[0] == part[0] else 8)
 
 
 def _holds(whole: str, part: str) -> bool:

@@ -8,7 +8,7 @@ from textsim._frames import Frame, as_frame, as_frames
 from textsim._util.validation import check_choice
 from textsim.errors import Note
 from textsim.linkage.column_names import Names, check_key_names, key_names
-from textsim.linkage.fields.choice import Source
+from textsim.linkage.fields.source import Source
 from textsim.linkage.fields.synonyms import Synonyms
 from textsim.linkage.groups import group_rows
 from textsim.linkage.links import link_rows

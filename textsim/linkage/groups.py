@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim.errors import Note
-from textsim.linkage.fields.cells import Cells
-from textsim.linkage.fields.choice import Source
+from textsim.linkage.fields.cells import Cells, distinct_rows
+from textsim.linkage.fields.source import Source
 from textsim.linkage.model.duplicates import cluster
-from textsim.linkage.model.records import Rows, distinct_rows
+from textsim.linkage.model.records import Rows
 from textsim.linkage.scoring import Scored
 from textsim.text.normalize import drop_invisible
 
@@ -47,7 +47,7 @@ def _heads(scored: Scored, min_probability: float, notes: list[Note]) -> Rows:
     strength, decided = scored.strength.copy(), scored.decided
     strength[len(strength) - len(decided.left) :] = np.where(decided.is_accepted, _ACCEPTED, _REJECTED)
     heads = cluster(
-        scored.records.count, scored.left, scored.right, scored.probability, strength, min_probability
+        scored.records.copies, scored.left, scored.right, scored.probability, strength, min_probability
     )
     if apart := np.count_nonzero(decided.is_accepted & (heads[decided.left] != heads[decided.right])):
         notes.append(
@@ -73,7 +73,7 @@ def _strongest_links(scored: Scored, heads: Rows) -> tuple[Rows, NDArray[np.floa
 def _most_complete(
     scored: Scored, source: Source, group: NDArray[np.int64], is_alone: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
-    """One row of each group: that with the most filled cells, and then the longest compared text.
+    """One row of each group: that with the most filled cells, then the most frequent, then the longest.
 
     Spelling settles a tie, so the order of the rows counts only where their compared cells are equal.
     """
@@ -82,8 +82,9 @@ def _most_complete(
         record = scored.records.of_row[rows]
         filled = np.sum([_is_filled(source.cells(name), rows) for name in source.names], axis=0)
         compared = [source.cells(field.names[0][0]).rows[rows] for field in scored.records.fields]
+        lengths, copies = scored.records.lengths(), scored.records.copies
         spelling = distinct_rows(compared)[1]
-        ranked = rows[np.lexsort((-spelling, -scored.records.lengths()[record], -filled, group[rows]))]
+        ranked = rows[np.lexsort((-spelling, -lengths[record], -copies[record], -filled, group[rows]))]
         keep[ranked[np.append(True, np.diff(group[ranked]) > 0)]] = True
     return keep
 

@@ -10,7 +10,8 @@ from textsim._util.threads import worker_count
 from textsim._util.validation import check_choice, check_threshold
 from textsim.errors import Note, Remedy, UsageError
 from textsim.linkage.decisions import DecidedPairs, Decisions, find_decided, read_decisions, with_decided
-from textsim.linkage.fields.choice import Names, Source, choose_fields
+from textsim.linkage.fields.choice import choose_fields
+from textsim.linkage.fields.source import Names, Source
 from textsim.linkage.fields.synonyms import Synonyms, cleaner
 from textsim.linkage.fields.words import Cleaner
 from textsim.linkage.model.candidates import MOST_RECORDS, Candidates, find_candidates

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from textsim._table import Table, distinct_names
 from textsim.errors import AnyPath
 from textsim.linkage.decisions import COLUMNS
-from textsim.linkage.fields.choice import Names
+from textsim.linkage.fields.source import Names
 from textsim.linkage.model.records import EQUAL, ONE_EDIT
 from textsim.linkage.scoring import ModelOptions, Scored
 from textsim.report.match_pairs import PairCards, csv_line

@@ -23,8 +23,8 @@ cdef enum:
     ELSEWHERE = 9
     TYPO = 8
     PREFIX = 7
-    LOOSE_TYPO = 5
     INITIAL = 5
+    LOOSE = 4  # may as well be another word
 
 # The bits of a word's kind, as in linkage/fields/lexicon.py.
 cdef enum:
@@ -103,9 +103,10 @@ cdef inline void pair_equal(Cell* a, Cell* b) noexcept nogil:
     cdef int i, j
     for i in range(a.count):
         for j in range(b.count):
-            if a.words[i].meaning == b.words[j].meaning:
+            if a.words[i].meaning == b.words[j].meaning and is_open(b, j):
                 explain(a, i, FULL)
                 explain(b, j, FULL)
+                break
 
 
 cdef inline void pair_joined(Cell* a, Cell* b) noexcept nogil:
@@ -167,6 +168,19 @@ cdef inline bint is_contraction(
     return found == part_size
 
 
+cdef inline bint is_slip(
+    const Word* longer, const int32_t* whole, const Word* shorter, const int32_t* part
+) noexcept nogil:
+    """Whether one edit is likelier a typing error than another word, as Iraq, Maria or Erica is."""
+    cdef int last = longer.size - 1
+    if longer.letter_set == shorter.letter_set and part[shorter.size - 1] in (whole[last], whole[last - 1]):
+        return True
+    if last < 8 and are_same(whole, part, last):
+        if whole[last] == c"a" or (shorter.size > last and part[last] == c"a"):
+            return False
+    return longer.size > shorter.size or longer.size >= (5 if whole[0] == part[0] else 8)
+
+
 cdef inline int likeness(
     Workspace* workspace, const Word* longer, const int32_t* whole, const Word* shorter, const int32_t* part
 ) except -1 nogil:
@@ -183,9 +197,9 @@ cdef inline int likeness(
         if differ_in_few(longer.letter_set, shorter.letter_set, limit):
             edits = <int>edits_between(workspace, whole, longer.size, part, shorter.size, limit)
             if edits <= limit:
-                if longer.kind & shorter.kind & COMMON:
-                    return INITIAL - edits
-                return TYPO if edits == 1 and longer.size + shorter.size != 8 else LOOSE_TYPO
+                if edits > 1 or longer.kind & shorter.kind & COMMON:
+                    return LOOSE
+                return TYPO if is_slip(longer, whole, shorter, part) else LOOSE
     if not is_within:
         return 0
     if whole[0] == part[0]:
@@ -193,7 +207,7 @@ cdef inline int likeness(
             return PREFIX if shorter.size >= 3 else INITIAL * (shorter.size == 1 or longer.size > 3)
         if is_contraction(whole, longer.size, part, shorter.size):
             return PREFIX
-    return LOOSE_TYPO * (shorter.size >= 4 and holds(whole, longer.size, part, shorter.size))
+    return LOOSE * (shorter.size >= 4 and holds(whole, longer.size, part, shorter.size))
 
 
 cdef inline int pair_alike(Workspace* workspace, Cell* a, Cell* b) except -1 nogil:

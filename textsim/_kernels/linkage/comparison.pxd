@@ -6,8 +6,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from ..common.simd cimport prefetch
 from ..distance.workspace cimport Workspace
 from .alignment cimport (
-    ELSEWHERE, FULL, HAS_DIGIT, LETTER, MARKERS, NUMBER, WEAK, Cell, Word, align, are_same, edits_between,
-    explain, is_digit, is_open,
+    ELSEWHERE, FULL, HAS_DIGIT, LETTER, LOOSE, MARKERS, NUMBER, WEAK, Cell, Word, align, are_same,
+    edits_between, explain, is_digit, is_open,
 )
 
 cdef enum:
@@ -28,6 +28,7 @@ cdef enum:
     EXTRA = 16
     SHARED_CODE = 32
     SAME_START = 64
+    DOUBT = 128
 
 cdef struct Agreement:
     uint8_t level, left, right, shared, flags
@@ -52,7 +53,7 @@ cdef struct Row:
 cdef struct Coverage:
     int total, explained  # weights, in tenths
     int words, initials, markers  # of the unexplained: two counts, and the kinds among them
-    bint has_code, has_stray
+    bint has_code, has_stray, has_doubt
 
 
 cdef inline void load_row(
@@ -101,7 +102,7 @@ cdef inline bint is_code(const Word* word, const int32_t* letters) noexcept nogi
 
 
 cdef inline Coverage cover(const Records* records, Cell* cell, const Row* other) noexcept nogil:
-    cdef Coverage coverage = Coverage(0, 0, 0, 0, 0, False, False)
+    cdef Coverage coverage = Coverage(0, 0, 0, 0, 0, False, False, False)
     cdef const Word* word
     cdef int at
     for at in range(cell.count):
@@ -110,6 +111,7 @@ cdef inline Coverage cover(const Records* records, Cell* cell, const Row* other)
             explain(cell, at, ELSEWHERE)
         coverage.total += FULL * word.weight
         coverage.explained += cell.credit[at] * word.weight
+        coverage.has_doubt |= cell.credit[at] == LOOSE
         if is_open(cell, at):
             coverage.markers |= word.kind & MARKERS
             if word.kind & LETTER and not (at == cell.count - 1 and word.kind & NUMBER):
@@ -189,6 +191,6 @@ cdef inline int compare_cells(
     elif x.words or y.words:
         out.flags |= EXTRA
     out.flags |= FEW * (x.words + x.initials <= 1 and y.words + y.initials <= 1)
-    out.flags |= SHARED_CODE * (x.has_code and y.has_code)
+    out.flags |= SHARED_CODE * (x.has_code and y.has_code) | DOUBT * (x.has_doubt or y.has_doubt)
     out.flags |= SAME_START * (a.credit[0] == b.credit[0] > 0 and a.letters[0] == b.letters[0])
     return 0

@@ -141,20 +141,20 @@ def compare_rows(
 
 
 def average_link(
-    Py_ssize_t count,
+    const int64_t[::1] copies,
     const int32_t[::1] left,
     const int32_t[::1] right,
     const float[::1] weights,
     const int64_t[::1] order,
     double least,
 ):
-    cdef Py_ssize_t pair, row, pairs = left.shape[0]
+    cdef Py_ssize_t pair, row, count = copies.shape[0], pairs = left.shape[0]
     cdef int64_t[::1] offsets = np.zeros(count + 1, np.int64)
     cdef int32_t[::1] others = np.empty(2 * pairs + 1, np.int32)
     cdef float[::1] listed = np.empty(2 * pairs + 1, np.float32)
     cdef int32_t[::1] group = np.arange(count + 1, dtype=np.int32), following = group.copy()
     cdef int32_t[::1] size = np.ones(count + 1, np.int32)
-    cdef Graph graph = Graph(&offsets[0], &others[0], &listed[0])
+    cdef Graph graph = Graph(&offsets[0], &others[0], &listed[0], &copies[0])
     cdef Groups groups = Groups(&group[0], &size[0], &following[0])
     cdef WorkCounter work = WorkCounter(0, NULL)
     with nogil:

@@ -18,7 +18,8 @@ from textsim.cli.commands.match_tables import (
 )
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.errors import Note, Remedy
-from textsim.linkage.fields.choice import Names, Source, choose_fields
+from textsim.linkage.fields.choice import choose_fields
+from textsim.linkage.fields.source import Names, Source
 from textsim.linkage.groups import group_rows
 from textsim.linkage.links import link_rows
 from textsim.linkage.scoring import RELATIONSHIPS, ModelOptions, Scored, score_pairs

@@ -1,7 +1,7 @@
 """A column of any type, as its distinct texts."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, time
+from datetime import datetime
 from decimal import Decimal
 from itertools import accumulate, compress
 from typing import Any, NamedTuple, cast
@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim._columns import Column, as_column, as_source, is_missing
+from textsim.linkage.fields.formats import moment_text
 from textsim.linkage.placeholders import placeholder_rows
 
 _SAMPLE_SIZE = 200
+_MOST_TYPED_DIGITS = 14
 
 
 class Cells(NamedTuple):
@@ -52,14 +54,15 @@ def _as_text(value: Any) -> str:
     if is_missing(value):
         return ""
     if isinstance(value, float):
-        # pandas holds whole numbers with gaps as floats, and a float32 has few digits that mean anything.
-        is_single = abs(value) < 1e30 and float(np.float32(value)) == value
-        return str(int(value)) if value.is_integer() else str(np.float32(value) if is_single else value)
+        if value.is_integer():  # pandas holds whole numbers with gaps as floats
+            return str(int(value))
+        # A float32 that was widened has a tail of digits that mean nothing.
+        is_widened = len(text := str(value)) > _MOST_TYPED_DIGITS and float(np.float32(value)) == value
+        return str(np.float32(value)) if is_widened else text
     if isinstance(value, Decimal):
         return f"{value.normalize():f}" if value.is_finite() else ""
     if isinstance(value, datetime):
-        is_day = value.time() == time()
-        return str(value.date() if is_day else value.astimezone(UTC) if value.tzinfo else value)
+        return moment_text(value)
     if isinstance(value, list | tuple | np.ndarray | dict):
         return ", ".join(filter(None, map(_as_text, value.values() if isinstance(value, dict) else value)))
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
@@ -91,3 +94,17 @@ def side_by_side(parts: Sequence[Cells]) -> Cells:
     if len(parts) == 1:
         return parts[0]
     return Cells.of([" ".join(filter(None, row)) for row in zip(*map(Cells.to_list, parts), strict=True)])
+
+
+def distinct_rows(columns: Sequence[NDArray[np.integer]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """A row of each kind, in sorted order, and each row's place among those. No number is negative."""
+    keys, bound = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns:
+        width = int(column.max(initial=0)) + 1
+        if bound * width >= 2**63:
+            keys, bound = np.unique(keys, return_inverse=True)[1], len(keys)
+        keys, bound = keys * width + column, bound * width
+    distinct, places = np.unique(keys, return_inverse=True)
+    examples = np.empty(len(distinct), np.intp)
+    examples[places] = np.arange(len(places))
+    return examples, places

@@ -44,6 +44,7 @@ class _PlainCharacters(dict[int, str]):
 _PLAIN = _PlainCharacters(
     str.maketrans(
         {"æ": "ae", "œ": "oe", "ё": "е", "−": "-", "⁄": "/"}
+        | dict(zip("آأإىیةک", "اااييهك", strict=True))  # Arabic letters that are written for one another
         | dict.fromkeys("’‘ʼʻ´ـ", "")
         | dict.fromkeys("™®©℠°№\ufffd", " ")
     )

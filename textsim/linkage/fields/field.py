@@ -17,7 +17,9 @@ Columns = dict[Any, Cells]  # of one table, by name
 _LONGEST_FORMAT = 60  # characters
 _MOSTLY = 0.7  # the share of a field's texts that must be of a format
 _OFTEN = 0.2  # the share that must show it plainly, by a decimal point or a phone number's layout
-_PHONE_LAYOUT = re.compile(r"^\+|\(|\d[-/. ]\d+[-. ]\d")
+_PHONE_LAYOUT = re.compile(
+    r"^(?!(?:\d{1,3}\.){3}\d{1,3}$).*?(?:^\+|\(|\d[-/. ]\d+[-. ]\d)"
+)  # and no IP address
 _AMOUNT_STEP = 0.003  # the relative difference of two amounts that counts like a day between two dates
 _STEPS_IN_SPREAD = 1000  # at least, for measurements that lie close together, such as a town's coordinates
 

@@ -4,7 +4,8 @@ A reader takes one column's distinct texts, and gives "" for a text that is not 
 """
 
 import re
-from datetime import date
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 from itertools import chain
 
 _MONTH_NAMES = """
@@ -22,6 +23,7 @@ _MONTHS = {
     for spelling in (name, name[:4] if name[:3] == "jui" else name[:3])
 }
 _TIME = re.compile(r"[t ]+(\d\d?):(\d\d)(?::(\d\d))?[.\d]* ?([ap]m)? ?(?:z|utc|[-+]\d\d:?\d\d)?$")
+_ZONED = re.compile(r"\d{4}-\d\d-\d\d[t ][\d:.]+[-+][\d:]+")
 _DATE_FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\b")
 _DATE = re.compile(r"[ ,]*(\d{1,4}|[a-z]{3,9})[-./, 年년]+(\d\d?|[a-z]{3,9})[-./, 月월]+(\d{1,4})[. 日일]*")
 _ISO_DATE = re.compile(r"(1[6-9]\d\d|20\d\d)-?(\d\d)-?(\d\d)")
@@ -29,8 +31,8 @@ _CENTURY_TURNS = 40  # a year of two digits up to this is more likely 20xx
 
 _CURRENCY = r"(?:[a-z]{0,2}\$|usd|eur|gbp|chf|jpy|inr|cad|aud|sek|nok|dkk|pln|kr|rs\.?|%)?"
 _AMOUNT = re.compile(rf"([-(]?) ?{_CURRENCY} ?(-?)(\d(?:[\d.,' ]*\d)?|\.\d+) ?{_CURRENCY}\)?")
-_DECIMAL_COMMA = re.compile(r",\d\d?$|\.\d{3}[.,]")
-_DECIMAL_POINT = re.compile(r"\.\d\d?$|,\d{3}[.,]")
+_DECIMAL_COMMA = re.compile(r",\d\d?$|\.\d{3}[.,]|^0,")
+_DECIMAL_POINT = re.compile(r"\.\d\d?$|,\d{3}[.,]|^0\.")
 _GROUPED = re.compile(r"(?:\d{1,3}(?:[,' ]\d\d\d?)*[,' ]\d{3}|\d*)(?:\.\d+)?")
 
 _PHONE = re.compile(r"(?:tel:? ?)?\(?(\+|00)?([-\d ()./]{7,24})(?: ?(?:x|ext\.?) ?\d+)?")
@@ -39,12 +41,22 @@ _COUNTRY_CODE = re.compile(r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|
 _NO_DIGIT = re.compile(r"\D+")
 
 
+def moment_text(moment: datetime) -> str:
+    """Midnight stands for its day. Any other time with a zone is given in UTC."""
+    return str(
+        moment.date() if moment.time() == time() else moment.astimezone(UTC) if moment.tzinfo else moment
+    )
+
+
 def date_readings(text: str) -> dict[str, list[str]]:
     """The days that a text can mean, as YYYYMMDD and any time, by the order of its parts."""
     clock = ""
-    if ":" in text and (time := _TIME.search(text)):
-        hour = int(time[1]) % 12 + 12 * (time[4] == "pm") if time[4] else int(time[1])
-        clock, text = f"{hour:02}{time[2]}{time[3] or '00'}".replace("000000", ""), text[: time.start()]
+    if _ZONED.fullmatch(text):
+        with suppress(ValueError, OverflowError):
+            text = moment_text(datetime.fromisoformat(text.upper()))
+    if ":" in text and (at := _TIME.search(text)):
+        hour = int(at[1]) % 12 + 12 * (at[4] == "pm") if at[4] else int(at[1])
+        clock, text = f"{hour:02}{at[2]}{at[3] or '00'}".replace("000000", ""), text[: at.start()]
     found = _ISO_DATE.fullmatch(text) or _DATE.fullmatch(text) or _DATE.fullmatch(_DATE_FILLER.sub("", text))
     if not found:
         return {}

@@ -18,10 +18,12 @@ UNSPACED_LEGAL_FORMS = (
 _MARKERS = {
     NUMBER: "一 二 三 四 五 六 七 八 九 十",
     SIZE: "xxs xs s m l xl xxl xxxl small medium large",
-    COLOUR: "black white red green blue yellow orange purple pink brown gray silver gold",
-    SIDE: "north south east west northern southern eastern western left right upper lower front rear",
+    COLOUR: "black white red green blue yellow orange purple pink brown gray silver gold"
+    " navy beige teal olive",
+    SIDE: "north south east west northern southern eastern western left right upper lower front rear"
+    " under over",
     PERSON: "jr sr mr mrs men women mens womens male female boys girls",
-    EDITION: "plus pro max mini ultra lite",
+    EDITION: "plus pro max mini ultra lite zero diet",
     STREET: "st rd ave blvd ln",
 }
 _WEAK = """

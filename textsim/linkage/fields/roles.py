@@ -14,10 +14,18 @@ NAME = re.compile(
 )
 FAMILY_NAME = re.compile(rf"\b(?:{_FAMILY})(?:name)?\b")
 BIRTH_DATE = re.compile(r"birth|\bborn\b|\bdob\b|geburt|naissance|nacimiento")
-PERSONAL_ID = re.compile(r"\be ?mail|\bssn\b|passport")
+PERSONAL_ID = re.compile(r"\be ?mail|\bssn\b|passport|\b(?:customer|patient|employee|member|student|user) id")
+VARIANT = re.compile(
+    r"\b(?:colou?r|farbe|couleur|size|grosse|taille|variant|strength|dose|dosage|flavou?r)\b"
+)
+DOCUMENT = re.compile(r"^(?:invoice|order|transaction|receipt|ticket)(?: (?:no|nr|num|number))?$")
 PHONE = re.compile(r"phone|\btel|mobil|\bfax|\bcell")
 MONEY = re.compile(r"price|amount|total|cost|salary|balance")
-HISTORY = re.compile(r"^(?:(?:date|last) )?(?:created|updated|modified|imported)\b")  # of the row itself
+# These tell of the row, not of the thing.
+BOOKKEEPING = re.compile(
+    r"^(?:(?:date|last) )?(?:created|updated|modified|imported)\b"
+    r"|^(?:status|source|notes|comments?|remarks?)$"
+)
 NUMBER = re.compile(r"^(?:(?:record|line|serial|customer) )?(?:no|nr|num|number)$")
 ROW_ID = re.compile(r"\b(?:id|uuid|guid|index|idx|row|rowid|unnamed)\b|^(?:key)?$")
 

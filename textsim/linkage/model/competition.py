@@ -12,7 +12,7 @@ Odds = NDArray[np.float64]
 _MOST_LOG_ODDS = 25
 _SURE, _STRONG_LOG_ODDS = 0.8, 3
 _LEAST_SURPLUS = 0.05  # of the sure pairs. A few are look-alikes, and allowing for them would cost recall.
-_REPEATS_PER_SURPLUS = 3
+_REPEATS_PER_SURPLUS = 2
 _CROWDED = 0.12  # the share of records with several strong candidates, on both sides, in many to many
 # The least repeats: a left record's with a pair that is the same, a right one's with a pair that is near,
 # and a right one's with any pair in a very small table.

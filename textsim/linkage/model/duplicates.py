@@ -60,6 +60,7 @@ class DuplicateModel:
             for name, each in weights.WEIGHTS.items()
         }
         own["bias"] += of_evidence * (blend.bias + blend.excess * self.excess)
+        own["bias"] += (strictness - self._describer.records.smallness) * blend.long_list
         own["crowd"] += of_evidence * blend.crowd
         return logistic(weighted_sum(features, own) + np.float32(of_evidence) * log_odds)
 
@@ -94,10 +95,15 @@ def without_relatives(judged: Judged) -> tuple[Floats, Floats]:
 
 
 def cluster(
-    count: int, left: Rows, right: Rows, probability: Floats, strength: Floats, min_probability: float
+    copies: NDArray[np.int64],
+    left: Rows,
+    right: Rows,
+    probability: Floats,
+    strength: Floats,
+    min_probability: float,
 ) -> Rows:
     """For each record, one record of its group. The strongest pairs go first."""
     strong = np.flatnonzero((probability >= min_probability) & (probability > 0))
     order = strong[np.argsort(-strength[strong], kind="stable")]
     least = weights.BLEND.least_average * min_probability
-    return kernels.linkage.average_link(count, left, right, strength, order, least)
+    return kernels.linkage.average_link(copies, left, right, strength, order, least)

@@ -58,7 +58,7 @@ class Describer:
         gained = (self.evidence.weigh(level, estimator.sample_rarity) * self.seeds).sum(axis=1)
         gained += _PAIRS_ASSUMED * estimator.usual_rarity() / 2
         self.importance = np.maximum(gained / (((level > 0) * self.seeds).sum(axis=1) + _PAIRS_ASSUMED), 0.05)
-        self.roles = FieldRoles.of(records, self.importance)
+        self.roles = FieldRoles.of(records, self.importance, float(self.seeds.sum()))
 
     def compare(self, pairs: Candidates) -> tuple[Comparisons, Floats]:
         """The last two arguments of `describe`, for a run of the candidates."""
@@ -86,8 +86,10 @@ class Describer:
         is_vouched = (birth >= _ALIKE) | ((birth == 0) & has_personal_id)
         is_other_birth = (birth > 0) & ~is_vouched
         is_other_day = (is_filled & (lesser < _DAYS_APART))[roles.event].any(axis=0) & ~is_vouched
-        is_sibling = anywhere(roles.short_given, Flag.FEW | Flag.CONFLICT)
-        is_sibling |= anywhere(roles.given, Flag.FEW | Flag.CLASH)
+        is_other = anywhere(roles.short_given, Flag.FEW | Flag.CONFLICT) | anywhere(
+            roles.variant, Flag.CONFLICT
+        )
+        is_sibling = is_other | anywhere(roles.given, Flag.FEW | Flag.CLASH)
         shared = compared.shared.sum(axis=0, dtype=np.float32) / 4
         log_odds = self.evidence.weigh(level, rarity).sum(axis=0) + np.float32(self.evidence.prior)
         features = {
@@ -106,9 +108,11 @@ class Describer:
             "name_start": anywhere(roles.name, Flag.SAME_START),
             "name_code": anywhere(roles.name, Flag.SHARED_CODE) & ~is_sibling,
             "name_extra": anywhere(roles.name, Flag.EXTRA),
+            "name_prefixed": anywhere(roles.name, Flag.EXTRA, Flag.SAME_START),
             "name_stray": anywhere(roles.name, Flag.STRAY, Flag.CONFLICT),
             "name_conflict": anywhere(roles.name, Flag.CONFLICT),
             "name_swap": anywhere(roles.name, Flag.FEW | Flag.CONFLICT),
+            "name_doubt": anywhere(roles.name, Flag.DOUBT),
             "name_clash": anywhere(roles.name, Flag.CLASH),
             "sibling": is_sibling & ~is_vouched,
             "other_clash": anywhere(roles.other, Flag.CLASH),
@@ -118,7 +122,12 @@ class Describer:
             "date_far": is_other_day | is_other_birth,
         }
         names = np.where(is_filled[roles.given].any(axis=0), AGREES, UNKNOWN)
-        names[is_sibling | anywhere(roles.given, Flag.FEW | Flag.STRAY)] = DIFFERS
+        if not self.records.is_link:
+            # Between two tables, the competition tells more of these than a rule does.
+            is_other |= (
+                is_sibling | anywhere(roles.given, Flag.FEW | Flag.STRAY) | is_other_day & roles.has_payments
+            )
+        names[is_other] = DIFFERS
         births = np.where(is_vouched, AGREES, np.where(is_other_birth, DIFFERS, UNKNOWN))
         is_possible = (shared > 0) | (level >= _ALIKE).any(axis=0)
         return Described(features, level, is_possible, (3 * names + births).astype(np.uint8))

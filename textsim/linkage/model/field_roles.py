@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim.linkage.fields import roles
+from textsim.linkage.fields import lexicon, roles
 from textsim.linkage.model.records import Floats, Records
 
 Mask = NDArray[np.bool_]  # by field
 
+_LEAST_IMPORTANCE, _TELLING_MATCHES = 0.3, 3  # nats; and the likely matches that it takes to show that
 _SHORT_NAME = 3.5  # words, on average: such are people's names
 
 
@@ -28,6 +29,14 @@ def named_by_header(records: Records) -> Mask:
     return is_name
 
 
+def _holds_variants(records: Records) -> Mask:
+    """The fields in which most words are colours or sizes."""
+    offsets = records.value_words.offsets
+    is_variant = records.words["kind"] & (lexicon.COLOUR | lexicon.SIZE) > 0
+    own = (is_variant[offsets[span.start] : offsets[span.stop]] for span in records.value_spans)
+    return np.array([len(words) > 2 and words.mean() > 0.5 for words in own])
+
+
 class FieldRoles(NamedTuple):
     name: Mask  # at least one
     given: Mask  # the names but a family's
@@ -36,11 +45,12 @@ class FieldRoles(NamedTuple):
     birth: Mask
     event: Mask  # other dates
     personal: Mask  # e-mail addresses and the like
+    variant: Mask  # another value is another thing: a colour, a size, or within one table an invoice's number
+    has_payments: bool  # amounts with dates
     words_in_name: float  # on average
-    has_short_names: bool  # by their headers
 
     @classmethod
-    def of(cls, records: Records, importance: Floats) -> "FieldRoles":
+    def of(cls, records: Records, importance: Floats, matches: float) -> "FieldRoles":
         kinds = np.array([field.kind for field in records.fields])
         by_header = named_by_header(records)
         # Else the field that tells the most. One with a single value agrees in every pair, and names nothing.
@@ -50,16 +60,25 @@ class FieldRoles(NamedTuple):
         words = np.diff(records.value_words.offsets)
         mean_words = np.array([words[span].mean() for span in records.value_spans])
         given = name & ~_with_role(records, roles.FAMILY_NAME)
-        short_given = given & (mean_words < _SHORT_NAME) & (len(kinds) > 1)
+        short_given = (
+            given & (by_header | (not records.is_link)) & (mean_words < _SHORT_NAME) & (len(kinds) > 1)
+        )
         birth = (kinds == "date") & _with_role(records, roles.BIRTH_DATE)
+        is_event = (kinds == "date") & ~birth
+        # A field in which the likely matches agree no more than any rows do is no reason against a match.
+        helps = (importance > _LEAST_IMPORTANCE) | (matches < _TELLING_MATCHES)
+        has_payments = bool(is_event.any() and (kinds == "amount").any())
+        variant = _with_role(records, roles.VARIANT) | _holds_variants(records)
+        variant |= _with_role(records, roles.DOCUMENT) & (not records.is_link)
         return cls(
             name,
             given,
             short_given,
-            other=((kinds == "text") | (kinds == "phone")) & ~name,
+            other=((kinds == "text") | (kinds == "phone")) & ~name & helps,
             birth=birth,
-            event=(kinds == "date") & ~birth,
+            event=is_event & (helps | has_payments),
             personal=_with_role(records, roles.PERSONAL_ID),
+            variant=variant & (kinds == "text") & ~by_header,
+            has_payments=has_payments,
             words_in_name=float(mean_words[name].sum()),
-            has_short_names=bool((short_given & by_header).any()),
         )

@@ -22,11 +22,12 @@ _LEARNT = [name for name in WEIGHTS if name not in FIXED]
 _LEVEL_STEPS = np.array([1, 3, 5, 7, 9], np.uint8)  # a field learns a weight for reaching each of these
 _MOST_FIELDS = 50  # that learn weights of their own
 _HOPELESS = -10  # log odds
-_NEAR, _SAME = 0.7, 0.98  # shares
+_NEAR, _MOSTLY_SAME, _SAME = 0.7, 0.9, 0.98  # shares
 _FITTED_PAIRS = 60_000
 _TURNS, _MOMENTUM, _LONGEST_STEP, _SETTLED = 16, 0.7, 3, 0.05
 # The pull towards the starting weights: at least, for each match, and in a very small table.
 _RIDGE, _RIDGE_PER_MATCH, _RIDGE_WHERE_SMALL = 0.3, 0.006, 20
+_LEAST_IF_EQUAL, _LEAST_IF_SAME = 3, 1  # log odds
 _FIRST_GAIN = 1.3
 _SOFTENING = 0.3  # of the log odds. A model that is fitted to its own guesses grows too sure of them.
 _CERTAIN = 1e13  # odds
@@ -38,6 +39,7 @@ class Pairs(NamedTuple):
     left: Rows
     right: Rows
     start: Floats  # the log odds by the starting weights
+    least: Floats  # below which learning may not take them
     features: NDArray[np.float16]  # by name in _LEARNT, and pair
     level: NDArray[np.uint8]  # by field and pair
     identity: NDArray[np.uint8]  # as in `Described`
@@ -61,9 +63,16 @@ def gather_pairs(describer: Describer, candidates: Candidates, workers: int, lab
         features, level, is_possible, identity = describer.describe(pairs, *describer.compare(pairs))
         log_odds = weighted_sum(features, weights)
         learnt = np.array([features[name] for name in _LEARNT], np.float16)
-        identity *= describer.roles.has_short_names  # of longer names, the competition tells more
+        is_near, is_same = nearness(features)
+        # Where few rows have a partner, the bias sinks. It must not take rows that are equal down with it.
+        is_whole = (level > 0)[describer.roles.name].all(axis=0) & (
+            features["lesser"] > _MOSTLY_SAME - CENTRE
+        )
+        least = np.where(features["equal"] > _SAME, _LEAST_IF_EQUAL, _LEAST_IF_SAME).astype(np.float32)
+        least[~(is_same & is_whole)] = -np.inf
+        log_odds = np.maximum(log_odds, least)
         kept = np.flatnonzero(is_possible & (log_odds > _HOPELESS))
-        found = Pairs(pairs.left, pairs.right, log_odds, learnt, level, identity, *nearness(features))
+        found = Pairs(pairs.left, pairs.right, log_odds, least, learnt, level, identity, is_near, is_same)
         return [array.take(kept, -1) for array in found]
 
     parts = map_blocks(task, len(candidates.left), PAIRS_IN_BLOCK, workers, label) or [task(0, 0)]
@@ -120,7 +129,7 @@ def learn(records: Records, pairs: Pairs, repeats: Repeats, decided: NDArray[np.
     contest.gains = [_FIRST_GAIN] * 2
     regression, undecided = _Regression(pairs, records.smallness), len(pairs.left) - len(decided)
     for turn in range(_TURNS):
-        odds = as_odds(regression.log_odds())
+        odds = as_odds(np.maximum(regression.log_odds(), pairs.least))
         odds[undecided:] = decided * _CERTAIN
         contest.sweep(odds)
         probability = contest.sweep(odds)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from textsim._backend import kernels
 from textsim._util.threads import map_blocks
 from textsim.linkage.fields import lexicon
+from textsim.linkage.fields.cells import distinct_rows
 from textsim.linkage.fields.field import Field
 from textsim.linkage.model.vocabulary import number_words, offsets_of
 
@@ -33,7 +34,7 @@ _VALUE = np.dtype([("first_word", "i8"), ("first_letter", "i8"), ("position", "f
 
 
 class Flag:
-    CLASH, STRAY, CONFLICT, FEW, EXTRA, SHARED_CODE, SAME_START = (1 << bit for bit in range(7))
+    CLASH, STRAY, CONFLICT, FEW, EXTRA, SHARED_CODE, SAME_START, DOUBT = (1 << bit for bit in range(8))
 
 
 class Comparisons(NamedTuple):
@@ -125,17 +126,3 @@ class Records:
             for field, span, value in zip(self.fields, self.value_spans, values, strict=True)
         )
         return " | ".join(texts)
-
-
-def distinct_rows(columns: Sequence[NDArray[np.integer]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """A row of each kind, in sorted order, and each row's place among those. No number is negative."""
-    keys, bound = np.zeros(len(columns[0]), np.int64), 1
-    for column in columns:
-        width = int(column.max(initial=0)) + 1
-        if bound * width >= 2**63:
-            keys, bound = np.unique(keys, return_inverse=True)[1], len(keys)
-        keys, bound = keys * width + column, bound * width
-    distinct, places = np.unique(keys, return_inverse=True)
-    examples = np.empty(len(distinct), np.intp)
-    examples[places] = np.arange(len(places))
-    return examples, places

@@ -14,31 +14,33 @@ class Weights(NamedTuple):
 
 
 WEIGHTS = {
-    "bias": Weights(0.31, 0.52, -0.78),
-    "one_field": Weights(-0.27, -1.11, -0.84),
-    "cosine": Weights(0.31, 3.41, 0),  # of the records' TF-IDF vectors
-    "crowd": Weights(-0.95, -5.43, -5.31),  # how near their look-alikes are
-    "evidence": Weights(1.03, 1.09, 0),  # Fellegi and Sunter's log odds, flattened
-    "shared": Weights(1.04, 0, 1.44),  # how rare the shared words are
-    "greater": Weights(2.67, 2.43, 4.99),  # the greater share, averaged over the fields
-    "lesser": Weights(3.15, 0, 0.95),
+    "bias": Weights(1.32, 0.46, -0.65),
+    "one_field": Weights(-0.05, -1.03, -1.59),
+    "cosine": Weights(0.61, 3.01, 0),  # of the records' TF-IDF vectors
+    "crowd": Weights(-0.01, -5.33, -8.42),  # how near their look-alikes are
+    "evidence": Weights(0.98, 1.15, 0),  # Fellegi and Sunter's log odds, flattened
+    "shared": Weights(0.73, 0, 1.73),  # how rare the shared words are
+    "greater": Weights(1.59, 2.66, 4.77),  # the greater share, averaged over the fields
+    "lesser": Weights(1.97, 0, 1.69),
     "left": Weights(0, 0, 0),  # the left cells' share: one table may be the wordier
     "equal": Weights(0, 0, 0),  # the part of the fields that are equal
-    "clash": Weights(0, 0, -4.36),  # the part that have different numbers, sizes or other markers
-    "name": Weights(1.78, 2.81, 1.11),  # the lesser share of the names
-    "name_start": Weights(0.28, 0.17, 0),  # they start with the same word
-    "name_code": Weights(2.89, 2.76, 0.03),  # they share a model number or the like
-    "name_extra": Weights(-1.2, -1.01, -0.29),  # one has words that the other lacks
-    "name_stray": Weights(-2.46, 0, 0),  # and one of those is a marker
-    "name_conflict": Weights(-3.37, -1.76, -0.34),  # each has words that the other lacks
-    "name_swap": Weights(-2.19, 0, -3),  # just one each
-    "name_clash": Weights(-0.2, -1.09, -0.61),
-    "sibling": Weights(-0.65, -0.25, 0),  # only a marker or a given name differs, and no date of birth agrees
-    "other_clash": Weights(-1.12, -1.29, 0),  # another field has different markers
-    "other_conflict": Weights(-2.37, -0.98, 0),  # or little in common
-    "person": Weights(0.4, 1.34, 9.71),  # the names and the dates of birth agree
-    "personal_id": Weights(3.55, 1.06, 5.55),  # an e-mail address or the like is equal
-    "date_far": Weights(-6.02, -2.74, -1.37),  # dates are over nine days apart, or dates of birth differ
+    "clash": Weights(0, 0, -1.97),  # the part that have different numbers, sizes or other markers
+    "name": Weights(1.04, 2.96, 0.31),  # the lesser share of the names
+    "name_start": Weights(0.01, 0.19, 0),  # they start with the same word
+    "name_code": Weights(2.84, 2.85, 0.01),  # they share a model number or the like
+    "name_extra": Weights(-1.38, -1.02, -0.01),  # one has words that the other lacks
+    "name_prefixed": Weights(-1.21, -0.15, 0),  # and starts otherwise
+    "name_stray": Weights(-2.55, 0, 0),  # or one of those is a marker
+    "name_conflict": Weights(-4.46, -1.78, -0.36),  # each has words that the other lacks
+    "name_swap": Weights(-0.6, 0, -1.55),  # just one each
+    "name_doubt": Weights(-4.07, -0.01, -0.08),  # a word is only loosely like its partner
+    "name_clash": Weights(-0.01, -0.92, -1.05),
+    "sibling": Weights(-1.87, -0.41, 0),  # only a marker or a given name differs, and no date of birth agrees
+    "other_clash": Weights(-0.89, -1.52, 0),  # another field has different markers
+    "other_conflict": Weights(-2.25, -0.13, 0),  # or little in common
+    "person": Weights(2.01, 1.49, 11.44),  # the names and the dates of birth agree
+    "personal_id": Weights(3.04, 1.14, 4.46),  # an e-mail address or the like is equal
+    "date_far": Weights(-5.62, -2.53, -1.73),  # dates are over nine days apart, or dates of birth differ
 }
 # Two tables cannot tell these from their bias, or would learn to take relatives for one person.
 FIXED = {"one_field", "sibling", "person", "personal_id"}
@@ -51,8 +53,9 @@ class Blend(NamedTuple):
     bias: float
     crowd: float
     excess: float  # see `Estimator.excess`
+    long_list: float  # added to the small weights where they judge a long list of short names
     objection: float  # of a pair with different markers, to sharing a group
     least_average: float  # of the pairs between two groups that merge, as a share of `min_probability`
 
 
-BLEND = Blend(0.54, 4.0, -8.62, -3.93, 0.33, 0.35)
+BLEND = Blend(0.5, 1.59, -12.59, -3.81, -1.07, 0.25, 0.34)

@@ -13,6 +13,7 @@ UNITS = "mg mcg g kg ml cl l oz lb lbs mm cm km ft kb mb gb tb hz mhz ghz mah kw
 UNSPACED_LEGAL_FORMS = (
     *("股份有限公司", "有限责任公司", "有限責任公司", "有限公司"),
     *("株式会社", "有限会社", "合同会社", "(株)", "（株）", "㈱", "주식회사", "(주)", "㈜"),
+    *("บริษัท", "จำกัด"),
 )
 
 _MARKERS = {

@@ -84,6 +84,14 @@ def test_small_calls_with_data_frames(limit):
     limit(job, slowest(calls, seconds_a_call), 1e-3, "s")
 
 
+@pytest.mark.xfail(reason="a few rows go through all the steps of the model")
+def test_small_calls_of_the_model(limit):
+    names = some(load("names"), 10)
+    left, right = (pd.DataFrame({"name": side}) for side in (typos(names, 10), names))
+    calls = {"link": partial(textsim.link, left, right), "dedupe": partial(textsim.dedupe, left)}
+    limit("`link` or `dedupe` on ten rows, the slower", slowest(calls, seconds_a_call), 1e-3, "s")
+
+
 def peak_bytes(*arguments, input=None):
     return int(python("-c", PEAK_KILOBYTES, *arguments, input=input)) * 1024
 
@@ -162,6 +170,7 @@ def test_ctrl_c(limit):
         "levenshtein": partial(textsim.levenshtein, book, other),
         "jaro_winkler": partial(textsim.jaro_winkler, book, other),
         "edits": partial(textsim.edits, book, other),
+        "dedupe": partial(textsim.dedupe, pd.DataFrame({"name": million_names()})),
     }
     worst = slowest(
         calls, lambda call: max(delay_after_ctrl_c(call, wait) for wait in (0.03, 0.15, 0.4, 0.8))

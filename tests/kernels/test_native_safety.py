@@ -48,6 +48,7 @@ JOBS = {
     "rows": lambda size: textsim.distances(pa.array(sample(size, 3)), sample(size, 9, 1), ignore=["case"]),
     "string matrix": lambda size: textsim.similarity_matrix(sample(size // 4, 2), workers=2),
     "index": lambda size: scores(StringIndex(sample(size, 2), ignore=["accents"], workers=2).pairs(0.7)),
+    "dedupe": lambda size: textsim.dedupe(pa.table({"name": sample(size, 2)}), workers=2)["group"],
     "long pair": lambda size: len(textsim.edits(*sample(2, size // 2))),
 }
 

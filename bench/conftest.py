@@ -18,6 +18,12 @@ def pytest_configure(config):
         raise pytest.UsageError("--publish replaces whole tables, so it needs every benchmark")
 
 
+def pytest_collection_modifyitems(items):
+    # A JVM, or a heap that has held a million rows, slows what is timed after it.
+    last = ["test_linkage.py", "test_limits.py", "test_spark.py"]
+    items.sort(key=lambda item: last.index(item.path.name) if item.path.name in last else -1)
+
+
 def seconds(call):
     gc.collect()
     start = time.perf_counter()

@@ -1,5 +1,7 @@
 """From the scored pairs of one table's records to the groups of its rows."""
 
+from bisect import bisect_left
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -90,5 +92,8 @@ def _most_complete(
 
 
 def _is_filled(cells: Cells, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
-    shows = (text[:1].isalnum() or bool(drop_invisible(text).strip()) for text in cells.texts)
-    return np.fromiter(shows, bool, len(cells.texts))[cells.rows[rows]]
+    # The texts are sorted, and one that starts with a visible ASCII character shows.
+    texts, shows = cells.texts, np.ones(len(cells.texts), bool)
+    for at in chain(range(bisect_left(texts, "!")), range(bisect_left(texts, "\x7f"), len(texts))):
+        shows[at] = texts[at][:1].isalnum() or bool(drop_invisible(texts[at]).strip())
+    return shows[cells.rows[rows]]

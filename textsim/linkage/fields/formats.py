@@ -26,7 +26,7 @@ _TIME = re.compile(r"[t ]+(\d\d?):(\d\d)(?::(\d\d))?[.\d]* ?([ap]m)? ?(?:z|utc|[
 _ZONED = re.compile(r"\d{4}-\d\d-\d\d[t ][\d:.]+[-+][\d:]+")
 _DATE_FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\b")
 _DATE = re.compile(r"[ ,]*(\d{1,4}|[a-z]{3,9})[-./, 年년]+(\d\d?|[a-z]{3,9})[-./, 月월]+(\d{1,4})[. 日일]*")
-_ISO_DATE = re.compile(r"(1[6-9]\d\d|20\d\d)-?(\d\d)-?(\d\d)")
+_ISO_DATE = re.compile(r"(?:1[6-9]|20)\d\d-?\d\d-?\d\d")
 _CENTURY_TURNS = 40  # a year of two digits up to this is more likely 20xx
 
 _CURRENCY = r"(?:[a-z]{0,2}\$|usd|eur|gbp|chf|jpy|inr|cad|aud|sek|nok|dkk|pln|kr|rs\.?|%)?"
@@ -48,16 +48,23 @@ def moment_text(moment: datetime) -> str:
     )
 
 
+def _iso_day(text: str) -> str:
+    day = text.replace("-", "") if _ISO_DATE.fullmatch(text) else ""
+    return day if day and day_number(day) else ""
+
+
 def date_readings(text: str) -> dict[str, list[str]]:
     """The days that a text can mean, as YYYYMMDD and any time, by the order of its parts."""
     clock = ""
-    if _ZONED.fullmatch(text):
+    if ":" in text and _ZONED.fullmatch(text):
         with suppress(ValueError, OverflowError):
             text = moment_text(datetime.fromisoformat(text.upper()))
     if ":" in text and (at := _TIME.search(text)):
         hour = int(at[1]) % 12 + 12 * (at[4] == "pm") if at[4] else int(at[1])
         clock, text = f"{hour:02}{at[2]}{at[3] or '00'}".replace("000000", ""), text[: at.start()]
-    found = _ISO_DATE.fullmatch(text) or _DATE.fullmatch(text) or _DATE.fullmatch(_DATE_FILLER.sub("", text))
+    if day := _iso_day(text):
+        return {"ymd": [day + clock]}
+    found = _DATE.fullmatch(text) or _DATE.fullmatch(_DATE_FILLER.sub("", text))
     if not found:
         return {}
     first, second, third = found.groups()
@@ -87,20 +94,19 @@ def read_dates(columns: list[list[str]]) -> list[list[str]]:
     Whether 03/04 is in March is told by the rest of its column, else by which of the two days occurs
     elsewhere. Failing both, the day comes first.
     """
-    readings = [list(map(date_readings, texts)) for texts in columns]
-    certain = {
-        days[0] for each in chain(*readings) if len(each) == 1 for days in each.values() if len(days) == 1
-    }
-
-    def choose(column: list[dict[str, list[str]]]) -> list[str]:
-        shown = {order for each in column if len(each) == 1 for order in each}
-        options = (
-            [day for order, days in each.items() if order in shown or shown.isdisjoint(each) for day in days]
-            for each in column
-        )
-        return [max(days, key=certain.__contains__, default="") for days in options]
-
-    return list(map(choose, readings))
+    days = [list(map(_iso_day, texts)) for texts in columns]  # most are, and those need no more
+    readings = [
+        {at: date_readings(texts[at]) for at, day in enumerate(read) if not day}
+        for texts, read in zip(columns, days, strict=True)
+    ]
+    sole = (own for column in readings for each in column.values() if len(each) == 1 for own in each.values())
+    certain = {own[0] for own in sole if len(own) == 1}.union(*days)
+    for column, read in zip(readings, days, strict=True):
+        shown = {order for each in column.values() if len(each) == 1 for order in each}
+        for at, each in column.items():
+            orders = [order for order in each if order in shown] or each
+            read[at] = max(chain(*map(each.__getitem__, orders)), key=certain.__contains__, default="")
+    return days
 
 
 def day_number(day: str) -> float:

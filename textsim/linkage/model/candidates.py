@@ -17,11 +17,13 @@ MOST_RECORDS = 2**_ROW_BITS
 # The neighbours that a record keeps, and which of them shows its crowd. A thing has few rows in another
 # table, and may have many in its own.
 _LINK_RANKS, _DEDUPE_RANKS = (6, 3), (16, 16)
-_POSTINGS, _BUDGETS = 20_000_000, (300, 4000)  # to share among the records; the least and the most for one
+_POSTINGS, _BUDGETS = 20_000_000, (200, 4000)  # to share among the records; the least and the most for one
 _RESCORED = 20
 _LEAST_SHARE = 0.15
 _THIN_CROWD = 0.15  # a cosine; the search may miss neighbours below it
-_ABOVE_CROWD, _LEAST_COSINES = 1.3, (0.2, 0.5)  # a candidate's cosine over the crowd's, within these bounds
+# Within one table, a candidate's cosine must be above a floor, and either high or well above the crowd's.
+_FLOORS = (50_000, 200_000), (0.2, 0.3)  # records, and cosines
+_ABOVE_CROWD, _ALWAYS_KEPT = 1.3, 0.5
 
 
 class Limits(NamedTuple):
@@ -55,6 +57,8 @@ def find_candidates(records: Records, workers: int | None, label: str | None) ->
         budget, budget // 4, _RESCORED, 0 if records.is_link else _LEAST_SHARE * (1 - records.smallness)
     )
     index, ends = index_records(records, budget), offsets_of(np.bincount(records.block))
+    # The more records there are, the more alike two must be to have a chance.
+    floor = np.interp(records.count, *_FLOORS)
     best, crowd = np.empty((2, records.count), np.float32)
 
     def search(start: int, stop: int) -> NDArray[np.uint64]:
@@ -67,7 +71,7 @@ def find_candidates(records: Records, workers: int | None, label: str | None) ->
             np.maximum(cosines[:, crowd_rank - 1], _THIN_CROWD),
         )
         # Two tables learn from their near misses. In one, those would only take time.
-        least = np.clip(_ABOVE_CROWD * cosines[:, -1:], *_LEAST_COSINES) * (1 - records.smallness)
+        least = np.clip(_ABOVE_CROWD * cosines[:, -1:], floor, _ALWAYS_KEPT) * (1 - records.smallness)
         is_kept = cosines > (0 if records.is_link else least)
         own, other = start + is_kept.nonzero()[0], others[is_kept]
         is_swapped = records.side[own] > 0 if records.is_link else own > other

@@ -12,6 +12,7 @@ from textsim.linkage.fields.cells import Cells, distinct_rows
 from textsim.linkage.fields.source import Source
 from textsim.linkage.model.duplicates import cluster
 from textsim.linkage.model.records import Rows
+from textsim.linkage.rows import has_duplicate, number_groups
 from textsim.linkage.scoring import Scored
 from textsim.text.normalize import drop_invisible
 
@@ -33,15 +34,15 @@ def group_rows(
     labels = np.where(is_blank, records.count + rows, heads[records.of_row])
     first = np.full(records.count + len(rows), len(rows))
     np.minimum.at(first, labels, rows)
-    group = np.cumsum(first[labels] == rows)[first[labels]]
-    is_alone = np.bincount(group)[group] == 1
+    group = number_groups(first[labels])
+    is_alone = ~has_duplicate(group)
 
     partner, score = _strongest_links(scored, heads)
     columns = {"group": group, "score": np.where(is_alone, np.nan, score[records.of_row])}
     columns["keep"] = _most_complete(scored, source, group, is_alone)
     if explain:
-        for label, bits in scored.bits(np.arange(records.count, dtype=np.int32), partner).items():
-            columns[f"evidence_{label}"] = np.where(is_alone, np.nan, bits[records.of_row].astype(np.float64))
+        for name, bits in scored.bits(np.arange(records.count, dtype=np.int32), partner).items():
+            columns[name] = np.where(is_alone, np.nan, bits[records.of_row].astype(np.float64))
     return columns
 
 

@@ -14,7 +14,7 @@ from textsim._util.validation import check_choice, check_limits, check_threshold
 from textsim.errors import Note, Remedy, UsageError
 from textsim.linkage.ngram import NgramIndex
 from textsim.linkage.placeholders import placeholder_rows
-from textsim.linkage.rows import HOWS
+from textsim.linkage.rows import HOWS, has_duplicate, number_groups
 from textsim.matches import MatchArrays
 from textsim.strings.index import StringIndex
 from textsim.strings.metrics import METRICS, Metric
@@ -151,8 +151,5 @@ def group_keys(
 ) -> RowGroups:
     """The groups of duplicates among one table's keys."""
     leader, score = KeyIndex(keys, rules, workers).leaders(progress)
-    rows = np.arange(len(keys))
-    # A row that stands alone has a number too, so that keeping one row a group loses nobody.
-    group = np.cumsum(leader == rows)[leader]
-    is_grouped = np.bincount(group)[group] > 1
-    return RowGroups(group, np.where(is_grouped, score, np.nan))
+    group = number_groups(leader)
+    return RowGroups(group, np.where(has_duplicate(group), score, np.nan))

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from textsim._frames import NO_ROW
 from textsim.errors import Note, Remedy, UsageError
-from textsim.linkage.model.vocabulary import offsets_of
 from textsim.linkage.rows import JoinRows, join_rows
 from textsim.linkage.scoring import RELATIONSHIPS, ModelOptions, Scored
 from textsim.matches import MatchArrays
+from textsim.text.ragged import offsets_of
 
 Positions = NDArray[np.int64]
 
@@ -46,8 +46,8 @@ def link_rows(
     rows = join_rows(MatchArrays(left, right[order] - counts[0], score[order]), how, *counts)
     extra = {"runner_up": _runners_up(scored, rows)}
     if explain:
-        for label, bits in scored.bits(scored.left[pair], scored.right[pair]).items():
-            extra[f"evidence_{label}"] = rows.spread(bits)
+        for name, bits in scored.bits(scored.left[pair], scored.right[pair]).items():
+            extra[name] = rows.spread(bits)
     pairs = np.unique(pair)
     return Links(rows, extra, pairs, len(np.unique(left)), _lost_decisions(scored, pairs))
 

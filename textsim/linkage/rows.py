@@ -46,11 +46,23 @@ def join_rows(found: MatchArrays, how: str, left_count: int, right_count: int) -
     return JoinRows(left, right, score, how)
 
 
+def number_groups(first: NDArray[np.int64]) -> NDArray[np.int64]:
+    """By row, given its group's first row: the group's number, from 1.
+
+    A row that stands alone has a number too, so that keeping one row a group loses nobody.
+    """
+    return np.asarray(np.cumsum(first == np.arange(len(first)))[first])
+
+
+def has_duplicate(group: NDArray[np.int64]) -> NDArray[np.bool_]:
+    return np.bincount(group)[group] > 1
+
+
 def listed_rows(group: NDArray[np.int64], how: str) -> NDArray[np.int64]:
     """The rows of a grouped table: all in order, or for "inner" the duplicates, group by group."""
     if how != "inner":
         return np.arange(len(group))
-    rows = np.flatnonzero(np.bincount(group)[group] > 1)
+    rows = np.flatnonzero(has_duplicate(group))
     return rows[np.argsort(group[rows], kind="stable")]
 
 

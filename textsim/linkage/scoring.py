@@ -11,10 +11,11 @@ from textsim._util.validation import check_choice, check_threshold
 from textsim.errors import Note, Remedy, UsageError
 from textsim.linkage.decisions import DecidedPairs, Decisions, find_decided, read_decisions, with_decided
 from textsim.linkage.fields.choice import choose_fields
+from textsim.linkage.fields.field import Field
 from textsim.linkage.fields.source import Names, Source
 from textsim.linkage.fields.synonyms import Synonyms, cleaner
 from textsim.linkage.fields.words import Cleaner
-from textsim.linkage.model.candidates import MOST_RECORDS, Candidates, find_candidates
+from textsim.linkage.model.candidates import MOST_RECORDS, find_candidates
 from textsim.linkage.model.competition import Repeats, detect_repeats
 from textsim.linkage.model.duplicates import DuplicateModel
 from textsim.linkage.model.evidence import Evidence
@@ -63,6 +64,11 @@ class ModelOptions(NamedTuple):
         )
 
 
+def evidence_names(fields: Sequence[Field]) -> list[str]:
+    """The columns that `explain` adds."""
+    return [f"evidence_{label}" for label in distinct_names([field.label for field in fields])]
+
+
 class Scored(NamedTuple):
     """The pairs of records that have a chance. The last ones are those that a reviewer has `decided`."""
 
@@ -79,11 +85,10 @@ class Scored(NamedTuple):
         return self.describer.records
 
     def bits(self, left: Rows, right: Rows) -> dict[str, Floats]:
-        """Each field's evidence on these pairs of records: log2 of how much likelier it is for a match."""
-        pairs = Candidates(left, right, np.zeros(len(left), np.float32))
-        level, rarity = self.records.compare(left, right).level, self.describer.estimator.rarity(pairs)
+        """By `evidence_names`: log2 of how much likelier each pair's agreement is for a match."""
+        level, rarity = self.records.compare(left, right).level, self.describer.estimator.rarity(left, right)
         bits = self.evidence.weigh(level, rarity) / np.float32(np.log(2))
-        return dict(zip(distinct_names([field.label for field in self.records.fields]), bits, strict=True))
+        return dict(zip(evidence_names(self.records.fields), bits, strict=True))
 
 
 def score_pairs(

@@ -44,10 +44,16 @@ class Counts(NamedTuple):
         return Counts(*terms.take(rows), counts.take(rows).terms)
 
 
+def offsets_of(sizes: NDArray[np.integer]) -> NDArray[np.int64]:
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
 def stack_rows(parts: Sequence[tuple[NDArray[Any], ...]]) -> tuple[NDArray[Any], ...]:
     """Join (offsets, entries...) tuples end to end."""
     if len(parts) == 1:
         return parts[0]
     offsets, *entries = zip(*parts, strict=True)
-    sizes = np.concatenate([[0], *map(np.diff, offsets)])
-    return np.cumsum(sizes), *map(np.concatenate, entries)
+    sizes = np.concatenate([np.diff(each) for each in offsets])
+    return offsets_of(sizes), *map(np.concatenate, entries)

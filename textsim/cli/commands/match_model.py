@@ -22,7 +22,7 @@ from textsim.linkage.fields.choice import choose_fields
 from textsim.linkage.fields.source import Names, Source
 from textsim.linkage.groups import group_rows
 from textsim.linkage.links import link_rows
-from textsim.linkage.scoring import RELATIONSHIPS, ModelOptions, Scored, score_pairs
+from textsim.linkage.scoring import RELATIONSHIPS, ModelOptions, Scored, evidence_names, score_pairs
 
 _FIELDS_LISTED = 20
 
@@ -45,8 +45,7 @@ def run(args: argparse.Namespace, tables: Sequence[Table], output: Output) -> No
     if output.needs_check():
         added = ["runner_up"] if len(tables) == 2 else ["group", "score", "keep"]
         if args.explain:
-            fields = choose_fields(sources, on, exact, options.clean).fields
-            added += [f"evidence_{label}" for label in distinct_names([field.label for field in fields])]
+            added += evidence_names(choose_fields(sources, on, exact, options.clean).fields)
         output.expect(result_names(args, tables, added))
 
     notes: list[Note] = []

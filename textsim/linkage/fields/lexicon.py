@@ -35,7 +35,7 @@ mr mrs ms miss dr prof sir st rd ave blvd ln
 _EQUIVALENTS = """
 ltd limited, inc incorporated, corp corporation, co company, pvt private, ag aktiengesellschaft,
 st street saint, rd road, ave avenue av, blvd boulevard, ln lane, apt apartment, ste suite, mt mount,
-jr junior jnr, sr senior snr, dr doctor drive, gray grey, north n, south s, east e, west w,
+jr junior jnr, sr senior snr, dr doctor drive, gray grey,
 1st first, 2nd second, 3rd third, 4th fourth, 5th fifth, 6th sixth, 7th seventh, 8th eighth, 9th ninth,
 1 one, 2 two, 3 three, 4 four, 5 five, 6 six, 7 seven, 8 eight, 9 nine, 10 ten
 """
@@ -46,7 +46,7 @@ _ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 def meanings() -> dict[str, str]:
     groups = [group.split() for group in _EQUIVALENTS.split(",")]
     roman = {"x" * (number // 10) + _ROMAN_UNITS[number % 10]: str(number) for number in range(1, 40)}
-    return roman | {word: group[0] for group in groups for word in group[1:] if len(word) > 1}
+    return roman | {word: group[0] for group in groups for word in group[1:]}
 
 
 @cache

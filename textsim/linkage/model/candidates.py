@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from textsim._util.threads import map_blocks
 from textsim.linkage.model.records import Floats, Records, Rows
 from textsim.linkage.model.vectors import index_records
-from textsim.linkage.model.vocabulary import offsets_of
+from textsim.text.ragged import offsets_of
 
 _ROW_BITS, _COSINE_BITS = 26, 12  # a pair and its cosine are sorted as one number
 _COSINE_UNITS = 2**_COSINE_BITS - 1

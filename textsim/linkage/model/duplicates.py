@@ -43,13 +43,10 @@ class DuplicateModel:
         self.strictness = max(describer.records.smallness, float(terseness) * (1 - self.trust))
         self.excess = 0.0
         for turn in range(_ROUNDS + 1 if self.trust else 0):
-            log_odds = self.log_odds(level, rarity)
+            log_odds = self.evidence.log_odds(level, rarity)
             self.excess = estimator.excess(self.evidence, log_odds)
             if turn < _ROUNDS:
                 self.evidence = estimator.estimate(logistic(log_odds - _EXCESS_IN_ROUNDS * self.excess))
-
-    def log_odds(self, level: NDArray[np.uint8], rarity: Floats) -> Floats:
-        return self.evidence.weigh(level, rarity).sum(axis=0) + np.float32(self.evidence.prior)  # type: ignore[no-any-return]
 
     def _probability(self, features: dict[str, NDArray[Any]], log_odds: Floats) -> Floats:
         blend, strictness = weights.BLEND, self.strictness
@@ -66,7 +63,9 @@ class DuplicateModel:
 
     def describe(self, pairs: Candidates) -> tuple[Described, Floats]:
         compared, rarity = self._describer.compare(pairs)
-        return self._describer.describe(pairs, compared, rarity), self.log_odds(compared.level, rarity)
+        return self._describer.describe(pairs, compared, rarity), self.evidence.log_odds(
+            compared.level, rarity
+        )
 
     def judge(self, described: Described, log_odds: Floats) -> Judged:
         features, strictness = described.features, self.strictness

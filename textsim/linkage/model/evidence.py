@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from textsim.linkage.fields import lexicon
 from textsim.linkage.model.candidates import Candidates
 from textsim.linkage.model.field_roles import named_by_header
-from textsim.linkage.model.records import EQUAL, UNSEEN_ROWS, Floats, Records
+from textsim.linkage.model.records import EQUAL, UNSEEN_ROWS, Floats, Records, Rows
 
 LEVELS = EQUAL + 1
 _SAMPLED_CANDIDATES = 50_000
@@ -43,6 +43,10 @@ class Evidence(NamedTuple):
             out[field] = np.where(levels == EQUAL, if_equal, if_unequal)
         return out
 
+    def log_odds(self, level: NDArray[np.uint8], rarity: Floats) -> Floats:
+        """By pair: that it matches, if the fields are independent."""
+        return self.weigh(level, rarity).sum(axis=0) + np.float32(self.prior)  # type: ignore[no-any-return]
+
 
 class Estimator:
     """Holds a sample of the candidates and one of all pairs, and estimates the weights from them."""
@@ -53,7 +57,7 @@ class Estimator:
         self.step = len(candidates.left) // _SAMPLED_CANDIDATES + 1
         self.sample = candidates.take(slice(None, None, self.step))
         self.comparisons = records.compare(self.sample.left, self.sample.right, workers)
-        self.sample_rarity = self.rarity(self.sample)
+        self.sample_rarity = self.rarity(self.sample.left, self.sample.right)
         self._seen = _count_levels(self.comparisons.level) * self.step
 
         first, last = records.sizes[0], records.sizes[-1]
@@ -72,9 +76,9 @@ class Estimator:
             records.compare(left[left != right], right[left != right], workers).level
         )
 
-    def rarity(self, pairs: Candidates) -> Floats:
+    def rarity(self, left: Rows, right: Rows) -> Floats:
         """By field and pair: how rare the commoner of the two values is, in nats."""
-        return np.minimum(self._rarity.take(pairs.left, axis=0), self._rarity.take(pairs.right, axis=0)).T
+        return np.minimum(self._rarity.take(left, axis=0), self._rarity.take(right, axis=0)).T
 
     def usual_rarity(self) -> Floats:
         """By field."""

@@ -65,7 +65,7 @@ class Describer:
         estimator = self.estimator
         if estimator.step == 1 and len(pairs.left) == len(estimator.sample.left):
             return estimator.comparisons, estimator.sample_rarity
-        return self.records.compare(pairs.left, pairs.right), estimator.rarity(pairs)
+        return self.records.compare(pairs.left, pairs.right), estimator.rarity(pairs.left, pairs.right)
 
     def describe(self, pairs: Candidates, compared: Comparisons, rarity: Floats) -> Described:
         level, flags, roles = compared.level, compared.flags, self.roles
@@ -91,7 +91,7 @@ class Describer:
         )
         is_sibling = is_other | anywhere(roles.given, Flag.FEW | Flag.CLASH)
         shared = compared.shared.sum(axis=0, dtype=np.float32) / 4
-        log_odds = self.evidence.weigh(level, rarity).sum(axis=0) + np.float32(self.evidence.prior)
+        log_odds = self.evidence.log_odds(level, rarity)
         features = {
             "bias": np.ones(len(total), np.float32),
             "one_field": np.full(len(total), len(level) == 1),

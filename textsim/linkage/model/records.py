@@ -12,7 +12,8 @@ from textsim._util.threads import map_blocks
 from textsim.linkage.fields import lexicon
 from textsim.linkage.fields.cells import distinct_rows
 from textsim.linkage.fields.field import Field
-from textsim.linkage.model.vocabulary import number_words, offsets_of
+from textsim.linkage.model.vocabulary import number_words
+from textsim.text.ragged import offsets_of
 
 Rows = NDArray[np.int32]
 Floats = NDArray[np.float32]

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim.linkage.model.records import UNSEEN_ROWS, WEAK_SHARE, Records
-from textsim.linkage.model.vocabulary import Vocabulary, offsets_of
+from textsim.linkage.model.vocabulary import Vocabulary
 from textsim.text.fsm import window_machine
-from textsim.text.ragged import Sequences, stack_rows
+from textsim.text.ragged import Sequences, offsets_of, stack_rows
 
 _MOST_FEATURES = 2**23  # the kernel packs a feature and its weight into 32 bits
 _WEIGHT_UNITS = 12

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from textsim._columns import as_column
 from textsim.linkage.fields import lexicon
 from textsim.text.fsm import space_machine
-from textsim.text.ragged import Sequences, stack_rows
+from textsim.text.ragged import Sequences, offsets_of, stack_rows
 
 MOST_WORDS = 64  # of a cell; the kernel keeps a bit for each
 _MOST_LETTERS = 100  # of a word
@@ -29,12 +29,6 @@ def number_words(values: list[str]) -> tuple[Sequences, Vocabulary]:
     machine, ends = space_machine(), np.cumsum(as_column(values).lengths())
     offsets, numbers, words = machine.intern_words(machine.code_points("".join(values)), ends)
     return _shortened(Sequences(offsets, numbers), len(words)), _describe(words)
-
-
-def offsets_of(sizes: NDArray[np.integer]) -> NDArray[np.int64]:
-    offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=offsets[1:])
-    return offsets
 
 
 def _shortened(rows: Sequences, word_count: int) -> Sequences:

@@ -73,15 +73,15 @@ def is_html(text: str) -> bool:
     return False
 
 
-def parse_string(text: str, format: str | None = None) -> Document:
+def parse_string(text: str, format: str | None = None, whole_page: bool = False) -> Document:
     """Read a string as plain text or as HTML: whichever it is, unless `format` says."""
     check_format(format)
     if format == "html" or (format is None and is_html(text)):
-        return parse_html(text.removeprefix("\ufeff"))
+        return parse_html(text.removeprefix("\ufeff"), whole_page=whole_page)
     return Document(text)
 
 
-def parse_html(markup: str | bytes, charset: str | None = None) -> Document:
+def parse_html(markup: str | bytes, charset: str | None = None, whole_page: bool = False) -> Document:
     """Read a page. `charset` is the one that a server gave for its bytes."""
     import turbohtml
 
@@ -92,7 +92,7 @@ def parse_html(markup: str | bytes, charset: str | None = None) -> Document:
             markup, encoding=charset, detect_encoding=True, positions=False, scripting=True
         )
     except LookupError:  # browsers, too, ignore a charset that they do not know
-        return parse_html(markup)
+        return parse_html(markup, whole_page=whole_page)
     return join_blocks(_blocks(page))
 
 

@@ -69,6 +69,15 @@ def test_the_committed_files_open(measure):
     assert loaded.text("page") == "Red kites\n\nA red kite flies. Look!"
 
 
+def test_origins_are_saved_for_the_documents_that_stay(path):
+    corpus = Corpus(["red", "kite", "soup"], [1, "1", 2])
+    corpus.origins.update({1: "a.txt", 2: "c.txt"})
+    corpus.remove(2)
+    corpus.add_content(2, "leek")
+    corpus.save(path)
+    assert Corpus.load(path).origins == {1: "a.txt"}
+
+
 def test_text_is_saved_only_when_kept(path):
     Corpus(["Meet at the Old Mill"], measure="phrase").save(path)
     assert b"Old Mill" not in path.read_bytes()
@@ -99,9 +108,9 @@ def test_every_cut_and_every_changed_byte_is_refused(path):
 
 def test_a_newer_format_is_named(path):
     data = bytearray((SAVED / "cosine.textsim").read_bytes()[:-4])
-    data[len(serialization.MAGIC)] = 2
+    data[len(serialization.MAGIC)] = 3
     path.write_bytes(data + zlib.crc32(data).to_bytes(4, "little"))
-    with pytest.raises(InputError, match="format 2 by a newer textsim"):
+    with pytest.raises(InputError, match="format 3 by a newer textsim"):
         Corpus.load(path)
 
 

@@ -44,6 +44,9 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="compare runs of N characters, which forgives typos",
     )
+    group.add_argument(
+        "--whole-page", action="store_true", help="count a web page's menus, site header and footer too"
+    )
 
 
 def open_corpus(args: argparse.Namespace, saved: str | None, keep_text: bool = False) -> Corpus:
@@ -69,6 +72,8 @@ def _tokenizer_options(args: argparse.Namespace) -> dict[str, Any]:
     """Those that the user has set."""
     chosen = {name: getattr(args, name) for name in ("keep_numbers", "stem", "char_ngrams")}
     chosen = {name: value for name, value in chosen.items() if value is not None}
+    if args.whole_page:
+        chosen["whole_page"] = True
     if args.keep_case:
         chosen["lowercase"] = False
     if args.stop_words is not None:

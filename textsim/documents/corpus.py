@@ -77,6 +77,7 @@ class Corpus:
         self._texts = KeptTexts({})
         self._added = 0
         self.source: str | None = None  # the table whose rows the ids name, which `save` records
+        self.origins: dict[Id, str] = {}  # where `textsim compare` read each document; `save` records it
         self._current: Snapshot | None = None
         self.add_many(texts, ids, format=format, progress=progress)
 
@@ -129,7 +130,7 @@ class Corpus:
             counts = TermCounts(self._counts.rows, self._counts.names)
             texts = KeptTexts(dict(self._texts.held), self._texts.packed)
             own = {"_counts": counts, "_rows": dict(self._rows), "_texts": texts, "_waiting": []}
-            return {**vars(self), **own, "_lock": None, "_current": None}
+            return {**vars(self), **own, "origins": dict(self.origins), "_lock": None, "_current": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
@@ -180,6 +181,7 @@ class Corpus:
             self._current = None
             del self._rows[id]
             self._texts.held.pop(id, None)
+            self.origins.pop(id, None)
 
     def similarity(self, id_a: Id, id_b: Id) -> float:
         """The score of two documents."""
@@ -276,6 +278,8 @@ class Corpus:
 
     def vectors(self, normalize: bool = False) -> Any:
         """A SciPy CSR matrix of weights, `ids` by `terms`; with `normalize`, each row has length 1."""
+        if not isinstance(normalize, int | np.bool_):
+            raise TypeError("vectors() gives the corpus's own documents, and takes no texts; add them first")
         sparse, words = require("scipy.sparse", "vectors()"), self._snapshot().words
         arrays = words.documents.weights(normalize), words.rows.terms.copy(), words.rows.offsets.copy()
         return sparse.csr_matrix(arrays, shape=(len(words.documents), len(words.frequencies) - 1))
@@ -289,7 +293,7 @@ class Corpus:
             texts = self._texts if self._keep_text else None
             options = self._tokenizer, self._weighting, self._measure
             contents = serialization.SavedCorpus(
-                *options, self.ids, self._added, self._counts, texts, self.source
+                *options, self.ids, self._added, self._counts, texts, self.source, self.origins
             )
             sections = serialization.encode(contents)
         serialization.write(path, sections)
@@ -305,6 +309,7 @@ class Corpus:
         )
         corpus._counts, corpus._rows, corpus._added = saved.counts, dict(zip(saved.ids, count())), saved.added
         corpus._texts, corpus.source = saved.texts or corpus._texts, saved.source
+        corpus.origins = saved.origins
         return corpus
 
     def _row(self, id: Id) -> int:

@@ -29,7 +29,7 @@ from textsim.text.sentences import Sentences
 from textsim.text.tokenizer import TermFilter, Tokenizer
 
 MAGIC = b"\x89textsim\r\n\x1a\n"
-VERSION = 1
+VERSION = 2
 _PREAMBLE = struct.Struct(f"<{len(MAGIC)}sI")  # the magic and the version
 _SECTION = struct.Struct("<QB")  # how many numbers follow, and the bytes of each
 _CHECKSUM = struct.Struct("<I")
@@ -46,6 +46,7 @@ class SavedCorpus(NamedTuple):
     counts: TermCounts
     texts: KeptTexts | None
     source: str | None
+    origins: dict[Id, str]
 
 
 def encode(contents: SavedCorpus) -> list[NDArray[Any]]:
@@ -60,6 +61,7 @@ def encode(contents: SavedCorpus) -> list[NDArray[Any]]:
         "keep_text": contents.texts is not None,
         "added": contents.added,
         "source": contents.source,
+        "origins": list(map(contents.origins.get, contents.ids)) if contents.origins else None,
         "ids": contents.ids,
         "terms": contents.counts.names,
     }
@@ -115,7 +117,7 @@ def _read_body(path: AnyPath) -> memoryview:
         body = np.empty(size, np.uint8).data
         file.readinto(body)
         checksum = zlib.crc32(body, zlib.crc32(start))
-        if version != VERSION or file.read(_CHECKSUM.size) != _CHECKSUM.pack(checksum):
+        if not version or file.read(_CHECKSUM.size) != _CHECKSUM.pack(checksum):
             raise InputError(path, "the saved corpus is damaged: it was cut short or altered")
     return body
 
@@ -176,7 +178,10 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     texts = _decode_texts(ids, *sections[5:]) if header["keep_text"] else None
     added = check_count("added", header["added"], 0)
     _require(isinstance(source := header.get("source"), str | None), "the source is not a string")
-    contents = SavedCorpus(tokenizer, weighting, measure, ids, added, counts, texts, source)
+    origins = dict(zip(ids, header["origins"], strict=True)) if header.get("origins") else {}
+    _require(set(map(type, origins.values())) <= {str, type(None)}, "an origin is not a string")
+    origins = {id: origin for id, origin in origins.items() if origin is not None}
+    contents = SavedCorpus(tokenizer, weighting, measure, ids, added, counts, texts, source, origins)
     return contents, list(map(str, header["tokenizer"]["filters"]))
 
 

@@ -108,6 +108,7 @@ class Tokenizer:
     stem: str | None
     filters: tuple[TermFilter, ...]
     char_ngrams: int | None
+    whole_page: bool
 
     def __init__(
         self,
@@ -117,6 +118,8 @@ class Tokenizer:
         stem: str | None = None,
         filters: Iterable[TermFilter] = (),
         char_ngrams: int | None = None,
+        *,
+        whole_page: bool = False,
     ) -> None:
         if stem is not None:
             import Stemmer
@@ -133,6 +136,7 @@ class Tokenizer:
             stem=stem,
             filters=filters,
             char_ngrams=None if char_ngrams is None else int(char_ngrams),
+            whole_page=bool(whole_page),
         )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from textsim.connector import Methods
 from textsim.readers import Document, batch
 from textsim.readers.batch import read_many
 from textsim.readers.discover import find_sources
+from textsim.readers.document import DocumentOptions
 
 
 def fill(folder, files):
@@ -49,7 +50,7 @@ def test_failures_and_other_kinds_do_not_stop_a_batch(tmp_path, monkeypatch, wor
         good | {"4.png": b"\x89PNG", "5.pdf": b"%PDF-1.4", "6.txt": bytes(99), "z/7.png": b"\x89PNG"},
     )
     sources = find_sources([str(tmp_path / "z/7.png"), str(tmp_path)])
-    named_image, *documents, image, damaged, binary = read_many(sources, workers=workers)
+    named_image, *documents, image, damaged, binary = read_many(sources, DocumentOptions(workers=workers))
     assert [document.text.split() for document in documents] == [STORY.split()] * 3
     assert image is None
     assert [error.cause.split()[1] for error in (named_image, damaged, binary)] == ["files", "or", "binary,"]
@@ -65,7 +66,7 @@ def test_a_reader_that_crashes_costs_only_its_file(tmp_path, monkeypatch, worker
     monkeypatch.setattr(batch, "read_document", read)
     monkeypatch.setattr(batch, "_TASK_BYTES", 5000)
     fill(tmp_path, {name: name.encode() for name in "123456"})  # the successor has the real reader
-    outcomes = list(read_many(find_sources([str(tmp_path)]), workers=workers))
+    outcomes = list(read_many(find_sources([str(tmp_path)]), DocumentOptions(workers=workers)))
     crashed = outcomes.pop(2)
     assert isinstance(crashed, InputError)
     assert "3: reading it failed" in str(crashed)
@@ -83,7 +84,7 @@ def test_a_file_that_outgrows_its_allowance_costs_only_itself(tmp_path, monkeypa
     monkeypatch.setattr(processes, "_can_fork", lambda: True)
     monkeypatch.setattr(resource_limits, cap, value)
     fill(tmp_path, {"1.pdf": make(), "2.html": story_html()})
-    refused, story = read_many(find_sources([str(tmp_path)]), workers=1)
+    refused, story = read_many(find_sources([str(tmp_path)]), DocumentOptions(workers=1))
     assert refused.cause == resource_limits.EXCEEDED
     assert story.text == STORY
 
@@ -107,5 +108,7 @@ def test_a_pipe_from_the_shell_is_read_without_a_fork(tmp_path, monkeypatch):
     monkeypatch.setattr(processes, "_can_fork", lambda: False)
     fill(tmp_path, {"a": b"filed"})
     with subprocess.Popen(["echo", "piped"], stdout=subprocess.PIPE) as echo:
-        outcomes = list(read_many(find_sources([f"/dev/fd/{echo.stdout.fileno()}", str(tmp_path)])))
+        outcomes = list(
+            read_many(find_sources([f"/dev/fd/{echo.stdout.fileno()}", str(tmp_path)]), DocumentOptions())
+        )
     assert outcomes == [Document("piped\n"), Document("filed")]

@@ -145,7 +145,7 @@ def test_urls_are_fetched_several_at_a_time():
 
     paths = ["/a", "/b", "/c", "/d"]
     with serving(dict.fromkeys(paths, answer)) as url:
-        documents = list(read_many(find_sources(url + path for path in paths)))
+        documents = list(read_many(find_sources(url + path for path in paths), DocumentOptions()))
     assert [document.text for document in documents] == paths
 
 

@@ -26,6 +26,7 @@ from textsim.matches import SCORE_TOLERANCE, MatchArrays
 from textsim.readers import Document, registry, streams
 from textsim.readers.batch import read_many
 from textsim.readers.discover import InputFile, find_sources
+from textsim.readers.document import DocumentOptions
 
 NOT_SAVED = -1
 _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
@@ -111,7 +112,8 @@ class DocumentSet:
                     raise
                 remedy = Remedy("name the one with the documents with {}", "text_column")
                 raise UsageError(error.problem, remedy) from None
-        for file, outcome in zip(self.files, read_many(self.files, encoding, workers, progress), strict=True):
+        outcomes = read_many(self.files, DocumentOptions(encoding=encoding, workers=workers), progress)
+        for file, outcome in zip(self.files, outcomes, strict=True):
             if outcome is None:
                 self.skipped.append(file.name)
             elif isinstance(outcome, streams.LockedError):

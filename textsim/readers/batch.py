@@ -31,19 +31,16 @@ Outcome = Document | InputError | None
 
 
 def read_many(
-    sources: Sequence[InputFile],
-    encoding: str | None = None,
-    workers: int | None = None,
-    progress: bool = False,
+    sources: Sequence[InputFile], options: DocumentOptions, progress: bool = False
 ) -> Iterator[Outcome]:
     """Yield the outcome of each source, in order. One that fails does not stop the others."""
-    check_encoding(encoding)
+    check_encoding(options.encoding)
     # In a worker, a name such as /dev/stdin means another file or none.
     tasks = list(_tasks([source for source in sources if not names_descriptor(source.name)]))
-    outcomes = _read_in_processes(tasks, encoding, workers)
+    outcomes = _read_in_processes(tasks, options)
     with progress_bar(len(sources), "Reading" if progress else None) as advance:
         for source in sources:
-            yield _read_one(source, encoding, workers) if names_descriptor(source.name) else next(outcomes)
+            yield _read_one(source, options) if names_descriptor(source.name) else next(outcomes)
             advance(1)
     next(outcomes, None)  # lets the workers go
 
@@ -62,32 +59,30 @@ def _tasks(sources: list[InputFile]) -> Iterator[list[InputFile]]:
         yield task
 
 
-def _read_in_processes(
-    tasks: list[list[InputFile]], encoding: str | None, workers: int | None
-) -> Iterator[Outcome]:
+def _read_in_processes(tasks: list[list[InputFile]], options: DocumentOptions) -> Iterator[Outcome]:
     def after_crash(task: list[InputFile]) -> list[Outcome]:
         if len(task) == 1:
             return [InputError(task[0].name, EXCEEDED)]
-        return list(_read_in_processes([[source] for source in task], encoding, workers))
+        return list(_read_in_processes([[source] for source in task], options))
 
-    cores = worker_count(workers)
-    downloads = 0 if workers else min(sum(is_url(task[-1].name) for task in tasks), DOWNLOADS_AT_ONCE)
+    cores = worker_count(options.workers)
+    downloads = 0 if options.workers else min(sum(is_url(task[-1].name) for task in tasks), DOWNLOADS_AT_ONCE)
     # Among few tasks one long PDF would leave cores idle, so it may start workers of its own.
-    read = partial(_read_task, encoding=encoding, workers=max(1, 2 * cores // max(len(tasks), 2)))
+    read = partial(_read_task, options=options._replace(workers=max(1, 2 * cores // max(len(tasks), 2))))
     return chain.from_iterable(
         map_in_processes(read, tasks, max(cores, downloads), after_crash, isolate=True)
     )
 
 
-def _read_task(task: list[InputFile], encoding: str | None, workers: int | None) -> list[Outcome]:
-    return [_read_one(source, encoding, workers) for source in task]
+def _read_task(task: list[InputFile], options: DocumentOptions) -> list[Outcome]:
+    return [_read_one(source, options) for source in task]
 
 
-def _read_one(source: InputFile, encoding: str | None, workers: int | None) -> Outcome:
+def _read_one(source: InputFile, options: DocumentOptions) -> Outcome:
     if source.fault:
         return InputError(source.name, source.fault)
     try:
-        return read_document(source.name, DocumentOptions(encoding=encoding, workers=workers))
+        return read_document(source.name, options)
     except streams.OwnReportError as error:
         return None if source.in_folder else error
     except streams.UnsupportedFormatError as error:

@@ -34,6 +34,8 @@ class DocumentOptions(NamedTuple):
     workers: int | None = None
     isolate: bool = False
     claim: Claim = Claim()
+    whole_page: bool = False
+    ocr: bool | str = False
 
 
 def join_blocks(blocks: Iterable[TextBlock]) -> Document:

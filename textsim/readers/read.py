@@ -20,6 +20,8 @@ def read_text(
     encoding: str | None = None,
     workers: int | None = None,
     *,
+    whole_page: bool = False,
+    ocr: bool | str = False,
     isolate: bool = False,
 ) -> str:
     """Return the text that `Corpus.add_file` or `Corpus.add_url` would index.
@@ -30,7 +32,8 @@ def read_text(
 
     `isolate` parses a file as downloads always are: in a process with caps on its time and memory.
     """
-    return read_document(path_or_url, DocumentOptions(format, encoding, workers, isolate)).text
+    options = DocumentOptions(format, encoding, workers, isolate, whole_page=whole_page, ocr=ocr)
+    return read_document(path_or_url, options).text
 
 
 class TableColumns(dict[str, list[str | None]]):

@@ -1,6 +1,7 @@
 """Loads pdfium, and opens PDFs with it."""
 
 import ctypes
+import logging
 import os
 import threading
 from collections.abc import Sequence
@@ -64,6 +65,16 @@ def _why_unopened(file: Path | bytes, password: str | None, source: str) -> Inpu
     if code == api.FPDF_ERR_SECURITY:
         return InputError(source, "is locked with a kind of encryption that cannot be read")
     return InputError(source, "damaged or cut-off PDF")
+
+
+def init_forms(document: Any) -> None:
+    """Have pdfium read the document's form, if it has one. Pages that are loaded later show its values."""
+    log = logging.getLogger(type(document).__module__)
+    log.disabled, was_disabled = True, log.disabled  # it would advise rebuilding pdfium for each XFA form
+    try:
+        document.init_forms()
+    finally:
+        log.disabled = was_disabled
 
 
 def call_each(

@@ -323,7 +323,7 @@ def test_cells_of_several_lines_are_read(content, doubted):
 
 def test_an_encoding_other_than_utf8_is_named():
     content = "a\nZoë Müller\n"
-    [note] = notes_of(parse(content.encode() + b"Ren\xe9e\n", "a"))
+    [note] = notes_of(parse(content.encode("cp1252"), "a"))
     assert "read as windows-125" in note
     assert "encoding=" in note
     for data in (content.encode(), content.encode("utf-8-sig"), b"a\nAnn\n"):

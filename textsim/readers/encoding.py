@@ -1,14 +1,28 @@
 """Bytes to text. turbohtml detects the encoding, among those that browsers know."""
 
 import codecs
+import locale
+import re
+import warnings
 from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
-from textsim.errors import InputError, UsageError
-from textsim.readers.streams import HEAD_BYTES, UnsupportedFormatError
+from textsim.errors import InputError, Note, Remedy, UsageError
+from textsim.readers.streams import HEAD_BYTES, UnsupportedFormatError, is_url
 
-_META_PRESCAN_BYTES = 1024  # how far the HTML standard looks for <meta charset>
-_DETECTED_AT_ONCE = 2**20  # bytes between two chances for Ctrl-C: 0.1 s in a legacy encoding
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_UTF16 = ("UTF-16", "UTF-16LE", "UTF-16BE")
 _CONTROL_CODES = bytes([*range(0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
+_LEAST_CONFIDENCE = 0.01  # declines a file with no evidence for any encoding, such as one in Mac Roman
+_WESTERN = "us"
+_NAME_IT = Remedy("name its encoding with {}", "encoding")
+
+
+class Decoded(NamedTuple):
+    text: str
+    notes: tuple[Note, ...] = ()
+    """Says which encoding was guessed, if one was."""
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -21,63 +35,110 @@ def check_encoding(encoding: str | None) -> None:
 
 
 def decode(data: bytes, source: str, encoding: str | None = None, charset: str | None = None) -> str:
-    """Turn plain text into a string."""
-    return decode_and_name(data, source, encoding, charset)[0]
+    return decode_text(data, source, encoding, charset).text
 
 
-def decode_and_name(
-    data: bytes, source: str, encoding: str | None = None, charset: str | None = None
-) -> tuple[str, str]:
-    """Return the text, and the name of the encoding in which it was read.
+def decode_text(
+    data: bytes, source: str, encoding: str | None = None, charset: str | None = None, is_html: bool = False
+) -> Decoded:
+    """Turn bytes into text without losing any, or raise `InputError`.
 
-    The user's `encoding` comes first, then a byte-order mark, a server's `charset` and detection.
+    The user's `encoding` comes first, then a byte-order mark, the `charset` of a server or a message, UTF-8,
+    a page's <meta charset>, and last a guess.
     """
-    text, codec = _decode(data, source, encoding, charset)
-    _refuse_binary(text, source)
-    return text.removeprefix(codecs.BOM_UTF8.decode()), codec.removeprefix("whatwg-")
-
-
-def _decode(data: bytes, source: str, encoding: str | None, charset: str | None) -> tuple[str, str]:
-    codec = encoding or (charset and _codec_of_charset(data, charset))
-    # The detector would say UTF-8 too, after scoring every other encoding. ASCII may yet be ISO-2022-JP.
-    if not (codec or data.isascii()):
+    if encoding:
+        return Decoded(_refuse_binary(_strictly(data, source, encoding), source))
+    name = _marked(data) or (_declared(b"", charset) if charset else "")
+    _refuse_binary(data[:HEAD_BYTES].decode(name if name in _UTF16 else "latin-1", "replace"), source)
+    if not name and (b"\x1b" not in data or not data.isascii()):  # ISO-2022-JP is ASCII with escapes
         with suppress(UnicodeDecodeError):
-            return data.decode("utf-8-sig"), "utf-8"
-    codec = codec or _detect_codec(data)
+            return Decoded(data.decode())
+    if name := name or (_declared(data, None) if is_html else ""):
+        return Decoded(_as_browsers(data, source, name, is_html))
+    name = _guess(data, source)
+    text = _as_browsers(data, source, name, is_html)
+    guessed = Note(f"{source}: read as {name.lower()}, not UTF-8", Remedy("{} changes that", "encoding"))
+    return Decoded(text, () if text.isascii() or name == "UTF-8" else (guessed,))
+
+
+def decode_head(head: bytes, source: str) -> str:
+    """A file's first bytes as text in which only ASCII is sure to be right. A binary file is refused."""
+    return _refuse_binary(head.decode(_marked(head) or "UTF-8", "replace").removeprefix("\ufeff"), source)
+
+
+def _marked(data: bytes) -> str:
+    return "UTF-16" if data.startswith(_UTF16_MARKS) else "UTF-8" if data.startswith(codecs.BOM_UTF8) else ""
+
+
+def _guess(data: bytes, source: str) -> str:
+    from turbohtml.detect import Detection, detect
+
+    if _is_damaged_utf8(data):
+        return "UTF-8"
+    options = Detection(threshold=_LEAST_CONFIDENCE, tld=_country(source))
+    if name := detect(data, options).encoding:
+        return name
+    raise InputError(source, "is not UTF-8, and its encoding cannot be told", _NAME_IT)
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """Whether two thirds of the bytes outside ASCII are valid UTF-8. One bad byte misleads the detector."""
+    text = data.decode("utf-8", "ignore")
+    valid = len(text.encode())
+    return 0 < 2 * (len(data) - valid) <= valid - len(text.encode("ascii", "ignore"))
+
+
+def _country(source: str) -> str:
+    """The detector's hint: the country of a URL's host, or else of the user's locale."""
+    host = (urlsplit(source).hostname or "") if is_url(source) else ""
+    if domain := re.search(r"\.([a-z]{2}|xn--[a-z0-9-]+)\.?$", host):
+        return domain[1]
+    # Only this function sees a locale that is set but not installed. Python 3.11 to 3.14 warn of it.
+    with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+        if country := re.search("_([A-Z]{2})$", locale.getdefaultlocale(("LC_ALL", "LANG"))[0] or ""):
+            return country[1].lower()
+    return _WESTERN
+
+
+def _declared(page: bytes, charset: str | None) -> str:
+    """The standard name for `charset`, or else for the page's own declaration. Empty if there is none."""
+    import turbohtml
+
+    with suppress(LookupError, ValueError):  # browsers, too, ignore a label that they do not know
+        parsed = turbohtml.parse(page, encoding=charset, positions=False)
+        return str(parsed.encoding) if parsed.encoding_confidence == "certain" else ""
+    return ""
+
+
+def _as_browsers(data: bytes, source: str, name: str, is_html: bool) -> str:
+    """Decode by the web's table for the encoding, which is wider than Python's of the same name."""
+    import turbohtml.detect  # registers the whatwg- codecs, which replace what they cannot read
+
+    is_unicode = name.startswith("UTF")
+    text = data.decode(name if is_unicode else f"whatwg-{name}", "replace").removeprefix("\ufeff")
+    # A bad byte in a page's script or comment costs none of its text.
+    if "\ufffd" not in text or (is_html and "\ufffd" not in turbohtml.parse(text).to_text()):
+        return text
+    if is_unicode:
+        return _strictly(data, source, name)
+    raise InputError(source, f"is not {name} text", _NAME_IT)
+
+
+def _strictly(data: bytes, source: str, codec: str) -> str:
     try:
-        return data.decode(codec), codec
+        return data.decode(codec).removeprefix("\ufeff")
     except UnicodeError as error:
         where = f" (byte {error.start:,})" if isinstance(error, UnicodeDecodeError) else ""
-        raise InputError(source, f"is not {codec} text{where}") from error
+        remedy = Remedy("mend it there, or name its encoding with {}", "encoding")
+        raise InputError(source, f"is not {codec} text{where}", remedy) from error
 
 
-def _refuse_binary(text: str, source: str) -> None:
+def _refuse_binary(text: str, source: str) -> str:
     """Refuse what only looks like text because a legacy encoding accepts any byte."""
     head = text[:HEAD_BYTES]
     # Text may hold a stray control code; one random byte in ten is one.
     narrow = head.encode("ascii", "ignore")
     if len(narrow) - len(narrow.translate(None, _CONTROL_CODES)) > 1 + len(head) // 50:
-        raise UnsupportedFormatError(
-            source, "is binary, not text (for UTF-32, or UTF-16 with no mark, name the encoding)"
-        )
-
-
-def _codec_of_charset(data: bytes, charset: str) -> str | None:
-    """None if the charset is unknown, or a byte-order mark overrules it."""
-    from turbohtml.detect import detect  # which also registers the web's charsets as codecs
-
-    with suppress(LookupError, ValueError):
-        return None if detect(data[:4]).bom else codecs.lookup(f"whatwg-{charset}").name
-    return None
-
-
-def _detect_codec(data: bytes) -> str:
-    from turbohtml.detect import EncodingDetector
-
-    detector = EncodingDetector()
-    # The detector obeys <meta charset>, which outside HTML is only quoted text.
-    head = data[:_META_PRESCAN_BYTES]
-    detector.feed(head.replace(b"<", b"=") if b"<meta" in head.lower() else head)
-    for start in range(len(head), len(data), _DETECTED_AT_ONCE):
-        detector.feed(data[start : start + _DETECTED_AT_ONCE])
-    return detector.close().codec or "utf-8"
+        remedy = Remedy("for UTF-32, or UTF-16 with no mark, give {}", "encoding")
+        raise UnsupportedFormatError(source, "is binary, not text", remedy)
+    return text

@@ -1,9 +1,9 @@
 """Tables in plain text: decode the file, and tell JSON from CSV by how it starts."""
 
 from textsim._table import Table
-from textsim.errors import InputError, Note, Remedy
+from textsim.errors import InputError
 from textsim.readers.documents.html import starts_as_html
-from textsim.readers.encoding import decode_and_name
+from textsim.readers.encoding import decode_text
 from textsim.readers.registry import HTML
 from textsim.readers.tables import TableOptions, not_a_table
 from textsim.readers.tables.csv import parse_csv
@@ -11,16 +11,14 @@ from textsim.readers.tables.json import is_json, parse_json
 
 
 def parse_text_table(data: bytes, source: str, options: TableOptions) -> Table:
-    text, codec = decode_and_name(data, source, options.encoding)
+    text, notes = decode_text(data, source, options.encoding)
     text = _without_fence(text)
     if not text or text.isspace():
         raise InputError(source, "the file is empty")
     if starts_as_html(text):
         raise not_a_table(HTML, source)
     table = parse_json(text, source) if is_json(text) else parse_csv(text, source, options)
-    if not (options.encoding or codec.lower().startswith("utf-8") or text.isascii()):
-        remedy = Remedy("{} changes that", "encoding")
-        table.notes.append(Note(f"{source}: read as {codec}, not UTF-8", remedy))
+    table.notes += notes
     return table
 
 

@@ -104,6 +104,17 @@ def test_the_password_is_not_in_the_page(review, tmp_path):
     assert "open-sesame" not in (tmp_path / "review.html").read_text(encoding="utf-8")
 
 
+def test_a_locked_file_is_shown_only_on_request(review, tmp_path):
+    plain = write_texts(tmp_path / "plain.pdf", [f"open {BODY}"])
+    lock = pikepdf.Encryption("o", "pw")
+    locked = write_texts(tmp_path / "locked.pdf", [f"salary {BODY}", "alone", "alone"], encryption=lock)
+    for files in ((plain, locked), (locked, plain)):
+        review(*files, "--password", "pw")
+        written = (tmp_path / "review.html").read_text(encoding="utf-8")
+        assert ("salary" in written, written.count(";base64,")) == (False, 1)
+    assert texts(review(plain, locked, "--password", "pw", "--unlock-report"), "ins") == ["salary"]
+
+
 def test_a_file_without_duplicates_says_so(review, tmp_path):
     assert texts(review(write_texts(tmp_path / "a.pdf", "ab")), "main .card") == [
         "No page repeats an earlier one."

@@ -31,7 +31,7 @@ class _ShownPage(NamedTuple):
     name: str
     file: int  # its rank among the files
     number: int
-    picture: Picture
+    picture: Picture | None  # None if its file is locked
     copies: str  # the names of its identical copies
 
 
@@ -43,17 +43,22 @@ class _NearDuplicate(NamedTuple):
 
 
 def write_review(
-    target: AnyPath, found: Duplicates, threshold: float, command: Sequence[str], pool: PagePool
+    target: AnyPath, found: Duplicates, threshold: float, command: Sequence[str], pool: PagePool, unlock: bool
 ) -> None:
-    """`command` is the one that deletes the identical pages; the report adds the ticked ones to it."""
+    """`command` is the one that deletes the identical pages; the report adds the ticked ones to it.
+
+    The words and pictures of a file that needs a password are left out, unless `unlock` is set.
+    """
+    hidden = {file for file in found.files if file.password and not unlock}
     copies: dict[Page, list[Page]] = defaultdict(list)
     similar: dict[Page, list[Page]] = defaultdict(list)
     for page, repeat in found.repeats.items():
         (copies if repeat.identical else similar)[repeat.original].append(page)
     reviewed = {*similar, *(page for pages in similar.values() for page in pages)}
     only_copied = [page for page in found.texts if page in copies and page not in reviewed]
-    pictures = _take_pictures([page for page in found.texts if page in reviewed], _SIDE_TO_REVIEW, pool)
-    pictures |= _take_pictures(only_copied, _SIDE_OF_COPY, pool)
+    visible = [page for page in found.texts if page.file not in hidden]
+    pictures = _take_pictures([page for page in visible if page in reviewed], _SIDE_TO_REVIEW, pool)
+    pictures |= _take_pictures([page for page in only_copied if page.file not in hidden], _SIDE_OF_COPY, pool)
     ranks = {file: rank for rank, file in enumerate(found.files)}
 
     def names(pages: Sequence[Page]) -> str:
@@ -65,10 +70,15 @@ def write_review(
         return "; ".join(named)
 
     def shown(page: Page) -> _ShownPage:
-        return _ShownPage(names([page]), ranks[page.file], page.number, pictures[page], names(copies[page]))
+        return _ShownPage(
+            names([page]), ranks[page.file], page.number, pictures.get(page), names(copies[page])
+        )
 
     def near_duplicates(first: Page) -> Iterator[_NearDuplicate]:
         for page in similar[first]:
+            if hidden & {first.file, page.file}:
+                yield _NearDuplicate(shown(page), found.repeats[page].score, [], None)
+                continue
             changes = changed_words(found.texts[first], found.texts[page])
             areas = changed_areas(pictures[first], pictures[page])
             yield _NearDuplicate(shown(page), found.repeats[page].score, changes, areas)
@@ -79,7 +89,7 @@ def write_review(
         found=found,
         threshold=threshold,
         identical=found.count_identical(),
-        to_review=[(shown(first), near_duplicates(first)) for first in pictures if first in similar],
+        to_review=[(shown(first), near_duplicates(first)) for first in found.texts if first in similar],
         copied=list(map(shown, only_copied)),
         data_url=lambda picture: f"data:image/webp;base64,{b64encode(picture.webp).decode()}",
         settings={

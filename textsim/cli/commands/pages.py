@@ -66,6 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     act("--extract", metavar="OUT", help="write a PDF of only the duplicate pages")
     act("--bookmark", metavar="OUT", help="write a copy with a bookmark for each duplicate page")
     act("--report", metavar="FILE.html", help="write a page for reviewing the duplicates side by side")
+    act("--unlock-report", action="store_true", help="let the report show locked files, with no password")
     act("--break-signatures", action="store_true", help="write changed copies of digitally signed files too")
     options.add_output_options(parser)
     options.add_workers_option(parser)
@@ -96,8 +97,14 @@ def run(args: argparse.Namespace) -> int:
     if args.report:
         from textsim.report.pages import write_review
 
-        write_review(args.report, found, args.threshold, _delete_command(args, files), pool)
+        write_review(
+            args.report, found, args.threshold, _delete_command(args, files), pool, args.unlock_report
+        )
         notes.append(f"Wrote {args.report}.")
+        if not args.unlock_report and any(file.password for file in files):
+            notes.append(
+                "It leaves out the words and pictures of locked files; --unlock-report puts them in."
+            )
     if extracts or bookmarked:
         notes += write_for_review(found, extracts, bookmarked)
     if cleaned:

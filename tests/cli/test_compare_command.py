@@ -3,6 +3,7 @@ import gzip
 import io
 import itertools
 import json
+import random
 import sys
 from pathlib import Path
 
@@ -35,14 +36,15 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def compare(capsys):
-    """Runs the command, and gives its (left, right, score) rows and its notes."""
+    """Runs the command, and gives its (left, right, score) rows and its notes; .identical is the rest."""
 
     def run(*arguments, status=0):
         assert main(["compare", *arguments]) == status
         out, notes = capsys.readouterr()
         header, *rows = list(csv.reader(io.StringIO(out))) or [None]
-        assert header == ["left", "right", "score"] or not out
-        return [(Path(left).name, Path(right).name, float(score)) for left, right, score in rows], notes
+        assert header == ["left", "right", "score", "identical"] or not out
+        run.identical = [row[3] for row in rows]
+        return [(Path(left).name, Path(right).name, float(score)) for left, right, score, _ in rows], notes
 
     return run
 
@@ -146,7 +148,9 @@ def test_tables_of_documents(compare, monkeypatch):
 def test_ids_keep_their_type_in_json(capsys, ids):
     Path("t.jsonl").write_text("".join(json.dumps({"id": id, "text": "rye"}) + "\n" for id in ids))
     assert main(["compare", "t.jsonl", "--format", "json"]) == 0
-    assert json.loads(capsys.readouterr().out) == [{"left": ids[0], "right": ids[1], "score": 1}]
+    assert json.loads(capsys.readouterr().out) == [
+        {"left": ids[0], "right": ids[1], "score": 1, "identical": True}
+    ]
 
 
 def test_ids_that_cannot_name_the_rows(compare):
@@ -163,7 +167,7 @@ def test_new_against_old(compare):
     Path("blank").write_text("the")
     rows, notes = compare("old/new", "twin", "blank", "--against", "old", "--top", "1")
     assert rows == [("new", "e", 1), ("twin", "e", 1)]
-    assert "3 documents with 5" in notes
+    assert "3 documents with 6" in notes
     assert notes.endswith("No words to compare in 1 document: blank\n")
 
 
@@ -214,7 +218,7 @@ def test_the_phrase_measure_gets_a_files_headings(compare):
     ("arguments", "cause"),
     [
         ("old/a", "found 1 document"),
-        ("old --against old", "no document after --against"),
+        ("old --against empty", "no document after --against"),
         ("--against old old/a", "new documents before --against"),
         ("", "name the files"),
         ("old/a ./old/a", "named twice"),
@@ -225,12 +229,9 @@ def test_the_phrase_measure_gets_a_files_headings(compare):
         ("old --encoding nonsense", "unknown encoding"),
         ("old --text-column body", "need a table"),
         ("t.csv", "--text-column"),
-        ("old -o old/a", "would replace"),
-        ("old --save old/a", "would replace"),
-        ("old --report old/a", "would replace"),
         ("old --report absent/r.html", "no folder absent"),
         ("old --save x --report ./x", "a file of their own"),
-        ("old/a --against saved --save saved", "is an input"),
+        ("old/a --against saved -o saved --force", "is an input"),
         ("saved --against old", "name it after --against"),
         ("old/a --against saved --measure dice", "another --measure"),
         ("old/a --against saved --keep-case", "another --keep-case"),
@@ -241,6 +242,7 @@ def test_the_phrase_measure_gets_a_files_headings(compare):
 )
 def test_a_wrong_call_gets_one_line(compare, arguments, cause):
     Path("t.csv").write_text("name,body\n1,rye\n")
+    Path("empty").mkdir()
     Corpus(["rye"], ["t.csv:1"]).save("saved")
     rows, notes = compare(*arguments.split(), status=2)
     assert (rows, notes.count("\n")) == ([], 1)
@@ -280,7 +282,7 @@ def test_the_repeated_reuters_articles_are_found(compare, data_dir):
 
 @pytest.mark.parametrize("option", ["--report", "--save", "-o"])
 @pytest.mark.parametrize(
-    "content", [b"rye flour", b"<!doctype html>\n<p>rye</p>", b"left,right,score,note\n"]
+    "content", [b"rye flour", b"<!doctype html>\n<p>rye</p>", b"left,right,score,identical,note\n"]
 )
 def test_a_forgotten_output_name_costs_no_document(compare, option, content):
     Path("first").write_bytes(content)
@@ -307,12 +309,14 @@ def test_a_call_can_be_repeated_with_its_outputs_in_the_folder(compare, format, 
     [
         ("old --against old/a", "ba ca"),
         ("old --against old/a old/d", "ba ed ca"),
+        ("old --against old", "ab ac bc de"),
+        ("old/a old/b --against old", "ab ac bc"),
         ("old/a old/b old/c --against old/a", "ba ca"),
         ("old/a --against old/a old/b old/c", "ab ac"),
         ("old/a --against old", "ab ac"),
     ],
 )
-def test_a_file_on_both_sides_stays_where_it_is_singled_out(compare, call, pairs):
+def test_a_file_on_both_sides_meets_all_but_itself(compare, call, pairs):
     assert sorted(names(compare(*call.split())[0]).split()) == sorted(pairs.split())
 
 
@@ -336,7 +340,8 @@ def test_a_row_does_not_match_its_saved_self(compare, header, beside):
     Path("t.csv").write_text(f"{header}\n1,rye flour\n2,rye flour\n3,ticket office\n4,salt dough\n")
     compare("t.csv", *beside, "--save", "saved")
     assert pairs("./t.csv") == [("1", "2")]
-    assert "already has" in compare("t.csv", "--against", "saved", "--save", "more", status=2)[1]
+    compare("t.csv", "--against", "saved", "--save", "more")
+    assert Corpus.load("more").ids == Corpus.load("saved").ids
     Path("other.csv").write_bytes(Path("t.csv").read_bytes())
     assert pairs("other.csv") == [("1", "1"), ("2", "1"), ("3", "3"), ("4", "4")]
     Path("t.csv").write_text(Path("t.csv").read_text().replace("salt", "sour") + "5,ticket office\n")
@@ -348,7 +353,7 @@ def test_a_link_does_not_match_its_saved_target(compare):
     compare("old", "--save", "saved")
     Path("link").symlink_to("old/a")
     assert names(compare("link", "--against", "saved")[0]) == "linkb linkc"
-    assert "already has a document named link" in compare("saved", "link", status=2)[1]
+    assert compare("saved", "link")[0] == compare("old")[0]
     assert names(compare("link", "--against", "old")[0]) == "linkb linkc"
 
 
@@ -365,6 +370,195 @@ def test_saving_does_not_change_the_results_ids(compare):
         Path(name).write_text("text\nrye\n")
     assert compare("new.csv", "--against", "old.csv", "--save", "saved")[0] == [("1", "1", 1)]
     assert Corpus.load("saved").ids == [1, "new.csv:1"]
+
+
+def write(folder=".", **texts):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for name, text in texts.items():
+        Path(folder, name).write_text(text, "utf-8")
+
+
+@pytest.mark.parametrize("measure", ["cosine", "phrase", "modified_cosine", "euclidean"])
+@pytest.mark.parametrize("limit", ["", "--threshold 1", "--top 1"])
+def test_identical_means_equal_but_for_white_space(compare, measure, limit):
+    write("in", a="Red kite café flies", b="red kite café flies", c=" Red\n\nkite\xa0cafe\u0301\r\n\nflies")
+    write("in", d="?!", e="?!\n", f="", g=" \n", h="Redkite café flies")
+    rows, notes = compare("in", "--measure", measure, *limit.split())
+    assert rows[:2] == [("a", "c", 1), ("d", "e", 1)]
+    assert compare.identical == ["true"] * 2 + ["false"] * (len(rows) - 2)
+    assert "2 of them identical" in notes
+    compare("in", "--save", "saved", "--measure", measure)
+    write("new", c="Red kite  café flies", d="?!", f=" ")
+    for old in ("in", "saved"):
+        rows, _ = compare("new", "--against", old, "--measure", measure, *limit.split())
+        copies = "ca dd" if "top" in limit else "ca cc dd de"
+        assert names(itertools.compress(rows, map("true".__eq__, compare.identical))) == copies
+        assert compare.identical == sorted(compare.identical, reverse=True)
+
+
+def test_copies_are_not_lost_to_the_default_top(compare):
+    write("in", a="RYE flour", b="Rye flour", c="rye FLOUR", d="rye Flour")
+    write("in", **dict.fromkeys("uvwxyz", "rye flour"))
+    rows, _ = compare("in")
+    assert names(rows[:15]) == " ".join(map("".join, itertools.combinations("uvwxyz", 2)))
+    assert compare.identical.count("true") == 15
+    assert names(compare("in/u", "--against", "in")[0]) == "uv uw ux uy uz"
+
+
+def test_very_many_copies_are_all_named_but_not_all_paired(compare):
+    Path("t.csv").write_text("text\n" + "n/a\n" * 100)
+    rows, notes = compare("t.csv")
+    assert {(left, right) for left, right, _ in rows} == {
+        (str(left), str(right)) for left in range(1, 21) for right in range(left + 1, 101)
+    }
+    assert "--threshold 1 lists them all" in notes
+    assert len(compare("t.csv", "--threshold", "1")[0]) == 100 * 99 // 2
+
+
+def test_a_web_page_in_a_cell_is_identical_to_its_text(compare):
+    Path("t.csv").write_text("text\n<p>rye <b>flour</b></p>\nrye flour\n")
+    assert (compare("t.csv")[0], compare.identical) == ([("1", "2", 1)], ["true"])
+
+
+@pytest.mark.parametrize(("keep_text", "identical"), [(False, ""), (True, "true")])
+def test_a_corpus_without_origins_hides_nothing(compare, capsys, keep_text, identical):
+    ids = [str(Path("old", name).resolve()) for name in TEXTS]
+    Corpus(TEXTS.values(), ids, keep_text=keep_text).save("saved")
+    rows, notes = compare(ids[0], "--against", "saved")
+    assert (names(rows), compare.identical) == ("aa ab ac", [identical, "false", "false"])
+    assert "does not record where" in notes
+    assert main(["compare", ids[0], "--against", "saved", "--format", "json"]) == 0
+    assert [row["identical"] for row in json.loads(capsys.readouterr().out)] == [
+        keep_text or None,
+        False,
+        False,
+    ]
+
+
+def test_itself_is_the_same_from_any_working_folder(compare, monkeypatch):
+    compare("old", "--save", "saved")
+    write("later/old", a=TEXTS["a"])
+    monkeypatch.chdir("later")
+    assert names(compare("old/a", "--against", "../saved")[0]) == "aa ab ac"
+    assert names(compare("../old/a", "--against", "../saved")[0]) == "ab ac"
+
+
+def test_a_changed_file_is_listed_even_at_1(compare):
+    compare("old", "--save", "saved")
+    write("old", a=TEXTS["a"].upper())
+    rows, notes = compare("old/a", "--against", "saved", "--threshold", "1")
+    assert (rows, compare.identical) == ([("a", "a", 1)], ["false"])
+    assert "Changed since they were saved in saved: old" in notes
+
+
+def test_two_new_files_in_the_old_folder_find_each_other(compare):
+    write("old", x="leek soup", y="leek soup")
+    assert compare("old/x", "old/y", "--against", "old")[0] == [("x", "y", 1)]
+
+
+def test_another_column_or_a_later_pipe_is_not_itself(compare, monkeypatch):
+    Path("t.csv").write_text("text,body\nrye,rye\n")
+    compare("t.csv", "--save", "saved")
+    assert compare("t.csv", "--text-column", "TEXT", "--against", "saved")[0] == []
+    assert compare("t.csv", "--text-column", "body", "--against", "saved")[0] == [("1", "1", 1)]
+    for option in ("--save", "--against"):
+        with Path("t.csv").open() as stdin:
+            monkeypatch.setattr(sys, "stdin", stdin)
+            rows, _ = compare("-", option, "piped")
+    assert rows == [("1", "1", 1)]
+
+
+def test_an_archive_grows_in_place_and_keeps_earlier_versions(compare):
+    compare("old", "--save", "saved", "--keep-text")
+    write("old", a="granite wall storm", f=TEXTS["e"])
+    for _ in range(2):
+        rows, _ = compare("old", "--against", "saved", "--save", "saved", "--threshold", "1")
+        saved = Corpus.load("saved")
+        assert len(rows) == 1
+        assert {Path(id).name: saved.text(id) for id in saved.ids} == {
+            **TEXTS,
+            "a (2)": "granite wall storm",
+            "f": TEXTS["e"],
+        }
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("old/a --keep-text", "would lose 4 documents of saved"),
+        ("many.csv --keep-text", "would lose 6 documents of saved"),
+        ("old/a old/b old/c old/d old/e --keep-text", "replace the 6 documents of saved by 5"),
+        ("old", "would lose the text"),
+        ("old/b --against old/a --keep-text", "would lose 3 documents"),
+    ],
+)
+def test_an_archive_is_not_replaced_by_less(compare, call, cause):
+    write("old", f=TEXTS["a"])
+    Path("many.csv").write_text("text\n" + "leek\n" * 9)
+    compare("old", "--save", "saved", "--keep-text")
+    before = Path("saved").read_bytes()
+    rows, notes = compare(*call.split(), "--save", "saved", status=2)
+    assert (rows, Path("saved").read_bytes()) == ([], before)
+    assert cause in notes
+    compare(*call.split(), "--save", "saved", "--force")
+    assert Path("saved").read_bytes() != before
+
+
+def test_an_archive_is_replaced_by_its_changed_or_moved_documents(compare):
+    compare("old", "--save", "saved")
+    write("old", a="leek soup", f="pea soup")
+    assert "Saved 6" in compare("old", "--save", "saved")[1]
+    Path("old").rename("moved")
+    assert "Saved 6" in compare("moved", "--save", "saved")[1]
+
+
+def test_an_archive_that_cannot_be_checked_is_kept(compare):
+    Corpus(["leek soup"]).save("saved")
+    assert "might lose 1 document" in compare("old", "--save", "saved", status=2)[1]
+    Path("saved").write_bytes(Path("saved").read_bytes()[:-9])
+    assert "damaged" in compare("old", "--save", "saved", status=2)[1]
+
+
+@pytest.mark.parametrize("option", ["-o", "--save", "--report"])
+@pytest.mark.parametrize("call", ["old", "old --force", "old/b --against old --force"])
+def test_no_document_in_a_folder_is_overwritten(compare, option, call):
+    assert "is an input" in compare(*call.split(), option, "old/../old/a", status=2)[1]
+    assert Path("old/a").read_text() == TEXTS["a"]
+
+
+def test_repeated_text_columns_combine(compare):
+    Path("t.csv").write_text("title,body\n<h1>red kite</h1>,news\nleek soup,news\n,red kite news\n")
+    rows, _ = compare("t.csv", "--text-column", "title", "--text-column", "body", "--weighting", "tf")
+    assert rows == [("1", "3", 1), ("1", "2", pytest.approx(1 / 3)), ("2", "3", pytest.approx(1 / 3))]
+    assert compare.identical == ["true", "false", "false"]
+
+
+def test_many_failures_of_one_kind_share_a_line(compare, monkeypatch):
+    absent = [f"absent{number}" for number in range(30)]
+    _, failures = compare("old", *absent, status=1)[1].splitlines()
+    assert failures.endswith(", ".join(absent))
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert compare("old", *absent, status=1)[1].endswith("absent4, ...\n")
+
+
+def invoice(number):
+    choose = random.Random(number)
+    hours, rate = choose.randint(1, 40), choose.choice([60, 75, 90])
+    return (
+        f"Invoice {20_000 + number}\nDate: 2024-{choose.randint(1, 12):02}-{choose.randint(1, 28):02}\n"
+        f"Consulting, {hours} hours at {rate} EUR\nTotal: {hours * rate:,}.00 EUR\n"
+        "Please pay within 30 days, and quote the number of this invoice. Thank you for your custom."
+    )
+
+
+def test_invoices_that_were_sent_twice_come_first(compare):
+    twice = range(7, 500, 25)
+    write("invoices", **{f"{number:03}.txt": invoice(number) for number in range(500)})
+    write("invoices", **{f"resent {number:03}.txt": invoice(number) for number in twice})
+    rows, _ = compare("invoices", "--keep-numbers")
+    assert rows[:20] == [(f"{number:03}.txt", f"resent {number:03}.txt", 1) for number in twice]
+    assert compare.identical == ["true"] * 20 + ["false"] * (len(rows) - 20)
+    assert 0 < max(score for _, _, score in rows[20:]) < 0.9999
 
 
 def test_a_failed_download_is_pointed_out(compare):

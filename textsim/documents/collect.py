@@ -1,8 +1,4 @@
-"""Collects the documents of a comparison from files, URLs, the rows of tables and saved corpora.
-
-Two documents are the same if they have the same `Origin`, and then they are no match. Their ids cannot
-tell: one file has many names, and every table has a row 1.
-"""
+"""Collects the documents of a comparison from files, URLs, the rows of tables and saved corpora."""
 
 from __future__ import annotations
 
@@ -11,109 +7,113 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, NamedTuple
 
 from textsim._table import ColumnsNotFound, Table, fold
-from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id
+from textsim.documents.origins import Origin, digests_of, place_of
 from textsim.errors import InputError, Note, Remedy, UsageError
-from textsim.matches import SCORE_TOLERANCE, MatchArrays
 from textsim.readers import Document, registry, streams
 from textsim.readers.batch import read_many
-from textsim.readers.discover import InputFile, find_sources
-from textsim.readers.document import DocumentOptions
+from textsim.readers.discover import InputFile
+from textsim.readers.document import BLOCK_BREAK, DocumentOptions
+from textsim.text.inputs import Content, as_document, read_texts
 
-NOT_SAVED = -1
 _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
 
-Origin = tuple[str, str | None]
-"""The real path or URL of a document's file, and the id of its row if that is a table."""
+
+class TableLayout(NamedTuple):
+    """Where in a table the documents are, as far as the user says."""
+
+    text_columns: Sequence[str] = ()  # by default "text"
+    id_column: str | None = None  # by default "id" if that can serve, or else the row number
+    sheet: str | None = None
 
 
-def find_sides(
-    new_names: Iterable[str], old_names: Iterable[str], outputs: Iterable[str] = ()
-) -> tuple[list[InputFile], list[InputFile]]:
-    """The new files and the old, with none on both sides. `outputs` that lie in a folder are left out."""
-    written = set(map(os.path.realpath, outputs))
-    new, old = (
-        {
-            file.identity: file
-            for file in find_sources(names)
-            if not (file.in_folder and file.identity in written)
-        }
-        for names in (new_names, old_names)
-    )
-    # A shared file stays on the side that singles it out: by naming it, or else by being the smaller.
-    new_count, old_count = len(new), len(old)
-    for shared in new.keys() & old.keys():
-        stays_old = (old[shared].in_folder, old_count) < (new[shared].in_folder, new_count)
-        del (new if stays_old else old)[shared]
-    return list(new.values()), list(old.values())
-
-
-@dataclass
-class DocumentSet:
-    """One side of a comparison. `read` fills in the fields from `ids` on."""
+class Side(NamedTuple):
+    """What the new or the old documents are read from."""
 
     files: list[InputFile]
     tables: list[InputFile]
     saved: str | None  # the path of a saved corpus, which the caller loads
-    text_column: str | None = None  # by default "text"
-    id_column: str | None = None  # by default "id" if that can serve, or else the row number
+
+
+def sort_inputs(sides: Sequence[list[InputFile]], layout: TableLayout) -> Iterator[Side]:
+    """Tell each side's files, tables and saved corpus apart."""
+    everything = [file for side in sides for file in side]
+    corpora = set(filter(_is_saved_corpus, everything))
+    column = "text_column" if layout.text_columns else "id_column" if layout.id_column else None
+    others = [file for file in everything if file not in corpora]
+    tables = {file.identity for file in _tables_among(others, bool(column))}
+    if column and not tables:
+        raise UsageError("columns need a table among the inputs", Remedy("add one, or drop {}", column))
+    for side in sides:
+        saved = [file.name for file in side if file in corpora]
+        if len(saved) > 1:
+            raise UsageError(f"{saved[0]} and {saved[1]} are both saved corpora; name one")
+        files = [file for file in side if file.identity not in tables and file not in corpora]
+        yield Side(files, [file for file in side if file.identity in tables], saved[0] if saved else None)
+
+
+@dataclass
+class DocumentSet:
+    """Documents that have been read."""
+
     ids: list[Id] = field(default_factory=list)
-    contents: list[Document | str] = field(default_factory=list)  # a corpus takes plain strings in bulk
+    contents: list[Content] = field(default_factory=list)
+    origins: list[Origin] = field(default_factory=list)
+    table: str | None = None  # the one that they all come from, whose name the ids leave out
+
+    def full_ids(self) -> Sequence[Id]:
+        """The ids under which the documents can join others: FILE:ID for every row of a table."""
+        return [f"{self.table}:{id}" for id in self.ids] if self.table else self.ids
+
+    def extend(self, ids: Iterable[Id], contents: Iterable[Content], origins: Iterable[Origin]) -> None:
+        self.ids += ids
+        self.contents += contents
+        self.origins += origins
+
+
+@dataclass
+class Collector:
+    """Reads the sides of a comparison, and a file that is on both only once."""
+
+    layout: TableLayout
+    read_table: Callable[[str, Sequence[str]], Table]  # from a name and the columns that it must have
+    options: DocumentOptions
+    progress: bool = False
+    notes: list[Note] = field(default_factory=list)
     failures: list[InputError] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # files in folders that are no documents
-    _rows_read: list[tuple[InputFile, Sequence[Id | None]]] = field(default_factory=list)
-    _lone_table: str | None = None  # its name, where the ids leave that out
+    # By identity, what has been read; None for what could not be.
+    _documents: dict[str, Document | None] = field(default_factory=dict)
+    _rows: dict[str, DocumentSet | None] = field(default_factory=dict)
 
-    @classmethod
-    def of_sides(
-        cls, sides: Sequence[list[InputFile]], text_column: str | None = None, id_column: str | None = None
-    ) -> Iterator[DocumentSet]:
-        """Tell each side's files, tables and saved corpus apart."""
-        everything = [file for side in sides for file in side]
-        corpora = set(filter(_is_saved_corpus, everything))
-        column = "text_column" if text_column else "id_column" if id_column else None
-        tables = _tables_among([file for file in everything if file not in corpora], bool(column))
-        if column and not tables:
-            raise UsageError("columns need a table among the inputs", Remedy("add one, or drop {}", column))
-        for side in sides:
-            saved = [file.name for file in side if file in corpora]
-            if len(saved) > 1:
-                raise UsageError(f"{saved[0]} and {saved[1]} are both saved corpora; name one")
-            files = [file for file in side if file not in tables and file not in corpora]
-            own_tables = [file for file in side if file in tables]
-            yield cls(files, own_tables, saved[0] if saved else None, text_column, id_column)
-
-    def read(
-        self,
-        read_table: Callable[[str, Sequence[str]], Table],
-        encoding: str | None = None,
-        workers: int | None = None,
-        progress: bool = False,
-    ) -> list[Note]:
-        """Read the files, and each table by `read_table(name, columns)`. Return what the user should know."""
-        notes = []
-        columns = [self.text_column or "text", *filter(None, [self.id_column])]
+    def read(self, side: Side) -> DocumentSet:
         # Tables first: a mistyped column name should not wait for a folder to be read.
-        for file in self.tables:
-            try:
-                notes += self._add_table(file, read_table(file.name, columns))
-            except InputError as error:
-                self.failures.append(error)
-            except ColumnsNotFound as error:
-                if self.text_column:
-                    raise
-                remedy = Remedy("name the one with the documents with {}", "text_column")
-                raise UsageError(error.problem, remedy) from None
-        outcomes = read_many(self.files, DocumentOptions(encoding=encoding, workers=workers), progress)
-        for file, outcome in zip(self.files, outcomes, strict=True):
+        for file in side.tables:
+            if file.identity not in self._rows:
+                self._read_rows(file)
+        files = [file for file in side.tables if file.identity not in self._rows] + side.files
+        self._read_files([file for file in files if file.identity not in self._documents])
+
+        tables = [rows for file in side.tables if (rows := self._rows.get(file.identity))]
+        # Every table may count from 1, so a row's own id will do only if no other document joins it.
+        if len(side.tables) == len(tables) == 1 and not (files or side.saved):
+            return tables[0]
+        found = DocumentSet()
+        for rows in tables:
+            found.extend(rows.full_ids(), rows.contents, rows.origins)
+        read = {file: document for file in files if (document := self._documents[file.identity])}
+        documents = list(read.values())
+        origins = zip(digests_of(documents), (place_of(file.identity) for file in read), strict=True)
+        found.extend((file.name for file in read), documents, origins)
+        return found
+
+    def _read_files(self, files: list[InputFile]) -> None:
+        for file, outcome in zip(files, read_many(files, self.options, self.progress), strict=True):
+            self._documents[file.identity] = outcome if isinstance(outcome, Document) else None
             if outcome is None:
                 self.skipped.append(file.name)
             elif isinstance(outcome, streams.LockedError):
@@ -121,86 +121,47 @@ class DocumentSet:
                 self.failures.append(InputError(file.name, cause))
             elif isinstance(outcome, InputError):
                 self.failures.append(outcome)
-            else:
-                if _is_misnamed_text(file):
-                    notes.append(
-                        Note(f"{file.name} holds text or HTML, despite its name; a failed download, perhaps")
-                    )
-                self.ids.append(file.name)
-                self.contents.append(outcome)
-                self._rows_read.append((file, [None]))
-        return notes
+            elif _is_misnamed_text(file):
+                self.notes.append(
+                    Note(f"{file.name} holds text or HTML, despite its name; a failed download, perhaps")
+                )
 
-    def _add_table(self, file: InputFile, table: Table) -> list[Note]:
-        texts = table.column(self.text_column or "text").texts.to_list()
-        ids, notes = _row_ids(table, self.id_column)
-        # Every table may count from 1, so a row's own id will do only if no other document joins it.
-        if len(self.tables) == 1 and not (self.files or self.saved):
-            self._lone_table = table.source
-            self.ids += ids
+    def _read_rows(self, file: InputFile) -> None:
+        """Read a table into `_rows`. A workbook with no column of documents is left to be one itself."""
+        text_columns, id_column, sheet = self.layout
+        wanted = text_columns or ["text"]
+        try:
+            table = self.read_table(file.name, [*wanted, *filter(None, [id_column])])
+            positions = list(dict.fromkeys(map(table.position, wanted)))
+            ids, notes = _row_ids(table, id_column)
+        except InputError as error:
+            self.failures.append(error)
+            self._rows[file.identity] = None
+        except ColumnsNotFound as error:
+            if text_columns:
+                raise
+            if id_column or sheet or not registry.is_named_as_document(file.name):
+                remedy = Remedy("name the one with the documents with {}", "text_column")
+                raise UsageError(error.problem, remedy) from None
         else:
-            self.ids += [f"{table.source}:{id}" for id in ids]
-        self.contents += [text or "" for text in texts]
-        self._rows_read.append((file, ids))
-        return notes
-
-    def full_ids(self) -> list[Id]:
-        """The ids under which the documents can join others: FILE:ID for every row of a table."""
-        return [f"{self._lone_table}:{id}" for id in self.ids] if self._lone_table else self.ids
-
-    def add_to(self, corpus: Corpus, progress: bool = False) -> None:
-        """Add the documents under `ids`. The corpus records the table that those leave out."""
-        if self.saved:
-            self.check_absent_from(corpus)
-        corpus.add_many(self.contents, self.ids, progress=progress)
-        if self._lone_table and self.tables[0].name != "-":
-            corpus.source = self.tables[0].identity
-
-    def check_absent_from(self, corpus: Corpus) -> None:
-        for id, position in zip(self.full_ids(), self.positions_in(corpus).tolist(), strict=True):
-            if position != NOT_SAVED or id in corpus:
-                raise UsageError(f"the corpus already has a document named {id}; rename it or leave it out")
-
-    def positions_in(self, corpus: Corpus) -> NDArray[np.int64]:
-        """For each document, the position of the one with its origin in a saved corpus, or NOT_SAVED."""
-        saved = dict(self._saved_origins(corpus))
-        if not saved:
-            return np.full(len(self.ids), NOT_SAVED)
-        return np.array([saved.get(origin, NOT_SAVED) for origin in self._origins()], np.int64)
-
-    def _origins(self) -> Iterator[Origin]:
-        for file, rows in self._rows_read:
-            yield from ((file.identity, None if row is None else str(row)) for row in rows)
-
-    def _saved_origins(self, corpus: Corpus) -> Iterator[tuple[Origin, int]]:
-        """A saved id is a file's name as it was typed, or FILE:ID, or a row's id in `corpus.source`."""
-        resolve = cache(lambda name: name if streams.is_url(name) else os.path.realpath(name))
-        # Resolving every id would take longer than the search, so its last part must be one of ours.
-        files, tables = (
-            {os.path.basename(name) for file in kind for name in (file.name, file.identity)}  # noqa: PTH119
-            for kind in (self.files, self.tables)
-        )
-        source = corpus.source if corpus.source in {table.identity for table in self.tables} else None
-        for position, id in enumerate(corpus.ids):
-            if source:
-                yield (source, str(id)), position
-            if not isinstance(id, str) or "\0" in id:
-                continue
-            if files and os.path.basename(id) in files:  # noqa: PTH119  (a Path for each id is slow)
-                yield (resolve(id), None), position
-            for table in tables:
-                folder, found, row = id.partition(f"{table}:")
-                if found:
-                    yield (resolve(folder + table), row), position
+            self.notes += notes
+            columns = [read_texts(table.columns[at].texts, "texts", None).contents() for at in positions]
+            contents: list[Content] = columns[0] if len(columns) == 1 else list(map(_joined, *columns))
+            # What comes through a pipe is from nowhere that a later call could name again.
+            path = os.urandom(16).hex() if file.name == "-" else file.identity
+            place = place_of(path, sheet and fold(sheet), fold(id_column or "id"), *map(fold, wanted))
+            origins = zip(digests_of(contents), (f"{place}:{id}" for id in ids), strict=True)
+            self._rows[file.identity] = DocumentSet(list(ids), contents, list(origins), table.source)
 
 
-def drop_own_matches(found: MatchArrays, saved_at: NDArray[np.int64], k: int | None) -> MatchArrays:
-    """Each query's `k` best, without its own unchanged copy at `saved_at[query]`, and each pair once."""
-    found = found.take((saved_at[found.left] != found.right) | (found.score < 1 - SCORE_TOLERANCE)).ordered(k)
-    # To find the repeats, number each query as its saved copy, or else after all documents.
-    unused = max(found.right.max(initial=0), saved_at.max()) + 1
-    numbers = np.where(saved_at == NOT_SAVED, unused + np.arange(len(saved_at)), saved_at)
-    return found.take(np.sort(found._replace(left=numbers[found.left]).each_pair_once()))
+def _joined(*cells: Content) -> Document:
+    """One document of a row's cells, each a block of its own."""
+    text, headings = "", []
+    for cell in map(as_document, cells):
+        text += BLOCK_BREAK if text and cell.text else ""
+        headings += [(len(text) + start, len(text) + end) for start, end in cell.headings]
+        text += cell.text
+    return Document(text, tuple(headings))
 
 
 def _tables_among(files: list[InputFile], has_columns: bool) -> set[InputFile]:

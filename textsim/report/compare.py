@@ -1,38 +1,74 @@
-"""The page that shows why documents match: a heat map, a histogram, the pairs and their shared passages."""
+"""The page that shows which documents match and why: groups, pairs, their passages, and two pictures."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from textsim.documents.comparison import NOT_OLD
 from textsim.documents.corpus import Corpus
+from textsim.documents.origins import digests_of
 from textsim.errors import AnyPath, UsageError
 from textsim.matches import MatchArrays, Matches
+from textsim.report.compare_pictures import corpus_heat_map, histogram, search_heat_map
 from textsim.report.render import write_report
+from textsim.report.word_diff import WORD_PATTERN
 from textsim.text.inputs import Content, as_document, read_content
-from textsim.writers.tables import format_score
 
 # A page holds the best pairs that fit within all of these, and says so.
 MAX_PAIRS = 5_000
 MAX_CHARACTERS = 30_000_000
 MAX_PASSAGES = 500_000
-MAX_MAP_SIDE = 150
+MAX_ALL_SCORED = 150  # documents, of which the histogram shows every pair and not only the listed ones
 _TERMS_SHOWN = 12
-_BINS = 100
+
+Span = tuple[int, int]
 
 
 class _PageDocuments:
     """The page numbers the corpus's documents by position, and any queries after them."""
 
-    def __init__(self, corpus: Corpus, queries: Sequence[Content | None] | None) -> None:
-        self.corpus, self.ids, self.queries = corpus, corpus.ids, queries
-        self.first_left = 0 if queries is None else len(self.ids)
+    def __init__(
+        self, corpus: Corpus, queries: Sequence[Content | None] | None, own: NDArray[np.int64] | None
+    ) -> None:
+        self.corpus, self.ids, self.queries, self._own = corpus, corpus.ids, queries, own
+        self._texts: dict[int, str] = {}
+        self._letters: dict[int, NDArray[np.int32]] = {}
+
+    def left_number(self, left: int) -> int:
+        """A query that the corpus holds too, to the last space, is one document on the page."""
+        if self.queries is None:
+            return left
+        number, own = len(self.ids) + left, NOT_OLD if self._own is None else self._own.item(left)
+        is_held = own != NOT_OLD and (not self.corpus.keep_text or self.text(own) == self.text(number))
+        return own if is_held else number
 
     def text(self, number: int) -> str:
-        if self.queries is None or number < self.first_left:
-            return self.corpus.text(self.ids[number])
-        return as_document(read_content(self.queries[number - self.first_left], "queries", None)).text
+        if number not in self._texts:
+            if self.queries is None or number < len(self.ids):
+                self._texts[number] = self.corpus.text(self.ids[number])
+            else:
+                query = read_content(self.queries[number - len(self.ids)], "queries", None)
+                self._texts[number] = as_document(query).text
+        return self._texts[number]
+
+    def share(self, number: int, spans: list[Span]) -> int:
+        """The percentage of a text's letters and digits that lie in `spans`. Only all of them make 100."""
+        text = self.text(number)
+        if spans == [(0, len(text))]:
+            return 100
+        if number not in self._letters:
+            characters = np.frombuffer(f" {text}".encode("utf-32-le", "surrogatepass"), "<U1")
+            self._letters[number] = np.char.isalnum(characters).cumsum(dtype=np.int32)
+        before = self._letters[number]  # how many come before each place
+        covered = reached = 0
+        for start, end in sorted(spans):
+            if end > reached:
+                covered += before.item(end) - before.item(max(start, reached))
+                reached = end
+        return 100 * covered // max(before.item(-1), 1)
 
 
 def write_compare_report(
@@ -41,119 +77,109 @@ def write_compare_report(
     matches: Matches,
     queries: Sequence[Content | None] | None = None,
     threshold: float | None = None,
+    *,
+    identical: NDArray[np.bool_] | None = None,
+    own: NDArray[np.int64] | None = None,
+    unread: Sequence[str] = (),
 ) -> None:
     """Write one self-contained HTML page about `matches`: `corpus.pairs(...)`, or a search for `queries`.
 
-    The texts and their passages need a corpus with `keep_text`. `threshold` is only mentioned on the page.
+    The texts, their passages and their differences need a corpus with `keep_text`. `threshold` is the score
+    from which the page first forms groups. The rest is what `textsim compare` knows besides: which matches
+    are `identical`, each query's `own` position in the corpus, and a line for each `unread` file.
     """
-    documents = _PageDocuments(corpus, queries)
+    documents = _PageDocuments(corpus, queries, own)
     if matches.shape != (len(corpus if queries is None else queries), len(corpus)):
         raise UsageError("these matches are not of this corpus as it is now; for a search, pass its queries")
     both_ways = queries is None and (matches.positions.left > matches.positions.right).any()
-    rows = matches.positions.each_pair_once() if both_ways else np.arange(len(matches))
-    rows = rows[np.argsort(-matches.score[rows], kind="stable")]
-    best = matches.positions.take(rows[:MAX_PAIRS])
-    pairs, texts = _describe_pairs(documents, best)
-
-    whole = queries is None and len(corpus) <= MAX_MAP_SIDE
-    lefts, rights, cells = (
-        _corpus_heat_map(documents, best, whole) if queries is None else _search_heat_map(documents, best)
+    listed = matches.positions.each_pair_once() if both_ways else np.arange(len(matches))
+    listed = listed[np.argsort(-matches.score[listed], kind="stable")]
+    known = np.zeros(len(matches), bool) if identical is None else np.asarray(identical)
+    rows = _rows_that_fit(matches.positions, listed, known, searched=queries is not None)
+    pairs = _describe_pairs(
+        documents, matches.positions.take(rows), None if identical is None else known[rows]
     )
-    names = {number: documents.ids[number] for number in [*best.right.tolist(), *rights]}
-    left_names = matches.left[rows[:MAX_PAIRS]].tolist()
-    names.update(zip((best.left + documents.first_left).tolist(), left_names, strict=True))
+    best = matches.positions.take(rows[: len(pairs)])._replace(
+        left=np.array([pair["left"] for pair in pairs], np.int64)
+    )
+
+    heat_map = corpus_heat_map(corpus, best) if queries is None else search_heat_map(best)
+    names = {number: documents.ids[number] for number in [*best.right.tolist(), *heat_map.columns]}
+    names.update(zip(best.left.tolist(), matches.left[rows].tolist(), strict=False))
+    shares = _add_shares(documents, pairs) if corpus.keep_text else {}
+    all_scored = queries is None and len(corpus) <= MAX_ALL_SCORED
     data = {
         "names": {number: str(name) for number, name in names.items()},
-        "texts": texts,
-        "pairs": pairs,
-        "map": {
-            "rows": lefts,
-            "columns": rights,
-            "cells": [list(map(_shown, row)) for row in cells.tolist()],
-        },
-        "listed": _histogram(matches.score[rows]),
-        "all": _histogram(cells[np.triu_indices(len(cells), 1)]) if whole else None,
+        "texts": {number: documents.text(number) for number in shares},
+        "shares": shares,
+        "pairs": sorted(pairs, key=lambda pair: (-pair["score"], not pair["identical"])),
+        "searched": queries is not None,
+        "wordPattern": WORD_PATTERN,
+        "map": heat_map._asdict(),
+        "listed": histogram(matches.score[listed]),
+        "all": histogram(corpus.matrix()[np.triu_indices(len(corpus), 1)]) if all_scored else None,
     }
-    counts = {"query_count": None if queries is None else len(queries), "pair_count": len(rows)}
-    write_report(target, "compare.html", data=data, corpus=corpus, threshold=threshold, **counts)
+    counts = {
+        "query_count": None if queries is None else len(queries),
+        "pair_count": len(listed),
+        "identical_count": max(known.sum(), sum(pair["identical"] for pair in pairs)),
+    }
+    write_report(
+        target, "compare.html", data=data, corpus=corpus, threshold=threshold, unread=unread, **counts
+    )
 
 
-def _shown(score: float) -> float:
-    return float(format_score(score))
+def _rows_that_fit(
+    found: MatchArrays, rows: NDArray[np.intp], identical: NDArray[np.bool_], searched: bool
+) -> NDArray[np.intp]:
+    """The first `rows`. If they are too many, a set of copies keeps only enough pairs to name them all."""
+    if len(rows) > MAX_PAIRS:
+        copies, needed = np.flatnonzero(identical[rows]), ~identical[rows]
+        for side in (found.left, found.right) if searched else (found.right,):
+            needed[copies[np.unique(side[rows[copies]], return_index=True)[1]]] = True
+        rows = rows[needed]
+    return rows[:MAX_PAIRS]
 
 
 def _describe_pairs(
-    documents: _PageDocuments, best: MatchArrays
-) -> tuple[list[dict[str, Any]], dict[int, str]]:
-    """As many of the best pairs as fit, and their texts."""
+    documents: _PageDocuments, best: MatchArrays, identical: NDArray[np.bool_] | None
+) -> list[dict[str, Any]]:
+    """As many of the best pairs as fit, with their terms and the spans of their passages."""
     corpus, ids = documents.corpus, documents.ids
     pairs: list[dict[str, Any]] = []
-    matches, texts, characters = [], {}, 0
-    for left, right, score in zip(*(column.tolist() for column in best), strict=True):
+    matches, characters = [], 0
+    digests: dict[int, str] = {}
+    for row, (left, right, score) in enumerate(zip(*(column.tolist() for column in best), strict=True)):
         if characters > MAX_CHARACTERS:
             break
-        pairs.append({"left": left + documents.first_left, "right": right, "score": score})
+        number = documents.left_number(left)
+        for each in {number, right}.difference(digests) if corpus.keep_text else ():
+            characters += len(documents.text(each))
+            [digests[each]] = digests_of([documents.text(each)])
+        by_text = bool(digests.get(right)) and digests[number] == digests[right]
+        is_identical = by_text if identical is None else identical.item(row)
+        pairs.append({"left": number, "right": right, "score": score, "identical": is_identical})
         matches.append((ids[left] if documents.queries is None else left, ids[right], score))
-        for number in {left + documents.first_left, right} if corpus.keep_text else ():
-            if number not in texts:
-                texts[number] = documents.text(number)
-                characters += len(texts[number])
     passages = 0
     for count, (_, terms, phrases) in enumerate(corpus.explain_each(matches, documents.queries), 1):
-        pairs[count - 1]["terms"] = [(term, round(share, 3)) for term, share in terms[:_TERMS_SHOWN]]
-        pairs[count - 1]["spans"] = [(*each.left_span, *each.right_span) for each in phrases or ()]
-        passages += len(phrases or ())
+        pair = pairs[count - 1]
+        pair["terms"] = [(term, round(share, 3)) for term, share in terms[:_TERMS_SHOWN]]
+        pair["spans"] = [(*each.left_span, *each.right_span) for each in phrases or ()]
+        if pair["identical"] and corpus.keep_text:
+            pair["spans"] = [(0, len(documents.text(pair["left"])), 0, len(documents.text(pair["right"])))]
+        passages += len(pair["spans"])
         if passages > MAX_PASSAGES:
-            del pairs[count:]
-            break
-    return pairs, {
-        number: texts[number] for pair in pairs if texts for number in (pair["left"], pair["right"])
-    }
+            return pairs[:count]
+    return pairs
 
 
-def _first_distinct(numbers: NDArray[np.int64]) -> list[int]:
-    return list(dict.fromkeys(numbers.tolist()))[:MAX_MAP_SIDE]
-
-
-def _corpus_heat_map(
-    documents: _PageDocuments, best: MatchArrays, whole: bool
-) -> tuple[list[int], list[int], NDArray[Any]]:
-    """The matched documents, or with `whole` all of them, down and across, and every score among them."""
-    matched = np.stack([best.left, best.right], axis=1).ravel()
-    shown = _first_distinct(np.concatenate([matched, np.arange(len(documents.ids) if whole else 0)]))
-    cells = documents.corpus.matrix(ids=[documents.ids[number] for number in shown])
-    order = _grouped_order(cells)
-    shown = [shown[place] for place in order]
-    return shown, shown, cells[np.ix_(order, order)]
-
-
-def _search_heat_map(
-    documents: _PageDocuments, best: MatchArrays
-) -> tuple[list[int], list[int], NDArray[Any]]:
-    """Queries down and documents across, with a score only where the pair is among the best."""
-    lefts, rights = _first_distinct(best.left + documents.first_left), _first_distinct(best.right)
-    numbers = lefts + rights
-    places = {number: place for place, number in enumerate(numbers)}
-    cells = np.zeros((len(numbers), len(numbers)))
-    for left, right, score in zip(best.left + documents.first_left, best.right, best.score, strict=True):
-        if left in places and right in places:
-            cells[places[left], places[right]] = cells[places[right], places[left]] = score
-    order = np.array(_grouped_order(cells), int)
-    down, across = order[order < len(lefts)], order[order >= len(lefts)]
-    return [numbers[at] for at in down], [numbers[at] for at in across], cells[np.ix_(down, across)]
-
-
-def _grouped_order(scores: NDArray[np.float64]) -> list[int]:
-    """The order of Prim's algorithm: each is the closest to any before it, so clusters stay together."""
-    order, nearest = [], np.zeros(len(scores))
-    for _ in scores:
-        order.append(int(nearest.argmax()))
-        nearest = np.maximum(nearest, scores[order[-1]])
-        nearest[order] = -1
-    return order
-
-
-def _histogram(scores: NDArray[np.float64]) -> list[int]:
-    """How many scores reach each hundredth and not the next. The last bin has those of exactly 1."""
-    bins = (np.arange(_BINS + 1) / _BINS).searchsorted(scores, "right") - 1
-    return list(np.bincount(bins, minlength=_BINS + 1).tolist())
+def _add_shares(documents: _PageDocuments, pairs: list[dict[str, Any]]) -> dict[int, int]:
+    """Give each pair the shared share of both its texts. Returns each text's share in all its pairs."""
+    shared: dict[int, set[Span]] = defaultdict(set)
+    for pair in pairs:
+        pair["shares"] = []
+        for number, at in ((pair["left"], 0), (pair["right"], 2)):
+            spans = [span[at : at + 2] for span in pair["spans"]]
+            pair["shares"].append(documents.share(number, spans))
+            shared[number].update(spans)
+    return {number: documents.share(number, list(spans)) for number, spans in shared.items()}

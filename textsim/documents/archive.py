@@ -1,0 +1,62 @@
+"""A corpus that knows where its documents came from, so that it can grow and be replaced without loss."""
+
+from itertools import count
+
+from textsim.documents.collect import DocumentSet
+from textsim.documents.corpus import Corpus
+from textsim.documents.ids import Id
+from textsim.documents.origins import Origin, record_origins, saved_origins
+from textsim.errors import AnyPath, UsageError
+
+
+class Archive:
+    """A corpus, and the origins of its documents in their order."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus = corpus
+        self.origins = saved_origins(corpus)
+
+    def add(self, documents: DocumentSet, progress: bool = False) -> list[Id]:
+        """Add those that are not there yet. Nothing is replaced: returns the ids that had to be numbered."""
+        ids, contents, origins, renamed = documents.ids, documents.contents, documents.origins, []
+        if self.origins:
+            names = self.names_for(documents)
+            ids = list(names.values())
+            contents, origins = [contents[row] for row in names], [origins[row] for row in names]
+            wished = documents.full_ids()
+            renamed = [id for row, id in names.items() if id != wished[row]]
+        self.corpus.add_many(contents, ids, progress=progress)
+        self.origins += origins
+        return renamed
+
+    def names_for(self, documents: DocumentSet) -> dict[int, Id]:
+        """By position, a free id for each document that is not there yet: "a.txt", or else "a.txt (2)"."""
+        held, ids = set(self.origins), documents.full_ids()
+        places = dict(zip(self.corpus.ids, (place for _, place in self.origins), strict=True))
+        taken = {*places, *ids}
+        names = {}
+        for row, (id, origin) in enumerate(zip(ids, documents.origins, strict=True)):
+            if origin in held:
+                continue
+            if id in places and places[id] is None:
+                raise UsageError(
+                    f"the corpus already has a document named {id}, and does not record where that came "
+                    "from; rename this one or leave it out"
+                )
+            numbered = (f"{id} ({copy})" for copy in count(2))
+            names[row] = next(name for name in numbered if name not in taken) if id in places else id
+        return names
+
+    def lacking(self, other: "Archive", added: list[Origin]) -> list[Id]:
+        """The documents of `other` that are not here or among `added`, neither changed nor moved."""
+        digests = {digest for digest, _ in self.origins + added} - {None}
+        places = {place for _, place in self.origins + added} - {None}
+        return [
+            id
+            for id, (digest, place) in zip(other.corpus.ids, other.origins, strict=True)
+            if digest not in digests and place not in places
+        ]
+
+    def save(self, path: AnyPath) -> None:
+        record_origins(self.corpus, self.origins)
+        self.corpus.save(path)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,43 @@ from textsim.errors import InputError, Note, UsageError
 MAX_CELLS = 100_000_000
 _NAMES_LISTED = 40
 
+# Leading zeros, digits in groups, or a leading plus or word.
+_CODE_FORMAT = re.compile(r'^[^.;]*00|[0#][\\" )/-]+[0#]|^\\?\+|^"[^\W\d]')
+_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
+# A number, a lone sign or a phone number: none can call a function or refer to a cell.
+_HARMLESS = re.compile(
+    r"'*\s*(?:[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?)?"
+    r"|\+(?:[ \xa0()./-]*[0-9]){7,}+(?: ?(?:x|ext\.?) ?[0-9]+)?)\s*"
+)
+
+
+class Formatted(NamedTuple):
+    """A number, date or truth value of a workbook."""
+
+    value: Any
+    number_format: str | None  # None for the default of its type
+
+    @property
+    def keeps_type(self) -> bool:
+        """Whether the value says all that is shown, as it does not for 00501 or (202) 555-0123."""
+        return not (isinstance(self.value, int | float) and _CODE_FORMAT.search(self.number_format or ""))
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What a file held behind a column's texts, for the writers that can store it again.
+
+    `values` is an Arrow array from Parquet, a list of `Formatted` or None from a workbook, or the `Column` of
+    a CSV file with its apostrophes. They are not copied when rows are taken.
+    """
+
+    values: Any
+    rows: NDArray[np.int64]  # each cell's position in `values`, or -1
+
+    @classmethod
+    def of(cls, values: Any) -> Stored:
+        return cls(values, np.arange(len(values)))
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -25,16 +63,36 @@ class Cells:
     texts: Column
     is_json: NDArray[np.bool_] | None = None
     """Which are no strings, but numbers, truth values or nested values, spelled as in JSON."""
+    stored: Stored | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
 
-    def take(self, rows: NDArray[np.int64]) -> Cells:
-        return Cells(self.texts.take(rows), None if self.is_json is None else self.is_json[rows])
+    def take(self, rows: NDArray[np.int64] | slice) -> Cells:
+        return Cells(
+            self.texts.part(rows.start, rows.stop) if isinstance(rows, slice) else self.texts.take(rows),
+            None if self.is_json is None else self.is_json[rows],
+            self.stored and Stored(self.stored.values, self.stored.rows[rows]),
+        )
 
     def with_missing_row(self) -> Cells:
-        is_json = None if self.is_json is None else np.append(self.is_json, False)
-        return Cells(as_column([*self.texts.to_list(), None]), is_json)
+        return Cells(
+            as_column([*self.texts.to_list(), None]),
+            None if self.is_json is None else np.append(self.is_json, False),
+            self.stored and Stored(self.stored.values, np.append(self.stored.rows, -1)),
+        )
+
+
+def escape_formula(text: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula.
+
+    One that has apostrophes there already gets another, so that `unescape_formula` is the exact inverse.
+    """
+    return "'" + text if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+
+
+def unescape_formula(text: str) -> str:
+    return text[1:] if text.startswith("'") and escape_formula(text) != text else text
 
 
 class ColumnsNotFound(UsageError):

@@ -218,7 +218,7 @@ def test_a_doubtful_or_wrong_call_names_its_fix(content, columns, options, messa
         (" \r\n", "empty"),
         (xlsx(s=[]), "empty"),
         (xlsx(s=[["a"]])[:-30], "damaged"),
-        (with_absurd_duration(), "not a workbook that can be read"),
+        (with_absurd_duration(), "row 2 of sheet 's' has a number that is too large"),
         (parquet(a=["x"])[:-9], "not a Parquet file that can be read"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
         (b"%PDF-1.7\n", "PDF files are not read as tables"),

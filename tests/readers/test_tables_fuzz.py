@@ -55,7 +55,7 @@ def test_a_written_table_is_read_back_whole(fuzz_rounds):
         try:
             table = parse(content, *wanted)
         except InputError as error:  # a cell of several lines can look just like two stray quotes
-            assert "confirm it with --separator" in str(error)
+            assert "confirm it with separator=" in str(error)
             table = parse(content, *wanted, separator=separator)
         assert list(map(list, zip(*(cells.texts for cells in table.columns), strict=True))) == [
             row for row in body if "".join(row).strip()

@@ -52,7 +52,7 @@ def test_a_table_is_as_wide_as_its_widest_cell_however_far_down():
     assert lines[-2:] == ["😀\\n漢  40000", "        40001"]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [name for name in FORMATS if not FORMATS[name].load])
 def test_a_result_is_known_by_its_header(format):
     written = render(format, ["=a", "b"], [["x"], np.array([0.5])]).encode()
     assert has_header(["=a", "b"], written) and not has_header(["=a", "c"], written)

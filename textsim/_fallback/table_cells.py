@@ -35,6 +35,13 @@ def tidy(cells: Column) -> Column:
     return Column([normalize("NFC", cell or "").strip() or None for cell in cells])
 
 
+def factorize(values: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Where each distinct value first stands, in order, and for each value its number among those."""
+    numbers: dict[int, int] = {}
+    which = np.array([numbers.setdefault(value, len(numbers)) for value in values.tolist()], np.int64)
+    return np.unique(which, return_index=True)[1].astype(np.int64), which
+
+
 def delimit(
     columns: Sequence[Column], separator: str, marks: str, guard: Callable[[str], str] | None
 ) -> bytes:

@@ -5,14 +5,14 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from textsim._util.files import atomic_write, names_descriptor, refuse_overwrite
 from textsim.errors import AnyPath, InputError, Note, UsageError
 from textsim.readers.registry import HTML, format_of_head, format_of_name, is_named_as_binary
-from textsim.writers.tables import FORMATS, Style, Values, format_of_suffix, has_header
+from textsim.writers.tables import FORMATS, Style, format_of_suffix, has_header
 from textsim.writers.terminal import visible
+from textsim.writers.values import Values
 
 _HEAD_BYTES = 2**24  # enough for a result's first row, which in JSON holds whole cells
 
@@ -60,6 +60,11 @@ class Output:
         self._raw: bool = args.raw
         self._force: bool = args.force
         self.format: str = args.format or self._default_format()
+        self._workers: int | None = getattr(args, "workers", 1)
+        load = FORMATS[self.format].load
+        if load and self._on_terminal:
+            raise UsageError(f"--format {self.format} cannot be shown on a terminal; name a file with -o")
+        self._binary_writer = load and load()
         if self._path is not None:
             check_target(self._path, inputs)
 
@@ -69,10 +74,14 @@ class Output:
 
     def expect(self, names: Sequence[str]) -> None:
         """Refuse to replace any file but a result with just these columns. `write` would, but later."""
-        if self._path is not None and not self._force:
-            _refuse_foreign(
-                self._path, "-o", "an earlier result with these columns", partial(has_header, names)
-            )
+        if (path := self._path) is None or self._force:
+            return
+
+        def is_own(head: bytes) -> bool:
+            writer = self._binary_writer
+            return bool(writer.has_columns(names, path)) if writer else has_header(names, head)
+
+        _refuse_foreign(path, "-o", "an earlier result with these columns", is_own)
 
     def expect_new_file(self) -> None:
         """Refuse to replace any file, for a result that nothing tells from the user's own tables."""
@@ -83,10 +92,11 @@ class Output:
         if self._path is None:
             return "table" if self._on_terminal else "csv"
         suffix = self._path.suffix.lower()
-        if is_named_as_binary(self._path.name) or format_of_name(self._path.name) is HTML:
+        format, name = format_of_suffix(suffix), self._path.name
+        if not FORMATS[format].load and (is_named_as_binary(name) or format_of_name(name) is HTML):
             # A file of such a name with CSV in it would not open.
-            raise UsageError(f"-o cannot write {suffix} files; name a .csv, .tsv or .json file")
-        return format_of_suffix(suffix)
+            raise UsageError(f"-o cannot write {suffix} files; name a .csv, .xlsx, .parquet or .json file")
+        return format
 
     def write(self, names: Sequence[str], columns: Sequence[Values]) -> None:
         """Write the result, given column by column. None, NaN and masked entries are empty."""
@@ -94,6 +104,7 @@ class Output:
         style = Style(
             guard_formulas=not self._raw,
             width=shutil.get_terminal_size().columns if self._on_terminal else None,
+            workers=self._workers,
         )
         pieces = FORMATS[self.format].write(names, columns, style)
         if self._on_terminal:

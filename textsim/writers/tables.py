@@ -1,4 +1,4 @@
-"""Results as CSV, JSON or an aligned table, in which the user's text stays text."""
+"""The output formats, and the writers of those that are text. The user's text stays text in each."""
 
 import json
 import re
@@ -6,34 +6,35 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from itertools import chain
 from json.encoder import encode_basestring
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textsim._backend import kernels
-from textsim._columns import as_column
-from textsim._table import Cells, distinct_names
+from textsim._columns import Column
+from textsim._table import Cells, distinct_names, escape_formula
+from textsim._util.optional import require
+from textsim._util.threads import map_blocks
 from textsim.writers.terminal import display_width, shortened, visible
+from textsim.writers.values import Values, encode, spell
 
-Values: TypeAlias = "Cells | Sequence[Any] | NDArray[Any]"
-
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS = 1 << 17
+_BLOCKS_AT_ONCE = 8  # shared among threads, and held in memory together
 _NARROWEST_CUT = 12  # places on a terminal
 _GAP = 2  # spaces between aligned columns
 
 # Every usual separator, not only ours: a spreadsheet that splits on another would start a cell there.
 _QUOTED_MARKS = ',;\t"\r\n'
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _SURROGATE_IN_UTF8 = re.compile(rb"\xed[\xa0-\xbf]")
-_NUMBER_OR_LONE_SIGN = re.compile(r"\s*[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?)?\s*")
 
 
 def format_score(score: float) -> str:
-    """Four decimals, of which only a true 1 shows as 1."""
-    return f"{score if score >= 1 else min(score, 0.9999):.4f}"
+    """Four decimals, of which only a true 1 shows as 1, and only a true 100 percent as 100."""
+    shown = f"{score:.4f}"
+    return f"{float(shown) - 0.0001:.4f}" if float(shown) in (1, 100) and score < float(shown) else shown
 
 
 @dataclass
@@ -42,71 +43,56 @@ class Style:
 
     guard_formulas: bool = True
     width: int | None = None
+    workers: int | None = 1
     guarded: int = 0
     shortened: bool = False
 
 
-def _blocks(columns: Sequence[Values]) -> Iterator[list[Cells]]:
-    """The columns as text, a few thousand rows at a time."""
-    total, height = len(columns[0]), max(_BLOCK_CELLS // len(columns), 64)
-    for start in range(0, total, height):
-        stop = min(start + height, total)
-        yield [
-            values.take(np.arange(start, stop)) if isinstance(values, Cells) else _spell(values[start:stop])
-            for values in columns
-        ]
+def _block_height(columns: Sequence[Values]) -> int:
+    return max(_BLOCK_CELLS // len(columns), 64)
 
 
-def _spell(values: Values, spell_float: Callable[[float], str] = repr) -> Cells:
-    """Each value as text. None, NaN and masked entries are missing."""
-    if isinstance(values, Cells):
-        return values
-    if isinstance(values, np.ndarray):
-        if values.dtype.kind in "iuf":
-            # Distances and scores take few distinct values, and printing a float is slow.
-            distinct, which = np.unique(np.asarray(values), return_inverse=True)
-            which[np.isnan(np.asarray(values)) | getattr(values, "mask", False)] = len(distinct)
-            texts = as_column(
-                [*map(spell_float if values.dtype.kind == "f" else str, distinct.tolist()), None]
-            )
-            return Cells(texts.take(which), np.ones(len(which), np.bool_))
-        values = values.tolist()
-    with suppress(TypeError):  # not only text
-        return Cells(as_column(values))
-
-    def spelled(value: Any) -> str | None:
-        if value is None or value != value:
-            return None
-        if type(value) in (str, int):
-            return str(value)
-        return spell_float(value) if type(value) is float else json.dumps(value, ensure_ascii=False)
-
-    return Cells(as_column(list(map(spelled, values))), np.array([type(each) is not str for each in values]))
+def _block(columns: Sequence[Values], start: int, stop: int) -> list[Cells]:
+    """Some rows of the columns, as text."""
+    rows = slice(start, min(stop, len(columns[0])))
+    return [values.take(rows) if isinstance(values, Cells) else spell(values[rows]) for values in columns]
 
 
 def _delimited(
     separator: str, names: Sequence[str], columns: Sequence[Values], style: Style
 ) -> Iterator[bytes]:
-    guard = partial(_guard, style) if style.guard_formulas else None
-    header = [_spell([name]) for name in names]
-    for block in chain([header], _blocks(columns)):
-        lines = kernels.table_cells.delimit([cells.texts for cells in block], separator, _QUOTED_MARKS, guard)
-        if b"\xed" in lines and _SURROGATE_IN_UTF8.search(lines):
-            lines = _encode(lines.decode("utf-8", "surrogatepass"))
-        yield lines
+    guarded: list[str] = []  # threads may append at once
+
+    def guard(text: str) -> str:
+        if (escaped := escape_formula(text)) != text:
+            guarded.append("")
+        return escaped
+
+    def lines(block: list[Cells]) -> bytes:
+        texts = [cells.texts if style.guard_formulas else _as_typed(cells) for cells in block]
+        data = kernels.table_cells.delimit(
+            texts, separator, _QUOTED_MARKS, guard if style.guard_formulas else None
+        )
+        if b"\xed" in data and _SURROGATE_IN_UTF8.search(data):
+            return encode(data.decode("utf-8", "surrogatepass"))
+        return data
+
+    def lines_from(first: int, start: int, stop: int) -> bytes:
+        return lines(_block(columns, first + start, first + stop))
+
+    yield lines([spell([name]) for name in names])
+    total, height = len(columns[0]), _block_height(columns)
+    for first in range(0, total, height * _BLOCKS_AT_ONCE):
+        count = min(total - first, height * _BLOCKS_AT_ONCE)
+        yield from map_blocks(partial(lines_from, first), count, height, style.workers)
+    style.guarded += len(guarded)
 
 
-def _encode(text: str) -> bytes:
-    """UTF-8, in which a lone surrogate, as of an undecodable file name, becomes JSON's escape for it."""
-    return text.encode("utf-8", "backslashreplace")
-
-
-def _guard(style: Style, text: str) -> str:
-    """Put an apostrophe before a cell that a spreadsheet would run as a formula."""
-    if not _FORMULA.match(text) or _NUMBER_OR_LONE_SIGN.fullmatch(text):
-        return text
-    style.guarded += 1
-    return "'" + text
+def _as_typed(cells: Cells) -> Column:
+    """With the apostrophes that the cells had before their formulas, if they came from CSV."""
+    if cells.stored is None or not isinstance(typed := cells.stored.values, Column):
+        return cells.texts
+    return spell([None if row < 0 else typed[row] for row in cells.stored.rows.tolist()]).texts
 
 
 def _json_values(cells: Cells) -> list[str]:
@@ -120,8 +106,10 @@ def _json_values(cells: Cells) -> list[str]:
 def _objects(names: Sequence[str], columns: Sequence[Values], before: str, after: str) -> Iterator[bytes]:
     members = ", ".join(encode_basestring(key).replace("%", "%%") + ": %s" for key in distinct_names(names))
     template = before + "{" + members + "}" + after
-    for block in _blocks(columns):
-        yield _encode("".join([template % row for row in zip(*map(_json_values, block), strict=True)]))
+    height = _block_height(columns)
+    for start in range(0, len(columns[0]), height):
+        block = _block(columns, start, start + height)
+        yield encode("".join([template % row for row in zip(*map(_json_values, block), strict=True)]))
 
 
 def _json_array(names: Sequence[str], columns: Sequence[Values], style: Style) -> Iterator[bytes]:
@@ -137,7 +125,7 @@ def _json_lines(names: Sequence[str], columns: Sequence[Values], style: Style) -
 
 def _aligned(names: Sequence[str], columns: Sequence[Values], style: Style) -> Iterator[bytes]:
     texts = [
-        [visible(text or "") for text in [name, *_spell(values, format_score).texts.to_list()]]
+        [visible(text or "") for text in [name, *spell(values, format_score).texts.to_list()]]
         for name, values in zip(names, columns, strict=True)
     ]
     numeric = list(map(_is_numeric, columns))
@@ -165,7 +153,9 @@ def _aligned_row(row: Sequence[str], widths: list[int], numeric: list[bool]) -> 
 def _is_numeric(values: Values) -> bool:
     if isinstance(values, np.ndarray):
         return values.dtype.kind in "iuf"
-    return not isinstance(values, Cells) and all(isinstance(each, int | float | None) for each in values)
+    return not isinstance(values, Cells) and all(
+        isinstance(each, int | float | None) and not isinstance(each, bool) for each in values
+    )
 
 
 def _fit(widths: list[int], numeric: list[bool], room: int) -> list[int]:
@@ -180,6 +170,16 @@ def _fit(widths: list[int], numeric: list[bool], room: int) -> list[int]:
 class OutputFormat(NamedTuple):
     suffixes: tuple[str, ...]  # of the files that get this format by default
     write: Callable[[Sequence[str], Sequence[Values], Style], Iterator[bytes]]  # from names and columns
+    # Of a binary format only: imports its module here, which has `write` and `has_columns`.
+    load: Callable[[], Any] | None = None
+
+
+def _binary(suffix: str, module: str, needs: str, extra: str | None = None) -> OutputFormat:
+    def load() -> Any:
+        require(needs, f"writing {suffix} files", extra)
+        return import_module(f"{__package__}.{module}")
+
+    return OutputFormat((suffix,), lambda names, columns, style: iter([load().write(names, columns)]), load)
 
 
 FORMATS = {
@@ -188,6 +188,8 @@ FORMATS = {
     "tsv": OutputFormat((".tsv",), partial(_delimited, "\t")),
     "json": OutputFormat((".json",), _json_array),
     "jsonl": OutputFormat((".jsonl", ".ndjson"), _json_lines),
+    "xlsx": _binary(".xlsx", "workbook", "xlsxwriter", "office"),
+    "parquet": _binary(".parquet", "parquet", "pyarrow"),
 }
 
 
@@ -197,7 +199,7 @@ def format_of_suffix(suffix: str) -> str:
 
 
 def has_header(names: Sequence[str], head: bytes) -> bool:
-    """Whether a file that starts with `head` was written in one of the formats, with just these columns."""
+    """Whether a file that starts with `head` was written in a text format, with just these columns."""
     if head == b"[\n]\n":
         return True
     with suppress(ValueError, AttributeError, RecursionError):

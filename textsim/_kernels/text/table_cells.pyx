@@ -9,14 +9,14 @@ cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE, PyByteArray_Resize
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
 from cpython.object cimport PyObject
-from cpython.unicode cimport Py_UNICODE_ISALNUM, Py_UNICODE_ISSPACE
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from cpython.unicode cimport Py_UNICODE_ISSPACE
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from ..common.interrupt cimport WorkCounter, poll_interrupt
 from .column cimport Column
 from .string_view cimport (
-    LATIN1, UTF8, Text, copy_as_utf8, is_ascii, make_ready, utf8_capacity, point_at, text_of,
+    LATIN1, TRAILING_ZEROS, UTF8, Text, copy_as_utf8, is_ascii, make_ready, utf8_capacity, point_at, text_of,
 )
 from .utf8 cimport decode
 
@@ -26,9 +26,15 @@ import numpy as np
 
 from textsim._kernels.text.column import from_utf8
 
+
+cdef extern from "Python.h" nogil:
+    bint is_alnum "Py_UNICODE_ISALNUM"(Py_UCS4)  # only reads Unicode's tables
+
+
 cdef enum:
     FIRST_MARK = 0x300  # NFC changes no text whose code points are all below this
     BMP_SIZE = 0x10000  # Unicode's Basic Multilingual Plane
+    ROWS_AT_ONCE = 256
     STEPS_PER_UNTIDY_CELL = 100  # work for `poll_interrupt`
 
 cdef enum:
@@ -73,14 +79,14 @@ cdef class _ByteBuilder:
         return np.frombuffer(self.data, dtype)
 
 
-cdef inline uint32_t next_point(Text text, Py_ssize_t* at) noexcept:
+cdef inline uint32_t next_point(Text text, Py_ssize_t* at) noexcept nogil:
     if text.kind == UTF8:
         return decode(<const uint8_t*>text.data, text.size, at)
     at[0] += 1
     return point_at(text, at[0] - 1)
 
 
-cdef inline uint32_t first_point(Text text) noexcept:
+cdef inline uint32_t first_point(Text text) noexcept nogil:
     cdef Py_ssize_t at = 0
     return next_point(text, &at)
 
@@ -153,68 +159,128 @@ cdef inline bint is_tidy(Text text) except -1:
     return not Py_UNICODE_ISSPACE(point)
 
 
+cdef Py_ssize_t count_tidy(Column cells) except -1:
+    """How many cells in a row, from the first, are tidy and not empty."""
+    cdef Text[ROWS_AT_ONCE] texts
+    cdef Py_ssize_t row, at
+    for row in range(cells.count):
+        at = row % ROWS_AT_ONCE
+        if not at:
+            cells.texts(row, min(ROWS_AT_ONCE, cells.count - row), texts)
+        if not (texts[at].size and is_tidy(texts[at])):
+            return row
+    return cells.count
+
+
 def tidy(Column cells not None):
+    cdef Py_ssize_t row, at, known = count_tidy(cells)
+    if known == cells.count:
+        return cells
     cdef Packer packer = Packer()
     cdef WorkCounter work = WorkCounter(0, NULL)
-    cdef Py_ssize_t row
-    cdef Text text
+    cdef Text[ROWS_AT_ONCE] texts
     for row in range(cells.count):
-        text = cells.text(row)
-        if is_tidy(text):
-            packer.text.add_text(text)
-            packer.end_cell(STRING if text.size else NULL_CELL)
+        at = row % ROWS_AT_ONCE
+        if not at:
+            cells.texts(row, min(ROWS_AT_ONCE, cells.count - row), texts)
+        if row < known or is_tidy(texts[at]):
+            packer.text.add_text(texts[at])
+            packer.end_cell(STRING if texts[at].size else NULL_CELL)
         else:
             packer.add(normalize("NFC", cells[row]).strip() or None)
-            poll_interrupt(&work, STEPS_PER_UNTIDY_CELL + text.size)
+            poll_interrupt(&work, STEPS_PER_UNTIDY_CELL + texts[at].size)
     return packer.column()
 
 
-cdef inline int add_field(_ByteBuilder out, Text text, const uint8_t* is_mark) except -1:
-    """Add a CSV field. If it holds a mark, quote it in place, doubling its own quotes (RFC 4180)."""
-    cdef Py_ssize_t start = out.size, i, quotes = 0
-    out.add_text(text)
-    cdef Py_ssize_t size = out.size - start
-    cdef uint8_t* field = out.ensure_capacity(size + 2) - size
-    cdef uint8_t marked = 0
+def factorize(const int64_t[::1] values not None):
+    cdef Py_ssize_t row, count = values.shape[0], found = 0
+    cdef int bits = (2 * <object>count + 1).bit_length()
+    cdef uint64_t slot, mask = (<uint64_t>1 << bits) - 1
+    firsts, which = np.empty(count, np.int64), np.empty(count, np.int64)
+    cdef int64_t[::1] first_of = firsts, number_of = which
+    cdef int64_t[::1] slots = np.zeros(mask + 1, np.int64)  # a value's number plus 1, by linear probing
+    with nogil:
+        for row in range(count):
+            slot = <uint64_t>values[row] * 0x9E3779B97F4A7C15ULL >> (64 - bits)  # Fibonacci hashing
+            while slots[slot] and values[first_of[slots[slot] - 1]] != values[row]:
+                slot = (slot + 1) & mask
+            if not slots[slot]:
+                first_of[found] = row
+                found += 1
+                slots[slot] = found
+            number_of[row] = slots[slot] - 1
+    return firsts[:found], which
+
+
+cdef inline uint8_t* write_field(uint8_t* field, Text text, const uint8_t* is_mark) noexcept nogil:
+    """Write a CSV field and return its end. If it holds a mark, quote it in place (RFC 4180)."""
+    cdef Py_ssize_t i, size = text.size, quotes = 0
+    cdef const uint8_t* source = <const uint8_t*>text.data
+    cdef uint8_t marked = 0, byte
+    if size and text.kind != UTF8:
+        size, source = copy_as_utf8(text, field), field
     for i in range(size):
-        marked |= is_mark[field[i]]
-    if marked:
-        for i in range(size):
-            quotes += field[i] == b'"'
-        out.size += quotes + 2
-        field[size + quotes + 1] = b'"'
-        for i in range(size - 1, -1, -1):
-            field[i + quotes + 1] = field[i]
-            if field[i] == b'"':
-                quotes -= 1
-                field[i + quotes + 1] = b'"'
-        field[0] = b'"'
-    return 0
+        byte = source[i]
+        field[i] = byte
+        marked |= is_mark[byte]
+    if not marked:
+        return field + size
+    for i in range(size):
+        quotes += field[i] == b'"'
+    cdef uint8_t* end = field + size + quotes + 2
+    field[size + quotes + 1] = b'"'
+    for i in range(size - 1, -1, -1):
+        field[i + quotes + 1] = field[i]
+        if field[i] == b'"':
+            quotes -= 1
+            field[i + quotes + 1] = b'"'
+    field[0] = b'"'
+    return end
+
+
+cdef inline bint starts_with_alnum(Text text) noexcept nogil:
+    cdef uint32_t point = first_point(text)
+    return c"a" <= point | 0x20 <= c"z" or c"0" <= point <= c"9" or is_alnum(point)
 
 
 def delimit(columns, str separator not None, str marks not None, guard):
     cdef tuple listed = tuple(columns)
     cdef Py_ssize_t row, at, width = len(listed), height = len(listed[0]) if width else 0
+    cdef Py_ssize_t capacity = TRAILING_ZEROS
     cdef uint8_t[256] is_mark
     cdef uint8_t between = ord(separator), line_feed = b"\n"
-    cdef _ByteBuilder out = _ByteBuilder()
+    cdef bint has_guard = guard is not None
     cdef Column cells
-    cdef Text text
     cdef str guarded
-    for cells in listed:
-        if len(cells) != height:
-            raise ValueError("the columns differ in length")
+    cdef list kept_alive = []
+    cdef uint8_t[::1] views = np.empty((width * height + 1) * sizeof(Text), np.uint8)
+    cdef Text* texts = <Text*>&views[0]  # shape (width, height)
+    cdef Text* text
     memset(is_mark, 0, sizeof(is_mark))
     for at in marks.encode("ascii"):
         is_mark[at] = 1
-    for row in range(height):
-        for at in range(width):
-            cells = <Column>listed[at]
-            text = cells.text(row)
-            if guard is not None and text.size and not Py_UNICODE_ISALNUM(first_point(text)):
-                guarded = guard(cells[row]) or ""
-                make_ready(<PyObject*>guarded)
-                text = text_of(<PyObject*>guarded)
-            add_field(out, text, is_mark)
-            out.add_bytes(&between if at < width - 1 else &line_feed, 1)
-    return PyBytes_FromStringAndSize(PyByteArray_AS_STRING(out.data), out.size)
+    for at in range(width):
+        cells = <Column?>listed[at]
+        if len(cells) != height:
+            raise ValueError("the columns differ in length")
+        with nogil:
+            cells.texts(0, height, texts + at * height)
+            for row in range(height):
+                text = texts + at * height + row
+                if has_guard and text.size and not starts_with_alnum(text[0]):
+                    with gil:
+                        guarded = guard(cells[row]) or ""
+                        make_ready(<PyObject*>guarded)
+                        kept_alive.append(guarded)
+                        text[0] = text_of(<PyObject*>guarded)
+                # Every byte may be doubled, and two quotes and a separator added.
+                capacity += 2 * (utf8_capacity(text[0]) - TRAILING_ZEROS) + 3
+    cdef uint8_t[::1] lines = np.empty(capacity, np.uint8)
+    cdef uint8_t* end = &lines[0]
+    with nogil:
+        for row in range(height):
+            for at in range(width):
+                end = write_field(end, texts[at * height + row], is_mark)
+                end[0] = between if at < width - 1 else line_feed
+                end += 1
+    return PyBytes_FromStringAndSize(<char*>&lines[0], end - &lines[0])

@@ -15,7 +15,7 @@ from textsim.cli.table_options import load_table
 from textsim.errors import Remedy, UsageError
 from textsim.linkage.column_names import joined_names
 from textsim.linkage.rows import JoinRows, listed_rows
-from textsim.writers.tables import Values
+from textsim.writers.values import Values
 
 REPEAT_ON = "for several columns, repeat the option: --on A --on B"
 

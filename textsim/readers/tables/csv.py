@@ -11,9 +11,13 @@ from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
-from textsim._table import ColumnsNotFound, Table
-from textsim.errors import InputError, Note, Remedy, UsageError
+import numpy as np
+
+from textsim._columns import Column, as_column
+from textsim._table import Cells, ColumnsNotFound, Stored, Table, unescape_formula
+from textsim.errors import InputError, Remedy, UsageError
 from textsim.readers.tables import TableOptions
+from textsim.readers.tables.arrow_csv import read_clean_rows
 from textsim.readers.tables.header import (
     HEADER_SEARCH_ROWS,
     NAME_THE_COLUMNS,
@@ -25,24 +29,28 @@ from textsim.readers.tables.header import (
     header_below_title,
     is_blank,
     likely_header,
+    table_of_columns,
+)
+from textsim.readers.tables.line_breaks import (
+    LINE_END,
+    MAYBE_UNQUOTED,
+    UNSPLIT,
+    doubt_joined_lines,
+    hide_inner_crs,
+    restore_crs,
 )
 
 if TYPE_CHECKING:
     from _csv import Reader
 
 SEPARATORS = (",", ";", "\t", "|")
-# The separator of a one-column table: a lone surrogate, which decoded text does not hold.
-_UNSPLIT = "\udfff"
-# Plain lists and many tab-separated files know no quoting: a quotation mark is just text.
-_MAYBE_UNQUOTED = ("\t", _UNSPLIT)
-_MOST_STRAY_QUOTES = 4  # more than these hardly pair up by chance
 _HEADER_SEARCH_CHARACTERS = 1 << 20
 _BLOCK_CHARACTERS = 1 << 16
-_LINE_END = re.compile(r"\r\n?|\n")
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?(?=[\r\n])', re.IGNORECASE)
 
 
-def parse_csv(text: str, source: str, options: TableOptions) -> Table:
+def parse_csv(text: str, source: str, options: TableOptions, utf8: bytes = b"") -> Table:
+    """`utf8` is the same text, if the file held it so. It lets a large file be read faster."""
     wanted, has_header, separator = options.columns, options.header, options.separator
     # The line is emptied rather than removed, so that line numbers stay true.
     if hint := _EXCEL_HINT.match(text):
@@ -50,7 +58,10 @@ def parse_csv(text: str, source: str, options: TableOptions) -> Table:
     with _cells_of_any_size():
         head = text[:_HEADER_SEARCH_CHARACTERS]
         tops = {
-            candidate: list(islice(_rows(head, candidate, skipinitialspace=True), HEADER_SEARCH_ROWS))
+            candidate: [
+                list(map(unescape_formula, row))
+                for row in islice(_rows(head, candidate, skipinitialspace=True), HEADER_SEARCH_ROWS)
+            ]
             for candidate in ([separator] if separator else SEPARATORS)
         }
         if has_header and not wanted and options.skip_titles:
@@ -66,8 +77,8 @@ def parse_csv(text: str, source: str, options: TableOptions) -> Table:
         if guessed and not has_header and list(wanted) == ["1"] and not _is_even(top):
             top = [["".join(row)] for row in top]
         if guessed and len(top[at]) == 1:
-            separator = _UNSPLIT
-        table = _read_body(text, source, separator, top[: at + 1], options, guessed)
+            separator = UNSPLIT
+        table = _read_body(text, source, separator, top[: at + 1], options, utf8)
     table.notes += notes
     return table
 
@@ -91,7 +102,7 @@ def _line_blocks(text: str) -> Iterator[io.StringIO]:
     # In blocks, since StringIO takes four bytes a character.
     start = 0
     while start < len(text):
-        line_end = _LINE_END.search(text, start + _BLOCK_CHARACTERS)
+        line_end = LINE_END.search(text, start + _BLOCK_CHARACTERS)
         end = line_end.end() if line_end else len(text)
         yield io.StringIO(text[start:end], newline="")
         start = end
@@ -138,7 +149,7 @@ def _is_even(rows: Sequence[list[str]]) -> bool:
 
 
 def _read_body(
-    text: str, source: str, separator: str, top: list[list[str]], options: TableOptions, guessed: bool
+    text: str, source: str, separator: str, top: list[list[str]], options: TableOptions, utf8: bytes
 ) -> Table:
     has_header = options.header
     *above, first = top
@@ -150,20 +161,28 @@ def _read_body(
     next(lenient, None)
     skipped = lenient.line_num if has_header else lines_above
 
-    rows = partial(_rows, text, separator)
-
     # In "a, b" the spaces belong to the separator; elsewhere they are part of a cell.
-    as_typed = next(rows(lines_above), [])
+    as_typed = next(_rows(text, separator, lines_above), [])
     spaced = len(as_typed) > 1 and all(cell[:1] in ("", " ") for cell in as_typed[1:])
     spaced = spaced and not is_blank(as_typed[1:])
     header = first if has_header else None
+    may_be_clean = not (spaced or options.ragged)
+    if may_be_clean and (columns := read_clean_rows(utf8, source, separator, skipped, len(first))):
+        return table_of_columns(source, above, header, columns, _without_apostrophes)
+
+    masked = hide_inner_crs(text, separator, len(first))
+    rows = partial(_rows, masked, separator)
+
+    def build(body: Reader, ragged: bool = False) -> Table:
+        restored = body if masked is text else restore_crs(body)
+        return build_table(source, above, header, restored, ragged, _without_apostrophes)
+
     quoted = {"strict": True, "skipinitialspace": spaced}
     try:
-        table = build_table(source, above, header, body := rows(skipped, **quoted), options.ragged)
-        if guessed and body.line_num > len(table) and '"' in text:
-            unquoted = rows(skipped, quoting=csv.QUOTE_NONE)
-            if all(len(row) == len(first) for row in unquoted if row):
-                table.notes += _doubt_joined_lines(text, source, separator, rows(skipped, **quoted), skipped)
+        table = build(body := rows(skipped, **quoted), options.ragged)
+        if body.line_num > len(table) and '"' in text:
+            again, confirmed = rows(skipped, **quoted), options.separator is not None
+            table.notes += doubt_joined_lines(text, source, separator, again, skipped, len(first), confirmed)
         return table
     except LongRow as long:
         line = skipped + _line_of_row(rows(skipped, **quoted), long.position)
@@ -174,10 +193,10 @@ def _read_body(
         ) from None
     except csv.Error:
         pass
-    if separator in _MAYBE_UNQUOTED:
+    if separator in MAYBE_UNQUOTED:
         lengths = {len(row) for row in rows(skipped, quoting=csv.QUOTE_NONE) if row}
         if lengths == {len(first)}:
-            return build_table(source, above, header, rows(skipped, quoting=csv.QUOTE_NONE))
+            return build(rows(skipped, quoting=csv.QUOTE_NONE))
     line = skipped + _line_of_row(rows(skipped, **quoted), None)
     raise InputError(
         source,
@@ -186,23 +205,13 @@ def _read_body(
     )
 
 
-def _doubt_joined_lines(text: str, source: str, separator: str, rows: Reader, skipped: int) -> list[Note]:
-    """Refuse or point out a cell of several lines, in a file whose every line would also do as a row."""
-    end = skipped
-    for row in rows:
-        start, end = end + 1, skipped + rows.line_num
-        if start == end:
-            continue
-        # Excel ends a row with CR LF, and a line within a cell with LF.
-        if "\r\n" in text and not any("\r" in cell for cell in row):
-            return []
-        doubt = f"double quotes make lines {start} to {end} one row"
-        uses_quoting = '""' in text or text.count('"') > _MOST_STRAY_QUOTES
-        if uses_quoting or separator not in _MAYBE_UNQUOTED:
-            return [Note(f"{source}: {doubt}; remove them if each line is a row")]
-        advice = "remove them if each line is a row, or confirm it with {}"
-        raise InputError(source, doubt, Remedy(advice, "separator", "\t" if separator == "\t" else ","))
-    return []
+def _without_apostrophes(at: int, column: Column) -> Cells:
+    """Take off what the CSV writer puts before a formula."""
+    marked = column.take(np.flatnonzero(column.initials() == ord("'"))).to_list()
+    if all(unescape_formula(text or "") == text for text in marked):
+        return Cells(column)
+    texts = [unescape_formula(text or "") for text in column.to_list()]
+    return Cells(as_column(texts), stored=Stored.of(column))
 
 
 def _line_of_row(rows: Reader, position: int | None) -> int:

@@ -1,6 +1,6 @@
 """From rows of cells to a table: find the header, skip blank rows, and lose no other."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from textsim._backend import kernels
@@ -9,6 +9,7 @@ from textsim._table import Cells, Table, check_size, fold
 from textsim.errors import Note, Remedy, UsageError
 
 HEADER_SEARCH_ROWS = 200
+_MOST_TITLE_LINES = 2  # directly above the header of a single column
 NAME_THE_COLUMNS = Remedy("name the columns with {}", "columns")
 # Few enough that a batch is gone before the garbage collector would look at it.
 _ROWS_AT_ONCE = 256
@@ -35,9 +36,13 @@ def first_filled(rows: Sequence[list[str]]) -> int | None:
 
 
 def find_header(rows: Sequence[list[str]], wanted: Sequence[str]) -> int | None:
-    """The position of the first row that holds every wanted name, and is no mere title."""
+    """The position of the first row that holds every wanted name, and is neither a title nor data."""
     names = set(map(fold, wanted))
-    holders = (at for at, row in enumerate(rows) if names.issubset(map(fold, row)))
+    holders = (
+        at
+        for at, row in enumerate(rows)
+        if names.issubset(map(fold, row)) and not _is_data(rows, at, len(names))
+    )
     first = next(holders, None)
     if first is None or len(names) > 1:
         return first
@@ -47,6 +52,37 @@ def find_header(rows: Sequence[list[str]], wanted: Sequence[str]) -> int | None:
         return first
     is_title = second == first + 1 and is_blank(rows[first][1:])
     return second if is_title or is_blank(rows[second - 1]) else first
+
+
+def _is_data(rows: Sequence[list[str]], at: int, names: int) -> bool:
+    """Whether a row that holds so many wanted `names` just continues a table that starts above it."""
+    if is_blank(row := rows[at]):
+        return False
+    peers = [
+        each
+        for each in rows[:at]
+        if len(each) <= len(row) and filled(each) >= filled(row) and not _is_export_detail(each)
+    ]
+    if not peers:
+        return False
+    # A number is no name for a column that has numbers above it too.
+    for each in peers[1:]:
+        if any(_is_number(cell) and _is_number(other) for cell, other in zip(row, each, strict=False)):
+            return True
+    if names > 1 or is_blank(rows[at - 1]):  # a header may stand below another of codes or groups
+        return False
+    if filled(row) == 1:
+        return len(peers) > _MOST_TITLE_LINES
+    return len(peers) > 1 or filled(row) > 2 or any(map(_is_number, row))
+
+
+def _is_export_detail(row: Sequence[str]) -> bool:
+    return row[0].startswith("#") or row[0].rstrip().endswith(":")
+
+
+def _is_number(cell: str) -> bool:
+    """Or a date, or an amount."""
+    return any(map(str.isdecimal, cell)) and not any(map(str.isalpha, cell))
 
 
 def header_below_title(rows: Sequence[list[str]]) -> list[str]:
@@ -81,7 +117,10 @@ def likely_header(readings: Iterable[Sequence[list[str]]], wanted: Sequence[str]
         for at, row in enumerate(rows):
             is_title = any(map(is_blank, rows[at + 1 : at + 2])) or filled(row) == 1 < len(row)
             if not is_blank(row):
-                ranked.append((len(names.intersection(map(fold, row))), not is_title, -at, filled(row), row))
+                held = len(names.intersection(map(fold, row)))
+                if held and _is_data(rows, at, held):
+                    continue
+                ranked.append((held, not is_title, -at, filled(row), row))
     return max(ranked)[-1] if ranked else []
 
 
@@ -105,24 +144,36 @@ def build_table(
     header: list[str] | None,
     body: Iterator[list[str]],
     ragged: bool = False,
+    as_cells: Callable[[int, Column], Cells] = lambda at, column: Cells(column),
 ) -> Table:
     """The table of the rows in `body`. Without a header, the first row with text sets the width.
 
-    If the rows are `ragged`, the longest does.
+    If the rows are `ragged`, the longest does. `as_cells` gets each column with its position in a row.
     """
     if header is None:
         top = list(islice(body, None if ragged else HEADER_SEARCH_ROWS))
         width = max(map(len, top)) if ragged else len(top[first_filled(top) or 0])
-        names = [str(at + 1) for at in range(width)]
         body = chain(top, body)
     else:
-        names = [name.strip() for name in header]
-    columns = _to_columns(source, body, len(names))
+        width = len(header)
+    return table_of_columns(source, above, header, _to_columns(source, body, width), as_cells)
+
+
+def table_of_columns(
+    source: str,
+    above: Sequence[list[str]],
+    header: list[str] | None,
+    texts: list[Column],
+    as_cells: Callable[[int, Column], Cells],
+) -> Table:
+    """As `build_table`, from the columns of the rows that are not blank."""
+    names = [str(at + 1) for at in range(len(texts))] if header is None else list(map(str.strip, header))
+    columns = [as_cells(at, column) for at, column in enumerate(texts)]
+    table = Table(source, names, columns)
     # A spreadsheet saves the empty margins around a table too.
     for edge in (-1, 0):
-        while len(names) > 1 and not names[edge] and kernels.table_cells.tidy(columns[edge]).missing().all():
+        while len(names) > 1 and not names[edge] and table.compared(edge).missing().all():
             del names[edge], columns[edge]
-    table = Table(source, names, list(map(Cells, columns)))
     if titles := sum(not is_blank(row) for row in above):
         table.notes.append(Note(f"{source}: skipped {titles} row{'s' * (titles > 1)} above the header"))
     return table

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,19 @@ import pyarrow as arrow
 from pyarrow import compute, parquet
 
 from textsim._columns import as_column
-from textsim._table import Cells, Table, check_size
+from textsim._table import Cells, Stored, Table, check_size
 from textsim.errors import InputError
-from textsim.readers import streams
 from textsim.readers.tables import TableOptions
+from textsim.readers.tables.parquet_size import check_unpacked, safe_batch_rows
 
 _BATCH_CELLS = 1 << 17  # between two chances for Ctrl-C
-_NESTED = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
+
+
+def _as_hex_or_plain(value: Any) -> str:
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+_NESTED = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_as_hex_or_plain)
 
 
 def parse_parquet(data: bytes, source: str, options: TableOptions) -> Table:
@@ -23,15 +30,12 @@ def parse_parquet(data: bytes, source: str, options: TableOptions) -> Table:
         file = parquet.ParquetFile(arrow.BufferReader(data))
         about, schema = file.metadata, file.schema_arrow
         check_size(source, about.num_rows, about.num_columns)
-        unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-        if unpacked > streams.MAX_UNPACKED_BYTES:
-            raise streams.too_large(source, streams.MAX_UNPACKED_BYTES, "unpacks to a size")
-        batches = file.iter_batches(max(_BATCH_CELLS // max(len(schema), 1), 1024))
-        texts = [[_as_text(values) for values in batch.columns] for batch in batches]
-        columns = [
-            _cells(kind, arrow.chunked_array([batch[at] for batch in texts], arrow.large_string()))
-            for at, kind in enumerate(schema.types)
-        ]
+        height = min(max(_BATCH_CELLS // max(len(schema), 1), 1024), safe_batch_rows(data, about, source))
+        batches, size = [], 0
+        for batch in file.iter_batches(height):
+            batches.append(batch)
+            check_unpacked(source, size := size + batch.nbytes)
+        columns = list(map(_cells, arrow.Table.from_batches(batches, schema).columns))
     except InputError:
         raise
     except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
@@ -39,15 +43,32 @@ def parse_parquet(data: bytes, source: str, options: TableOptions) -> Table:
     return Table(source, schema.names, columns)
 
 
+def _column_as_text(column: Any) -> Any:
+    """A column of bytes is text if all are UTF-8, and otherwise hexadecimal."""
+    try:
+        chunks = list(map(_as_text, column.chunks))
+    except (arrow.ArrowInvalid, arrow.ArrowNotImplementedError):
+        chunks = [_spelled(values, _as_hex_or_plain) for values in column.chunks]
+    return arrow.chunked_array(chunks, arrow.large_string())
+
+
 def _as_text(values: Any) -> Any:
+    if isinstance(values.type, arrow.UuidType):
+        return _spelled(values, str)
+    if isinstance(values.type, arrow.BaseExtensionType):
+        return _as_text(values.storage)
     if arrow.types.is_nested(values.type):
-        spelled = [None if each is None else _as_json(each) for each in values.to_pylist()]
-        return arrow.array(spelled, arrow.large_string())
+        return _spelled(values, _as_json)
     if arrow.types.is_floating(values.type) and (absent := values.is_null(nan_is_null=True)).true_count:
         values = compute.if_else(absent, None, values)
     text = values.cast(arrow.large_string())
     text.validate(full=True)  # that it is UTF-8
     return text
+
+
+def _spelled(values: Any, spell: Callable[[Any], str]) -> Any:
+    texts = [None if each is None else spell(each) for each in values.to_pylist()]
+    return arrow.array(texts, arrow.large_string())
 
 
 def _as_json(value: Any) -> str:
@@ -68,13 +89,14 @@ def _finite(value: Any) -> Any:
     return value
 
 
-def _cells(kind: Any, text: Any) -> Cells:
+def _cells(column: Any) -> Cells:
+    kind, text, stored = column.type, _column_as_text(column), Stored.of(column)
     texts, types = as_column(text), arrow.types
     if types.is_floating(kind):  # JSON has no infinity, so that stays a string
         infinite = np.zeros(len(texts), np.bool_)
         infinite[compute.indices_nonzero(compute.ends_with(text, "inf")).to_pylist()] = True
-        return Cells(texts, ~infinite)
+        return Cells(texts, ~infinite, stored)
     typed = (
         types.is_integer(kind) or types.is_boolean(kind) or types.is_decimal(kind) or types.is_nested(kind)
     )
-    return Cells(texts, np.ones(len(texts), np.bool_) if typed else None)
+    return Cells(texts, np.ones(len(texts), np.bool_) if typed else None, stored)

@@ -1,15 +1,17 @@
-"""Excel and OpenDocument workbooks. Every cell becomes the text that a CSV of it would hold."""
+"""Excel and OpenDocument workbooks. Every cell becomes the text that the spreadsheet shows in it."""
 
-import datetime
 import io
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 import python_calamine as calamine
 
-from textsim._table import ColumnsNotFound, Table, fold
+from textsim._columns import Column
+from textsim._table import Cells, ColumnsNotFound, Formatted, Stored, Table, fold
 from textsim._util.threads import interruptibly
 from textsim.errors import InputError, Note, Remedy, UsageError
 from textsim.readers.tables import TableOptions
@@ -20,23 +22,25 @@ from textsim.readers.tables.header import (
     find_header,
     first_filled,
     header_below_title,
+    is_blank,
     likely_header,
 )
+from textsim.readers.tables.number_formats import NumberFormats, SavedText, show
+
+_Row = tuple[list[str], dict[int, Formatted]]  # the cells as shown, and by position those that are no text
 
 
 def parse_workbook(data: bytes, source: str, options: TableOptions) -> Table:
     """The named sheet, or else the first visible one that has the wanted columns."""
     wanted, has_header, sheet = options.columns, options.header, options.sheet
-    try:
-        book = interruptibly(partial(calamine.CalamineWorkbook.from_filelike, io.BytesIO(data)))
-        shown = [
-            entry.name for entry in book.sheets_metadata if entry.visible == calamine.SheetVisibleEnum.Visible
-        ]
-        names = shown if sheet is None else [_named_sheet(source, book.sheet_names, sheet)]
-        seen = []
+    formats = NumberFormats(data)
+    seen = []
+    with _opened(data, source) as book:
+        names = _visible_sheets(book) if sheet is None else [_named_sheet(source, book.sheet_names, sheet)]
         for name in names:
-            rows = _rows(interruptibly(partial(book.get_sheet_by_name, name, load_merged_cells=False)))
-            top = list(islice(rows, HEADER_SEARCH_ROWS))
+            rows = _rows(book, name, formats, source)
+            first_rows = list(islice(rows, HEADER_SEARCH_ROWS))
+            top = [texts for texts, _ in first_rows]
             if has_header and not wanted and options.skip_titles:
                 wanted = header_below_title(top)
             at = find_header(top, wanted) if has_header and wanted else first_filled(top)
@@ -47,17 +51,38 @@ def parse_workbook(data: bytes, source: str, options: TableOptions) -> Table:
             if len(names) > 1:
                 remedy = Remedy("{} chooses another", "sheet")
                 notes.insert(0, Note(f"{source}: read the sheet {name!r}", remedy))
-            body = chain(top[at + has_header :], rows)
-            table = build_table(source, top[:at], top[at] if has_header else None, body)
+            body = chain(first_rows[at + has_header :], rows)
+            table = _build(source, top[:at], top[at] if has_header else None, body)
+            if formats.failed:
+                lost = "its number formats cannot be read, so 00501 may come out as 501; save it as .xlsx"
+                notes.append(Note(f"{source}: {lost}"))
             table.notes += notes
             return table
-    except calamine.PasswordError:
-        raise InputError(source, "the workbook is locked; save it without a password") from None
-    except (calamine.CalamineError, OverflowError) as error:  # the second from an absurd duration
-        raise InputError(source, f"not a workbook that can be read ({error})") from None
     if all(first_filled(top) is None for top in seen):
         raise InputError(source, f"the {'workbook' if sheet is None else 'sheet'} is empty")
     raise ColumnsNotFound.among(source, wanted, likely_header(seen, wanted))
+
+
+def shown_rows(data: bytes, source: str) -> Iterator[list[str]]:
+    """Every row of every visible sheet."""
+    formats = NumberFormats(data)
+    with _opened(data, source) as book:
+        for name in _visible_sheets(book):
+            yield from (texts for texts, _ in _rows(book, name, formats, source))
+
+
+@contextmanager
+def _opened(data: bytes, source: str) -> Iterator[Any]:
+    try:
+        yield interruptibly(partial(calamine.CalamineWorkbook.from_filelike, io.BytesIO(data)))
+    except calamine.PasswordError:
+        raise InputError(source, "the workbook is locked; save it without a password") from None
+    except calamine.CalamineError as error:
+        raise InputError(source, f"not a workbook that can be read ({error})") from None
+
+
+def _visible_sheets(book: Any) -> list[str]:
+    return [each.name for each in book.sheets_metadata if each.visible == calamine.SheetVisibleEnum.Visible]
 
 
 def _named_sheet(source: str, names: list[str], sheet: str) -> str:
@@ -70,20 +95,52 @@ def _named_sheet(source: str, names: list[str], sheet: str) -> str:
     raise UsageError(f"{source} has no sheet {sheet!r}; its sheets are {listed}")
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
-    if sheet.height:
-        for row in sheet.iter_rows(preserve_errors=True):
-            yield [cell if type(cell) is str else _as_text(cell) for cell in row]
+def _rows(book: Any, name: str, formats: NumberFormats, source: str) -> Iterator[_Row]:
+    sheet = interruptibly(partial(book.get_sheet_by_name, name, load_merged_cells=False))
+    if not sheet.height:
+        return
+    margin = sheet.start[1]  # calamine leaves out the empty columns on the left, but not the rows above
+    format_rows, done = formats.rows(name), 0
+    number = 0
+    try:
+        for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+            values = {}
+            if typed := [at for at, cell in enumerate(row) if type(cell) is not str]:
+                codes, done = next(islice(format_rows, number - done - 1, None)), number
+                for at in typed:
+                    row[at], value = _cell(row[at], codes[margin + at] if margin + at < len(codes) else None)
+                    if value:
+                        values[at] = value
+            yield row, values
+    except OverflowError:
+        cause = f"row {number + 1:,} of sheet {name!r} has a number that is too large for a duration"
+        raise InputError(source, f"{cause}; format that cell as a number") from None
 
 
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, float):  # workbooks keep whole numbers as floats too
-        return str(int(cell)) if cell.is_integer() and -1e21 < cell < 1e21 else repr(cell)
-    if isinstance(cell, bool):
-        return "TRUE" if cell else "FALSE"
-    if isinstance(cell, datetime.timedelta):
-        minutes, seconds = divmod(abs(cell).total_seconds(), 60)
-        sign = "-" if cell.days < 0 else ""
-        clock = f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-        return clock.removesuffix(".000")
-    return str(getattr(cell, "value", cell))  # an error such as #N/A has its text in `value`
+def _cell(value: Any, code: str | None) -> tuple[str, Formatted | None]:
+    """The text, and the value too if a writer could show it the same way."""
+    if isinstance(value, calamine.CellError):
+        return value.value, None
+    if type(value) is float and value.is_integer() and abs(value) < 1e15:
+        value = int(value)  # workbooks keep whole numbers as floats too
+    text = show(value, code)
+    if isinstance(code, SavedText):
+        return text, Formatted(value, None) if text == show(value, None) else None
+    return text, Formatted(value, code)
+
+
+def _build(source: str, above: list[list[str]], header: list[str] | None, body: Iterable[_Row]) -> Table:
+    stored: defaultdict[int, list[Formatted | None]] = defaultdict(list)
+
+    def texts() -> Iterator[list[str]]:
+        for position, (row, values) in enumerate(each for each in body if not is_blank(each[0])):
+            for at, value in values.items():
+                stored[at] += [*[None] * (position - len(stored[at])), value]
+            yield row
+
+    def cells(at: int, column: Column) -> Cells:
+        if at not in stored:
+            return Cells(column)
+        return Cells(column, stored=Stored.of(stored[at] + [None] * (len(column) - len(stored[at]))))
+
+    return build_table(source, above, header, texts(), as_cells=cells)

@@ -41,8 +41,8 @@ _START = re.compile(
 # These are left for `re` to compile when they are needed, which keeps `import textsim` quick.
 _TAG = r"<(?:([a-zA-Z][a-zA-Z0-9]*+)[\s>]|/([a-zA-Z][a-zA-Z0-9]*+)\s*+>)"
 # In XHTML <script/> is a whole element. To an HTML parser it opens one, which swallows the page.
-_XHTML = rb"<\?xml|xmlns\s*=\s*.http://www.w3.org/1999/xhtml"
-_SELF_CLOSED = rb"<(script|title|style|textarea|iframe|noscript|video|audio|canvas)\b[^<>]*+(?<=/)>"
+_XHTML = r"<\?xml|xmlns\s*=\s*.http://www.w3.org/1999/xhtml"
+_SELF_CLOSED = r"<(script|title|style|textarea|iframe|noscript|video|audio|canvas)\b[^<>]*+(?<=/)>"
 
 
 def check_format(format: str | None) -> None:
@@ -85,8 +85,11 @@ def parse_html(markup: str | bytes, charset: str | None = None, whole_page: bool
     """Read a page. `charset` is the one that a server gave for its bytes."""
     import turbohtml
 
-    if isinstance(markup, bytes) and re.search(_XHTML, markup[:1024]):
-        markup = re.sub(_SELF_CLOSED, rb"\g<0></\1>", markup)
+    if isinstance(markup, str):
+        if re.search(_XHTML, markup[:1024]):
+            markup = re.sub(_SELF_CLOSED, r"\g<0></\1>", markup)
+    elif re.search(_XHTML.encode(), markup[:1024]):
+        markup = re.sub(_SELF_CLOSED.encode(), rb"\g<0></\1>", markup)
     try:
         page = turbohtml.parse(
             markup, encoding=charset, detect_encoding=True, positions=False, scripting=True

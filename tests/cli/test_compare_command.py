@@ -405,6 +405,30 @@ def test_copies_are_not_lost_to_the_default_top(compare):
     assert names(compare("in/u", "--against", "in")[0]) == "uv uw ux uy uz"
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_listed_pairs_are_those_that_scoring_every_pair_gives(compare, seed):
+    choose = random.Random(seed)
+    words = ["rye", "Rye", "flour", "salt"]
+    texts = {name: " ".join(choose.choices(words, k=choose.randrange(3))) for name in "abcdefghijklmnop"}
+    write("in", **texts)
+    corpus = Corpus(texts.values(), texts)
+
+    def best(name, top):
+        ranks = {
+            other: (-corpus.similarity(name, other), texts[other] != texts[name])
+            for other in texts
+            if other != name and corpus.similarity(name, other)
+        }
+        return sorted(ranks, key=ranks.get)[:top]
+
+    for option, top in (("--top=1", 1), ("--top=2", 2), ("--threshold=0.01", None)):
+        expected = sorted({tuple(sorted((name, other))) for name in texts for other in best(name, top)})
+        for against in ([], ["--against", "in"]):
+            rows, _ = compare("in", option, *against)
+            assert sorted(tuple(sorted(row[:2])) for row in rows) == expected
+            assert compare.identical == [str(texts[a] == texts[b]).lower() for a, b, _ in rows]
+
+
 def test_very_many_copies_are_all_named_but_not_all_paired(compare):
     Path("t.csv").write_text("text\n" + "n/a\n" * 100)
     rows, notes = compare("t.csv")

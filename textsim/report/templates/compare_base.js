@@ -24,6 +24,9 @@ const folder = Object.values(names)
   }, Object.values(names)[0] ?? "")
   .replace(/[^/\\]*$/, "");
 const nameOf = (number) => names[number].slice(folder.length) || names[number];
+// A new document may have an old one's name.
+const newOnes = new Set(searched ? pairs.map(({ left }) => left) : []);
+const labelOf = (number) => nameOf(number) + (newOnes.has(number) ? " (new)" : "");
 
 const folded = (text) => text.normalize("NFC").toLowerCase();
 

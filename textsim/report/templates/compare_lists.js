@@ -69,7 +69,6 @@ const pairTable = sortableTable(
   "score",
 );
 
-const newOnes = new Set(searched ? pairs.map(({ left }) => left) : []);
 const bestPairs = new Map();
 for (const pair of pairs) {
   for (const number of [pair.left, pair.right]) {
@@ -121,13 +120,14 @@ function groupRow(group, passes) {
   const { links, members, weakest } = group;
   const range = [...new Set([weakest, links[0]].map(({ score }) => scoreText(score)))].join(" to ");
   const named = [...members].sort((a, b) => passes(b) - passes(a)).slice(0, NAMES_IN_GROUP);
-  const list = named.map((number) => nameOf(number) + (newOnes.has(number) ? " (new)" : "")).join(", ");
+  const list = named.flatMap((number, at) => [at ? ", " : "", make("span", {}, labelOf(number))]);
   const others = members.size - named.length;
   const row = choice(
     "li",
     () => chooseGroup(group === chosenGroup ? null : group),
     make("div", {}, counted(members.size, "document"), weakest.identical ? identicalBadge() : make("span", {}, range)),
-    others ? `${list} and ${numberText(others)} more` : list,
+    ...list,
+    others ? ` and ${numberText(others)} more` : "",
   );
   markCurrent(row, group === chosenGroup);
   return Object.assign(row, { group });
@@ -159,6 +159,7 @@ function narrowTables() {
   const showAll = make("button", { type: "button", className: "link", onclick: () => chooseGroup(null) }, "Show all");
   byId("pair-scope").replaceChildren(...(chosenGroup ? ["Only the chosen group's. ", showAll] : ["Click one to read it below."]));
   if (pairTable.shown.length && !pairTable.shown.includes(current)) show(pairTable.shown[0], false);
+  byId("pair").hidden = !pairTable.shown.length;
 }
 
 function step(by) {

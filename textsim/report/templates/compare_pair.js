@@ -34,12 +34,12 @@ function choosePassage(span, clickedSide) {
 
 function showDifferences(pair) {
   const found = markedDifferences(texts[pair.left], texts[pair.right]);
-  const only = (tag, side) => make(tag, {}, `only in ${nameOf(pair[side])}`);
+  const only = (tag, side) => make(tag, {}, `only in ${labelOf(pair[side])}`);
   const summary = !found
     ? [`The texts differ in more than ${counted(MOST_EDITS, "word")}; see their shared passages.`]
     : found.places
       ? [`${counted(found.places, "difference")}: `, only("del", "left"), " ", only("ins", "right")]
-      : [`${nameOf(pair.left)} and ${nameOf(pair.right)} differ in no word.`];
+      : [`${labelOf(pair.left)} and ${labelOf(pair.right)} differ in no word.`];
   byId("changes").replaceChildren(...summary);
   byId("diff").replaceChildren(found?.pieces ?? "");
   Object.assign(byId("diff"), { hidden: !found, scrollTop: 0 });
@@ -66,7 +66,7 @@ function show(pair, scroll = true) {
   showView();
   SIDES.forEach((id, side) => {
     const [heading, share, box] = byId(id).children;
-    heading.textContent = nameOf(pair[id]);
+    heading.textContent = labelOf(pair[id]);
     if (pair.shares) {
       share.textContent = `${pair.shares[side]}% of this text is shared`;
       box.replaceChildren(markedText(pair, side));

@@ -9,7 +9,7 @@ const bars = heights.map((count, bin) => {
   return make("div", { style: `height: ${percent(count, highest)}`, title }, inner);
 });
 byId("bars").append(...bars);
-for (let count = 1; count <= highest; count *= 10) {
+for (const count of highest < 10 ? new Set([0, highest]) : [1, 10, 100, 1e3, 1e4, 1e5, 1e6].filter((each) => each <= highest)) {
   const label = count.toLocaleString("en", { notation: "compact" });
   byId("counts").append(make("span", { style: `bottom: ${percent(count, highest)}` }, label));
 }

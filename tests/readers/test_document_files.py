@@ -30,15 +30,6 @@ OFFICE_MARK = bytes.fromhex("d0cf11e0a1b11ae1")
 NOISE = random.Random(0).randbytes(4000)
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(data, name="file"):
-        (tmp_path / name).write_bytes(data)
-        return tmp_path / name
-
-    return save
-
-
 @pytest.mark.parametrize("name", ["file", "wrong.doc", "wrong.TXT"])
 @pytest.mark.parametrize(
     "make", [STORY.encode, story_html, story_mhtml, story_pdf, story_docx, story_odt, story_rtf]
@@ -133,7 +124,7 @@ def test_rtf_has_a_links_words_but_not_its_address_or_pictures(saved):
         (b"\xef\xbb\xbf\r\n{\\rtf1 hello}", "hello"),
         (r"{\rtf1\ansi\ansicpg1251 да}".encode("cp1251"), "да"),
         (rb"{\rtf1 a {\deleted\revauthdel1 \{gone\} }b \deleted gone\deleted0 c}", "a b c"),
-        (rb"{\rtf1\headery720{\headerr top\par}body{\*\footnote note} end}", "top body note end"),
+        (rb"{\rtf1\headery720{\headerr top\par}body{\*\footnote note} end}", "top body end note"),
         (b'<?xml version="1.0"?><html><head><title/><script src="a.js" /></head><p>body</p></html>', "body"),
         (b'<html xmlns="http://www.w3.org/1999/xhtml"><script src="a/">code</script><iframe/>body', "body"),
     ],
@@ -159,11 +150,10 @@ BAD_FILES = {
     "is binary": NOISE,
     "image files": b"\xff\xd8\xff" + NOISE,
     "gzip files": gzip.compress(b"text"),
-    "zip files": zip_of({"a.txt": "text"}),
-    "Excel files": zip_of({"[Content_Types].xml": "", "xl/workbook.xml": ""}),
-    "PowerPoint files": OFFICE_MARK + "PowerPoint Document\0".encode("utf-16-le"),
+    "zip archive of several": zip_of({"a.txt": "text"}),
+    "unknown kind of Office": zip_of({"[Content_Types].xml": "", "visio/document.xml": ""}),
     "locked with a password": OFFICE_MARK + "EncryptedPackage\0".encode("utf-16-le"),
-    "damaged or unsupported Word": OFFICE_MARK + "WordDocument\0".encode("utf-16-le"),
+    "damaged or unsupported Word": zip_of({"[Content_Types].xml": "", "word/other.xml": ""}),
     "damaged or unknown kind of Office": OFFICE_MARK + NOISE,
     "damaged or cut-off file": story_docx()[:-30],
     "damaged or cut-off PDF": story_pdf()[:90],
@@ -203,7 +193,7 @@ def test_a_huge_file_is_refused_unread(saved, head, cause):
 
 
 @pytest.mark.parametrize("make", [story_html, story_mhtml, story_docx, story_odt, story_rtf])
-def test_markup_is_limited(saved, monkeypatch, make):
+def test_markup_is_limited(saved, forked_workers, monkeypatch, make):
     monkeypatch.setattr(streams, "MAX_MARKUP_BYTES", 100)
     with pytest.raises(InputError, match=r"[A-Z] over the limit"):
         read_file(saved(make()), DocumentOptions())

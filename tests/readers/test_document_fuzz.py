@@ -1,6 +1,7 @@
 """Damage anywhere in a file gives a well-formed document or an `InputError`, and nothing else."""
 
 from itertools import chain
+from pathlib import Path
 
 from made_files import STORY, story_docx, story_html, story_mhtml, story_odt, story_pdf, story_rtf
 
@@ -28,9 +29,10 @@ def damaged(whole, rng):
 
 def test_damaged_files(fuzz_rounds):
     files, refused, read = [make() for make in MAKERS], 0, 0
+    files += [path.read_bytes() for path in sorted(Path(__file__).with_name("libreoffice").iterdir())]
     for rng in fuzz_rounds(1500):
         try:
-            text, headings = parse_document(damaged(rng.choice(files), rng), "file", DocumentOptions())
+            text, headings, _ = parse_document(damaged(rng.choice(files), rng), "file", DocumentOptions())
         except InputError:
             refused += 1
         else:

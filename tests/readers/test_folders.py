@@ -89,13 +89,13 @@ def test_a_file_that_outgrows_its_allowance_costs_only_itself(tmp_path, monkeypa
     assert story.text == STORY
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered cap")
-def test_an_isolated_file_ends_neither_the_caller_nor_the_connector(tmp_path, monkeypatch):
-    monkeypatch.setattr(processes, "_can_fork", lambda: True)
+def test_a_file_ends_neither_the_caller_nor_the_connector(tmp_path, forked_workers, monkeypatch):
     monkeypatch.setattr(resource_limits, "SECONDS", 0.3)
     fill(tmp_path, {"1.pdf": billion_letters(), "2.pdf": story_pdf()})
     with pytest.raises(InputError, match="more memory or time"):
-        read_text(tmp_path / "1.pdf", isolate=True)
+        read_text(tmp_path / "1.pdf")
+    with pytest.raises(InputError, match="more memory or time"):
+        Corpus().add_file(1, tmp_path / "1.pdf")
     methods = Methods(Corpus())
     with pytest.raises(InputError, match="more memory or time"):
         methods.add_file(1, str(tmp_path / "1.pdf"))

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -89,3 +90,66 @@ def test_workers_leave_the_callers_garbage_alone(tmp_path):
 def test_a_script_with_no_main_guard_runs_once(tmp_path, threads):
     body = "print('started'); print(list(map_in_processes(abs, [-1, -2, -3], workers=2)))"
     assert run_script(tmp_path, threads, body) == "started\n[1, 2, 3]\n"
+
+
+KEPT = """
+import os
+from textsim._util import processes
+def call(code):
+    return processes.call_in_worker(eval, code, lambda task: "lost")
+def worker():
+    return call("__import__('os').getpid()")
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and forks")
+@pytest.mark.parametrize("threads", [0, 1])
+def test_a_kept_worker_serves_until_it_dies_or_is_interrupted(tmp_path, threads):
+    body = """
+        processes._FORK_REUSE_SECONDS = 600
+        first = worker()
+        assert first == worker() != os.getpid()
+        if not (child := os.fork()):
+            os._exit(len(processes._idle))
+        assert os.waitpid(child, 0)[1] == 0 and worker() == first
+        os.kill(first, 9)
+        os.waitid(os.P_PID, first, os.WEXITED | os.WNOWAIT)
+        assert call("1") == 1
+        assert call("__import__('os')._exit(1)") == "lost"
+        try:
+            call(f"__import__('os').kill({os.getpid()}, 2) or __import__('time').sleep(200)")
+        except KeyboardInterrupt:
+            print(worker())
+    """
+    prelude = "import warnings; warnings.simplefilter('ignore', DeprecationWarning)"
+    last = int(run_script(tmp_path, threads, prelude + KEPT + textwrap.dedent(body)))
+    with pytest.raises(ProcessLookupError):
+        os.kill(last, 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_a_kept_fork_holds_no_pipe_open_and_ends_when_unused(tmp_path):
+    body = """
+        processes._FORK_REUSE_SECONDS = 1
+        out, into = os.pipe()
+        first = worker()
+        os.close(into)
+        os.set_blocking(out, False)
+        assert os.read(out, 1) == b""
+        os.waitpid(first, 0)
+        print(call("1"))
+    """
+    assert run_script(tmp_path, 0, KEPT + textwrap.dedent(body)) == "1\n"
+
+
+def test_threads_and_a_change_of_folder_get_their_own_answers(tmp_path, monkeypatch):
+    def read(number):
+        return textsim.read_text(f"{number}.rtf")
+
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        monkeypatch.chdir(tmp_path / folder)
+        for number in range(30):
+            Path(f"{number}.rtf").write_text(rf"{{\rtf1 {folder}{number}}}")
+        with ThreadPoolExecutor(2) as threads:
+            assert list(threads.map(read, range(30))) == [f"{folder}{number}" for number in range(30)]

@@ -44,7 +44,7 @@ def test_only_scans_locked_files_and_unmarked_utf16_are_refused(samples):
         elif sample.get("pdfium_chars_first3") == 0:
             assert "no text" in sample["cause"], name
         elif name.endswith("utf-16le.html"):
-            assert "UTF-16 with no mark" in sample["cause"]
+            assert "is binary" in sample["cause"]
         else:
             assert sample["text"], name
             assert "\ufffd" not in sample["text"] or not name.startswith("html/chardet"), name
@@ -75,6 +75,12 @@ def test_saved_web_pages_have_their_passages(samples):
         assert [
             passage for passage in page["expected"]["with"] if " ".join(passage.split()) not in text
         ] == []
+
+
+def test_a_doc_has_the_choices_of_its_drop_down_lists_as_its_docx_does(samples):
+    for name in ("doc/wordext__test07.doc", "docx/wordext__test07.docx"):
+        text = samples[name]["text"]
+        assert (text.count("Choose from list"), text.count("\0")) == (4, 0)
 
 
 def test_text_in_a_missing_font_is_read(samples):

@@ -27,7 +27,7 @@ def test_no_two_rows_share_a_name_or_a_suffix():
         ("a.docx", "document binary"),
         ("a.csv", "table"),
         ("a.CSV.gz", "table binary"),
-        ("a.xlsx", "table binary"),
+        ("a.xlsx", "document table binary"),
         ("https://example.org/a.tsv?page=2#top", "table"),
         ("a.tsv?page=2", ""),
         ("csv", ""),

@@ -3,9 +3,13 @@
 `multiprocessing` would run a user's script again in each worker unless the script guards its main
 code. These workers never see that script. They are forked where that is safe, which costs no
 imports, and are otherwise fresh interpreters. Tasks and results are pickled over a pair of pipes.
+
+`map_in_processes` has workers for the length of one call. `call_in_worker` keeps its worker for the next.
 """
 
+import atexit
 import gc
+import io
 import os
 import pickle
 import queue
@@ -13,9 +17,11 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
 from textsim._util.threads import worker_count
@@ -30,6 +36,12 @@ _START_WORKER = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:];"
     f"from {__name__} import serve_standard_streams; serve_standard_streams()"
 )
+# The caller may have found the package in a working folder that it has since left.
+_PACKAGE_FOLDER = Path(__file__).absolute().parents[2]
+# A fork pins memory that its parent has freed, so a kept one ends itself after twice this long unused.
+_FORK_REUSE_SECONDS = 2
+
+_idle: list["_WorkerProcess"] = []  # needs no lock: a thread owns the worker that it pops
 
 
 def map_in_processes(
@@ -45,11 +57,62 @@ def map_in_processes(
     If a worker dies, `on_crash(task)` stands in for its result; the default is an `OSError`.
     """
     count = min(worker_count(workers), len(tasks))
-    if count < (1 if isolate else 2) or not sys.executable or getattr(sys, "frozen", False):
+    if count < (1 if isolate else 2) or not _can_start():
         return map(function, tasks)
     results = _results(function, tasks, count, on_crash)
     next(results)  # fork now, before the caller starts a thread such as a progress bar's
     return cast("Iterator[Result]", results)
+
+
+def call_in_worker(
+    function: Callable[[Task], Result], task: Task, on_crash: Callable[[Task], Result]
+) -> Result:
+    """`function(task)` in a worker that is kept for later calls, and otherwise as `map_in_processes`.
+
+    The call must not depend on the working folder, on open files, or on state that changes.
+    """
+    if not _can_start():
+        return function(task)
+    worker = _take_worker()
+    try:
+        outcome, value = worker.call(function, task)
+    except BaseException:  # such as Ctrl-C, after which its reply would answer the next call
+        worker.reap()
+        raise
+    if outcome == "crashed":
+        return on_crash(task)
+    if len(_idle) < (os.cpu_count() or 1):
+        _idle.append(worker)
+    else:
+        worker.reap()
+    if outcome == "raised":
+        raise value
+    return cast("Result", value)
+
+
+def _take_worker() -> "_WorkerProcess":
+    with suppress(IndexError):
+        while not (worker := _idle.pop()).is_ready():
+            worker.reap()
+        return worker
+    return _WorkerProcess((), is_kept=True)
+
+
+@atexit.register
+def end_idle_workers() -> None:
+    """End the workers that `call_in_worker` has kept."""
+    with suppress(IndexError):
+        while True:
+            _idle.pop().reap()
+
+
+def _disown_idle_workers() -> None:
+    while _idle:
+        _idle.pop().disown()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown_idle_workers)
 
 
 def _results(
@@ -110,8 +173,10 @@ def _results(
 class _WorkerProcess:
     """One process and the pipes to it. A process that dies is replaced at the next call."""
 
-    def __init__(self, siblings: Sequence["_WorkerProcess"]) -> None:
+    def __init__(self, siblings: Sequence["_WorkerProcess"], is_kept: bool = False) -> None:
         self.dismissed = False
+        self._is_kept = is_kept
+        self._called_at = 0.0
         self._lock = threading.Lock()  # a process is never signalled after it has been reaped
         self._pid: int | None = None
         self._interpreter: subprocess.Popen[bytes] | None = None
@@ -122,6 +187,7 @@ class _WorkerProcess:
 
     def call(self, function: Callable[[Task], Result], task: Task) -> tuple[str, Any]:
         """Return ("returned", result), ("raised", exception) or ("crashed", None)."""
+        self._called_at = time.monotonic()
         request = pickle.dumps((function, task), pickle.HIGHEST_PROTOCOL)
         with self._lock:
             if self.dismissed:
@@ -135,6 +201,21 @@ class _WorkerProcess:
         except (EOFError, OSError, pickle.UnpicklingError):
             self.reap()
             return "crashed", None
+
+    def is_ready(self) -> bool:
+        """Whether an idle process is alive, and will be when a call reaches it."""
+        if self._interpreter:
+            return self._interpreter.poll() is None
+        if self._pid is None or time.monotonic() - self._called_at > _FORK_REUSE_SECONDS:
+            return False
+        return not self._has_exited()
+
+    def disown(self) -> None:
+        """In a fork of the owner: let go of the process without ending it."""
+        self._requests.close()
+        self._replies.close()
+        if self._interpreter:
+            self._interpreter.poll()  # finds no such child, and so will not warn of one left running
 
     def dismiss(self) -> None:
         """End the process, whatever it is doing."""
@@ -161,13 +242,23 @@ class _WorkerProcess:
     def _kill(self) -> None:
         if self._interpreter:
             self._interpreter.kill()
-        elif self._pid is not None:
+        elif self._pid is not None and not self._has_exited():
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGKILL)
 
+    def _has_exited(self) -> bool:
+        """Of a fork. If the program has reaped it, its number may by now be another process's."""
+        assert self._pid is not None
+        try:
+            return os.waitid(os.P_PID, self._pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+        except ChildProcessError:
+            return True
+
     def _start_interpreter(self) -> None:
+        folders = [*map(str, sys.path), str(_PACKAGE_FOLDER)]
         self._interpreter = process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START_WORKER, *map(str, sys.path)],
+            [sys.executable, "-P", "-c", _START_WORKER, *folders],
+            cwd=_PACKAGE_FOLDER.anchor if self._is_kept else None,  # a folder in use cannot be removed
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
@@ -191,9 +282,25 @@ class _WorkerProcess:
                 for worker in (*siblings, self):  # or they would not see their parent die
                     worker._requests.close()
                     worker._replies.close()
-                _serve(requests, replies)
+                if self._is_kept:
+                    _detach(keep={2, requests.fileno(), replies.fileno()})
+                _serve(requests, replies, 2 * _FORK_REUSE_SECONDS if self._is_kept else 0)
             finally:
                 os._exit(0)  # without the parent's exit handlers and buffered output
+
+
+def _detach(keep: set[int]) -> None:
+    """In a fork that outlasts its call, let go of the parent's pipes, sockets, locks and signal handlers."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in {int(entry.name) for entry in Path("/proc/self/fd").iterdir()} - keep:
+        os.dup2(nothing, descriptor)  # closing would free a number that the parent's objects still use
+    for number in signal.valid_signals():
+        if number == signal.SIGALRM or callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _can_start() -> bool:
+    return bool(sys.executable) and not getattr(sys, "frozen", False)
 
 
 def _can_fork() -> bool:
@@ -209,13 +316,17 @@ def serve_standard_streams() -> None:
         _serve(sys.stdin.buffer, replies)
 
 
-def _serve(requests: IO[bytes], replies: IO[bytes]) -> None:
+def _serve(requests: IO[bytes], replies: IO[bytes], idle_seconds: int = 0) -> None:
     global is_worker
     is_worker = True
     # glibc returns each PDF page's memory to the system and faults it in again, until it has once seen a
     # block this large freed (the dynamic threshold in mallopt(3)). That lasts, so only workers do it.
     bytes(2**24)
     while True:
+        if idle_seconds:
+            signal.alarm(idle_seconds)
+            cast("io.BufferedReader", requests).peek(1)
+            signal.alarm(0)
         try:
             function, task = pickle.load(requests)
         except EOFError:
@@ -226,3 +337,4 @@ def _serve(requests: IO[bytes], replies: IO[bytes]) -> None:
             reply = pickle.dumps(("raised", error))
         replies.write(reply)
         replies.flush()
+        del function, task, reply  # an idle worker holds no file

@@ -24,7 +24,7 @@ EXCEEDED = "reading it failed: it is damaged, or needs more memory or time than 
 
 
 @contextmanager
-def allowance(file_size: int) -> Iterator[None]:
+def allowance(file_size: int, more_memory: int = 0) -> Iterator[None]:
     """In a worker process, fail or die rather than pass the caps. Elsewhere, do nothing."""
     with ExitStack() as stack:
         if sys.platform != "win32" and processes.is_worker:
@@ -32,20 +32,33 @@ def allowance(file_size: int) -> Iterator[None]:
             signal.setitimer(signal.ITIMER_PROF, SECONDS * (1 + file_size / 2**20))
             stack.callback(signal.setitimer, signal.ITIMER_PROF, 0)
             with suppress(FileNotFoundError):  # only Linux has this cap, and /proc
-                _cap_memory(stack)
+                _cap_memory(stack, MEMORY_BYTES + more_memory)
         yield
 
 
+def table_memory(file_size: int) -> int:
+    """The `more_memory` for a compressed table, all of whose cells are held at once."""
+    return 100 * file_size
+
+
 def read_within_allowance(
-    read: Callable[[bytes, str], Result], data: bytes, source: str, isolate: bool = False
+    read: Callable[[bytes, str], Result], data: bytes, source: str, isolate: bool = True, more_memory: int = 0
 ) -> Result:
-    """`read(data, source)`. With `isolate`, in a worker process unless this is one."""
+    """`read(data, source)`, in a worker process unless this is one or `isolate` is off."""
+    task = partial(_read_capped, read, source, more_memory)
     if not isolate or processes.is_worker:
-        with allowance(len(data)):
+        return task(data)
+    return processes.call_in_worker(task, data, partial(refuse_exceeded, source))
+
+
+def _read_capped(read: Callable[[bytes, str], Result], source: str, more_memory: int, data: bytes) -> Result:
+    try:
+        with allowance(len(data), more_memory):
             return read(data, source)
-    task, refuse = partial(read_within_allowance, read, source=source), partial(refuse_exceeded, source)
-    results: list[Result] = list(processes.map_in_processes(task, [data], on_crash=refuse, isolate=True))
-    return results[0]
+    except RecursionError:
+        raise InputError(source, "its content is nested too deeply") from None
+    except MemoryError:
+        refuse_exceeded(source, data)
 
 
 def refuse_exceeded(source: str, task: object) -> NoReturn:
@@ -53,11 +66,11 @@ def refuse_exceeded(source: str, task: object) -> NoReturn:
     raise InputError(source, EXCEEDED)
 
 
-def _cap_memory(stack: ExitStack) -> None:
+def _cap_memory(stack: ExitStack, size: int) -> None:
     import resource
 
     with open("/proc/self/statm", "rb") as pages:  # noqa: PTH123
-        cap = int(pages.read().split()[5]) * resource.getpagesize() + MEMORY_BYTES
+        cap = int(pages.read().split()[5]) * resource.getpagesize() + size
     # A library that is refused memory aborts. That is expected here, and needs no core file or trace.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     faulthandler.disable()

@@ -3,7 +3,8 @@
 All is read in worker processes, so that a file which crashes its reader costs only itself.
 """
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
@@ -12,12 +13,11 @@ from textsim._util.processes import map_in_processes
 from textsim._util.progress import progress_bar
 from textsim._util.resource_limits import EXCEEDED
 from textsim._util.threads import worker_count
-from textsim.errors import InputError
+from textsim.errors import AnyPath, InputError
 from textsim.readers import streams
-from textsim.readers.discover import InputFile
+from textsim.readers.discover import InputFile, find_sources
 from textsim.readers.document import Document, DocumentOptions
-from textsim.readers.encoding import check_encoding
-from textsim.readers.read import read_document
+from textsim.readers.read import check_options, read_document
 from textsim.readers.registry import is_named_as_binary, is_named_as_document
 from textsim.readers.streams import is_url
 
@@ -30,11 +30,45 @@ Outcome = Document | InputError | None
 """A document, why it could not be read, or None for a file in a folder that is no document."""
 
 
+def read_documents(
+    sources: AnyPath | Iterable[AnyPath],
+    format: str | None = None,
+    encoding: str | None = None,
+    workers: int | None = None,
+    *,
+    whole_page: bool = False,
+    ocr: bool | str = False,
+    on_error: Callable[[InputError], object] | None = None,
+    progress: bool = False,
+) -> dict[str, str]:
+    """Read files, URLs, folders, zip archives and mailboxes, as a dict from each document's name to its text.
+
+    Within a folder or an archive, hidden files and files that are no documents are passed over. The first
+    document that cannot be read raises `InputError`, unless there is an `on_error` to call with each such
+    error. The other options are those of `read_text`.
+
+    >>> texts = read_documents("examples/documents")
+    >>> texts["examples/documents/harbour-news.html"][:12]
+    'Harbour wall'
+    """
+    files = find_sources(map(os.fsdecode, [sources] if isinstance(sources, str | os.PathLike) else sources))
+    options = DocumentOptions(format, encoding, workers, whole_page=whole_page, ocr=ocr)
+    texts = {}
+    for file, outcome in zip(files, read_many(files, options, progress), strict=True):
+        if isinstance(outcome, Document):
+            texts[file.name] = outcome.text
+        elif outcome and on_error:
+            on_error(outcome)
+        elif outcome:
+            raise outcome
+    return texts
+
+
 def read_many(
     sources: Sequence[InputFile], options: DocumentOptions, progress: bool = False
 ) -> Iterator[Outcome]:
     """Yield the outcome of each source, in order. One that fails does not stop the others."""
-    check_encoding(options.encoding)
+    check_options(options)
     # In a worker, a name such as /dev/stdin means another file or none.
     tasks = list(_tasks([source for source in sources if not names_descriptor(source.name)]))
     outcomes = _read_in_processes(tasks, options)

@@ -1,14 +1,19 @@
 """Turn the paths, folders and URLs that a user names into a list of files to read."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from textsim.errors import InputError
+from textsim.readers import registry
 from textsim.readers.streams import is_url
 
 _HIDDEN = (".", "~$")  # the second starts the lock file of an open Word document
+_HIDDEN_MEMBER = re.compile(r"(?:^|/)(?:\.|~\$|__MACOSX/)")
 
 
 class InputFile(NamedTuple):
@@ -22,11 +27,14 @@ class InputFile(NamedTuple):
 
 
 def find_sources(names: Iterable[str]) -> list[InputFile]:
-    """List each file and URL once, in the order given, and a folder's files in order of name."""
+    """List each file and URL once, in the order given, and a folder's files in order of name.
+
+    A zip archive or a mailbox is listed as a folder.
+    """
     found: dict[str, InputFile] = {}
     visited: set[str] = set()
     for name in names:
-        for source in _sources_under(name, visited):
+        for source in chain.from_iterable(map(_members_or_self, _sources_under(name, visited))):
             if found.setdefault(source.identity, source).in_folder and not source.in_folder:
                 found[source.identity] = source
     return list(found.values())
@@ -42,6 +50,25 @@ def _sources_under(name: str, visited: set[str]) -> Iterator[InputFile]:
         with suppress(OSError):  # reading it will say why
             size = Path(name).stat().st_size
         yield InputFile(name, os.path.realpath(name), size)
+
+
+def _members_or_self(file: InputFile) -> list[InputFile]:
+    is_unknown = not (file.in_folder or registry.format_of_name(file.name))
+    if not (file.size and (is_unknown or registry.may_be_archive(file.name))):  # a pipe can be read only once
+        return [file]
+    from textsim.readers.archives import list_members
+
+    try:
+        members = list_members(file.name)
+    except InputError as error:
+        return [file._replace(fault=error.cause)]
+    if members is None:
+        return [file]
+    return [
+        InputFile(f"{file.name}/{path}", os.path.normpath(f"{file.identity}/{path}"), size, True, fault)
+        for path, size, fault in members
+        if not _HIDDEN_MEMBER.search(path)
+    ]
 
 
 def _walk(top: str, visited: set[str]) -> Iterator[InputFile]:

@@ -1,7 +1,10 @@
 """What the reader of a document format takes and returns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+from textsim.errors import Note
+from textsim.readers import registry
 
 BLOCK_BREAK = "\n\n"
 
@@ -12,11 +15,22 @@ TextBlock = tuple[str, bool]
 class Document(NamedTuple):
     """A text whose blocks are separated by a blank line.
 
-    `headings` holds the (start, end) offsets of its title and headings, in order.
+    `headings` holds the (start, end) offsets of its title and headings, in order. `notes` says what the
+    reader had to guess.
     """
 
     text: str
     headings: tuple[tuple[int, int], ...] = ()
+    notes: tuple[Note, ...] = ()
+
+    def blocks(self) -> Iterator[TextBlock]:
+        """The headings, and the stretches of text between them."""
+        done = 0
+        for start, end in self.headings:
+            yield self.text[done:start], False
+            yield self.text[start:end], True
+            done = end
+        yield self.text[done:], False
 
 
 class Claim(NamedTuple):
@@ -25,6 +39,13 @@ class Claim(NamedTuple):
     format: str | None = None  # "text", "html" or "other"
     charset: str | None = None
 
+    @classmethod
+    def of_name(cls, name: str) -> "Claim":
+        named = registry.format_of_name(name)
+        if named is None and not registry.suffix_of(name):
+            return cls()
+        return cls("text" if named is registry.TEXT else "html" if named is registry.HTML else "other")
+
 
 class DocumentOptions(NamedTuple):
     """What the caller asks for; see `read_text`. A reader uses those that apply to its format."""
@@ -32,7 +53,7 @@ class DocumentOptions(NamedTuple):
     format: str | None = None
     encoding: str | None = None
     workers: int | None = None
-    isolate: bool = False
+    isolate: bool = True
     claim: Claim = Claim()
     whole_page: bool = False
     ocr: bool | str = False
@@ -50,3 +71,10 @@ def join_blocks(blocks: Iterable[TextBlock]) -> Document:
                 headings.append((start, start + len(text)))
             start += len(text) + len(BLOCK_BREAK)
     return Document(BLOCK_BREAK.join(texts), tuple(headings))
+
+
+def join_documents(parts: Iterable[Document]) -> Document:
+    """Make one document of several, such as a book's chapters."""
+    parts = list(parts)
+    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    return join_blocks(block for part in parts for block in part.blocks())._replace(notes=notes)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from textsim._table import distinct_names
+from textsim._util.resource_limits import read_within_allowance, table_memory
 from textsim._util.validation import check_count
 from textsim.errors import AnyPath, InputError
 from textsim.readers import registry, streams
 from textsim.readers.document import Claim, Document, DocumentOptions
 from textsim.readers.documents.html import check_format, starts_as_html
-from textsim.readers.encoding import check_encoding, decode
+from textsim.readers.encoding import check_encoding, decode_head
 from textsim.readers.tables import TableOptions, parse_table
 
 
@@ -22,15 +23,20 @@ def read_text(
     *,
     whole_page: bool = False,
     ocr: bool | str = False,
-    isolate: bool = False,
+    isolate: bool = True,
 ) -> str:
     """Return the text that `Corpus.add_file` or `Corpus.add_url` would index.
 
-    Plain text, HTML, PDF, Word, RTF, ODT and MHTML are recognised by content. `format="text"` or `"html"`
-    settles which of those two a file is, and `encoding` overrules the detected one. A long PDF is read by
-    `workers` processes. An input that cannot be read raises `InputError`.
+    The content decides the format: plain text, HTML, PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB,
+    e-mail or a notebook. `format="text"` or `"html"` settles which of those two a file is, and `encoding`
+    overrules the detected one. `whole_page` keeps a web page's menus and footers. `ocr` reads a PDF's scanned
+    pages, and may name their language. A long PDF is read by `workers` processes.
 
-    `isolate` parses a file as downloads always are: in a process with caps on its time and memory.
+    A path may lead into a zip archive or a mailbox: "essays.zip/ann.docx", "inbox.mbox/3". `read_documents`
+    reads all of one. An input that cannot be read raises `InputError`.
+
+    Formats other than text, HTML and notebooks are parsed in a worker process, with caps on its time and
+    memory. `isolate=False` parses them in this process, without caps.
     """
     options = DocumentOptions(format, encoding, workers, isolate, whole_page=whole_page, ocr=ocr)
     return read_document(path_or_url, options).text
@@ -93,55 +99,42 @@ def read_document(path_or_url: AnyPath, options: DocumentOptions) -> Document:
 
 def read_file(path: AnyPath, options: DocumentOptions) -> Document:
     """Read a file."""
-    _check(options)
+    check_options(options)
     source = os.fsdecode(path)
-    with streams.open_file(source) as file:
-        data = streams.read_open_file(file, source, partial(_refuse_by_head, source, options))
+    data = streams.read_path(source, partial(_refuse_by_head, source, options))
     if not data and registry.is_named_as_document(source) and registry.is_named_as_binary(source):
         raise InputError(source, "the file is empty")
-    return parse_document(data, source, options._replace(claim=Claim(_claimed_by_name(source))))
+    return parse_document(data, source, options._replace(claim=Claim.of_name(source)))
 
 
 def read_url(url: str, options: DocumentOptions) -> Document:
     """Read a document over http or https."""
     from textsim.readers.web import download
 
-    _check(options)
+    check_options(options)
     data, claim = download(url)
-    # A stranger's PDF must not be able to end this process. Beside a download, a worker costs little.
-    return parse_document(data, url, options._replace(isolate=True, claim=claim))
+    return parse_document(data, url, options._replace(claim=claim))
 
 
 def parse_document(data: bytes, source: str, options: DocumentOptions) -> Document:
     """Read a document of any format."""
-    format = registry.identify(data, source)
-    if format is registry.MIME and options.format:  # a message is also text
+    format = registry.identify_document(data, source)
+    if options.format and format in (registry.MIME, registry.MAILBOX, registry.NOTEBOOK):  # text, too
         format = registry.TEXT
     if not format.document:
         raise _not_a_document(format, source)
     parse: Callable[[bytes, str], Document] = partial(format.load(format.document), options=options)
-    try:
-        if format.is_text:  # its cost is bounded by its size
-            return parse(data, source)
-        from textsim._util.resource_limits import read_within_allowance
-
-        return read_within_allowance(parse, data, source, options.isolate)
-    except RecursionError:
-        raise InputError(source, "its content is nested too deeply") from None
+    if format.is_text:  # its cost is bounded by its size
+        return parse(data, source)
+    more_memory = table_memory(len(data)) if format.table else 0
+    return read_within_allowance(parse, data, source, options.isolate, more_memory)
 
 
-def _check(options: DocumentOptions) -> None:
+def check_options(options: DocumentOptions) -> None:
     check_format(options.format)
     check_encoding(options.encoding)
     if options.workers is not None:
         check_count("workers", options.workers)
-
-
-def _claimed_by_name(name: str) -> str | None:
-    named = registry.format_of_name(name)
-    if named is None and not registry.suffix_of(name):
-        return None
-    return "text" if named is registry.TEXT else "html" if named is registry.HTML else "other"
 
 
 def _refuse_by_head(source: str, options: DocumentOptions, head: bytes, size: int) -> None:
@@ -150,7 +143,7 @@ def _refuse_by_head(source: str, options: DocumentOptions, head: bytes, size: in
     if not format.document and format not in (registry.ZIP, registry.OLE):
         raise _not_a_document(format, source)
     if format is registry.TEXT and options.encoding is None:
-        text = decode(head, source)
+        text = decode_head(head, source)
         if options.format != "text" and starts_as_html(text):
             streams.check_markup_size(size, source, "is HTML")
 
@@ -160,6 +153,8 @@ def _not_a_document(format: registry.Format, source: str) -> InputError:
         return streams.LockedError(source)
     if format is registry.REPORT:
         return streams.OwnReportError(source, "is a textsim report, not a document")
+    if format is registry.ZIP:
+        return streams.SeveralDocumentsError.of(source, "a zip archive", "NAME")
     if format is registry.OLE:
         return streams.UnsupportedFormatError(source, "is a damaged or unknown kind of Office file")
     return streams.UnsupportedFormatError(source, f"{format.name} files are not read as documents")

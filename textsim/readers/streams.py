@@ -5,9 +5,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
+from textsim._util.files import names_descriptor
 from textsim.errors import AnyPath, InputError, MissingFileError, Remedy
 
 GIB = 2**30
@@ -15,6 +16,7 @@ MAX_FILE_BYTES = 2 * GIB
 MAX_UNPACKED_BYTES = 2 * GIB
 MAX_MARKUP_BYTES = 128 * 2**20  # of HTML or XML, whose tree takes some 20 times as much memory
 HEAD_BYTES = 8192  # enough to tell a file's format
+LARGE_BYTES = 2**20  # from here on, a file's head is checked before the rest is read
 _CHUNK_BYTES = 2**20
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 
@@ -25,6 +27,17 @@ class UnsupportedFormatError(InputError):
 
 class OwnReportError(UnsupportedFormatError):
     """The input is a report, which quotes the documents that it would be compared with."""
+
+
+class SeveralDocumentsError(InputError):
+    """The input is a zip archive or a mailbox, where one document was wanted."""
+
+    @classmethod
+    def of(cls, source: str, kind: str, member: str) -> "SeveralDocumentsError":
+        if is_url(source) or names_descriptor(source):
+            return cls(source, f"is {kind} of several documents; save it as a file first")
+        advice = f"name one, as in {source}/{member}, or give it to read_documents or textsim compare"
+        return cls(source, f"is {kind} of several documents; {advice}")
 
 
 class LockedError(InputError):
@@ -52,7 +65,7 @@ def open_file(path: AnyPath) -> Iterator[io.BufferedReader]:
             yield cast("io.BufferedReader", file)
     except InputError:
         raise
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         raise MissingFileError(source, "no such file") from None
     except OSError as error:
         is_folder = os.path.isdir(source)  # noqa: PTH112  (Path.is_dir can raise)
@@ -67,8 +80,16 @@ def read_bytes(path_or_url: AnyPath) -> bytes:
         from textsim.readers.web import download
 
         return download(source)[0]
-    with open_file(source) as file:
-        return read_open_file(file, source)
+    return read_path(source)
+
+
+def read_path(source: str, check_large: Callable[[bytes, int], None] | None = None) -> bytes:
+    """Return the content of a file, which may lie in an archive; see `read_open_file`."""
+    with suppress(MissingFileError), open_file(source) as file:
+        return read_open_file(file, source, check_large)
+    from textsim.readers.archives import read_member
+
+    return read_member(source, check_large)
 
 
 def read_open_file(
@@ -79,7 +100,7 @@ def read_open_file(
     `check_large(head, size)` may refuse a large file before all of it is read.
     """
     size = os.fstat(file.fileno()).st_size
-    if size > _CHUNK_BYTES and check_large:
+    if size > LARGE_BYTES and check_large:
         check_large(file.read(HEAD_BYTES), size)
         file.seek(0)
     if size > MAX_FILE_BYTES:

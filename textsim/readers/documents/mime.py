@@ -1,5 +1,6 @@
 """MIME messages: a web page saved as a single file (MHTML), a wiki's export "to Word", or an e-mail."""
 
+import re
 from collections.abc import Iterator
 from email.errors import CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
 from email.message import Message
@@ -7,13 +8,21 @@ from email.parser import BytesFeedParser
 from typing import cast
 
 from textsim.errors import InputError
-from textsim.readers import streams
-from textsim.readers.document import BLOCK_BREAK, Document, DocumentOptions
-from textsim.readers.documents.html import parse_html
-from textsim.readers.encoding import decode
+from textsim.readers import registry, streams
+from textsim.readers.document import Claim, Document, DocumentOptions, join_documents
+from textsim.readers.documents.text import parse_page
+from textsim.readers.encoding import decode_text
 
+_NEXT_MESSAGE = re.compile(b"\n" + registry.MAILBOX.signature)
 _PIECE_BYTES = 2**16
 _CUT_OFF = (StartBoundaryNotFoundDefect, CloseBoundaryNotFoundDefect)
+
+
+def parse_mailbox(data: bytes, source: str, options: DocumentOptions) -> Document:
+    """Read a mailbox that has just one message. Others are listed as folders are."""
+    if registry.format_of_name(source) is not registry.EMAIL and _NEXT_MESSAGE.search(data):
+        raise streams.SeveralDocumentsError.of(source, "a mailbox", "1")
+    return parse_mime(re.sub(rb"\n>(?=>*+From )", b"\n", data), source, options)
 
 
 def parse_mime(data: bytes, source: str, options: DocumentOptions) -> Document:
@@ -25,10 +34,10 @@ def parse_mime(data: bytes, source: str, options: DocumentOptions) -> Document:
     message = parser.close()
     if any(isinstance(defect, _CUT_OFF) for defect in message.defects):
         raise InputError(source, "damaged or cut-off MIME file")
-    bodies = [_read_body(part, source) for part in _bodies(message)]
+    bodies = [_read_body(part, source, options) for part in _bodies(message)]
     if not bodies:
         raise InputError(source, "the message has no text")
-    return Document(BLOCK_BREAK.join(body.text for body in bodies), bodies[0].headings)
+    return join_documents(bodies)
 
 
 def _bodies(message: Message) -> Iterator[Message]:
@@ -46,8 +55,13 @@ def _bodies(message: Message) -> Iterator[Message]:
             yield from bodies
 
 
-def _read_body(part: Message, source: str) -> Document:
+def _read_body(part: Message, source: str, options: DocumentOptions) -> Document:
     content, charset = cast("bytes", part.get_payload(decode=True)), part.get_content_charset()
     if part.get_content_subtype() == "html":
-        return parse_html(content, charset)
-    return Document(decode(content, source, charset=charset))
+        # A saved page has an address. A message has no menus to leave out.
+        whole_page = options.whole_page or "Content-Location" not in part
+        return parse_page(
+            content, source, options._replace(whole_page=whole_page, claim=Claim("html", charset))
+        )
+    text, notes = decode_text(content, source, options.encoding, charset)
+    return Document(text, notes=notes)

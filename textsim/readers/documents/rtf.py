@@ -1,35 +1,101 @@
-"""Rich Text Format, through striprtf."""
+"""Rich Text Format, through anydoc. What version 0.2 would misread is first respelled."""
 
 import re
+from collections.abc import Iterable, Iterator
+from functools import partial
 
-from striprtf import striprtf
+import anydoc
 
 from textsim.errors import InputError
 from textsim.readers import streams
-from textsim.readers.document import Document, DocumentOptions, join_blocks
+from textsim.readers.document import Document, DocumentOptions, TextBlock, join_blocks
 
-_PICTURE_DIGITS = re.compile(r"[ \n][0-9a-fA-F\r\n]{200,}+")
-_UNESCAPED_BYTE = re.compile(r"[\x80-\xff]")
-# A tracked deletion lasts until its group ends or the formatting is reset.
-_DELETION = re.compile(r"\\deleted\b(?:[^{}\\]|\\(?!deleted0|plain\b).)*+", re.DOTALL)
-_SIDE_TEXT = re.compile(r"\{(?:\\\*)?\\(?:footnote|(?:header|footer)[lrf]?)\b")
+_BINARY = re.compile(rb"\\(?:\\|bin(\d{1,10}) ?)")
+_PICTURE_DIGITS = re.compile(rb"[ \n][0-9a-fA-F\r\n]{200,}+")
+_ESCAPES = {rb"\\": rb"\'5c", rb"\{": rb"\'7b", rb"\}": rb"\'7d"}  # in this order
+_END = rb"(?![a-zA-Z])"  # of a control word
+_RESPELLINGS = [
+    (re.compile(pattern), spelling)
+    for pattern, spelling in (
+        # It would read deleted and hidden text. It does track strike-through, so that stands for them.
+        (rb"\\strike(?:d)?" + _END, rb"\\ul"),
+        (rb"\\(?:deleted|v)" + _END, rb"\\strike"),
+        # It would skip headers and footers,
+        (rb"\{(?:\\\*)?\\(?:header|footer)[lrf]?" + _END + rb"([^{}]*)", rb"{\\par \1"),
+        # the rest of a group after \*\cs7 (Tika's testRTFIgnoredControlWord.rtf),
+        (rb"\\\*(?<![{\r\n]\\\*)(?=\\[cdt]?s\d)", rb""),
+        # and a word under a phonetic guide, which is the field EQ \* jc2 ... (guide),word)
+        (rb"\\\*\\fldinst(?=(?:[\s{}]|\\[a-z]+-?\d*+)*+EQ \\'5c\* jc)", rb"\\fldrslt"),
+    )
+]
+# It would read these code pages as Windows-1252.
+_OLD_CODE_PAGE = re.compile(
+    rb"\{\\rtf\d?\s*(?:\\\w+\s*)*?\\(?:ansicpg(10000|437|850|852)|(mac|pca?)(?!\s*\\ansicpg))\b"
+)
+_CODECS = {b"10000": "mac_roman", b"mac": "mac_roman", b"pc": "cp437", b"pca": "cp850"}
+_OTHER_SCRIPT = rb"\\fcharset(?!(?:0|1|2|77|25[456])\b)"
+_HIGH_BYTE = rb"(\\u-?\d+\s*)?(?:\\'([89a-fA-F][0-9a-fA-F])|([\x80-\xff]))"
+_GUIDED_WORD = re.compile(r" ?EQ \\\* jc[^()]*+\([^()]*+\([^()]*+\)[,;]([^()]*+)\)")
 
 
 def parse_rtf(data: bytes, source: str, options: DocumentOptions) -> Document:
-    """Read the body, tables, notes, headers and footers, without tracked deletions."""
-    markup = data[data.index(b"{") :].decode("latin-1")
-    if not markup.rstrip("\0\x1a \r\n").endswith("}"):
-        raise InputError(source, "damaged or cut-off RTF file")
-    # striprtf takes a step per character, and pictures are most of a file's characters.
-    markup = _PICTURE_DIGITS.sub(" ", markup)
+    """Read what `parse_word` reads of a Word file."""
+    markup = _PICTURE_DIGITS.sub(b" ", _without_binary(data[data.index(b"{") :]))
     streams.check_markup_size(len(markup), source, "is RTF")
-    markup = _UNESCAPED_BYTE.sub(lambda byte: f"\\'{ord(byte[0]):x}", markup)  # for the file's code page
-    markup = _SIDE_TEXT.sub(r"{\\par ", _DELETION.sub(r"\\deleted ", markup))
-    # The space changes nothing in RTF, but stops a slow search that adds links' addresses to the text.
-    markup = markup.replace("\\field{", "\\field {")
+    for escape, code in _ESCAPES.items():  # after this, each backslash and brace is markup
+        markup = markup.replace(escape, code)
+    if markup.count(b"{") > markup.count(b"}"):
+        raise InputError(source, "damaged or cut-off RTF file")
+    for pattern, spelling in _RESPELLINGS:
+        markup = pattern.sub(spelling, markup)
+    if (page := _OLD_CODE_PAGE.match(markup)) and not re.search(_OTHER_SCRIPT, markup):
+        name = page[1] or page[2]
+        markup = re.sub(_HIGH_BYTE, partial(_as_unicode, _CODECS.get(name, f"cp{name.decode()}")), markup)
     try:
-        text = striprtf.rtf_to_text(markup, errors="replace")  # type: ignore[no-untyped-call]
-    except (ValueError, LookupError, TypeError, OverflowError) as error:
+        document = anydoc.to_document(markup, "rtf")
+    except anydoc.ConvertError as error:
         raise InputError(source, f"damaged RTF file ({error})") from error
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # \u counts in UTF-16
-    return join_blocks((block, False) for block in re.split(r"[\n|]", text))  # | ends a table cell
+    return join_blocks(
+        _blocks([*document.blocks, *(block for note in document.notes for block in note.blocks)])
+    )
+
+
+def _without_binary(markup: bytes) -> bytes:
+    r"""Drop the N raw bytes after each \binN."""
+    kept, start, position = [], 0, 0
+    while word := _BINARY.search(markup, position):
+        position = word.end() + int(word[1] or 0)
+        if word[1]:
+            kept.append(markup[start : word.start()])
+            start = position
+    return b" ".join([*kept, markup[start:]])
+
+
+def _as_unicode(codec: str, byte: re.Match[bytes]) -> bytes:
+    if byte[1]:  # it only stands in for the character before it
+        return byte[0]
+    return rb"{\uc0\u%d}" % ord((byte[3] or bytes.fromhex(byte[2].decode())).decode(codec))
+
+
+def _blocks(blocks: Iterable[anydoc.Block]) -> Iterator[TextBlock]:
+    for block in blocks:
+        if block.content:
+            yield _GUIDED_WORD.sub(r"\1", _text(block.content)), block.kind == "heading"
+        elif block.list:
+            for item in block.list.items:
+                yield from _blocks(item.blocks)
+        elif block.table:
+            for cell in (slot.cell for row in block.table.grid for slot in row):
+                yield from _blocks(cell.blocks if cell else ())
+        elif block.blocks:
+            yield from _blocks(block.blocks)
+        else:
+            yield block.text or "", False
+
+
+def _text(inlines: Iterable[anydoc.Inline]) -> str:
+    return "".join(
+        "\n" if inline.kind == "line_break" else inline.text or _text(inline.content or ())
+        for inline in inlines
+        if not (inline.style and inline.style.strike)
+    )

@@ -1,0 +1,25 @@
+import sys
+
+import pytest
+
+from textsim._util import processes
+
+
+@pytest.fixture
+def forked_workers(monkeypatch):
+    """Workers that see what the test patches, and that no other test inherits."""
+    if sys.platform != "linux":
+        pytest.skip("only a forked worker sees a patch")
+    monkeypatch.setattr(processes, "_can_fork", lambda: True)
+    processes.end_idle_workers()
+    yield
+    processes.end_idle_workers()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(data, name="file"):
+        (tmp_path / name).write_bytes(data)
+        return tmp_path / name
+
+    return save

@@ -1,15 +1,15 @@
 import gzip
 import socket
-import sys
 import threading
 import time
+import zlib
 
 import pytest
 from loopback import reply, serving
 from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
 
 from textsim import Corpus, InputError
-from textsim._util import processes, resource_limits
+from textsim._util import resource_limits
 from textsim.readers import Document, read, read_text, read_url, web
 from textsim.readers.batch import read_many
 from textsim.readers.discover import find_sources
@@ -51,6 +51,46 @@ def test_redirects_and_compression():
     assert fetch(reply(status=301, location="moved"), moved=packed) == STORY
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        reply(zlib.compress(b"ok"), content_encoding="deflate"),
+        reply(zlib.compress(b"ok", wbits=-15), content_encoding="deflate"),
+        reply(gzip.compress(zlib.compress(b"ok")), content_encoding="deflate, gzip"),
+        reply(b"ok", content_encoding="UTF-8"),
+        reply(b"ok", 206, content_range="bytes 0-1/2"),
+        reply(status=302, location="/café".encode().decode("latin-1")),
+        lambda request: request.wfile.write(b"HTTP/1.1 103 Hints\r\n\r\n") and reply(b"ok")(request),
+    ],
+)
+def test_answers_that_browsers_read(answer):
+    assert fetch(answer, **{"caf%C3%A9": reply(b"ok")}) == "ok"
+
+
+def test_a_login_follows_a_redirect_only_within_its_origin():
+    def echo(request):
+        reply(request.headers.get("Authorization", "none").encode())(request)
+
+    with serving({"/": echo}) as other:
+        routes = {
+            "/": echo,
+            "/near": reply(status=302, location="/"),
+            "/far": reply(status=302, location=other),
+        }
+        with serving(routes) as url:
+            url = url.replace("//", "//a:b%40@")
+            assert [read_text(url + path) for path in ("/near", "/far")] == ["Basic YTpiQA==", "none"]
+
+
+def test_the_body_of_a_busy_answer_is_not_awaited():
+    def unfinished(request):
+        reply(status=503, content_length=2**40)(request)
+        request.rfile.read(1)
+
+    answers = [reply(b"at last"), unfinished]
+    assert fetch(lambda request: answers.pop()(request)) == "at last"
+
+
 def test_a_busy_server_is_asked_again():
     answers = [reply(b"at last"), reply(status=503, retry_after=3600)]
     assert fetch(lambda request: answers.pop()(request)) == "at last"
@@ -67,6 +107,11 @@ def test_a_busy_server_is_asked_again():
         (reply(b"9\r\nhalf", content_length=None, transfer_encoding="chunked"), "cut off"),
         (reply(gzip.compress(story_html())[:-40], content_length=None, content_encoding="gzip"), "cut off"),
         (reply(b"not packed", content_encoding="deflate"), "compression is damaged"),
+        (reply(zlib.compress(story_html())[:-9], content_encoding="deflate"), "cut off"),
+        (reply(gzip.compress(story_html())[:-9], content_encoding="x-gzip"), "cut off"),
+        (reply(b"packed", content_encoding="br"), "br compression"),
+        (reply(b"hel", 206, content_range="bytes 0-2/50"), "only a part"),
+        (lambda request: request.wfile.write(b"HTTP/1.1 200 OK\r\nServer: a"), "cut off"),
         (lambda request: None, "cut off"),
         (reply(b"\x89PNG\r\n"), "image files are not read"),
         (reply(content_length=2**40), "over the limit of 512 MiB"),
@@ -84,9 +129,7 @@ def test_the_size_limit_counts_unpacked_bytes(monkeypatch):
         fetch(reply(gzip.compress(b"a" * 2**23), content_encoding="gzip"))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered cap")
-def test_a_downloaded_pdf_cannot_end_the_process(monkeypatch):
-    monkeypatch.setattr(processes, "_can_fork", lambda: True)
+def test_a_downloaded_pdf_cannot_end_the_process(forked_workers, monkeypatch):
     monkeypatch.setattr(resource_limits, "SECONDS", 0.3)
     with pytest.raises(InputError, match="more memory or time"):
         fetch(reply(billion_letters()))
@@ -98,9 +141,10 @@ def test_silence_times_out(monkeypatch):
         fetch(lambda request: request.rfile.read(1))  # waits until the client hangs up
 
 
-def test_an_endless_trickle_times_out(monkeypatch):
+@pytest.mark.parametrize("start", [b"200 OK\r\n\r\n", b"200 OK\r\nHeader: ", b"103 Hints\r\n\r\n"])
+def test_an_endless_trickle_times_out(monkeypatch, start):
     def trickle(request):
-        reply(content_length=None)(request)
+        request.wfile.write(b"HTTP/1.1 " + start)
         while True:
             request.wfile.write(b"a")
             time.sleep(0.01)

@@ -62,7 +62,7 @@ def load_table(
     options = TableOptions(
         columns, not args.no_header, sheet or args.sheet, args.encoding, args.separator, skip_titles
     )
-    table = parse_table(data, name, options)
+    table = parse_table(data, name, options._replace(workers=args.workers))
     for each in table.notes:
         note(each)
     return table

@@ -9,7 +9,6 @@ cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE, PyByteArray_Resize
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
 from cpython.object cimport PyObject
-from cpython.unicode cimport Py_UNICODE_ISSPACE
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -28,7 +27,9 @@ from textsim._kernels.text.column import from_utf8
 
 
 cdef extern from "Python.h" nogil:
-    bint is_alnum "Py_UNICODE_ISALNUM"(Py_UCS4)  # only reads Unicode's tables
+    # These only read Unicode's tables.
+    bint is_alnum "Py_UNICODE_ISALNUM"(Py_UCS4)
+    bint is_space "Py_UNICODE_ISSPACE"(Py_UCS4)
 
 
 cdef enum:
@@ -132,23 +133,28 @@ cdef class Packer:
         return self.mask(BYTES)
 
 
-cdef inline bint is_stable(uint32_t point) except -1:
+cdef bint find_stable(uint32_t point) except -1:
+    character = chr(point)
+    joins = category(character).startswith("M") or 0x1160 <= point <= 0x11FF  # marks, Hangul jamo
+    return not joins and is_normalized("NFC", character)
+
+
+cdef inline bint is_stable(uint32_t point) except -1 nogil:
     """Whether NFC leaves this character alone, whatever its neighbours."""
     if point >= BMP_SIZE:
         return False
     if stability[point] == UNKNOWN:
-        character = chr(point)
-        joins = category(character).startswith("M") or 0x1160 <= point <= 0x11FF  # marks, Hangul jamo
-        stability[point] = STABLE if not joins and is_normalized("NFC", character) else UNSTABLE
+        with gil:
+            stability[point] = STABLE if find_stable(point) else UNSTABLE
     return stability[point] == STABLE
 
 
-cdef inline bint is_tidy(Text text) except -1:
+cdef inline bint is_tidy(Text text) except -1 nogil:
     """True only for a text that is trimmed and in NFC. False may also mean that it is hard to tell."""
     cdef Py_ssize_t at = 0
     if not text.size:
         return True
-    if Py_UNICODE_ISSPACE(first_point(text)):
+    if is_space(first_point(text)):
         return False
     at = text.size - 1 if text.kind == UTF8 and is_ascii(<const uint8_t*>text.data, text.size) else 0
     cdef uint32_t point = 0
@@ -156,10 +162,10 @@ cdef inline bint is_tidy(Text text) except -1:
         point = next_point(text, &at)
         if point >= FIRST_MARK and not is_stable(point):
             return False
-    return not Py_UNICODE_ISSPACE(point)
+    return not is_space(point)
 
 
-cdef Py_ssize_t count_tidy(Column cells) except -1:
+cdef Py_ssize_t count_tidy(Column cells) except -1 nogil:
     """How many cells in a row, from the first, are tidy and not empty."""
     cdef Text[ROWS_AT_ONCE] texts
     cdef Py_ssize_t row, at
@@ -173,7 +179,9 @@ cdef Py_ssize_t count_tidy(Column cells) except -1:
 
 
 def tidy(Column cells not None):
-    cdef Py_ssize_t row, at, known = count_tidy(cells)
+    cdef Py_ssize_t row, at, known
+    with nogil:
+        known = count_tidy(cells)
     if known == cells.count:
         return cells
     cdef Packer packer = Packer()

@@ -14,12 +14,15 @@ import numpy as np
 
 from textsim._columns import Column
 from textsim._table import Table, added_names, fold
+from textsim._util.threads import map_blocks
 from textsim.cli import options, table_options
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.errors import UsageError
 from textsim.strings.metrics import METRICS, Metric
 from textsim.strings.pairwise import distances, similarities
 from textsim.text.normalize import apply_ignore
+
+_BLOCK_ROWS = 1 << 15  # few enough to stay in the cache
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,13 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     output = Output(args, [args.table])
     table = table_options.load_table(args, args.table, args.columns or ())
-    left, right = (
-        apply_ignore(table.compared(position), args.ignore)
-        for position in _compared_positions(table, args.columns)
-    )
+    positions = _compared_positions(table, args.columns)
+    columns = map_blocks(lambda side, _: table.compared(positions[side]), 2, 1, args.workers)
+    left, right = (apply_ignore(column, args.ignore) for column in columns)
     scores = score_columns(left, right, METRICS[args.measure], args.workers)
     output.write(table.names + added_names(table.names, scores, fold), [*table.columns, *scores.values()])
-    if blank := np.count_nonzero(left.missing() | right.missing()):
+    if blank := np.count_nonzero(np.isnan(scores["distance_similarity"])):
         note(f"No score for {counted(int(blank), 'row')} with a blank cell.")
     return 0
 
@@ -54,8 +56,14 @@ def score_columns(left: Column, right: Column, measure: Metric, workers: int | N
     if not measure.has_distance:
         return {"distance_similarity": similarities(left, right, **how) * 100}
     found = distances(left, right, **how)
-    percentages = measure.percentage(np.asarray(found), left.lengths(), right.lengths())
-    percentages[left.missing() | right.missing()] = np.nan
+    percentages = np.empty(len(found))
+
+    def fill(start: int, stop: int) -> None:
+        lengths = (column.part(start, stop).lengths() for column in (left, right))
+        percentages[start:stop] = measure.percentage(np.asarray(found)[start:stop], *lengths)
+
+    map_blocks(fill, len(found), _BLOCK_ROWS, workers)
+    percentages[getattr(found, "mask", False)] = np.nan
     return {"distance": found, "distance_similarity": percentages}
 
 

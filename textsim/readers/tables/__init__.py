@@ -19,6 +19,7 @@ class TableOptions(NamedTuple):
     separator: str | None = None
     skip_titles: bool = False  # with no `columns` to find the header by, go by the rows' shapes
     ragged: bool = False  # with no header, the longest row sets the width
+    workers: int | None = None
 
 
 def is_separator(text: str) -> bool:

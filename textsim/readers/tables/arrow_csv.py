@@ -1,82 +1,101 @@
-"""Large CSV files that hold nothing doubtful, through pyarrow, which splits them ten times as fast.
+"""Large CSV files that hold nothing doubtful, through pyarrow, which splits them several times as fast.
 
-pyarrow forgives what `csv.py` refuses or mends. So it gets only files in which every line is one full row.
+pyarrow forgives what `csv.py` refuses or mends. So it gets only UTF-8 in which every line is one full row.
 """
 
+import codecs
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
 from textsim._table import check_size
+from textsim._util.threads import map_blocks
 
-SMALLEST_BYTES = 2**21  # a smaller file is read before pyarrow is imported
+SMALLEST_BYTES = 2**22  # a smaller file gains little, after the import of pyarrow
+BLOCK_BYTES = 2**20
 _QUOTE, _LF, _CR = b'"\n\r'
-_BYTES_AT_ONCE = 2**18  # few enough to stay in the cache
+
+
+class NotClean(Exception):
+    """The file needs the careful reader."""
+
+
+def is_worth_trying(data: bytes) -> bool:
+    return len(data) > SMALLEST_BYTES and find_spec("pyarrow") is not None
 
 
 def read_clean_rows(
-    utf8: bytes, source: str, separator: str, skip_lines: int, width: int
-) -> list[Column] | None:
-    """The columns below the first lines. None if the file is small or not clean, or pyarrow is absent."""
-    if len(utf8) < SMALLEST_BYTES or not separator.isascii() or not find_spec("pyarrow"):
-        return None
-    start = 0
-    for _ in range(skip_lines):
-        start = utf8.find(b"\n", start) + 1
-    if (skip_lines and not start) or (lines := _count_clean_lines(utf8, start, ord(separator))) is None:
-        return None
+    data: bytes, source: str, separator: str, skip_lines: int, width: int, workers: int | None
+) -> list[Column]:
+    """The columns of the rows that are not blank, below the first lines."""
     import pyarrow as arrow
     from pyarrow import csv
 
+    first = len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
+    for _ in range(skip_lines):
+        first = data.find(b"\n", first) + 1 or len(data)
+    if not separator.isascii() or first == len(data) or _has_lone_cr(data, 0, first):
+        raise NotClean
     names = list(map(str, range(width)))
-    check_size(source, min(lines, len(utf8) // width), width)
-    try:
-        table = csv.read_csv(
-            arrow.BufferReader(arrow.py_buffer(utf8)[start:]),
-            # Its threads would outlive the call, and ignore the caller's cap on workers.
-            csv.ReadOptions(column_names=names, use_threads=False),
-            csv.ParseOptions(delimiter=separator),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, arrow.string()), check_utf8=False),
-        )
-    except arrow.ArrowInvalid:  # such as a row of another length
-        return None
-    return _without_blank_rows(list(map(as_column, table.columns)))
+    options = (
+        # Its own threads would outlive the call, and ignore the caller's cap.
+        csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * BLOCK_BYTES),
+        csv.ParseOptions(delimiter=separator),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, arrow.string())),
+    )
+    heights = []
+
+    def read_block(*edges: int) -> Any:
+        start, stop = (data.find(b"\n", first + at) + 1 or len(data) if at else first for at in edges)
+        if start == stop:
+            return None
+        if not _is_clean(data, start, stop, ord(separator)):
+            raise NotClean
+        try:
+            table = _without_blank_rows(csv.read_csv(arrow.py_buffer(data)[start:stop], *options))
+        except arrow.ArrowInvalid:  # such as a row of another length
+            raise NotClean from None
+        heights.append(len(table))
+        check_size(source, sum(heights), width)
+        return table
+
+    blocks = map_blocks(read_block, len(data) - first, BLOCK_BYTES, workers)
+    return list(map(as_column, arrow.concat_tables(each for each in blocks if each is not None).columns))
 
 
-def _count_clean_lines(utf8: bytes, start: int, separator: int) -> int | None:
-    """None unless all lines end in LF or CR LF, and below `start` quotes enclose whole cells of one line."""
-    if b"\r" in utf8 and utf8.count(b"\r") != utf8.count(b"\r\n"):
-        return None
-    if utf8.startswith(b"\xef\xbb\xbf", start):  # pyarrow would drop it
-        return None
-    is_edge = np.zeros(256, np.bool_)
-    is_edge[[separator, _QUOTE, _LF, _CR]] = True
-    count = 0
-    while start < len(utf8):
-        stop = utf8.find(b"\n", start + _BYTES_AT_ONCE) + 1 or len(utf8)
-        block = np.frombuffer(utf8, np.uint8, stop - start, start)
-        is_end = block == _LF
-        count += np.count_nonzero(is_end)
-        if utf8.find(b'"', start, stop) >= 0:
-            quotes = np.flatnonzero(block == _QUOTE)
-            if len(quotes) % 2 or (np.searchsorted(quotes, np.flatnonzero(is_end)) & 1).any():
-                return None
-            # At either end of the block, clipping finds the quote itself.
-            neighbours = block.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
-            if not is_edge[neighbours].all():
-                return None
-        start = stop
-    return int(count)
+def _has_lone_cr(data: bytes, start: int, stop: int) -> bool:
+    if data.find(b"\r", start, stop) < 0:
+        return False
+    block = np.frombuffer(data, np.uint8, stop - start, start)
+    return bool((block.take(np.flatnonzero(block == _CR) + 1, mode="clip") != _LF).any())
 
 
-def _without_blank_rows(columns: list[Column]) -> list[Column]:
-    initials = columns[0].initials()
+def _is_clean(data: bytes, start: int, stop: int, separator: int) -> bool:
+    """Whether these lines end in LF or CR LF, and their quotes enclose whole cells within a line."""
+    # pyarrow would drop a byte-order mark, and ISO-2022-JP is told from ASCII by its escapes.
+    if data.startswith(codecs.BOM_UTF8, start) or data.find(b"\x1b", start, stop) >= 0:
+        return False
+    if _has_lone_cr(data, start, stop):
+        return False
+    if data.find(b'"', start, stop) < 0:
+        return True
+    block = np.frombuffer(data, np.uint8, stop - start, start)
+    quotes = np.flatnonzero(block == _QUOTE)
+    if len(quotes) % 2:
+        return False
+    opening, closing = np.searchsorted(np.flatnonzero(block == _LF), quotes).reshape(-1, 2).T
+    # A doubled quote closes and opens. At either end of the block, clipping finds the quote itself.
+    neighbours = block.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    return bool((opening == closing).all() and np.isin(neighbours, [separator, _QUOTE, _LF, _CR]).all())
+
+
+def _without_blank_rows(table: Any) -> Any:
+    initials = as_column(table[0]).initials()
     blank = np.flatnonzero((initials <= ord(" ")) | (initials > 127))
-    for column in columns:
-        blank = blank[kernels.table_cells.tidy(column.take(blank)).missing()]
-    if not len(blank):
-        return columns
-    kept = np.delete(np.arange(len(initials)), blank)
-    return [column.take(kept) for column in columns]
+    for column in table.columns:
+        if len(blank):
+            blank = blank[kernels.table_cells.tidy(as_column(column).take(blank)).missing()]
+    return table.take(np.delete(np.arange(len(table)), blank)) if len(blank) else table

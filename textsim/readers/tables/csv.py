@@ -17,7 +17,7 @@ from textsim._columns import Column, as_column
 from textsim._table import Cells, ColumnsNotFound, Stored, Table, unescape_formula
 from textsim.errors import InputError, Remedy, UsageError
 from textsim.readers.tables import TableOptions
-from textsim.readers.tables.arrow_csv import read_clean_rows
+from textsim.readers.tables.arrow_csv import NotClean, read_clean_rows
 from textsim.readers.tables.header import (
     HEADER_SEARCH_ROWS,
     NAME_THE_COLUMNS,
@@ -44,19 +44,19 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 SEPARATORS = (",", ";", "\t", "|")
-_HEADER_SEARCH_CHARACTERS = 1 << 20
+HEADER_SEARCH_CHARACTERS = 1 << 20
 _BLOCK_CHARACTERS = 1 << 16
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?(?=[\r\n])', re.IGNORECASE)
 
 
 def parse_csv(text: str, source: str, options: TableOptions, utf8: bytes = b"") -> Table:
-    """`utf8` is the same text, if the file held it so. It lets a large file be read faster."""
+    """Given a whole file as `utf8`, `text` is only its start, and `NotClean` may be raised."""
     wanted, has_header, separator = options.columns, options.header, options.separator
     # The line is emptied rather than removed, so that line numbers stay true.
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], separator or hint[1]
     with _cells_of_any_size():
-        head = text[:_HEADER_SEARCH_CHARACTERS]
+        head = text[:HEADER_SEARCH_CHARACTERS]
         tops = {
             candidate: [
                 list(map(unescape_formula, row))
@@ -166,8 +166,10 @@ def _read_body(
     spaced = len(as_typed) > 1 and all(cell[:1] in ("", " ") for cell in as_typed[1:])
     spaced = spaced and not is_blank(as_typed[1:])
     header = first if has_header else None
-    may_be_clean = not (spaced or options.ragged)
-    if may_be_clean and (columns := read_clean_rows(utf8, source, separator, skipped, len(first))):
+    if utf8:
+        if spaced or options.ragged:
+            raise NotClean
+        columns = read_clean_rows(utf8, source, separator, skipped, len(first), options.workers)
         return table_of_columns(source, above, header, columns, _without_apostrophes)
 
     masked = hide_inner_crs(text, separator, len(first))

@@ -50,9 +50,9 @@ def doubt_joined_lines(
 
     Two stray quotes make just such a cell. It is `confirmed` if the caller named the separator.
     """
-    doubts: dict[bool, str] = {}  # the first of each kind, by `_holds_rows`
+    doubts: dict[bool, str] = {}  # the first of each kind, by whether two stray quotes explain it
     end, true_cells = skipped, 0
-    has_crlf = "\r\n" in text
+    line_end = "\r\n" if "\r\n" in text else "\n" if "\n" in text else "\r"
     for row in rows:
         start, end = end + 1, skipped + rows.line_num
         if start == end:
@@ -62,13 +62,12 @@ def doubt_joined_lines(
         lines = list(filter(None, LINE_END.split(f'"{separator.join(joined)}"')))
         are_rows = 2 * sum(line.count(separator) == width - 1 for line in lines) > len(lines)
         # Excel ends a row with CR LF, and a line within a cell with LF.
-        if not are_rows or (has_crlf and "\r" not in content):
+        if not are_rows or (line_end == "\r\n" and "\r" not in content):
             if (true_cells := true_cells + 1) == _ENOUGH_TRUE_CELLS:
                 break
             continue
-        doubts.setdefault(
-            _holds_rows(content, separator), f"double quotes make lines {start} to {end} one row"
-        )
+        is_stray = content in joined and _holds_rows(content, separator, line_end)
+        doubts.setdefault(is_stray, f"double quotes make lines {start} to {end} one row")
     doubt = doubts.get(True) or (None if true_cells else doubts.get(False))
     if not doubt:
         return []
@@ -80,7 +79,8 @@ def doubt_joined_lines(
     raise InputError(source, doubt, Remedy(advice, "separator", "," if separator == UNSPLIT else separator))
 
 
-def _holds_rows(cell: str, separator: str) -> bool:
-    """Rows have words or numbers, but no space after their separators as prose has, and no doubled quotes."""
+def _holds_rows(cell: str, separator: str, line_end: str) -> bool:
+    """Rows end as the file's do, and have words or numbers, but no doubled quotes and no ", " of prose."""
     is_prose = cell.count(separator) <= 2 * cell.count(f"{separator} ")
-    return not is_prose and '"' not in cell and sum(map(str.isalnum, cell)) > 2
+    ends_alike = set(LINE_END.findall(cell)) == {line_end}
+    return ends_alike and not is_prose and '"' not in cell and sum(map(str.isalnum, cell)) > 2

@@ -3,10 +3,13 @@ import gzip
 import io
 import itertools
 import json
+import mailbox
 import random
 import sys
+import zipfile
 from pathlib import Path
 
+import openpyxl
 import pytest
 from loopback import reply, serving
 from made_files import STORY, pdf_of, story_docx, story_html, story_odt, story_pdf, story_rtf
@@ -550,6 +553,41 @@ def test_no_document_in_a_folder_is_overwritten(compare, option, call):
     assert Path("old/a").read_text() == TEXTS["a"]
 
 
+def test_zips_and_mailboxes_are_folders(compare):
+    Path("in").mkdir()
+    with zipfile.ZipFile("in/a.zip", "w") as archive:
+        archive.writestr("deep/x.txt", TEXTS["a"])
+        archive.writestr("y.txt", "leek soup")
+    box = mailbox.mbox("in/box.mbox")
+    for body in ("pea pods", "leek soup"):
+        box.add(f"MIME-Version: 1.0\n\n{body}\n")
+    box.close()
+    rows, _ = compare("in", "old", "--threshold", "1", "--save", "saved")
+    assert rows == [("x.txt", "a", 1), ("y.txt", "2", 1)]
+    assert compare("in/a.zip", "--against", "saved", "--threshold", "1")[0] == rows
+    for source, target in (("in", "in/a.zip"), ("in/box.mbox", "in/box.mbox")):
+        assert "is an input" in compare(source, "--report", target, "--force", status=2)[1]
+
+
+def test_a_workbook_is_a_table_only_with_a_column_of_documents(compare):
+    for name, header in (("a", "price"), ("b", "price"), ("c", "text")):
+        book = openpyxl.Workbook()
+        for cell in (header, "rye", "rye"):
+            book.active.append([cell])
+        book.save(f"{name}.xlsx")
+    rows, _ = compare("a.xlsx", "b.xlsx", "c.xlsx", "--threshold", "1")
+    assert rows == [("c.xlsx:1", "c.xlsx:2", 1), ("a.xlsx", "b.xlsx", 1)]
+    assert "has no column" in compare("a.xlsx", "b.xlsx", "--text-column", "body", status=2)[1]
+
+
+def test_a_guessed_encoding_is_told_once(compare):
+    for name in "uvwxyz":
+        Path("old", name).write_text("Le café coûte très cher à Genève, même en été.", "cp1252")
+    guess, _ = compare("old")[1].splitlines()
+    assert guess.startswith("6 files (old")
+    assert guess.endswith("read as windows-1252, not UTF-8; --encoding changes that.")
+
+
 def test_repeated_text_columns_combine(compare):
     Path("t.csv").write_text("title,body\n<h1>red kite</h1>,news\nleek soup,news\n,red kite news\n")
     rows, _ = compare("t.csv", "--text-column", "title", "--text-column", "body", "--weighting", "tf")
@@ -589,7 +627,7 @@ def test_a_failed_download_is_pointed_out(compare):
     Path("old/x.pdf").write_text("<html>403 Forbidden</html>")
     Path("old/real.pdf").write_bytes(story_pdf())
     notes = compare("old")[1]
-    assert "x.pdf holds text or HTML" in notes
+    assert "x.pdf: holds text or HTML" in notes
     assert "real.pdf" not in notes
 
 

@@ -21,6 +21,7 @@ from textsim.readers.document import BLOCK_BREAK, DocumentOptions
 from textsim.text.inputs import Content, as_document, read_texts
 
 _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
+_MISNAMED = Note("holds text or HTML, despite its name; a failed download, perhaps")
 
 
 class TableLayout(NamedTuple):
@@ -83,7 +84,7 @@ class Collector:
     read_table: Callable[[str, Sequence[str]], Table]  # from a name and the columns that it must have
     options: DocumentOptions
     progress: bool = False
-    notes: list[Note] = field(default_factory=list)
+    notes: dict[Note, list[str]] = field(default_factory=dict)  # each with the files that it is about
     failures: list[InputError] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # files in folders that are no documents
     # By identity, what has been read; None for what could not be.
@@ -121,10 +122,14 @@ class Collector:
                 self.failures.append(InputError(file.name, cause))
             elif isinstance(outcome, InputError):
                 self.failures.append(outcome)
-            elif _is_misnamed_text(file):
-                self.notes.append(
-                    Note(f"{file.name} holds text or HTML, despite its name; a failed download, perhaps")
-                )
+            else:
+                self._note(file.name, outcome.notes)
+                if _is_misnamed_text(file):
+                    self._note(file.name, [_MISNAMED])
+
+    def _note(self, source: str, notes: Iterable[Note]) -> None:
+        for problem, remedy in notes:
+            self.notes.setdefault(Note(problem.removeprefix(f"{source}: "), remedy), []).append(source)
 
     def _read_rows(self, file: InputFile) -> None:
         """Read a table into `_rows`. A workbook with no column of documents is left to be one itself."""
@@ -144,7 +149,7 @@ class Collector:
                 remedy = Remedy("name the one with the documents with {}", "text_column")
                 raise UsageError(error.problem, remedy) from None
         else:
-            self.notes += notes
+            self._note(table.source, notes)
             columns = [read_texts(table.columns[at].texts, "texts", None).contents() for at in positions]
             contents: list[Content] = columns[0] if len(columns) == 1 else list(map(_joined, *columns))
             # What comes through a pipe is from nowhere that a later call could name again.
@@ -202,7 +207,7 @@ def _row_ids(table: Table, column: str | None) -> tuple[Sequence[Id], list[Note]
     if fault := _blank_or_repeat(ids):
         if column:
             raise InputError(table.source, f"column {column!r} cannot name the documents: {fault}")
-        note = Note(f"{table.source}: documents are named by row number, since in its id column {fault}")
+        note = Note(f"documents are named by row number, since in its id column {fault}")
         return numbers, [note]
     # A typed format's whole numbers stay numbers. A cell of CSV is text, whatever it looks like.
     is_json = table.columns[position].is_json

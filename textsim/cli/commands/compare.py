@@ -25,7 +25,6 @@ from textsim.documents.corpus import Corpus
 from textsim.errors import UsageError
 from textsim.readers.discover import find_sources
 from textsim.readers.document import DocumentOptions
-from textsim.readers.registry import DOCUMENT_FORMATS, list_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "sources",
         nargs="*",
         metavar="PATH_OR_URL",
-        help=f"{list_names(DOCUMENT_FORMATS, 'or')} files, folders, URLs or tables; - is a piped table",
+        help="documents (text, PDF, Word...), folders, zips, mailboxes, URLs or tables; - is a piped table",
     )
     parser.add_argument(
         "--against",
@@ -95,7 +94,7 @@ def run(args: argparse.Namespace) -> int:
     if args.against and new_side.saved:
         raise UsageError(f"{new_side.saved} is a saved corpus; name it after --against")
     saved = new_side.saved or old_side.saved
-    output = check_outputs(args, [file.name for side in inputs for file in side], saved)
+    output = check_outputs(args, [file for side in inputs for file in side], saved)
     corpus = corpus_options.open_corpus(args, saved, keep_text=bool(args.report))
     reading = DocumentOptions(
         encoding=args.encoding,
@@ -108,8 +107,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         new = collector.read(new_side) if args.against else None
         added = collector.read(old_side if args.against else new_side)
-        for message in collector.notes:
-            note(message)
+        compare_notes.note_reading(collector)
         archive = Archive(corpus)
         renamed = archive.add(added, show_progress())
         if not _has_work(args, corpus, new, failed=bool(collector.failures)):

@@ -69,6 +69,13 @@ def without_words(
         yield f"No words to compare in {counted(len(empty), 'document')}: {first_few(empty)}"
 
 
+def note_reading(collector: Collector) -> None:
+    """Say what the readers chose or noticed, once for all the files that it holds for."""
+    for (problem, remedy), names in collector.notes.items():
+        subject = f"{counted(len(names), 'file')} ({first_few(names)})" if len(names) > 1 else names[0]
+        note(Note(f"{subject}: {problem}", remedy))
+
+
 def note_unread(collector: Collector) -> None:
     """Name what was skipped and what failed. Many failures of one kind share a line."""
     if skipped := collector.skipped:

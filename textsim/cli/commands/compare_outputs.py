@@ -30,13 +30,16 @@ def without_outputs(args: argparse.Namespace, files: list[InputFile]) -> list[In
     return [file for file in files if file.identity not in earlier]
 
 
-def check_outputs(args: argparse.Namespace, inputs: list[str], saved: str | None) -> Output:
+def check_outputs(args: argparse.Namespace, files: list[InputFile], saved: str | None) -> Output:
     """Refuse, before any work, to write over an input or to write one file twice.
 
     The `saved` corpus that is read may be saved again, since it only grows.
     """
-    inputs = [*inputs, args.stop_words] if args.stop_words else inputs
     targets = _targets(args)
+    inputs = [file.name for file in files] + ([args.stop_words] if args.stop_words else [])
+    for target in targets.values():  # a zip archive or a mailbox is listed only by what it holds
+        inside = os.path.realpath(target) + os.sep
+        inputs += [target] if any(file.identity.startswith(inside) for file in files) else []
     if len(set(map(os.path.realpath, targets.values()))) < len(targets):
         raise UsageError("-o, --save and --report each need a file of their own")
     if args.save is not None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,10 +66,11 @@ def _open_file(path: str, password: str | None) -> PdfFile:
         try:
             document = open_pdf(path, password)
         except InputError as error:
-            # Among locked files there may be one that only restricts printing or editing.
-            try:
-                document, password = open_pdf(path), None
-            except InputError:
+            for other in _other_passwords(password):
+                with suppress(InputError):
+                    document, password = open_pdf(path, other), other
+                    break
+            else:
                 if isinstance(error, LockedError):
                     raise LockedError(path, remedy=Remedy("give it with {}", "password")) from None
                 raise error from None
@@ -82,3 +85,15 @@ def _open_file(path: str, password: str | None) -> PdfFile:
 
         check_whole(file)
     return file
+
+
+def _other_passwords(password: str | None) -> Iterator[str | None]:
+    """What else may open a file that `password` does not (ISO 32000-2, 7.6.4.3)."""
+    if password:
+        yield None  # among locked files there may be one that only restricts printing or editing
+    if password and not password.isascii():
+        import textsim.pdf.objects  # noqa: F401  # pikepdf registers the codec
+
+        yield unicodedata.normalize("NFKC", password)  # from revision 5 on
+        with suppress(UnicodeError):  # before that, PDFDocEncoding, whose bytes pdfium takes as Latin-1
+            yield unicodedata.normalize("NFC", password).encode("pdfdoc_pikepdf").decode("latin-1")

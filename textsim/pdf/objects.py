@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -55,21 +55,20 @@ def open_objects(file: PdfFile) -> Iterator[pikepdf.Pdf]:
 def _unlock(path: str, password: str) -> pikepdf.Pdf:
     try:
         return pikepdf.open(path, password=password, conversion_mode="implicit")
-    except pikepdf.PasswordError:  # encryption before PDF 2.0 takes passwords in Latin-1
+    except pikepdf.PasswordError:  # before revision 5, pdfium also tries the password's Latin-1 bytes
         return pikepdf.open(path, password=password.encode("latin-1", "replace"), conversion_mode="implicit")
 
 
-def refuse_damage(pdf: pikepdf.Pdf, file: PdfFile) -> bool:
-    """Raise InputError if an object read so far was lost or garbled. Tell whether the index was rebuilt."""
-    warnings, sizeless = pdf.get_warnings(), False
-    for warning in warnings:
+def refuse_damage(pdf: pikepdf.Pdf, file: PdfFile) -> None:
+    """Raise InputError if an object read so far was lost or garbled."""
+    sizeless = False
+    for warning in pdf.get_warnings():
         if "MediaBox is undefined" in warning:
             sizeless = True
         elif not _HARMLESS_WARNING.search(warning):
             raise _damaged(file, warning)
     if sizeless:
         _check_assumed_sizes(pdf, file)
-    return any("reconstruct cross-reference" in warning for warning in warnings)
 
 
 def _check_assumed_sizes(pdf: pikepdf.Pdf, file: PdfFile) -> None:
@@ -110,8 +109,23 @@ def reference_of(value: Any) -> Reference:
     return getattr(value, "objgen", DIRECT)
 
 
+def name_of(value: Any) -> str:
+    """A name as it is written, with its slash, or "" for any other value."""
+    return value.unparse(resolved=True).decode("latin-1") if isinstance(value, pikepdf.Name) else ""
+
+
 def items(value: Any) -> list[Any]:
     """The members of an entry that may be an array, a single value or missing."""
     if isinstance(value, pikepdf.Array):
         return list(value)
     return [] if value is None else [value]
+
+
+def values(dictionary: Any) -> list[Any]:
+    """The values of an entry that should be a dictionary."""
+    return list(dictionary.values()) if isinstance(dictionary, pikepdf.Dictionary) else []
+
+
+def annotations_on(pages: Iterable[Any]) -> list[Any]:
+    listed = (annotation for page in pages for annotation in items(page.get("/Annots")))
+    return [annotation for annotation in listed if isinstance(annotation, pikepdf.Dictionary)]

@@ -8,9 +8,10 @@ from typing import Any
 from textsim._util.files import atomic_write
 from textsim._util.progress import progress_bar
 from textsim.errors import AnyPath, InputError, Remedy
-from textsim.pdf.edit.remove_pages import form_fields, remove_pages
+from textsim.pdf.edit.remove_pages import remove_pages
+from textsim.pdf.fields import form_fields
 from textsim.pdf.files import PdfFile
-from textsim.pdf.objects import entry, open_objects, pikepdf, refuse_damage
+from textsim.pdf.objects import entry, items, open_objects, pikepdf, refuse_damage
 
 
 def check_rewritable(file: PdfFile, break_signatures: bool = False) -> None:
@@ -26,6 +27,21 @@ def check_rewritable(file: PdfFile, break_signatures: bool = False) -> None:
         )
 
 
+def check_removable(file: PdfFile) -> None:
+    """Raise InputError if no page can be taken out of the file. The functions that write check this too."""
+    with open_objects(file) as pdf:
+        _refuse_xfa(pdf, file)
+
+
+def _refuse_xfa(pdf: pikepdf.Pdf, file: PdfFile) -> None:
+    if items(entry(pdf.Root, "/AcroForm", "/XFA")):
+        raise InputError(
+            file.path,
+            "is an XFA form, which keeps its own copy of every page and value, so no page can be taken out; "
+            "print it to a plain PDF first",
+        )
+
+
 def _is_signed(pdf: pikepdf.Pdf) -> bool:
     signatures = [entry(pdf.Root, "/Perms", "/UR3"), *(field.get("/V") for field in form_fields(pdf))]
     certified = entry(pdf.Root, "/Perms", "/DocMDP") is not None
@@ -37,7 +53,7 @@ def write_without(
 ) -> None:
     """Leave out `pages`. What pointed at one points at its entry in `twins`, or at the nearest kept page."""
     with _copy(file, target, progress) as pdf:
-        remove_pages(pdf, pages, twins)
+        _remove(pdf, file, pages, twins)
 
 
 def write_bookmarked(file: PdfFile, target: AnyPath, titles: Mapping[int, str], progress: bool) -> None:
@@ -54,7 +70,13 @@ def write_extract(file: PdfFile, target: AnyPath, titles: Mapping[int, str], pro
         _add_bookmarks(pdf, titles)
         if "/PageLabels" not in pdf.Root:
             pdf.Root.PageLabels = pikepdf.Dictionary(Nums=[0, pikepdf.Dictionary(S=pikepdf.Name.D)])
-        remove_pages(pdf, set(range(1, file.page_count + 1)) - titles.keys(), {})
+        _remove(pdf, file, set(range(1, file.page_count + 1)) - titles.keys(), {})
+
+
+def _remove(pdf: pikepdf.Pdf, file: PdfFile, pages: Collection[int], twins: Mapping[int, int]) -> None:
+    if pages:
+        _refuse_xfa(pdf, file)
+        remove_pages(pdf, pages, twins)
 
 
 @contextmanager

@@ -1,0 +1,171 @@
+"""Fonts (ISO 32000-1, 9.5 to 9.10): how far each glyph advances, and which glyphs of two fonts are the same.
+
+Two subsets of one font give a letter different codes. So each code is drawn alone on a page of a specimen,
+large enough to show a point that moved by a 2,048th of the type size, and is known by that and its text.
+"""
+
+import struct
+from collections.abc import Sequence
+from contextlib import closing
+from hashlib import sha256
+from typing import Any
+
+from textsim.pdf.identity.appearance import allowed
+from textsim.pdf.identity.appearance.allowed import require
+from textsim.pdf.identity.appearance.specimen import copied, specimen
+from textsim.pdf.identity.structure import fingerprint
+from textsim.pdf.objects import entry, items, name_of, pikepdf
+from textsim.readers.pdf.pdfium import api
+
+STANDARD_FONTS = {
+    *(f"{family}{style}" for family in ("Helvetica", "Courier") for style in ("", "-Bold", "-Oblique")),
+    *("Helvetica-BoldOblique", "Courier-BoldOblique", "Symbol", "ZapfDingbats"),
+    *("Times-Roman", "Times-Bold", "Times-Italic", "Times-BoldItalic"),
+}
+_PROGRAMS = ("/FontFile", "/FontFile2", "/FontFile3")
+_FONT_KEYS = {
+    *("/Type", "/Subtype", "/Name", "/BaseFont", "/Encoding", "/ToUnicode", "/FontDescriptor"),
+    *(
+        "/FirstChar",
+        "/LastChar",
+        "/Widths",
+        "/DescendantFonts",
+        "/CIDSystemInfo",
+        "/CIDToGIDMap",
+        "/W",
+        "/DW",
+    ),
+}
+_SYMBOLIC, _NONSYMBOLIC = 4, 32  # flags of a font descriptor
+_TYPE_SIZE = 128  # pixels in the specimen, whose pages have a margin as wide
+_CODES = 1 << 16
+
+
+class Font:
+    """`identity` is a digest of the font's objects."""
+
+    def __init__(self, font: Any, identity: bytes) -> None:
+        self.identity, self.dictionary = identity, font
+        kind = allowed.name(entry(font, "/Subtype"), ("/Type0", "/Type1", "/TrueType", "/Type3"))
+        self.is_drawn, self.is_composite = kind == "/Type3", kind == "/Type0"
+        self._base = font
+        if self.is_composite:
+            allowed.name(font.get("/Encoding"), ["/Identity-H"])
+            require(len(descendants := items(font.get("/DescendantFonts"))) == 1, "no descendant font")
+            self._base = descendants[0]
+        descriptor = entry(self._base, "/FontDescriptor")
+        self._is_embedded = any(isinstance(entry(descriptor, key), pikepdf.Stream) for key in _PROGRAMS)
+        is_standard = kind == "/Type1" and name_of(font.get("/BaseFont"))[1:] in STANDARD_FONTS
+        require(self._is_embedded or is_standard or self.is_drawn, "a font that is not embedded")
+        self._default_width: float | None = None
+        self._glyphs: dict[int, bytes] = {}
+        if self.is_composite:
+            self._default_width = allowed.number(self._base.get("/DW", 1000)) / 1000
+            self._widths = _composite_widths(items(self._base.get("/W")))
+        elif "/Widths" in font or self._is_embedded or self.is_drawn:
+            self._widths = self._simple_widths()
+        else:
+            self._widths = self._standard_widths()
+
+    def codes(self, string: bytes) -> Sequence[int]:
+        if not self.is_composite:
+            return string
+        require(len(string) % 2 == 0, "half a code")
+        return struct.unpack(f">{len(string) // 2}H", string)
+
+    def widths(self, codes: Sequence[int]) -> list[float]:
+        """In units of the type size."""
+        found: list[Any] = [self._widths.get(code, self._default_width) for code in codes]
+        require(None not in found, "a glyph without a width")
+        return found
+
+    def glyphs(self, codes: Sequence[int]) -> list[bytes]:
+        """For each code, a digest that is equal only for the same glyph with the same text."""
+        if new := sorted(set(codes) - self._glyphs.keys()):
+            drawn = self._draw(new) if self._is_read_alike() else [None] * len(new)
+            for code, glyph in zip(new, drawn, strict=True):
+                self._glyphs[code] = glyph or fingerprint((self.identity, code))
+        return [self._glyphs[code] for code in codes]
+
+    def _simple_widths(self) -> dict[int, float]:
+        unit = allowed.numbers(self.dictionary.get("/FontMatrix"), 6)[0] if self.is_drawn else 1 / 1000
+        first, last = (
+            allowed.whole(self.dictionary.get(key), range(256)) for key in ("/FirstChar", "/LastChar")
+        )
+        widths = allowed.numbers(self.dictionary.get("/Widths"))
+        return {code: width * unit for code, width in zip(range(first, last + 1), widths, strict=False)}
+
+    def _standard_widths(self) -> dict[int, float]:
+        """Viewers know these by heart. A glyph that is shown twice tells what pdfium knows."""
+        content = b"".join(b"1 0 0 1 0 0 Tm <%02x> Tj <%02x> Tj " % (code, code) for code in range(256))
+        with self._specimen([b"BT /F 1 Tf %b ET" % content]) as document, closing(document[0]) as page:
+            texts = list(page.get_objects())
+            require(len(texts) == 2 * 256, "a font that pdfium cannot read")
+            return {code: round(text.get_matrix().e, 6) for code, text in enumerate(texts[1::2])}
+
+    def _is_read_alike(self) -> bool:
+        """Whether ISO 32000 leaves no doubt which glyph a code means, so that pdfium speaks for all."""
+        if self.is_drawn or not _FONT_KEYS.issuperset([*self.dictionary.keys(), *self._base.keys()]):
+            return False
+        kind = name_of(self._base.get("/Subtype"))
+        if kind != "/TrueType":
+            return kind in (("/CIDFontType0", "/CIDFontType2") if self.is_composite else ("/Type1",))
+        flags, encoding = (
+            entry(self.dictionary, "/FontDescriptor", "/Flags"),
+            self.dictionary.get("/Encoding"),
+        )
+        flags = flags & (_SYMBOLIC | _NONSYMBOLIC) if isinstance(flags, int) else None
+        is_latin = name_of(encoding) in ("/WinAnsiEncoding", "/MacRomanEncoding")
+        return (flags == _SYMBOLIC and encoding is None) or (flags == _NONSYMBOLIC and is_latin)
+
+    def _draw(self, codes: list[int]) -> list[bytes | None]:
+        # Stroked, since pdfium finds no text in a glyph that covers no area.
+        show = b"BT /F %d Tf 2 Tr %d %d Td <%%0%dx> Tj ET" % (
+            *[_TYPE_SIZE] * 3,
+            4 if self.is_composite else 2,
+        )
+        standard_name = "" if self._is_embedded else name_of(self.dictionary.BaseFont)
+        with (
+            self._specimen([show % code for code in codes]) as document,
+            closing(document[0]),
+        ):  # keeps the font
+            return [_glyph_on(document, index, standard_name) for index in range(len(codes))]
+
+    def _specimen(self, contents: list[bytes]) -> Any:
+        with pikepdf.new() as pdf:
+            fonts = pikepdf.Dictionary(F=pdf.make_indirect(copied(pdf, self.dictionary)))
+            return specimen(pdf, pikepdf.Dictionary(Font=fonts), contents, 3 * _TYPE_SIZE)
+
+
+def _glyph_on(document: Any, index: int, standard_name: str) -> bytes | None:
+    """None for a glyph that leaves the page, or that has no text, or no ink though it is no space."""
+    with closing(document[index]) as page:
+        with closing(page.get_textpage()) as text_page:
+            text = [api.FPDFText_GetUnicode(text_page, at) for at in range(text_page.count_chars())]
+        for glyph in page.get_objects():
+            if not all(0 < edge < 3 * _TYPE_SIZE for edge in glyph.get_bounds()):
+                return None
+            api.FPDFTextObj_SetTextRenderMode(glyph, api.FPDF_TEXTRENDERMODE_FILL)
+        with closing(page.render(grayscale=True)) as bitmap:
+            pixels = bytes(bitmap.buffer)
+    if not text or (text != [ord(" ")] and not pixels.strip(b"\xff")):
+        return None
+    return fingerprint((text, standard_name, sha256(pixels).digest()))
+
+
+def _composite_widths(listed: list[Any]) -> dict[int, float]:
+    """/W has runs "first [width width ...]" and "first last width" (ISO 32000-1, 9.7.4.3)."""
+    widths: dict[int, float] = {}
+    rest, count = iter(listed), 0
+    for first in rest:
+        start, following = allowed.whole(first, range(_CODES)), next(rest, None)
+        if isinstance(following, pikepdf.Array):
+            run = allowed.numbers(following)
+        else:
+            run = [allowed.number(next(rest, None))] * (
+                allowed.whole(following, range(start, _CODES)) - start + 1
+            )
+        widths.update(enumerate((width / 1000 for width in run), start))
+        count += len(run)
+        require(len(widths) == count, "two widths for a glyph")
+    return widths

@@ -65,7 +65,7 @@ def test_it_answers_as_a_corpus_does(client):
     assert client("pairs", None, 1) == rows(corpus.pairs(k=1))
     assert client("search", "café", 1) == rows(corpus.search("café", 1))
     assert client("search", [None, "kite"], None, 0.1) == rows(corpus.search([None, "kite"], threshold=0.1))
-    assert client("groups", 0.5) == [["kite", 7]]
+    assert client("groups", 0.3) == [["kite", 7]]
     assert client("explain", "kite", 7)["phrases"] == [
         {"left": "red kite", "right": "red kite", "left_span": [4, 12], "right_span": [2, 10]}
     ]

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 from textsim._backend import build_info, distance_similarity, indel, jaro_winkler, levenshtein, osa
 from textsim._clustering import Leaders
 from textsim.documents.corpus import Corpus, document_similarity
-from textsim.documents.explain import Explanation, Passage
+from textsim.documents.explain import Explanation
+from textsim.documents.passages import Passage
 from textsim.errors import InputError
 from textsim.matches import MatchArrays, Matches, PairSimilarity
-from textsim.readers import TableColumns, read_table, read_text
+from textsim.readers import TableColumns, read_documents, read_table, read_text
 from textsim.strings.alignment import Edit, edits
 from textsim.strings.index import StringIndex
 from textsim.strings.pairwise import distance_matrix, distances, similarities, similarity_matrix
@@ -57,6 +58,7 @@ __all__ = [
     "levenshtein",
     "link",
     "osa",
+    "read_documents",
     "read_table",
     "read_text",
     "similarities",

@@ -14,8 +14,6 @@ from textsim._util.validation import check_result_size
 from textsim.documents.corpus import Corpus
 from textsim.errors import UnknownIdError, UsageError
 from textsim.matches import Matches
-from textsim.readers import read_file
-from textsim.readers.document import DocumentOptions
 
 MAX_MESSAGE_BYTES = 2**28
 MAX_BATCH = 1_000_000  # the reply to a faulty request is far longer than the request
@@ -51,16 +49,17 @@ class Methods:
     def add_content(self, id: Any, content: Any, format: Any = None) -> None:
         self._corpus.add_content(id, content, format)
 
-    def add_file(self, id: Any, path: Any, format: Any = None, encoding: Any = None) -> None:
+    def add_file(
+        self, id: Any, path: Any, format: Any = None, encoding: Any = None, ocr: Any = False
+    ) -> None:
         try:
             os.fsencode(path)
         except UnicodeEncodeError:  # JSON can spell a lone surrogate
             raise UsageError(f"no file can have the name {path!r}") from None
-        # Isolated, since a file that ended this process would take the corpus with it.
-        self._corpus.add_content(id, read_file(path, DocumentOptions(format, encoding, 1, isolate=True)))
+        self._corpus.add_file(id, path, format, encoding, ocr=ocr)
 
-    def add_url(self, id: Any, url: Any, format: Any = None, encoding: Any = None) -> None:
-        self._corpus.add_url(id, url, format, encoding)
+    def add_url(self, id: Any, url: Any, format: Any = None, encoding: Any = None, ocr: Any = False) -> None:
+        self._corpus.add_url(id, url, format, encoding, ocr=ocr)
 
     def remove(self, id: Any) -> None:
         self._corpus.remove(id)

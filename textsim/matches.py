@@ -20,6 +20,11 @@ _ROWS_SHOWN = 10
 _ROWS_PER_BATCH = 4096
 
 
+def format_score(score: float) -> str:
+    """Four decimals, of which only a true 1 shows as 1."""
+    return f"{score if score >= 1 else min(score, 0.9999):.4f}"
+
+
 class PairSimilarity(NamedTuple):
     left: Any
     right: Any
@@ -175,7 +180,7 @@ class Matches:
         title = f"Matches: {len(self):,} pair{'' if len(self) == 1 else 's'}"
         if len(self) > _ROWS_SHOWN:
             title += f", the first {_ROWS_SHOWN} shown"
-        rows = [(repr(left), repr(right), f"{score:.4f}") for left, right, score in shown]
+        rows = [(repr(left), repr(right), format_score(score)) for left, right, score in shown]
         return title, [("left", "right", "score"), *rows] if rows else []
 
     def __repr__(self) -> str:

@@ -94,7 +94,7 @@ def test_one_call_pairs_up_every_version_of_a_document(compare):
 def test_failures_are_listed_last_and_the_rest_is_compared(compare):
     Path("old/photo.png").write_bytes(b"\x89PNG")
     Path("old/scan.pdf").write_bytes(pdf_of(""))
-    Path("old/blank.txt").write_text("the 12")
+    Path("old/blank.txt").write_text("the of")
     rows, notes = compare("old", "absent\x1b.txt", status=1)
     assert names(rows) == "ab de bc ac"
     compared, empty, skipped, scan, absent = notes.splitlines()
@@ -110,16 +110,17 @@ def test_failures_are_listed_last_and_the_rest_is_compared(compare):
 @pytest.mark.parametrize(
     ("options", "score"),
     [
-        ("", 0.5),
-        ("--keep-case", 0),
+        ("", 2 / 3),
+        ("--keep-case", 1 / 3),
         ("--stem English", 1),
-        ("--keep-numbers", 2 / 3),
-        ("--stop-words none", 2 / 3),
+        ("--no-keep-numbers", 0.5),
+        ("--stop-words none", 3 / 4),
+        ("--stop-words German", 3 / 4),
         ("--stop-words stops.txt", 1),
-        ("--measure jaccard", 1 / 3),
+        ("--measure jaccard", 1 / 2),
         ("--measure modified-cosine", 3 / 4),
         ("--measure modified_cosine --no-keep-numbers --stem english", 1),
-        ("--char-ngrams 5", 5 / (6 * 7) ** 0.5),
+        ("--char-ngrams 5 --no-keep-numbers", 5 / (6 * 7) ** 0.5),
     ],
 )
 def test_scoring_options(compare, options, score):
@@ -225,7 +226,7 @@ def test_the_phrase_measure_gets_a_files_headings(compare):
         ("--against old old/a", "new documents before --against"),
         ("", "name the files"),
         ("old/a ./old/a", "named twice"),
-        ("old --stop-words german", "english, none or a file"),
+        ("old --stop-words klingon", "none, a file or one of auto, english"),
         ("old/a old/b -o old/a", "is an input"),
         ("old --threshold 80", "80%"),
         ("old --stem klingon", "unknown stem language"),

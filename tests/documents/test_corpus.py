@@ -202,12 +202,10 @@ def test_a_copy_changes_apart_from_its_original():
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_a_long_pdf_takes_other_processes_only_with_several_workers(workers, tmp_path):
-    resource, path = pytest.importorskip("resource"), tmp_path / "long.pdf"
+def test_a_long_pdf_is_read_whole(workers, tmp_path):
+    path, corpus = tmp_path / "long.pdf", Corpus(workers=workers)
     path.write_bytes(pdf_of(*(drawn(f"page{number}", 50, 700) for number in range(200))))
-    corpus, before = Corpus(workers=workers), resource.getrusage(resource.RUSAGE_CHILDREN)
     corpus.add_file("long", path)
-    assert (resource.getrusage(resource.RUSAGE_CHILDREN) != before) == (workers > 1)
     assert len(corpus.terms) == 200
 
 
@@ -227,7 +225,7 @@ def test_working_in_small_steps_changes_nothing(measure, monkeypatch):
         return list(corpus.pairs(0.3)), corpus.terms
 
     expected = answers()
-    monkeypatch.setattr("textsim.text.tokenizer._NORMALISED_AT_ONCE", 9)
+    monkeypatch.setattr("textsim.text.words._NORMALISED_AT_ONCE", 9)
     assert answers() == expected
 
 

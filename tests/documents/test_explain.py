@@ -47,7 +47,7 @@ def test_under_the_phrase_measure_a_share_includes_the_terms_earnings():
 def test_passages_are_quoted_as_each_document_writes_them():
     a = "Nobody came. We saw the Red  Kite of Wales, 2 times! Thanks."
     b = "<html><title>THANKS</title><p>A red <b>kite</b> in Wales flew."
-    assert passages(a, b) == [("Red  Kite of Wales", "red kite in Wales"), ("Thanks", "THANKS")]
+    assert passages(a, b) == [("Red  Kite", "red kite"), ("Thanks", "THANKS")]
 
 
 @pytest.mark.parametrize(
@@ -55,12 +55,20 @@ def test_passages_are_quoted_as_each_document_writes_them():
     [
         ("😀 Cre\u0300me ﬁne™ x", "y crème fine", {}, [("Cre\u0300me ﬁne", "crème fine")]),
         ("今天天气很好", "他说今天天气不好", {}, [("今天天气", "今天天气")]),
+        ("kites flying", "kite flies fly", {"tokenizer": Tokenizer(stem="english")}, []),
         (
-            "kites flying",
-            "kite flies fly",
-            {"tokenizer": Tokenizer(stem="english")},
-            [("kites flying", "kite flies")],
+            "Pay 100 EUR now",
+            "Pay 9,900 EUR now",
+            {"tokenizer": Tokenizer(keep_numbers=False)},
+            [("EUR now",) * 2],
         ),
+        ("tenant shall pay before noon", "tenant shall not pay after noon", {}, [("tenant shall",) * 2]),
+        ("net -5 EUR", "net 5 EUR", {}, []),
+        ("net sum (100) due now", "net sum 100 due now", {}, [("net sum",) * 2, ("due now",) * 2]),
+        ("so x = y holds", "so x != y holds", {}, [("so x",) * 2, ("y holds",) * 2]),
+        ("Ann’s “red” kite", 'Ann\'s "red" kite', {}, [("Ann’s “red” kite", 'Ann\'s "red" kite')]),
+        ("Red kite", "red kite", {"tokenizer": Tokenizer(lowercase=False)}, []),
+        ("top of the hill", "end of the road", {"measure": "phrase"}, []),
         ("big red kite", "red kite", {"tokenizer": Tokenizer(char_ngrams=3)}, [("red kite", "red kite")]),
         ("red. kite sky", "red kite. sky", {}, []),
         ("", None, {"measure": "phrase"}, []),

@@ -1,22 +1,31 @@
+import json
 import os
+import unicodedata
+import warnings
 import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
+import Stemmer
 from phrase_textbook import as_html, random_documents
 
 from textsim import Corpus, InputError, Tokenizer
 from textsim.documents import serialization
 from textsim.documents.measures import MEASURES
+from textsim.text.stop_words import StopLists
 
 SAVED = Path(__file__).parents[1] / "cases" / "saved"
 
 
+FORMAT_1 = {"keep_signs": False, "split_apostrophes": False, "han_characters": False, "whole_page": True}
+RELEASED = json.loads((SAVED / "scores.json").read_text("utf-8"))
+
+
 def sample(measure):
-    """What the files in cases/saved hold."""
+    """What cosine.textsim and phrase.textsim hold."""
     texts = ["<title>Red kites</title><p>A red kite flies. Look!", "Red kites fly. 船", None, "la " * 600]
-    tokenizer = Tokenizer(stop_words=["a"], stem="english")
+    tokenizer = Tokenizer(stop_words=["a"], keep_numbers=False, stem="english", **FORMAT_1)
     return Corpus(texts, ["page", 7, "é", 2**70], tokenizer, "log_tfidf", measure, keep_text=True)
 
 
@@ -67,6 +76,51 @@ def test_the_committed_files_open(measure):
     loaded = Corpus.load(SAVED / f"{measure}.textsim")
     assert_same(loaded, sample(measure))
     assert loaded.text("page") == "Red kites\n\nA red kite flies. Look!"
+
+
+@pytest.mark.parametrize("name", RELEASED["files"])
+def test_format_1_gives_the_scores_that_it_gave_even_when_saved_again(name, path):
+    Corpus.load(SAVED / f"{name}.textsim").save(path)
+    for corpus in map(Corpus.load, [SAVED / f"{name}.textsim", path]):
+        assert corpus.pairs().score.tolist() == RELEASED["files"][name]["pairs"]
+        assert list(map(list, corpus.search(RELEASED["queries"]))) == RELEASED["files"][name]["search"]
+
+
+def test_options_restore_the_released_defaults():
+    tokenizer = Tokenizer(stop_words="english", keep_numbers=False, keep_negations=False, **FORMAT_1)
+    assert tokenizer == Corpus.load(SAVED / "default.textsim").tokenizer
+    found = Corpus(RELEASED["texts"], tokenizer=tokenizer).search(RELEASED["queries"][:-1])
+    assert list(map(list, found)) == RELEASED["files"]["default"]["search"]
+
+
+def test_the_stop_lists_are_saved_since_their_library_changes(path):
+    lists = StopLists((frozenset(["the"]), frozenset(["der", "hund", "war"])), frozenset(["war"]))
+    Corpus(["der Hund war rot"], tokenizer=Tokenizer(stop_words=lists)).save(path)
+    tokenizer = Corpus.load(path).tokenizer
+    assert (tokenizer("der Hund und the"), tokenizer("the war")) == (["und", "the"], ["war"])
+
+
+def test_another_stemmer_is_named_even_after_saving_again(path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Stemmer, "version", lambda: "1.9")
+        sample("cosine").save(path)
+        Corpus(["unstemmed"]).save(path.with_name("plain"))
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="Snowball 1.9, and this is .* make it again"):
+            Corpus.load(path).save(path)
+    with warnings.catch_warnings(action="error"):
+        Corpus.load(path.with_name("plain"))
+
+
+def test_another_unicode_matters_only_for_letters_that_this_one_lacks(path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(unicodedata, "unidata_version", "99.0")
+        Corpus(["kite"], tokenizer=Tokenizer(filters=[lambda term: "\U000efffd"])).save(path)
+        Corpus(["kite"]).save(path.with_name("plain"))
+    with pytest.warns(UserWarning, match="Unicode 99.0"):
+        Corpus.load(path, filters=[str])
+    with warnings.catch_warnings(action="error"):
+        Corpus.load(path.with_name("plain"))
 
 
 def test_origins_are_saved_for_the_documents_that_stay(path):

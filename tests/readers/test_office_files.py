@@ -44,7 +44,9 @@ def test_a_filled_form_reads_alike_in_every_format(suffix):
     document = read_file(WRITTEN / f"form.{suffix}", DocumentOptions())
     text = "Letterhead Tides Café да 日本 a|b Footnote kept link 大阪 Name pick"
     values = "Typed Input Picked" + " Chosen" * (suffix == "odt")  # the list box was not exported
-    assert sorted(document.text.split()) == sorted(f"{text} Boxed anchor left right end Smallprint {values}".split())
+    assert sorted(document.text.split()) == sorted(
+        f"{text} Boxed anchor left right end Smallprint {values}".split()
+    )
     assert headings_of(document) == ["Tides"]
 
 

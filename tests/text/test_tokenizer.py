@@ -31,7 +31,7 @@ def test_long_words_that_differ_in_one_place_stay_apart():
         ({"lowercase": False}, "The Bank", ["Bank"]),
         ({"stop_words": ["Straße", "O’Neil"]}, "the STRASSE o'neil", ["the"]),
         ({"filters": [str.upper, lambda term: term[1:] or None]}, "ox x", ["X"]),
-        ({"char_ngrams": 3}, "The ox, 12 x!", [" ox", "ox ", "x x", " x "]),
+        ({"char_ngrams": 3}, "The ox, x!", [" ox", "ox ", "x x", " x "]),
         ({"char_ngrams": 3}, "the", []),
         ({"char_ngrams": 4}, "x", [" x "]),
         ({"char_ngrams": 3}, "天气好", [" 天气", "天气好", "气好 "]),
@@ -52,7 +52,7 @@ def test_a_filter_sees_each_distinct_word_once():
     ("options", "error", "words"),
     [
         ({"stem": "klingon"}, UsageError, "english"),
-        ({"stop_words": "german"}, UsageError, "list of words"),
+        ({"stop_words": "klingon"}, UsageError, "list of words"),
         ({"stop_words": [1]}, TypeError, "position 0"),
         ({"filters": str.upper}, TypeError, "list of functions"),
         ({"filters": [len]}, TypeError, "returned 2"),

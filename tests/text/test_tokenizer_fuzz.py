@@ -11,9 +11,10 @@ from textsim._columns import as_column
 from textsim.text import tokenizer as tokenizer_module
 from textsim.text.tokenizer import to_counts, to_sequences
 
-KEEP_ALL = Tokenizer(stop_words=None, keep_numbers=True)
+KEEP_ALL = Tokenizer(stop_words=None, keep_signs=False, split_apostrophes=False, han_characters=False)
 ALPHABETS = [
     "abZ 019'.,-_\n\0",
+    "c 1.,-+#$%<=>€−",
     "abcdefghijklmnopqrstuvwxyz ",
     "aé\u0301Éßİ 1’'.\u00ad\u200d™ﬁＡ½—\xa0",
     "aЯя天气カｶﾞก้१क ा1,。\U00020000\U0001d400🍵\ud800",
@@ -68,6 +69,16 @@ def test_random_text_against_a_regular_expression(fuzz_rounds):
             assert dict(zip([names[number] for number in numbers], counts, strict=True)) == Counter(terms)
 
 
+@pytest.mark.parametrize("options", [{}, {"stop_words": None, "lowercase": False}, {"keep_numbers": False}])
+def test_chunks_give_the_words_of_the_whole_text(options, fuzz_rounds):
+    tokenizer = Tokenizer(**options)
+    pieces = [*"cls1 .,-+#$%<=>'", "der ", "und ", "< ", "'s", "l'"]
+    for rng in fuzz_rounds(40):
+        alphabet = pieces * rng.choice([1, 20]) + list(rng.choice(["", "€−’é\u0301猫の½", *ALPHABETS]))
+        texts = ["".join(rng.choices(alphabet, k=size)) for size in [*range(12), 60, 130, 2100]]
+        assert terms_by_row(tokenizer, texts) == list(map(tokenizer, texts))
+
+
 def test_random_bytes_read_as_their_decoding(fuzz_rounds):
     pieces = [character.encode(errors="surrogatepass") for character in "".join(ALPHABETS)]
     for rng in fuzz_rounds(40):
@@ -84,7 +95,7 @@ def test_random_bytes_read_as_their_decoding(fuzz_rounds):
 @pytest.mark.parametrize("char_ngrams", [None, 3])
 def test_blocks_workers_and_arrow_change_nothing(char_ngrams, monkeypatch):
     rng = random.Random(1)
-    texts = [None, *("".join(rng.choices(ALPHABETS[2], k=rng.randrange(80))) for _ in range(100))]
+    texts = [None, *("".join(rng.choices(ALPHABETS[3], k=rng.randrange(80))) for _ in range(100))]
     tokenizer = Tokenizer(char_ngrams=char_ngrams)
     expected = list(map(tokenizer, texts))
     monkeypatch.setattr(tokenizer_module, "_BLOCK_SIZES", (50, 300))

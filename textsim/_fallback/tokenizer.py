@@ -14,7 +14,10 @@ Offsets = NDArray[np.int64]
 Items = NDArray[np.int32]
 
 _STATE, _ENDS, _STARTS, _TAKES = 0x0F, 0x10, 0x20, 0x40
-_CHUNK = re.compile(r"[^\0-/:-@\[-`{-\x7f]+(?:['.,][^\0-/:-@\[-`{-\x7f]+)*")
+_NUMBER_START = r"(?=[$-=\x80-\U0010ffff])"
+_CHUNK_PART = rf"(?:[^\0-\x7f]|[#-%+0-9A-Za-z]|[-.<=>]{_NUMBER_START}|[<=>] {_NUMBER_START})+"
+_CHUNK = re.compile(rf"{_CHUNK_PART}(?:['.,]{_CHUNK_PART})*")
+_TELLING = 1 << 63
 _MARKUP = re.compile("<([/!?]|[hH].[mM])")
 
 
@@ -44,7 +47,7 @@ class StateMachine:
 
     `classes` is by code point, and `classify` fills in its zeros as they are met. `transitions` is by state
     and class. `widths` is by the state that a word ends in: 0 drops it, and n cuts a wider one into windows
-    of n characters.
+    of n characters. Within such a word, a character of the class `alone` is also a window by itself.
     """
 
     def __init__(
@@ -53,8 +56,9 @@ class StateMachine:
         classify: Callable[[int], int],
         transitions: NDArray[np.uint8],
         widths: NDArray[np.int64],
+        alone: int = 0,
     ) -> None:
-        self._classes, self._classify = classes, classify
+        self._classes, self._classify, self._alone = classes, classify, alone
         self._transitions: list[list[int]] = transitions.tolist()
         self._widths: list[int] = widths.tolist()
 
@@ -78,13 +82,22 @@ class StateMachine:
         if self._widths[state]:
             yield start, end, self._widths[state]
 
+    def _windows(self, text: str) -> Iterator[tuple[int, int]]:
+        for start, end, width in self._spans(text):
+            width = min(width, end - start)
+            for at in range(start, end):
+                if width > 1 and self._class_of(text[at]) == self._alone:
+                    yield at, at + 1
+                if at + width <= end:
+                    yield at, at + width
+
     def code_points(self, text: str) -> NDArray[np.uint32]:
         """The text as `intern_words` takes it."""
         return np.fromiter(map(ord, text), np.uint32)
 
     def find_words(self, text: str) -> NDArray[np.int64]:
-        """The start and end of each word that is kept, a row each."""
-        return np.array([span[:2] for span in self._spans(text)], np.int64).reshape(-1, 2)
+        """The start and end of each of the `words`, a row each."""
+        return np.array(list(self._windows(text)), np.int64).reshape(-1, 2)
 
     def blank_gaps(self, text: str, dropped: int) -> str:
         """The text without the class `dropped`, and with spaces for all between words but line feeds."""
@@ -96,11 +109,7 @@ class StateMachine:
 
     def words(self, text: str) -> list[str]:
         """The words that are kept, or their windows."""
-        return [
-            text[at : min(at + width, end)]
-            for start, end, width in self._spans(text)
-            for at in range(start, max(start, end - width) + 1)
-        ]
+        return [text[start:end] for start, end in self._windows(text)]
 
     def intern_words(self, codes: NDArray[np.uint32], line_ends: Offsets) -> tuple[Offsets, Items, list[str]]:
         """The `words` of each line as a row of numbers, and what those stand for."""
@@ -114,6 +123,46 @@ def substitute(offsets: Offsets, items: Items, part_offsets: Offsets, parts: Ite
     return _pack(
         [part for item in row for part in parts_of[item] if part >= 0] for row in _unpack(offsets, items)
     )
+
+
+def _choose_lists(words: list[int], masks: list[int]) -> int:
+    """The bits of a document's stop lists: first the one that covers most of its words, the lowest of equals.
+
+    But for list 0, a list needs two distinct words that list 0 lacks, of which one is telling. A text in
+    several languages then gets each further list that covers four of the words left, and a tenth of all; for
+    this, only telling words and those of list 0 count.
+    """
+    chosen = 0
+    while True:
+        counting = _TELLING | 1 if chosen else -1
+        left = Counter(word for word in words if masks[word] & counting and not masks[word] & chosen)
+        covered = {}
+        for bit in (1 << number for number in range(63)):
+            own = [masks[word] for word in left if masks[word] & bit and not masks[word] & 1]
+            if bit == 1 or (len(own) > 1 and max(own) & _TELLING):
+                covered[bit] = sum(times for word, times in left.items() if masks[word] & bit)
+        best = max(covered, key=covered.__getitem__)
+        if chosen and (covered[best] < 4 or covered[best] * 10 < len(words)):
+            return chosen
+        chosen |= best
+
+
+def drop_stop_words(
+    offsets: Offsets, items: Items, firsts: Offsets, masks: NDArray[np.uint64]
+) -> tuple[Offsets, Items, Items]:
+    """Rows without their documents' stop words, numbered anew in order of appearance, and the old numbers.
+
+    Document i is the rows from firsts[i] to firsts[i + 1]. A word's mask has a bit for each list that holds
+    it, and the top bit if it is telling.
+    """
+    rows, mask_of, numbers = _unpack(offsets, items), masks.tolist(), dict[int, int]()
+    for start, stop in pairwise(firsts.tolist()):
+        chosen = _choose_lists(items[offsets[start] : offsets[stop]].tolist(), mask_of)
+        rows[start:stop] = (
+            [numbers.setdefault(word, len(numbers)) for word in row if not mask_of[word] & chosen]
+            for row in rows[start:stop]
+        )
+    return *_pack(rows), np.fromiter(numbers, np.int32)
 
 
 def count_items(offsets: Offsets, items: Items, item_count: int) -> tuple[Offsets, Items, Items]:

@@ -2,18 +2,29 @@
 
 import argparse
 import dataclasses
+import warnings
 from pathlib import Path
 from typing import Any
 
 from textsim.cli import options
+from textsim.cli.output import note
 from textsim.documents.corpus import Corpus, default_tokenizer
 from textsim.documents.measures import MEASURES
 from textsim.documents.weighting import WEIGHTINGS
 from textsim.errors import UsageError
 from textsim.readers import read_text
 from textsim.readers.streams import is_url
+from textsim.text import stop_words
+from textsim.text.tokenizer import Tokenizer
 
 _OR_SAVE_AGAIN = "leave that out, or save the corpus again"
+_ON_BY_DEFAULT = {
+    "keep_numbers": "count numbers as words",
+    "keep_signs": "tell -5 from 5, $5 from €5 and C++ from C",
+    "keep_negations": "leave not, never and the like out of the stop words",
+    "split_apostrophes": "find kite's by kite, and l'eau by eau",
+    "han_characters": "count each Chinese character, besides each pair",
+}
 
 
 def add_scoring_options(parser: argparse.ArgumentParser) -> None:
@@ -23,15 +34,15 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--weighting", type=options.choice, choices=list(WEIGHTINGS), help="default: tfidf")
     group.add_argument("--keep-case", action="store_true", help="tell upper from lower case")
     group.add_argument(
-        "--keep-numbers",
-        action=argparse.BooleanOptionalAction,
-        help="count numbers as words (default: only under modified_cosine)",
-    )
-    group.add_argument(
         "--stop-words",
-        metavar="english|none|FILE",
-        help="words to leave out (default: english; none under modified_cosine)",
+        metavar="auto|LANGUAGE|none|FILE",
+        help="words to leave out (default: auto, those of each document's language; none under phrase and "
+        "modified_cosine)",
     )
+    for name, effect in _ON_BY_DEFAULT.items():
+        group.add_argument(
+            _flag(name), action=argparse.BooleanOptionalAction, help=f"{effect} (default: yes)"
+        )
     group.add_argument(
         "--stem",
         type=options.choice,
@@ -57,32 +68,51 @@ def open_corpus(args: argparse.Namespace, saved: str | None, keep_text: bool = F
     if saved is None:
         keep_text = keep_text or args.keep_text
         return Corpus(tokenizer=tokenizer, keep_text=keep_text, workers=args.workers, **scoring)
-    corpus = Corpus.load(saved, workers=args.workers)
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        corpus = Corpus.load(saved, workers=args.workers)
+    for warning in caught:
+        note(f"{warning.message}.")
     differing = [name for name in scoring if scoring[name] != getattr(corpus, name)]
-    differing += [name for name in tokenizing if getattr(tokenizer, name) != getattr(corpus.tokenizer, name)]
+    differing += [
+        name for name in tokenizing if _setting(tokenizer, name) != _setting(corpus.tokenizer, name)
+    ]
     if differing:
-        option = "keep-case" if differing[0] == "lowercase" else differing[0].replace("_", "-")
-        raise UsageError(f"{saved} was saved with another --{option}; {_OR_SAVE_AGAIN}")
+        option = _flag("keep_case" if differing[0] == "lowercase" else differing[0])
+        raise UsageError(f"{saved} was saved with another {option}; {_OR_SAVE_AGAIN}")
     if args.keep_text and not corpus.keep_text:
         raise UsageError(f"{saved} was saved without --keep-text; {_OR_SAVE_AGAIN}")
     return corpus
 
 
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _setting(tokenizer: Tokenizer, name: str) -> object:
+    """A built-in stop list is known by its name, since its words may have changed."""
+    return (name == "stop_words" and tokenizer.stop_words.name) or getattr(tokenizer, name)
+
+
 def _tokenizer_options(args: argparse.Namespace) -> dict[str, Any]:
     """Those that the user has set."""
-    chosen = {name: getattr(args, name) for name in ("keep_numbers", "stem", "char_ngrams")}
+    chosen = {name: getattr(args, name) for name in (*_ON_BY_DEFAULT, "stem", "char_ngrams")}
     chosen = {name: value for name, value in chosen.items() if value is not None}
     if args.whole_page:
         chosen["whole_page"] = True
     if args.keep_case:
         chosen["lowercase"] = False
-    if args.stop_words is not None:
-        built_in, name = {"english": "english", "none": None}, args.stop_words.lower()
-        if not (name in built_in or is_url(name) or Path(args.stop_words).exists()):
-            raise UsageError(
-                f"--stop-words takes english, none or a file; there is no file {args.stop_words}"
-            )
-        chosen["stop_words"] = (
-            built_in[name] if name in built_in else read_text(args.stop_words).replace(",", " ").split()
+    keep_negations = chosen.pop("keep_negations", True)
+    if args.stop_words is not None or not keep_negations:
+        chosen["stop_words"] = stop_words.check_stop_words(
+            _stop_words(args.stop_words or "auto"), keep_negations
         )
     return chosen
+
+
+def _stop_words(value: str) -> str | list[str] | None:
+    if value.lower() in ("none", *stop_words.NAMES):
+        return None if value.lower() == "none" else value
+    if not (is_url(value) or Path(value).exists()):
+        names = ", ".join(stop_words.NAMES)
+        raise UsageError(f"--stop-words takes none, a file or one of {names}; there is no file {value}")
+    return read_text(value).replace(",", " ").split()

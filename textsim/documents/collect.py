@@ -150,7 +150,10 @@ class Collector:
                 raise UsageError(error.problem, remedy) from None
         else:
             self._note(table.source, notes)
-            columns = [read_texts(table.columns[at].texts, "texts", None).contents() for at in positions]
+            columns = [
+                read_texts(table.columns[at].texts, "texts", None, self.options.whole_page).contents()
+                for at in positions
+            ]
             contents: list[Content] = columns[0] if len(columns) == 1 else list(map(_joined, *columns))
             # What comes through a pipe is from nowhere that a later call could name again.
             path = os.urandom(16).hex() if file.name == "-" else file.identity

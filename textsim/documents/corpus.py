@@ -18,7 +18,9 @@ from textsim._util.validation import check_choice, check_count, check_limits, ch
 from textsim.documents.explain import Explanation, explain_pairs
 from textsim.documents.ids import Id, check_id, check_ids, id_array
 from textsim.documents.measures import MEASURES
+from textsim.documents.saved_tokenizer import library_versions
 from textsim.documents.snapshot import Snapshot
+from textsim.documents.stand_ins import find_stand_ins, is_stand_in
 from textsim.documents.term_counts import TermCounts, TokenizedRows, index_texts
 from textsim.documents.text_store import KeptTexts
 from textsim.documents.weighting import WEIGHTINGS
@@ -36,7 +38,7 @@ _WAITING_CHARACTERS, _LONGEST_WAITING = 1 << 22, 1 << 18
 @cache
 def default_tokenizer(measure: str | None) -> Tokenizer:
     keeps_all = measure and MEASURES[measure].keeps_every_word
-    return Tokenizer(stop_words=None, keep_numbers=True) if keeps_all else Tokenizer()
+    return Tokenizer(stop_words=None) if keeps_all else Tokenizer()
 
 
 class Corpus:
@@ -76,8 +78,8 @@ class Corpus:
         self._ids = id_array([])  # of the first rows; the rest follow at the next question
         self._texts = KeptTexts({})
         self._added = 0
-        self.source: str | None = None  # the table whose rows the ids name, which `save` records
         self.origins: dict[Id, str] = {}  # where `textsim compare` read each document; `save` records it
+        self._versions: dict[str, str] | None = None  # if loaded, of the libraries that made its terms
         self._current: Snapshot | None = None
         self.add_many(texts, ids, format=format, progress=progress)
 
@@ -107,13 +109,15 @@ class Corpus:
     def terms(self) -> list[str]:
         """The terms that the documents hold: the columns of `vectors`."""
         with self._lock:
-            return list(self._snapshot().counts.names)
+            return list(filterfalse(is_stand_in, self._snapshot().counts.names))
 
     @property
     def empty(self) -> list[Id]:
-        """The ids of the documents with no term left, which score 0 against everything."""
+        """The ids of the documents with no term left, which score 0 against all but equal texts."""
         now = self._snapshot()
-        return list(now.ids[np.diff(now.rows.counts.offsets) == 0].tolist())
+        is_empty = np.diff(now.rows.counts.offsets) == 0
+        is_empty[find_stand_ins(now.rows.counts, now.counts.names)] = True
+        return list(now.ids[is_empty].tolist())
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -137,7 +141,7 @@ class Corpus:
 
     def add_content(self, id: Id, content: str | Document | None, format: str | None = None) -> None:
         """Add a plain text or an HTML page; `format` is "text" or "html" to say which."""
-        id, read = check_id(id), read_content(content, "content", format)
+        id, read = check_id(id), read_content(content, "content", format, self._tokenizer.whole_page)
         size = len(read if isinstance(read, str) else read.text)
         if self._tokenizer.filters or size > _LONGEST_WAITING:  # these may fail, and then this call must
             self._add(read_texts([read], "content", "text"), [id])
@@ -154,15 +158,31 @@ class Corpus:
             if self._keep_text:
                 self._texts.held[id] = read
 
-    def add_file(self, id: Id, path: AnyPath, format: str | None = None, encoding: str | None = None) -> None:
-        """Add a text, HTML, PDF or Word file."""
+    def add_file(
+        self,
+        id: Id,
+        path: AnyPath,
+        format: str | None = None,
+        encoding: str | None = None,
+        *,
+        ocr: bool | str = False,
+    ) -> None:
+        """Add a file that `read_text` reads. `ocr` reads a PDF's scans: True, or a language such as "deu"."""
         self._check_new(check_id(id))
-        self.add_content(id, read_file(path, DocumentOptions(format, encoding, self._workers)))
+        self.add_content(id, read_file(path, self._reading(format, encoding, ocr)))
 
-    def add_url(self, id: Id, url: str, format: str | None = None, encoding: str | None = None) -> None:
+    def add_url(
+        self,
+        id: Id,
+        url: str,
+        format: str | None = None,
+        encoding: str | None = None,
+        *,
+        ocr: bool | str = False,
+    ) -> None:
         """Add what an http or https address serves, in any format that `add_file` reads."""
         self._check_new(check_id(id))
-        self.add_content(id, read_url(url, DocumentOptions(format, encoding, self._workers)))
+        self.add_content(id, read_url(url, self._reading(format, encoding, ocr)))
 
     def add_many(
         self,
@@ -172,7 +192,7 @@ class Corpus:
         progress: bool = False,
     ) -> None:
         """Add a column of texts. A missing value is a document with no terms."""
-        self._add(read_texts(texts, "texts", format), ids, progress)
+        self._add(self._read(texts, "texts", format), ids, progress)
 
     def remove(self, id: Id) -> None:
         """Remove a document. An unknown id raises `KeyError`."""
@@ -210,14 +230,14 @@ class Corpus:
             names = now.counts.names
         right_numbers = left_numbers = dict(zip(own, count()))
         if queries is not None:
-            texts = read_texts(
+            texts = self._read(
                 [queries[check_count("a query's position", left, 0)] for left in lefts], "queries", None
             )
             parts.append(now.in_own_terms(*self._index(texts)))
             documents = documents and [*documents, *map(as_document, texts.contents())]
             left_numbers = dict(zip(lefts, count(len(own))))
         numbered = [(left_numbers[left], right_numbers[right], score) for left, right, score in pairs]
-        return explain_pairs(numbered, now.scorer, parts, names, documents, self._tokenizer)
+        return explain_pairs(numbered, now.scorer, parts, names, documents, self._tokenizer.lowercase)
 
     def text(self, id: Id) -> str:
         """A document's text as it was indexed, which its passages' spans refer to. Needs `keep_text`."""
@@ -245,7 +265,7 @@ class Corpus:
         """The documents most like a text, or each of a column: `k=10` unless `k` or `threshold` is given."""
         threshold, k = check_limits(threshold, k, searching=True)
         single = isinstance(queries, str | Document) or is_missing(queries)
-        texts = read_texts([queries] if single else queries, "queries", format)
+        texts = self._read([queries] if single else queries, "queries", format)
         rows, names = self._index(texts, progress)
         now = self._snapshot()
         label = "Searching" if progress else None
@@ -280,9 +300,12 @@ class Corpus:
         """A SciPy CSR matrix of weights, `ids` by `terms`; with `normalize`, each row has length 1."""
         if not isinstance(normalize, int | np.bool_):
             raise TypeError("vectors() gives the corpus's own documents, and takes no texts; add them first")
-        sparse, words = require("scipy.sparse", "vectors()"), self._snapshot().words
-        arrays = words.documents.weights(normalize), words.rows.terms.copy(), words.rows.offsets.copy()
-        return sparse.csr_matrix(arrays, shape=(len(words.documents), len(words.frequencies) - 1))
+        sparse, now = require("scipy.sparse", "vectors()"), self._snapshot()
+        documents, rows, width = now.words.documents, now.words.rows, len(now.words.frequencies) - 1
+        arrays = documents.weights(normalize), rows.terms.copy(), rows.offsets.copy()
+        vectors = sparse.csr_matrix(arrays, shape=(len(documents), width))
+        stand_ins = rows.terms[rows.offsets[find_stand_ins(rows, now.counts.names)]]
+        return vectors[:, np.delete(np.arange(width), stand_ins)] if len(stand_ins) else vectors
 
     def save(self, path: AnyPath) -> None:
         """Write the corpus to one file, in full or not at all. The texts go in only under `keep_text`."""
@@ -292,15 +315,19 @@ class Corpus:
             self._settle()
             texts = self._texts if self._keep_text else None
             options = self._tokenizer, self._weighting, self._measure
+            versions = library_versions(self._tokenizer) if self._versions is None else self._versions
             contents = serialization.SavedCorpus(
-                *options, self.ids, self._added, self._counts, texts, self.source, self.origins
+                *options, self.ids, self._added, self._counts, texts, self.origins, versions
             )
             sections = serialization.encode(contents)
         serialization.write(path, sections)
 
     @classmethod
     def load(cls, path: AnyPath, filters: Iterable[TermFilter] = (), workers: int | None = None) -> Corpus:
-        """Open a file that `save` wrote. Its tokenizer's custom `filters`, if any, must be given again."""
+        """Open a file that `save` wrote. Its tokenizer's custom `filters`, if any, must be given again.
+
+        It warns if the stemmer has changed since, which may hide some words from a search.
+        """
         from textsim.documents import serialization
 
         saved = serialization.read(path, filters)
@@ -308,8 +335,8 @@ class Corpus:
             (), None, saved.tokenizer, saved.weighting, saved.measure, saved.texts is not None, workers
         )
         corpus._counts, corpus._rows, corpus._added = saved.counts, dict(zip(saved.ids, count())), saved.added
-        corpus._texts, corpus.source = saved.texts or corpus._texts, saved.source
-        corpus.origins = saved.origins
+        corpus._texts = saved.texts or corpus._texts
+        corpus.origins, corpus._versions = saved.origins, saved.versions
         return corpus
 
     def _row(self, id: Id) -> int:
@@ -321,6 +348,14 @@ class Corpus:
         for id in ids if self._rows else ():
             if id in self._rows:
                 raise UsageError(f"the corpus already has a document with the id {id!r}")
+
+    def _read(self, values: object, name: str, format: str | None) -> Texts:
+        return read_texts(values, name, format, self._tokenizer.whole_page)
+
+    def _reading(self, format: str | None, encoding: str | None, ocr: bool | str) -> DocumentOptions:
+        return DocumentOptions(
+            format, encoding, self._workers, whole_page=self._tokenizer.whole_page, ocr=ocr
+        )
 
     def _index(self, texts: Texts, progress: bool = False) -> tuple[TokenizedRows, list[str]]:
         label = "Reading" if progress else None

@@ -15,16 +15,16 @@ class DocumentMeasure(NamedTuple):
     vector_measure: str  # that scorer's formula, in `_kernels/sparse/measures.pxd`
     scorer: Callable[[SparseScorer, TermCounts], Scorer[Any]] | None = None  # None for that scorer itself
     stores_sentences: bool = False
-    keeps_every_word: bool = False  # its default tokenizer drops no stop word and no number
+    # It looks for copies, so 1 must mean the same words: its default tokenizer drops no stop word.
+    keeps_every_word: bool = False
 
 
 MEASURES = {
     "cosine": DocumentMeasure("cosine"),
-    # It looks for duplicates, which differ in numbers and small words too.
     "modified_cosine": DocumentMeasure("modified_cosine", keeps_every_word=True),
     "jaccard": DocumentMeasure("jaccard"),
     "dice": DocumentMeasure("dice"),
     "euclidean": DocumentMeasure("euclidean"),
-    "phrase": DocumentMeasure("cosine", PhraseScorer, stores_sentences=True),
+    "phrase": DocumentMeasure("cosine", PhraseScorer, stores_sentences=True, keeps_every_word=True),
 }
 VECTOR_MEASURES = tuple(name for name, measure in MEASURES.items() if measure.scorer is None)

@@ -6,6 +6,7 @@ The checksum catches damage. The checks after it hold for any bytes, so that no 
 import json
 import os
 import struct
+import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 from textsim._util.files import atomic_write
 from textsim._util.validation import check_choice, check_count
+from textsim.documents import saved_tokenizer
 from textsim.documents.ids import Id, check_ids
 from textsim.documents.measures import MEASURES
 from textsim.documents.term_counts import TermCounts, TokenizedRows
@@ -45,22 +47,19 @@ class SavedCorpus(NamedTuple):
     added: int  # default ids count on from here
     counts: TermCounts
     texts: KeptTexts | None
-    source: str | None
     origins: dict[Id, str]
+    versions: dict[str, str]  # of the libraries that made its first terms
 
 
 def encode(contents: SavedCorpus) -> list[NDArray[Any]]:
     """The file's sections. They share nothing with the corpus that may change."""
-    tokenizer = contents.tokenizer.__getstate__()
-    tokenizer["stop_words"] = sorted(tokenizer["stop_words"])
-    tokenizer["filters"] = [getattr(each, "__name__", type(each).__name__) for each in tokenizer["filters"]]
     header = {
-        "tokenizer": tokenizer,
+        "tokenizer": saved_tokenizer.describe(contents.tokenizer),
+        "versions": contents.versions,
         "weighting": contents.weighting,
         "measure": contents.measure,
         "keep_text": contents.texts is not None,
         "added": contents.added,
-        "source": contents.source,
         "origins": list(map(contents.origins.get, contents.ids)) if contents.origins else None,
         "ids": contents.ids,
         "terms": contents.counts.names,
@@ -135,6 +134,9 @@ def read(path: AnyPath, filters: Iterable[TermFilter]) -> SavedCorpus:
             f"{path} was saved with custom filters ({', '.join(saved_filters)}), which a file cannot hold; "
             "pass the same ones again, as Corpus.load(path, filters=[...])"
         )
+    if misfit := saved_tokenizer.find_misfit(contents.versions, contents.tokenizer, contents.counts.names):
+        advice = "so some of its words may not be found; make it again from its documents"
+        warnings.warn(f"{os.fspath(path)} {misfit}, {advice}", stacklevel=3)
     return contents
 
 
@@ -168,7 +170,7 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     header = json.loads(str(sections[0].data, "utf-8", "surrogatepass"))
     measure = check_choice("measure", header["measure"], MEASURES)
     weighting = check_choice("weighting", header["weighting"], WEIGHTINGS)
-    tokenizer = Tokenizer(**{**header["tokenizer"], "filters": filters})
+    tokenizer = saved_tokenizer.restore(header["tokenizer"], filters)
     ids, names = check_ids(header["ids"]), header["terms"]
     _require(isinstance(names, list) and set(map(type, names)) <= {str}, "a term is not a string")
     _require(len(set(names)) == len(names), "a term is listed twice")
@@ -177,11 +179,11 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     counts = TermCounts(decode_rows(len(ids), len(names), *sections[1:5]), names)
     texts = _decode_texts(ids, *sections[5:]) if header["keep_text"] else None
     added = check_count("added", header["added"], 0)
-    _require(isinstance(source := header.get("source"), str | None), "the source is not a string")
     origins = dict(zip(ids, header["origins"], strict=True)) if header.get("origins") else {}
     _require(set(map(type, origins.values())) <= {str, type(None)}, "an origin is not a string")
     origins = {id: origin for id, origin in origins.items() if origin is not None}
-    contents = SavedCorpus(tokenizer, weighting, measure, ids, added, counts, texts, source, origins)
+    _require(isinstance(versions := header.get("versions", {}), dict), "the versions are not named")
+    contents = SavedCorpus(tokenizer, weighting, measure, ids, added, counts, texts, origins, versions)
     return contents, list(map(str, header["tokenizer"]["filters"]))
 
 

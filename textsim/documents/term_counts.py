@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from textsim.documents.stand_ins import add_stand_ins
 from textsim.documents.weighting import document_frequencies
 from textsim.errors import UsageError
 from textsim.text.inputs import Texts
@@ -41,9 +42,15 @@ def index_texts(
     """Tokenize texts: their rows, and the terms that the numbers in those stand for."""
     if not with_sentences:
         counts, names = to_counts(tokenizer, texts.plain, workers, label)
-        return TokenizedRows(counts, None), names
+        rows, names, added = add_stand_ins(
+            Sequences(*counts[:2]), names, texts.plain, None, tokenizer.lowercase
+        )
+        return TokenizedRows(
+            Counts(*rows, np.insert(counts.counts, added, 1)) if len(added) else counts, None
+        ), names
     split = split_sentences(texts)
-    words, names = to_sequences(tokenizer, split.sentences, workers, label)
+    words, names = to_sequences(tokenizer, split.sentences, workers, label, split.firsts)
+    words, names, _ = add_stand_ins(words, names, texts.plain, split.firsts, tokenizer.lowercase)
     if len(words.terms) > MOST_PHRASE_TERMS:
         sizes = np.diff(words.offsets[split.firsts])
         if sizes.max() > MOST_PHRASE_TERMS:

@@ -50,7 +50,9 @@ class _PageDocuments:
             if self.queries is None or number < len(self.ids):
                 self._texts[number] = self.corpus.text(self.ids[number])
             else:
-                query = read_content(self.queries[number - len(self.ids)], "queries", None)
+                query = read_content(
+                    self.queries[number - len(self.ids)], "queries", None, self.corpus.tokenizer.whole_page
+                )
                 self._texts[number] = as_document(query).text
         return self._texts[number]
 

@@ -16,6 +16,7 @@ from textsim._util.validation import check_choice, check_limits
 from textsim.documents.corpus import Corpus
 from textsim.documents.measures import VECTOR_MEASURES
 from textsim.documents.scorers.sparse import SparseScorer
+from textsim.documents.term_counts import index_texts
 from textsim.errors import UsageError
 from textsim.matches import MatchArrays
 from textsim.spark.block_pairs import (
@@ -32,7 +33,7 @@ from textsim.spark.partitioning import LengthBin, block_of, check_block_rows, cu
 from textsim.spark.tfidf import Vectorizer
 from textsim.text.inputs import read_texts
 from textsim.text.ragged import Counts
-from textsim.text.tokenizer import Tokenizer, to_counts
+from textsim.text.tokenizer import Tokenizer
 
 _BLOCK_ROWS = (10_000, 200_000)  # the least and the most by default
 
@@ -88,7 +89,9 @@ def similar_documents(
 
 
 def _count_terms(tokenizer: Tokenizer, format: str | None, texts: object) -> tuple[Counts, list[str]]:
-    return to_counts(tokenizer, read_texts(texts, "texts", format).plain, workers=1)
+    read = read_texts(texts, "texts", format, tokenizer.whole_page)
+    rows, terms = index_texts(read, tokenizer, with_sentences=False, workers=1)
+    return rows.counts, terms
 
 
 def _count_documents(items: DataFrame, id_column: str) -> LengthBin:

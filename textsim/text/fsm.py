@@ -10,11 +10,16 @@ from textsim._backend import kernels
 from textsim.text.normalize import UNSPACED_SCRIPTS
 
 StateMachine = kernels.tokenizer.StateMachine
-UNCLASSIFIED, OTHER, LETTER, UNSPACED_LETTER, MARK, DIGIT, APOSTROPHE, SEPARATOR, INVISIBLE = range(9)
+UNCLASSIFIED, OTHER, LETTER, UNSPACED_LETTER, HAN, MARK, DIGIT, APOSTROPHE, COMMA, DOT, INVISIBLE = range(11)
+MINUS, PLUS, SYMBOL = range(11, 14)  # PLUS is + or #, and SYMBOL a currency, a comparison or a per cent sign
 
-# States, by what has been read. The last three wait to see whether a joining mark is part of the word.
+# States, by what has been read. The second row waits to see whether a joining mark is part of the word.
 OUTSIDE, WORD, WORD_DIGIT, NUMBER, MARKS, UNSPACED = range(6)
 WORD_APOSTROPHE, WORD_SEPARATOR, NUMBER_SEPARATOR = range(6, 9)
+# Only with signs: one letter; that with + or #; symbols; symbols after a number.
+INITIAL, SUFFIXED, SYMBOLS, UNIT = range(9, 13)
+# A minus or a dot that may start a number; one that follows a word or another mark, and so cannot.
+SIGN, POINT, HYPHEN = range(13, 16)
 
 # A transition is the next state and any of these flags: the word so far ends; one starts here; this
 # character belongs to it.
@@ -23,21 +28,42 @@ _TABLE_SIDE = 16
 _WHOLE = sys.maxsize  # a window width that cuts no word
 
 # The state in which each class starts a word, and by state, the classes that continue one.
-_OPENING = {LETTER: WORD, UNSPACED_LETTER: UNSPACED, DIGIT: NUMBER, MARK: MARKS}
+_OPENING = {LETTER: WORD, UNSPACED_LETTER: UNSPACED, HAN: UNSPACED, DIGIT: NUMBER, MARK: MARKS}
+_IN_WORD = {LETTER: WORD, MARK: WORD, DIGIT: WORD_DIGIT, APOSTROPHE: WORD_APOSTROPHE}
 _GOING_ON = {
-    WORD: {LETTER: WORD, MARK: WORD, DIGIT: WORD_DIGIT, APOSTROPHE: WORD_APOSTROPHE},
-    WORD_DIGIT: {LETTER: WORD, MARK: WORD_DIGIT, DIGIT: WORD_DIGIT, SEPARATOR: WORD_SEPARATOR},
-    NUMBER: {LETTER: WORD, MARK: NUMBER, DIGIT: NUMBER, SEPARATOR: NUMBER_SEPARATOR},
+    WORD: _IN_WORD,
+    WORD_DIGIT: {
+        LETTER: WORD,
+        MARK: WORD_DIGIT,
+        DIGIT: WORD_DIGIT,
+        COMMA: WORD_SEPARATOR,
+        DOT: WORD_SEPARATOR,
+    },
+    NUMBER: {LETTER: WORD, MARK: NUMBER, DIGIT: NUMBER, COMMA: NUMBER_SEPARATOR, DOT: NUMBER_SEPARATOR},
     MARKS: {LETTER: WORD, MARK: MARKS, DIGIT: NUMBER},
-    UNSPACED: {UNSPACED_LETTER: UNSPACED, MARK: UNSPACED},
+    UNSPACED: {UNSPACED_LETTER: UNSPACED, HAN: UNSPACED, MARK: UNSPACED},
     WORD_APOSTROPHE: {LETTER: WORD},
     WORD_SEPARATOR: {DIGIT: WORD_DIGIT},
     NUMBER_SEPARATOR: {DIGIT: NUMBER},
+    INITIAL: {**_IN_WORD, PLUS: SUFFIXED},
+    SUFFIXED: {PLUS: SUFFIXED},
+    SYMBOLS: {SYMBOL: SYMBOLS},
+    UNIT: {SYMBOL: UNIT},
+    SIGN: {DIGIT: NUMBER, DOT: POINT, SYMBOL: SYMBOLS},
+    POINT: {DIGIT: NUMBER},
 }
+_OPENING_WITH_SIGNS = {**_OPENING, LETTER: INITIAL, SYMBOL: SYMBOLS}
+# The states after which a minus, or a dot, belongs to the number that follows: not in 1-2, 5%-6% or No.5.
+_BEFORE_SIGN = (OUTSIDE, SYMBOLS, UNSPACED, WORD_APOSTROPHE, WORD_SEPARATOR, NUMBER_SEPARATOR, POINT)
+_BEFORE_POINT = (OUTSIDE, SYMBOLS, WORD_APOSTROPHE)
 
 _SINGLED_OUT = {
     **dict.fromkeys("'‘’", APOSTROPHE),
-    **dict.fromkeys(".,", SEPARATOR),
+    ",": COMMA,
+    ".": DOT,
+    **dict.fromkeys("-−–", MINUS),
+    **dict.fromkeys("+#♯", PLUS),
+    **dict.fromkeys("%％٪‰<>≤≥±≠≈", SYMBOL),
     # The soft hyphen, the zero-width joiners, and the selectors that only choose a glyph.
     **dict.fromkeys("\u00ad\u200c\u200d\u2060\ufeff", INVISIBLE),
     **dict.fromkeys(map(chr, [*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)]), INVISIBLE),
@@ -50,38 +76,51 @@ def _class_of(code: int) -> int:
         return _SINGLED_OUT[character]
     category = unicodedata.category(character)
     if category[0] == "L" or category == "Nl":
+        if unicodedata.name(character, "").startswith("CJK"):
+            return HAN
         is_unspaced = any(first <= character <= last for first, last in UNSPACED_SCRIPTS)
         return UNSPACED_LETTER if is_unspaced else LETTER
-    return {"M": MARK, "N": DIGIT}.get(category[0], OTHER)
+    return SYMBOL if category == "Sc" else {"M": MARK, "N": DIGIT}.get(category[0], OTHER)
 
 
 # Filled as characters are met, since classifying all of Unicode takes a quarter of a second.
 _CLASSES = np.zeros(sys.maxunicode + 1, np.uint8)
 
 
-def _transition(state: int, character_class: int) -> int:
-    if character_class == INVISIBLE:
+def _transition(state: int, kind: int, keep_signs: bool) -> int:
+    if kind == INVISIBLE:
         return state
-    if (following := _GOING_ON.get(state, {}).get(character_class)) is not None:
-        return following | (0 if character_class in (APOSTROPHE, SEPARATOR) else TAKES)
-    if character_class in _OPENING:
-        return _OPENING[character_class] | ENDS | STARTS | TAKES
-    return OUTSIDE | ENDS
+    if (following := _GOING_ON.get(state, {}).get(kind)) is not None:
+        return following | (0 if kind in (APOSTROPHE, COMMA, DOT) else TAKES)
+    if keep_signs and kind == SYMBOL and state == NUMBER:
+        return UNIT | ENDS | STARTS | TAKES
+    if keep_signs and kind == MINUS:
+        return (SIGN if state in _BEFORE_SIGN else HYPHEN) | ENDS | STARTS
+    if keep_signs and kind == DOT:
+        return (POINT if state in _BEFORE_POINT else HYPHEN) | ENDS | STARTS
+    opening = _OPENING_WITH_SIGNS if keep_signs else _OPENING
+    return opening[kind] | ENDS | STARTS | TAKES if kind in opening else OUTSIDE | ENDS
 
 
 @cache
-def word_machine(keep_numbers: bool = True, pair_unspaced: bool = False) -> StateMachine:
-    """Finds words. With `pair_unspaced`, a script without spaces gives overlapping pairs of characters."""
+def word_machine(
+    keep_numbers: bool = True, keep_signs: bool = True, pair_unspaced: bool = False, han_alone: bool = False
+) -> StateMachine:
+    """Finds words. With `pair_unspaced`, a script without spaces gives overlapping pairs of characters.
+
+    With `han_alone`, each Han character in those is given by itself too.
+    """
+    side = range(_TABLE_SIDE)
     transitions = np.array(
-        [[_transition(state, kind) for kind in range(_TABLE_SIDE)] for state in range(_TABLE_SIDE)], np.uint8
+        [[_transition(state, kind, keep_signs) for kind in side] for state in side], np.uint8
     )
     widths = np.full(_TABLE_SIDE, _WHOLE, np.int64)
-    widths[OUTSIDE] = 0
+    widths[[OUTSIDE, SIGN, POINT, HYPHEN]] = 0
     if not keep_numbers:
-        widths[[NUMBER, NUMBER_SEPARATOR, MARKS]] = 0
+        widths[[NUMBER, NUMBER_SEPARATOR, MARKS, SYMBOLS, UNIT]] = 0
     if pair_unspaced:
         widths[UNSPACED] = 2
-    return StateMachine(_CLASSES, _class_of, transitions, widths)
+    return StateMachine(_CLASSES, _class_of, transitions, widths, HAN if han_alone and pair_unspaced else 0)
 
 
 @cache
@@ -107,9 +146,10 @@ def space_machine() -> StateMachine:
     return StateMachine(classes, _class_of, transitions, widths)
 
 
-def blank_all_but_words(text: str) -> str:
+def blank_all_but_words(text: str, keep_signs: bool) -> str:
     """`text` with spaces for what lies between words, line feeds apart, and with plain apostrophes.
 
     This comes before normalisation, which would turn a sign such as ™ into letters.
     """
-    return word_machine().blank_gaps(text.replace("’", "'").replace("‘", "'"), INVISIBLE)
+    plain = text.replace("’", "'").replace("‘", "'")
+    return word_machine(True, keep_signs).blank_gaps(plain, INVISIBLE)

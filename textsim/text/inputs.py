@@ -23,14 +23,14 @@ def as_document(content: Content | None) -> Document:
     return content if isinstance(content, Document) else Document(content or "")
 
 
-def read_content(value: object, name: str, format: str | None) -> Content:
+def read_content(value: object, name: str, format: str | None, whole_page: bool = False) -> Content:
     """`read_texts` for one value."""
     if format is None and (type(value) is Document or (type(value) is str and not is_html(value))):
         return value
-    return read_texts([value], name, format).contents()[0]
+    return read_texts([value], name, format, whole_page).contents()[0]
 
 
-def read_texts(values: object, name: str, format: str | None) -> Texts:
+def read_texts(values: object, name: str, format: str | None, whole_page: bool = False) -> Texts:
     """Read a column of plain texts and HTML pages. A list may also hold what `textsim.readers` has read."""
     check_format(format)
     read: dict[int, Document] = {}
@@ -41,7 +41,7 @@ def read_texts(values: object, name: str, format: str | None) -> Texts:
     if format != "text":
         rows = range(len(column)) if format == "html" else kernels.tokenizer.find_markup(column)
         pages = {row: text for row in rows if (text := column[row]) and (format or is_html(text))}
-        read |= {row: parse_string(text, "html") for row, text in pages.items()}
+        read |= {row: parse_string(text, format, whole_page) for row, text in pages.items()}
     if read:
         plain = column.to_list()
         for row, document in read.items():

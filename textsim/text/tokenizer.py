@@ -6,12 +6,10 @@ and each distinct word is filtered, only once; the results reach the texts as ta
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from functools import partial
-from itertools import compress, filterfalse, pairwise
-from typing import Any, NamedTuple, TypeVar
-from unicodedata import normalize
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +19,11 @@ from textsim._columns import Column, as_column
 from textsim._util.threads import map_blocks, map_sized_blocks
 from textsim._util.validation import check_choice, check_count
 from textsim.errors import UsageError
-from textsim.text.fsm import StateMachine, blank_all_but_words, window_machine, word_machine
+from textsim.text.fsm import StateMachine, window_machine, word_machine
 from textsim.text.inputs import read_content
-from textsim.text.normalize import fold_case
-from textsim.text.ragged import Counts, Sequences, stack_rows
-from textsim.text.stop_words import ENGLISH
+from textsim.text.ragged import Counts, Sequences, offsets_of, stack_rows
+from textsim.text.stop_words import StopLists, check_stop_words
+from textsim.text.words import normalise, normalise_lines, runs_of_lines, settle_signs, split_clitics
 
 TermFilter = Callable[[str], str | None]
 Result = TypeVar("Result")
@@ -33,92 +31,51 @@ Result = TypeVar("Result")
 # The least and most characters in a block. Smaller blocks normalise the same words again and again,
 # and larger ones are slow to answer Ctrl-C.
 _BLOCK_SIZES = (1 << 19, 1 << 24)
-_NORMALISED_AT_ONCE = 1 << 17  # characters
 _LONGEST_NGRAM = 100
 _LONG_TEXT = 50_000  # characters, from which a text repeats enough words to repay interning them
 
 
-def _compose(text: str) -> str:
-    if "\n" not in text:
-        return normalize("NFKC", text)
-    # A line at a time, since normalize() is quick only on a string that needs no change.
-    return "\n".join(map(partial(normalize, "NFKC"), text.split("\n")))
-
-
-def _normalise(text: str, lowercase: bool) -> str:
-    """The text with its words in NFKC, and case-folded if `lowercase`."""
-    if text.isascii():
-        return text.lower() if lowercase else text
-    text = _compose(blank_all_but_words(text))
-    folded = fold_case(text) if lowercase else text
-    return text if folded == text else _compose(folded)
-
-
-def _normalise_chunks(chunks: str, lowercase: bool) -> str:
-    """`_normalise` for chunks, a line each. If most are ASCII, only the others take the slow Unicode path."""
-    if chunks.isascii():
-        return _normalise(chunks, lowercase)
-    codes = np.frombuffer(chunks.encode("ascii", "replace"), np.uint8)  # no chunk has a "?" of its own
-    starts = np.append(0, np.flatnonzero(codes == ord("\n")) + 1)
-    foreign = np.flatnonzero(np.logical_or.reduceat(codes == ord("?"), starts[:-1]))
-    if len(foreign) * 2 > len(starts):
-        return _normalise(chunks, lowercase)
-    cuts = [0, *np.column_stack([starts[foreign], starts[foreign + 1] - 1]).ravel().tolist(), len(chunks)]
-    parts = [chunks[start:stop] for start, stop in pairwise(cuts)]
-    parts[1::2] = _normalise("\n".join(parts[1::2]), lowercase).split("\n")
-    if lowercase:
-        parts[::2] = map(str.lower, parts[::2])
-    return "".join(parts)
-
-
-def _runs_of_lines(lines: str) -> Iterator[str]:
-    """Parts that are short enough to normalise between two chances for Ctrl-C."""
-    start = 0
-    while start < len(lines):
-        stop = lines.find("\n", start + _NORMALISED_AT_ONCE) + 1 or len(lines)
-        yield lines[start:stop]
-        start = stop
-
-
-def _stop_set(stop_words: object) -> frozenset[str]:
-    if stop_words is None:
-        return frozenset()
-    if isinstance(stop_words, str):
-        if stop_words != "english":
-            raise UsageError(f'stop_words is "english", None or a list of words, not {stop_words!r}')
-        return ENGLISH
-    words = filter(None, as_column(stop_words, "stop_words").to_list())
-    return frozenset(map(str.strip, _normalise("\n".join(words), lowercase=True).split("\n"))) - {""}
-
-
 @dataclass(frozen=True, init=False, repr=False)
 class Tokenizer:
-    """Splits text into terms: `Tokenizer()("The 3 Rivers")` is `["rivers"]`.
+    """Splits text into terms: `Tokenizer()("The 3 Rivers")` is `["3", "rivers"]`.
 
-    A word is a run of letters, marks and digits in any script, put in NFKC form. Scripts written without
-    spaces give overlapping pairs of characters. Then, in this order: `lowercase` folds case; numbers go
-    unless `keep_numbers`; `stop_words` ("english", None or any words, in any case) go; `stem` names a
-    Snowball language; each of `filters` maps a term to a term or None; and `char_ngrams=n` makes the terms
-    the runs of n characters in the remaining words, joined by spaces.
+    A web page gives its content, or with `whole_page` its menus and footer too. A word is a run of letters,
+    marks and digits in any script, put in NFKC form. `keep_signs` keeps the minus of -5, the + of C++, and
+    signs such as $ and %. `split_apostrophes` parts a possessive or an elision from its word. Scripts without
+    spaces give overlapping pairs of characters and, with `han_characters`, each Chinese character too.
+
+    Then, in this order: `lowercase` folds case; numbers go unless `keep_numbers`; `stop_words` go; `stem`
+    names a Snowball language; each of `filters` maps a term to a term or None; and `char_ngrams=n` makes the
+    terms the runs of n characters in the remaining words, joined by spaces.
+
+    `stop_words` is "auto" for the list of each text's own language, a language such as "german", any words
+    or None. The built-in lists hold no negations, unless `keep_negations` is false.
     """
 
     lowercase: bool
-    stop_words: frozenset[str]
+    stop_words: StopLists
     keep_numbers: bool
     stem: str | None
     filters: tuple[TermFilter, ...]
     char_ngrams: int | None
+    keep_signs: bool
+    split_apostrophes: bool
+    han_characters: bool
     whole_page: bool
 
     def __init__(
         self,
         lowercase: bool = True,
-        stop_words: str | Iterable[str] | None = "english",
-        keep_numbers: bool = False,
+        stop_words: str | Iterable[str] | StopLists | None = "auto",
+        keep_numbers: bool = True,
         stem: str | None = None,
         filters: Iterable[TermFilter] = (),
         char_ngrams: int | None = None,
         *,
+        keep_negations: bool = True,
+        keep_signs: bool = True,
+        split_apostrophes: bool = True,
+        han_characters: bool = True,
         whole_page: bool = False,
     ) -> None:
         if stem is not None:
@@ -131,25 +88,23 @@ class Tokenizer:
             raise UsageError(f"char_ngrams must be at most {_LONGEST_NGRAM}, not {char_ngrams}")
         vars(self).update(
             lowercase=bool(lowercase),
-            stop_words=_stop_set(stop_words),
+            stop_words=check_stop_words(stop_words, keep_negations),
             keep_numbers=bool(keep_numbers),
             stem=stem,
             filters=filters,
             char_ngrams=None if char_ngrams is None else int(char_ngrams),
+            keep_signs=bool(keep_signs),
+            split_apostrophes=bool(split_apostrophes),
+            han_characters=bool(han_characters),
             whole_page=bool(whole_page),
         )
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
     def __repr__(self) -> str:
-        stop_words = "english" if self.stop_words == ENGLISH else sorted(self.stop_words) or None
-        options = {**self.__getstate__(), "stop_words": stop_words}
-        return f"Tokenizer({', '.join(f'{name}={value!r}' for name, value in options.items())})"
+        return f"Tokenizer({', '.join(f'{each.name}={getattr(self, each.name)!r}' for each in fields(self))})"
 
     def __call__(self, text: str | None, format: str | None = None) -> list[str]:
         """The terms of a plain text or HTML page, in order; `format` is "text" or "html" to say which."""
-        content = read_content(text, "text", format)
+        content = read_content(text, "text", format, self.whole_page)
         plain = content if isinstance(content, str) else content.text
         if len(plain) > _LONG_TEXT:
             (_, numbers), names = to_sequences(self, as_column([plain]))
@@ -158,8 +113,8 @@ class Tokenizer:
 
 
 def _terms_of(tokenizer: Tokenizer, text: str) -> list[str]:
-    words = _word_machine(tokenizer).words(_normalise(text, tokenizer.lowercase))
-    terms = list(filterfalse(_stop_word_test(tokenizer), words))
+    text = normalise(_settle_marks(tokenizer, text), tokenizer.lowercase, tokenizer.keep_signs)
+    terms = tokenizer.stop_words.drop(_word_machine(tokenizer).words(text), tokenizer.lowercase)
     if tokenizer.stem or tokenizer.filters:
         distinct = list(dict.fromkeys(terms))
         term_of = dict(zip(distinct, _stem_and_filter(tokenizer, distinct), strict=True))
@@ -169,13 +124,15 @@ def _terms_of(tokenizer: Tokenizer, text: str) -> list[str]:
     return terms
 
 
+def _settle_marks(tokenizer: Tokenizer, text: str) -> str:
+    if tokenizer.split_apostrophes:
+        text = split_clitics(text, drop_endings=bool(tokenizer.stop_words))
+    return settle_signs(text) if tokenizer.keep_signs else text
+
+
 def _word_machine(tokenizer: Tokenizer) -> StateMachine:
-    return word_machine(tokenizer.keep_numbers, tokenizer.char_ngrams is None)
-
-
-def _stop_word_test(tokenizer: Tokenizer) -> Callable[[str], bool]:
-    stop_words = tokenizer.stop_words
-    return stop_words.__contains__ if tokenizer.lowercase else lambda word: word.casefold() in stop_words
+    in_pairs = tokenizer.char_ngrams is None
+    return word_machine(tokenizer.keep_numbers, tokenizer.keep_signs, in_pairs, tokenizer.han_characters)
 
 
 def _stem_and_filter(tokenizer: Tokenizer, words: list[str]) -> Iterable[str | None]:
@@ -197,10 +154,17 @@ def _apply_filters(filters: Iterable[TermFilter], term: str | None) -> str | Non
 
 
 def to_sequences(
-    tokenizer: Tokenizer, texts: Column, workers: int | None = None, label: str | None = None
+    tokenizer: Tokenizer,
+    texts: Column,
+    workers: int | None = None,
+    label: str | None = None,
+    firsts: NDArray[np.int64] | None = None,
 ) -> tuple[Sequences, list[str]]:
-    """Plain texts as rows of term numbers, and the terms that the numbers stand for."""
-    blocks, terms = _tokenize(tokenizer, texts, workers, label)
+    """Plain texts as rows of term numbers, and the terms that the numbers stand for.
+
+    If the texts are parts of documents, `firsts` has each document's first and then the number of texts.
+    """
+    blocks, terms = _tokenize(tokenizer, texts, workers, label, firsts)
     return Sequences(*stack_rows(_each_block(_TermBlock.in_terms, blocks, workers))), terms
 
 
@@ -231,24 +195,35 @@ def to_ngram_counts(width: int, texts: Column, workers: int | None = None) -> tu
 class _TermBlock(NamedTuple):
     """Some texts, in two levels so that renumbering the terms need not go through every text."""
 
-    texts: Sequences  # a row of chunk numbers for each text
-    chunks: Sequences  # a row of term numbers for each distinct chunk
+    rows: Sequences  # in the block's own numbers
+    numbers: NDArray[np.int32] | None = None  # the term of each of those, or -1; None if they are the same
 
     def renumbered(self, numbers: NDArray[np.int32]) -> "_TermBlock":
-        return _TermBlock(self.texts, Sequences(self.chunks.offsets, numbers.take(self.chunks.terms)))
+        return _TermBlock(self.rows, numbers if self.numbers is None else numbers.take(self.numbers))
 
     def in_terms(self) -> Sequences:
-        return self.texts.substituted(self.chunks)
+        return self.rows if self.numbers is None else self.rows.renumbered(self.numbers)
 
 
 def _tokenize(
-    tokenizer: Tokenizer, texts: Column, workers: int | None, label: str | None
+    tokenizer: Tokenizer,
+    texts: Column,
+    workers: int | None,
+    label: str | None,
+    firsts: NDArray[np.int64] | None = None,
 ) -> tuple[list[_TermBlock], list[str]]:
     """The texts in blocks that share one numbering of the terms, and the terms."""
-    find_words = partial(_find_words, tokenizer, texts)
-    blocks, words = _merge(map_sized_blocks(find_words, texts.sizes(), _BLOCK_SIZES, workers, label))
-    numbers, terms = _to_terms(tokenizer, words)
-    blocks = [block.renumbered(numbers) for block in blocks]
+    if firsts is None:
+        firsts = np.arange(len(texts) + 1, dtype=np.int64)
+    sizes = np.diff(offsets_of(texts.sizes())[firsts])
+
+    def find_words(start: int, stop: int) -> tuple[_TermBlock, list[str]]:
+        return _find_words(tokenizer, texts, firsts[start : stop + 1])
+
+    blocks, terms = _merge(map_sized_blocks(find_words, sizes, _BLOCK_SIZES, workers, label))
+    if tokenizer.stem or tokenizer.filters:
+        numbers, terms = _to_terms(tokenizer, terms)
+        blocks = [block.renumbered(numbers) for block in blocks]
     if tokenizer.char_ngrams is None:
         return blocks, terms
     return _merge(_each_block(partial(_find_ngrams, tokenizer.char_ngrams, _spell(terms)), blocks, workers))
@@ -266,18 +241,28 @@ def _each_block(
     return map_blocks(lambda at, _: task(blocks[at]), len(blocks), 1, workers)
 
 
-def _find_words(tokenizer: Tokenizer, texts: Column, start: int, stop: int) -> tuple[_TermBlock, list[str]]:
-    """A block whose terms are its own words, unfiltered, and those words."""
-    offsets, numbers, chunks = kernels.tokenizer.split_chunks(texts, start, stop)
+def _find_words(
+    tokenizer: Tokenizer, texts: Column, firsts: NDArray[np.int64]
+) -> tuple[_TermBlock, list[str]]:
+    """A block of documents whose terms are its own words, stop words apart, and those words."""
+    offsets, numbers, chunks = kernels.tokenizer.split_chunks(texts, firsts[0], firsts[-1])
     machine = _word_machine(tokenizer)
-    parts = (_normalise_chunks(part, tokenizer.lowercase) for part in _runs_of_lines(chunks))
+    parts = (
+        normalise_lines(_settle_marks(tokenizer, part), tokenizer.lowercase, tokenizer.keep_signs)
+        for part in runs_of_lines(chunks)
+    )
     codes = machine.code_points("".join(parts))
     word_offsets, word_numbers, words = machine.intern_words(codes, np.flatnonzero(codes == ord("\n")))
-    return _TermBlock(Sequences(offsets, numbers), Sequences(word_offsets, word_numbers)), words
+    rows = Sequences(offsets, numbers).substituted(Sequences(word_offsets, word_numbers))
+    if tokenizer.stop_words:
+        rows, words = tokenizer.stop_words.drop_from_rows(
+            rows, firsts - firsts[0], words, tokenizer.lowercase
+        )
+    return _TermBlock(rows), words
 
 
 def _find_ngrams(width: int, spellings: Sequences, block: _TermBlock) -> tuple[_TermBlock, list[str]]:
-    """A block whose terms are its own character n-grams, each a chunk by itself, and those n-grams."""
+    """A block whose terms are its own character n-grams, and those n-grams."""
     spelt = block.in_terms().substituted(spellings)
     has_words = np.diff(spelt.offsets) > 0
     codes = np.insert(spelt.terms, spelt.offsets[1:][has_words], ord(" ")).view(np.uint32)
@@ -286,8 +271,7 @@ def _find_ngrams(width: int, spellings: Sequences, block: _TermBlock) -> tuple[_
 
 def _windows(width: int, codes: NDArray[np.uint32], ends: NDArray[np.int64]) -> tuple[_TermBlock, list[str]]:
     offsets, numbers, grams = window_machine(width).intern_words(codes, ends)
-    each_alone = Sequences(np.arange(len(grams) + 1, dtype=np.int64), np.arange(len(grams), dtype=np.int32))
-    return _TermBlock(Sequences(offsets, numbers), each_alone), grams
+    return _TermBlock(Sequences(offsets, numbers)), grams
 
 
 def _merge(found: list[tuple[_TermBlock, list[str]]]) -> tuple[list[_TermBlock], list[str]]:
@@ -300,16 +284,10 @@ def _merge(found: list[tuple[_TermBlock, list[str]]]) -> tuple[list[_TermBlock],
 
 def _to_terms(tokenizer: Tokenizer, words: list[str]) -> tuple[NDArray[np.int32], list[str]]:
     """Each distinct word's term number, or -1 if it is dropped, and the terms."""
-    kept = ~np.fromiter(map(_stop_word_test(tokenizer), words), bool, len(words))
-    terms = list(compress(words, kept.tolist()))
-    numbers = np.full(len(words), -1, np.int32)
-    if not tokenizer.stem and not tokenizer.filters:
-        numbers[kept] = np.arange(len(terms))
-        return numbers, terms
     numbering: dict[str, int] = {}
-    changed = _stem_and_filter(tokenizer, terms)
-    numbers[kept] = [numbering.setdefault(term, len(numbering)) if term else -1 for term in changed]
-    return numbers, list(numbering)
+    changed = _stem_and_filter(tokenizer, words)
+    numbers = [numbering.setdefault(term, len(numbering)) if term else -1 for term in changed]
+    return np.array(numbers, np.int32), list(numbering)
 
 
 def number_strings(strings: list[str], numbering: dict[str, int]) -> NDArray[np.int32]:

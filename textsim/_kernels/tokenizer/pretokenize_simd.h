@@ -1,21 +1,34 @@
-/* Classifies 64 bytes of UTF-8 at a time into two bit masks: bytes that may be part of a word (ASCII letters and
- * digits, and everything outside ASCII), and the ASCII marks that may join two such bytes (' , .).
+/* Classifies 64 bytes of UTF-8 at a time into three bit masks, and reads two bytes past them:
+ *   word     may be part of a word: ASCII letters and digits, # $ % +, everything outside ASCII, and any of
+ *            - . < = > before a byte that may start a number
+ *   joiner   ' , or ., which may join two such bytes
+ *   spaced   < = or > before a space and a byte that may start a number
  */
 #ifndef VECTOR_BYTES
 #include "common/simd.h"
 
 typedef struct {
-    uint64_t word, joiner;
+    uint64_t word, joiner, spaced;
 } ByteMasks;
+
+/* These take a byte or a vector of them. A byte may start a number from $ to =, or outside ASCII. */
+#define WITHIN(bytes, first, last) ((__typeof__(bytes))((bytes) - (first)) <= (last) - (first))
+#define STARTS_NUMBER(bytes) (WITHIN(bytes, '$', '=') | ((bytes) >= 128))
+#define IS_WORD(bytes, next) \
+    (WITHIN(bytes, 'a', 'z') | WITHIN(bytes, 'A', 'Z') | WITHIN(bytes, '0', '9') | WITHIN(bytes, '#', '%') \
+     | ((bytes) == '+') | ((bytes) >= 128) \
+     | ((WITHIN(bytes, '-', '.') | WITHIN(bytes, '<', '>')) & STARTS_NUMBER(next)))
+#define IS_JOINER(bytes) (((bytes) == '\'') | ((bytes) == ',') | ((bytes) == '.'))
+#define IS_SPACED(bytes, next, third) (WITHIN(bytes, '<', '>') & ((next) == ' ') & STARTS_NUMBER(third))
 
 static inline void mask_bytes_scalar(const uint8_t *text, int64_t blocks, ByteMasks *masks) {
     for (int64_t block = 0; block < blocks; block++) {
-        ByteMasks found = {0, 0};
-        for (int at = 0; at < 64; at++) {
-            uint8_t byte = *text++;
-            uint64_t word = ((uint8_t)((byte | 32) - 'a') < 26) | ((uint8_t)(byte - '0') < 10) | (byte >> 7);
-            found.word |= word << at;
-            found.joiner |= (uint64_t)((byte == '\'') | (byte == ',') | (byte == '.')) << at;
+        ByteMasks found = {0, 0, 0};
+        for (int at = 0; at < 64; at++, text++) {
+            uint8_t byte = text[0], next = text[1], third = text[2];
+            found.word |= (uint64_t)IS_WORD(byte, next) << at;
+            found.joiner |= (uint64_t)IS_JOINER(byte) << at;
+            found.spaced |= (uint64_t)IS_SPACED(byte, next, third) << at;
         }
         masks[block] = found;
     }
@@ -29,12 +42,13 @@ static inline void mask_bytes_scalar(const uint8_t *text, int64_t blocks, ByteMa
 VECTOR_TARGET static void WIDE(mask_bytes)(const uint8_t *text, int64_t blocks, ByteMasks *masks) {
     typedef uint8_t byte_vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
     for (int64_t block = 0; block < blocks; block++) {
-        ByteMasks found = {0, 0};
+        ByteMasks found = {0, 0, 0};
         for (int at = 0; at < 64; at += VECTOR_BYTES, text += VECTOR_BYTES) {
-            byte_vector bytes = *(const byte_vector *)text;
-            byte_vector alphanumeric = (byte_vector)(((bytes | 32) - 'a' < 26) | (bytes - '0' < 10));
-            found.word |= (uint64_t)BYTE_MASK(alphanumeric | bytes) << at;
-            found.joiner |= (uint64_t)BYTE_MASK((bytes == '\'') | (bytes == ',') | (bytes == '.')) << at;
+            byte_vector bytes = *(const byte_vector *)text, next = *(const byte_vector *)(text + 1);
+            byte_vector third = *(const byte_vector *)(text + 2);
+            found.word |= (uint64_t)BYTE_MASK(IS_WORD(bytes, next)) << at;
+            found.joiner |= (uint64_t)BYTE_MASK(IS_JOINER(bytes)) << at;
+            found.spaced |= (uint64_t)BYTE_MASK(IS_SPACED(bytes, next, third)) << at;
         }
         masks[block] = found;
     }

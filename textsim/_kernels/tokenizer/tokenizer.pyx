@@ -5,7 +5,7 @@ from cpython.unicode cimport (
     PyUnicode_4BYTE_KIND, PyUnicode_AsUCS4, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData,
     PyUnicode_GetLength,
 )
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memchr, memcpy, memset
 
@@ -13,9 +13,10 @@ from ..common.interrupt cimport WorkCounter, poll_interrupt
 from ..common.memory cimport reserve
 from ..text.column cimport Column
 from ..text.string_view cimport CODE_POINTS, LATIN1, UTF8, Text, copy_as_utf8, utf8_capacity, point_at
-from .fsm cimport TABLE_SIDE, FsmTables, WordSpan, next_word
+from .fsm cimport TABLE_SIDE, FsmTables, Window, WordScan, next_window, next_word, scan_from
 from .interner cimport KEY_BYTES, InternKey, Interner, close_interner, intern_string, open_interner
 from .pretokenize cimport intern_chunks
+from .stop_lists cimport choose_lists
 
 import os
 
@@ -66,13 +67,18 @@ cdef class StateMachine:
     cdef object arrays, classify
 
     def __cinit__(
-        self, uint8_t[::1] classes, classify, const uint8_t[:, ::1] transitions, const int64_t[::1] widths
+        self,
+        uint8_t[::1] classes,
+        classify,
+        const uint8_t[:, ::1] transitions,
+        const int64_t[::1] widths,
+        uint8_t alone=0,
     ):
         is_square = transitions.shape[0] == transitions.shape[1] == widths.shape[0] == TABLE_SIDE
         if not is_square or classes.shape[0] != CODE_POINTS:
             raise ValueError("the machine's tables have the wrong shape")
         self.classes, self.classify, self.arrays = classes, classify, (transitions, widths)
-        self.tables = FsmTables(&classes[0], &transitions[0, 0], &widths[0])
+        self.tables = FsmTables(&classes[0], &transitions[0, 0], &widths[0], alone)
 
     cdef bytearray read(self, text):
         """Return the text's code points, and classify those that are met for the first time."""
@@ -92,20 +98,23 @@ cdef class StateMachine:
         cdef bytearray buffer = self.read(text)
         cdef const uint32_t* codes = <uint32_t*><char*>buffer
         cdef Py_ssize_t count = 0, size = PyUnicode_GetLength(text)
-        spans_array = np.empty((size, 2), np.int64)
+        spans_array = np.empty((2 * size, 2), np.int64)
         cdef int64_t[:, ::1] spans = spans_array
-        cdef WordSpan word = WordSpan(0, 0, 0)
+        cdef WordScan word = scan_from(0)
+        cdef Window window
         with nogil:
             while next_word(&self.tables, codes, size, &word):
-                spans[count, 0], spans[count, 1] = word.start, word.end
-                count += 1
+                window = Window(word.start, 0)
+                while next_window(&self.tables, codes, &word, &window):
+                    spans[count, 0], spans[count, 1] = window.start, window.start + window.width
+                    count += 1
         return spans_array[:count]
 
     def blank_gaps(self, text, uint8_t dropped):
         cdef bytearray buffer = self.read(text)
         cdef uint32_t* codes = <uint32_t*><char*>buffer
         cdef Py_ssize_t i, size = 0, gap
-        cdef WordSpan word = WordSpan(0, 0, 0)
+        cdef WordScan word = scan_from(0)
         cdef bint found = True
         for i in range(PyUnicode_GetLength(text)):
             codes[size] = codes[i]
@@ -120,40 +129,45 @@ cdef class StateMachine:
     def words(self, text):
         cdef bytearray buffer = self.read(text)
         cdef const uint32_t* codes = <uint32_t*><char*>buffer
-        cdef Py_ssize_t at, width, size = PyUnicode_GetLength(text)
-        cdef WordSpan word = WordSpan(0, 0, 0)
+        cdef Py_ssize_t size = PyUnicode_GetLength(text)
+        cdef WordScan word = scan_from(0)
+        cdef Window window
         words = []
         while next_word(&self.tables, codes, size, &word):
-            width = min(word.width, word.end - word.start)
-            for at in range(word.start, word.end - width + 1):
-                words.append(from_codes(codes + at, width))
+            window = Window(word.start, 0)
+            while next_window(&self.tables, codes, &word, &window):
+                words.append(from_codes(codes + window.start, window.width))
         return words
 
     def intern_words(self, const uint32_t[::1] codes, const int64_t[::1] line_ends):
-        cdef Py_ssize_t lines = line_ends.shape[0], size = codes.shape[0], line, at, width, count = 0
-        offsets_array, numbers_array = np.zeros(lines + 1, np.int64), np.empty(size, np.int32)
+        cdef Py_ssize_t lines = line_ends.shape[0], size = codes.shape[0], line, at, count = 0
+        offsets_array = np.zeros(lines + 1, np.int64)
+        numbers_array = np.empty(2 * size if self.tables.alone else size, np.int32)
         cdef int64_t[::1] offsets = offsets_array
         cdef int32_t[::1] numbers = numbers_array
         cdef uint8_t last[KEY_BYTES]  # stands in for a word too near the end to read a whole key from
         cdef const uint8_t* string
         cdef Interner table
-        cdef WordSpan word = WordSpan(0, 0, 0)
+        cdef WordScan word
+        cdef Window window
+        cdef Py_ssize_t start = 0, stop
         cdef WorkCounter work = WorkCounter(0, NULL)
         memset(last, 0, KEY_BYTES)
         try:
             with nogil:
                 open_interner(&table, SEEDS, 0)
                 for line in range(lines if size else 0):
-                    while next_word(&self.tables, &codes[0], min(line_ends[line], size), &word):
-                        width = min(word.width, word.end - word.start)
-                        for at in range(word.start, word.end - width + 1):
-                            string = <const uint8_t*>&codes[at]
-                            if 4 * (size - at) < KEY_BYTES:
-                                string = <const uint8_t*>memcpy(last, string, 4 * width)
-                            numbers[count] = intern_string(&table, string, 4 * width)
+                    word, stop = scan_from(start), min(line_ends[line], size)
+                    while next_word(&self.tables, &codes[0], stop, &word):
+                        window = Window(word.start, 0)
+                        while next_window(&self.tables, &codes[0], &word, &window):
+                            string = <const uint8_t*>&codes[window.start]
+                            if 4 * (size - window.start) < KEY_BYTES:
+                                string = <const uint8_t*>memcpy(last, string, 4 * window.width)
+                            numbers[count] = intern_string(&table, string, 4 * window.width)
                             count += 1
-                            poll_interrupt(&work, 4 * width)  # a long text has very many n-grams
-                    word.end = max(word.end, line_ends[line])
+                            poll_interrupt(&work, 4 * window.width)  # a long text has very many n-grams
+                    start = max(start, stop)
                     offsets[line + 1] = count
             words = [
                 from_codes(table.store + table.starts[at], (table.starts[at + 1] - table.starts[at]) // 4)
@@ -203,6 +217,38 @@ def substitute(
                         count += parts[j] >= 0
             result_offsets[row + 1] = count
     return offsets_array, result_array[:count]
+
+
+def drop_stop_words(
+    const int64_t[::1] offsets, const int32_t[::1] items, const int64_t[::1] firsts, const uint64_t[::1] masks
+):
+    cdef Py_ssize_t document, row, i, count = 0, kept_count = 0
+    cdef uint64_t chosen
+    cdef int32_t item
+    arrays = (
+        np.zeros(offsets.shape[0], np.int64),
+        np.empty(items.shape[0] + 1, np.int32),
+        np.empty(masks.shape[0], np.int32),
+    )
+    cdef int64_t[::1] result_offsets = arrays[0]
+    cdef int32_t[::1] result = arrays[1], kept = arrays[2], numbers = np.full(masks.shape[0], -1, np.int32)
+    with nogil:
+        for document in range(firsts.shape[0] - 1 if items.shape[0] else 0):
+            chosen = choose_lists(
+                &items[0], offsets[firsts[document]], offsets[firsts[document + 1]], &masks[0]
+            )
+            for row in range(firsts[document], firsts[document + 1]):
+                for i in range(offsets[row], offsets[row + 1]):
+                    result[count] = items[i]
+                    count += not masks[items[i]] & chosen
+                result_offsets[row + 1] = count
+        for i in range(count):
+            item = result[i]
+            if numbers[item] < 0:
+                numbers[item], kept[kept_count] = kept_count, item
+                kept_count += 1
+            result[i] = numbers[item]
+    return arrays[0], arrays[1][:count], arrays[2][:kept_count]
 
 
 def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t item_count):

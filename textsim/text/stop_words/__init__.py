@@ -1,0 +1,125 @@
+"""Stop words: the lists, and the choice among them for each document.
+
+`english` and `languages` hold the words. A document gets the list that covers most of its words, which
+`kernels.tokenizer.drop_stop_words` finds while it drops them.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import filterfalse, repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim._backend import kernels
+from textsim._columns import as_column
+from textsim.errors import UsageError
+from textsim.text.ragged import Sequences
+from textsim.text.stop_words import english
+from textsim.text.stop_words.languages import LANGUAGES, published_list
+from textsim.text.words import normalise
+
+NAMES = ("auto", "english", *sorted(LANGUAGES))
+_TELLING = 1 << 63  # in a word's mask, after a bit for each list: the word shows that a text is not English
+_NO_WORD = re.compile(r"[\d\0-@\[-`{-~∆’٪]")
+
+
+@dataclass(frozen=True, repr=False)
+class StopLists:
+    """A document gets the first list, unless it has a word of another that is not among the `lookalikes`."""
+
+    lists: tuple[frozenset[str], ...]
+    lookalikes: frozenset[str] = frozenset()
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.lists) < _TELLING.bit_length():
+            raise UsageError("the number of stop lists is out of range")
+
+    def __bool__(self) -> bool:
+        return any(self.lists)
+
+    def __repr__(self) -> str:
+        return repr(self.name or sorted(self.lists[0]) or None)
+
+    @property
+    def name(self) -> str | None:
+        """The name of the built-in lists that these are, with or without negations."""
+        if self.lists[1:]:
+            return "auto"
+        return next((name for name in NAMES[1:] if self in (_named(name, True), _named(name, False))), None)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"lists": self.lists, "lookalikes": self.lookalikes}
+
+    @cached_property
+    def _telling(self) -> frozenset[str]:
+        others = frozenset().union(*self.lists[1:]) - self.lists[0] - self.lookalikes
+        return frozenset(word for word in others if len(word) > 1 or not word.isascii())
+
+    @cached_property
+    def _masks(self) -> dict[str, int]:
+        masks = dict.fromkeys(self._telling, _TELLING)
+        for number, words in enumerate(self.lists):
+            masks.update({word: masks.get(word, 0) | 1 << number for word in words})
+        return masks
+
+    def drop_from_rows(
+        self, rows: Sequences, firsts: NDArray[np.int64], words: Sequence[str], is_folded: bool
+    ) -> tuple[Sequences, list[str]]:
+        """Rows of numbers of `words` without the stop words, and the words that their new numbers stand for.
+
+        Document i is the rows from firsts[i] to firsts[i + 1].
+        """
+        found = map(self._masks.get, words if is_folded else map(str.casefold, words), repeat(0))
+        masks = np.fromiter(found, np.uint64, len(words))
+        offsets, numbers, kept = kernels.tokenizer.drop_stop_words(*rows, firsts, masks)
+        return Sequences(offsets, numbers), list(map(words.__getitem__, kept.tolist()))
+
+    def drop(self, words: list[str], is_folded: bool) -> list[str]:
+        """One document's words without the stop words."""
+        if is_folded and self._telling.isdisjoint(words):  # the usual case, which needs no arrays
+            return list(filterfalse(self.lists[0].__contains__, words))
+        numbering: dict[str, int] = {}
+        numbers = np.array([numbering.setdefault(word, len(numbering)) for word in words], np.int32)
+        row = Sequences(np.array([0, len(words)], np.int64), numbers)
+        row, kept = self.drop_from_rows(row, np.arange(2, dtype=np.int64), list(numbering), is_folded)
+        return list(map(kept.__getitem__, row.terms.tolist()))
+
+
+def check_stop_words(stop_words: object, keep_negations: bool = True) -> StopLists:
+    """The lists that a tokenizer's `stop_words` argument means."""
+    if isinstance(stop_words, StopLists):
+        return stop_words
+    if not isinstance(stop_words, str):
+        words = () if stop_words is None else as_column(stop_words, "stop_words").to_list()
+        return StopLists((_as_terms(filter(None, words)),))
+    if stop_words.lower() not in NAMES:
+        raise UsageError(
+            f"stop_words is None, a list of words or one of {', '.join(NAMES)}; not {stop_words!r}"
+        )
+    return _named(stop_words.lower(), bool(keep_negations))
+
+
+def _as_terms(words: Iterable[str]) -> frozenset[str]:
+    return frozenset(map(str.strip, normalise("\n".join(words), lowercase=True).split("\n"))) - {""}
+
+
+@cache
+def _named(name: str, keep_negations: bool) -> StopLists:
+    names = ["english", *LANGUAGES] if name == "auto" else [name]
+    lists = tuple(_list_of(language, keep_negations) for language in names)
+    return StopLists(lists, english.LOOKALIKES | english.NEGATIONS) if lists[1:] else StopLists(lists)
+
+
+def _list_of(name: str, keep_negations: bool) -> frozenset[str]:
+    if name == "english":
+        return english.ENGLISH - english.NEGATIONS if keep_negations else english.ENGLISH
+    language = LANGUAGES[name]
+    kept = f"{language.meaningful} {language.negations if keep_negations else ''}".split()
+    # An entry with a digit or a mark, such as "d.h.", is no word of ours.
+    words = (word for word in published_list(name) if not _NO_WORD.search(word))
+    return _as_terms([*words, *language.missing.split()]) - _as_terms(kept)

@@ -90,6 +90,11 @@ def call_each(
     return list(map(_with_plain_pointers(function.__name__), *leading, *rows))
 
 
+def page_object(address: int) -> Any:
+    """The typed pointer for an address that `call_each` returned."""
+    return ctypes.cast(address, api.FPDF_PAGEOBJECT)
+
+
 @cache
 def _with_plain_pointers(name: str) -> Any:
     """The same C function, recast to take and return pointers as ints, and to keep the GIL."""

@@ -7,37 +7,54 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim.errors import InputError
-from textsim.readers.pdf.pdfium import api, call_each, pdfium
+from textsim.readers.pdf.overprint import hide_overprints
+from textsim.readers.pdf.pdfium import api, call_each, page_object, pdfium
 
 _QUICK_SAMPLE, _FULL_SAMPLE = 5, 100  # letters that are read to suspect that a page is turned, and to decide
 
 
+class TextPage(NamedTuple):
+    """pdfium's handles of a page and of its characters, and what the page is made of."""
+
+    page: Any
+    characters: Any
+    text_objects: int
+    has_picture: bool
+
+
 @contextmanager
-def text_page(document: Any, index: int, source: str) -> Iterator[Any]:
+def text_page(document: Any, index: int, source: str) -> Iterator[TextPage]:
     """A page's characters, through the C interface, which spares pypdfium2's object tracking."""
-    with _loaded(document, index, source, 0) as characters:
-        if not (turns := _turns_to_upright(characters)):
-            yield characters
+    with _loaded(document, index, source, 0) as page:
+        if not (turns := _turns_to_upright(page.characters)):
+            yield page
             return
-    with _loaded(document, index, source, turns) as characters:
-        yield characters
+    with _loaded(document, index, source, turns) as page:
+        yield page
 
 
 @contextmanager
-def _loaded(document: Any, index: int, source: str, turns: int) -> Iterator[Any]:
+def _loaded(document: Any, index: int, source: str, turns: int) -> Iterator[TextPage]:
     page, characters = api.FPDF_LoadPage(document.raw, index), None
     try:
         with _turned(page, turns) if turns else nullcontext():
-            _outline_glyphless_text(page)
+            items, has_picture = _text_objects(page)
+            bounds = np.zeros((4, len(items)), np.float32)  # left, bottom, right and top
+            call_each(api.FPDFPageObj_GetBounds, items, None, *bounds)
+            _outline_glyphless_text(items, bounds)
             characters = _load_characters(page)
+            if characters and hide_overprints(bounds, characters):
+                api.FPDFText_ClosePage(characters)
+                characters = _load_characters(page)
         if not characters:
             raise InputError(source, f"page {index + 1} is damaged")
-        yield characters
+        yield TextPage(page, characters, len(items), has_picture)
     finally:
         api.FPDFText_ClosePage(characters)
         api.FPDF_ClosePage(page)
@@ -55,15 +72,34 @@ def _load_characters(page: Any) -> Any:
         api.FPDFPage_SetRotation(page, turns)  # it is stored in the document, which may yet be drawn
 
 
-def _outline_glyphless_text(page: Any) -> None:
+def _text_objects(page: Any) -> tuple[list[int], bool]:
+    """Their addresses, in form XObjects too, and whether a picture lies among them."""
+    items: list[int] = []
+    has_picture = False
+    pending = [call_each(api.FPDFPage_GetObject, page, range(api.FPDFPage_CountObjects(page)))]
+    while pending:
+        members = pending.pop()
+        kinds = call_each(api.FPDFPageObj_GetType, members, None)
+        if kinds.count(api.FPDF_PAGEOBJ_TEXT) == len(kinds):
+            items += members
+            continue
+        has_picture |= api.FPDF_PAGEOBJ_IMAGE in kinds
+        for member, kind in zip(members, kinds, strict=True):
+            if kind == api.FPDF_PAGEOBJ_TEXT:
+                items.append(member)
+            elif kind == api.FPDF_PAGEOBJ_FORM:
+                form = page_object(member)
+                pending.append(
+                    call_each(api.FPDFFormObj_GetObject, form, range(api.FPDFFormObj_CountObjects(form)))
+                )
+    return items, has_picture
+
+
+def _outline_glyphless_text(items: list[int], bounds: NDArray[np.float32]) -> None:
     """Give a width to text whose font is missing, so that its letters have no glyphs."""
-    items = call_each(api.FPDFPage_GetObject, page, range(api.FPDFPage_CountObjects(page)))
-    left, bottom, right, top = np.zeros((4, len(items)), np.float32)
-    call_each(api.FPDFPageObj_GetBounds, items, None, left, bottom, right, top)
-    for index in np.flatnonzero(left == right).tolist():
-        item = api.FPDFPage_GetObject(page, index)
-        is_text = api.FPDFPageObj_GetType(item) == api.FPDF_PAGEOBJ_TEXT
-        if is_text and not api.FPDFFont_GetIsEmbedded(api.FPDFTextObj_GetFont(item)):
+    for index in np.flatnonzero(bounds[0] == bounds[2]).tolist():
+        item = page_object(items[index])
+        if not api.FPDFFont_GetIsEmbedded(api.FPDFTextObj_GetFont(item)):
             draw_as_outline(item)
 
 

@@ -85,3 +85,60 @@ def test_deep_nesting_loses_no_word(tag):
 def test_the_rule_is_linear(piece):
     text = piece * 200_000 + "</x"
     assert parse_string(text).text is text
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "the <script> tag never loads",
+        "the <title> and <textarea> tags, and a <div>",
+        "a<b, so it stops",
+        "if a<b and c>d then",
+        "ask <jo@example.org> or <Acme Corp> about List<String>",
+        "a comment starts with <!-- and goes on",
+        "it starts with <?php and ends with </ or so",
+    ],
+)
+def test_what_only_looks_like_markup_stays_in_a_cell(rest):
+    assert parse_string(f"My <b>page</b>: {rest}").text == f"My page: {rest}"
+
+
+def test_a_fragment_keeps_its_real_markup():
+    fragment = """<p class=a hidden>no</p><ul><li>one<li><a href="x"title='a > b'>two</a></ul><!-- no -->
+        <img src=x alt><br/><my-tag>three</my-tag><script>if (a<b) no()</script>
+        <font size=2>four<o:p></o:p>"""
+    assert parse_string(fragment).text.split() == ["one", "two", "three", "four"]
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ('<div style="display:none"/><script src="a"/>one<br/>two', "one two"),
+        ("<p><![CDATA[a <b> &amp; c]]></p>", "a <b> &amp; c"),
+        ('<div><template shadowrootmode="open"><p>one</p><style>p{}</style></template>two</div>', "one two"),
+    ],
+)
+@pytest.mark.parametrize("whole_page", [False, True])
+def test_xhtml_and_shadow_roots(body, words, whole_page):
+    page = f'<?xml version="1.0"?><html><head><title/></head><body>{body}</body></html>'
+    assert parse_string(page, whole_page=whole_page).text.split() == words.split()
+
+
+def test_the_values_of_a_form_count():
+    form = """Name<input value="Jane Roe"><input type=password value=secret><input type=hidden value=token>
+        <input type=radio name=size value=S><input type=radio name=size value=M checked>
+        <select><option>red<option selected>blue</select><textarea>wrist</textarea>
+        <input type=submit value=Go>"""
+    assert parse_string(form, "html").text.split() == ["Name", "Jane", "Roe", "size:", "M", "blue", "wrist"]
+
+
+def test_a_note_number_is_a_word_of_its_own():
+    text = parse_string(
+        "dues<sup>12</sup> of 2019<sup>3</sup> for 5 km<sup>2</sup> on the 1<sup>st</sup>"
+    ).text
+    assert text == "dues 12 of 2019 3 for 5 km2 on the 1st"
+
+
+def test_a_page_that_is_all_in_noscript_is_read():
+    thread = "A reply in a forum. " * 30
+    assert thread.strip() in parse_string(f"<html><div id=app></div><noscript><p>{thread}</noscript>").text

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from textsim._util.validation import check_choice
 from textsim.readers.document import Document, TextBlock, join_blocks
+from textsim.readers.note_numbers import takes_note
 
 if TYPE_CHECKING:
     import turbohtml
@@ -25,6 +26,31 @@ _OTHER_ELEMENTS = """
     svg template time title tt u var video
 """.split()  # noqa: SIM905
 _ELEMENTS = frozenset(_HEADINGS + _PLAIN_BLOCKS + _OTHER_ELEMENTS)
+_VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())  # noqa: SIM905
+_NEED_NO_END = _VOID | {
+    "p",
+    "li",
+    "dd",
+    "dt",
+    "td",
+    "th",
+    "tr",
+    "thead",
+    "tbody",
+    "option",
+    "rt",
+    "rp",
+    "body",
+}
+_HIDE_THE_REST = frozenset(
+    "script style title textarea xmp plaintext iframe noscript noembed noframes template".split()  # noqa: SIM905
+) | {"audio", "video", "canvas", "datalist", "dialog", "select"}
+_FILLED_IN = """
+    input[value]:not([type=hidden i], [type=password i], [type=submit i], [type=button i], [type=reset i],
+    [type=image i], [type=radio i], [type=checkbox i], [type=search i], [name=q], [name=s], [name*=search i]),
+    input[checked][name]
+"""
+_LONGEST_PLEA = 400  # characters in <noscript> that only ask for JavaScript
 _WORD_BREAKS = ("img", "input", "text")  # the last is SVG's
 _UNSEEN = """
     head, title, script, style, noscript, template, iframe, noframes, noembed, audio, video, canvas,
@@ -40,9 +66,12 @@ _START = re.compile(
 )
 # These are left for `re` to compile when they are needed, which keeps `import textsim` quick.
 _TAG = r"<(?:([a-zA-Z][a-zA-Z0-9]*+)[\s>]|/([a-zA-Z][a-zA-Z0-9]*+)\s*+>)"
-# In XHTML <script/> is a whole element. To an HTML parser it opens one, which swallows the page.
+_ATTRIBUTES = (
+    r"""(?:\s[^<>=]*+=(?:\s*+"[^">]*+"|[^<>])*+|\s++[\w-]++)?+\s*+/?"""  # or one word, as in <p hidden>
+)
+_OPENING = rf"<(?:([a-zA-Z][\w:-]*+)({_ATTRIBUTES}>)?|!--|[!?][^<>]*+(>)?|/(?![a-zA-Z][\w:-]*+\s*+>))"
 _XHTML = r"<\?xml|xmlns\s*=\s*.http://www.w3.org/1999/xhtml"
-_SELF_CLOSED = r"<(script|title|style|textarea|iframe|noscript|video|audio|canvas)\b[^<>]*+(?<=/)>"
+_XML_ONLY = r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([a-zA-Z][\w:-]*+)[^<>]*+(?<=/)>"
 
 
 def check_format(format: str | None) -> None:
@@ -76,40 +105,112 @@ def is_html(text: str) -> bool:
 def parse_string(text: str, format: str | None = None, whole_page: bool = False) -> Document:
     """Read a string as plain text or as HTML: whichever it is, unless `format` says."""
     check_format(format)
-    if format == "html" or (format is None and is_html(text)):
+    if format == "html" or (format is None and starts_as_html(text)):
         return parse_html(text.removeprefix("\ufeff"), whole_page=whole_page)
+    if format is None and is_html(text):
+        return parse_html(_escape_stray_tags(text.removeprefix("\ufeff")), whole_page=whole_page)
     return Document(text)
 
 
-def parse_html(markup: str | bytes, charset: str | None = None, whole_page: bool = False) -> Document:
-    """Read a page. `charset` is the one that a server gave for its bytes."""
+def _escape_stray_tags(text: str) -> str:
+    """Keep as text what only looks like markup: "a<b", "<jo@example.org>", or "the <script> tag"."""
+    ends = {tag[1].lower(): tag.start() for tag in re.finditer(r"</([\w:-]++)\s*+>", text)}
+    last_comment_end = text.rfind("-->")
+
+    def escape_stray(tag: re.Match[str]) -> str:
+        name, rest = (tag[1] or "").lower(), tag[2]
+        if not name:
+            is_markup = last_comment_end > tag.start() if tag[0] == "<!--" else bool(tag[3])
+        elif not rest or ends.get(name, -1) > tag.start():
+            is_markup = bool(rest)
+        else:
+            is_markup = name not in _HIDE_THE_REST and (name in _NEED_NO_END or "=" in rest or "/" in rest)
+        return tag[0] if is_markup else tag[0].replace("<", "&lt;")
+
+    return re.sub(_OPENING, escape_stray, text)
+
+
+def parse_html(markup: str, whole_page: bool = False) -> Document:
+    """Read a page's content or, with `whole_page`, its menus and banners too."""
+    if re.search(_XHTML, markup[:1024]):
+        markup = re.sub(_XML_ONLY, _as_html, markup)
+    title, blocks = _read(markup, whole_page, scripting=True)
+    if not any(text.strip() for text, _ in blocks):
+        if not whole_page:  # a site map is all navigation
+            title, blocks = _read(markup, whole_page=True, scripting=True)
+        if "<noscript" in markup:  # as some forums send their threads
+            _, fallback = _read(markup, whole_page, scripting=False)
+            if sum(len(text) for text, _ in fallback) > _LONGEST_PLEA:
+                blocks = fallback
+    return join_blocks([(title, True), *blocks])
+
+
+def _read(markup: str, whole_page: bool, scripting: bool) -> tuple[str, list[TextBlock]]:
+    """A page's title and blocks, in a browser that does or does not run scripts."""
     import turbohtml
 
-    if isinstance(markup, str):
-        if re.search(_XHTML, markup[:1024]):
-            markup = re.sub(_SELF_CLOSED, r"\g<0></\1>", markup)
-    elif re.search(_XHTML.encode(), markup[:1024]):
-        markup = re.sub(_SELF_CLOSED.encode(), rb"\g<0></\1>", markup)
-    try:
-        page = turbohtml.parse(
-            markup, encoding=charset, detect_encoding=True, positions=False, scripting=True
-        )
-    except LookupError:  # browsers, too, ignore a charset that they do not know
-        return parse_html(markup, whole_page=whole_page)
-    return join_blocks(_blocks(page))
+    from textsim.readers.documents.boilerplate import remove_boilerplate
+
+    page = turbohtml.parse(markup, positions=False, scripting=scripting, allow_declarative_shadow_roots=False)
+    found = page.select_one("title:not(svg title)")
+    title = " ".join(found.text.split()) if found else ""
+    if "shadowroot" in markup:
+        _open_shadow_roots(page)
+    if not scripting:
+        page.strip_tags("noscript")
+    page.remove(_UNSEEN)
+    for element in list(page.iter_elements(["input"] if whole_page else list(_EDITS))):
+        _EDITS[element.tag](element)
+    if not whole_page:
+        remove_boilerplate(page, title)
+    return title, list(_blocks(page))
+
+
+def _as_html(found: re.Match[str]) -> str:
+    """To an HTML parser, CDATA is a comment, and <script/> opens an element that swallows the page."""
+    if found[1] is not None:
+        return found[1].replace("&", "&amp;").replace("<", "&lt;")
+    return found[0] if found[2].lower() in _VOID else f"{found[0]}</{found[2]}>"
+
+
+def _open_shadow_roots(page: turbohtml.Document) -> None:
+    """Browsers show these templates in place."""
+    for template in page.select("template[shadowrootmode]"):
+        template.replace_with(*template.children[0].children)
+
+
+def _show_value(field: turbohtml.Element) -> None:
+    if field.matches(_FILLED_IN):
+        value = field.attr("value") or ""
+        shown = value if field.attr("checked") is None else f"{field.attr('name')}: {value or 'on'}"
+        field.insert_after(_spaced(shown))
+
+
+def _show_choice(choice: turbohtml.Element) -> None:
+    if choice.select_one("option[selected]"):
+        choice.remove("option:not([selected])")
+
+
+def _part_note_number(raised: turbohtml.Element) -> None:
+    if raised.text[:1].isdigit() and (before := raised.previous_sibling) and takes_note(before.text):
+        raised.insert_before(_spaced(""))
+
+
+_EDITS = {"input": _show_value, "select": _show_choice, "sup": _part_note_number}
+
+
+def _spaced(text: str) -> turbohtml.Text:
+    import turbohtml
+
+    return turbohtml.Text(f" {text} " if text else " ")
 
 
 def _blocks(page: turbohtml.Document) -> Iterator[TextBlock]:
-    import turbohtml
-
-    if title := page.select_one("title:not(svg title)"):
-        yield " ".join(title.text.split()), True
-    page.remove(_UNSEEN)
     # As plain blocks, lists get no numbers, tables no padding, and adjacent controls stay apart.
     for element in list(page.iter_elements(_PLAIN_BLOCKS)):
         element.tag = "div"
     for element in list(page.iter_elements(_WORD_BREAKS)):
-        element.insert_before(turbohtml.Text(" "))
+        element.insert_before(_spaced(""))
     text, headings = page.to_annotated_text(dict.fromkeys(_HEADINGS, ("heading",)))
     done = 0
     for start, end, _ in sorted(headings):

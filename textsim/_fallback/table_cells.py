@@ -48,7 +48,7 @@ def delimit(
     """The rows as lines of UTF-8, lone surrogates included, with one ASCII `separator` between cells.
 
     `guard` may change a cell that starts with neither a letter nor a digit. A cell that holds one of `marks`,
-    which are ASCII, is put in quotes, and a missing one is empty.
+    which are one to six ASCII characters, is put in quotes, and a missing one is empty.
     """
 
     def field(cell: str | None) -> str:

@@ -34,10 +34,6 @@ def check_encoding(encoding: str | None) -> None:
             raise UsageError(f"unknown encoding {encoding!r}; try utf-8 or cp1252") from None
 
 
-def decode(data: bytes, source: str, encoding: str | None = None, charset: str | None = None) -> str:
-    return decode_text(data, source, encoding, charset).text
-
-
 def decode_text(
     data: bytes, source: str, encoding: str | None = None, charset: str | None = None, is_html: bool = False
 ) -> Decoded:

@@ -43,8 +43,9 @@ def _spell_array(values: NDArray[Any], spell_one: Callable[[Any], str]) -> Cells
     wide = numbers.astype(np.float64 if numbers.dtype.kind == "f" else np.int64, order="C", copy=False)
     firsts, which = kernels.table_cells.factorize(wide.view(np.int64))
     which[is_absent(values)] = len(firsts)
-    texts = as_column([*map(spell_one, numbers[firsts].tolist()), None])
-    return Cells(texts.take(which), np.ones(len(which), np.bool_))
+    packer = kernels.table_cells.Packer()
+    packer.extend([*map(spell_one, numbers[firsts].tolist()), None])
+    return Cells(packer.column().take(which), np.ones(len(which), np.bool_))
 
 
 def is_absent(values: NDArray[Any]) -> NDArray[np.bool_]:

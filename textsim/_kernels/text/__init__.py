@@ -12,6 +12,7 @@ column.pyx, .pxd  `Column`, from a list, an Arrow exporter or packed UTF-8.
 arrow_stream.pxd  Takes over an exporter's arrays, and finds the one that holds a row.
 arrow_array.pxd   Checks one Arrow array, and reads its rows.
 string_view.pxd   `Text`, and its length, its code points and a UTF-8 copy.
+row_batch.pxd     Walks a column's rows in order, a batch at a time.
 normalize.pyx     Applies the `ignore=` rules through a table by code point, into a new column.
 punctuation.pxd   Drops, keeps or blanks a mark by its neighbours, for `ignore="punctuation"`.
 token_sort.pxd    Sorts a text's words, for `ignore="order"`.

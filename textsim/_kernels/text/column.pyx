@@ -20,6 +20,7 @@ from .arrow_stream cimport (
     ArrowChunks, add_chunk, check_and_count_rows, may_have_nulls, read_rows, release_chunks, take_array,
     take_stream,
 )
+from .row_batch cimport BATCH_ROWS, next_text
 from .string_view cimport (
     MISSING, UCS4, UTF8, Text, code_points, is_unicode, make_ready, make_text, point_at, text_length,
     text_of,
@@ -173,9 +174,10 @@ cdef class Column:
         result = np.empty(self.count, dtype=np.int64)
         cdef int64_t[::1] out = result
         cdef Py_ssize_t i
+        cdef Text[BATCH_ROWS] batch
         with nogil:
             for i in range(self.count):
-                out[i] = text_length(self.text(i))
+                out[i] = text_length(next_text(self, i, batch))
         return result
 
     def initials(self):
@@ -184,9 +186,10 @@ cdef class Column:
         cdef Py_ssize_t i
         cdef Text text
         cdef uint32_t first
+        cdef Text[BATCH_ROWS] batch
         with nogil:
             for i in range(self.count):
-                text = self.text(i)
+                text = next_text(self, i, batch)
                 if text.size:
                     first = (<const uint8_t*>text.data)[0] if text.kind == UTF8 else point_at(text, 0)
                     out[i] = min(first, 128)

@@ -14,6 +14,8 @@ from libc.string cimport memcpy, memset
 
 from ..common.interrupt cimport WorkCounter, poll_interrupt
 from .column cimport Column
+from .padded cimport PADDING
+from .row_batch cimport BATCH_ROWS, next_text
 from .string_view cimport (
     LATIN1, TRAILING_ZEROS, UTF8, Text, copy_as_utf8, is_ascii, make_ready, utf8_capacity, point_at, text_of,
 )
@@ -34,8 +36,9 @@ cdef extern from "Python.h" nogil:
 
 cdef enum:
     FIRST_MARK = 0x300  # NFC changes no text whose code points are all below this
+    FIRST_MARK_LEAD = 0xCC  # its first byte in UTF-8
+    MOST_MARKS = 6  # the characters for which `delimit` quotes a cell
     BMP_SIZE = 0x10000  # Unicode's Basic Multilingual Plane
-    ROWS_AT_ONCE = 256
     STEPS_PER_UNTIDY_CELL = 100  # work for `poll_interrupt`
 
 cdef enum:
@@ -149,10 +152,32 @@ cdef inline bint is_stable(uint32_t point) except -1 nogil:
     return stability[point] == STABLE
 
 
+cdef inline const uint8_t* window_of(Text text) noexcept nogil:
+    """The PADDING bytes that end with a short UTF-8 text, or NULL.
+
+    A loop over those is vector code with no branch on the size. It sees the end of the cells before, too.
+    """
+    if text.kind != UTF8 or not text.padded or text.size > PADDING:
+        return NULL
+    return <const uint8_t*>text.data + text.size - PADDING
+
+
+cdef inline bint is_plainly_tidy(Text text) noexcept nogil:
+    cdef const uint8_t* window = window_of(text)
+    if window == NULL:
+        return False
+    cdef uint8_t highest = 0, first = window[PADDING - text.size], last = window[PADDING - 1]
+    cdef Py_ssize_t i
+    for i in range(PADDING):
+        highest = max(highest, window[i])
+    # The only spaces from U+0080 to the first mark are C2 85 and C2 A0.
+    return highest < FIRST_MARK_LEAD and min(first, last) > 0x20 and first != 0xC2 != window[PADDING - 2]
+
+
 cdef inline bint is_tidy(Text text) except -1 nogil:
     """True only for a text that is trimmed and in NFC. False may also mean that it is hard to tell."""
     cdef Py_ssize_t at = 0
-    if not text.size:
+    if not text.size or is_plainly_tidy(text):
         return True
     if is_space(first_point(text)):
         return False
@@ -165,38 +190,37 @@ cdef inline bint is_tidy(Text text) except -1 nogil:
     return not is_space(point)
 
 
-cdef Py_ssize_t count_tidy(Column cells) except -1 nogil:
-    """How many cells in a row, from the first, are tidy and not empty."""
-    cdef Text[ROWS_AT_ONCE] texts
-    cdef Py_ssize_t row, at
-    for row in range(cells.count):
-        at = row % ROWS_AT_ONCE
-        if not at:
-            cells.texts(row, min(ROWS_AT_ONCE, cells.count - row), texts)
-        if not (texts[at].size and is_tidy(texts[at])):
-            return row
-    return cells.count
+cdef str tidied(Column cells, Py_ssize_t row, Py_ssize_t size, WorkCounter* work):
+    poll_interrupt(work, STEPS_PER_UNTIDY_CELL + size)
+    return normalize("NFC", cells[row]).strip()
 
 
 def tidy(Column cells not None):
-    cdef Py_ssize_t row, at, known
+    cdef WorkCounter work = WorkCounter(0, NULL)
+    cdef Text[BATCH_ROWS] batch
+    cdef Text text
+    cdef Py_ssize_t row, unchanged = 0
+    # Most columns need no change, and so no copy.
     with nogil:
-        known = count_tidy(cells)
-    if known == cells.count:
+        while unchanged < cells.count:
+            text = next_text(cells, unchanged, batch)
+            if not text.size:
+                break
+            if not is_tidy(text):
+                with gil:
+                    if tidied(cells, unchanged, text.size, &work) != cells[unchanged]:
+                        break
+            unchanged += 1
+    if unchanged == cells.count:
         return cells
     cdef Packer packer = Packer()
-    cdef WorkCounter work = WorkCounter(0, NULL)
-    cdef Text[ROWS_AT_ONCE] texts
     for row in range(cells.count):
-        at = row % ROWS_AT_ONCE
-        if not at:
-            cells.texts(row, min(ROWS_AT_ONCE, cells.count - row), texts)
-        if row < known or is_tidy(texts[at]):
-            packer.text.add_text(texts[at])
-            packer.end_cell(STRING if texts[at].size else NULL_CELL)
+        text = next_text(cells, row, batch)
+        if row < unchanged or is_tidy(text):
+            packer.text.add_text(text)
+            packer.end_cell(STRING if text.size else NULL_CELL)
         else:
-            packer.add(normalize("NFC", cells[row]).strip() or None)
-            poll_interrupt(&work, STEPS_PER_UNTIDY_CELL + texts[at].size)
+            packer.add(tidied(cells, row, text.size, &work) or None)
     return packer.column()
 
 
@@ -218,6 +242,26 @@ def factorize(const int64_t[::1] values not None):
                 slots[slot] = found
             number_of[row] = slots[slot] - 1
     return firsts[:found], which
+
+
+cdef inline bint copy_plain_field(uint8_t* field, Text text, const uint8_t* marks) noexcept nogil:
+    """Copy a short text that surely holds no mark, followed by up to PADDING bytes of no meaning."""
+    cdef const uint8_t* window = window_of(text)
+    if window == NULL:
+        return False
+    cdef uint8_t[2 * PADDING] copy
+    cdef uint8_t marked = 0, byte
+    cdef Py_ssize_t i
+    memcpy(copy, window, PADDING)
+    memset(copy + PADDING, 0, PADDING)
+    for i in range(PADDING):
+        byte = copy[i]  # compilers make no vector code of an inner loop
+        marked |= (
+            (byte == marks[0]) | (byte == marks[1]) | (byte == marks[2])
+            | (byte == marks[3]) | (byte == marks[4]) | (byte == marks[5])
+        )
+    memcpy(field, copy + <Py_ssize_t>PADDING - text.size, PADDING)
+    return not marked
 
 
 cdef inline uint8_t* write_field(uint8_t* field, Text text, const uint8_t* is_mark) noexcept nogil:
@@ -256,6 +300,7 @@ def delimit(columns, str separator not None, str marks not None, guard):
     cdef Py_ssize_t row, at, width = len(listed), height = len(listed[0]) if width else 0
     cdef Py_ssize_t capacity = TRAILING_ZEROS
     cdef uint8_t[256] is_mark
+    cdef uint8_t[MOST_MARKS] mark_list
     cdef uint8_t between = ord(separator), line_feed = b"\n"
     cdef bint has_guard = guard is not None
     cdef Column cells
@@ -265,8 +310,11 @@ def delimit(columns, str separator not None, str marks not None, guard):
     cdef Text* texts = <Text*>&views[0]  # shape (width, height)
     cdef Text* text
     memset(is_mark, 0, sizeof(is_mark))
-    for at in marks.encode("ascii"):
-        is_mark[at] = 1
+    if not 0 < len(marks) <= MOST_MARKS:
+        raise ValueError("too many marks, or none")
+    for at in range(MOST_MARKS):
+        mark_list[at] = marks.encode("ascii")[at % len(marks)]
+        is_mark[mark_list[at]] = 1
     for at in range(width):
         cells = <Column?>listed[at]
         if len(cells) != height:
@@ -288,7 +336,11 @@ def delimit(columns, str separator not None, str marks not None, guard):
     with nogil:
         for row in range(height):
             for at in range(width):
-                end = write_field(end, texts[at * height + row], is_mark)
+                text = texts + at * height + row
+                if copy_plain_field(end, text[0], mark_list):
+                    end += text.size
+                else:
+                    end = write_field(end, text[0], is_mark)
                 end[0] = between if at < width - 1 else line_feed
                 end += 1
     return PyBytes_FromStringAndSize(<char*>&lines[0], end - &lines[0])

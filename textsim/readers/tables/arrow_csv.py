@@ -84,12 +84,11 @@ def _is_clean(data: bytes, start: int, stop: int, separator: int) -> bool:
         return True
     block = np.frombuffer(data, np.uint8, stop - start, start)
     quotes = np.flatnonzero(block == _QUOTE)
-    if len(quotes) % 2:
+    if len(quotes) % 2 or np.logical_or.reduceat(block == _LF, quotes)[::2].any():
         return False
-    opening, closing = np.searchsorted(np.flatnonzero(block == _LF), quotes).reshape(-1, 2).T
     # A doubled quote closes and opens. At either end of the block, clipping finds the quote itself.
     neighbours = block.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
-    return bool((opening == closing).all() and np.isin(neighbours, [separator, _QUOTE, _LF, _CR]).all())
+    return bool(np.isin(neighbours, [separator, _QUOTE, _LF, _CR]).all())
 
 
 def _without_blank_rows(table: Any) -> Any:

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from pyarrow import compute, parquet
 
 from textsim._columns import as_column
 from textsim._table import Cells, Stored, Table, check_size
+from textsim._util.resource_limits import read_within_allowance, table_memory
 from textsim.errors import InputError
 from textsim.readers.tables import TableOptions
 from textsim.readers.tables.parquet_size import check_unpacked, safe_batch_rows
@@ -26,21 +28,38 @@ _NESTED = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_as_hex_
 
 
 def parse_parquet(data: bytes, source: str, options: TableOptions) -> Table:
-    try:
+    # Arrow buffers leave the worker much faster than cells would.
+    table = read_within_allowance(_read_arrow, data, source, more_memory=table_memory(len(data)))
+    check_size(source, table.num_rows, table.num_columns)
+    columns, size = [], 0
+    with _refusing_damage(source):
+        for column in table.columns:
+            text = _column_as_text(column)
+            check_unpacked(source, size := size + text.nbytes)  # digits take more room than numbers
+            columns.append(_cells(column, text))
+    return Table(source, table.column_names, columns)
+
+
+def _read_arrow(data: bytes, source: str) -> Any:
+    with _refusing_damage(source):
         file = parquet.ParquetFile(arrow.BufferReader(data))
         about, schema = file.metadata, file.schema_arrow
-        check_size(source, about.num_rows, about.num_columns)
         height = min(max(_BATCH_CELLS // max(len(schema), 1), 1024), safe_batch_rows(data, about, source))
         batches, size = [], 0
-        for batch in file.iter_batches(height):
+        for batch in file.iter_batches(height, use_threads=False):
             batches.append(batch)
             check_unpacked(source, size := size + batch.nbytes)
-        columns = list(map(_cells, arrow.Table.from_batches(batches, schema).columns))
-    except InputError:
+        return arrow.Table.from_batches(batches, schema)
+
+
+@contextmanager
+def _refusing_damage(source: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
         raise
     except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(source, f"not a Parquet file that can be read ({error})") from None
-    return Table(source, schema.names, columns)
 
 
 def _column_as_text(column: Any) -> Any:
@@ -89,8 +108,8 @@ def _finite(value: Any) -> Any:
     return value
 
 
-def _cells(column: Any) -> Cells:
-    kind, text, stored = column.type, _column_as_text(column), Stored.of(column)
+def _cells(column: Any, text: Any) -> Cells:
+    kind, stored = column.type, Stored.of(column)
     texts, types = as_column(text), arrow.types
     if types.is_floating(kind):  # JSON has no infinity, so that stays a string
         infinite = np.zeros(len(texts), np.bool_)

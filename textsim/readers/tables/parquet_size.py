@@ -54,7 +54,7 @@ def _repeated_size(data: bytes, about: Any, group: int, chunk: Any, share: int) 
     paths = [chunk.path_in_schema]
     file = parquet.ParquetFile(arrow.BufferReader(data), metadata=about, read_dictionary=paths)
     size = 0
-    for batch in file.iter_batches(_ROWS_AT_ONCE, [group], paths):
+    for batch in file.iter_batches(_ROWS_AT_ONCE, [group], paths, use_threads=False):
         for strings in _dictionary_arrays(batch.columns):
             lengths = compute.binary_length(strings.dictionary)
             if 0 < (compute.max(lengths).as_py() or 0) * chunk.num_values <= share:

@@ -12,6 +12,7 @@ import python_calamine as calamine
 
 from textsim._columns import Column
 from textsim._table import Cells, ColumnsNotFound, Formatted, Stored, Table, fold
+from textsim._util.resource_limits import read_within_allowance, table_memory
 from textsim._util.threads import interruptibly
 from textsim.errors import InputError, Note, Remedy, UsageError
 from textsim.readers.tables import TableOptions
@@ -32,6 +33,11 @@ _Row = tuple[list[str], dict[int, Formatted]]  # the cells as shown, and by posi
 
 def parse_workbook(data: bytes, source: str, options: TableOptions) -> Table:
     """The named sheet, or else the first visible one that has the wanted columns."""
+    read = partial(_read_table, options=options)
+    return read_within_allowance(read, data, source, more_memory=table_memory(len(data)))
+
+
+def _read_table(data: bytes, source: str, options: TableOptions) -> Table:
     wanted, has_header, sheet = options.columns, options.header, options.sheet
     formats = NumberFormats(data)
     seen = []

@@ -142,3 +142,8 @@ def test_a_note_number_is_a_word_of_its_own():
 def test_a_page_that_is_all_in_noscript_is_read():
     thread = "A reply in a forum. " * 30
     assert thread.strip() in parse_string(f"<html><div id=app></div><noscript><p>{thread}</noscript>").text
+
+
+@pytest.mark.parametrize("piece", ["<a ", '<a x="', "<!--", "<?", "<script>"])
+def test_many_stray_tags_stay(piece):
+    assert parse_string(f"<b>x</b>{piece * 30_000}").text == f"x{piece * 30_000}".strip()

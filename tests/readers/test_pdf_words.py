@@ -37,6 +37,8 @@ def shown(operands):
             "for the good of a good-natured and natured man",
         ),
         ("with or without, in or out, with-", "out end", "with or without, in or out, without end"),
+        ("a good and good-", "looking wall", "a good and good-looking wall"),
+        ("this and a cut-and-", "paste job", "this and a cut-and-paste job"),
         ("the old Anglo-", "Saxon wall", "the old Anglo-Saxon wall"),
         ("a case of COVID-", "19 here", "a case of COVID-19 here"),
         ("THE OLD HAR-", "BOUR WALL", "THE OLD HARBOUR WALL"),

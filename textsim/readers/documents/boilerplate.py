@@ -56,6 +56,7 @@ class _Site:
     def __init__(self, page: Document, title: str) -> None:
         self.page, self.title = page, title.lower()
         self.main = page.select_one(_MAIN)
+        self.articles = page.select("article")
         self.has_navigation = False
 
     def boilerplate(self) -> Iterator[Element]:
@@ -80,7 +81,7 @@ class _Site:
         """Elements that are sure to hold content."""
         if self.main and self.main.text.strip():
             return [self.main]
-        longest = max(self.page.select("article"), key=_prose, default=None)
+        longest = max(self.articles, key=_prose, default=None)
         best = self.page.main_content()
         if best and best.tag == "tr":  # a table that lays out a menu beside the text
             best = max(_elements(best.children), key=_prose)
@@ -132,14 +133,15 @@ class _Site:
         if edge.attr("role") in ("banner", "contentinfo") or (has_links and self.has_navigation):
             return True
         if not self.has_navigation:  # a document on its own, whose number and total may stand here
-            is_beside_content = self.main or self.page.select_one("article")
-            return _is_menu(edge, _NAMED_MENU) or bool(is_beside_content and not _FIGURE.search(edge.text))
+            return _is_menu(edge, _NAMED_MENU) or bool(
+                (self.main or self.articles) and not _FIGURE.search(edge.text)
+            )
         # Beside the text itself it is the text's own, unless the text has no element but the body.
         return edge.parent not in self.content or edge.matches("body > *")
 
     def _holds_the_title(self, edge: Element) -> bool:
         """Whether its heading is the page's, and not the site's name."""
-        if _prose(edge) and any(map(self._is_headline, edge.stripped_strings)):
+        if _prose(edge) and any(map(self._is_headline, set(edge.stripped_strings))):
             return True
         heading = edge.select_one("h1")
         if not heading or not _prose(heading):

@@ -66,9 +66,7 @@ _START = re.compile(
 )
 # These are left for `re` to compile when they are needed, which keeps `import textsim` quick.
 _TAG = r"<(?:([a-zA-Z][a-zA-Z0-9]*+)[\s>]|/([a-zA-Z][a-zA-Z0-9]*+)\s*+>)"
-_ATTRIBUTES = (
-    r"""(?:\s[^<>=]*+=(?:\s*+"[^">]*+"|[^<>])*+|\s++[\w-]++)?+\s*+/?"""  # or one word, as in <p hidden>
-)
+_ATTRIBUTES = r"""(?:\s[^<>=]*+=[^<>]*+|\s++[\w-]++)?+\s*+/?"""  # or one word, as in <p hidden>
 _OPENING = rf"<(?:([a-zA-Z][\w:-]*+)({_ATTRIBUTES}>)?|!--|[!?][^<>]*+(>)?|/(?![a-zA-Z][\w:-]*+\s*+>))"
 _XHTML = r"<\?xml|xmlns\s*=\s*.http://www.w3.org/1999/xhtml"
 _XML_ONLY = r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([a-zA-Z][\w:-]*+)[^<>]*+(?<=/)>"

@@ -15,7 +15,7 @@ _FIRST_HALF = re.compile(r"[^\W_]*")  # matched on the reversed text
 _SPLIT = re.compile(f"{MARK}\n?([^\\W_]*)")
 _PUNCTUATION = string.punctuation.replace("-", "").encode()
 _PUNCTUATION_TO_SPACE = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
-_LONGEST_HALF = 40
+_LONGEST_HALF, _LONGEST_SYLLABLE = 40, 3  # letters
 # "pre- and post-war" keeps its hyphen and its space.
 _CONJUNCTIONS = frozenset(["and", "und", "oder", "bzw", "sowie", "och"])
 
@@ -67,8 +67,12 @@ class _Spelling:
         if second in _CONJUNCTIONS and pair not in self.compounds:
             return f"- {second}"
         changes_kind = not (first[-1:] + second[:1]).isalpha() or first[-1:].isupper() != second[:1].isupper()
-        both_are_words = not self.is_hyphenated and self.words.issuperset(pair)
-        return f"-{second}" if pair in self.compounds or changes_kind or both_are_words else second
+        is_compound = pair in self.compounds or changes_kind
+        if pair[0] in self.words:
+            is_in_chain = first.islower() and split.string.endswith(f"-{first}", 0, split.start())  # cut-and-
+            is_no_syllable = len(first) > _LONGEST_SYLLABLE or pair[1] in self.words
+            is_compound |= is_in_chain or (is_no_syllable and not self.is_hyphenated)
+        return f"-{second}" if is_compound else second
 
 
 def _key(text: str) -> bytes:

@@ -1,6 +1,7 @@
 """Office files, books and notebooks.
 
 LibreOffice 7.4 wrote the files in `libreoffice/`: form.* from form.fodt, and slides.* from `slides()`.
+raised.* are conversions of a .docx with a drop cap and two raised numbers.
 """
 
 import gzip
@@ -73,6 +74,21 @@ def test_a_file_embedded_in_word_is_read_in_its_place(saved, make):
     assert headings_of(document) == ([] if make in (story_rtf, STORY.encode) else [TITLE])
     with pytest.raises(InputError, match="embedded part in set: image files"):
         read_text(saved(repacked(data, {"in set": b"\x89PNG"})))
+
+
+def test_drop_caps_and_raised_numbers(saved):
+    def raised(text):
+        return f'<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>{text}</w:t></w:r>'
+
+    cap = f'<w:p><w:pPr><w:framePr w:dropCap="drop"/></w:pPr>{run("H")}</w:p>'
+    rest = f"<w:p><w:pPr></w:pPr>{run('arbour')}{raised(1)}{raised(2)}{run(', km')}{raised(2)}</w:p>"
+    rtf = rb"{\rtf1\dropcapli3 {H\par}\pard {\i arbour}{\super 12}, km\super 2}"
+    for path in (
+        saved(docx_of(cap + rest)),
+        saved(rtf, "rtf"),
+        *(WRITTEN / f"raised.{x}" for x in ("doc", "odt")),
+    ):
+        assert read_text(path).replace(" dues", "").replace(" rose", ",") == "Harbour 12, km2"
 
 
 def test_broken_xml_does_not_end_a_word_file_early(saved):

@@ -40,7 +40,7 @@ def test_what_a_name_says(name, kinds):
     assert found == kinds.split()
 
 
-def test_a_missing_library_is_named_with_its_extra(tmp_path, monkeypatch):
+def test_a_missing_library_is_named_with_its_extra(tmp_path, forked_workers, monkeypatch):
     (tmp_path / "a").write_bytes(story_docx())
     monkeypatch.setitem(sys.modules, "office_oxide", None)
     with pytest.raises(ImportError, match=r"reading Word files needs office_oxide; .*\[office\]"):

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from textsim._table import distinct_names
-from textsim._util.resource_limits import read_within_allowance, table_memory
+from textsim._util import processes
+from textsim._util.resource_limits import read_within_allowance, refuse_exceeded, table_memory
 from textsim._util.validation import check_count
 from textsim.errors import AnyPath, InputError
 from textsim.readers import registry, streams
@@ -118,6 +119,10 @@ def read_url(url: str, options: DocumentOptions) -> Document:
 
 def parse_document(data: bytes, source: str, options: DocumentOptions) -> Document:
     """Read a document of any format."""
+    if options.isolate and not processes.is_worker and registry.format_of_head(data) is registry.ZIP:
+        # Its index is a large part of a small file's cost, so only the worker reads it.
+        read = partial(parse_document, source=source, options=options._replace(isolate=False))
+        return processes.call_in_worker(read, data, partial(refuse_exceeded, source))
     format = registry.identify_document(data, source)
     if options.format and format in (registry.MIME, registry.MAILBOX, registry.NOTEBOOK):  # text, too
         format = registry.TEXT

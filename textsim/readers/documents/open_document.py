@@ -1,9 +1,11 @@
 """OpenDocument texts and slides: a zip archive of XML, with text in paragraphs, headings and controls."""
 
+import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from textsim.readers.document import Document, DocumentOptions, TextBlock, join_blocks
+from textsim.readers.documents.runs import Run, join_runs
 from textsim.readers.streams import LockedError
 from textsim.readers.zip_file import open_package, unpack
 
@@ -11,6 +13,7 @@ _MANIFEST = "META-INF/manifest.xml"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _FORM = "{urn:oasis:names:tc:opendocument:xmlns:form:1.0}"
+_STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _ROLE = "{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}class"
 _PARAGRAPH, _HEADING = f"{_TEXT}p", f"{_TEXT}h"
 _SPACES = {f"{_TEXT}s": " ", f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}
@@ -36,12 +39,22 @@ def _parse(data: bytes, source: str, kind: str, with_styles: bool) -> Document:
             raise LockedError(source)
         parts = ["content.xml", "styles.xml"] if with_styles and "styles.xml" in names else ["content.xml"]
         roots = [ElementTree.fromstring(unpack(archive, part, source)) for part in parts]
-    return join_blocks(block for root in roots for block in _blocks(root))
+    raised = {name for root in roots for name in _raised_styles(root)}
+    # Of the styles, only the master pages hold text.
+    bodies = [roots[0], *(pages for root in roots[1:] for pages in root.findall(f"{_OFFICE}master-styles"))]
+    return join_blocks(block for body in bodies for block in _blocks(body, raised))
 
 
-def _blocks(element: ElementTree.Element, is_title: bool = False) -> Iterator[TextBlock]:
+def _raised_styles(root: ElementTree.Element) -> Iterator[str]:
+    for style in root.iter(f"{_STYLE}style"):
+        for properties in style:
+            if re.match("super|[1-9]", properties.get(f"{_STYLE}text-position", "")):
+                yield style.get(f"{_STYLE}name", "")
+
+
+def _blocks(element: ElementTree.Element, raised: set[str], is_title: bool = False) -> Iterator[TextBlock]:
     if element.tag in (_PARAGRAPH, _HEADING):
-        yield "".join(_inline_text(element)), is_title or element.tag == _HEADING
+        yield join_runs(_runs(element, raised)), is_title or element.tag == _HEADING
     elif element.tag.startswith(_FORM):
         value = _control_text(element)
         yield value, False
@@ -49,7 +62,7 @@ def _blocks(element: ElementTree.Element, is_title: bool = False) -> Iterator[Te
             return
     for child in element:
         if child.tag not in _LEFT_OUT and (role := child.get(_ROLE)) != "page-number":
-            yield from _blocks(child, is_title or role == "title")
+            yield from _blocks(child, raised, is_title or role == "title")
 
 
 def _control_text(control: ElementTree.Element) -> str:
@@ -62,10 +75,10 @@ def _control_text(control: ElementTree.Element) -> str:
     return state.get("label", "") if is_chosen or kind in ("fixed-text", "frame") else ""
 
 
-def _inline_text(element: ElementTree.Element) -> Iterator[str]:
+def _runs(element: ElementTree.Element, raised: set[str], is_raised: bool = False) -> Iterator[Run]:
     """Notes and frames lie inside a paragraph, but hold paragraphs of their own."""
-    yield _SPACES.get(element.tag) or element.text or ""
+    yield _SPACES.get(element.tag) or element.text or "", is_raised
     for child in element:
         if child.tag.startswith(_TEXT) and child.tag not in _NOT_INLINE:
-            yield from _inline_text(child)
-        yield child.tail or ""
+            yield from _runs(child, raised, is_raised or child.get(f"{_TEXT}style-name") in raised)
+        yield child.tail or "", is_raised

@@ -9,6 +9,7 @@ import anydoc
 from textsim.errors import InputError
 from textsim.readers import streams
 from textsim.readers.document import Document, DocumentOptions, TextBlock, join_blocks
+from textsim.readers.documents.runs import Run, join_runs
 
 _BINARY = re.compile(rb"\\(?:\\|bin(\d{1,10}) ?)")
 _PICTURE_DIGITS = re.compile(rb"[ \n][0-9a-fA-F\r\n]{200,}+")
@@ -20,6 +21,12 @@ _RESPELLINGS = [
         # It would read deleted and hidden text. It does track strike-through, so that stands for them.
         (rb"\\strike(?:d)?" + _END, rb"\\ul"),
         (rb"\\(?:deleted|v)" + _END, rb"\\strike"),
+        # Likewise, italic stands for raised.
+        (rb"\\i" + _END, rb"\\ul"),
+        (rb"\\super" + _END, rb"\\i"),
+        (rb"\\nosupersub" + _END, rb"\\i0"),
+        # A drop cap is a paragraph of its own.
+        (rb"(?s)(\\dropcapli[1-9].{0,2000}?)\\par" + _END, rb"\1\\ul0"),
         # It would skip headers and footers,
         (rb"\{(?:\\\*)?\\(?:header|footer)[lrf]?" + _END + rb"([^{}]*)", rb"{\\par \1"),
         # the rest of a group after \*\cs7 (Tika's testRTFIgnoredControlWord.rtf),
@@ -80,7 +87,7 @@ def _as_unicode(codec: str, byte: re.Match[bytes]) -> bytes:
 def _blocks(blocks: Iterable[anydoc.Block]) -> Iterator[TextBlock]:
     for block in blocks:
         if block.content:
-            yield _GUIDED_WORD.sub(r"\1", _text(block.content)), block.kind == "heading"
+            yield _GUIDED_WORD.sub(r"\1", join_runs(_runs(block.content))), block.kind == "heading"
         elif block.list:
             for item in block.list.items:
                 yield from _blocks(item.blocks)
@@ -93,9 +100,9 @@ def _blocks(blocks: Iterable[anydoc.Block]) -> Iterator[TextBlock]:
             yield block.text or "", False
 
 
-def _text(inlines: Iterable[anydoc.Inline]) -> str:
-    return "".join(
-        "\n" if inline.kind == "line_break" else inline.text or _text(inline.content or ())
-        for inline in inlines
-        if not (inline.style and inline.style.strike)
-    )
+def _runs(inlines: Iterable[anydoc.Inline]) -> Iterator[Run]:
+    for inline in inlines:
+        if inline.content:
+            yield from _runs(inline.content)
+        elif not ((style := inline.style) and style.strike):
+            yield "\n" if inline.kind == "line_break" else inline.text or "", bool(style and style.italic)

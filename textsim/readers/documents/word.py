@@ -20,12 +20,18 @@ from textsim.readers.encoding import decode_text
 from textsim.readers.zip_file import open_package, reporting_damage, unpack
 
 _TEXT_PART = re.compile(r"word/(?:document|header|footer|footnotes|endnotes)\d*\.xml")
-_MISREAD = re.compile(rb":(?:ptab|ruby|altChunk)\b")
+_MISREAD = (b":ptab", b":ruby", b":altChunk", b":dropCap")
 _RESPELLINGS = (
     # An alignment tab would join its neighbours (as in xberg#1377).
     (rb"(</?\w+:)ptab\b", rb"\1tab"),
     # A word under a phonetic guide would vanish (as in python-mammoth#76). Its runs move out of the guide's.
     (rb"(?s)<(\w+):ruby>.*?<\1:rubyBase>(.*?)</\1:rubyBase>\s*</\1:ruby>", rb"</\1:r>\2<\1:r>"),
+    # A drop cap is a paragraph of its own (as in pandoc#1522). Its runs move to the start of the next.
+    (
+        rb"""(?s)(<(\w+):framePr\b[^>]*:dropCap=["'](?:drop|margin).*?</\2:pPr>)((?:(?!</\2:p>).)*+)"""
+        rb"(</\2:p>(?:<\2:bookmark[^>]*>|\s)*<\2:p\b[^>/]*>\s*(?:<\2:pPr>.*?</\2:pPr>(?!</\2:pPrChange))?)",
+        rb"\1\4\3",
+    ),
 )
 # An embedded page or RTF file would be dropped, or keep its markup (as in mammoth.js#71).
 _EMBEDDED = rb"""(?s)<(\w+):altChunk\b[^>]*?:id=["']([^"']*)["'][^>]*?(?:/>|>.*?</\1:altChunk>)"""
@@ -33,7 +39,8 @@ _EMBEDDED = rb"""(?s)<(\w+):altChunk\b[^>]*?:id=["']([^"']*)["'][^>]*?(?:/>|>.*?
 _GUIDE_START = r"EQ \* jc".encode("utf-16-le")
 _GUIDED_WORD = re.escape(_GUIDE_START) + rb"(?s:((?:..){1,300}?\)\0)[,;]\0((?:..){1,100}?)\)\0(?=\x15\0))"
 _TABLE_STREAM = "Table\0".encode("utf-16-le")  # came with Word 97, and so did Unicode
-_HAS_FIELDS = (b"FORMDROPDOWN", "FORMDROPDOWN".encode("utf-16-le"), "OCXNAME".encode("utf-16-le"))
+# Without their last zero, these are found many times faster in a file that is full of zeros.
+_HAS_FIELDS = (b"FORMDROPDOWN", *(mark.encode("utf-16-le")[:-1] for mark in ("FORMDROPDOWN", "OCXNAME")))
 _MADE_ON_MAC = 18  # the offset of that flag in the header of Word 6 and 95
 
 
@@ -44,7 +51,7 @@ def parse_word(data: bytes, source: str, options: DocumentOptions) -> Document:
         with open_package(data, source, "Word") as archive:
             values = list(docx_values(archive, source))
             data = _respell_docx(archive, source, options, notes) or data
-    elif _TABLE_STREAM in data:
+    elif data.rfind(_TABLE_STREAM) >= 0:  # the list of streams is mostly near the end
         with reporting_damage(source, "Word"):
             values = list(doc_values(data)) if any(mark in data for mark in _HAS_FIELDS) else []
         # The word becomes the field's result, and no offset moves.
@@ -63,7 +70,7 @@ def _respell_docx(
     for name in filter(_TEXT_PART.fullmatch, archive.namelist()):
         xml = unpack(archive, name, source)
         expat.ParserCreate().Parse(xml, True)  # at some errors office-oxide just stops reading
-        if _MISREAD.search(xml):
+        if any(mark in xml for mark in _MISREAD):
             for pattern, spelling in _RESPELLINGS:
                 xml = re.sub(pattern, spelling, xml)
             changed[name] = re.sub(_EMBEDDED, partial(_embed, archive, name, source, options, notes), xml)

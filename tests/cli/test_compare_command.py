@@ -391,6 +391,7 @@ def test_identical_means_equal_but_for_white_space(compare, measure, limit):
     assert rows[:2] == [("a", "c", 1), ("d", "e", 1)]
     assert compare.identical == ["true"] * 2 + ["false"] * (len(rows) - 2)
     assert "2 of them identical" in notes
+    assert "No words to compare in 2 documents" in notes
     compare("in", "--save", "saved", "--measure", measure)
     write("new", c="Red kite  café flies", d="?!", f=" ")
     for old in ("in", "saved"):
@@ -618,7 +619,7 @@ def test_invoices_that_were_sent_twice_come_first(compare):
     twice = range(7, 500, 25)
     write("invoices", **{f"{number:03}.txt": invoice(number) for number in range(500)})
     write("invoices", **{f"resent {number:03}.txt": invoice(number) for number in twice})
-    rows, _ = compare("invoices", "--keep-numbers")
+    rows, _ = compare("invoices")
     assert rows[:20] == [(f"{number:03}.txt", f"resent {number:03}.txt", 1) for number in twice]
     assert compare.identical == ["true"] * 20 + ["false"] * (len(rows) - 20)
     assert 0 < max(score for _, _, score in rows[20:]) < 0.9999

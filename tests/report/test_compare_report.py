@@ -147,6 +147,13 @@ def test_nearly_all_is_not_shown_as_all(report):
     assert texts(page, "#pairs td.number") == ["99% · 99%", "0.9999"]
 
 
+def test_another_currency_is_not_shared(report):
+    corpus = Corpus(["$100 is due today", "€100 is due today"], keep_text=True)
+    page = report(corpus, corpus.pairs())
+    assert texts(page, "mark") == ["100 is due today"] * 2
+    assert texts(page, "#pairs td:nth-child(3)") == ["92% · 92%"]
+
+
 def test_the_differences_are_the_fewest(report, corpus):
     page = report(corpus, corpus.pairs(0.1))
     choose = random.Random(0)

@@ -1,7 +1,9 @@
 """The page that shows which documents match and why: groups, pairs, their passages, and two pictures."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,12 @@ MAX_ALL_SCORED = 150  # documents, of which the histogram shows every pair and n
 _TERMS_SHOWN = 12
 
 Span = tuple[int, int]
+
+
+@cache
+def _is_counted(character: str) -> bool:
+    """Spaces and punctuation lie between passages, however much is shared."""
+    return character == "%" or unicodedata.category(character).startswith(("L", "N", "Sc", "Sm"))
 
 
 class _PageDocuments:
@@ -57,13 +65,14 @@ class _PageDocuments:
         return self._texts[number]
 
     def share(self, number: int, spans: list[Span]) -> int:
-        """The percentage of a text's letters and digits that lie in `spans`. Only all of them make 100."""
+        """The percentage of a text's letters, digits and signs that lie in `spans`. Only all make 100."""
         text = self.text(number)
         if spans == [(0, len(text))]:
             return 100
         if number not in self._letters:
-            characters = np.frombuffer(f" {text}".encode("utf-32-le", "surrogatepass"), "<U1")
-            self._letters[number] = np.char.isalnum(characters).cumsum(dtype=np.int32)
+            points = np.frombuffer(f" {text}".encode("utf-32-le", "surrogatepass"), "<u4")
+            counted = [ord(each) for each in set(text) if _is_counted(each)]
+            self._letters[number] = np.isin(points, counted).cumsum(dtype=np.int32)
         before = self._letters[number]  # how many come before each place
         covered = reached = 0
         for start, end in sorted(spans):

@@ -54,17 +54,17 @@ def saved_before(saved: str, old: Archive, new: DocumentSet, found: Comparison) 
 def without_words(
     corpus: Corpus, added: DocumentSet, new: DocumentSet | None, found: Comparison
 ) -> Iterator[str]:
-    """The documents that have no terms. Those of a saved corpus were named when it was saved."""
+    """The documents that have no terms and no copy. Those of a saved corpus were named when it was saved."""
+    matches = found.matches[found.matches.score > 0]
     empty: list[Id] = []
-    if new is not None:
-        # Only those that matched nothing but copies need tokenizing again.
-        left, _, score = found.matches.positions
-        matched = left[(score > 0) & ~np.asarray(found.identical)]
-        unmatched = np.setdiff1d(np.arange(len(new.ids)), matched).tolist()
+    if new is not None:  # only those that matched nothing need tokenizing again
+        unmatched = np.setdiff1d(np.arange(len(new.ids)), matches.positions.left).tolist()
         texts, ids = [new.contents[row] for row in unmatched], [new.ids[row] for row in unmatched]
         empty = Corpus(texts, ids, corpus.tokenizer).empty
     if old := corpus.empty:
-        empty += filter({*added.ids}.difference(empty if new and not new.table else ()).__contains__, old)
+        copies = matches[matches.score >= 1]
+        named = {*copies.right.tolist(), *(empty if new else copies.left.tolist())}
+        empty += filter({*added.ids}.difference(named).__contains__, old)
     if empty:
         yield f"No words to compare in {counted(len(empty), 'document')}: {first_few(empty)}"
 

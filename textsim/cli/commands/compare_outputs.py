@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -86,14 +87,18 @@ def check_nothing_lost(
         if format_of_head(file.read(HEAD_BYTES)) is not CORPUS:
             return
     try:
-        before = Archive(Corpus.load(target))
+        with warnings.catch_warnings(action="ignore"):  # its words, which may be out of date, play no part
+            before = Archive(Corpus.load(target))
     except (InputError, UsageError) as error:
         raise UsageError(f"{error.problem}; name a new file for --save, or give --force") from None
     remedy = f"add to it with --against {args.save}, or give --force"
     size = len(archive.origins) + len(added)
     if lost := archive.lacking(before, added):
-        verb = "would" if before.corpus.origins else "might"
-        loss = f"{verb} lose {counted(len(lost), 'document')} of {args.save} ({first_few(lost)})"
+        some = f"{counted(len(lost), 'document')} of {args.save} ({first_few(lost)})"
+        loss = f"would lose {some}"
+        if not before.corpus.origins:
+            loss = f"might lose {some}, which does not record where they came from"
+            remedy = "name a new file, or give --force"
     elif size < len(before.corpus):
         loss = f"would replace the {len(before.corpus):,} documents of {args.save} by {size:,}"
     elif before.corpus.keep_text and not archive.corpus.keep_text:

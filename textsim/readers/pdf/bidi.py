@@ -18,7 +18,7 @@ from textsim.readers.pdf.pdfium import api
 from textsim.readers.pdf.text_page import is_mirrored
 
 LETTER = "[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"  # not their digits
-_WORD = f"{LETTER}{{2,}}"  # compiled when first needed, like all patterns with such large ranges
+_WORD = f"{LETTER}{LETTER}+"  # compiled when first needed, like all patterns with such large ranges
 _PRESENTATION_FORMS = (range(0xFB1D, 0xFE00), range(0xFE70, 0xFEFD))
 _NO_CHARACTER = 0xFDD0
 

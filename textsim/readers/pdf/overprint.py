@@ -55,7 +55,7 @@ def _has_twins(bounds: NDArray[np.float32]) -> bool:
     left, bottom, right, top = bounds
     with np.errstate(invalid="ignore"):
         widths = np.rint((right - left) / _SAME_SIZE)
-        if len(set(widths.tolist())) == len(widths):
+        if len(set(widths.tolist())) == len(widths):  # as on most pages that are drawn line by line
             return False
         order = np.lexsort((left + 0.7 * bottom, widths))
         ordered = bounds[:, order]

@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,8 +98,8 @@ def _text_objects(page: Any) -> tuple[list[int], bool]:
 
 def _outline_glyphless_text(items: list[int], bounds: NDArray[np.float32]) -> None:
     """Give a width to text whose font is missing, so that its letters have no glyphs."""
-    for index in np.flatnonzero(bounds[0] == bounds[2]).tolist():
-        item = page_object(items[index])
+    for address in compress(items, (bounds[0] == bounds[2]).tolist()):
+        item = page_object(address)
         if not api.FPDFFont_GetIsEmbedded(api.FPDFTextObj_GetFont(item)):
             draw_as_outline(item)
 

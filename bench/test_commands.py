@@ -61,7 +61,7 @@ def rows_of(*arguments):
 
 @pytest.mark.parametrize(
     ("peer", "script", "workers", "target"),
-    [("pandas and RapidFuzz", PANDAS_SCORE, 1, 2), ("polars and polars-ds", POLARS_SCORE, 2, None)],
+    [("pandas and RapidFuzz", PANDAS_SCORE, 1, 2), ("polars and polars-ds", POLARS_SCORE, 2, 1)],
     ids=["pandas", "polars"],
 )
 def test_score(race, tmp_path, peer, script, workers, target):

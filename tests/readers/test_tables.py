@@ -2,7 +2,9 @@ import csv
 import datetime
 import gzip
 import io
+import random
 import unicodedata
+import uuid
 import zipfile
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from textsim import InputError
 from textsim import _table as table_module
 from textsim.errors import UsageError
 from textsim.readers import streams
-from textsim.readers.tables import TableOptions, parse_table
+from textsim.readers.tables import TableOptions, arrow_csv, parse_table
 
 FOO = ["Suzie Chappman", "Billy Wonka", "Kelly Schmitt", "Devon Parker", "Kylie LeBlanc", "Søren Muñoz"]
 BAR = ["Suzy Chappman", "William Wonka", "Kelly Schmitt", "Devon Jones", "Stacy LeBow", "Soren Munoz"]
@@ -281,6 +283,7 @@ def test_a_cell_may_hold_a_whole_document():
     ids=["short rows", "sparse keys", "Parquet"],
 )
 def test_too_many_cells_are_refused(content, monkeypatch):
+    parse(parquet(a=[1]), "a")  # so that no lasting worker starts under this limit
     monkeypatch.setattr(table_module, "MAX_CELLS", 100)
     with pytest.raises(InputError, match="limit of 100 cells"):
         parse(content, "a")
@@ -292,6 +295,7 @@ def test_nested_parquet_values_are_valid_json():
 
 
 def test_parquet_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    parse(parquet(a=[1]), "a")  # so that no lasting worker starts under this limit
     monkeypatch.setattr(streams, "MAX_UNPACKED_BYTES", 10_000)
     with pytest.raises(InputError, match="over the limit"):
         parse(parquet(a=["x" * 20_000]), "a")
@@ -329,3 +333,135 @@ def test_an_encoding_other_than_utf8_is_named():
     for data in (content.encode(), content.encode("utf-8-sig"), b"a\nAnn\n"):
         assert parse(data, "a").notes == []
     assert parse(content.encode("cp1252"), "a", encoding="cp1252").notes == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,name,city\n1,"Acme,X\n2,Beta,Y\n3,Pipe 5",W\n4,"Delta, Inc",Q\n',
+        'id;name;mark\r\n1;Bob;"\r\n2;Cid;x\r\n3;Di;"\r\n4;"Eve\r\nJr";C\r\n',
+        'id,name,city\n1,"Acme,X\n2,Beta\n3,Gamma",W\n',
+    ],
+)
+def test_stray_quotes_are_refused_beside_proper_ones(content):
+    with pytest.raises(InputError, match="lines 2 to 4 one row"):
+        parse(content, "name")
+    assert "lines 2 to 4 one row" in notes_of(parse(content, "name", separator=content[2]))[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a,b\nAnn\rLund,x\nBo,y\n", [["Ann\rLund", "x"], ["Bo", "y"]]),
+        ('a,b\r\nAnn\r,x\r\n"B\ro",y\rz\r\n', [["Ann\r", "x"], ["B\ro", "y\rz"]]),
+        ("a,b\nAnn,x\rBo,y\r\r\nCy,z\r", [["Ann", "x"], ["Bo", "y"], ["Cy", "z"]]),
+        ('a,b\r"Ann\nLund",x\rBo\r', [["Ann\nLund", "x"], ["Bo", ""]]),
+    ],
+)
+def test_a_lone_cr_ends_only_whole_rows(content, expected):
+    assert rows_of(parse(content, "a"))[1:] == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,type,body\n1,image,a.png\n2,video,b.mp4\n3,text,hello\n4,text,kite\n",
+        "id,type\n1,text\n2,image\n",
+        "name,kind\nAnn,image\nBo,text\nCy,video\n",
+        "word\nkite\nsoup\ntext\nleek\n",
+        xlsx(s=[["id", "type", "body"], [1, "image", "a"], [], [2, "text", "b"]]),
+    ],
+    ids=range(5),
+)
+def test_a_data_row_is_not_taken_for_the_header(content):
+    with pytest.raises(UsageError, match=r"no column 'text'; its columns are '(id|name|word)'"):
+        parse(content, "text")
+
+
+DAY = datetime.datetime(2024, 2, 1, 13, 5, 7)
+SHOWN = [
+    (501, "00000", "00501"),
+    (12345678, "000-00-0000", "012-34-5678"),
+    (612345678, '0#" "##" "##" "##" "##', "06 12 34 56 78"),
+    (2025550123, "[<=9999999]###-####;(###) ###-####", "(202) 555-0123"),
+    (12, '"INV-"0000', "INV-0012"),
+    (2.675, "0.00", "2.68"),
+    (0.125, "0.0%", "12.5%"),
+    (-1234.5, "[$£-809]#,##0.00", "-£1,234.50"),
+    (-5, "#,##0.00_);[Red](#,##0.00)", "(5.00)"),
+    (4, ";;;", "4"),
+    (0.1 + 0.7, "General", "0.8"),
+    (1.23456789012345e18, "General", "1234567890123450000"),
+    (DAY, "dd.mm.yyyy hh:mm", "01.02.2024 13:05"),
+    (DAY, "[$-409]ddd, mmmm d, yy h:mm:ss AM/PM;@", "Thu, February 1, 24 1:05:07 PM"),
+    (DAY.date(), "mm-dd-yy", "2024-02-01"),  # the system's short date
+    (1.5, "[h]:mm", "36:00"),
+]
+
+
+def test_a_cell_is_shown_in_its_number_format():
+    book = openpyxl.Workbook()
+    book.active["AB3"] = "a"
+    for row, (value, code, _) in enumerate(SHOWN, 5):
+        book.active.cell(row, 28, value).number_format = code
+    book.save(file := io.BytesIO())
+    assert typed(parse(file.getvalue(), "a"), "a") == [shown for *_, shown in SHOWN]
+
+
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+def test_number_formats_as_libreoffice_saves_them(suffix):
+    table = parse((CASES.parent / "workbooks" / f"formats.{suffix}").read_bytes(), "number", "shown")
+    assert len(table) == 14 and not table.notes
+    assert typed(table, "number") == typed(table, "shown")
+
+
+def test_parquet_columns_of_any_type_are_read():
+    id = uuid.UUID(int=2**127 + 5)
+    data = parquet(
+        id=pa.array([id.bytes], pa.uuid()),
+        digest=[b"\xff\x00"],
+        name=[b"Zo\xc3\xab"],
+        files=[[{"data": b"\xfe"}]],
+        nothing=[None],
+        day=[DAY.date()],
+    )
+    assert rows_of(parse(data, "id"))[1] == [str(id), "ff00", "Zoë", '[{"data": "fe"}]', None, "2024-02-01"]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_string_that_parquet_repeats_past_the_limit_is_refused(nested):
+    column = pa.DictionaryArray.from_arrays(pa.repeat(0, 30_000), ["x" * 100_000])
+    column = pa.ListArray.from_arrays([0, len(column)], column) if nested else column
+    pq.write_table(pa.table({"a": column}), file := io.BytesIO(), store_schema=False)
+    with pytest.raises(InputError, match="over the limit of 2 GiB"):
+        parse(file.getvalue(), "a")
+
+
+def test_the_fast_reader_agrees_with_the_careful_one(monkeypatch):
+    def outcome(data, smallest, **options):
+        monkeypatch.setattr(arrow_csv, "SMALLEST_BYTES", smallest)
+        try:
+            table = parse(data, **options)
+        except (InputError, UsageError) as error:
+            return str(error)
+        return rows_of(table), table.notes
+
+    finished = []
+    concatenate = pa.concat_tables
+    monkeypatch.setattr(pa, "concat_tables", lambda tables: finished.append(1) or concatenate(tables))
+    monkeypatch.setattr(arrow_csv, "BLOCK_BYTES", 700)
+    cells = ["", " ", "\xa0", "NA", "007", "é漢", '"a,b"', '"a""b"', '""', "'=1", "\0", "\\"]
+    faults = [b'"', b'"x" y', b'5"', b"\r", b"\n", b'"a\nb"', b",", b"\xff", b"\xef\xbb\xbf", b"\xed\xa0\x80"]
+    for seed in range(150):
+        rng = random.Random(seed)
+        end, top = rng.choice(["\n", "\r\n"]), rng.choice(["", "\ufeff", "sep=,\n", ",\n"])
+        data = (
+            top
+            + end.join(["a,b", *(",".join(rng.choices(cells[:-2] * 30 + cells, k=2)) for _ in range(220))])
+        ).encode()
+        if seed % 3:
+            at = rng.randrange(len(data) + 1)
+            data = data[:at] + rng.choice(faults) + data[at:]
+        options = {"header": seed % 5 > 0, "workers": 2}
+        assert outcome(data, 0, **options) == outcome(data, 10**9, **options), seed
+    assert 50 < len(finished) < 130

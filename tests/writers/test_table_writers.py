@@ -4,8 +4,13 @@ import json
 import random
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
+from textsim._columns import as_column
+from textsim._table import Cells
+from textsim.readers.tables import TableOptions, parse_table
+from textsim.writers import tables
 from textsim.writers.tables import FORMATS, Style, format_of_suffix, has_header
 
 
@@ -60,3 +65,47 @@ def test_a_result_is_known_by_its_header(format):
 
 def test_a_suffix_chooses_the_format():
     assert list(map(format_of_suffix, [".ndjson", ".tsv", ".txt", ""])) == ["jsonl", "tsv", "csv", "csv"]
+
+
+def test_only_a_perfect_score_or_percentage_prints_as_perfect():
+    lines = render("table", ["n"], [np.array([0.99996, 1, 99.99996, 100])]).split()
+    assert lines[2:] == ["0.9999", "1.0000", "99.9999", "100.0000"]
+
+
+@pytest.mark.parametrize("flags", [np.ma.array([True, False, True], mask=[0, 0, 1]), [np.True_, False, None]])
+def test_truth_values_may_be_missing(flags):
+    assert render("csv", ["n", "same"], [list("abc"), flags]) == "n,same\na,true\nb,false\nc,\n"
+    assert [row["same"] for row in json.loads(render("json", ["same"], [flags]))] == [True, False, None]
+    assert render("table", ["same"], [flags]).splitlines()[2:] == ["true", "false", ""]
+
+
+def test_many_blocks_of_packed_cells_and_numbers_keep_their_order(monkeypatch):
+    monkeypatch.setattr(tables, "_BLOCK_CELLS", 1)
+    rng = random.Random(2)
+    texts = ["".join(rng.choices('aé,"\n', [40, 5, 1, 1, 1], k=rng.randrange(40))) for _ in range(1500)]
+    numbers = np.array([rng.choice([0.5, -0.0, 0.0, rng.random()]) for _ in texts])
+    text = render("csv", ["a", "b"], [Cells(as_column(pa.array(texts))), numbers], workers=2)
+    expected = [[a, repr(b)] for a, b in zip(texts, numbers.tolist(), strict=True)]
+    assert list(csv.reader(io.StringIO(text, newline="")))[1:] == expected
+
+
+def test_phone_numbers_stay_and_our_apostrophes_come_off_again():
+    phones = ["+44 20 7946 0958", "+1 (202) 555-0123", "+1-202-555-0123 x12", "+49 30/901820"]
+    formulas = [
+        "=1+1",
+        "+1+1",
+        "+44 20 7946 0958+A1",
+        "-2+3",
+        "@SUM(A1)",
+        " =1",
+        "'=1",
+        "''-x",
+        "+cmd|' /C x'!A0",
+    ]
+    cells = [*phones, "'t Hooft", "'-5", *formulas]
+    text = render("csv", ["=a", "b"], [cells, cells])
+    assert [row[0] for row in csv.reader(io.StringIO(text))][1:] == cells[:6] + [
+        "'" + each for each in formulas
+    ]
+    table = parse_table(text.encode(), "t", TableOptions(["=a"]))
+    assert (table.names, table.columns[1].texts.to_list()) == (["=a", "b"], cells)

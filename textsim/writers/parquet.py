@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as arrow
+from numpy.typing import NDArray
 from pyarrow import parquet
 
 from textsim._table import Cells, distinct_names
@@ -36,7 +37,7 @@ def _as_arrow(values: Values) -> Any:
         return arrow.array(np.asarray(values), mask=is_absent(values))
     cells = spell(values)
     if cells.stored and isinstance(cells.stored.values, arrow.ChunkedArray):
-        return cells.stored.values.take(arrow.array(cells.stored.rows, mask=cells.stored.rows < 0))
+        return _take(cells.stored.values, cells.stored.rows)
     texts = cells.texts.to_list()
     if typed := _typed_values(cells, texts):
         # Parquet has one type for a column. Values that it would change stay text.
@@ -48,6 +49,14 @@ def _as_arrow(values: Values) -> Any:
         return arrow.array(texts, arrow.string())
     except UnicodeError:
         return arrow.array([text and encode(text).decode() for text in texts], arrow.string())
+
+
+def _take(column: Any, rows: NDArray[np.int64]) -> Any:
+    try:
+        return column.take(arrow.array(rows, mask=rows < 0))
+    except arrow.ArrowNotImplementedError:  # as for string views
+        values = [*column.to_pylist(), None]
+        return arrow.array([values[row] for row in rows.tolist()], column.type)
 
 
 def _typed_values(cells: Cells, texts: list[str | None]) -> list[Any] | None:

@@ -18,6 +18,7 @@ from textsim._columns import Column
 from textsim._table import Cells, distinct_names, escape_formula
 from textsim._util.optional import require
 from textsim._util.threads import map_blocks
+from textsim.matches import format_score
 from textsim.writers.terminal import display_width, shortened, visible
 from textsim.writers.values import Values, encode, spell
 
@@ -31,10 +32,9 @@ _QUOTED_MARKS = ',;\t"\r\n'
 _SURROGATE_IN_UTF8 = re.compile(rb"\xed[\xa0-\xbf]")
 
 
-def format_score(score: float) -> str:
-    """Four decimals, of which only a true 1 shows as 1, and only a true 100 percent as 100."""
-    shown = f"{score:.4f}"
-    return f"{float(shown) - 0.0001:.4f}" if float(shown) in (1, 100) and score < float(shown) else shown
+def _four_decimals(number: float) -> str:
+    """A score or a percentage, of which only a perfect one shows as perfect."""
+    return format_score(min(number, 99.9999) if number < 100 else number)
 
 
 @dataclass
@@ -125,7 +125,7 @@ def _json_lines(names: Sequence[str], columns: Sequence[Values], style: Style) -
 
 def _aligned(names: Sequence[str], columns: Sequence[Values], style: Style) -> Iterator[bytes]:
     texts = [
-        [visible(text or "") for text in [name, *spell(values, format_score).texts.to_list()]]
+        [visible(text or "") for text in [name, *spell(values, _four_decimals).texts.to_list()]]
         for name, values in zip(names, columns, strict=True)
     ]
     numeric = list(map(_is_numeric, columns))

@@ -46,7 +46,7 @@ def read_clean_rows(
         csv.ParseOptions(delimiter=separator),
         csv.ConvertOptions(column_types=dict.fromkeys(names, arrow.string())),
     )
-    heights = []
+    heights: list[int] = []
 
     def read_block(*edges: int) -> Any:
         start, stop = (data.find(b"\n", first + at) + 1 or len(data) if at else first for at in edges)

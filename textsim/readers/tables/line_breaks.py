@@ -27,7 +27,7 @@ def hide_inner_crs(text: str, separator: str, width: int) -> str:
     if "\r" not in text or not _INNER_CR.search(text):
         return text
     lines = text.split("\n")
-    if lines[0].count(separator) >= 2 * (width - 1):  # rows end in CR, as on old Macs
+    if "\r" in lines[0].rstrip("\r"):  # rows end in CR, as on old Macs
         return text
 
     def hidden(line: str) -> str:
@@ -36,7 +36,7 @@ def hide_inner_crs(text: str, separator: str, width: int) -> str:
         body = line.strip("\r")
         return line.replace(body, body.replace("\r", _HIDDEN_CR)) if is_cut and is_one_row else line
 
-    return "\n".join([lines[0], *(hidden(line) if "\r" in line else line for line in lines[1:])])
+    return "\n".join([hidden(line) if "\r" in line else line for line in lines])
 
 
 def restore_crs(rows: Iterator[list[str]]) -> Iterator[list[str]]:

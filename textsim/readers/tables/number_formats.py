@@ -1,31 +1,35 @@
-"""How a workbook shows its numbers and dates.
+"""Finds the number format of each cell of a workbook.
 
-calamine reads values only (https://github.com/tafia/calamine/issues/597). So each cell's number format comes
-from a second, slower library, which is asked only for sheets that hold numbers.
+calamine reads only values (https://github.com/tafia/calamine/issues/597). xlrd supplies the formats of .xls.
+Those of .xlsx are one attribute of each cell, which openpyxl would take five times as long to fetch.
 """
 
-import datetime
 import io
+import posixpath
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from decimal import Decimal
-from functools import cached_property, lru_cache
-from itertools import islice, repeat
+from functools import cached_property
+from itertools import repeat
 from typing import Any
-from xml.etree.ElementTree import iterparse
+from xml.etree.ElementTree import Element, fromstring, iterparse
+from xml.parsers import expat
 
 from textsim._util.optional import require
 
-# General, the two kinds of date that follow the reader's system, and Text.
-_DEFAULT_IDS = {0, 14, 22, 49}
-_DEFAULT_CODE = re.compile(r"(?i)general$|@$|mm-dd-yy$|m/d/yy h:mm$|\[\$-(?:F[48]00|x-sys)")
-_ROWS_AT_ONCE = 256
+# ECMA-376, part 1, 18.8.30. Those that follow the reader's system, as the short date does, are left out.
+_BUILT_IN = {
+    1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 15: "d-mmm-yy", 16: "d-mmm",
+    17: "mmm-yy", 18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 20: "h:mm", 21: "h:mm:ss", 37: "#,##0;(#,##0)",
+    38: "#,##0;(#,##0)", 39: "#,##0.00;(#,##0.00)", 40: "#,##0.00;(#,##0.00)", 45: "mm:ss", 46: "[h]:mm:ss",
+}  # fmt: skip
+_SYSTEM_DATES = (14, 22)
+_DEFAULT_CODE = re.compile(r"(?i)general$|@$|\[\$-(?:F[48]00|x-sys)")
 _MOST_COLUMNS = 16_384
 _ODF = "{urn:oasis:names:tc:opendocument:xmlns:%s:1.0}"
 _TABLE, _OFFICE, _TEXT = (_ODF % space for space in ("table", "office", "text"))
+
+Row = Sequence[str | None]
 
 
 class SavedText(str):
@@ -33,55 +37,24 @@ class SavedText(str):
 
 
 class NumberFormats:
-    """The number formats of a workbook's cells."""
-
     def __init__(self, data: bytes) -> None:
         self._data = data
         self.failed = False
         """Whether some could not be read. Their cells then show their plain values."""
 
-    def rows(self, sheet: str) -> Iterator[Sequence[str | None]]:
+    def rows(self, sheet: str) -> Iterator[Row]:
         """From cell A1 on, and without end. None, or a row that stops short, means the default format."""
-        rows = self._rows(sheet)
-        while batch := self._next_batch(rows):
-            yield from batch
-        yield from repeat(())
-
-    def _next_batch(self, rows: Iterator[Sequence[str | None]]) -> list[Sequence[str | None]]:
         try:
-            with warnings.catch_warnings(action="ignore"):  # of parts that openpyxl does not know
-                return list(islice(rows, _ROWS_AT_ONCE))
+            yield from self._zipped_rows(sheet) if self._data.startswith(b"PK") else self._xls_rows(sheet)
         except (ImportError, MemoryError):
             raise
-        except Exception:  # these libraries are stricter than calamine, and have no error class for it
+        except Exception:  # xlrd and expat are stricter than calamine, and xlrd has no one error class
             self.failed = True
-            return []
+        yield from repeat(())
 
-    def _rows(self, sheet: str) -> Iterator[Sequence[str | None]]:
-        if not self._data.startswith(b"PK"):
-            yield from self._xls_rows(sheet)
-            return
+    def _zipped_rows(self, sheet: str) -> Iterator[Row]:
         with zipfile.ZipFile(io.BytesIO(self._data)) as archive:
-            members = archive.namelist()
-            if "content.xml" in members:
-                yield from _ods_rows(archive, sheet)
-            elif "xl/styles.bin" in members:
-                self.failed = True
-            elif any(_has_formats(archive.read(name)) for name in members if name.endswith("styles.xml")):
-                yield from self._xlsx_rows(sheet)
-
-    @cached_property
-    def _xlsx(self) -> Any:
-        openpyxl = require("openpyxl", "reading Excel files", "office")
-        return openpyxl.load_workbook(
-            io.BytesIO(self._data), read_only=True, data_only=True, keep_links=False
-        )
-
-    def _xlsx_rows(self, name: str) -> Iterator[list[str | None]]:
-        sheet = self._xlsx[name]
-        sheet.reset_dimensions()  # which many programs misstate
-        for row in sheet.iter_rows():
-            yield [None if cell.data_type == "s" else _unless_default(cell.number_format) for cell in row]
+            yield from (_ods_rows if "content.xml" in archive.namelist() else _xlsx_rows)(archive, sheet)
 
     @cached_property
     def _xls(self) -> Any:
@@ -94,26 +67,72 @@ class NumberFormats:
             logfile=io.StringIO(),
         )
 
-    def _xls_rows(self, name: str) -> Iterator[list[str | None]]:
+    def _xls_rows(self, name: str) -> Iterator[Row]:
         book = self._xls
-        keys = (style.format_key for style in book.xf_list)
-        codes = [
-            None if key in _DEFAULT_IDS else _unless_default(book.format_map[key].format_str) for key in keys
-        ]
+        own = {key: each.format_str for key, each in book.format_map.items() if key not in _BUILT_IN}
+        codes = [_code(style.format_key, own) for style in book.xf_list]
         for row in book.sheet_by_name(name).get_rows():
             yield [codes[cell.xf_index] for cell in row]
 
 
-def _has_formats(styles: bytes) -> bool:
-    return any(int(id) not in _DEFAULT_IDS for id in re.findall(rb"""numFmtId=["'](\d{1,9})""", styles))
+def _code(number: int, own: dict[int, str]) -> str | None:
+    code = own.get(number) or _BUILT_IN.get(number)
+    return None if not code or number in _SYSTEM_DATES or _DEFAULT_CODE.match(code) else code
 
 
-@lru_cache(1024)
-def _unless_default(code: str | None) -> str | None:
-    return None if not code or _DEFAULT_CODE.match(code) else code
+def _xlsx_rows(archive: zipfile.ZipFile, name: str) -> Iterator[Row]:
+    members = {member.lower().replace("\\", "/"): member for member in archive.namelist()}
+
+    def part(path: str) -> Element:
+        return fromstring(archive.read(members[path]))
+
+    sheet = next(each for each in part("xl/workbook.xml").iterfind(".//{*}sheet") if each.get("name") == name)
+    if "xl/styles.xml" not in members:
+        return
+    styles = part("xl/styles.xml")
+    listed = styles.iterfind("{*}numFmts/{*}numFmt")
+    own = {int(each.get("numFmtId", 0)): each.get("formatCode", "") for each in listed}
+    codes = [_code(int(each.get("numFmtId", 0)), own) for each in styles.iterfind("{*}cellXfs/{*}xf")]
+    if any(codes):
+        link = next(value for key, value in sheet.items() if key.endswith("}id"))
+        targets = {each.get("Id"): each.get("Target", "") for each in part("xl/_rels/workbook.xml.rels")}
+        path = posixpath.normpath(posixpath.join("/xl", targets[link].lower()))[1:]
+        yield from _styled_rows(archive.open(members[path]), {str(at): code for at, code in enumerate(codes)})
 
 
-def _ods_rows(archive: zipfile.ZipFile, sheet: str) -> Iterator[list[str | None]]:
+def _styled_rows(file: Any, codes: dict[str, str | None]) -> Iterator[Row]:
+    """A sheet's rows of formats. `codes` are by style. A row or cell may leave out its address."""
+    rows: list[tuple[int, list[str | None]]] = [(0, [])]
+    address, cells_since = "", 0  # the row's last cell that had an address
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal address, cells_since
+        if tag == "c" or tag.endswith(":c"):
+            address, cells_since = (attributes["r"], 0) if "r" in attributes else (address, cells_since + 1)
+            if code := codes.get(attributes.get("s", "0")):
+                column = 0
+                for letter in address[:3].rstrip("0123456789").upper():
+                    column = 26 * column + ord(letter) - ord("A") + 1
+                row = rows[-1][1]
+                row += [*[None] * (column + cells_since - 1 - len(row)), code]
+        elif tag == "row" or tag.endswith(":row"):
+            rows.append((int(attributes.get("r", rows[-1][0] + 1)), []))
+            address, cells_since = "", 0
+
+    parser, done = expat.ParserCreate(), 0
+    parser.StartElementHandler = start
+    while rows:
+        parser.Parse(piece := file.read(2**16), not piece)
+        complete = len(rows) - bool(piece)
+        for number, row in rows[:complete]:
+            if number > done:
+                yield from repeat((), number - done - 1)
+                yield row
+                done = number
+        del rows[:complete]
+
+
+def _ods_rows(archive: zipfile.ZipFile, sheet: str) -> Iterator[Row]:
     current = None
     for event, element in iterparse(archive.open("content.xml"), ("start", "end")):
         if element.tag == f"{_TABLE}table" and event == "start":
@@ -122,43 +141,14 @@ def _ods_rows(archive: zipfile.ZipFile, sheet: str) -> Iterator[list[str | None]
             if current == sheet:
                 row: list[str | None] = []
                 for cell in element:
-                    is_text = cell.get(f"{_OFFICE}value-type", "string") in ("string", "boolean")
-                    shown = None if is_text else cell.find(f"{_TEXT}p")
                     copies = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
-                    text = None if shown is None else SavedText("".join(shown.itertext()))
-                    row += [text] * min(copies, _MOST_COLUMNS - len(row))
+                    row += [_saved_text(cell)] * min(copies, _MOST_COLUMNS - len(row))
                 yield from repeat(row, int(element.get(f"{_TABLE}number-rows-repeated", 1)))
             element.clear()
 
 
-def show(value: Any, number_format: str | None) -> str:
-    """A cell's text. A value that its format would hide, or show as ####, is spelled plainly."""
-    if isinstance(number_format, SavedText):
-        shown = "" if "E+" in number_format else str(number_format)  # as General cuts a long number
-    else:
-        shown = _formatted(value, number_format) if number_format else ""
-    return shown.strip() if shown.strip("# ") else _plain(value)
-
-
-@lru_cache(4096, typed=True)
-def _formatted(value: Any, code: str) -> str:
-    xlfmt = require("xlfmt", "reading Excel files", "office")
-    if isinstance(value, datetime.timedelta):
-        value = value / datetime.timedelta(days=1)
-    with suppress(ArithmeticError, LookupError, TypeError, ValueError):  # an error cell, or a broken format
-        return str(xlfmt.format_value(Decimal(f"{value:.15g}") if type(value) is float else value, code))
-    return ""
-
-
-def _plain(value: Any) -> str:
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    if isinstance(value, int | float):
-        text = f"{value + 0:.15g}"  # the digits that Excel keeps
-        return f"{Decimal(text):f}" if "e" in text and 1e-10 < abs(value) < 1e21 else text
-    if isinstance(value, datetime.timedelta):
-        minutes, seconds = divmod(abs(value).total_seconds(), 60)
-        sign = "-" if value.days < 0 else ""
-        clock = f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-        return clock.removesuffix(".000")
-    return str(value)
+def _saved_text(cell: Element) -> SavedText | None:
+    is_number = cell.get(f"{_OFFICE}value-type", "string") not in ("string", "boolean")
+    text = "".join(next(cell.iterfind(f"{_TEXT}p"), Element("")).itertext()).strip() if is_number else ""
+    # A long number is cut to 1.23E+18, and one that is too wide to ###.
+    return SavedText(text) if any(map(str.isalnum, text)) and "E+" not in text else None

@@ -16,6 +16,7 @@ from textsim._util.resource_limits import read_within_allowance, table_memory
 from textsim._util.threads import interruptibly
 from textsim.errors import InputError, Note, Remedy, UsageError
 from textsim.readers.tables import TableOptions
+from textsim.readers.tables.display import show
 from textsim.readers.tables.header import (
     HEADER_SEARCH_ROWS,
     assumed_header,
@@ -26,7 +27,7 @@ from textsim.readers.tables.header import (
     is_blank,
     likely_header,
 )
-from textsim.readers.tables.number_formats import NumberFormats, SavedText, show
+from textsim.readers.tables.number_formats import NumberFormats, SavedText
 
 _Row = tuple[list[str], dict[int, Formatted]]  # the cells as shown, and by position those that are no text
 
@@ -111,7 +112,7 @@ def _rows(book: Any, name: str, formats: NumberFormats, source: str) -> Iterator
     try:
         for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
             values = {}
-            if typed := [at for at, cell in enumerate(row) if type(cell) is not str]:
+            if typed := [at for at, cell in enumerate(row) if type(cell) is not str or _is_duration(cell)]:
                 codes, done = next(islice(format_rows, number - done - 1, None)), number
                 for at in typed:
                     row[at], value = _cell(row[at], codes[margin + at] if margin + at < len(codes) else None)
@@ -123,16 +124,22 @@ def _rows(book: Any, name: str, formats: NumberFormats, source: str) -> Iterator
         raise InputError(source, f"{cause}; format that cell as a number") from None
 
 
+def _is_duration(text: str) -> bool:
+    """calamine leaves a long duration of OpenDocument as it is stored, such as PT36H00M00S."""
+    return text[:2] == "PT" and text[-1] == "S"
+
+
 def _cell(value: Any, code: str | None) -> tuple[str, Formatted | None]:
     """The text, and the value too if a writer could show it the same way."""
     if isinstance(value, calamine.CellError):
         return value.value, None
+    if isinstance(value, str):
+        return str(code) if isinstance(code, SavedText) else value, None
     if type(value) is float and value.is_integer() and abs(value) < 1e15:
         value = int(value)  # workbooks keep whole numbers as floats too
-    text = show(value, code)
     if isinstance(code, SavedText):
-        return text, Formatted(value, None) if text == show(value, None) else None
-    return text, Formatted(value, code)
+        return str(code), Formatted(value, None) if code == show(value, None) else None
+    return show(value, code), Formatted(value, code)
 
 
 def _build(source: str, above: list[list[str]], header: list[str] | None, body: Iterable[_Row]) -> Table:

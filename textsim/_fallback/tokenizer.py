@@ -148,13 +148,19 @@ def _choose_lists(words: list[int], masks: list[int]) -> int:
 
 
 def drop_stop_words(
-    offsets: Offsets, items: Items, firsts: Offsets, masks: NDArray[np.uint64]
+    offsets: Offsets,
+    items: Items,
+    part_offsets: Offsets,
+    parts: Items,
+    firsts: Offsets,
+    masks: NDArray[np.uint64],
 ) -> tuple[Offsets, Items, Items]:
-    """Rows without their documents' stop words, numbered anew in order of appearance, and the old numbers.
+    """`substitute` without stop words. The rest are numbered anew as they appear; their old numbers follow.
 
     Document i is the rows from firsts[i] to firsts[i + 1]. A word's mask has a bit for each list that holds
     it, and the top bit if it is telling.
     """
+    offsets, items = substitute(offsets, items, part_offsets, parts)
     rows, mask_of, numbers = _unpack(offsets, items), masks.tolist(), dict[int, int]()
     for start, stop in pairwise(firsts.tolist()):
         chosen = _choose_lists(items[offsets[start] : offsets[stop]].tolist(), mask_of)

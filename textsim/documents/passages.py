@@ -72,7 +72,7 @@ def locate(documents: list[Document], lowercase: bool) -> list[LocatedWords]:
     sentence_ends = split.sentences.lengths().cumsum() + owners
     offsets = np.concatenate([[0], spans[:, 0].searchsorted(sentence_ends)])
     rows = Sentences(split.firsts, Sequences(offsets, numbers), split.is_heading).marked()
-    each_alone = Sequences(np.arange(len(numbers) + 1, dtype=np.int64), numbers)
+    each_alone = Sequences.singletons(numbers)
     kept, _ = check_stop_words("auto").drop_from_rows(each_alone, offsets[split.firsts], words, lowercase)
     item_spans, is_stop_word = np.zeros((len(rows.terms), 2), np.int64), np.zeros(len(rows.terms), bool)
     item_spans[rows.terms >= 0], is_stop_word[rows.terms >= 0] = spans, np.diff(kept.offsets) == 0

@@ -17,6 +17,11 @@ class Sequences(NamedTuple):
     offsets: NDArray[np.int64]
     terms: NDArray[np.int32]
 
+    @staticmethod
+    def singletons(terms: NDArray[np.int32]) -> Sequences:
+        """A row for each term."""
+        return Sequences(np.arange(len(terms) + 1, dtype=np.int64), terms)
+
     def take(self, rows: NDArray[np.int64]) -> Sequences:
         return Sequences(*kernels.tokenizer.take_rows(*self, np.ascontiguousarray(rows, np.int64)))
 
@@ -26,7 +31,7 @@ class Sequences(NamedTuple):
 
     def renumbered(self, numbers: NDArray[np.int32]) -> Sequences:
         """With each number replaced by its entry in `numbers`, or left out where that is -1."""
-        return self.substituted(Sequences(np.arange(len(numbers) + 1, dtype=np.int64), numbers))
+        return self.substituted(Sequences.singletons(numbers))
 
     def counted(self, term_count: int) -> Counts:
         return Counts(*kernels.tokenizer.count_items(self.offsets, self.terms, term_count))

@@ -247,17 +247,18 @@ def _find_words(
     """A block of documents whose terms are its own words, stop words apart, and those words."""
     offsets, numbers, chunks = kernels.tokenizer.split_chunks(texts, firsts[0], firsts[-1])
     machine = _word_machine(tokenizer)
-    parts = (
+    lines = (
         normalise_lines(_settle_marks(tokenizer, part), tokenizer.lowercase, tokenizer.keep_signs)
         for part in runs_of_lines(chunks)
     )
-    codes = machine.code_points("".join(parts))
+    codes = machine.code_points("".join(lines))
     word_offsets, word_numbers, words = machine.intern_words(codes, np.flatnonzero(codes == ord("\n")))
-    rows = Sequences(offsets, numbers).substituted(Sequences(word_offsets, word_numbers))
-    if tokenizer.stop_words:
-        rows, words = tokenizer.stop_words.drop_from_rows(
-            rows, firsts - firsts[0], words, tokenizer.lowercase
-        )
+    rows, parts = Sequences(offsets, numbers), Sequences(word_offsets, word_numbers)
+    if not tokenizer.stop_words:
+        return _TermBlock(rows.substituted(parts)), words
+    rows, words = tokenizer.stop_words.drop_from_rows(
+        rows, firsts - firsts[0], words, tokenizer.lowercase, parts
+    )
     return _TermBlock(rows), words
 
 

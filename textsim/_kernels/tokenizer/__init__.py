@@ -17,14 +17,17 @@ Steps and files
 2. Python normalises the distinct chunks.
 3. `StateMachine.intern_words` gives each chunk as a row of word numbers, and the distinct words.
        fsm.pxd             Runs the finite state machine over code points.
-4. Python filters and stems the distinct words, which gives the terms.
-5. `substitute` replaces each chunk number with its term numbers, and `count_items` counts them.
+4. `substitute` replaces each chunk number with its word numbers. `drop_stop_words` does that too, and
+   leaves out each document's stop words.
+       stop_lists.pxd      Chooses the document's lists, from a bit mask for each word.
+5. Python stems and filters the distinct words, which gives the terms. `count_items` counts them.
 All the entry points are in tokenizer.pyx.
 
 Terms
 -----
-chunk   A run of ASCII letters, digits and non-ASCII bytes, with any ' , or . between two of them. It holds
-        any number of words, and no word spans two chunks.
+chunk   A run of ASCII letters, digits and non-ASCII bytes, with the ASCII marks that may join or sign them.
+        It holds any number of words, and no word spans two chunks.
+telling A stop word that shows a text not to be English: German "der", but not "die".
 word    What the state machine accepts. A term is a word that has passed the filters.
 window  A run of n characters of a word: a character n-gram, or a pair in a script without spaces.
 rows    Ragged rows in two arrays, as in a CSR matrix: row i is items[offsets[i]:offsets[i + 1]].

@@ -16,7 +16,7 @@ from ..text.string_view cimport CODE_POINTS, LATIN1, UTF8, Text, copy_as_utf8, u
 from .fsm cimport TABLE_SIDE, FsmTables, Window, WordScan, next_window, next_word, scan_from
 from .interner cimport KEY_BYTES, InternKey, Interner, close_interner, intern_string, open_interner
 from .pretokenize cimport intern_chunks
-from .stop_lists cimport choose_lists
+from .stop_lists cimport SEVERAL_WORDS, TELLING_BIT, candidate_lists, choose_lists
 
 import os
 
@@ -178,6 +178,18 @@ cdef class StateMachine:
         return offsets_array, numbers_array[:count], words
 
 
+cdef Py_ssize_t substituted_size(const int32_t[::1] items, const int64_t[::1] part_offsets) noexcept nogil:
+    """At least as many as the parts of all the items."""
+    cdef Py_ssize_t i, longest = 0, total = 0
+    for i in range(part_offsets.shape[0] - 1):
+        longest = max(longest, part_offsets[i + 1] - part_offsets[i])
+    if longest <= 8:  # a loose bound saves a pass, and pages that are never written cost nothing
+        return longest * items.shape[0]
+    for i in range(items.shape[0]):
+        total += part_offsets[items[i] + 1] - part_offsets[items[i]]
+    return total
+
+
 def substitute(
     const int64_t[::1] offsets,
     const int32_t[::1] items,
@@ -185,7 +197,7 @@ def substitute(
     const int32_t[::1] parts,
 ):
     cdef Py_ssize_t rows = offsets.shape[0] - 1, item_count = part_offsets.shape[0] - 1
-    cdef Py_ssize_t row, i, j, size, most = 0, count = 0
+    cdef Py_ssize_t row, i, j, size, most, count = 0
     cdef int32_t only
     # Most items have one part or none, which the loop below then copies without a branch.
     cdef int32_t[::1] only_parts = np.empty(item_count, np.int32)
@@ -194,14 +206,7 @@ def substitute(
         for i in range(item_count):
             size = part_offsets[i + 1] - part_offsets[i]
             only_parts[i] = NONE if size == 0 else parts[part_offsets[i]] if size == 1 else SEVERAL
-            most = max(most, size)
-        if most > 4:  # then the longest row of parts gives too loose a bound on the result's size
-            most = items.shape[0]
-            for i in range(items.shape[0]):
-                if only_parts[items[i]] == SEVERAL:
-                    most += part_offsets[items[i] + 1] - part_offsets[items[i]]
-        else:
-            most *= items.shape[0]
+        most = substituted_size(items, part_offsets)
     offsets_array, result_array = np.zeros(rows + 1, np.int64), np.empty(most + 1, np.int32)
     cdef int64_t[::1] result_offsets = offsets_array
     cdef int32_t[::1] result = result_array
@@ -220,34 +225,63 @@ def substitute(
 
 
 def drop_stop_words(
-    const int64_t[::1] offsets, const int32_t[::1] items, const int64_t[::1] firsts, const uint64_t[::1] masks
+    const int64_t[::1] offsets,
+    const int32_t[::1] items,
+    const int64_t[::1] part_offsets,
+    const int32_t[::1] parts,
+    const int64_t[::1] firsts,
+    const uint64_t[::1] masks,
 ):
-    cdef Py_ssize_t document, row, i, count = 0, kept_count = 0
-    cdef uint64_t chosen
-    cdef int32_t item
-    arrays = (
-        np.zeros(offsets.shape[0], np.int64),
-        np.empty(items.shape[0] + 1, np.int32),
-        np.empty(masks.shape[0], np.int32),
-    )
-    cdef int64_t[::1] result_offsets = arrays[0]
-    cdef int32_t[::1] result = arrays[1], kept = arrays[2], numbers = np.full(masks.shape[0], -1, np.int32)
+    cdef Py_ssize_t documents = firsts.shape[0] - 1, item_count = part_offsets.shape[0] - 1
+    cdef Py_ssize_t document, row, i, j, start, stop, end, most, count = 0, kept_count = 0
+    cdef int32_t item, word, only, NONE = -1, LOOK = -2
+    cdef uint64_t chosen, mask
+    cdef uint64_t[::1] foreign = np.zeros(item_count, np.uint64)  # the masks of its words that list 0 lacks
+    cdef uint8_t[::1] is_telling = np.empty(item_count, np.uint8)
     with nogil:
-        for document in range(firsts.shape[0] - 1 if items.shape[0] else 0):
-            chosen = choose_lists(
-                &items[0], offsets[firsts[document]], offsets[firsts[document + 1]], &masks[0]
-            )
+        for i in range(item_count):
+            for j in range(part_offsets[i], part_offsets[i + 1]):
+                mask = masks[parts[j]]
+                foreign[i] |= 0 if mask & 1 else mask | (SEVERAL_WORDS if foreign[i] and mask else 0)
+            is_telling[i] = foreign[i] >> TELLING_BIT
+        most = substituted_size(items, part_offsets)
+    arrays = np.zeros_like(offsets), np.empty(most + 1, np.int32), np.empty_like(masks, np.int32)
+    cdef int64_t[::1] result_offsets = arrays[0]
+    cdef int32_t[::1] result = arrays[1], kept = arrays[2], numbers = np.full(masks.shape[0], NONE, np.int32)
+    # What an item of one word came to under list 0 alone. The loop copies that without a branch.
+    cdef int32_t[::1] known = np.full(item_count, LOOK, np.int32)
+    with nogil:
+        for document in range(documents):
+            start, stop, end = offsets[firsts[document]], offsets[firsts[document + 1]], count
+            if stop == start:
+                result_offsets[firsts[document] + 1 : firsts[document + 1] + 1] = count
+                continue
+            chosen = candidate_lists(&items[start], stop - start, &is_telling[0], &foreign[0])
+            if chosen != 1:
+                for i in range(start, stop):
+                    for j in range(part_offsets[items[i]], part_offsets[items[i] + 1]):
+                        result[end] = parts[j]
+                        end += 1
+                chosen = choose_lists(&result[count], end - count, &masks[0], chosen)
             for row in range(firsts[document], firsts[document + 1]):
                 for i in range(offsets[row], offsets[row + 1]):
-                    result[count] = items[i]
-                    count += not masks[items[i]] & chosen
+                    item = items[i]
+                    only = known[item] if chosen == 1 else LOOK
+                    result[count] = only
+                    count += only >= 0
+                    if only != LOOK:
+                        continue
+                    for j in range(part_offsets[item], part_offsets[item + 1]):
+                        word, only = parts[j], NONE
+                        if not masks[word] & chosen:
+                            if numbers[word] == NONE:
+                                numbers[word], kept[kept_count] = kept_count, word
+                                kept_count += 1
+                            result[count] = only = numbers[word]
+                            count += 1
+                    if chosen == 1 and part_offsets[item + 1] - part_offsets[item] == 1:
+                        known[item] = only
                 result_offsets[row + 1] = count
-        for i in range(count):
-            item = result[i]
-            if numbers[item] < 0:
-                numbers[item], kept[kept_count] = kept_count, item
-                kept_count += 1
-            result[i] = numbers[item]
     return arrays[0], arrays[1][:count], arrays[2][:kept_count]
 
 

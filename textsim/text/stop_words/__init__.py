@@ -68,15 +68,22 @@ class StopLists:
         return masks
 
     def drop_from_rows(
-        self, rows: Sequences, firsts: NDArray[np.int64], words: Sequence[str], is_folded: bool
+        self,
+        rows: Sequences,
+        firsts: NDArray[np.int64],
+        words: Sequence[str],
+        is_folded: bool,
+        chunks: Sequences | None = None,
     ) -> tuple[Sequences, list[str]]:
         """Rows of numbers of `words` without the stop words, and the words that their new numbers stand for.
 
-        Document i is the rows from firsts[i] to firsts[i + 1].
+        Document i is the rows from firsts[i] to firsts[i + 1]. If `chunks` are given, the rows number those,
+        and those the words.
         """
         found = map(self._masks.get, words if is_folded else map(str.casefold, words), repeat(0))
         masks = np.fromiter(found, np.uint64, len(words))
-        offsets, numbers, kept = kernels.tokenizer.drop_stop_words(*rows, firsts, masks)
+        chunks = chunks or Sequences.singletons(np.arange(len(words), dtype=np.int32))
+        offsets, numbers, kept = kernels.tokenizer.drop_stop_words(*rows, *chunks, firsts, masks)
         return Sequences(offsets, numbers), list(map(words.__getitem__, kept.tolist()))
 
     def drop(self, words: list[str], is_folded: bool) -> list[str]:

@@ -47,21 +47,23 @@ NEGATIONS = frozenset(_NEGATIVES.split()) | {word for word in ENGLISH if word.en
 
 # Stop words of other languages that English texts use too, as words, names or abbreviations.
 _LOOKALIKES = """
-abu ad ada af ag ah ai aj al ala alas ale ali allen als alt alta ama ami ana anders andre ans ant ante
-anterior apa ar asa asia asian att au aura aux av avant az ba bane bare bat ben bent bet bi bile bin bio biz
-bland bo bom bon bona bra buenos ca cali cam car care cat ce ces chi ci cia cio cite co col com come comment
-con conform contra coz cu cum da dal dan dar dat dell dem demi den design dia dice die dies dig din dir dire
-dock dog don dong dont door dos dove dr due durant ea ed eden eg eh eli ella ellen em email embargo encore end
-er era eras es esa est eta etc eu ex exact face fan fare fi fin fine folk font force ga gal ge gene gi go god
-gran grande greta ha hal ham han hans hat hay heller hem hi hit ho hoe hon hun ia ide ii iii ill im ina ind
-inn ins inter io ion ir iv ix jam jen jim jo jog ka kai kim kr lama las lat lena like link lite los ma maga
-mai male mam man mana mane mar mare mas mat mate mayor med meg men mens met mia mig min mina mind mint minus
-mit mitt mo mod mode mon moo multi mums nam ned nell nes net nic nice non nora np nr num nun ny nyt ob od ode
-oh oi ok ole oman one ono op os otto pa pak pan par parole part pat pats pe pendant pic pl plus po pod pole
-post pot pour pres primer pro proc prof proto pun quasi re sa saber sale sam sap sara save sea sean seas sedan
-see sen sense sent sep sex sig sin sine sit sob soc solo solos son sons soy start sub sue super ta tack tad
-taj take tale tan tar tau tel tempo ten ties til tim tom tome ton tons tot total toto tri tsa tue ty um un uno
-ur usa ut va vain valor van var vase vi vice vid vii viii vin visa visas vol volt von want war wong www xi xii
-xiii xiv xv ya yang yo zen zero
+abu ad ada af ag agar agora ah ai aj al ala alas ale ali allen allo als alt alta ama ami amit ana anders andre
+ans ant ante anterior apa ar asa asia asian att au aura aux av avant az ba bane bare bat ben bent bet bi bile
+bin bio biz bland bo bom bon bona bra buenos bus ca cali cam car care cat ce ces chi ci cia cine cio cite citi
+co col com come comment con conform contra coz cu cum cz da dal dan dar dat dele dell dem demi den desi design
+dia dice die dies dig din dir dire dock dog don dong dont door dos dove dr due durant ea ed eden eg eh eli
+ella ellen em email embargo encore end er era eras es esa est eta etc eu ex exact face fan fare fez fi fin
+fine fins folk font force fu ga gal ge gene gi go god gran grande greta ha hal ham han hans hark hat hay
+heller hem hi hit ho hoe hon hun ia ici ide ii iii ill im ina ind inn ins inter io ion ir isi itt iu iv ix jam
+jen jim jo jog ka kai kde kim kr lain lama las lat lena like link lite los ma maga mai male mam man mana mane
+mange mar mare mas mat mate mayor med meg men mens met mgr mia mig min mina mind mint minus mit mitt mo mod
+mode mon moo mu multi mums na nad nah nam nas ned nell nes net nic nice non nora np nr num nun ny nyt oa ob od
+ode oh oi ok ole oman one ono op os otto ova pa pak pan par parole part pat pats pe pendant pic pl plus po pod
+pole post pot pour pre pres primer pro proc prof proto pta pun quant quasi quell quest quin re reeds sa saber
+sale salvo sam sap saps sara save sea sean seas sed sedan see seine sen sense sent sep sex sig sin sine sit
+ska sob soc solo solos son sons soy spate sta start ste sub sue super ta tack tad tai taj take tale tan tar
+tarp tas tau tel tempo ten thar ti ties til tills tim tine tion tom tome ton tons tot total totes toto tots
+tri tsa tse tue ty ul um un uno ur usa ut ute uw va vain valor van var vase ver verso vi vice vid vii viii
+ville vin vis visa visas vol volt von want war wong www xi xii xiii xiv xv ya yang yo zen zero
 """
 LOOKALIKES = frozenset(_LOOKALIKES.split())

@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import openpyxl
+import pypdfium2
 import pytest
 from loopback import reply, serving
 from made_files import STORY, pdf_of, story_docx, story_html, story_odt, story_pdf, story_rtf
@@ -603,6 +604,31 @@ def test_many_failures_of_one_kind_share_a_line(compare, monkeypatch):
     assert failures.endswith(", ".join(absent))
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert compare("old", *absent, status=1)[1].endswith("absent4, ...\n")
+
+
+def save_scan(name):
+    with pypdfium2.PdfDocument(story_pdf()) as pdf:
+        pdf[0].render(scale=2, grayscale=True).to_pil().save(name, resolution=144)
+
+
+def test_a_scan_is_unread_without_ocr(compare, need_program):
+    save_scan("scan.pdf")
+    write("old", story=STORY)
+    rows, notes = compare("old", "scan.pdf", status=1)
+    assert "scan" not in names(rows)
+    assert notes.endswith("scan.pdf: the PDF has no text, only scans or pictures; read them with --ocr\n")
+    need_program("tesseract")
+    rows, _ = compare("scan.pdf", "--against", "old", "--ocr", "--threshold", "0.8")
+    assert names(rows) == "scan.pdfstory"
+    assert "no language 'xyz'" in compare("old", "scan.pdf", "--ocr-language", "xyz", status=2)[1]
+
+
+def test_a_saved_corpus_says_whether_pages_are_read_whole(compare):
+    page = f"<html><nav>Home Contact</nav><main><p>{TEXTS['a']}</p></main></html>"
+    write(x=page, y=page)
+    assert compare("x", "old/a")[0] == [("x", "a", 1)]
+    assert compare("x", "old/a", "--whole-page", "--save", "saved")[0][0][2] < 1
+    assert compare("y", "--against", "saved", "--threshold", "1")[0] == [("y", "x", 1)]
 
 
 def invoice(number):

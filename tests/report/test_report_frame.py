@@ -1,5 +1,5 @@
+from textsim.matches import format_score
 from textsim.report.render import write_report
-from textsim.writers.tables import format_score
 
 
 def test_the_frame_is_styled_and_loads_nothing(tmp_path, open_page):

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim.documents.corpus import Corpus
-from textsim.matches import MatchArrays
-from textsim.writers.tables import format_score
+from textsim.matches import MatchArrays, format_score
 
 MAX_MAP_SIDE = 50  # more would leave no room for their names
 _BINS = 100

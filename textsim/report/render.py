@@ -6,7 +6,7 @@ import jinja2
 
 from textsim._util.files import atomic_write
 from textsim.errors import AnyPath
-from textsim.writers.tables import format_score
+from textsim.matches import format_score
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("textsim.report"),

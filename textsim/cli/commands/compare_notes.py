@@ -13,7 +13,7 @@ from textsim.documents.collect import Collector, DocumentSet
 from textsim.documents.comparison import DEFAULT_COPIES, NOT_OLD, Comparison
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id
-from textsim.errors import InputError, Note
+from textsim.errors import InputError, Note, Remedy
 
 _NAMES_SHOWN = 5
 
@@ -70,26 +70,34 @@ def without_words(
 
 
 def note_reading(collector: Collector) -> None:
-    """Say what the readers chose or noticed, once for all the files that it holds for."""
+    """Say what the readers chose or noticed. Files share a line, and so does all past the first few lines."""
+    by_remedy: dict[Remedy | None, list[tuple[str, list[str]]]] = {}
     for (problem, remedy), names in collector.notes.items():
-        subject = f"{counted(len(names), 'file')} ({first_few(names)})" if len(names) > 1 else names[0]
-        note(Note(f"{subject}: {problem}", remedy))
+        by_remedy.setdefault(remedy, []).append((problem, names))
+    for remedy, lines in by_remedy.items():
+        if remedy and (rest := [name for _, names in lines[_NAMES_SHOWN:] for name in names]):
+            lines[_NAMES_SHOWN:] = [("more notes of this kind", rest)]
+        for problem, names in lines:
+            subject = f"{counted(len(names), 'file')} ({_listed(names)})" if len(names) > 1 else names[0]
+            note(Note(f"{subject}: {problem}", remedy))
 
 
 def note_unread(collector: Collector) -> None:
-    """Name what was skipped and what failed. Many failures of one kind share a line."""
+    """Name what was skipped and what failed. Many failures of one cause share a line."""
     if skipped := collector.skipped:
         note(f"Skipped {counted(len(skipped), 'file')} of kinds that are not read: {first_few(skipped)}")
-    kinds: dict[str, list[InputError]] = {}
+    causes: dict[Note, list[InputError]] = {}
     for failure in collector.failures:
-        is_scan = failure.remedy is not None and failure.remedy.parameter == "ocr"
-        kinds.setdefault("scans without text" if is_scan else failure.cause, []).append(failure)
-    for cause, failures in kinds.items():
-        if len(failures) <= _NAMES_SHOWN:
+        causes.setdefault(Note(failure.cause, failure.remedy), []).append(failure)
+    for cause, failures in causes.items():
+        if len(failures) > _NAMES_SHOWN:
+            names = _listed([failure.source for failure in failures])
+            note(f"textsim: {counted(len(failures), 'file')} not read ({with_flag(cause)}): {names}")
+        else:
             for failure in failures:
                 note_error(failure)
-            continue
-        names = [failure.source for failure in failures]
-        why = with_flag(Note(cause, failures[0].remedy))
-        listed = first_few(names) if sys.stderr.isatty() else ", ".join(names)
-        note(f"textsim: {counted(len(names), 'file')} not read ({why}): {listed}")
+
+
+def _listed(names: list[str]) -> str:
+    """A log gets every name; a terminal would be flooded."""
+    return first_few(names) if sys.stderr.isatty() else ", ".join(names)

@@ -124,7 +124,7 @@ def test_rtf_has_a_links_words_but_not_its_address_or_pictures(saved):
         (b"\xef\xbb\xbf\r\n{\\rtf1 hello}", "hello"),
         (r"{\rtf1\ansi\ansicpg1251 да}".encode("cp1251"), "да"),
         (rb"{\rtf1 a {\deleted\revauthdel1 \{gone\} }b \deleted gone\deleted0 c}", "a b c"),
-        (rb"{\rtf1\headery720{\headerr top\par}body{\*\footnote note} end}", "top body end note"),
+        (rb"{\rtf1\headery720{\headerr top}body{\*\footnote note} end}", "top body end note"),
         (b'<?xml version="1.0"?><html><head><title/><script src="a.js" /></head><p>body</p></html>', "body"),
         (b'<html xmlns="http://www.w3.org/1999/xhtml"><script src="a/">code</script><iframe/>body', "body"),
     ],

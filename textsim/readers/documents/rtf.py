@@ -27,14 +27,14 @@ _RESPELLINGS = [
         (rb"\\nosupersub" + _END, rb"\\i0"),
         # A drop cap is a paragraph of its own.
         (rb"(?s)(\\dropcapli[1-9].{0,2000}?)\\par" + _END, rb"\1\\ul0"),
-        # It would skip headers and footers,
-        (rb"\{(?:\\\*)?\\(?:header|footer)[lrf]?" + _END + rb"([^{}]*)", rb"{\\par \1"),
-        # the rest of a group after \*\cs7 (Tika's testRTFIgnoredControlWord.rtf),
+        # It would skip the rest of a group after \*\cs7 (Tika's testRTFIgnoredControlWord.rtf),
         (rb"\\\*(?<![{\r\n]\\\*)(?=\\[cdt]?s\d)", rb""),
         # and a word under a phonetic guide, which is the field EQ \* jc2 ... (guide),word)
         (rb"\\\*\\fldinst(?=(?:[\s{}]|\\[a-z]+-?\d*+)*+EQ \\'5c\* jc)", rb"\\fldrslt"),
     )
 ]
+_HEADER = re.compile(rb"\{(?:\\\*)?\\(?:header|footer)[lrf]?" + _END)
+_BRACE = re.compile(rb"[{}]")
 # It would read these code pages as Windows-1252.
 _OLD_CODE_PAGE = re.compile(
     rb"\{\\rtf\d?\s*(?:\\\w+\s*)*?\\(?:ansicpg(10000|437|850|852)|(mac|pca?)(?!\s*\\ansicpg))\b"
@@ -53,6 +53,7 @@ def parse_rtf(data: bytes, source: str, options: DocumentOptions) -> Document:
         markup = markup.replace(escape, code)
     if markup.count(b"{") > markup.count(b"}"):
         raise InputError(source, "damaged or cut-off RTF file")
+    markup = _with_headers_in_body(markup)
     for pattern, spelling in _RESPELLINGS:
         markup = pattern.sub(spelling, markup)
     if (page := _OLD_CODE_PAGE.match(markup)) and not re.search(_OTHER_SCRIPT, markup):
@@ -76,6 +77,27 @@ def _without_binary(markup: bytes) -> bytes:
             kept.append(markup[start : word.start()])
             start = position
     return b" ".join([*kept, markup[start:]])
+
+
+def _with_headers_in_body(markup: bytes) -> bytes:
+    """anydoc skips headers and footers, so each becomes paragraphs where it stands."""
+    pieces, end = [], 0
+    while header := _HEADER.search(markup, end):
+        depth = 1
+        for brace in _BRACE.finditer(markup, header.end()):
+            depth += 1 if brace[0] == b"{" else -1
+            if not depth:
+                pieces += [
+                    markup[end : header.start()],
+                    rb"{\par ",
+                    markup[header.end() : brace.start()],
+                    rb"\par",
+                ]
+                end = brace.start()
+                break
+        else:
+            break
+    return b"".join([*pieces, markup[end:]])
 
 
 def _as_unicode(codec: str, byte: re.Match[bytes]) -> bytes:

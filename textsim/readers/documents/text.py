@@ -5,7 +5,7 @@ import re
 
 from textsim.readers import streams
 from textsim.readers.document import Document, DocumentOptions
-from textsim.readers.documents.html import is_html, parse_html, starts_as_html
+from textsim.readers.documents.html import is_html, parse_html, parse_string, starts_as_html
 from textsim.readers.encoding import decode_text
 
 _XML_OTHER_THAN_XHTML = r"(?is)\s*+<\?xml\s(?!.{0,4096}?<html[\s>])"
@@ -24,7 +24,8 @@ def parse_text(data: bytes, source: str, options: DocumentOptions) -> Document:
     looks_like_html = starts_as_html if claim.format else is_html  # source code and logs quote tags
     if format == "text" or not looks_like_html(text):
         return Document(text, notes=notes)
-    return parse_page(data, source, options)
+    streams.check_markup_size(len(data), source, "is HTML")
+    return parse_string(text, None, options.whole_page)._replace(notes=notes)
 
 
 def parse_page(data: bytes, source: str, options: DocumentOptions) -> Document:

@@ -150,6 +150,7 @@ def test_cells_stay_as_typed_and_blank_ones_are_missing():
         ("name\nname, first\nb\n", None),
         ("name;price, net\na, b;1,5\n", [["name", "price, net"], ["a, b", "1,5"]]),
         ("name,id\n", [["name", "id"]]),
+        ("By,Ann\nOn,Monday\nid,name\n1,a\n2,b\n", [["id", "name"], ["1", "a"], ["2", "b"]]),
     ],
 )
 def test_one_named_column_settles_header_and_separator(content, expected):
@@ -374,7 +375,9 @@ def test_a_lone_cr_ends_only_whole_rows(content, expected):
     ids=range(5),
 )
 def test_a_data_row_is_not_taken_for_the_header(content):
-    with pytest.raises(UsageError, match=r"no column 'text'; its columns are '(id|name|word)'"):
+    with pytest.raises(
+        UsageError, match=r"no column 'text'; its columns are '(id|name|word)'.* looks like data"
+    ):
         parse(content, "text")
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textsim._columns import Column, as_column
-from textsim._table import Cells, ColumnsNotFound, Stored, Table, unescape_formula
+from textsim._table import Cells, Stored, Table, unescape_formula
 from textsim.errors import InputError, Remedy, UsageError
 from textsim.readers.tables import TableOptions
 from textsim.readers.tables.arrow_csv import NotClean, read_clean_rows
@@ -27,8 +27,8 @@ from textsim.readers.tables.header import (
     find_header,
     first_filled,
     header_below_title,
+    header_not_found,
     is_blank,
-    likely_header,
     table_of_columns,
 )
 from textsim.readers.tables.line_breaks import (
@@ -122,7 +122,7 @@ def _locate_names(source: str, tops: dict[str, list[list[str]]], wanted: Sequenc
         separator: at for separator, rows in tops.items() if (at := find_header(rows, wanted)) is not None
     }
     if not found:
-        raise ColumnsNotFound.among(source, wanted, likely_header(tops.values(), wanted))
+        raise header_not_found(source, tops.values(), wanted)
     # A line that is just the name holds it under every separator, and so says nothing about them.
     splitting = {key: at for key, at in found.items() if len(tops[key][at]) > 1}
     return min((splitting or found).items(), key=lambda choice: choice[1])

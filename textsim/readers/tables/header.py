@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from textsim._backend import kernels
 from textsim._columns import Column
-from textsim._table import Cells, Table, check_size, fold
+from textsim._table import Cells, ColumnsNotFound, Table, check_size, fold
 from textsim.errors import Note, Remedy, UsageError
 
 HEADER_SEARCH_ROWS = 200
@@ -71,6 +71,11 @@ def _is_data(rows: Sequence[list[str]], at: int, names: int) -> bool:
             return True
     if names > 1 or is_blank(rows[at - 1]):  # a header may stand below another of codes or groups
         return False
+    # A word above a column of numbers is its name.
+    for column, cell in enumerate(row):
+        below = [each[column] for each in rows[at + 1 :] if column < len(each) and each[column].strip()]
+        if len(below) > 1 and all(map(_is_number, below)) and any(map(str.isalpha, cell)):
+            return False
     if filled(row) == 1:
         return len(peers) > _MOST_TITLE_LINES
     return len(peers) > 1 or filled(row) > 2 or any(map(_is_number, row))
@@ -109,19 +114,26 @@ def header_below_title(rows: Sequence[list[str]]) -> list[str]:
     return []
 
 
-def likely_header(readings: Iterable[Sequence[list[str]]], wanted: Sequence[str]) -> list[str]:
-    """The row whose cells to offer when no reading (a separator, a sheet) has all the wanted names."""
+def header_not_found(
+    source: str, readings: Iterable[Sequence[list[str]]], wanted: Sequence[str]
+) -> ColumnsNotFound:
+    """The error for when no reading (a separator, a sheet) has the wanted names. It offers the likeliest row."""
     names = set(map(fold, wanted))
-    ranked = []
+    ranked, doubt = [], ""
     for rows in readings:
         for at, row in enumerate(rows):
+            held = len(names.intersection(map(fold, row)))
             is_title = any(map(is_blank, rows[at + 1 : at + 2])) or filled(row) == 1 < len(row)
-            if not is_blank(row):
-                held = len(names.intersection(map(fold, row)))
-                if held and _is_data(rows, at, held):
-                    continue
+            if held and _is_data(rows, at, held):
+                if held == len(names) and not doubt:
+                    doubt = (
+                        f"; row {at + 1} looks like data, so if it is the header, delete the rows above it"
+                    )
+            elif not is_blank(row):
                 ranked.append((held, not is_title, -at, filled(row), row))
-    return max(ranked)[-1] if ranked else []
+    return ColumnsNotFound(
+        ColumnsNotFound.among(source, wanted, max(ranked)[-1] if ranked else []).problem + doubt
+    )
 
 
 def assumed_header(source: str, rows: Sequence[list[str]], at: int) -> Note:

@@ -11,7 +11,7 @@ from typing import Any
 import python_calamine as calamine
 
 from textsim._columns import Column
-from textsim._table import Cells, ColumnsNotFound, Formatted, Stored, Table, fold
+from textsim._table import Cells, Formatted, Stored, Table, fold
 from textsim._util.resource_limits import read_within_allowance, table_memory
 from textsim._util.threads import interruptibly
 from textsim.errors import InputError, Note, Remedy, UsageError
@@ -24,8 +24,8 @@ from textsim.readers.tables.header import (
     find_header,
     first_filled,
     header_below_title,
+    header_not_found,
     is_blank,
-    likely_header,
 )
 from textsim.readers.tables.number_formats import NumberFormats, SavedText
 
@@ -67,7 +67,7 @@ def _read_table(data: bytes, source: str, options: TableOptions) -> Table:
             return table
     if all(first_filled(top) is None for top in seen):
         raise InputError(source, f"the {'workbook' if sheet is None else 'sheet'} is empty")
-    raise ColumnsNotFound.among(source, wanted, likely_header(seen, wanted))
+    raise header_not_found(source, seen, wanted)
 
 
 def shown_rows(data: bytes, source: str) -> Iterator[list[str]]:

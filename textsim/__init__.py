@@ -5,26 +5,35 @@ from typing import TYPE_CHECKING
 
 from textsim._backend import build_info, distance_similarity, indel, jaro_winkler, levenshtein, osa
 from textsim._clustering import Leaders
-from textsim.documents.corpus import Corpus, document_similarity
-from textsim.documents.explain import Explanation
-from textsim.documents.passages import Passage
 from textsim.errors import InputError
 from textsim.matches import MatchArrays, Matches, PairSimilarity
-from textsim.readers import TableColumns, read_documents, read_table, read_text
 from textsim.strings.alignment import Edit, edits
 from textsim.strings.index import StringIndex
 from textsim.strings.pairwise import distance_matrix, distances, similarities, similarity_matrix
-from textsim.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
+    from textsim.documents.corpus import Corpus, document_similarity
+    from textsim.documents.explain import Explanation
+    from textsim.documents.passages import Passage
     from textsim.linkage import dedupe, fuzzy_join, link
+    from textsim.readers import TableColumns, read_documents, read_table, read_text
+    from textsim.text.tokenizer import Tokenizer
 else:
-    # Linkage is imported on first use, so that the other commands start no slower for it.
+    # These are imported on first use, so that no command starts slower for the others.
+    _MODULES = {
+        **dict.fromkeys(["Corpus", "document_similarity"], "documents.corpus"),
+        "Explanation": "documents.explain",
+        "Passage": "documents.passages",
+        **dict.fromkeys(["linkage", "dedupe", "fuzzy_join", "link"], "linkage"),
+        **dict.fromkeys(["TableColumns", "read_documents", "read_table", "read_text"], "readers"),
+        "Tokenizer": "text.tokenizer",
+    }
+
     def __getattr__(name: str) -> object:
-        if name not in ("linkage", "dedupe", "fuzzy_join", "link"):
+        if name not in _MODULES:
             raise AttributeError(f"module 'textsim' has no attribute {name!r}")
-        linkage = import_module("textsim.linkage")
-        return linkage if name == "linkage" else getattr(linkage, name)
+        module = import_module(f"textsim.{_MODULES[name]}")
+        return globals().setdefault(name, module if name == "linkage" else getattr(module, name))
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -25,6 +25,7 @@ SENTENCES = {
     "turkish": ("Köpek ve kedi için bu ev değil", "köpek kedi ev değil"),
     "greek": ("Ο σκύλος και η γάτα δεν είναι στο σπίτι", "σκύλοσ γάτα δεν σπίτι"),
     "arabic": ("الكلب في البيت مع القطة التي لا تنام", "الكلب البيت القطة لا تنام"),
+    "chinese": ("猫是我的", "猫 猫是 是我 我的"),
     "english": ("Men die in the war, and never come home", "men die war never come home"),
 }
 

@@ -172,12 +172,26 @@ def to_counts(
     tokenizer: Tokenizer, texts: Column, workers: int | None = None, label: str | None = None
 ) -> tuple[Counts, list[str]]:
     """The same as `to_sequences`, with each row's terms counted."""
-    if len(texts) == 1 and len(text := texts[0] or "") <= _LONG_TEXT:  # such as a single query
-        found = Counter(_terms_of(tokenizer, text))
-        numbers, times = np.arange(len(found), dtype=np.int32), np.fromiter(found.values(), np.int32)
-        return Counts(np.array([0, len(found)], np.int64), numbers, times), list(found)
+    # With filters, a word of two texts must not be filtered twice.
+    if len(texts) <= (1 if tokenizer.filters else 2):
+        few = [text or "" for text in texts.to_list()]
+        if sum(map(len, few)) <= _LONG_TEXT:
+            return _count_few(tokenizer, few)
     blocks, terms = _tokenize(tokenizer, texts, workers, label)
     return _counted(blocks, len(terms), workers), terms
+
+
+def _count_few(tokenizer: Tokenizer, texts: list[str]) -> tuple[Counts, list[str]]:
+    """A single query or a pair, for which interning would cost more than it saves."""
+    numbering: dict[str, int] = {}
+    offsets, numbers, times = [0], [], list[int]()
+    for text in texts:
+        found = Counter(_terms_of(tokenizer, text))
+        numbers += [numbering.setdefault(term, len(numbering)) for term in found]
+        times += found.values()
+        offsets.append(len(numbers))
+    counts = Counts(np.array(offsets, np.int64), np.array(numbers, np.int32), np.array(times, np.int32))
+    return counts, list(numbering)
 
 
 def to_ngram_counts(width: int, texts: Column, workers: int | None = None) -> tuple[Counts, list[str]]:

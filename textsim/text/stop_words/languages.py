@@ -176,6 +176,12 @@ LANGUAGES = {
         in_both=False,
     ),
     "sesotho": Language("st", in_both=False),
+    # Single characters, of which 的 alone would make any two texts alike.
+    "chinese": Language(
+        "zh",
+        "不 无 别",
+        "一 上 下 人 今 儿 再 凭 到 去 同 后 向 好 小 往 得 打 拿 据 来 比 沿 用 看 给 自 致 让 起 趁 距 跟 随 靠",
+    ),
 }
 
 

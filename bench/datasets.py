@@ -103,3 +103,10 @@ STAND_INS = {
     "companies": company_names,
     "misspellings": misspellings,
 }
+
+
+def english_stop_words():
+    """textsim's list, for a peer whose words have no apostrophe."""
+    from textsim.text.stop_words import check_stop_words
+
+    return sorted(filter(str.isalpha, check_stop_words("english").lists[0]))

@@ -5,10 +5,9 @@ import itertools
 
 import pandas as pd
 import pytest
+from datasets import english_stop_words
 from input_files import write_bundle, write_folder, write_pairs
 from whole_commands import python
-
-from textsim import Tokenizer
 
 PANDAS_SCORE = """
 import sys, numpy, pandas
@@ -33,7 +32,7 @@ from scipy.sparse import triu
 from sklearn.feature_extraction.text import TfidfVectorizer
 names = sorted(pathlib.Path(sys.argv[1]).iterdir())
 texts = [" ".join(p.get_textpage().get_text_range() for p in pypdfium2.PdfDocument(n)) for n in names]
-vectors = TfidfVectorizer(stop_words=sys.argv[2:], token_pattern=r"[^\W\d]\w*").fit_transform(texts)
+vectors = TfidfVectorizer(stop_words=sys.argv[2:], token_pattern=r"\w+").fit_transform(texts)
 scores = triu(vectors @ vectors.T, 1)
 writer = csv.writer(sys.stdout)
 writer.writerow(["left", "right", "score"])
@@ -83,7 +82,7 @@ def test_score(race, tmp_path, peer, script, workers, target):
 
 def test_compare(race, tmp_path):
     write_folder(tmp_path, "pdf", 500, texts_each=16)
-    stop_words = sorted(filter(str.isalpha, Tokenizer().stop_words))
+    stop_words = english_stop_words()
 
     def pairs(*arguments):
         return {(row["left"], row["right"]): float(row["score"]) for row in rows_of(*arguments)}

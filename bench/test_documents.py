@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from datasets import load
+from datasets import english_stop_words, load
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 from sp_matmul_rs import sp_matmul_topn
@@ -13,14 +13,8 @@ from textsim import Corpus, Tokenizer
 
 
 def vectorizer():
-    """Without apostrophes and joined numbers, this pattern finds the same words as `keeping_numbers`."""
-    return TfidfVectorizer(
-        token_pattern=r"\w+", stop_words=[word for word in Tokenizer().stop_words if "'" not in word]
-    )
-
-
-def keeping_numbers(texts):
-    return Corpus(texts, tokenizer=Tokenizer(keep_numbers=True), workers=1)
+    """In `plain_texts`, this pattern finds the same words as textsim."""
+    return TfidfVectorizer(token_pattern=r"\w+", stop_words=english_stop_words())
 
 
 def same_scores(ours, theirs):
@@ -44,7 +38,10 @@ def texts():
 
 @pytest.fixture(scope="module")
 def plain_texts(texts):
-    return [re.sub(r"['_]|(?<=\d)[.,](?=\d)", " ", text) for text in texts]
+    """Without signs, apostrophes and the few texts that look foreign, the peer can give the same vectors."""
+    plain = [re.sub(r"[^\w\s.,]|_|[.,](?=\d)", " ", text) for text in texts]
+    auto, english = Tokenizer(), Tokenizer(stop_words="english")
+    return [text if auto(text) == english(text) != [] else "" for text in plain]
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +55,7 @@ def unit_vectors(texts):
 def test_vectors(race, plain_texts):
     race(
         f"{len(plain_texts):,} texts to TF-IDF vectors",
-        lambda: keeping_numbers(plain_texts).vectors(normalize=True),
+        lambda: Corpus(plain_texts, workers=1).vectors(normalize=True),
         {"scikit-learn": lambda: vectorizer().fit_transform(plain_texts)},
         target=15,
         agree=lambda ours, theirs: same_scores(ours.data, theirs.data),
@@ -107,7 +104,7 @@ def test_matrix(race, texts):
 
 
 def test_one_query(race, plain_texts):
-    corpus, model = keeping_numbers(plain_texts), vectorizer()
+    corpus, model = Corpus(plain_texts, workers=1), vectorizer()
     by_term = model.fit_transform(plain_texts).T.tocsr()
     queries = plain_texts[:: len(plain_texts) // 500][:500]
 

@@ -33,6 +33,7 @@ Result = TypeVar("Result")
 _BLOCK_SIZES = (1 << 19, 1 << 24)
 _LONGEST_NGRAM = 100
 _LONG_TEXT = 50_000  # characters, from which a text repeats enough words to repay interning them
+_LONG_PAIR = 3_000  # the same for counting terms, which needs no string for each word
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -175,7 +176,7 @@ def to_counts(
     # With filters, a word of two texts must not be filtered twice.
     if len(texts) <= (1 if tokenizer.filters else 2):
         few = [text or "" for text in texts.to_list()]
-        if sum(map(len, few)) <= _LONG_TEXT:
+        if sum(map(len, few)) <= _LONG_PAIR:
             return _count_few(tokenizer, few)
     blocks, terms = _tokenize(tokenizer, texts, workers, label)
     return _counted(blocks, len(terms), workers), terms

@@ -117,7 +117,7 @@ def header_below_title(rows: Sequence[list[str]]) -> list[str]:
 def header_not_found(
     source: str, readings: Iterable[Sequence[list[str]]], wanted: Sequence[str]
 ) -> ColumnsNotFound:
-    """The error for when no reading (a separator, a sheet) has the wanted names. It offers the likeliest row."""
+    """The error for when no reading (a separator, a sheet) has the names. It offers the likeliest row."""
     names = set(map(fold, wanted))
     ranked, doubt = [], ""
     for rows in readings:

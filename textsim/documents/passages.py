@@ -118,8 +118,9 @@ def _needed_runs(row: LocatedWords, source: LocatedWords) -> Iterator[Run]:
 def _cut_at_marks(a: LocatedWords, b: LocatedWords, run: Run) -> list[Run]:
     """The parts of a run, of two words or more, in which the punctuation is the same too."""
     in_a, in_b, length = run
-    if a.text[slice(*a.span(in_a, length))] == b.text[slice(*b.span(in_b, length))] or a.items[in_a] == LONE:
+    left, right = a.text[slice(*a.span(in_a, length))], b.text[slice(*b.span(in_b, length))]
+    if left == right or left.split() == right.split() or a.items[in_a] == LONE:
         return [run]
     gaps = zip(a.gaps(in_a, length), b.gaps(in_b, length), strict=True)
-    cuts = [0, *(at for at, (left, right) in enumerate(gaps, 1) if left != right), length]
+    cuts = [0, *(at for at, (one, other) in enumerate(gaps, 1) if one != other), length]
     return [(in_a + start, in_b + start, stop - start) for start, stop in pairwise(cuts) if stop - start > 1]

@@ -44,7 +44,7 @@ class Formatted(NamedTuple):
 class Stored:
     """What a file held behind a column's texts, for the writers that can store it again.
 
-    `values` is an Arrow array from Parquet, a list of `Formatted` or None from a workbook, or the `Column` of
+    `values` is an Arrow array from Parquet, a list for `formatted` from a workbook, or the `Column` of
     a CSV file with its apostrophes. They are not copied when rows are taken.
     """
 
@@ -54,6 +54,11 @@ class Stored:
     @classmethod
     def of(cls, values: Any) -> Stored:
         return cls(values, np.arange(len(values)))
+
+    def formatted(self) -> list[Formatted | None]:
+        """Of a workbook's column: each cell's value, or None for a text."""
+        found = (self.values[row] if row >= 0 else None for row in self.rows.tolist())
+        return [each and Formatted(*each) for each in found]
 
 
 @dataclass(frozen=True)

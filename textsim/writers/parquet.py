@@ -67,7 +67,7 @@ def _typed_values(cells: Cells, texts: list[str | None]) -> list[Any] | None:
         with suppress(ValueError, RecursionError):
             return list(json.loads(f"[{','.join([text or 'null' for text in texts])}]"))
     if cells.stored and isinstance(cells.stored.values, list):
-        stored = [cells.stored.values[row] if row >= 0 else None for row in cells.stored.rows.tolist()]
+        stored = cells.stored.formatted()
         if all(not text or (each and each.keeps_type) for text, each in zip(texts, stored, strict=True)):
             return [each and each.value for each in stored]
     return None

@@ -96,8 +96,7 @@ def _values(cells: Cells) -> Iterator[Formatted | str | None]:
     elif stored is None or isinstance(stored.values, Column):
         yield from (texts[row] for row in range(len(texts)))
     elif isinstance(stored.values, list):
-        for row, at in enumerate(stored.rows.tolist()):
-            yield (at >= 0 and stored.values[at]) or texts[row]
+        yield from (value or texts[row] for row, value in enumerate(stored.formatted()))
     else:
         is_date = str(stored.values.type).startswith(("date", "timestamp"))
         for row in range(len(texts)):

@@ -42,6 +42,8 @@ class _Section(NamedTuple):
 
 
 def show(value: Any, number_format: str | None) -> str:
+    if type(value) is int and 0 <= value < 10**15 and not (number_format or "").strip("0"):
+        return str(value).zfill(len(number_format or ""))  # by far the commonest case
     if number_format and len(number_format) <= _LONGEST_FORMAT and not isinstance(value, bool):
         shown = _formatted(value, number_format)
         if any(map(str.isalnum, shown)):

@@ -11,7 +11,7 @@ from typing import Any
 import python_calamine as calamine
 
 from textsim._columns import Column
-from textsim._table import Cells, Formatted, Stored, Table, fold
+from textsim._table import Cells, Stored, Table, fold
 from textsim._util.resource_limits import read_within_allowance, table_memory
 from textsim._util.threads import interruptibly
 from textsim.errors import InputError, Note, Remedy, UsageError
@@ -29,7 +29,8 @@ from textsim.readers.tables.header import (
 )
 from textsim.readers.tables.number_formats import NumberFormats, SavedText
 
-_Row = tuple[list[str], dict[int, Formatted]]  # the cells as shown, and by position those that are no text
+_Value = tuple[Any, str | None]  # the fields of `Formatted`, which itself is slow to make and to pickle
+_Row = tuple[list[str], dict[int, _Value]]  # the cells as shown, and by position those that are no text
 
 
 def parse_workbook(data: bytes, source: str, options: TableOptions) -> Table:
@@ -112,7 +113,8 @@ def _rows(book: Any, name: str, formats: NumberFormats, source: str) -> Iterator
     try:
         for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
             values = {}
-            if typed := [at for at, cell in enumerate(row) if type(cell) is not str or _is_duration(cell)]:
+            # calamine leaves a long duration of OpenDocument as it is stored, such as PT36H00M00S.
+            if typed := [at for at, cell in enumerate(row) if type(cell) is not str or cell[:2] == "PT"]:
                 codes, done = next(islice(format_rows, number - done - 1, None)), number
                 for at in typed:
                     row[at], value = _cell(row[at], codes[margin + at] if margin + at < len(codes) else None)
@@ -124,12 +126,7 @@ def _rows(book: Any, name: str, formats: NumberFormats, source: str) -> Iterator
         raise InputError(source, f"{cause}; format that cell as a number") from None
 
 
-def _is_duration(text: str) -> bool:
-    """calamine leaves a long duration of OpenDocument as it is stored, such as PT36H00M00S."""
-    return text[:2] == "PT" and text[-1] == "S"
-
-
-def _cell(value: Any, code: str | None) -> tuple[str, Formatted | None]:
+def _cell(value: Any, code: str | None) -> tuple[str, _Value | None]:
     """The text, and the value too if a writer could show it the same way."""
     if isinstance(value, calamine.CellError):
         return value.value, None
@@ -138,17 +135,19 @@ def _cell(value: Any, code: str | None) -> tuple[str, Formatted | None]:
     if type(value) is float and value.is_integer() and abs(value) < 1e15:
         value = int(value)  # workbooks keep whole numbers as floats too
     if isinstance(code, SavedText):
-        return str(code), Formatted(value, None) if code == show(value, None) else None
-    return show(value, code), Formatted(value, code)
+        return str(code), (value, None) if code == show(value, None) else None
+    return show(value, code), (value, code)
 
 
 def _build(source: str, above: list[list[str]], header: list[str] | None, body: Iterable[_Row]) -> Table:
-    stored: defaultdict[int, list[Formatted | None]] = defaultdict(list)
+    stored: defaultdict[int, list[_Value | None]] = defaultdict(list)
 
     def texts() -> Iterator[list[str]]:
         for position, (row, values) in enumerate(each for each in body if not is_blank(each[0])):
             for at, value in values.items():
-                stored[at] += [*[None] * (position - len(stored[at])), value]
+                if len(column := stored[at]) < position:
+                    column += [None] * (position - len(column))
+                column.append(value)
             yield row
 
     def cells(at: int, column: Column) -> Cells:

@@ -115,7 +115,9 @@ class Output:
             sys.stdout.flush()
         elif self._path is None:
             sys.stdout.flush()
-            sys.stdout.buffer.writelines(pieces)
+            for rest in map(memoryview, pieces):
+                while rest:  # under PYTHONUNBUFFERED, a write may stop short
+                    rest = rest[sys.stdout.buffer.write(rest) :]
             sys.stdout.flush()
         else:
             with atomic_write(self._path) as file:

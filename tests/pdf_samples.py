@@ -61,6 +61,11 @@ def image(pdf, pixels, coding="flate"):
     return pdf.make_stream(data, Type=Name.XObject, Subtype=Name.Image, **entries)
 
 
+def form(pdf, content, **entries):
+    entries = {"BBox": [0, 0, 612, 792], **entries}
+    return pdf.make_stream(content, Type=Name.XObject, Subtype=Name.Form, **entries)
+
+
 def noise(seed, side=40):
     return np.random.default_rng(seed).integers(0, 256, (side, side), np.uint8)
 

@@ -12,6 +12,7 @@ from pdf_samples import (
     add_scan,
     annotation,
     font,
+    form,
     image,
     line,
     link,
@@ -313,9 +314,11 @@ def test_blank_separators_survive(add, tmp_path):
 def test_a_copy_that_was_written_out_anew_is_identical(tmp_path):
     pdf = pikepdf.new()
     add_page(pdf)
-    form = pdf.make_stream(paragraphs(BODY).replace(b"/F1", b"/T7"), Subtype=Name.Form, BBox=[0, 0, 612, 792])
-    form.Resources = Dictionary(Font=Dictionary(T7=font()))
-    add_page(pdf, "", b"q /X Do Q", XObject=Dictionary(X=form)).CropBox = [0.0, 0.0, 612.0, 792.0]
+    wrapper = pdf.make_stream(
+        paragraphs(BODY).replace(b"/F1", b"/T7"), Subtype=Name.Form, BBox=[0, 0, 612, 792]
+    )
+    wrapper.Resources = Dictionary(Font=Dictionary(T7=font()))
+    add_page(pdf, "", b"q /X Do Q", XObject=Dictionary(X=wrapper)).CropBox = [0.0, 0.0, 612.0, 792.0]
     add_scan(pdf, noise(1), "flate")
     add_scan(pdf, noise(1), "raw", name="Other")
     add_scan(pdf, noise(2), "jpeg")
@@ -392,8 +395,119 @@ def test_forms_that_all_list_each_other_are_compared_quickly(tmp_path):
             pdf.make_stream(b"%d g 9 9 %d 9 re f" % (shade, at), Subtype=Name.Form, BBox=[0, 0, 99, 99])
             for at in range(25)
         ]
-        listing = {f"/X{at}": form for at, form in enumerate(forms)}
-        for form in forms:
-            form.Resources = Dictionary(XObject=Dictionary(listing))
+        listing = {f"/X{at}": each for at, each in enumerate(forms)}
+        for each in forms:
+            each.Resources = Dictionary(XObject=Dictionary(listing))
         add_page(pdf, extra=b"/X9 Do", XObject=Dictionary(listing))
     assert found_in(save(pdf, tmp_path / "a.pdf")) == [(3, 1)]
+
+
+def two_files(tmp_path, add):
+    """Whether variants 0 and 1 are identical, and whether two files of variant 1 are."""
+    paths = []
+    for variant in (0, 1, 1):
+        add(pdf := pikepdf.new(), variant)
+        paths.append(save(pdf, tmp_path / f"{len(paths)}.pdf"))
+    return found_in(*paths[:2]) != [], found_in(*paths[1:]) != []
+
+
+def value_by_name(pdf, variant):
+    add_page(pdf, annotations=[annotation("/Widget", FT=Name.Tx, T="payee")])
+    add_fields(pdf, pdf.make_indirect(Dictionary(FT=Name.Tx, T="payee", V=("Ann", "Bob")[variant])))
+
+
+def export_value(pdf, variant):
+    field = pdf.make_indirect(Dictionary(FT=Name.Btn, T="plan", Opt=["Bronze", "Gold"]))
+    field.Kids = [pdf.make_indirect(annotation("/Widget", Parent=field))]
+    field.Kids.insert(variant, add_page(pdf, annotations=[annotation("/Widget", Parent=field)]).Annots[0])
+    add_fields(pdf, field)
+
+
+def font_of_the_form(pdf, variant):
+    with_field(pdf, FT=Name.Tx, V="4")
+    pdf.Root.AcroForm.DR.Font.F1 = font(("Helvetica", "ZapfDingbats")[variant])
+
+
+def name_that_only_looks_renamed(pdf, variant):
+    add_fields(pdf, *add_page(pdf, annotations=[annotation("/Widget", T=f"row+{variant}")]).Annots)
+
+
+def base_of_an_address(pdf, variant):
+    add_page(pdf, annotations=[annotation("/Link", A=Dictionary(S=Name.URI, URI="pay"))])
+    pdf.Root.URI = Dictionary(Base=f"https://example.org/{variant}/")
+
+
+def link_by_page_index(pdf, variant):
+    add_page(pdf, annotations=[link([1, Name.Fit])])
+    add_page(pdf, prose(variant, 5))
+
+
+def locked_layer(pdf, variant):
+    with_layer(pdf, b"80 90 50 50 re f", on=True)
+    pdf.Root.OCProperties.D.Locked = list(pdf.Root.OCProperties.OCGs)[:variant]
+
+
+def profile_for_print(pdf, variant):
+    add_page(pdf)
+    pdf.Root.OutputIntents = [Dictionary(DestOutputProfile=pdf.make_stream(b"%d" % variant))]
+
+
+def role_of_a_tag(pdf, variant):
+    add_tagged_page(pdf, {})
+    pdf.Root.StructTreeRoot.K[0].K[0].S = (Name.Figure, Name.Formula)[variant]
+
+
+def content_that_a_tag_points_at(pdf, variant):
+    page, squares = add_tagged_page(pdf, {"Alt": "a"}), [b"80 90 9 9 re f ", b"180 90 9 9 re f "]
+    squares[variant] = b"/Figure <</MCID 0>> BDC %b EMC " % squares[variant]
+    page.Contents = pdf.make_stream(b"".join(squares))
+
+
+def inherited_resources(pdf, variant):
+    del add_page(pdf).Resources
+    pdf.Root.Pages.Resources = Dictionary(Font=Dictionary(F1=font(("Courier", "Courier-Bold")[variant])))
+
+
+def resources_named_like_other_keys(pdf, variant):
+    names = ["Rect", "P", "T", "Kids", "Dest"]
+    forms = {name: form(pdf, b"9 9 9 %d re f" % (9 + variant * (name in "P Kids Dest"))) for name in names}
+    add_page(pdf, extra=b"/P Do /Kids Do /Dest Do", XObject=Dictionary(**forms))
+
+
+def resource_that_an_annotation_borrows(pdf, variant):
+    stamp = annotation("/Stamp", AP=Dictionary(R=form(pdf, b"/X Do")))  # shown under the pointer
+    add_page(pdf, annotations=[stamp], XObject=Dictionary(X=form(pdf, b"9 9 9 %d re f" % (9 + variant))))
+
+
+@pytest.mark.filterwarnings("ignore:This document has")
+@pytest.mark.parametrize(
+    "add",
+    [
+        *(value_by_name, export_value, font_of_the_form, name_that_only_looks_renamed, base_of_an_address),
+        *(link_by_page_index, locked_layer, profile_for_print, role_of_a_tag, content_that_a_tag_points_at),
+        *(inherited_resources, resources_named_like_other_keys, resource_that_an_annotation_borrows),
+    ],
+)
+def test_what_a_page_takes_from_its_file_counts(add, tmp_path):
+    assert two_files(tmp_path, add) == (False, True)
+
+
+@pytest.mark.parametrize(("notes", "expected"), [("a-ab", [(2, 1), (3, 1)]), ("-a-a", [(3, 1), (4, 2)])])
+def test_a_copy_may_lack_metadata_but_not_have_other(notes, expected, tmp_path):
+    pdf = pikepdf.new()
+    for note in notes:
+        page = add_page(pdf)
+        if note != "-":
+            page.Metadata = pdf.make_stream(note.encode())
+    assert found_in(save(pdf, tmp_path / "a.pdf")) == expected
+
+
+@pytest.mark.parametrize(("value", "expected"), [("Ann", [(2, 1)]), ("Bob", [])])
+def test_fields_that_merging_renamed_are_the_same(value, expected, tmp_path):
+    files = pikepdf.new(), pikepdf.new()
+    for pdf, filled in zip(files, ("Ann", value), strict=True):
+        look = form(pdf, line("Ann"), Resources=Dictionary(Font=Dictionary(F1=font())))
+        with_field(pdf, FT=Name.Tx, V=filled, DA="/F1 9 Tf", AP=Dictionary(N=look))
+    files[0].add_pages_from(files[1])
+    assert files[0].pages[1].Annots[0].T == "answer+1"
+    assert found_in(save(files[0], tmp_path / "a.pdf")) == expected

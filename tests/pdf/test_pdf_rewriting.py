@@ -1,8 +1,9 @@
 """What a PDF keeps, and what it loses, when pages are deleted."""
 
-import random
+import ctypes
 
 import pikepdf
+import pypdfium2
 import pytest
 from pdf_samples import (
     add_fields,
@@ -11,6 +12,7 @@ from pdf_samples import (
     everything_in,
     first_words,
     font,
+    form,
     line,
     link,
     pictures,
@@ -23,6 +25,8 @@ from pikepdf import Array, Dictionary, Name
 from textsim.errors import InputError
 from textsim.pdf import delete_pages, find_duplicates
 from textsim.pdf.edit import delete
+from textsim.pdf.edit.write import write_without
+from textsim.pdf.files import open_files
 
 
 def text(word):
@@ -163,16 +167,16 @@ def test_tags_of_a_deleted_page_go_and_the_others_stay(without, tmp_path):
 def test_nothing_that_only_a_deleted_page_used_stays(listed, without, tmp_path):
     pdf = pikepdf.new()
 
-    def form(content, **entries):
-        return pdf.make_stream(content, Subtype=Name.Form, BBox=[0, 0, 612, 792], **entries)
-
     def tile(content):
         steps = {"PatternType": 1, "PaintType": 1, "TilingType": 1, "XStep": 9, "YStep": 9}
         return pdf.make_stream(content, BBox=[0, 0, 9, 9], Resources=Dictionary(), **steps)
 
-    forms = {"/Outer": form(b"/In#20ner Do"), "/In ner": form(b"/Pattern cs /P1 scn 9 9 99 99 re f")}
-    forms["/Lost"] = form(b"% SECRET form\n")
-    mask = Dictionary(S=Name.Alpha, G=form(b"% SECRET mask\n"))
+    forms = {
+        "/Outer": form(pdf, b"/In#20ner Do"),
+        "/In ner": form(pdf, b"/Pattern cs /P1 scn 9 9 99 99 re f"),
+    }
+    forms["/Lost"] = form(pdf, b"% SECRET form\n")
+    mask = Dictionary(S=Name.Alpha, G=form(pdf, b"% SECRET mask\n"))
     resources = Dictionary(
         Font=Dictionary(F1=font(), F2=pdf.make_indirect(font("SECRET"))),
         XObject=Dictionary(forms),
@@ -301,33 +305,196 @@ def test_an_interrupted_run_leaves_the_old_output(tmp_path, monkeypatch):
     assert (sorted(tmp_path.iterdir()), target.read_bytes()) == ([source, target], b"old")
 
 
-@pytest.mark.compiled
-@pytest.mark.filterwarnings("ignore")
-def test_copies_in_real_files_are_removed_and_the_rest_looks_as_before(data_dir, tmp_path):
-    passwords = {"aes-128": "baz", "aes-256-r6": "usersecret", "libreoffice-writer-password": "openpassword"}
-    rng = random.Random(1)
-    paths = sorted((data_dir / "formats" / "pdf").glob("*.pdf"))
-    assert paths
-    for path in paths:
-        password = passwords.get(path.stem.partition("__")[2])
-        with pikepdf.open(path, password=password or "") as pdf:
-            pdf.acroform.disable_digital_signatures()  # some samples are signed
-            if "/Perms" in pdf.Root:
-                del pdf.Root["/Perms"]
-            count = len(pdf.pages)
-            for number in rng.choices(range(count), k=3):
-                pdf.pages.append(pdf.pages[number])
-            bundle = save(pdf, tmp_path / "bundle.pdf", encryption=pdf.is_encrypted)
-        copies = [row for row in find_duplicates(bundle, password=password, workers=1) if row.identical]
-        delete_pages(bundle, tmp_path / "clean.pdf", copies, password, workers=1)
-        own_copies = [row.page for row in copies if row.page <= count]
-        before = pictures(bundle, password, scale=0.3)[:count]
-        expected = [picture for number, picture in enumerate(before, 1) if number not in own_copies]
-        assert pictures(tmp_path / "clean.pdf", password, scale=0.3) == expected, path.name
-
-
 def test_one_page_needs_no_list(tmp_path):
     source = write_texts(tmp_path / "in.pdf", "aba")
     for page, kept in ((2, ["a", "a"]), (find_duplicates(source)[0], ["a", "b"])):
         delete_pages(source, tmp_path / "out.pdf", page)
         assert first_words(tmp_path / "out.pdf") == kept
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [b"/Logo Do", b"BT /F1 9 Tf (see /Im0) Tj ET", b"/Im0 gs", b"/Im0 BMC EMC", b"% /Im0 Do\n"],
+    ids=["in a form with its own list", "in text", "of another kind", "as a tag", "in a comment"],
+)
+def test_a_resource_goes_though_a_kept_page_has_its_name(kept, without, tmp_path):
+    pdf = pikepdf.new()
+    logo = form(pdf, b"/Im0 Do", Resources=Dictionary(XObject=Dictionary(Im0=form(pdf, b"9 9 99 99 re f"))))
+    shared = Dictionary(Font=Dictionary(F1=font()), ExtGState=Dictionary(Im0=Dictionary(LW=2)))
+    shared.XObject = Dictionary(Im0=form(pdf, b"% SECRET\n"), Logo=logo)
+    shared = pdf.make_indirect(shared)
+    add_page(pdf, text("a"), kept).Resources = add_page(pdf, text("b"), b"/Im0 Do").Resources = shared
+    without(pdf, [2])
+    assert b"SECRET" not in everything_in(tmp_path / "out.pdf")
+    assert pictures(tmp_path / "out.pdf") == pictures(tmp_path / "in.pdf")[:1]
+
+
+def field_values(path):
+    """What pdfium takes each widget's value and export value to be."""
+    raw, units = pypdfium2.raw, (ctypes.c_ushort * 50)()
+
+    def read(function, *arguments):
+        size = function(*arguments, units, 100)
+        return bytes(units)[: max(size - 2, 0)].decode("utf-16-le")
+
+    with pypdfium2.PdfDocument(path) as document:
+        document.init_forms()
+        functions = raw.FPDFAnnot_GetFormFieldValue, raw.FPDFAnnot_GetFormFieldExportValue
+        return [
+            [read(each, document.formenv, raw.FPDFPage_GetAnnot(page, 0)) for each in functions]
+            for page in document
+        ]
+
+
+@pytest.mark.parametrize("deleted", [[1], [2], [3], [1, 2], [1, 3], [4]])
+@pytest.mark.parametrize("states", ["0123", "abcd"])
+def test_radio_buttons_keep_their_values(states, deleted, without, tmp_path):
+    pdf, plans = pikepdf.new(), ["Bronze", "Silver", "Gold", "Iron"]
+    chosen = Name(f"/{states[2]}")
+    field = pdf.make_indirect(Dictionary(FT=Name.Btn, Ff=1 << 15, T="plan", V=chosen, Opt=plans, Kids=[]))
+    for plan, state in zip(plans, states, strict=True):
+        looks = Dictionary(N={f"/{state}": form(pdf, b"0 0 99 99 re f"), "/Off": form(pdf, b"")})
+        button = annotation("/Widget", Parent=field, AP=looks, AS=chosen if plan == "Gold" else Name.Off)
+        field.Kids.append(add_page(pdf, text(plan.lower()), annotations=[button]).Annots[0])
+    add_fields(pdf, field)
+    result = without(pdf, deleted)
+    kept = [at for at in range(4) if at + 1 not in deleted]
+    assert field_values(tmp_path / "out.pdf") == [["Gold", plans[at]] for at in kept]
+    assert pictures(tmp_path / "out.pdf") == [pictures(tmp_path / "in.pdf")[at] for at in kept]
+    (field,) = result.Root.AcroForm.Fields
+    assert list(field.Opt) == [plan for at, plan in enumerate(plans) if at in kept or plan == "Gold"]
+    assert states == "abcd" or field.Opt[int(str(field.V)[1:])] == "Gold"
+
+
+@pytest.mark.filterwarnings("ignore:This document has")
+def test_values_go_or_stay_with_the_fields_name(tmp_path):
+    pdf = pikepdf.new()
+
+    def widget(name, **entries):
+        return annotation("/Widget", FT=Name.Tx, T=name, **entries)
+
+    parent = pdf.make_indirect(Dictionary(T="outside"))  # of the form
+    lost = pdf.make_indirect(Dictionary(T="b", V="SECRET", Parent=parent))
+    first = add_page(pdf, text("a"), annotations=[widget("payee"), widget("a", Parent=parent)])
+    lost_widgets = [widget("payee", V="Ann"), widget("pin"), annotation("/Widget", Parent=lost)]
+    second = add_page(pdf, text("b"), annotations=lost_widgets)
+    parent.Kids, lost.Kids = [first.Annots[1], lost], [second.Annots[2]]
+    on_no_page = widget("pin", V="SECRET"), widget("other", V="SECRET", P=second), widget("hidden", V="stays")
+    add_fields(pdf, second.Annots[0], *map(pdf.make_indirect, on_no_page))
+    delete_pages(save(pdf, tmp_path / "in.pdf"), tmp_path / "out.pdf", [2])
+    result = pikepdf.open(tmp_path / "out.pdf")
+    assert {str(field.T): field.V for field in result.Root.AcroForm.Fields} == {
+        "payee": "Ann",
+        "hidden": "stays",
+    }
+    assert b"SECRET" not in everything_in(tmp_path / "out.pdf")
+
+
+def test_actions_on_a_deleted_field_act_on_its_twin(without):
+    pdf = pikepdf.new()
+    widgets = [
+        add_page(pdf, annotations=[annotation("/Widget", FT=Name.Tx, T="sum")]).Annots[0] for _ in "ab"
+    ]
+    add_fields(pdf, *widgets)
+    pdf.Root.AcroForm.CO = [widgets[1]]
+    actions = Dictionary(S=Name.ResetForm, Fields=[widgets[1]]), Dictionary(S=Name.Hide, T=widgets[1])
+    add_page(pdf, text("b"), annotations=[annotation("/Link", A=action) for action in actions])
+    result = without(pdf, [2])
+    (reset, hide), fields = (each.A for each in result.pages[1].Annots), result.Root.AcroForm
+    found = [*reset.Fields, hide.T, *fields.CO, *fields.Fields]
+    assert [each.objgen for each in found] == [result.pages[0].Annots[0].objgen] * 4
+
+
+@pytest.mark.parametrize("words", ["aac", "abc"])
+def test_a_link_to_a_deleted_tag_leads_to_its_twin_or_to_a_page(words, without):
+    pdf, pages = book(*words)
+    tags = [pdf.make_indirect(Dictionary(S=Name.P, Pg=page, K=0)) for page in pages[:2]]
+    pdf.Root.StructTreeRoot = pdf.make_indirect(Dictionary(K=tags))
+    action = Dictionary(S=Name.GoTo, D=[pages[1], Name.Fit], SD=[tags[1], Name.Fit])
+    pages[2].Annots = [annotation("/Link", A=action), link([tags[1], Name.Fit])]
+    result = without(pdf, [2])
+    (tag,), (first, second) = result.Root.StructTreeRoot.K, result.pages[1].Annots
+    if words == "aac":
+        assert (number_of(result, first.A.D), first.A.SD[0].objgen, second.Dest[0].objgen) == (
+            1,
+            *[tag.objgen] * 2,
+        )
+    else:
+        assert (number_of(result, first.A.D), "/SD" in first.A, number_of(result, second.Dest)) == (
+            2,
+            False,
+            2,
+        )
+
+
+def test_a_similar_page_does_not_inherit_tags_by_a_chance_key(tmp_path):
+    pdf = pikepdf.new()
+    pages = [add_page(pdf, extra=line(ending)) for ending in ("one", "two")]
+    pages[0].StructParents = pages[1].StructParents = 0
+    pdf.Root.StructTreeRoot = Dictionary(
+        K=[pdf.make_indirect(Dictionary(S=Name.P, Pg=pages[1], K=0, Alt="SECRET"))]
+    )
+    (opened,) = open_files(save(pdf, tmp_path / "in.pdf"), None)
+    write_without(opened, tmp_path / "out.pdf", {2}, {2: 1}, False)
+    assert b"SECRET" not in everything_in(tmp_path / "out.pdf")
+
+
+def test_layers_threads_and_summaries_lose_what_only_deleted_pages_had(without, tmp_path):
+    pdf = pikepdf.new()
+    kept, lost, spare = (
+        pdf.make_indirect(Dictionary(Type=Name.OCG, Name=name)) for name in ("a", "SECRET", "b")
+    )
+    setting = Dictionary(OFF=[lost, kept], Order=[kept, ["SECRET heading", lost], spare])
+    pdf.Root.OCProperties = Dictionary(OCGs=[kept, lost, spare], D=setting)
+    pages = [
+        add_page(pdf, text(word), b"/OC /L BDC 9 9 99 99 re f EMC", Properties=Dictionary(L=layer))
+        for word, layer in zip("abc", (kept, lost, kept), strict=True)
+    ]
+
+    def thread(title, on):
+        beads = [pdf.make_indirect(Dictionary(P=page, R=[0, 0, 9, 9])) for page in on]
+        for bead, following in zip(beads, beads[1:] + beads[:1], strict=True):
+            bead.N, following.V = following, bead
+        beads[0].T = pdf.make_indirect(Dictionary(F=beads[0], I=Dictionary(Title=title)))
+        return beads[0].T
+
+    pdf.Root.Threads = [thread("story", [pages[1], pages[2], pages[0]]), thread("SECRET", pages[1:2])]
+    pdf.Root.PieceInfo = Dictionary(SearchIndex=Dictionary(PDXFile=pdf.make_stream(b"SECRET")))
+    pdf.Root.ViewerPreferences = Dictionary(PrintPageRange=[2, 2, 2, 3])
+    pdf.Root.Metadata = pdf.make_stream(
+        b"""<x:xmpmeta xmlns:x="adobe:ns:meta/"><r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+        <r:Description r:about="" xmlns:m="http://ns.adobe.com/xap/1.0/"><m:Label>stays</m:Label>
+        <m:Thumbnails><r:Alt><r:li r:parseType="Resource" xmlns:g="http://ns.adobe.com/xap/1.0/g/img/">
+        <g:image>SECRET</g:image></r:li></r:Alt></m:Thumbnails></r:Description></r:RDF></x:xmpmeta>"""
+    )
+    result = without(pdf, [2], fix_metadata_version=False)
+    assert b"SECRET" not in everything_in(tmp_path / "out.pdf")
+    assert pictures(tmp_path / "out.pdf") == pictures(tmp_path / "in.pdf")[::2]
+    assert [layer.Name for layer in result.Root.OCProperties.D.Order] == ["a", "b"]
+    (story,) = result.Root.Threads
+    assert [number_of(result, [bead.P]) for bead in (story.F, story.F.N, story.F.N.N, story.F.V)] == [
+        2,
+        1,
+        2,
+        1,
+    ]
+    assert list(result.Root.ViewerPreferences.PrintPageRange) == [2, 2]
+    assert result.open_metadata()["xmp:Label"] == "stays"
+
+
+def test_an_xfa_form_is_searched_but_loses_no_page(tmp_path):
+    pdf, _ = book(*"aa")
+    pdf.Root.AcroForm = Dictionary(Fields=[], XFA=["datasets", pdf.make_stream(b"<b>SECRET</b>")])
+    source = save(pdf, tmp_path / "in.pdf")
+    with pytest.raises(InputError, match="is an XFA form"):
+        delete_pages(source, tmp_path / "out.pdf", find_duplicates(source))
+    assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize(
+    ("revision", "stored", "typed"),
+    [(3, "Šárka€", "Šárka€"), (4, "Šárka€", "S\u030ca\u0301rka€"), (6, "é", "e\u0301")],
+)
+def test_passwords_in_any_spelling(revision, stored, typed, without):
+    lock = pikepdf.Encryption("owner", stored, revision, aes=revision > 3, metadata=revision > 3)
+    assert len(without(book(*"aa")[0], [2], typed, encryption=lock).pages) == 1

@@ -46,7 +46,7 @@ def open_objects(file: PdfFile) -> Iterator[pikepdf.Pdf]:
             yield pdf
     except pikepdf.PasswordError:
         raise InputError(file.path, "wrong password") from None
-    except pikepdf.PdfError as error:
+    except pikepdf.PikepdfError as error:
         raise _damaged(file, str(error)) from error
     except RecursionError:
         raise InputError(file.path, "damaged PDF: its objects are nested too deeply") from None

@@ -84,7 +84,7 @@ class ResourceFinder:
         streams = [content] if isinstance(content, pikepdf.Stream) else items(content.get("/Contents"))
         try:
             data = b"\n".join(each.read_bytes() for each in streams if isinstance(each, pikepdf.Stream))
-        except pikepdf.PdfError:
+        except pikepdf.PikepdfError:
             return None
         instructions = (
             parse(self._pdf, content, " ".join([*_KIND_OF_OPERATOR, "BI ID EI"])) if self._exact else None
@@ -107,7 +107,7 @@ def parse(pdf: pikepdf.Pdf, content: Any, operators: str = "") -> list[Any] | No
     try:
         with warnings.catch_warnings(action="error"):
             instructions = pikepdf.parse_content_stream(content, operators)
-    except (pikepdf.PdfError, TypeError, ValueError, UserWarning):
+    except (pikepdf.PikepdfError, TypeError, ValueError, UserWarning):
         return None
     return None if pdf.get_warnings() else instructions
 

@@ -84,7 +84,7 @@ def _drop_summaries(pdf: pikepdf.Pdf) -> None:
     if entry(pdf.Root, "/PieceInfo", "/SearchIndex") is not None:
         del pdf.Root.PieceInfo["/SearchIndex"]
     if isinstance(stream := pdf.Root.get("/Metadata"), pikepdf.Stream):
-        with suppress(pikepdf.PdfError):
+        with suppress(pikepdf.PikepdfError):
             if b"/xap/1.0/g/img/" in stream.read_bytes():
                 with pdf.open_metadata(set_pikepdf_as_editor=False, update_docinfo=False) as metadata:
                     for key in _PREVIEWS:

@@ -1,24 +1,22 @@
-"""What an object means in its file: where a name leads, when a layer shows, which value a field has."""
+"""What an object means in its file: where a name leads, and when a layer shows."""
 
-import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from textsim.pdf.fields import VALUE_KEYS, export_values, form_fields, full_name, inherited, is_widget
-from textsim.pdf.objects import Reference, entry, items, name_of, pikepdf, reference_of
+from textsim.pdf.fields import is_widget
+from textsim.pdf.identity.form import FormContext
+from textsim.pdf.objects import Reference, entry, items, name_of, pikepdf
 
-# qpdf and pikepdf make the names in a merged form unique: field "total+1", font /Helv_1.
-_RENAMED_FIELD = re.compile(r"\+\d+$")
-_RENAMED_FONT = re.compile(r"_\d+$")
-_FONT_CHOICE = re.compile(r"/[^\s/]+(?=\s+\S+\s+Tf)")
+_SIGNATURE_METHODS = ("/DocMDP", "/FieldMDP", "/UR", "/UR3")
 _LAYER_LISTS = ("/ON", "/OFF", "/Locked")
 
 
 class FileContext:
-    def __init__(self, pdf: pikepdf.Pdf, pages: list[Any]) -> None:
-        self._pdf, self._root, self._pages = pdf, pdf.Root, pages
-        self._places_of_kids: dict[Reference, dict[Reference, int]] = {}
+    def __init__(self, pdf: pikepdf.Pdf, pages: list[Any], digest: Callable[[Any], bytes]) -> None:
+        self._root, self._pages = pdf.Root, pages
+        self.form = FormContext(pdf, digest)
 
     def complete(self, node: Any, entries: dict[str, Any]) -> None:
         """Change the `entries` of a dictionary into ones that would mean the same in any file.
@@ -35,63 +33,15 @@ class FileContext:
             entries["base"] = entry(self._root, "/URI", "/Base")
         elif action == "/GoToE":
             entries["attachments"] = entry(self._root, "/Names", "/EmbeddedFiles")
+        if name_of(entries.get("/TransformMethod")) in _SIGNATURE_METHODS:
+            entries.pop("/Data", None)  # the whole file that was signed
         if _is_rectangle(entries.get("/Rect")):  # an annotation's own page, and its place among the tags
             entries.pop("/P", None)
             entries.pop("/StructParent", None)
             if "/Dest" in entries:
                 entries["/Dest"] = self._destination(entries["/Dest"])
         if isinstance(entries.get("/T"), pikepdf.String) or is_widget(node) or _has_widgets(entries):
-            self._complete_field(node, entries)
-
-    def field_font(self, style: Any) -> list[Any]:
-        """The form's fonts that a default appearance (/DA) names."""
-        names = _FONT_CHOICE.findall(str(style)) if isinstance(style, pikepdf.String) else []
-        return [self._form_fonts.get(name) for name in names]
-
-    def _complete_field(self, node: Any, entries: dict[str, Any]) -> None:
-        if isinstance(entries.get("/Kids"), pikepdf.Array):  # its other widgets
-            del entries["/Kids"]
-        if isinstance(name := entries.get("/T"), pikepdf.String):
-            original = _RENAMED_FIELD.sub("", str(name))
-            is_renamed = original != str(name) and _RENAMED_FIELD.sub("", full_name(node)) in self._values
-            entries["/T"] = original if is_renamed else str(name)
-        if isinstance(style := entries.get("/DA"), pikepdf.String):
-            entries["/DA"] = _FONT_CHOICE.sub(self._original_font, bytes(style).decode("latin-1"))
-        if is_widget(node):
-            by_name = self._values.get(full_name(node), [])
-            entries["values by name"] = by_name if by_name not in ([], [_value(node)]) else None
-            entries["export value"] = self._export_value(node)
-
-    def _original_font(self, choice: re.Match[str]) -> str:
-        original = _RENAMED_FONT.sub("", choice[0])
-        fonts = self._form_fonts
-        is_renamed = original != choice[0] and original in fonts and fonts[original] == fonts.get(choice[0])
-        return original if is_renamed else choice[0]
-
-    def _export_value(self, widget: Any) -> Any:
-        parent = widget.get("/Parent")
-        if not (exported := export_values(parent)):
-            return None
-        if parent.objgen not in self._places_of_kids:
-            kids = enumerate(items(parent.get("/Kids")))
-            self._places_of_kids[parent.objgen] = {reference_of(kid): place for place, kid in kids}
-        place = self._places_of_kids[parent.objgen].get(widget.objgen)
-        return exported[place] if place is not None and place < len(exported) else None
-
-    @cached_property
-    def _form_fonts(self) -> dict[str, Any]:
-        fonts = entry(self._root, "/AcroForm", "/DR", "/Font")
-        return dict(fonts.items()) if isinstance(fonts, pikepdf.Dictionary) else {}
-
-    @cached_property
-    def _values(self) -> dict[str, list[Any]]:
-        """For each full name in the form, the different values of the fields that have it."""
-        found: defaultdict[str, dict[bytes, Any]] = defaultdict(dict)
-        for field in form_fields(self._pdf):
-            if name := full_name(field):
-                value = _value(field)
-                found[name].setdefault(pikepdf.Array(value).unparse(), value)
-        return {name: list(values.values()) for name, values in found.items()}
+            self.form.complete_field(node, entries)
 
     def _destination(self, destination: Any) -> Any:
         """The place itself, since one name or one page index can mean different pages in two files."""
@@ -151,10 +101,6 @@ def _is_rectangle(value: Any) -> bool:
 def _has_widgets(entries: dict[str, Any]) -> bool:
     kids = entries.get("/Kids")
     return isinstance(kids, pikepdf.Array) and any(map(is_widget, kids))
-
-
-def _value(field: Any) -> list[Any]:
-    return [inherited(field, key) for key in VALUE_KEYS]
 
 
 def _spelling(name: Any) -> str:

@@ -109,7 +109,7 @@ class PageDigester:
                 form.get("/Q", 0) if alignment is None else None,
                 form.get("/DA") if style is None else None,
             )
-            defaults += self._objects.context.field_font(form.get("/DA") if style is None else style)
+            defaults += self._objects.context.form.fonts_of(form.get("/DA") if style is None else style)
         return self._digest(defaults).value
 
     @cached_property

@@ -58,7 +58,7 @@ class Digester:
 
     def __init__(self, pdf: pikepdf.Pdf) -> None:
         self.pages = [page.obj for page in pdf.pages]
-        self.context = FileContext(pdf, self.pages)
+        self.context = FileContext(pdf, self.pages, lambda node: self.digest(node).value)
         self._page_numbers = {page.objgen: number for number, page in enumerate(self.pages, 1)}
         self._file_id = os.urandom(16)  # keeps a file-wide object from equalling any of another file
         # A digest within a cycle depends on where the search began, so it is reused only from that start.
@@ -112,11 +112,22 @@ class Digester:
         entries = dict(node.items())
         if name_of(entries.get("/Type")) in _FILE_WIDE and node.is_indirect:
             return literal((self._file_id, node.objgen))
-        parts = [_stream_data(node, entries)] if isinstance(node, pikepdf.Stream) else []
+        parts = [self._stream_data(node, entries)] if isinstance(node, pikepdf.Stream) else []
         self.context.complete(node, entries)
         for key in sorted(entries):
             parts += literal(key), self._visit(entries[key], search)
         return combine(b"dictionary", parts)
+
+    def _stream_data(self, stream: Any, entries: dict[str, Any]) -> Digest:
+        """Digest a stream's bytes, and take from `entries` what only says how those are packed."""
+        entries.pop("/Length", None)
+        if name_of(entries.get("/Subtype")) != "/Image":  # unpacking every scan would take minutes
+            with suppress(pikepdf.PikepdfError):
+                data = self.context.form.restore_font_names(stream.read_bytes(), entries)
+                for key in ("/Filter", "/DecodeParms", "/DL"):
+                    entries.pop(key, None)
+                return Digest(b"plain" + sha256(data).digest())
+        return Digest(b"packed" + sha256(stream.read_raw_bytes()).digest())
 
 
 def _plain(value: object) -> object:
@@ -125,15 +136,3 @@ def _plain(value: object) -> object:
         return value
     single = ctypes.c_float(float(value)).value
     return int(single) if single.is_integer() else single
-
-
-def _stream_data(stream: Any, entries: dict[str, Any]) -> Digest:
-    """Digest a stream's bytes, and take from `entries` what only says how those are packed."""
-    entries.pop("/Length", None)
-    if name_of(entries.get("/Subtype")) != "/Image":  # unpacking every scan would take minutes
-        with suppress(pikepdf.PdfError):
-            digest = Digest(b"plain" + sha256(stream.read_bytes()).digest())
-            for key in ("/Filter", "/DecodeParms", "/DL"):
-                entries.pop(key, None)
-            return digest
-    return Digest(b"packed" + sha256(stream.read_raw_bytes()).digest())

@@ -6,6 +6,7 @@ from typing import Any
 
 from textsim.pdf.objects import name_of, pikepdf
 
+PACKING_KEYS = ("/Length", "/Filter", "/DecodeParms", "/DL")
 _LARGEST_NUMBER = 2**31 - 1  # ISO 32000-1, annex C
 _NUMBER_TYPES = {int, Decimal}
 

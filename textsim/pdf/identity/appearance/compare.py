@@ -152,7 +152,7 @@ def _examine_marks(
 def _test_marks(test: Callable[[DisplayList], Result], _: Any, page: Page) -> Result | None:
     try:
         return test(_current.marks_on(page))
-    except (NotAllowedError, pikepdf.PdfError, pdfium.PdfiumError, RecursionError):
+    except (NotAllowedError, pikepdf.PikepdfError, pdfium.PdfiumError, RecursionError):
         return None
 
 

@@ -13,8 +13,6 @@ from textsim.pdf.identity.structure import fingerprint
 
 TOLERANCE = 0.0005
 """How far two coordinates may differ, in points. Single precision errs by a tenth of this on a large page."""
-# A group of opaque marks in these spaces gives what the marks give alone.
-_SCREEN_SPACES = {"/DeviceGray", "/DeviceRGB"}
 
 
 class DisplayList:
@@ -27,7 +25,6 @@ class DisplayList:
         self.count = 0  # of the marks so far, of which each glyph is one
         self.marked_content: list[object] = []  # where each sequence starts and ends
         self._groups: list[tuple[int, int, bytes]] = []  # first mark, end, digest
-        self.groups_matter = False
         self._styles: list[object] = []  # each with the number of the first mark that has it
         self._style: object = None
         self._clips: tuple[Clip, ...] = ()
@@ -44,7 +41,6 @@ class DisplayList:
         if (style := (style, state.compositing())) != self._style:
             self._styles.append((self.count, style))
             self._style = style
-            self.groups_matter |= not state.is_opaque()
         self.coordinates.extend(coordinates)
         self.count += count
 
@@ -53,13 +49,9 @@ class DisplayList:
         if self._groups[-1:] != [group := (first, self.count, digest)]:
             self._groups.append(group)
 
-    def note_space(self, identity: object) -> None:
-        """Note a colour space in use, or with None something whose colours are not known."""
-        self.groups_matter |= identity not in _SCREEN_SPACES
-
     def outline(self) -> bytes:
         """A digest of all but the coordinates, the glyphs and the samples."""
-        return fingerprint((self._styles, self.count, self._groups if self.groups_matter else []))
+        return fingerprint((self._styles, self.count, self._groups))
 
     def codes(self) -> bytes:
         """A digest of the text as it is stored. If that is equal, so are the glyphs."""

@@ -7,12 +7,14 @@ large enough to show a point that moved by a 2,048th of the type size, and is kn
 import struct
 from collections.abc import Sequence
 from contextlib import closing
+from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
 from textsim.pdf.identity.appearance import allowed
-from textsim.pdf.identity.appearance.allowed import require
+from textsim.pdf.identity.appearance.allowed import PACKING_KEYS, NotAllowedError, require
 from textsim.pdf.identity.appearance.specimen import copied, specimen
+from textsim.pdf.identity.appearance.to_unicode import read_to_unicode
 from textsim.pdf.identity.structure import fingerprint
 from textsim.pdf.objects import entry, items, name_of, pikepdf
 from textsim.readers.pdf.pdfium import api
@@ -36,6 +38,13 @@ _FONT_KEYS = {
         "/DW",
     ),
 }
+_DESCRIPTOR_KEYS = (
+    *(*_PROGRAMS, "/Type", "/FontName", "/FontFamily", "/FontStretch", "/FontWeight", "/Flags", "/FontBBox"),
+    *("/ItalicAngle", "/Ascent", "/Descent", "/Leading", "/CapHeight", "/XHeight", "/StemV", "/StemH"),
+    *("/AvgWidth", "/MaxWidth", "/MissingWidth", "/CharSet", "/CIDSet", "/Style", "/Lang"),
+)
+_PROGRAM_KEYS = (*PACKING_KEYS, "/Length1", "/Length2", "/Length3", "/Subtype", "/Metadata")
+_LATIN_ENCODINGS = ("/WinAnsiEncoding", "/MacRomanEncoding")
 _SYMBOLIC, _NONSYMBOLIC = 4, 32  # flags of a font descriptor
 _TYPE_SIZE = 128  # pixels in the specimen, whose pages have a margin as wide
 _CODES = 1 << 16
@@ -82,7 +91,7 @@ class Font:
     def glyphs(self, codes: Sequence[int]) -> list[bytes]:
         """For each code, a digest that is equal only for the same glyph with the same text."""
         if new := sorted(set(codes) - self._glyphs.keys()):
-            drawn = self._draw(new) if self._is_read_alike() else [None] * len(new)
+            drawn = self._draw(new) if self._texts is not None else [None] * len(new)
             for code, glyph in zip(new, drawn, strict=True):
                 self._glyphs[code] = glyph or fingerprint((self.identity, code))
         return [self._glyphs[code] for code in codes]
@@ -103,20 +112,41 @@ class Font:
             require(len(texts) == 2 * 256, "a font that pdfium cannot read")
             return {code: round(text.get_matrix().e, 6) for code, text in enumerate(texts[1::2])}
 
-    def _is_read_alike(self) -> bool:
-        """Whether ISO 32000 leaves no doubt which glyph a code means, so that pdfium speaks for all."""
-        if self.is_drawn or not _FONT_KEYS.issuperset([*self.dictionary.keys(), *self._base.keys()]):
-            return False
-        kind = name_of(self._base.get("/Subtype"))
-        if kind != "/TrueType":
-            return kind in (("/CIDFontType0", "/CIDFontType2") if self.is_composite else ("/Type1",))
-        flags, encoding = (
-            entry(self.dictionary, "/FontDescriptor", "/Flags"),
-            self.dictionary.get("/Encoding"),
-        )
-        flags = flags & (_SYMBOLIC | _NONSYMBOLIC) if isinstance(flags, int) else None
-        is_latin = name_of(encoding) in ("/WinAnsiEncoding", "/MacRomanEncoding")
-        return (flags == _SYMBOLIC and encoding is None) or (flags == _NONSYMBOLIC and is_latin)
+    @cached_property
+    def _texts(self) -> dict[int, bytes] | None:
+        """What /ToUnicode says. None unless the font is so plain that pdfium can speak for all viewers."""
+        try:
+            self._require_plain()
+            to_unicode = self.dictionary.get("/ToUnicode")
+            return {} if to_unicode is None else read_to_unicode(to_unicode, 1 + self.is_composite)
+        except (NotAllowedError, pikepdf.PikepdfError):
+            return None
+
+    def _require_plain(self) -> None:
+        """ISO 32000 must leave no doubt which glyph a code means."""
+        for font in (self.dictionary, self._base):
+            given = allowed.entries(font, _FONT_KEYS)
+            allowed.name(given.get("/Type"), ["/Font"])
+        descriptor = allowed.entries(given.get("/FontDescriptor", {}), _DESCRIPTOR_KEYS)
+        programs = [allowed.entries(descriptor[key], _PROGRAM_KEYS) for key in descriptor.keys() & _PROGRAMS]
+        require(len(programs) == self._is_embedded, "two font programs")
+        if "/FontFile3" in descriptor:
+            allowed.name(programs[0].get("/Subtype"), ("/Type1C", "/CIDFontType0C", "/OpenType"))
+        kinds = ("/CIDFontType0", "/CIDFontType2") if self.is_composite else ("/Type1", "/TrueType")
+        kind, encoding = allowed.name(given.get("/Subtype"), kinds), given.get("/Encoding")
+        if self.is_composite:
+            for key in ("/Registry", "/Ordering"):
+                require(isinstance(entry(self._base, "/CIDSystemInfo", key), pikepdf.String), "no collection")
+        elif kind == "/TrueType":  # 9.6.6.4
+            flags = allowed.whole(descriptor.get("/Flags"), range(1 << 32)) & (_SYMBOLIC | _NONSYMBOLIC)
+            require(flags == (_SYMBOLIC if encoding is None else _NONSYMBOLIC), "an unclear encoding")
+            require(encoding is None or name_of(encoding) in _LATIN_ENCODINGS, "an unclear encoding")
+        else:
+            if isinstance(encoding, pikepdf.Dictionary):
+                encoding = allowed.entries(encoding, ("/Type", "/BaseEncoding", "/Differences")).get(
+                    "/BaseEncoding"
+                )
+            require(encoding is None or name_of(encoding) in _LATIN_ENCODINGS, "an unclear encoding")
 
     def _draw(self, codes: list[int]) -> list[bytes | None]:
         # Stroked, since pdfium finds no text in a glyph that covers no area.
@@ -129,7 +159,18 @@ class Font:
             self._specimen([show % code for code in codes]) as document,
             closing(document[0]),
         ):  # keeps the font
-            return [_glyph_on(document, index, standard_name) for index in range(len(codes))]
+            glyphs = [_glyph_on(document, index) for index in range(len(codes))]
+        return [
+            fingerprint((glyph, standard_name, self._own_text(code, glyph[0]))) if glyph else None
+            for code, glyph in zip(codes, glyphs, strict=True)
+        ]
+
+    def _own_text(self, code: int, seen: list[int]) -> object:
+        """What the font says of a code's text, where that is not simply what pdfium has `seen`."""
+        if "/ToUnicode" not in self.dictionary:
+            return str(entry(self._base, "/CIDSystemInfo", "/Ordering")) if self.is_composite else None
+        text = (self._texts or {}).get(code, b"")
+        return None if [*map(ord, text.decode("utf-16-be", "replace"))] == seen else text
 
     def _specimen(self, contents: list[bytes]) -> Any:
         with pikepdf.new() as pdf:
@@ -137,8 +178,8 @@ class Font:
             return specimen(pdf, pikepdf.Dictionary(Font=fonts), contents, 3 * _TYPE_SIZE)
 
 
-def _glyph_on(document: Any, index: int, standard_name: str) -> bytes | None:
-    """None for a glyph that leaves the page, or that has no text, or no ink though it is no space."""
+def _glyph_on(document: Any, index: int) -> tuple[list[int], bytes] | None:
+    """Its text and pixels. None if it leaves the page, has no text, or has no ink though it is no space."""
     with closing(document[index]) as page:
         with closing(page.get_textpage()) as text_page:
             text = [api.FPDFText_GetUnicode(text_page, at) for at in range(text_page.count_chars())]
@@ -150,7 +191,7 @@ def _glyph_on(document: Any, index: int, standard_name: str) -> bytes | None:
             pixels = bytes(bitmap.buffer)
     if not text or (text != [ord(" ")] and not pixels.strip(b"\xff")):
         return None
-    return fingerprint((text, standard_name, sha256(pixels).digest()))
+    return text, sha256(pixels).digest()
 
 
 def _composite_widths(listed: list[Any]) -> dict[int, float]:

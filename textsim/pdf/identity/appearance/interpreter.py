@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from textsim.pdf.identity.appearance import allowed
-from textsim.pdf.identity.appearance.allowed import require
+from textsim.pdf.identity.appearance.allowed import PACKING_KEYS, require
 from textsim.pdf.identity.appearance.display_list import DisplayList
 from textsim.pdf.identity.appearance.graphics_state import (
     IDENTITY,
@@ -14,7 +14,7 @@ from textsim.pdf.identity.appearance.graphics_state import (
     transformed,
 )
 from textsim.pdf.identity.appearance.path_operators import PathOperators
-from textsim.pdf.identity.appearance.pictures import PACKING_KEYS, Picture
+from textsim.pdf.identity.appearance.pictures import Picture
 from textsim.pdf.identity.appearance.resources import ResourceReader
 from textsim.pdf.identity.appearance.state_operators import IN_PAGE, IN_PATH, IN_TEXT, Sheet
 from textsim.pdf.identity.appearance.text_operators import TextOperators
@@ -24,7 +24,7 @@ from textsim.pdf.resources import annotation_drawings, parse
 _DEEPEST_FORM = 28  # the deepest that q may nest (annex C); pdfium silently drops forms beyond 40
 _FORM_KEYS = (
     *(*PACKING_KEYS, "/Type", "/Subtype", "/FormType", "/Name", "/BBox", "/Matrix", "/Resources", "/Group"),
-    *("/LastModified", "/PTEX.FileName", "/PTEX.PageNumber", "/PTEX.InfoDict"),
+    *("/Metadata", "/PieceInfo", "/LastModified", "/PTEX.FileName", "/PTEX.PageNumber", "/PTEX.InfoDict"),
 )
 _GROUP_KEYS = ("/Type", "/S", "/CS", "/I", "/K")
 _MARKED_CONTENT_KEYS = ("/MCID", "/Lang", "/Type", "/Subtype", "/BBox", "/Attached")
@@ -84,12 +84,10 @@ class _Content(PathOperators, TextOperators):
             self._draw_form(drawn)
 
     def _draw_picture(self, source: Any, dictionary: Any) -> list[Picture]:
-        meaning, pictures, space = self._reader.picture(source, dictionary)
+        meaning, pictures = self._reader.picture(source, dictionary)
         fill = self._state.fill if dictionary.get("/ImageMask") else None
         self._marks.add(self._state, ("picture", meaning, fill), self._corners(0, 0, 1, 1))
         self._marks.pictures += pictures
-        if fill is None:
-            self._marks.note_space(space)
         return pictures
 
     def _draw_form(self, form: Any) -> None:
@@ -98,9 +96,10 @@ class _Content(PathOperators, TextOperators):
         self._reader.refuse_default_spaces(form)
         self._transform(given.get("/Matrix", list(IDENTITY)))
         self._clip(Clip("Wmlllh", tuple(self._corners(*allowed.numbers(given.get("/BBox"), 4)))))
-        if (
-            not outer.is_opaque()
-        ):  # this applies to the form as a whole if it is a group, and in pdfium always
+        if notes := [[key, given[key]] for key in ("/Metadata", "/PieceInfo") if key in given]:
+            marks.add(outer, self._reader.digest(notes), ())
+        # Opacity applies to the form as a whole if it is a group, and in pdfium always.
+        if not outer.is_opaque():
             marks.add(outer, ("start of a form", self._reader.digest(given.get("/Group"))), ())
             self._set(
                 parameters=outer.parameters | dict.fromkeys(("/CA", "/ca", "/BM", "/SMask"), "inherited")
@@ -120,9 +119,8 @@ class _Content(PathOperators, TextOperators):
             given = allowed.entries(group, _GROUP_KEYS)
             allowed.name(given.get("/S"), ["/Transparency"])
             is_isolated, knocks_out = (allowed.flag(given.get(key, False)) for key in ("/I", "/K"))
-            space = given.get("/CS")
-            self._marks.add_group(first, self._reader.digest([space, is_isolated, knocks_out]))
-            self._marks.groups_matter |= knocks_out or (space is not None and name_of(space) != "/DeviceRGB")
+            if is_isolated or knocks_out or "/CS" in given:  # else it paints just as its marks do (11.4.4)
+                self._marks.add_group(first, self._reader.digest([given.get("/CS"), is_isolated, knocks_out]))
 
     # Marked content
 

@@ -77,7 +77,6 @@ class PathOperators(StateOperators):
     def paint_shading(self, name: Any) -> None:
         shading = self._reader.digest(self._reader.named(self._scope, "/Shading", name))
         self._marks.add(self._state, ("shading", shading, exactly(self._state.matrix)), ())
-        self._marks.note_space(None)
 
 
 def _rule_for(shape: str, rule: str, points: list[float]) -> str:

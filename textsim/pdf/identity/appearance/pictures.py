@@ -16,10 +16,17 @@ from textsim.pdf.identity.appearance.specimen import copied, specimen
 from textsim.pdf.identity.structure import fingerprint
 from textsim.pdf.objects import items, pikepdf
 
-PACKING_KEYS = ("/Length", "/Filter", "/DecodeParms", "/DL")
 _GENERAL = ("/FlateDecode", "/LZWDecode", "/RunLengthDecode", "/ASCIIHexDecode", "/ASCII85Decode")
 _LOSSY = ("/DCTDecode", "/JPXDecode")
 _FAX = ("/CCITTFaxDecode", "/JBIG2Decode")
+# The parameters of the lossless filters, with their types (tables 8, 11 and 12).
+_PARAMETER_TYPES: dict[str, type] = {
+    **dict.fromkeys(
+        ("/Predictor", "/Colors", "/BitsPerComponent", "/Columns", "/EarlyChange", "/K", "/Rows"), int
+    ),
+    **dict.fromkeys(("/BlackIs1", "/EncodedByteAlign", "/EndOfBlock", "/EndOfLine"), bool),
+    "/JBIG2Globals": pikepdf.Object,
+}
 
 
 class Picture(NamedTuple):
@@ -78,6 +85,11 @@ class Picture(NamedTuple):
 
     def _fax_samples(self) -> bytes:
         require(self.bits_per_pixel == 1, "a fax in colour")
+        if self.filters[-1] == "/CCITTFaxDecode":  # pdfium makes the best of parameters that do not fit
+            given = _checked(self.parameters[-1])
+            allowed.whole(given.get("/Columns", 1728), [self.width])
+            allowed.whole(given.get("/Rows", 0), [0, self.height])
+            require(not given.get("/EndOfLine"), "a fax with line ends")
         with pikepdf.new() as pdf:
             picture = self._stream(pdf, len(self.filters))
             picture.Subtype, picture.Width, picture.Height = pikepdf.Name.Image, self.width, self.height
@@ -93,5 +105,13 @@ class Picture(NamedTuple):
     def _stream(self, pdf: pikepdf.Pdf, filter_count: int) -> Any:
         stream = pdf.make_stream(bytes(self.source.read_raw_bytes()))
         stream.Filter = [pikepdf.Name(each) for each in self.filters[:filter_count]]
-        stream.DecodeParms = [copied(pdf, each) for each in self.parameters[:filter_count]]
+        stream.DecodeParms = [
+            copied(pdf, each) if _checked(each) else None for each in self.parameters[:filter_count]
+        ]
         return stream
+
+
+def _checked(parameters: Any) -> dict[str, Any]:
+    given = {} if parameters is None else allowed.entries(parameters, _PARAMETER_TYPES)
+    require(all(type(value) is _PARAMETER_TYPES[key] for key, value in given.items()), "wrong parameters")
+    return given

@@ -3,10 +3,10 @@
 from typing import Any
 
 from textsim.pdf.identity.appearance import allowed
-from textsim.pdf.identity.appearance.allowed import require, rounded
+from textsim.pdf.identity.appearance.allowed import PACKING_KEYS, require, rounded
 from textsim.pdf.identity.appearance.fonts import Font
 from textsim.pdf.identity.appearance.graphics_state import DEVICE_SPACES, ColourSpace, components
-from textsim.pdf.identity.appearance.pictures import PACKING_KEYS, Picture
+from textsim.pdf.identity.appearance.pictures import Picture
 from textsim.pdf.identity.structure import Digester
 from textsim.pdf.objects import entry, items, name_of, pikepdf
 from textsim.pdf.resources import DEFAULT_COLOUR_SPACES, Drawing, ResourceFinder, drawings_of
@@ -80,10 +80,8 @@ class ResourceReader:
             return ColourSpace(self.digest(rest), components(rest[0]) if rest else 0, is_pattern=True)
         return ColourSpace(self.digest(space), components(space))
 
-    def picture(
-        self, source: Any, dictionary: Any, is_mask: bool = False
-    ) -> tuple[object, list[Picture], Any]:
-        """All that says what its samples mean; the picture and its masks; its colour space, if it has one."""
+    def picture(self, source: Any, dictionary: Any, is_mask: bool = False) -> tuple[object, list[Picture]]:
+        """All that says what its samples mean, and the picture with its masks."""
         given = allowed.entries(dictionary, _PICTURE_KEYS)
         is_stencil = allowed.flag(given.get("/ImageMask", False))
         require(is_stencil != ("/ColorSpace" in given), "a picture without a colour space")
@@ -107,10 +105,9 @@ class ResourceReader:
         for mask in (given.get("/Mask"), given.get("/SMask")):
             if isinstance(mask, pikepdf.Stream):
                 require(not is_mask, "a mask with a mask")
-                of_mask, more, _ = self.picture(mask, mask, is_mask=True)
+                of_mask, more = self.picture(mask, mask, is_mask=True)
                 meaning.append(of_mask)
                 pictures += more
             else:
                 meaning.append(self.digest(mask))
-        is_plain = space is not None and given.keys().isdisjoint(("/SMask", "/SMaskInData"))
-        return meaning, pictures, space.identity if space and is_plain else None
+        return meaning, pictures

@@ -101,13 +101,11 @@ class StateOperators:
 
     def set_device_colour(self, *values: Any, paint: str, space: str) -> None:
         self._set(**{paint: Colour(ColourSpace(space, len(values)), rounded(*allowed.numbers(list(values))))})
-        self._marks.note_space(space)
 
     def set_space(self, name: Any, *, paint: str) -> None:
         space = self._reader.colour_space(self._space_named(name))
         is_black = space.identity in ("/DeviceGray", "/DeviceRGB")
         self._set(**{paint: Colour(space, rounded(*[0] * space.components) if is_black else None)})
-        self._marks.note_space(space.identity)
 
     def set_colour(self, *values: Any, paint: str, takes_patterns: bool) -> None:
         space, pattern = getattr(self._state, paint).space, None

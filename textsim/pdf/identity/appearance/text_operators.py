@@ -100,6 +100,5 @@ class TextOperators(StateOperators):
         """A Type 3 font's glyphs are content, and may stroke or borrow whatever the mode."""
         if font.identity not in self._drawn_fonts:
             self._drawn_fonts.add(self._reader.self_contained(self._scope, font.dictionary))
-            self._marks.note_space(None)
         state = self._state
         return state.fill, state.stroke, sorted(state.parameters.items())

@@ -1,9 +1,15 @@
 """The errors that textsim adds to Python's own, and the remedies that they suggest."""
 
 import os
+import re
 from typing import NamedTuple
 
 AnyPath = str | os.PathLike[str]
+
+
+def without_login(name: str) -> str:
+    """A URL without its user:password@, which must not reach a message, a result or a report."""
+    return re.sub("(?i)^(https?://)[^/?#]*@", r"\1", name) if "@" in name else name
 
 
 class Remedy(NamedTuple):
@@ -44,7 +50,7 @@ class InputError(OSError):
     """A file or URL that cannot be read, with the cause in plain words."""
 
     def __init__(self, source: AnyPath, cause: str, remedy: Remedy | None = None) -> None:
-        self.source = os.fspath(source)
+        self.source = without_login(os.fspath(source))
         self.cause = cause
         self.problem = f"{self.source}: {cause}"
         self.remedy = remedy

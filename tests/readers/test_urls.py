@@ -10,6 +10,7 @@ from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
 
 from textsim import Corpus, InputError
 from textsim._util import resource_limits
+from textsim.cli import main
 from textsim.readers import Document, read, read_text, read_url, web
 from textsim.readers.batch import read_many
 from textsim.readers.discover import find_sources
@@ -80,6 +81,15 @@ def test_a_login_follows_a_redirect_only_within_its_origin():
         with serving(routes) as url:
             url = url.replace("//", "//a:b%40@")
             assert [read_text(url + path) for path in ("/near", "/far")] == ["Basic YTpiQA==", "none"]
+
+
+def test_a_login_is_not_shown(capsys):
+    with serving({"/a": reply(b"red kite"), "/b": reply(b"red boat"), "/c": reply(status=404)}) as url:
+        main(["compare", *(url.replace("//", "//ann:secret@") + path for path in ("/a", "/b", "/c"))])
+    out, err = capsys.readouterr()
+    assert f"{url}/a,{url}/b," in out
+    assert f"{url}/c: HTTP 404" in err
+    assert "secret" not in out + err
 
 
 def test_the_body_of_a_busy_answer_is_not_awaited():

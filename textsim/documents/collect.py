@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from textsim._table import ColumnsNotFound, Table, fold
 from textsim.documents.ids import Id
 from textsim.documents.origins import Origin, digests_of, place_of
-from textsim.errors import InputError, Note, Remedy, UsageError
+from textsim.errors import InputError, Note, Remedy, UsageError, without_login
 from textsim.readers import Document, registry, streams
 from textsim.readers.batch import read_many
 from textsim.readers.discover import InputFile
@@ -109,7 +109,7 @@ class Collector:
         read = {file: document for file in files if (document := self._documents[file.identity])}
         documents = list(read.values())
         origins = zip(digests_of(documents), (place_of(file.identity) for file in read), strict=True)
-        found.extend((file.name for file in read), documents, origins)
+        found.extend((without_login(file.name) for file in read), documents, origins)
         return found
 
     def _read_files(self, files: list[InputFile]) -> None:
@@ -123,9 +123,9 @@ class Collector:
             elif isinstance(outcome, InputError):
                 self.failures.append(outcome)
             else:
-                self._note(file.name, outcome.notes)
+                self._note(without_login(file.name), outcome.notes)
                 if _is_misnamed_text(file):
-                    self._note(file.name, [_MISNAMED])
+                    self._note(without_login(file.name), [_MISNAMED])
 
     def _note(self, source: str, notes: Iterable[Note]) -> None:
         for problem, remedy in notes:

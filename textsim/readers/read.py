@@ -8,7 +8,7 @@ from textsim._table import distinct_names
 from textsim._util import processes
 from textsim._util.resource_limits import read_within_allowance, refuse_exceeded, table_memory
 from textsim._util.validation import check_count
-from textsim.errors import AnyPath, InputError
+from textsim.errors import AnyPath, InputError, without_login
 from textsim.readers import registry, streams
 from textsim.readers.document import Claim, Document, DocumentOptions
 from textsim.readers.documents.html import check_format, starts_as_html
@@ -114,7 +114,7 @@ def read_url(url: str, options: DocumentOptions) -> Document:
 
     check_options(options)
     data, claim = download(url)
-    return parse_document(data, url, options._replace(claim=claim))
+    return parse_document(data, without_login(url), options._replace(claim=claim))
 
 
 def parse_document(data: bytes, source: str, options: DocumentOptions) -> Document:

@@ -69,13 +69,20 @@ def _streams(page: Any, seen: set[tuple[int, int]]) -> Iterator[Any]:
 
 
 def _members(holder: Any, seen: set[tuple[int, int]]) -> list[Any]:
-    keys = holder.keys() if isinstance(holder, pikepdf.Dictionary) else ()
-    return [_new_entry(holder, key, seen) for key in keys]
+    # Not by key: one that is not UTF-8 cannot be looked up.
+    return (
+        [_if_new(value, seen) for _, value in holder.items()]
+        if isinstance(holder, pikepdf.Dictionary)
+        else []
+    )
 
 
 def _new_entry(holder: Any, key: str, seen: set[tuple[int, int]]) -> Any:
     """`holder[key]`, or None if that is missing or was seen before: pages share their resources."""
-    value = holder.get(key) if isinstance(holder, pikepdf.Dictionary | pikepdf.Stream) else None
+    return _if_new(holder.get(key), seen) if isinstance(holder, pikepdf.Dictionary | pikepdf.Stream) else None
+
+
+def _if_new(value: Any, seen: set[tuple[int, int]]) -> Any:
     if isinstance(value, pikepdf.Object) and value.is_indirect:
         if value.objgen in seen:
             return None

@@ -542,6 +542,13 @@ def test_an_archive_is_replaced_by_its_changed_or_moved_documents(compare):
     assert "Saved 6" in compare("moved", "--save", "saved")[1]
 
 
+def test_a_tables_next_export_does_not_replace_the_archive(compare):
+    Path("t.csv").write_text("text\nred kite\nblue boat\n")
+    compare("t.csv", "--save", "saved")
+    Path("t.csv").write_text("text\nleek soup\nrye bread\n")
+    assert "would lose 2 documents" in compare("t.csv", "--save", "saved", status=2)[1]
+
+
 def test_an_archive_that_cannot_be_checked_is_kept(compare):
     Corpus(["leek soup"]).save("saved")
     assert "might lose 1 document" in compare("old", "--save", "saved", status=2)[1]

@@ -63,6 +63,7 @@ def test_passages_are_quoted_as_each_document_writes_them():
             [("EUR now",) * 2],
         ),
         ("tenant shall pay before noon", "tenant shall not pay after noon", {}, [("tenant shall",) * 2]),
+        ("10² cells", "102 cells", {}, []),
         ("net -5 EUR", "net 5 EUR", {}, []),
         ("net sum (100) due now", "net sum 100 due now", {}, [("net sum",) * 2, ("due now",) * 2]),
         ("so x = y holds", "so x != y holds", {}, [("so x",) * 2, ("y holds",) * 2]),

@@ -18,7 +18,13 @@ from textsim.text.stop_words import StopLists
 SAVED = Path(__file__).parents[1] / "cases" / "saved"
 
 
-FORMAT_1 = {"keep_signs": False, "split_apostrophes": False, "han_characters": False, "whole_page": True}
+FORMAT_1 = {
+    "keep_signs": False,
+    "split_apostrophes": False,
+    "han_characters": False,
+    "whole_page": True,
+    "keep_stray_tags": False,
+}
 RELEASED = json.loads((SAVED / "scores.json").read_text("utf-8"))
 
 

@@ -103,6 +103,11 @@ def test_what_only_looks_like_markup_stays_in_a_cell(rest):
     assert parse_string(f"My <b>page</b>: {rest}").text == f"My page: {rest}"
 
 
+def test_a_sentence_about_tags_loses_no_word():
+    assert "menu" in parse_string("The <nav>menu</nav> is broken").text
+    assert "foo" in parse_string("Use <template>foo</template> here").text
+
+
 def test_a_fragment_keeps_its_real_markup():
     fragment = """<p class=a hidden>no</p><ul><li>one<li><a href="x"title='a > b'>two</a></ul><!-- no -->
         <img src=x alt><br/><my-tag>three</my-tag><script>if (a<b) no()</script>

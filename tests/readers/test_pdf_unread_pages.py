@@ -104,8 +104,9 @@ LONG_TEXT = " ".join(
         [("photo", drawn("Scanned with a phone", 30, 20))],
         [("photo", drawn(f"ACME-{number:06} Confidential", 200, 400)) for number in range(3)],
         [("scan", drawn("Received 3 May", 200, 400, 24))],
+        [("scan", " ".join(drawn(f"{topic}. " * 10, 20, 20 + len(topic), 8) for topic in TOPICS * 2))] * 3,
     ],
-    ids=["bare", "cover", "cover and photos", "duplex", "stamp", "Bates numbers", "note"],
+    ids=["bare", "cover", "cover and photos", "duplex", "stamp", "Bates numbers", "note", "long stamp"],
 )
 def test_scans_are_refused_with_the_remedy(pictures, pages):
     with pytest.raises(InputError, match="scans") as caught:
@@ -130,6 +131,10 @@ def test_scans_are_refused_with_the_remedy(pictures, pages):
 def test_real_text_beside_pictures_is_read(pictures, pages, unread):
     document = read(pdf_with(pictures, pages))
     assert [f"on {unread} of" in note.problem for note in document.notes] == [True] * bool(unread)
+
+
+def test_a_form_on_a_letterhead_is_read(pictures):
+    assert read(pdf_with(pictures, [("photo", LONG_TEXT)] * 3)).text.count("Line 19") == 3
 
 
 def test_ocr_reads_the_scans_and_keeps_the_cover(pictures, need_program):

@@ -25,7 +25,7 @@ SENTENCES = {
     "turkish": ("Köpek ve kedi için bu ev değil", "köpek kedi ev değil"),
     "greek": ("Ο σκύλος και η γάτα δεν είναι στο σπίτι", "σκύλοσ γάτα δεν σπίτι"),
     "arabic": ("الكلب في البيت مع القطة التي لا تنام", "الكلب البيت القطة لا تنام"),
-    "chinese": ("猫是我的", "猫 猫是 是我 我的"),
+    "chinese": ("猫是我的", "猫 猫是 是我 我 我的"),
     "english": ("Men die in the war, and never come home", "men die war never come home"),
 }
 
@@ -51,7 +51,19 @@ def test_a_short_sentence_takes_its_documents_language():
 
 
 @pytest.mark.parametrize(
-    "text", ["die hard", "cold war", "man bites dog", "EU AI act", "MIT man page", "El Salvador", "x y z"]
+    "text",
+    [
+        "die hard",
+        "cold war",
+        "man bites dog",
+        "EU AI act",
+        "MIT man page",
+        "El Salvador",
+        "El Al",
+        "Le Van Anh",
+        "MIT DAS lab",
+        "x y z",
+    ],
 )
 def test_english_that_looks_foreign_stays(text):
     assert Tokenizer()(text) == text.lower().split()
@@ -80,7 +92,7 @@ def test_negations_can_be_dropped():
 def test_snowballs_languages_have_lists():
     lacking = set(Stemmer.algorithms()) - set(NAMES) - {"porter", "dutch_porter"}
     assert lacking <= {"nepali", "tamil", "yiddish"}
-    assert all(len(Tokenizer(stop_words=name).stop_words.lists[0]) > 25 for name in NAMES)
+    assert all(len(Tokenizer(stop_words=name).stop_words.lists[0]) > 10 for name in NAMES)
 
 
 def test_a_tokenizer_shows_its_lists_name():

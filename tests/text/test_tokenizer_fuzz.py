@@ -72,9 +72,9 @@ def test_random_text_against_a_regular_expression(fuzz_rounds):
 @pytest.mark.parametrize("options", [{}, {"stop_words": None, "lowercase": False}, {"keep_numbers": False}])
 def test_chunks_give_the_words_of_the_whole_text(options, fuzz_rounds):
     tokenizer = Tokenizer(**options)
-    pieces = [*"cls1 .,-+#$%<=>'", "der ", "und ", "< ", "'s", "l'"]
+    pieces = [*"cls1 .,-+#$%<=>'()A", "USD", "1.00", "der ", "und ", "< ", "'s", "l'"]
     for rng in fuzz_rounds(40):
-        alphabet = pieces * rng.choice([1, 20]) + list(rng.choice(["", "€−’é\u0301猫の½", *ALPHABETS]))
+        alphabet = pieces * rng.choice([1, 20]) + list(rng.choice(["", "€−’é\u0301猫の½²\xa0", *ALPHABETS]))
         texts = ["".join(rng.choices(alphabet, k=size)) for size in [*range(12), 60, 130, 2100]]
         assert terms_by_row(tokenizer, texts) == list(map(tokenizer, texts))
 

@@ -15,7 +15,8 @@ Items = NDArray[np.int32]
 
 _STATE, _ENDS, _STARTS, _TAKES = 0x0F, 0x10, 0x20, 0x40
 _NUMBER_START = r"(?=[$-=\x80-\U0010ffff])"
-_CHUNK_PART = rf"(?:[^\0-\x7f]|[#-%+0-9A-Za-z]|[-.<=>]{_NUMBER_START}|[<=>] {_NUMBER_START})+"
+_MARK = rf"[-.<=>(]{_NUMBER_START}|[<=>] {_NUMBER_START}|-(?=[A-Z])|(?<=[0-9A-Z])-|(?<=[0-9])\)"
+_CHUNK_PART = rf"(?:[^\0-\x7f]|[#-%+0-9A-Za-z]|{_MARK})+"
 _CHUNK = re.compile(rf"{_CHUNK_PART}(?:['.,]{_CHUNK_PART})*")
 _TELLING = 1 << 63
 _MARKUP = re.compile("<([/!?]|[hH].[mM])")
@@ -128,7 +129,7 @@ def substitute(offsets: Offsets, items: Items, part_offsets: Offsets, parts: Ite
 def _choose_lists(words: list[int], masks: list[int]) -> int:
     """The bits of a document's stop lists: first the one that covers most of its words, the lowest of equals.
 
-    But for list 0, a list needs two distinct words that list 0 lacks, of which one is telling. A text in
+    But for list 0, a list needs two distinct telling words, or one and two more that list 0 lacks. A text in
     several languages then gets each further list that covers four of the words left, and a tenth of all; for
     this, only telling words and those of list 0 count.
     """
@@ -139,7 +140,7 @@ def _choose_lists(words: list[int], masks: list[int]) -> int:
         covered = {}
         for bit in (1 << number for number in range(63)):
             own = [masks[word] for word in left if masks[word] & bit and not masks[word] & 1]
-            if bit == 1 or (len(own) > 1 and max(own) & _TELLING):
+            if bit == 1 or sum(mask >= _TELLING for mask in own) >= (1 if len(own) > 2 else 2):
                 covered[bit] = sum(times for word, times in left.items() if masks[word] & bit)
         best = max(covered, key=covered.__getitem__)
         if chosen and (covered[best] < 4 or covered[best] * 10 < len(words)):

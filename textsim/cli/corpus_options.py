@@ -24,6 +24,7 @@ _ON_BY_DEFAULT = {
     "keep_negations": "leave not, never and the like out of the stop words",
     "split_apostrophes": "find kite's by kite, and l'eau by eau",
     "han_characters": "count each Chinese character, besides each pair",
+    "keep_stray_tags": "in a cell with some HTML, take a<b or a lone <script> for text",
 }
 
 

@@ -115,7 +115,8 @@ class Output:
             sys.stdout.flush()
         elif self._path is None:
             sys.stdout.flush()
-            for rest in map(memoryview, pieces):
+            for piece in pieces:
+                rest = memoryview(piece)
                 while rest:  # under PYTHONUNBUFFERED, a write may stop short
                     rest = rest[sys.stdout.buffer.write(rest) :]
             sys.stdout.flush()

@@ -48,14 +48,16 @@ class Archive:
         return names
 
     def lacking(self, other: "Archive", added: list[Origin]) -> list[Id]:
-        """The documents of `other` that are not here or among `added`, neither changed nor moved."""
+        """The documents of `other` that are not here or among `added`, be they moved or changed.
+
+        If most have changed, they are rather new documents under old names, as in a table's next export.
+        """
         digests = {digest for digest, _ in self.origins + added} - {None}
         places = {place for _, place in self.origins + added} - {None}
-        return [
-            id
-            for id, (digest, place) in zip(other.corpus.ids, other.origins, strict=True)
-            if digest not in digests and place not in places
-        ]
+        held = zip(other.corpus.ids, other.origins, strict=True)
+        gone = {id: place for id, (digest, place) in held if digest not in digests}
+        is_edit = len(gone) <= max(1, len(other.origins) // 2)
+        return [id for id, place in gone.items() if not (is_edit and place in places)]
 
     def save(self, path: AnyPath) -> None:
         record_origins(self.corpus, self.origins)

@@ -151,7 +151,7 @@ class Collector:
         else:
             self._note(table.source, notes)
             columns = [
-                read_texts(table.columns[at].texts, "texts", None, self.options.whole_page).contents()
+                read_texts(table.columns[at].texts, "texts", None, self.options).contents()
                 for at in positions
             ]
             contents: list[Content] = columns[0] if len(columns) == 1 else list(map(_joined, *columns))

@@ -29,7 +29,7 @@ from textsim.matches import Matches
 from textsim.readers import Document, read_file, read_url
 from textsim.readers.document import DocumentOptions
 from textsim.text.inputs import Content, Texts, as_document, read_content, read_texts
-from textsim.text.tokenizer import TermFilter, Tokenizer
+from textsim.text.tokenizer import TermFilter, Tokenizer, reading_options
 
 # Documents that are added one at a time are tokenized together, once they hold this many characters.
 _WAITING_CHARACTERS, _LONGEST_WAITING = 1 << 22, 1 << 18
@@ -68,6 +68,7 @@ class Corpus:
         self._weighting = check_choice("weighting", weighting, WEIGHTINGS)
         self._measure = check_choice("measure", measure, MEASURES)
         self._tokenizer = tokenizer or default_tokenizer(measure)
+        self._options = reading_options(self._tokenizer)
         self._keep_text = bool(keep_text)
         self._workers = None if workers is None else check_count("workers", workers)
         self._lock = threading.RLock()
@@ -141,7 +142,7 @@ class Corpus:
 
     def add_content(self, id: Id, content: str | Document | None, format: str | None = None) -> None:
         """Add a plain text or an HTML page; `format` is "text" or "html" to say which."""
-        id, read = check_id(id), read_content(content, "content", format, self._tokenizer.whole_page)
+        id, read = check_id(id), read_content(content, "content", format, self._options)
         size = len(read if isinstance(read, str) else read.text)
         if self._tokenizer.filters or size > _LONGEST_WAITING:  # these may fail, and then this call must
             self._add(read_texts([read], "content", "text"), [id])
@@ -350,12 +351,10 @@ class Corpus:
                 raise UsageError(f"the corpus already has a document with the id {id!r}")
 
     def _read(self, values: object, name: str, format: str | None) -> Texts:
-        return read_texts(values, name, format, self._tokenizer.whole_page)
+        return read_texts(values, name, format, self._options)
 
     def _reading(self, format: str | None, encoding: str | None, ocr: bool | str) -> DocumentOptions:
-        return DocumentOptions(
-            format, encoding, self._workers, whole_page=self._tokenizer.whole_page, ocr=ocr
-        )
+        return self._options._replace(format=format, encoding=encoding, workers=self._workers, ocr=ocr)
 
     def _index(self, texts: Texts, progress: bool = False) -> tuple[TokenizedRows, list[str]]:
         label = "Reading" if progress else None

@@ -85,10 +85,16 @@ def locate(documents: list[Document], lowercase: bool) -> list[LocatedWords]:
     return located
 
 
+def _identity(word: str, lowercase: bool) -> str:
+    if word.isascii() or not any(map(str.isdecimal, word)):
+        return normalise(word, lowercase).translate(_PLAIN_MARKS)
+    return word.casefold() if lowercase else word  # NFKC would make 102 of 10²
+
+
 def _number_words(written: list[str], lowercase: bool) -> tuple[NDArray[np.int32], list[str]]:
     numbering: dict[str, int] = {}
     number_of = {
-        word: numbering.setdefault(normalise(word, lowercase).translate(_PLAIN_MARKS), len(numbering))
+        word: numbering.setdefault(_identity(word, lowercase), len(numbering))
         for word in dict.fromkeys(written)
     }
     return np.fromiter(map(number_of.__getitem__, written), np.int32, len(written)), list(numbering)

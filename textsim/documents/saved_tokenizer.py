@@ -9,7 +9,13 @@ from textsim.text.stop_words import StopLists
 from textsim.text.tokenizer import TermFilter, Tokenizer
 
 # A file of format 1 names none of these options. It was made under these values.
-_UNNAMED = {"keep_signs": False, "split_apostrophes": False, "han_characters": False, "whole_page": True}
+_UNNAMED = {
+    "keep_signs": False,
+    "split_apostrophes": False,
+    "han_characters": False,
+    "whole_page": True,
+    "keep_stray_tags": False,
+}
 
 
 def describe(tokenizer: Tokenizer) -> dict[str, Any]:

@@ -57,6 +57,7 @@ class DocumentOptions(NamedTuple):
     claim: Claim = Claim()
     whole_page: bool = False
     ocr: bool | str = False
+    keep_stray_tags: bool = True  # in a string that is only guessed to be HTML
 
 
 def join_blocks(blocks: Iterable[TextBlock]) -> Document:

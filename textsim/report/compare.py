@@ -18,6 +18,7 @@ from textsim.report.compare_pictures import corpus_heat_map, histogram, search_h
 from textsim.report.render import write_report
 from textsim.report.word_diff import WORD_PATTERN
 from textsim.text.inputs import Content, as_document, read_content
+from textsim.text.tokenizer import reading_options
 
 # A page holds the best pairs that fit within all of these, and says so.
 MAX_PAIRS = 5_000
@@ -59,7 +60,10 @@ class _PageDocuments:
                 self._texts[number] = self.corpus.text(self.ids[number])
             else:
                 query = read_content(
-                    self.queries[number - len(self.ids)], "queries", None, self.corpus.tokenizer.whole_page
+                    self.queries[number - len(self.ids)],
+                    "queries",
+                    None,
+                    reading_options(self.corpus.tokenizer),
                 )
                 self._texts[number] = as_document(query).text
         return self._texts[number]

@@ -33,7 +33,7 @@ from textsim.spark.partitioning import LengthBin, block_of, check_block_rows, cu
 from textsim.spark.tfidf import Vectorizer
 from textsim.text.inputs import read_texts
 from textsim.text.ragged import Counts
-from textsim.text.tokenizer import Tokenizer
+from textsim.text.tokenizer import Tokenizer, reading_options
 
 _BLOCK_ROWS = (10_000, 200_000)  # the least and the most by default
 
@@ -89,7 +89,7 @@ def similar_documents(
 
 
 def _count_terms(tokenizer: Tokenizer, format: str | None, texts: object) -> tuple[Counts, list[str]]:
-    read = read_texts(texts, "texts", format, tokenizer.whole_page)
+    read = read_texts(texts, "texts", format, reading_options(tokenizer))
     rows, terms = index_texts(read, tokenizer, with_sentences=False, workers=1)
     return rows.counts, terms
 

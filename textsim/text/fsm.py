@@ -11,12 +11,12 @@ from textsim.text.normalize import UNSPACED_SCRIPTS
 
 StateMachine = kernels.tokenizer.StateMachine
 UNCLASSIFIED, OTHER, LETTER, UNSPACED_LETTER, HAN, MARK, DIGIT, APOSTROPHE, COMMA, DOT, INVISIBLE = range(11)
-MINUS, PLUS, SYMBOL = range(11, 14)  # PLUS is + or #, and SYMBOL a currency, a comparison or a per cent sign
+MINUS, PLUS, SHARP, SYMBOL = range(11, 15)  # a SYMBOL is a term by itself, such as $ or %
 
 # States, by what has been read. The second row waits to see whether a joining mark is part of the word.
 OUTSIDE, WORD, WORD_DIGIT, NUMBER, MARKS, UNSPACED = range(6)
 WORD_APOSTROPHE, WORD_SEPARATOR, NUMBER_SEPARATOR = range(6, 9)
-# Only with signs: one letter; that with + or #; symbols; symbols after a number.
+# Only with signs: one letter; that with + or #; symbols; symbols that end a word.
 INITIAL, SUFFIXED, SYMBOLS, UNIT = range(9, 13)
 # A minus or a dot that may start a number; one that follows a word or another mark, and so cannot.
 SIGN, POINT, HYPHEN = range(13, 16)
@@ -45,10 +45,10 @@ _GOING_ON = {
     WORD_APOSTROPHE: {LETTER: WORD},
     WORD_SEPARATOR: {DIGIT: WORD_DIGIT},
     NUMBER_SEPARATOR: {DIGIT: NUMBER},
-    INITIAL: {**_IN_WORD, PLUS: SUFFIXED},
+    INITIAL: {**_IN_WORD, PLUS: SUFFIXED, SHARP: SUFFIXED},
     SUFFIXED: {PLUS: SUFFIXED},
     SYMBOLS: {SYMBOL: SYMBOLS},
-    UNIT: {SYMBOL: UNIT},
+    UNIT: {SYMBOL: UNIT, PLUS: UNIT},
     SIGN: {DIGIT: NUMBER, DOT: POINT, SYMBOL: SYMBOLS},
     POINT: {DIGIT: NUMBER},
 }
@@ -61,9 +61,10 @@ _SINGLED_OUT = {
     **dict.fromkeys("'‘’", APOSTROPHE),
     ",": COMMA,
     ".": DOT,
-    **dict.fromkeys("-−–", MINUS),
-    **dict.fromkeys("+#♯", PLUS),
-    **dict.fromkeys("%％٪‰<>≤≥±≠≈", SYMBOL),
+    **dict.fromkeys("-–‐‑－", MINUS),
+    **dict.fromkeys("+＋", PLUS),
+    **dict.fromkeys("#＃♯", SHARP),
+    **dict.fromkeys("%％٪‰<>≤≥±≠≈−▲△", SYMBOL),  # the last two are the minus of Japanese accounts
     # The soft hyphen, the zero-width joiners, and the selectors that only choose a glyph.
     **dict.fromkeys("\u00ad\u200c\u200d\u2060\ufeff", INVISIBLE),
     **dict.fromkeys(map(chr, [*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)]), INVISIBLE),
@@ -92,7 +93,7 @@ def _transition(state: int, kind: int, keep_signs: bool) -> int:
         return state
     if (following := _GOING_ON.get(state, {}).get(kind)) is not None:
         return following | (0 if kind in (APOSTROPHE, COMMA, DOT) else TAKES)
-    if keep_signs and kind == SYMBOL and state == NUMBER:
+    if keep_signs and (kind, state) in ((SYMBOL, NUMBER), (PLUS, NUMBER), (PLUS, WORD), (PLUS, WORD_DIGIT)):
         return UNIT | ENDS | STARTS | TAKES
     if keep_signs and kind == MINUS:
         return (SIGN if state in _BEFORE_SIGN else HYPHEN) | ENDS | STARTS

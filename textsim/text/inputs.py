@@ -5,10 +5,12 @@ from typing import NamedTuple
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
 from textsim.readers import Document, parse_string
+from textsim.readers.document import DocumentOptions
 from textsim.readers.documents.html import check_format, is_html
 
 # A text that needs no more reading. Plain ones stay strings, which cost less.
 Content = str | Document
+_DEFAULTS = DocumentOptions()
 
 
 class Texts(NamedTuple):
@@ -23,14 +25,16 @@ def as_document(content: Content | None) -> Document:
     return content if isinstance(content, Document) else Document(content or "")
 
 
-def read_content(value: object, name: str, format: str | None, whole_page: bool = False) -> Content:
+def read_content(
+    value: object, name: str, format: str | None, options: DocumentOptions = _DEFAULTS
+) -> Content:
     """`read_texts` for one value."""
     if format is None and (type(value) is Document or (type(value) is str and not is_html(value))):
         return value
-    return read_texts([value], name, format, whole_page).contents()[0]
+    return read_texts([value], name, format, options).contents()[0]
 
 
-def read_texts(values: object, name: str, format: str | None, whole_page: bool = False) -> Texts:
+def read_texts(values: object, name: str, format: str | None, options: DocumentOptions = _DEFAULTS) -> Texts:
     """Read a column of plain texts and HTML pages. A list may also hold what `textsim.readers` has read."""
     check_format(format)
     read: dict[int, Document] = {}
@@ -41,7 +45,8 @@ def read_texts(values: object, name: str, format: str | None, whole_page: bool =
     if format != "text":
         rows = range(len(column)) if format == "html" else kernels.tokenizer.find_markup(column)
         pages = {row: text for row in rows if (text := column[row]) and (format or is_html(text))}
-        read |= {row: parse_string(text, format, whole_page) for row, text in pages.items()}
+        format = format if options.keep_stray_tags else "html"
+        read |= {row: parse_string(text, format, options.whole_page) for row, text in pages.items()}
     if read:
         plain = column.to_list()
         for row, document in read.items():

@@ -19,6 +19,7 @@ from textsim._columns import Column, as_column
 from textsim._util.threads import map_blocks, map_sized_blocks
 from textsim._util.validation import check_choice, check_count
 from textsim.errors import UsageError
+from textsim.readers.document import DocumentOptions
 from textsim.text.fsm import StateMachine, window_machine, word_machine
 from textsim.text.inputs import read_content
 from textsim.text.ragged import Counts, Sequences, offsets_of, stack_rows
@@ -40,10 +41,13 @@ _LONG_PAIR = 3_000  # the same for counting terms, which needs no string for eac
 class Tokenizer:
     """Splits text into terms: `Tokenizer()("The 3 Rivers")` is `["3", "rivers"]`.
 
-    A web page gives its content, or with `whole_page` its menus and footer too. A word is a run of letters,
-    marks and digits in any script, put in NFKC form. `keep_signs` keeps the minus of -5, the + of C++, and
-    signs such as $ and %. `split_apostrophes` parts a possessive or an elision from its word. Scripts without
-    spaces give overlapping pairs of characters and, with `han_characters`, each Chinese character too.
+    A web page gives its content, or with `whole_page` its menus and footer too. `keep_stray_tags` takes what
+    only looks like markup, as in "a<b", for text.
+
+    A word is a run of letters, marks and digits in any script, put in NFKC form. `keep_signs` keeps the minus
+    of -5, the + of C++, and signs such as $ and %. `split_apostrophes` parts a possessive or an elision from
+    its word. Scripts without spaces give overlapping pairs of characters and, with `han_characters`, each
+    Chinese character too.
 
     Then, in this order: `lowercase` folds case; numbers go unless `keep_numbers`; `stop_words` go; `stem`
     names a Snowball language; each of `filters` maps a term to a term or None; and `char_ngrams=n` makes the
@@ -63,6 +67,7 @@ class Tokenizer:
     split_apostrophes: bool
     han_characters: bool
     whole_page: bool
+    keep_stray_tags: bool
 
     def __init__(
         self,
@@ -78,6 +83,7 @@ class Tokenizer:
         split_apostrophes: bool = True,
         han_characters: bool = True,
         whole_page: bool = False,
+        keep_stray_tags: bool = True,
     ) -> None:
         if stem is not None:
             import Stemmer
@@ -98,6 +104,7 @@ class Tokenizer:
             split_apostrophes=bool(split_apostrophes),
             han_characters=bool(han_characters),
             whole_page=bool(whole_page),
+            keep_stray_tags=bool(keep_stray_tags),
         )
 
     def __repr__(self) -> str:
@@ -105,12 +112,17 @@ class Tokenizer:
 
     def __call__(self, text: str | None, format: str | None = None) -> list[str]:
         """The terms of a plain text or HTML page, in order; `format` is "text" or "html" to say which."""
-        content = read_content(text, "text", format, self.whole_page)
+        content = read_content(text, "text", format, reading_options(self))
         plain = content if isinstance(content, str) else content.text
         if len(plain) > _LONG_TEXT:
             (_, numbers), names = to_sequences(self, as_column([plain]))
             return list(map(names.__getitem__, numbers.tolist()))
         return _terms_of(self, plain)
+
+
+def reading_options(tokenizer: Tokenizer) -> DocumentOptions:
+    """What a reader must know of the tokenizer."""
+    return DocumentOptions(whole_page=tokenizer.whole_page, keep_stray_tags=tokenizer.keep_stray_tags)
 
 
 def _terms_of(tokenizer: Tokenizer, text: str) -> list[str]:

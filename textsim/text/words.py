@@ -16,9 +16,18 @@ from textsim.text.normalize import fold_case
 
 _NORMALISED_AT_ONCE = 1 << 17  # characters
 
+_PLAIN_SIGNS = dict(zip("−–‐‑－﹣＋＃♯＜＞≦≧⩽⩾", "------+##<>≤≥≤≥", strict=True))
 # Each pattern starts with a literal, which the engine finds at the speed of a search.
-_COMPARISONS = {sign: re.compile(rf"{sign}(?:=?(?= ?[-$.−–€£]{{0,2}}\d)())?") for sign in "<>"}
+_COMPARISONS = {
+    sign: re.compile(rf"{sign}(?:=?(?=[ \xa0\u2009\u202f]?[-$.€£]{{0,2}}\d)())?") for sign in "<>"
+}
 _SPELLINGS = {"<": " < ", ">": " > ", "<=": " ≤ ", ">=": " ≥ "}
+# A minus that cannot be part of a number's word: 1.200,00- and AA-; -R$50 and -USD 50; (1,200.00).
+_LONE_MINUS = re.compile(
+    r"-(?:(?<=[0-9A-Z]-)(?![^\W_]|[-.]?[\d$€£])|(?<![^\W_]-)(?<!--)(?=[A-Z]{1,2}\$|[A-Z]{3}(?![^\W\d_])))"
+)
+_BRACKETED_AMOUNT = re.compile(r"\((?=[$€£]?[0-9]+(?:[.,][0-9]{2,3})+\))")
+_RAISED_OR_FRACTION = re.compile("[²³¹⁰⁴-⁹⁻₀-₉¼-¾⅐-⅞](?<=[0-9].)")  # NFKC would make 102 of 10²
 
 _ACCENT = "[\u0300-\u036f]"
 _WORD_CHARACTER = rf"(?:[^\W_]|{_ACCENT})"
@@ -41,11 +50,18 @@ _CLITICS = {
 
 
 def settle_signs(text: str) -> str:
-    """The text with plain minus signs, and with < and > only before a number: elsewhere they are brackets."""
+    """The text with its signs in the spelling that the state machine knows.
+
+    < and > stay only before a number: elsewhere they are brackets, or quote an e-mail.
+    """
+    if not text.isascii():
+        for sign, plain in _PLAIN_SIGNS.items():
+            text = text.replace(sign, plain)
+        text = _RAISED_OR_FRACTION.sub(r" \g<0>", text).replace("⁻", "-")
     for sign, pattern in _COMPARISONS.items():
         if sign in text:
             text = pattern.sub(lambda found: _SPELLINGS[found[0]] if found.lastindex else " ", text)
-    return text if text.isascii() else text.replace("−", "-").replace("–", "-").replace("♯", "#")
+    return _BRACKETED_AMOUNT.sub(" − ", _LONE_MINUS.sub(" − ", text))
 
 
 def split_clitics(text: str, drop_endings: bool) -> str:

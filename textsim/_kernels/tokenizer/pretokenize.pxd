@@ -12,7 +12,7 @@ from .interner cimport INTERN_BATCH, Interner, intern_batch
 
 cdef extern from "tokenizer/pretokenize_simd.h" nogil:
     ctypedef struct ByteMasks:
-        uint64_t word, joiner, spaced
+        uint64_t word, joiner, leading
 
     void mask_bytes "WIDEST(mask_bytes)"(const uint8_t* text, int64_t blocks, ByteMasks* masks)
 
@@ -28,13 +28,13 @@ cdef inline Py_ssize_t intern_chunks(
     cdef ByteMasks masks[BLOCKS_AT_ONCE + 1]
     cdef Py_ssize_t edges[BLOCKS_AT_ONCE * 64 + 1]  # a chunk's start, its end, the next one's start...
     cdef Py_ssize_t at = 0, edge_count = 0, found = 0, blocks, block, batch, i
-    cdef uint64_t word, between_words, inside, changes, word_before = 0, inside_before = 0, spaced_before = 0
+    cdef uint64_t word, between_words, inside, changes, word_before = 0, inside_before = 0, leading_before = 0
     while at <= size:
         blocks = min((size - at) // 64 + 1, <Py_ssize_t>BLOCKS_AT_ONCE)
         mask_bytes(text + at, blocks + 1, masks)
         for block in range(blocks):
-            word = masks[block].word | masks[block].spaced | masks[block].spaced << 1 | spaced_before
-            spaced_before = masks[block].spaced >> 63
+            word = masks[block].word | masks[block].leading | masks[block].leading << 1 | leading_before
+            leading_before = masks[block].leading >> 63
             between_words = (word << 1 | word_before) & (word >> 1 | masks[block + 1].word << 63)
             inside = word | (masks[block].joiner & between_words)
             changes = inside ^ (inside << 1 | inside_before)

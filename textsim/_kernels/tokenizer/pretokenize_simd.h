@@ -1,14 +1,15 @@
 /* Classifies 64 bytes of UTF-8 at a time into three bit masks, and reads two bytes past them:
- *   word     may be part of a word: ASCII letters and digits, # $ % +, everything outside ASCII, and any of
- *            - . < = > before a byte that may start a number
+ *   word     may be part of a word or a sign: ASCII letters and digits, # $ % +, everything outside ASCII,
+ *            any of ( - . < = > before a byte that may start a number, and - before a capital
  *   joiner   ' , or ., which may join two such bytes
- *   spaced   < = or > before a space and a byte that may start a number
+ *   leading  it and the next byte belong to a chunk: a comparison and a space before a number; a digit
+ *            and ); a digit or a capital and -
  */
 #ifndef VECTOR_BYTES
 #include "common/simd.h"
 
 typedef struct {
-    uint64_t word, joiner, spaced;
+    uint64_t word, joiner, leading;
 } ByteMasks;
 
 /* These take a byte or a vector of them. A byte may start a number from $ to =, or outside ASCII. */
@@ -17,9 +18,12 @@ typedef struct {
 #define IS_WORD(bytes, next) \
     (WITHIN(bytes, 'a', 'z') | WITHIN(bytes, 'A', 'Z') | WITHIN(bytes, '0', '9') | WITHIN(bytes, '#', '%') \
      | ((bytes) == '+') | ((bytes) >= 128) \
-     | ((WITHIN(bytes, '-', '.') | WITHIN(bytes, '<', '>')) & STARTS_NUMBER(next)))
+     | ((WITHIN(bytes, '-', '.') | WITHIN(bytes, '<', '>') | ((bytes) == '(')) & STARTS_NUMBER(next)) \
+     | (((bytes) == '-') & WITHIN(next, 'A', 'Z')))
 #define IS_JOINER(bytes) (((bytes) == '\'') | ((bytes) == ',') | ((bytes) == '.'))
-#define IS_SPACED(bytes, next, third) (WITHIN(bytes, '<', '>') & ((next) == ' ') & STARTS_NUMBER(third))
+#define IS_LEADING(bytes, next, third) \
+    ((WITHIN(bytes, '<', '>') & ((next) == ' ') & STARTS_NUMBER(third)) \
+     | (WITHIN(bytes, '0', '9') & (((next) == ')') | ((next) == '-'))) | (WITHIN(bytes, 'A', 'Z') & ((next) == '-')))
 
 static inline void mask_bytes_scalar(const uint8_t *text, int64_t blocks, ByteMasks *masks) {
     for (int64_t block = 0; block < blocks; block++) {
@@ -28,7 +32,7 @@ static inline void mask_bytes_scalar(const uint8_t *text, int64_t blocks, ByteMa
             uint8_t byte = text[0], next = text[1], third = text[2];
             found.word |= (uint64_t)IS_WORD(byte, next) << at;
             found.joiner |= (uint64_t)IS_JOINER(byte) << at;
-            found.spaced |= (uint64_t)IS_SPACED(byte, next, third) << at;
+            found.leading |= (uint64_t)IS_LEADING(byte, next, third) << at;
         }
         masks[block] = found;
     }
@@ -48,7 +52,7 @@ VECTOR_TARGET static void WIDE(mask_bytes)(const uint8_t *text, int64_t blocks, 
             byte_vector third = *(const byte_vector *)(text + 2);
             found.word |= (uint64_t)BYTE_MASK(IS_WORD(bytes, next)) << at;
             found.joiner |= (uint64_t)BYTE_MASK(IS_JOINER(bytes)) << at;
-            found.spaced |= (uint64_t)BYTE_MASK(IS_SPACED(bytes, next, third)) << at;
+            found.leading |= (uint64_t)BYTE_MASK(IS_LEADING(bytes, next, third)) << at;
         }
         masks[block] = found;
     }

@@ -12,6 +12,28 @@ cdef enum:
     FURTHER_SHARE = 10  # one word in this many
 
 
+cdef struct Evidence:
+    int32_t words[3]  # the first distinct words of a list that list 0 lacks
+    int word_count
+    int telling_count  # of the distinct ones among those; then of any
+
+
+cdef inline void add_evidence(Evidence* evidence, int32_t word, bint is_telling) noexcept nogil:
+    cdef int i
+    for i in range(evidence.word_count):
+        if evidence.words[i] == word:
+            return
+    evidence.telling_count |= is_telling and evidence.word_count == 3
+    if evidence.word_count < 3:
+        evidence.words[evidence.word_count] = word
+        evidence.word_count += 1
+        evidence.telling_count += is_telling
+
+
+cdef inline bint is_convincing(const Evidence* evidence) noexcept nogil:
+    return evidence.telling_count >= (1 if evidence.word_count == 3 else 2)
+
+
 cdef inline uint64_t candidate_lists(
     const int32_t* chunks, Py_ssize_t size, const uint8_t* is_telling, const uint64_t* foreign
 ) noexcept nogil:
@@ -48,13 +70,14 @@ cdef inline uint64_t best_list(
     const int32_t* words, Py_ssize_t size, const uint64_t* masks, uint64_t candidates, uint64_t chosen
 ) noexcept nogil:
     """The bit of the next list to choose, or 0 for none."""
-    cdef uint64_t mask, bits, told = 0, once = 0, twice = 0
+    cdef uint64_t mask, bits
     cdef uint64_t counting = <uint64_t>1 << TELLING_BIT | 1 if chosen else ~(<uint64_t>0)
     cdef int64_t covered[TELLING_BIT]
-    cdef int32_t first_words[TELLING_BIT]
+    cdef Evidence evidence[TELLING_BIT]
     cdef Py_ssize_t i
     cdef int number, best = 0
     memset(covered, 0, sizeof(covered))
+    memset(evidence, 0, sizeof(evidence))
     for i in range(size):
         mask = masks[words[i]]
         bits = mask & candidates & -<uint64_t>((mask & counting != 0) & (mask & chosen == 0))
@@ -64,13 +87,10 @@ cdef inline uint64_t best_list(
             number = lowest_bit(bits)
             covered[number] += 1
             if not mask & 1:
-                if not once >> number & 1:
-                    once, first_words[number] = once | <uint64_t>1 << number, words[i]
-                twice |= <uint64_t>(first_words[number] != words[i]) << number
-                told |= mask >> TELLING_BIT << number
+                add_evidence(&evidence[number], words[i], mask >> TELLING_BIT)
             bits &= bits - 1
     for number in range(1, TELLING_BIT):
-        if (told & twice) >> number & 1 and covered[number] > covered[best]:
+        if is_convincing(&evidence[number]) and covered[number] > covered[best]:
             best = number
     if chosen and (covered[best] < LEAST_FURTHER_WORDS or covered[best] * FURTHER_SHARE < size):
         return 0

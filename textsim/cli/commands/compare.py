@@ -100,6 +100,7 @@ def run(args: argparse.Namespace) -> int:
         encoding=args.encoding,
         workers=args.workers,
         whole_page=corpus.tokenizer.whole_page,
+        keep_stray_tags=corpus.tokenizer.keep_stray_tags,
         ocr=args.ocr_language or args.ocr,
     )
     collector = Collector(layout, partial(table_options.load_table, args), reading, show_progress())

@@ -36,6 +36,7 @@ _SURE_BANNER = re.compile(
 )
 _SUSPECT = re.compile(f"{_MENU.pattern}|{_BANNER.pattern}|masthead|colophon|copyright")
 _FIGURE = re.compile(r"(?<!\d)(?!(?:19|20)\d\d\b)\d")  # any number but a year
+_AMOUNT = re.compile(r"[$€£¥₹] ?\d|\d ?[€£]|(?<![\d.])\d[\d,]*[.,]\d\d(?![.,]?\d)")
 
 _MENU_LINKS = 3  # at least
 _NAMED_MENU, _UNNAMED_MENU = 0.6, 0.85  # shares of the text that are links, at least
@@ -112,7 +113,9 @@ class _Site:
         if has_button and _SURE_BANNER.search(name):
             return True
         is_named = _SURE_BANNER.search(name) or (has_button and not element.select_one("li, table"))
-        return bool(is_named) and _prose(element) <= _LONGEST_EDGE and not element.closest(_MAIN)
+        if not is_named or _prose(element) > _LONGEST_EDGE or element.closest(_MAIN):
+            return False
+        return 2 * _prose(element) < self._all_prose or bool(self.main)  # or else it is a recipe, or a policy
 
     def _edges(self, named: list[tuple[Element, str]]) -> Iterator[Element]:
         """The site's header and footer, as against those of an article, a post or an invoice."""
@@ -130,8 +133,13 @@ class _Site:
         if edge.select_one("[class*=footnote], [role^=doc-], th") or "footnote" in _name(edge):
             return False
         has_links = edge.select_one(_NAVIGATION) or len(edge.select(_LINKS)) >= _MENU_LINKS
+        if _AMOUNT.search(edge.text) and not edge.select_one(_NAVIGATION):  # an invoice's total
+            return False
         if edge.attr("role") in ("banner", "contentinfo") or (has_links and self.has_navigation):
             return True
+        is_footer = "foot" in f"{edge.tag} {_name(edge)}" or "©" in edge.text
+        if not (is_footer or edge.select_one(_LINKS)) and _FIGURE.search(edge.text):  # and its number
+            return False
         if not self.has_navigation:  # a document on its own, whose number and total may stand here
             return _is_menu(edge, _NAMED_MENU) or bool(
                 (self.main or self.articles) and not _FIGURE.search(edge.text)

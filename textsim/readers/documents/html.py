@@ -106,11 +106,13 @@ def parse_string(text: str, format: str | None = None, whole_page: bool = False)
     if format == "html" or (format is None and starts_as_html(text)):
         return parse_html(text.removeprefix("\ufeff"), whole_page=whole_page)
     if format is None and is_html(text):
-        return parse_html(_escape_stray_tags(text.removeprefix("\ufeff")), whole_page=whole_page)
+        text = text.removeprefix("\ufeff")
+        is_prose = not text.lstrip().startswith("<")  # its tags may be its subject, so none hides text
+        return parse_html(_escape_stray_tags(text, is_prose), whole_page=whole_page)
     return Document(text)
 
 
-def _escape_stray_tags(text: str) -> str:
+def _escape_stray_tags(text: str, is_prose: bool) -> str:
     """Keep as text what only looks like markup: "a<b", "<jo@example.org>", or "the <script> tag"."""
     ends = {tag[1].lower(): tag.start() for tag in re.finditer(r"</([\w:-]++)\s*+>", text)}
     last_comment_end = text.rfind("-->")
@@ -119,6 +121,8 @@ def _escape_stray_tags(text: str) -> str:
         name, rest = (tag[1] or "").lower(), tag[2]
         if not name:
             is_markup = last_comment_end > tag.start() if tag[0] == "<!--" else bool(tag[3])
+        elif is_prose and name in {*_HIDE_THE_REST, "nav", "header", "footer"} and rest == ">":
+            is_markup = False
         elif not rest or ends.get(name, -1) > tag.start():
             is_markup = bool(rest)
         else:

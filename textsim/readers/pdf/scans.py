@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from textsim.readers.pdf.pdfium import api, pdfium
 from textsim.readers.pdf.pixels import SIDE_TO_SEE_INK, draw, is_blank, is_writing, loaded
 
-_LONGEST_STAMP = 400  # characters, if it is repeated from page to page, like a court's or an archive's
+_LONGEST_STAMP = 2000  # characters, if it is repeated from page to page, like a court's or an archive's
+_LONGEST_LONE_STAMP = 400  # characters, if it is not repeated or not in the margin
 _LONGEST_NOTE = 120  # characters, if it is on one page only: "Received 3 May"
 _LONGEST_COVER = 500  # characters, if it takes several pages
 _LARGE_PICTURE, _WHOLE_PAGE = 0.25, 0.75  # shares of the page's area
@@ -38,14 +39,25 @@ class Scans(NamedTuple):
 
 def find_scans(document: Any, texts: Sequence[str], have_pictures: Sequence[bool]) -> Scans:
     """Find the pages that may be scans, given the text of each, without drawing any."""
-    layouts = {
-        at: _layout(document, at)
+    short = {
+        at: _unnumbered_lines(text)
         for at, text in enumerate(texts)
         if len(text) <= _LONGEST_STAMP and (have_pictures[at] or not text)
     }
-    pictured = {at: _unnumbered_lines(texts[at]) for at in layouts if layouts[at].pictures >= _LARGE_PICTURE}
-    repeats = Counter(line for lines in pictured.values() for line in lines)
-    stamps = {line for line, count in repeats.items() if count > 1 and 2 * count >= len(pictured)}
+    repeated = _stamps(short.values())
+    layouts = {
+        at: _layout(document, at)
+        for at, lines in short.items()
+        if sum(map(len, lines - repeated)) <= _LONGEST_LONE_STAMP
+    }
+    pictured = {
+        at: short[at]
+        for at, layout in layouts.items()
+        # Much repeated text in the middle of a page is a form on a letterhead.
+        if layout.pictures >= _LARGE_PICTURE
+        and (layout.only_margins or len(texts[at]) <= _LONGEST_LONE_STAMP)
+    }
+    stamps = _stamps(pictured.values())
     scans = Scans([], [])
     for at, layout in layouts.items():
         if not any(map(str.isalnum, texts[at])):
@@ -82,6 +94,12 @@ def is_mostly_scans(document: Any, texts: Sequence[str], scans: Scans) -> bool:
             slides += 1
     pages_each = len(suspects) / len(sample)
     return scanned > 0 and (scanned - slides) * pages_each >= len(readable) - len(scans.captioned)
+
+
+def _stamps(pages: Collection[set[str]]) -> set[str]:
+    """The lines that half of some pages repeat."""
+    repeats = Counter(line for lines in pages for line in lines)
+    return {line for line, count in repeats.items() if count > 1 and 2 * count >= len(pages)}
 
 
 def _unnumbered_lines(text: str) -> set[str]:

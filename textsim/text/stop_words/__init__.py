@@ -20,7 +20,7 @@ from textsim._columns import as_column
 from textsim.errors import UsageError
 from textsim.text.ragged import Sequences
 from textsim.text.stop_words import english
-from textsim.text.stop_words.languages import LANGUAGES, published_list
+from textsim.text.stop_words.languages import LANGUAGES, SHARED_NEGATIONS, published_list
 from textsim.text.words import normalise
 
 NAMES = ("auto", "english", *sorted(LANGUAGES))
@@ -126,7 +126,7 @@ def _list_of(name: str, keep_negations: bool) -> frozenset[str]:
     if name == "english":
         return english.ENGLISH - english.NEGATIONS if keep_negations else english.ENGLISH
     language = LANGUAGES[name]
-    kept = f"{language.meaningful} {language.negations if keep_negations else ''}".split()
+    kept = language.meaningful.split() + f"{language.negations} {SHARED_NEGATIONS}".split() * keep_negations
     # An entry with a digit or a mark, such as "d.h.", is no word of ours.
     words = (word for word in published_list(name) if not _NO_WORD.search(word))
     return _as_terms([*words, *language.missing.split()]) - _as_terms(kept)

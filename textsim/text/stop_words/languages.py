@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Language(NamedTuple):
-    code: str  # ISO 639-1
+    code: str  # ISO 639-1; empty if no published list is used
     negations: str = ""
     meaningful: str = ""  # numbers, nouns and judgements that the libraries take for stop words
     missing: str = ""  # frequent function words that they lack
@@ -56,7 +56,7 @@ LANGUAGES = {
     "dutch": Language("nl", "niet niets geen zonder"),
     "arabic": Language(
         "ar",
-        "لا لم لن ولا ولم غير عدم دون",
+        "ما لا لم لن ولا ولم غير عدم دون",
         """صفر واحد ثلاثة اربعة عشر عشرة الف مليون مليار الاول الاولى الثاني الثانية ايار مايو زيارة سنة سنوات
         صباح مساء عام عاما قوة لقاء يوم ايام""",
         "أن إلى أو إن أي إذا أنه أيضا",
@@ -176,14 +176,11 @@ LANGUAGES = {
         in_both=False,
     ),
     "sesotho": Language("st", in_both=False),
-    # Single characters, of which 的 alone would make any two texts alike.
-    "chinese": Language(
-        "zh",
-        "不 无 别",
-        """一 上 下 人 今 儿 再 凭 到 去 同 后 向 好 小 往 得 打 拿 据 来 比 沿 用 看 给
-        自 致 让 起 趁 距 跟 随 靠""",
-    ),
+    # Only particles, of which 的 alone would make any two texts alike. Other characters must be found.
+    "chinese": Language("", missing="的 了 是 在 和 也 就 都 而 及 与 之", in_both=False),
 }
+# A short text may get a neighbouring language's list, so no list holds these negations.
+SHARED_NEGATIONS = "no ne ni non nem sem sin nie nu ei nei pas mai"
 
 
 def published_list(name: str) -> set[str]:

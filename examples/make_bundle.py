@@ -40,6 +40,7 @@ PAGES = [
     (letter("is not"), b""),  # page 1 with one more word
     (letter("is"), SIGNATURE),  # page 1, signed
     (invoice(1041, "1,250.00"), b""),  # a copy of page 2
+    (letter("is"), b"BT /F 9 Tf 500 24 Td (ACME-000010) Tj ET"),  # page 1 under a Bates number
 ]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pikepdf
 import pytest
-from pdf_samples import BODY, add_fields, add_page, first_words, page_count, save, write_texts
+from pdf_samples import BODY, add_fields, add_page, first_words, line, page_count, pictures, save, write_texts
 from pikepdf import Dictionary, Name
 
 from textsim._util import processes, resource_limits
@@ -38,11 +38,11 @@ def files():
 def test_without_options_it_only_reports(pages):
     before = files()
     status, out, notes = pages("a.pdf")
-    assert out.splitlines()[0] == "file,page,original_file,original_page,score,identical"
-    assert (status, notes) == (0, "6 pages: 2 identical to an earlier page, 2 near-duplicates.\n")
+    assert out.splitlines()[0] == "file,page,original_file,original_page,score,identical,kind"
+    assert (status, notes) == (0, "6 pages: 2 identical to an earlier page, 0 similar, 2 changed.\n")
     assert files() == before
     rows = json.loads(pages("a.pdf --format json --pages 3- --threshold 100%")[1])
-    assert [list(row.values()) for row in rows] == [["a.pdf", 5, "a.pdf", 4, 1.0, True]]
+    assert [list(row.values()) for row in rows] == [["a.pdf", 5, "a.pdf", 4, 1.0, True, "identical"]]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_without_options_it_only_reports(pages):
         ("", "one other near far", "2 near-duplicates left to review"),
         ("--also 4", "one other far", "1 near-duplicate left to review"),
         ("--also 4-5 --also a.pdf:6", "one other", "0 near-duplicates left"),
-        ("--also similar", "one other", "2 pages kept, 4 deleted"),
+        ("--also similar", "one other near far", "4 pages kept, 2 deleted"),
         ("--also 1", "other one near far", "Page 3 of a.pdf was kept in place of its original, page 1"),
         ("--also 1,3", "other near far", "3 pages kept"),
         ("--also 2", "one near far", "no kept page repeats: 2."),
@@ -62,6 +62,16 @@ def test_delete_drops_proven_copies_and_the_pages_picked(also, kept, said, pages
     status, _, notes = pages(f"a.pdf --delete out.pdf {also}")
     assert (status, first_words("out.pdf"), Path("a.pdf").read_bytes()) == (0, kept.split(), source)
     assert said in notes
+
+
+@pytest.mark.parametrize(("also", "kept"), [("similar", [1, 3]), ("similar --also 1", [2, 3])])
+def test_also_similar_never_drops_a_changed_page(also, kept, pages):
+    pdf = pikepdf.new()
+    for number, name in enumerate(["one", "one", "two", "two", "one"], 1):
+        add_page(pdf, f"{name} {BODY}", line(f"ABC-00000{number}", 480, 20))
+    assert pages(f"{save(pdf, 'b.pdf')} --delete out.pdf --also {also}")[0] == 0
+    everything = pictures("b.pdf")
+    assert pictures("out.pdf") == [everything[number - 1] for number in kept]
 
 
 def test_several_files_go_to_a_folder(pages):
@@ -90,7 +100,7 @@ def test_extract_and_bookmark_name_each_duplicate(pages):
 
 def test_pages_without_text_are_counted(pages):
     write_texts("b.pdf", ["", "", "a"])
-    assert "2 pages had no text; --ocr" in pages("b.pdf")[2]
+    assert "2 pages had no text; leave out --no-visual" in pages("b.pdf --no-visual")[2]
 
 
 def test_the_password_can_come_from_standard_input(pages, monkeypatch):
@@ -218,4 +228,4 @@ def test_a_page_that_never_ends_is_refused(pages, monkeypatch):
 
 def test_the_example_bundle_loses_its_two_copies(pages):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "make_bundle.py"))["main"]()
-    assert "7 pages kept, 2 deleted.\n3 near-duplicates left" in pages("bundle.pdf --delete out.pdf")[2]
+    assert "8 pages kept, 2 deleted.\n4 near-duplicates left" in pages("bundle.pdf --delete out.pdf")[2]

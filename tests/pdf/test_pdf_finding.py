@@ -3,7 +3,6 @@
 import random
 import subprocess
 import sys
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,6 +11,7 @@ import pytest
 from pdf_samples import BODY, add_page, add_scan, image, line, pictures, prose, save, write_texts
 from pikepdf import Dictionary
 from PIL import Image
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from textsim.errors import InputError
 from textsim.pdf import Duplicate, find_duplicates
@@ -21,29 +21,52 @@ def brief(found):
     return [(row.page, row.original_page, row.identical) for row in found]
 
 
-def modified_cosine(a, b):
-    a, b = Counter(a.split()), Counter(b.split())
-    squares = [sum(count**2 for count in counts.values()) for counts in (a, b)]
-    return sum(a[word] * b[word] for word in a) / max(squares)
+def modified_cosines(texts):
+    weights = TfidfVectorizer(sublinear_tf=True, norm=None).fit_transform(texts).toarray()
+    products = weights @ weights.T
+    return products / np.maximum.outer(products.diagonal(), products.diagonal())
 
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_every_page_names_the_original_that_brute_force_gives(workers, tmp_path):
     rng = random.Random(1)
-    pool = [" ".join(rng.choices(["the", "of", "17", "fee", "tax", "due"], k=8)) for _ in range(60)]
+    words = ["the", "of", "17", "fee", "tax", "due"]
+    pool = sorted({" ".join(sorted(rng.choices(words, k=8))) for _ in range(80)})
     texts = rng.choices(pool, k=120)
+    distinct = list(dict.fromkeys(texts))
+    scores = modified_cosines(distinct).round(12)
     path = str(write_texts(tmp_path / "a.pdf", texts))
-    expected, originals = [], []
+    expected = []
     for at, text in enumerate(texts):
-        score, nearest = max(((modified_cosine(text, texts[o]), -o) for o in originals), default=(0, 0))
+        earlier = scores[distinct.index(text), : distinct.index(text)]
         if texts.index(text) < at:
-            expected.append(Duplicate(path, at + 1, path, texts.index(text) + 1, 1.0, True))
-        elif score >= 0.8:
-            expected.append(Duplicate(path, at + 1, path, 1 - nearest, pytest.approx(score), False))
-        else:
-            originals.append(at)
+            expected.append(Duplicate(path, at + 1, path, texts.index(text) + 1, 1.0, True, "identical"))
+        elif earlier.max(initial=0) >= 0.6:
+            original = texts.index(distinct[earlier.argmax()]) + 1
+            expected.append(
+                Duplicate(path, at + 1, path, original, pytest.approx(earlier.max()), False, "changed")
+            )
     assert {row.identical for row in expected} == {True, False}
-    assert list(find_duplicates(path, 0.8, workers=workers)) == expected
+    assert list(find_duplicates(path, 0.6, workers=workers)) == expected
+
+
+def test_a_long_template_counts_for_little_and_a_stamp_does_not_hide_a_copy(tmp_path):
+    pdf = pikepdf.new()
+    for number, stamp in [*((number, "") for number in range(30)), (17, "RECEIVED 3 March by Accounts")]:
+        add_page(pdf, prose("terms", 450), line(f"Invoice {4100 + number}", y=760) + line(stamp, 300, 80))
+    assert brief(find_duplicates(save(pdf, tmp_path / "a.pdf"))) == [(31, 18, False)]
+
+
+def test_filled_in_forms_are_no_versions_of_the_blank_one(tmp_path):
+    pdf = pikepdf.new()
+    for entry in ["", *(prose(number, 3) for number in range(20))]:
+        add_page(pdf, BODY, line(entry, y=300))
+    assert brief(find_duplicates(save(pdf, tmp_path / "a.pdf"))) == []
+
+
+def test_one_frequent_token_does_not_make_pages_alike(tmp_path):
+    texts = [" ".join(f"{word} 0.00 0.00" for word in prose(seed, 40).split()) for seed in (1, 2)]
+    assert brief(find_duplicates(write_texts(tmp_path / "a.pdf", texts), 0.5)) == []
 
 
 @pytest.mark.parametrize("piece", ["words", "letters"])
@@ -64,15 +87,15 @@ def test_the_order_of_drawing_does_not_change_the_score(piece, tmp_path):
 
 def test_markup_on_a_page_is_text(tmp_path):
     path = write_texts(tmp_path / "a.pdf", [f"<html><script>{word}</script> a</html>" for word in "xy"])
-    assert [row.score for row in find_duplicates(path, 0.5)] == [pytest.approx(9 / 10)]
+    assert [0.5 < row.score < 1 for row in find_duplicates(path, 0.5)] == [True]
 
 
 def test_earlier_files_hold_the_originals_and_a_file_counts_once(tmp_path):
     late, early = write_texts(tmp_path / "a.pdf", "xy"), write_texts(tmp_path / "z.pdf", "y")
     (tmp_path / "alias.pdf").symlink_to(early)
     found = find_duplicates([early, late, early, tmp_path / "alias.pdf"])
-    assert list(found) == [(str(late), 2, str(early), 1, 1.0, True)]
-    assert repr(found) == "<Duplicates: 1 identical and 0 similar of 3 pages>"
+    assert list(found) == [(str(late), 2, str(early), 1, 1.0, True, "identical")]
+    assert repr(found) == "<Duplicates: 1 identical, 0 similar and 0 changed of 3 pages>"
     assert list(find_duplicates([])) == []
 
 
@@ -94,7 +117,7 @@ def test_only_the_chosen_pages_are_searched(tmp_path):
 
 def test_adjacent_repeats_are_compared_with_the_first_of_their_run(tmp_path):
     words = BODY.split()
-    near, far = " ".join(words[:-8]), " ".join(words[:-16])  # each is within 0.95 of the one before
+    near, far = " ".join(words[:-14]), " ".join(words[:-28])  # each is within 0.9 of the one before
     path = write_texts(tmp_path / "a.pdf", [BODY, "other", BODY, BODY, near, near, BODY, far, "", ""])
     expected = [(4, 3, True), (5, 3, False), (6, 5, True), (7, 3, True)]
     assert brief(find_duplicates(path, adjacent=True)) == expected
@@ -123,7 +146,7 @@ def test_ocr_finds_a_rescan_but_never_calls_it_identical(need_program, tmp_path)
         add_scan(pdf, np.array(picture.convert("L").rotate(angle, Image.Resampling.BICUBIC, fillcolor=255)))
     pdf.add_blank_page()
     path = save(pdf, tmp_path / "scans.pdf")
-    plain, read = find_duplicates(path), find_duplicates(path, 0.9, ocr=True)
+    plain, read = (find_duplicates(path, ocr=ocr, visual=False) for ocr in (False, True))
     assert (brief(plain), plain.pages_without_text) == ([(4, 2, True)], 4)
     assert (brief(read), read.pages_without_text) == ([(2, 1, False), (3, 1, False), (4, 2, True)], 1)
     with pytest.raises(ValueError, match="no language 'xyz'"):
@@ -139,8 +162,8 @@ def test_ocr_reads_the_scan_under_a_stamp(need_program, tmp_path):
         scan = Dictionary(Im0=image(pdf, np.array(picture.convert("L"))[:184]))
         add_page(pdf, "", line("Confidential", mode=3) + stamp, XObject=scan).MediaBox = [0, 0, 612, 92]
     path = save(pdf, tmp_path / "scans.pdf")
-    assert brief(find_duplicates(path)) == [(2, 1, False)]
-    assert brief(find_duplicates(path, ocr=True)) == []
+    found = find_duplicates(path, ocr=True)
+    assert (brief(found), ["approved" in text for text in found.texts.values()]) == ([], [True, False])
 
 
 def test_ocr_without_tesseract_says_what_to_install(tmp_path, monkeypatch):

@@ -57,11 +57,10 @@ def write_bundle(folder, path):
 
 
 @pytest.mark.compiled
-def test_exactly_the_copies_go_and_the_report_shows_the_rest(data_dir, need_program, tmp_path):
-    need_program("tesseract")
+def test_exactly_the_copies_go_and_the_report_shows_the_rest(data_dir, tmp_path):
     bundle, clean, report = (tmp_path / name for name in ("bundle.pdf", "clean.pdf", "review.html"))
     kinds = write_bundle(data_dir / "formats" / "pdf", bundle)
-    assert main(["pages", str(bundle), "--ocr", "--delete", str(clean), "--report", str(report)]) == 0
+    assert main(["pages", str(bundle), "--delete", str(clean), "--report", str(report)]) == 0
     before = zip(kinds, pictures(bundle, scale=0.5), strict=True)
     assert pictures(clean, scale=0.5) == [picture for kind, picture in before if kind != "copy"]
     for number, kind in enumerate(kinds, 1):

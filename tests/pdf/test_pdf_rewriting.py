@@ -279,8 +279,8 @@ def test_a_signed_file_is_searched_but_not_rewritten(tmp_path):
 def test_a_file_that_changes_during_the_run_is_refused(tmp_path, monkeypatch):
     source, search = write_texts(tmp_path / "in.pdf", "aa"), delete.search
 
-    def search_then_replace(*arguments):
-        found = search(*arguments)
+    def search_then_replace(*arguments, **options):
+        found = search(*arguments, **options)
         write_texts(source, ["a", "something new"])
         return found
 

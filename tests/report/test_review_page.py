@@ -49,25 +49,34 @@ def test_differences_are_marked_and_the_command_deletes_what_is_ticked(review, t
     add_page(pdf, f"one {BODY}", b"80 90 m 100 130 120 50 160 100 c S")
     add_page(pdf, f"one {BODY}", annotations=[annotation("/Link", Border=[0, 0, 0])])
     add_page(pdf, "alone"), add_page(pdf, "alone")
-    page = review(save(pdf, tmp_path / "a.pdf"), "--threshold", "0.9")
+    add_page(pdf, f"one {BODY}", line("ABC-000010", 480, 20))
+    page = review(save(pdf, tmp_path / "a.pdf"), "--threshold", "0.8")
 
-    assert (texts(page, "del"), texts(page, "ins")) == (["one"] * 3, ["two", "three", "four"])
-    assert ["look different" in reason for reason in texts(page, ".reason")] == [True, False]
-    assert len(texts(page, ".near svg")) == 4
-    assert texts(page, ".copy .name") == ["page 9"]
+    assert texts(page, "h2") == ["Changed", "Similar", "Identical"]
+    assert texts(page, ".changed label")[:2] == ["Delete page 6", "Delete page 7"]  # the doubtful ones
+    assert texts(page, ".changed del") == ["one"] * 3
+    assert texts(page, "ins") == ["two", "three", "four", "ABC-000010"]
+    reasons = ["look different", "look the same", *["words differ"] * 3, "Only a Bates number"]
+    assert list(map(str.__contains__, texts(page, ".reason"), reasons)) == [True] * 6
+    assert len(texts(page, ".changed svg")) == 4
+    assert texts(page, ".copy .name") == ["page 2", "page 9"]
     page.execute_script(
         "return Promise.all([...document.images].map(i => (i.loading = 'eager', i.decode())))"
     )
-    assert page.execute_script("return [...document.images].map(i => i.naturalWidth > 500)") == [True] * 8
+    widths = page.execute_script(
+        "return [...document.querySelectorAll('.sheet img')].map(i => i.naturalWidth)"
+    )
+    assert (len(widths), min(widths) > 500, bool(texts(page, ".close-up"))) == (12, True, True)
 
     click(page, ".near .sheet")
     assert len(texts(page, "dialog[open] img")) == 2
     click(page, "dialog img")
     for number in (7, 3, 4):
         click(page, f"input[value='{number}']")
+    click(page, "#tick-similar")
     page.refresh()
     assert texts(page, "#command")[0].endswith(
-        f"--threshold 0.9 --delete {tmp_path}/a-clean.pdf --also 3-4,7"
+        f"--threshold 0.8 --delete {tmp_path}/a-clean.pdf --also 3-4,7,10"
     )
     run_command(page, tmp_path.parent)
     assert first_words(tmp_path / "a-clean.pdf") == ["one", "four", "one", "alone"]
@@ -126,7 +135,7 @@ def test_a_thousand_near_duplicates_can_be_ticked(review, tmp_path):
     pdf = pikepdf.new()
     for number in range(1001):
         add_page(pdf, "", line(f"due due due due due {number}", y=9)).MediaBox = [0, 0, 612, 30]
-    page = review(save(pdf, tmp_path / "a.pdf"))
+    page = review(save(pdf, tmp_path / "a.pdf"), "--threshold", "0.05")
     click(page, "#tick-all")
     click(page, "input[value='500']")
     assert texts(page, "#command")[0].endswith(" --also 2-499,501-1001")

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from textsim._util.validation import check_threshold
-from textsim.documents.corpus import Corpus
 from textsim.errors import AnyPath
 from textsim.pdf.files import Page, PdfFile, check_page, open_files
 from textsim.pdf.identity import identical_groups
+from textsim.pdf.near.matcher import Matcher
 from textsim.pdf.ocr import Tesseract
-from textsim.pdf.page_pool import PagePool
-from textsim.pdf.results import Duplicates, Repeat, has_words
+from textsim.pdf.page_pool import PagePool, Pair
+from textsim.pdf.results import Duplicates, Repeat
 from textsim.readers.pdf import page_text
 
-DEFAULT_THRESHOLD = 0.95
+DEFAULT_THRESHOLD = 0.9
 _READ_PER_TASK = 32
 
 
@@ -25,20 +25,24 @@ def find_duplicates(
     *,
     pages: Iterable[int] | None = None,
     adjacent: bool = False,
+    visual: bool = True,
     workers: int | None = None,
     progress: bool = False,
 ) -> Duplicates:
     """Find the pages of one or several PDFs that repeat an earlier page.
 
     A page that is proven identical to an earlier one names the first such page. Any other names the page
-    that it scores best against, at `threshold` or more, among the earlier ones that are no duplicates.
+    that it matches best, at `threshold` or more. Its `kind` is "similar" if it is that page again under
+    another Bates number, fax header, page number or scan, and "changed" if it differs or may differ.
 
-    `ocr` reads scans through Tesseract: True for English, or a language such as "deu+eng".
+    Scans and pictures are matched by their looks, unless `visual` is off.
+    `ocr` also reads scans through Tesseract: True for English, or a language such as "deu+eng".
     `pages` limits the search to these numbers, in each file. `adjacent` finds only unbroken runs of repeats.
     """
     threshold = check_threshold(threshold)
     files = open_files(paths, password)
-    return search(files, choose_pages(files, pages), PagePool(workers, progress), threshold, ocr, adjacent)
+    pool = PagePool(workers, progress)
+    return search(files, choose_pages(files, pages), pool, threshold, ocr, adjacent, visual)
 
 
 def choose_pages(files: Sequence[PdfFile], numbers: Iterable[int] | None) -> list[Page]:
@@ -57,27 +61,21 @@ def search(
     threshold: float = DEFAULT_THRESHOLD,
     ocr: bool | str = False,
     adjacent: bool = False,
+    visual: bool = True,
 ) -> Duplicates:
     """`find_duplicates` for files and pages that are already checked."""
-    tesseract = Tesseract.find(ocr if isinstance(ocr, str) else "eng") if ocr else None
+    tesseract = Tesseract.find(ocr) if ocr else None
     texts = pool.map(_text, pages, "Reading pages", _READ_PER_TASK)
     first_copy = _first_copies(texts, pool)
     distinct = [page for page in pages if first_copy[page] == page]
-    if tesseract:
-        texts.update(tesseract.read_scans({page: texts[page] for page in distinct}, pool))
-        texts = {page: texts[first_copy[page]] for page in pages}
+    read = tesseract.read_scans({page: texts[page] for page in distinct}, pool) if tesseract else {}
+    read = {page: text for page, text in read.items() if text != texts[page]}
+    texts = {page: read.get(first_copy[page], text) for page, text in texts.items()}
 
-    scored = [page for page in distinct if has_words(texts[page])]
-    corpus = Corpus(weighting="tf", measure="modified_cosine", workers=pool.workers)
-    corpus.add_many([texts[page] for page in scored], format="text")
-    if adjacent:
-        return Duplicates(files, texts, _repeats_in_runs(first_copy, scored, corpus, threshold))
-    repeats = {page: Repeat(first, 1.0, True) for page, first in first_copy.items() if first != page}
-    leaders = corpus.leaders(threshold, progress=pool.progress)
-    for page, leader, score in zip(scored, leaders.leader.tolist(), leaders.score.tolist(), strict=True):
-        if scored[leader] != page:
-            repeats[page] = Repeat(scored[leader], score, False)
-    return Duplicates(files, texts, repeats)
+    matcher = Matcher({page: texts[page] for page in distinct}, read, pool, threshold, visual)
+    repeats = {page: Repeat(first, 1.0, "identical") for page, first in first_copy.items() if first != page}
+    found = Duplicates(files, texts, repeats | matcher.best_originals())
+    return Duplicates(files, texts, _repeats_in_runs(found, first_copy, matcher)) if adjacent else found
 
 
 def _text(document: Any, page: Page) -> str:
@@ -94,25 +92,31 @@ def _first_copies(texts: Mapping[Page, str], pool: PagePool) -> dict[Page, Page]
 
 
 def _repeats_in_runs(
-    first_copy: Mapping[Page, Page], scored: Sequence[Page], corpus: Corpus, threshold: float
+    found: Duplicates, first_copy: Mapping[Page, Page], matcher: Matcher
 ) -> dict[Page, Repeat]:
-    """A run goes on while each next page is identical to one of its pages, or similar to its first."""
-    ids = {page: position for position, page in enumerate(scored)}
-    repeats = {}
-    run: dict[Page, Page] = {}  # from a first copy anywhere to its first copy in the run
-    previous = None
-    for page, first in first_copy.items():
-        if previous != Page(page.file, page.number - 1):
-            run = {}
-        previous = page
-        if first in run:
-            repeats[page] = Repeat(run[first], 1.0, True)
-            continue
-        head = next(iter(run), None)
-        score = corpus.similarity(ids[head], ids[first]) if head in ids and first in ids else -1.0
-        if head and round(score, 12) >= round(threshold, 12):
-            repeats[page] = Repeat(run[head], score, False)
-        else:
-            run = {}
-        run[first] = page
-    return repeats
+    """A run goes on while each next page is identical to one of its pages, or is close to its first."""
+    judged: dict[Pair, Repeat | None] = {}
+    while True:
+        repeats, unjudged = {}, []
+        run: dict[Page, Page] = {}  # from a first copy anywhere to its first copy in the run
+        previous = None
+        for page, first in first_copy.items():
+            before = Page(page.file, page.number - 1)
+            if previous != before or found.first_of(before) != found.first_of(page):
+                run = {}
+            previous = page
+            if first in run:
+                repeats[page] = Repeat(run[first], 1.0, "identical")
+                continue
+            if run:
+                pair = Pair(first, next(iter(run)))
+                if pair not in judged:  # taken to match until all such pairs are judged together
+                    unjudged.append(pair)
+                elif repeat := judged[pair]:
+                    repeats[page] = repeat._replace(original=run[pair.original])
+                else:
+                    run = {}
+            run[first] = page
+        if not unjudged:
+            return repeats
+        judged |= {**dict.fromkeys(unjudged), **matcher.repeats(unjudged)}

@@ -14,11 +14,17 @@ from textsim.pdf.files import Page, PdfFile
 from textsim.readers.pdf.pdfium import PDFIUM_LOCK, open_pdf, pdfium
 
 Result = TypeVar("Result")
+Item = TypeVar("Item", Page, "Pair")
 
 # pdfium keeps whatever it has read until the file is closed.
 _BYTES_BETWEEN_REOPENINGS = 64 << 20
 # Even on one core, a worker's tuned allocator saves some 0.4 ms a page, which then pays for its start.
 _PAGES_WORTH_A_WORKER = 1000
+
+
+class Pair(NamedTuple):
+    page: Page
+    original: Page
 
 
 class PagePool(NamedTuple):
@@ -32,7 +38,18 @@ class PagePool(NamedTuple):
         self, function: Callable[[Any, Page], Result], pages: Sequence[Page], label: str, per_task: int
     ) -> dict[Page, Result]:
         """`function(document, page)` for each page, in order. `label` names the progress bar."""
-        runs = [list(run) for _, run in groupby(pages, lambda page: page.file)]
+        return self._map(partial(_on_page, function), pages, label, per_task)
+
+    def map_pairs(
+        self, function: Callable[[Any, Any, Pair], Result], pairs: Sequence[Pair], label: str, per_task: int
+    ) -> dict[Pair, Result]:
+        """As `map`, for `function(document, the original's document, pair)`."""
+        return self._map(partial(_on_pair, function), pairs, label, per_task)
+
+    def _map(
+        self, function: Callable[[Item], Result], pages: Sequence[Item], label: str, per_task: int
+    ) -> dict[Item, Result]:
+        runs = [list(run) for _, run in groupby(pages, lambda item: _page_of(item).file)]
         tasks = [run[start : start + per_task] for run in runs for start in range(0, len(run), per_task)]
         workers = 1 if len(pages) <= per_task else self.workers
         isolate = self.isolate or len(pages) >= _PAGES_WORTH_A_WORKER
@@ -45,6 +62,7 @@ class PagePool(NamedTuple):
                     advance(len(task_results))
         finally:
             _current.close()
+            _other.close()
         return dict(zip(pages, results, strict=True))
 
 
@@ -70,22 +88,34 @@ class _OpenDocument(threading.local):
         self.file, self.document, self.bytes_read = None, None, 0
 
 
-_current = _OpenDocument()
+_current, _other = _OpenDocument(), _OpenDocument()
 
 
-def _run_task(function: Callable[[Any, Page], Result], pages: list[Page]) -> list[Result]:
-    results = []
-    with allowance(pages[0].file.size):
-        for page in pages:
+def _page_of(item: Page | Pair) -> Page:
+    return item.page if isinstance(item, Pair) else item
+
+
+def _on_page(function: Callable[[Any, Page], Result], page: Page) -> Result:
+    return function(_current.holding(page), page)
+
+
+def _on_pair(function: Callable[[Any, Any, Pair], Result], pair: Pair) -> Result:
+    return function(_current.holding(pair.page), _other.holding(pair.original), pair)
+
+
+def _run_task(function: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+    results, file = [], _page_of(items[0]).file
+    with allowance(file.size):
+        for item in items:
             try:
                 with PDFIUM_LOCK:
-                    results.append(function(_current.holding(page), page))
+                    results.append(function(item))
             except pdfium.PdfiumError as error:
-                raise InputError(page.file.path, f"page {page.number} is damaged") from error
+                raise InputError(file.path, f"page {_page_of(item).number} is damaged") from error
     return results
 
 
-def _report_crash(pages: list[Page]) -> list[Any]:
-    first, last = pages[0].number, pages[-1].number
-    which = f"page {first}" if first == last else f"one of pages {first}-{last}"
-    raise InputError(pages[0].file.path, f"{which} is damaged, or needs more memory or time than is allowed")
+def _report_crash(items: list[Item]) -> list[Any]:
+    first, last = _page_of(items[0]), _page_of(items[-1])
+    which = f"page {first.number}" if first == last else f"one of pages {first.number}-{last.number}"
+    raise InputError(first.file.path, f"{which} is damaged, or needs more memory or time than is allowed")

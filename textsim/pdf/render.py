@@ -1,68 +1,16 @@
-"""Draws pages with pdfium."""
+"""Draws the pages of a bundle."""
 
-import logging
-import math
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from textsim.pdf.files import Page
-
-Pixels = NDArray[np.uint8]
-"""Rows, columns, and red, green and blue."""
-
-_POINTS_PER_INCH = 72
-_LONGEST_SIDE = 5000  # pixels: 75 MB at most, whatever size a page claims
-
-# A scanned blank sheet has faint shades, a few specks and dark edges. A signature has several times the ink.
-_INK_CONTRAST = 0.2  # of the paper's brightness
-_INK_SHARE_OF_BLANK = 0.0002  # of the pixels, at most
-_EDGE_SHARE = 0.03  # of the width and height, which is ignored on each side
-_SIDE_TO_SEE_INK = 792  # pixels
+from textsim.readers.pdf import pixels
+from textsim.readers.pdf.pixels import drawn as drawn
 
 
-@contextmanager
-def loaded(document: Any, page: Page) -> Iterator[Any]:
-    """The `pypdfium2.PdfPage`, ready to show what is filled into its fields."""
-    log = logging.getLogger(type(document).__module__)
-    log.disabled, was_disabled = True, log.disabled  # it would advise rebuilding pdfium for each XFA form
-    try:
-        document.init_forms()
-    finally:
-        log.disabled = was_disabled
-    with closing(document[page.number - 1]) as pdf_page:
-        yield pdf_page
-
-
-@contextmanager
-def drawn(
-    pdf_page: Any, dots_per_inch: float = math.inf, longest_side: int = _LONGEST_SIDE
-) -> Iterator[Pixels]:
-    """The page's pixels, as fine as both limits allow. They last only as long as this block."""
-    scale = min(longest_side / max(pdf_page.get_size()), dots_per_inch / _POINTS_PER_INCH)
-    with closing(pdf_page.render(scale=scale, rev_byteorder=True)) as bitmap:
-        yield bitmap.to_numpy()[:, :, :3]
-
-
-def draw(
-    document: Any, page: Page, dots_per_inch: float = math.inf, longest_side: int = _LONGEST_SIDE
-) -> Pixels:
-    with loaded(document, page) as pdf_page, drawn(pdf_page, dots_per_inch, longest_side) as pixels:
-        return pixels.copy()
-
-
-def is_blank(pixels: Pixels) -> bool:
-    """Whether next to nothing stands out from the colour of the paper."""
-    top, left = (int(side * _EDGE_SHARE) for side in pixels.shape[:2])
-    pixels = pixels[top : pixels.shape[0] - top, left : pixels.shape[1] - left]
-    paper = np.median(pixels[::8, ::8], axis=(0, 1)).astype(np.int16)
-    contrast = np.abs(pixels - paper) > _INK_CONTRAST * paper.max()
-    ink = contrast[:, :, 0] | contrast[:, :, 1] | contrast[:, :, 2]
-    return bool(ink.mean() <= _INK_SHARE_OF_BLANK)
+def loaded(document: Any, page: Page) -> AbstractContextManager[Any]:
+    return pixels.loaded(document, page.number - 1)
 
 
 def looks_blank(document: Any, page: Page) -> bool:
-    return is_blank(draw(document, page, longest_side=_SIDE_TO_SEE_INK))
+    return pixels.is_blank(pixels.draw(document, page.number - 1, longest_side=pixels.SIDE_TO_SEE_INK))

@@ -1,10 +1,13 @@
 """What a search for duplicate pages returns."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple, overload
+from typing import Literal, NamedTuple, overload
 
 from textsim.pdf.files import Page, PdfFile
+
+Kind = Literal["identical", "similar", "changed"]
 
 
 class Duplicate(NamedTuple):
@@ -17,6 +20,28 @@ class Duplicate(NamedTuple):
     score: float
     identical: bool
     """Proven apart from the score: pages that differ can score 1."""
+    kind: Kind = "changed"
+    """A "similar" page is the same under another Bates number, fax header, page number or scan. A "changed"
+    page has other numbers, words or pictures, or may have."""
+
+
+class Spot(NamedTuple):
+    """Where a page differs from its original, as shares of the width and height of each."""
+
+    x: float
+    y: float
+    original_x: float
+    original_y: float
+
+
+class Verdict(NamedTuple):
+    """What a close look at two pages shows. The counts are of cells, each about a letter in size."""
+
+    is_same: bool
+    shared: int = 0  # with the same marks in both
+    replaced: int = 0  # in which each clearly has other marks
+    added: int = 0  # the rest of those that clearly differ
+    spots: tuple[Spot, ...] | None = None
 
 
 class Repeat(NamedTuple):
@@ -24,7 +49,12 @@ class Repeat(NamedTuple):
 
     original: Page
     score: float
-    identical: bool
+    kind: Kind
+    spots: tuple[Spot, ...] | None = None  # the clearest first; None unless the pictures were aligned
+
+    @property
+    def identical(self) -> bool:
+        return self.kind == "identical"
 
 
 class Duplicates(Sequence[Duplicate]):
@@ -37,9 +67,14 @@ class Duplicates(Sequence[Duplicate]):
         self.texts = texts  # of every page that was searched
         self.repeats = {page: repeats[page] for page in texts if page in repeats}
         self._rows = [
-            Duplicate(page.file.path, page.number, original.file.path, original.number, score, identical)
-            for page, (original, score, identical) in self.repeats.items()
+            Duplicate(
+                page.file.path, page.number, first.file.path, first.number, score, kind == "identical", kind
+            )
+            for page, (first, score, kind, _) in self.repeats.items()
         ]
+        self._firsts: dict[Page, Page] = {}
+        for page, repeat in self.repeats.items():
+            self._firsts[page] = self.first_of(repeat.original)
 
     @property
     def pages_searched(self) -> int:
@@ -47,17 +82,15 @@ class Duplicates(Sequence[Duplicate]):
 
     @property
     def pages_without_text(self) -> int:
-        """How many pages had nothing to score, so that only their identical copies could be found."""
+        """How many pages had no words to score."""
         return sum(not has_words(text) for text in self.texts.values())
 
-    def count_identical(self) -> int:
-        return sum(row.identical for row in self._rows)
+    def count_kinds(self) -> Counter[Kind]:
+        return Counter(row.kind for row in self._rows)
 
     def first_of(self, page: Page) -> Page:
         """The page that heads `page`'s group: a copy's original may be a near-duplicate itself."""
-        while page in self.repeats:
-            page = self.repeats[page].original
-        return page
+        return self._firsts.get(page, page)
 
     @overload
     def __getitem__(self, index: int) -> Duplicate: ...
@@ -70,9 +103,11 @@ class Duplicates(Sequence[Duplicate]):
         return len(self._rows)
 
     def __repr__(self) -> str:
-        identical = self.count_identical()
-        similar = len(self) - identical
-        return f"<Duplicates: {identical:,} identical and {similar:,} similar of {len(self.texts):,} pages>"
+        kinds = self.count_kinds()
+        counts = (
+            f"{kinds['identical']:,} identical, {kinds['similar']:,} similar and {kinds['changed']:,} changed"
+        )
+        return f"<Duplicates: {counts} of {len(self.texts):,} pages>"
 
 
 def has_words(text: str) -> bool:

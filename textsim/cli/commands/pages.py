@@ -1,7 +1,8 @@
 """Find pages that repeat an earlier page, within one PDF or across several.
 
-A page is "identical" when that is proven, and otherwise a near-duplicate: two different invoices can
-score higher than two scans of one page. Only identical pages are deleted, unless you name others.
+A page is "identical" when that is proven, "similar" when it is the same page under another Bates
+number, fax header, page number or scan, and "changed" when its numbers, words or pictures differ or
+may differ. Only identical pages are deleted, unless you name others.
 The input is never changed. With several files, each OUT is a folder.
 
 examples:
@@ -52,7 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     find("--pages", metavar="1-50,80-", help="look only at these pages of each file")
     find("--adjacent", action="store_true", help="find only repeats that directly follow their original")
     find("--password", help="the password of locked files; - asks for it")
-    find("--ocr", action="store_true", help="read scans through Tesseract, to find rescans")
+    find("--no-visual", action="store_true", help="do not match scans and pictures by their looks")
+    find("--ocr", action="store_true", help="also read the words of scans, through Tesseract")
     find("--ocr-language", metavar="CODE", help="--ocr in another language than eng, such as deu or deu+eng")
     act = parser.add_argument_group("acting").add_argument
     act("--delete", metavar="OUT", help="write a copy without the identical pages")
@@ -61,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="PAGES",
-        help="with --delete, take out these too: 4,9-11 or FILE:4,9-11, or 'similar' for all near-duplicates",
+        help="with --delete, take out these too: 4,9-11 or FILE:4,9-11, or 'similar' for all of that kind",
     )
     act("--extract", metavar="OUT", help="write a PDF of only the duplicate pages")
     act("--bookmark", metavar="OUT", help="write a copy with a bookmark for each duplicate page")
@@ -90,10 +92,18 @@ def run(args: argparse.Namespace) -> int:
 
     pool = PagePool(args.workers, show_progress(), isolate=True)
     ocr = args.ocr_language or args.ocr
-    found = search(files, pages, pool, args.threshold, ocr, args.adjacent)
+    found = search(files, pages, pool, args.threshold, ocr, args.adjacent, not args.no_visual)
     deleted = pages_to_delete(found, picked, all_similar)
 
-    notes = _summary(found, bool(ocr))
+    if cleaned or extracts:
+        from textsim.pdf.edit.write import check_removable
+
+        losing = {page.file for page in deleted if cleaned}
+        repeats = Counter(page.file for page in found.repeats if extracts)
+        losing |= {file for file, number in repeats.items() if number < file.page_count}
+        _check_each([file for file in files if file in losing], check_removable)
+
+    notes = _summary(found, bool(ocr), not args.no_visual)
     if args.report:
         from textsim.report.pages import write_review
 
@@ -167,7 +177,12 @@ def _delete_command(args: argparse.Namespace, files: Sequence[PdfFile]) -> list[
         words += ["--threshold", repr(args.threshold)]
     for option, value in (("--pages", args.pages), ("--ocr-language", args.ocr_language)):
         words += [option, value] if value else []
-    flags = {"--adjacent": args.adjacent, "--ocr": args.ocr, "--break-signatures": args.break_signatures}
+    flags = {
+        "--adjacent": args.adjacent,
+        "--no-visual": args.no_visual,
+        "--ocr": args.ocr,
+        "--break-signatures": args.break_signatures,
+    }
     words += [flag for flag, given in flags.items() if given]
     if any(file.password for file in files):
         words += ["--password", "-"]  # the password itself must not be in the report
@@ -178,14 +193,14 @@ def _delete_command(args: argparse.Namespace, files: Sequence[PdfFile]) -> list[
     return [*words, "--delete", str(target)]
 
 
-def _summary(found: Duplicates, ocr: bool) -> list[str]:
-    identical = found.count_identical()
+def _summary(found: Duplicates, ocr: bool, visual: bool) -> list[str]:
+    kinds = found.count_kinds()
     lines = [
-        f"{counted(found.pages_searched, 'page')}: {identical:,} identical to an earlier page, "
-        f"{counted(len(found) - identical, 'near-duplicate')}."
+        f"{counted(found.pages_searched, 'page')}: {kinds['identical']:,} identical to an earlier page, "
+        f"{kinds['similar']:,} similar, {kinds['changed']:,} changed."
     ]
-    if found.pages_without_text:
-        remedy = ", even with OCR." if ocr else "; --ocr (Tesseract) would read scans and find rescans."
+    if found.pages_without_text and not visual:
+        remedy = ", even with OCR." if ocr else "; leave out --no-visual, or add --ocr, to find rescans."
         lines.append(f"{counted(found.pages_without_text, 'page')} had no text{remedy}")
     return lines
 
@@ -201,8 +216,8 @@ def _what_remains(found: Duplicates, deleted: set[Page]) -> list[str]:
             lines.append(
                 f"--also deleted pages of {file.path} that no kept page repeats: {number_ranges(numbers)}."
             )
-    for page, (original, _, identical) in found.repeats.items():
-        if identical and page not in deleted:
+    for page, (original, _, kind, _) in found.repeats.items():
+        if kind == "identical" and page not in deleted:
             lines.append(
                 f"Page {page.number} of {page.file.path} was kept in place of its original, page "
                 f"{original.number} of {original.file.path}; name both in --also to delete both."

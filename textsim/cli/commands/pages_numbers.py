@@ -31,7 +31,7 @@ def parse_numbers(typed: str, file: PdfFile) -> set[int]:
 
 
 def parse_also(typed: Iterable[str], files: Sequence[PdfFile]) -> tuple[set[Page], set[PdfFile]]:
-    """The pages that are named by number, and the files that lose all their near-duplicates."""
+    """The pages that are named by number, and the files that lose all their similar pages."""
     picked: set[Page] = set()
     all_similar: set[PdfFile] = set()
     for pick in typed:

@@ -9,6 +9,7 @@ from textsim._util.files import refuse_overwrite
 from textsim.cli.commands.pages_numbers import is_page_list
 from textsim.cli.output import check_own_target, check_target, counted, show_progress
 from textsim.errors import UsageError
+from textsim.matches import format_score
 from textsim.pdf.edit.selection import kept_twins
 from textsim.pdf.files import Page, PdfFile
 from textsim.pdf.results import Duplicates
@@ -73,9 +74,10 @@ def write_for_review(found: Duplicates, extracts: Targets, bookmarked: Targets) 
     from textsim.pdf.edit.write import write_bookmarked, write_extract
 
     titles: dict[PdfFile, dict[int, str]] = {file: {} for file in found.files}
-    for page, (original, score, identical) in found.repeats.items():
+    for page, (original, score, kind, _) in found.repeats.items():
         where = "" if original.file == page.file else f" of {Path(original.file.path).name}"
-        relation = "identical to" if identical else f"similar ({score:.4f}) to"
+        shown = "" if kind == "identical" else f" ({format_score(score)})"
+        relation = f"{kind}{shown} {'from' if kind == 'changed' else 'to'}"
         titles[page.file][page.number] = f"Page {page.number}: {relation} page {original.number}{where}"
     lines = []
     for targets, write in ((extracts, write_extract), (bookmarked, write_bookmarked)):

@@ -44,7 +44,7 @@ def delete_pages(
     check_rewritable(opened, break_signatures)
 
     files.reverse()  # a page that another file has is a copy here, not there
-    found = search(files, choose_pages(files, None), PagePool(workers, progress))
+    found = search(files, choose_pages(files, None), PagePool(workers, progress), visual=False)
     by_name = {name: next(each for each in files if Path(name).samefile(each.path)) for name in named}
     for copy in copies:
         _prove_again(Page(opened, copy.page), Page(by_name[copy.original_file], copy.original_page), found)

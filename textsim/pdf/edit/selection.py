@@ -8,16 +8,18 @@ from textsim.pdf.results import Duplicates
 
 
 def pages_to_delete(found: Duplicates, picked: set[Page], all_similar: Collection[PdfFile]) -> set[Page]:
-    """The identical copies, the `picked` pages, and every near-duplicate in the files `all_similar`.
+    """The identical copies, the `picked` pages, and the similar pages of the files `all_similar`.
 
-    A copy goes unasked only if its original stays, or is itself a duplicate. Otherwise the first copy stays.
+    A page that is not picked goes only if its original stays, or is itself a duplicate. Otherwise the first
+    such page stays in the original's place.
     """
     deleted = set(picked)
     unreplaced = picked - found.repeats.keys()
     for page, repeat in found.repeats.items():
-        if repeat.identical and repeat.original in unreplaced and page not in picked:
+        goes = repeat.identical or (repeat.kind == "similar" and page.file in all_similar)
+        if goes and repeat.original in unreplaced and page not in picked:
             unreplaced.remove(repeat.original)
-        elif repeat.identical or page.file in all_similar:
+        elif goes:
             deleted.add(page)
     if len(deleted) == sum(file.page_count for file in found.files):
         raise UsageError("that would delete every page")

@@ -35,9 +35,8 @@ function tick(isTicked) {
   update();
 }
 
-// An identical copy shows its original's picture, which the file holds once.
-for (const copy of document.querySelectorAll(".copy")) {
-  copy.append(copy.parentElement.querySelector(".sheet").cloneNode(true));
+for (const copy of document.querySelectorAll("[data-copy-of]")) {
+  copy.src = document.getElementById(copy.dataset.copyOf).src;
 }
 
 document.querySelector("main").addEventListener("click", ({ target }) => {
@@ -47,7 +46,7 @@ document.querySelector("main").addEventListener("click", ({ target }) => {
   } else if (sheet) {
     const group = sheet.closest(".group");
     const [original, firstRepeat] = group.querySelectorAll(".sheet");
-    const pair = [original, sheet === original ? firstRepeat : sheet];
+    const pair = [original, sheet === original ? firstRepeat : sheet].filter(Boolean);
     zoom.firstElementChild.replaceChildren(...pair.map((each) => each.cloneNode(true)));
     zoom.showModal();
   }
@@ -65,6 +64,8 @@ copyButton.addEventListener("click", async () => {
 
 document.addEventListener("change", update);
 document.getElementById("tick-all")?.addEventListener("click", () => tick(() => true));
+document.getElementById("tick-similar")?.addEventListener("click", () =>
+  tick((position) => boxes[position].checked || boxes[position].closest(".similar") !== null));
 document.getElementById("tick-none")?.addEventListener("click", () => tick(() => false));
 const saved = recall();
 tick((position) => saved[position] === "1");

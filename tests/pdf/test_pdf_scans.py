@@ -1,0 +1,111 @@
+"""Matching scans and pictures by their looks."""
+
+import numpy as np
+import pikepdf
+import pytest
+from pdf_samples import add_page, add_scan, line, pictures, prose, save
+from PIL import Image, ImageDraw
+
+from textsim.pdf import find_duplicates
+from textsim.pdf.visual.peak_index import PeakIndex
+
+
+@pytest.fixture
+def printed(tmp_path):
+    def draw(text, extra=b""):
+        add_page(pdf := pikepdf.new(), text, extra)
+        return pictures(save(pdf, tmp_path / "printed.pdf"), scale=2.5)[0].convert("L")
+
+    return draw
+
+
+def rescanned(picture, angle=1.7, zoom=0.85, lid=255):
+    picture = picture.rotate(angle, Image.Resampling.BILINEAR, translate=(14, -19), fillcolor=lid)
+    picture = picture.resize([round(side * zoom) for side in picture.size], Image.Resampling.BILINEAR)
+    grain = np.random.default_rng(1).integers(-9, 10, picture.size[::-1], np.int16)
+    return (np.asarray(picture) * np.float32(0.85) + 20 + grain).astype(np.uint8)
+
+
+def photograph(seed):
+    tones = np.random.default_rng(seed).integers(0, 256, (12, 9), np.uint8)
+    return Image.fromarray(tones).resize((612, 792), Image.Resampling.BICUBIC)
+
+
+def listed(tmp_path, *pages, **options):
+    """Each page is a text, a picture, or a picture and what is drawn over it."""
+    pdf = pikepdf.new()
+    for page in pages:
+        if isinstance(page, str):
+            add_page(pdf, page, line("3", 300, 40))
+        else:
+            picture, over = page if isinstance(page, tuple) else (page, b"")
+            added = add_scan(pdf, np.asarray(picture), "jpeg")
+            added.Contents.write(added.Contents.read_bytes() + over)
+    found = find_duplicates(save(pdf, tmp_path / "a.pdf"), workers=1, **options)
+    return [(row.page, row.original_page, row.kind) for row in found]
+
+
+def test_rescans_name_the_first_scan(printed, tmp_path):
+    one, other = printed(prose(1, 80)), printed(prose(2, 80))
+    pages = other, one, rescanned(one, lid=40), rescanned(one.rotate(180), -1.2, 1.1)
+    assert listed(tmp_path, *pages) == [(3, 2, "similar"), (4, 2, "similar")]
+    assert listed(tmp_path, *pages, visual=False) == []
+
+
+def test_a_scan_of_a_page_of_text_is_found_with_its_page_number(printed, tmp_path):
+    scan = rescanned(printed(prose(1, 80), line("3", 300, 40)))
+    assert listed(tmp_path, prose(2, 80), prose(1, 80), scan) == [(3, 2, "similar")]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        line("Total 1,280.00", y=500),
+        line("Total 1,260.00", y=500) + b"0.6 w 200 500 m 202 497 l 206 504 l S",
+        line("Total 1,260.00", y=500) + b"0.75 G 0.7 w 300 300 m 320 340 340 280 380 320 c S",
+        line("Total 1,260.00", y=500) + line("void", 480, 25),
+    ],
+    ids=["digit", "tick", "pencil", "margin"],
+)
+def test_a_small_change_on_a_rescan_is_seen(edit, printed, tmp_path):
+    one, edited = printed(prose(1, 80), line("Total 1,260.00", y=500)), printed(prose(1, 80), edit)
+    assert listed(tmp_path, rescanned(one, -0.3, 1), rescanned(edited)) == [(2, 1, "changed")]
+
+
+def test_among_scans_of_one_form_only_the_repeat_is_listed(printed, tmp_path):
+    entries = [
+        line(f"No. {7919 * number % 10**5} due {104729 * number % 10**6}", y=600) for number in range(3, 11)
+    ]
+    forms = [printed(prose(1, 60), entry) for entry in entries]
+    assert listed(tmp_path, *forms, rescanned(forms[4])) == [(9, 5, "similar")]
+
+
+def test_photographs(tmp_path):
+    marked = photograph(2)
+    ImageDraw.Draw(marked).ellipse((300, 300, 320, 320), outline=255, fill=0, width=2)
+    pages = photograph(1), photograph(2), photograph(3), rescanned(photograph(1)), rescanned(marked)
+    assert listed(tmp_path, *pages) == [(4, 1, "similar"), (5, 2, "changed")]
+
+
+def test_a_stamp_neither_joins_nor_parts_scans(tmp_path):
+    stamps = ["ABC-000018", "ABC-000018", "ABC-000019", "Approved"]
+    pages = [
+        (photograph(seed), line(stamp, 400, 8)) for seed, stamp in zip((1, 2, 1, 2), stamps, strict=True)
+    ]
+    assert listed(tmp_path, *pages) == [(3, 1, "similar"), (4, 2, "changed")]
+
+
+def test_blank_scans_are_no_duplicates(tmp_path):
+    paper = Image.new("L", (612, 792), 255)
+    assert listed(tmp_path, *((rescanned(paper, lid=40), line(f"ABC-00000{n}", y=9)) for n in (1, 2))) == []
+
+
+def test_the_index_finds_what_multiplying_by_all_rows_does():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(0, 30, (300, 3000)).clip(-127, 127).astype(np.int8)
+    index = PeakIndex(rows)
+    for query in rows[:20] + rng.normal(0, 50, (20, 3000)):
+        cosines = rows @ query / np.linalg.norm(rows, axis=1) / np.linalg.norm(query)
+        found = index.search(query[None], None)
+        assert next(iter(found.items())) == (cosines.argmax(), pytest.approx(cosines.max(), abs=1e-5))
+        assert len(found) < 20

@@ -1,0 +1,144 @@
+"""Recognises what is added to a page without changing it: Bates numbers, fax headers and page numbers.
+
+The score leaves out whatever reads like one of them. To call two pages similar, it must also lie where
+stamps do, apart from other text: an invoice number or a total can read just the same.
+"""
+
+import ctypes
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim.readers.pdf.pdfium import api, call_each
+
+Boxes = NDArray[np.float64]
+"""Rows of left, top, right and bottom, as shares of the width and height of the page as it is shown."""
+
+_DOCUMENT_WORDS = (
+    "inv|invoice|bill|ord|order|rec|rcpt|receipt|ref|acc|acct|account|chq|chk|check|cheque|tkt|ticket|pol"
+    "|policy|clm|claim|case|cust|mrn|ser|serial|lot|batch|job|quo|quote|est|crn|txn|trx|fac|fact|total|no|nr"
+    "|num|number|id|code|reference|amount|balance|due"
+)
+_BATES = (
+    rf"(?!(?i:{_DOCUMENT_WORDS})[^A-Za-z])"
+    r"(?:[A-Z][A-Za-z&]{2,}(?:[-_.][A-Z]+)*[-_ ]?(?:0\d{3,9}|\d{6,9})|[A-Z]{2}[-_ ]?00\d{4,8}|00\d{4,8})"
+)
+_PAGE = (
+    r"(?i:(?:page|pg\.?|seite|p[aá]gina|side|sida|strona) ?\d{1,5}(?: ?(?:/|of|von|de|sur|di|van) ?\d{1,5})?)"
+)
+_IN_LINE = re.compile(rf"^(?:{_BATES}|{_PAGE})(?!\S)|(?<!\S)(?:{_BATES}|{_PAGE})$")
+_BARE_NUMBER = re.compile(
+    r"[-–—] ?\d{1,5} ?[-–—]|[1-9]\d{0,3}|\d{1,4} (?:of|/) \d{1,4}|p\. ?\d{1,4}|[ivx]{1,6}"
+)
+_TIME = re.compile(r"\b\d\d?:\d\d")
+_FAX = re.compile(r"(?i)\bfax\b|\bP\. ?\d{1,4}(?:/\d+)?$|\bfrom\b.*\d{3}[- ]?\d{4}.*\b(?:page|p\.)")
+_SCANNER_APP = re.compile(r"(?i)scanned (?:with|by) \w*scan\w*")
+_LABEL = re.compile(rf"(?i)(?:[:#№]|\b(?:{_DOCUMENT_WORDS})\.?)\s*$")
+_LEGEND = re.compile(r"(?i)confidential|privileged|eyes only|protective order|bates")
+
+_OUTER_LINES = 4  # stamps are drawn before or after the rest
+_HIGHEST_PAGE = 999  # in a shorter file, a larger number is rather a year
+_TOP, _BOTTOM = 0.07, 0.88  # where the margins end and start
+
+
+class Stamps(NamedTuple):
+    characters: list[int]  # their indexes in the text page
+    boxes: Boxes
+
+
+def without_stamps(text: str) -> str:
+    """The lines of a page's text, less what reads like a stamp."""
+    lines = text.strip().splitlines()
+    for at in {*range(len(lines))[:_OUTER_LINES], *range(len(lines))[-_OUTER_LINES:]}:
+        for start, stop in reversed(list(_spans(lines[at].strip()))):
+            lines[at] = lines[at].strip()[:start] + lines[at].strip()[stop:]
+    lines = list(filter(str.strip, lines))
+    for at in (-1, 0):
+        if len(lines) > 1 and _BARE_NUMBER.fullmatch(lines[at].strip()):
+            del lines[at]
+            break
+    return "\n".join(lines)
+
+
+def _spans(line: str) -> Iterator[tuple[int, int]]:
+    if (_TIME.search(line) and _FAX.search(line)) or _SCANNER_APP.fullmatch(line):
+        yield 0, len(line)
+    elif line[-1:].isdigit() or any(map(str.isdigit, line[:24])):
+        yield from (
+            found.span() for found in _IN_LINE.finditer(line) if not _is_labelled(line, found.start())
+        )
+
+
+def _is_labelled(text: str, start: int) -> bool:
+    before = text[max(start - 24, 0) : start]
+    return bool(_LABEL.search(before)) and not _LEGEND.search(before)
+
+
+def find_stamps(pdf_page: Any, text_page: Any, text: str, page_count: int) -> Stamps:
+    """The stamps in the margins of a page. `text` has an element for each character of `text_page`."""
+    suspects = []
+    for line in re.finditer(r"\S(?:[^\r\n]*\S)?", text):
+        is_bare = bool(_BARE_NUMBER.fullmatch(line[0]))
+        if is_bare and line[0].isdigit() and int(line[0]) > max(page_count, _HIGHEST_PAGE):
+            continue
+        for start, stop in [(0, len(line[0]))] if is_bare else _spans(line[0]):
+            span = range(line.start() + start, line.start() + stop)
+            if not _is_labelled(text, span.start):
+                suspects.append((span, is_bare))
+    if not suspects:
+        return Stamps([], np.zeros((0, 4)))
+    places = _character_boxes(pdf_page, text_page, len(text))
+    is_other = np.array([not character.isspace() for character in text])
+    for span, _ in suspects:
+        is_other[span] = False
+    for legend in _LEGEND.finditer(text):
+        is_other[legend.start() : legend.end()] = False
+    characters: list[int] = []
+    boxes = []
+    for span, is_bare in suspects:
+        own = places[[at for at in span if not text[at].isspace()]]
+        box = np.concatenate([own[:, :2].min(axis=0), own[:, 2:].max(axis=0)])
+        stamp = text[span.start : span.stop]
+        ends_footer = re.fullmatch(_PAGE, stamp) and not re.fullmatch(
+            r"[a-z.]+ ?\d+", stamp
+        )  # not "on page 4"
+        if _is_in_margin(box, stamp) and (ends_footer or _stands_apart(box, places[is_other], is_bare)):
+            characters += span
+            boxes.append(box)
+    return Stamps(characters, np.array(boxes).reshape(-1, 4))
+
+
+def _is_in_margin(box: Boxes, stamp: str) -> bool:
+    if _TIME.search(stamp):  # a fax machine writes at the very edge
+        return bool(box[3] < _TOP or box[1] > 1 - _TOP)
+    if re.fullmatch(_BATES, stamp):  # a document's own number is often at its head
+        return bool(box[3] < _TOP / 2 or box[1] > _BOTTOM + _TOP / 2)
+    return bool(box[3] < _TOP or box[1] > _BOTTOM)
+
+
+def _stands_apart(box: Boxes, others: Boxes, is_bare: bool) -> bool:
+    """A bare number must have its row to itself, and not follow a column of figures."""
+    left, top, right, bottom = box
+    height = bottom - top
+    beside = (others[:, 1] < bottom) & (others[:, 3] > top)
+    close = (others[:, 0] < right + 2 * height) & (others[:, 2] > left - 2 * height)
+    above = (others[:, 3] > top - 1.2 * height) & (others[:, 3] <= top)
+    return not (beside | above & close if is_bare else beside & close).any()
+
+
+def _character_boxes(pdf_page: Any, text_page: Any, count: int) -> Boxes:
+    left, right, bottom, top = np.zeros((4, count))
+    call_each(api.FPDFText_GetCharBox, text_page, range(count), left, right, bottom, top)
+    shown = np.zeros((3, 2))  # the top left, top right and bottom left corners, after /Rotate and /CropBox
+    for corner, (across, down) in zip(shown, ((0, 0), (1, 0), (0, 1)), strict=True):
+        x, y = ctypes.c_double(), ctypes.c_double()
+        api.FPDF_DeviceToPage(pdf_page, 0, 0, 1, 1, 0, across, down, x, y)
+        corner[:] = x.value, y.value
+    to_shares = np.linalg.pinv((shown[1:] - shown[0]).T)
+    corners = [
+        (np.stack(corner, axis=1) - shown[0]) @ to_shares.T for corner in ((left, top), (right, bottom))
+    ]
+    return np.hstack([np.minimum(*corners), np.maximum(*corners)])

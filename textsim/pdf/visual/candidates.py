@@ -1,0 +1,103 @@
+"""Finds, for each page, the few earlier ones that are worth a close comparison."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textsim.pdf.files import Page
+from textsim.pdf.page_pool import PagePool
+from textsim.pdf.visual.fingerprint import Fingerprint, fingerprint, has_marks, outline, skew, variants
+from textsim.pdf.visual.ink import HALF_SIDE, draw_ink
+from textsim.pdf.visual.peak_index import PeakIndex
+from textsim.pdf.visual.templates import filled_alike
+from textsim.pdf.visual.tones import has_tones, thumbnail
+
+_PER_TASK = 16
+_SHORTLIST = 48
+# Cosines of fingerprints. A rescan has 0.55 or more, and another page of the same layout about 0.25.
+_LEAST_MATCH, _TEMPLATE_MATCH, _CLEAR_LEAD = 0.33, 0.5, 0.1
+_TONE_MATCH = 0.75
+_PAGES_OF_A_TEMPLATE = 6
+_CANDIDATES = 3
+
+
+class LookAlikes(NamedTuple):
+    candidates: dict[Page, list[Page]]  # the likeliest first
+    template_sizes: dict[Page, int]  # how many pages have a page's template, if several do
+
+
+class _Look(NamedTuple):
+    fingerprint: Fingerprint
+    thumbnail: Fingerprint | None
+
+
+def look_alikes(pages: Sequence[Page], pictures: Collection[Page], pool: PagePool) -> LookAlikes:
+    """Only pairs with one of `pictures` are sought."""
+    looks = _looks([page for page in pages if page in pictures], True, pool)
+    if not looks:
+        return LookAlikes({}, {})
+    looks |= _looks([page for page in pages if page not in pictures], False, pool)
+    pages = [page for page in pages if page in looks]
+    thumbnails = {at: small for at, page in enumerate(pages) if (small := looks[page].thumbnail) is not None}
+    index = PeakIndex(np.array([looks.pop(page).fingerprint for page in pages]))
+    matches: dict[int, dict[int, float]] = defaultdict(dict)
+    sizes: dict[Page, int] = {}
+
+    def note(one: int, other: int, match: float) -> None:
+        earlier, later = sorted((one, other))
+        matches[later][earlier] = max(match, matches[later].get(earlier, 0))
+
+    for one, other, match in _same_tones(thumbnails):
+        if pages[one] in pictures or pages[other] in pictures:
+            note(one, other, match)
+    for at, page in enumerate(pages):
+        if page not in pictures:
+            continue
+        forms = variants(index.rows[at])
+        found = index.search(forms, _SHORTLIST if page in sizes else None)
+        members = sorted(other for other, match in found.items() if match >= _TEMPLATE_MATCH)
+        if page not in sizes and len(members) >= _PAGES_OF_A_TEMPLATE:
+            template = [pages[member] for member in members]
+            sizes |= dict.fromkeys(template, len(members))
+            for one, other, match in filled_alike(template, pictures, pool):
+                note(members[one], members[other], 1 + match)  # ahead of any match of fingerprints
+        others = [(other, match) for other, match in found.items() if other != at]
+        rivals = others[1 if page in sizes else _PAGES_OF_A_TEMPLATE - 1 :]
+        least = max(_LEAST_MATCH, rivals[0][1] + _CLEAR_LEAD if rivals else 0)
+        for other, match in others:
+            if match >= least:
+                note(at, other, match)
+    return LookAlikes({pages[at]: [pages[each] for each in _best(of)] for at, of in matches.items()}, sizes)
+
+
+def _best(matches: dict[int, float]) -> list[int]:
+    best = sorted(matches, key=lambda at: (-matches[at], at))[:_CANDIDATES]
+    return [at for at in best if matches[at] > matches[best[0]] - _CLEAR_LEAD]
+
+
+def _same_tones(thumbnails: dict[int, Fingerprint]) -> Iterator[tuple[int, int, float]]:
+    """Each picture of soft tones with the earlier one that it matches best, if well enough."""
+    if not thumbnails:
+        return
+    positions, index = list(thumbnails), PeakIndex(np.array(list(thumbnails.values())))
+    for at, row in enumerate(index.rows):
+        found = index.search(row[None].astype(np.float32), _SHORTLIST).items()
+        earlier = [(other, match) for other, match in found if other < at and match >= _TONE_MATCH]
+        yield from ((positions[at], positions[other], match) for other, match in earlier[:1])
+
+
+def _looks(pages: Sequence[Page], straighten: bool, pool: PagePool) -> dict[Page, _Look]:
+    """Blank pages have none."""
+    taken = pool.map(partial(_look, straighten), pages, "Looking at pages", _PER_TASK)
+    return {page: look for page, look in taken.items() if look}
+
+
+def _look(straighten: bool, document: Any, page: Page) -> _Look | None:
+    ink = draw_ink(document, page, HALF_SIDE // 2)
+    levels, small = outline(ink), thumbnail(ink) if has_tones(ink) else None
+    if not has_marks(levels) and (small is None or not has_marks(small)):
+        return None
+    return _Look(fingerprint(levels, skew(ink) if straighten else 0), small)

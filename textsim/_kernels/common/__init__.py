@@ -6,12 +6,13 @@ inline functions are compiled into each extension that cimports them. It cimport
 
 Files
 -----
-memory.pxd       Arrays that grow: `Buffer` for untyped work space, `reserve` for a typed array.
-arena.pxd        Arrays of fixed size that are all freed together, such as those of an index.
-interrupt.pxd    `poll_interrupt`, which looks for Ctrl-C after a fixed amount of counted work.
-simd.h, .pxd     The vector level of this process, compiler macros, and bit counting.
-simd_dispatch.h  Compiles a loop once for each vector width, and picks a copy at run time.
-topk.pxd         The best k results of a query.
+memory.pxd         Arrays that grow: `Buffer` for untyped work space, `reserve` for a typed array.
+arena.pxd          Arrays of fixed size that are all freed together, such as those of an index.
+interrupt.pxd      `poll_interrupt`, which looks for Ctrl-C after a fixed amount of counted work.
+simd.h, .pxd       The vector level of this process, compiler macros, and bit counting.
+simd_dispatch.h    Compiles a loop once for each vector width, and picks a copy at run time.
+topk.pxd           The best k results of a query.
+repeat_filter.pxd  Which of many hashes occur more than once, in two bytes for each.
 
 Rules
 -----

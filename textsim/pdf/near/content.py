@@ -56,28 +56,42 @@ def read_content(document: Any, page: Page) -> Content:
         return content
 
 
+def read_if_scan(document: Any, page: Page) -> Content | None:
+    with loaded(document, page.number - 1) as pdf_page:
+        cover, _ = _cover_and_shapes(pdf_page)
+    return read_content(document, page) if cover >= _SCAN_COVER else None
+
+
 @contextmanager
 def unstamped(document: Any, page: Page) -> Iterator[tuple[Any, Content]]:
     """The `pypdfium2.PdfPage`, which will be drawn without its stamps, and what it holds."""
     with loaded(document, page.number - 1) as pdf_page:
         cover, shapes = _cover_and_shapes(pdf_page)
         with closing(pdf_page.get_textpage()) as text_page:
-            codes = call_each(api.FPDFText_GetUnicode, text_page.raw, range(text_page.count_chars()))
-            text = "".join(map(chr, np.minimum(codes, 0x10FFFF).astype(int).tolist()))
+            text = _characters(text_page)
             stamps = find_stamps(pdf_page.raw, text_page.raw, text, page.file.page_count)
-            letters = list(text)
+            codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+            shown = codes > ord(" ")
+            shown[stamps.characters] = False
             for at in stamps.characters:
-                letters[at] = ""
                 api.FPDFTextObj_SetTextRenderMode(api.FPDFText_GetTextObject(text_page, at), _INVISIBLE)
             if cover >= _SCAN_COVER:
                 items = call_each(api.FPDFText_GetTextObject, text_page.raw, range(len(text)))
-                modes = call_each(api.FPDFTextObj_GetTextRenderMode, items, None)
-                letters = [each for each, mode in zip(letters, modes, strict=True) if mode != _INVISIBLE]
-        shown = "".join(sorted("".join("".join(letters).split())))
+                shown &= np.array(call_each(api.FPDFTextObj_GetTextRenderMode, items, None)) != _INVISIBLE
+        letters = np.sort(codes[shown]).tobytes().decode("utf-32-le", "surrogatepass")
         yield (
             pdf_page,
-            Content(cover, shapes, shown, frozenset(_notes(document, pdf_page, page)), stamps.boxes),
+            Content(cover, shapes, letters, frozenset(_notes(document, pdf_page, page)), stamps.boxes),
         )
+
+
+def _characters(text_page: Any) -> str:
+    """One for each of pdfium's indexes. Its whole text is quicker to get, but may leave out or expand some."""
+    count, text = text_page.count_chars(), text_page.get_text_range(errors="surrogatepass")
+    if len(text) == count:
+        return str(text)
+    codes = np.array(call_each(api.FPDFText_GetUnicode, text_page.raw, range(count)), "<u4")
+    return codes.tobytes().decode("utf-32-le", "replace")
 
 
 def _cover_and_shapes(pdf_page: Any) -> tuple[float, int]:

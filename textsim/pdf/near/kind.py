@@ -24,7 +24,8 @@ def digest_look(document: Any, page: Page) -> bytes:
 
 
 def _inked(pixels: Pixels) -> Pixels:
-    rows, columns = (np.flatnonzero(pixels.min(axis=axis).min(axis=1) < 255) for axis in (1, 0))
+    lines = pixels.reshape(len(pixels), -1)
+    rows, columns = np.flatnonzero(lines.min(axis=1) < 255), np.flatnonzero(lines.min(axis=0) < 255) // 3
     return pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] if len(rows) else pixels[:0, :0]
 
 

@@ -7,6 +7,7 @@ stamps do, apart from other text: an invoice number or a total can read just the
 import ctypes
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,8 @@ _BATES = (
 _PAGE = (
     r"(?i:(?:page|pg\.?|seite|p[aá]gina|side|sida|strona) ?\d{1,5}(?: ?(?:/|of|von|de|sur|di|van) ?\d{1,5})?)"
 )
-_IN_LINE = re.compile(rf"^(?:{_BATES}|{_PAGE})(?!\S)|(?<!\S)(?:{_BATES}|{_PAGE})$")
+_AT_START = re.compile(rf"(?:{_BATES}|{_PAGE})(?!\S)")
+_AT_END = re.compile(rf"(?<!\S)(?:{_BATES}|{_PAGE})$")
 _BARE_NUMBER = re.compile(
     r"[-–—] ?\d{1,5} ?[-–—]|[1-9]\d{0,3}|\d{1,4} (?:of|/) \d{1,4}|p\. ?\d{1,4}|[ivx]{1,6}"
 )
@@ -51,25 +53,25 @@ class Stamps(NamedTuple):
 
 def without_stamps(text: str) -> str:
     """The lines of a page's text, less what reads like a stamp."""
-    lines = text.strip().splitlines()
+    lines = list(filter(None, map(str.strip, text.splitlines())))
     for at in {*range(len(lines))[:_OUTER_LINES], *range(len(lines))[-_OUTER_LINES:]}:
-        for start, stop in reversed(list(_spans(lines[at].strip()))):
-            lines[at] = lines[at].strip()[:start] + lines[at].strip()[stop:]
-    lines = list(filter(str.strip, lines))
+        for start, stop in _spans(lines[at]):
+            lines[at] = (lines[at][:start] + lines[at][stop:]).strip()
+    lines = list(filter(None, lines))
     for at in (-1, 0):
-        if len(lines) > 1 and _BARE_NUMBER.fullmatch(lines[at].strip()):
+        if len(lines) > 1 and _BARE_NUMBER.fullmatch(lines[at]):
             del lines[at]
             break
     return "\n".join(lines)
 
 
-def _spans(line: str) -> Iterator[tuple[int, int]]:
-    if (_TIME.search(line) and _FAX.search(line)) or _SCANNER_APP.fullmatch(line):
-        yield 0, len(line)
-    elif line[-1:].isdigit() or any(map(str.isdigit, line[:24])):
-        yield from (
-            found.span() for found in _IN_LINE.finditer(line) if not _is_labelled(line, found.start())
-        )
+def _spans(line: str) -> list[tuple[int, int]]:
+    """Where a line has what reads like a stamp, the last place first."""
+    if (":" in line and _TIME.search(line) and _FAX.search(line)) or _SCANNER_APP.fullmatch(line):
+        return [(0, len(line))]
+    first = _AT_START.match(line)
+    last = _AT_END.search(line, first.end() if first else 0) if line[-1].isdigit() else None
+    return [found.span() for found in (last, first) if found and not _is_labelled(line, found.start())]
 
 
 def _is_labelled(text: str, start: int) -> bool:
@@ -79,36 +81,39 @@ def _is_labelled(text: str, start: int) -> bool:
 
 def find_stamps(pdf_page: Any, text_page: Any, text: str, page_count: int) -> Stamps:
     """The stamps in the margins of a page. `text` has an element for each character of `text_page`."""
-    suspects = []
+    suspects = {}
+    for span, is_bare in _suspects(text, page_count):
+        own = _character_boxes(pdf_page, text_page, [at for at in span if not text[at].isspace()])
+        box = np.concatenate([own[:, :2].min(axis=0), own[:, 2:].max(axis=0)])
+        if _is_in_margin(box, text[span.start : span.stop]):
+            suspects[span] = box, is_bare
+    if not suspects:
+        return Stamps([], np.zeros((0, 4)))
+    legends = (range(*legend.span()) for legend in _LEGEND.finditer(text))
+    rest = {at for at, character in enumerate(text) if not character.isspace()}.difference(*suspects, *legends)
+    others = _character_boxes(pdf_page, text_page, list(rest))
+    stamps = {
+        span: box
+        for span, (box, is_bare) in suspects.items()
+        if _ends_footer(text[span.start : span.stop]) or _stands_apart(box, others, is_bare)
+    }
+    return Stamps(list(chain.from_iterable(stamps)), np.array(list(stamps.values())).reshape(-1, 4))
+
+
+def _suspects(text: str, page_count: int) -> Iterator[tuple[range, bool]]:
+    """The characters of each thing that reads like a stamp, and whether it is a bare number."""
     for line in re.finditer(r"\S(?:[^\r\n]*\S)?", text):
         is_bare = bool(_BARE_NUMBER.fullmatch(line[0]))
         if is_bare and line[0].isdigit() and int(line[0]) > max(page_count, _HIGHEST_PAGE):
             continue
         for start, stop in [(0, len(line[0]))] if is_bare else _spans(line[0]):
-            span = range(line.start() + start, line.start() + stop)
-            if not _is_labelled(text, span.start):
-                suspects.append((span, is_bare))
-    if not suspects:
-        return Stamps([], np.zeros((0, 4)))
-    places = _character_boxes(pdf_page, text_page, len(text))
-    is_other = np.array([not character.isspace() for character in text])
-    for span, _ in suspects:
-        is_other[span] = False
-    for legend in _LEGEND.finditer(text):
-        is_other[legend.start() : legend.end()] = False
-    characters: list[int] = []
-    boxes = []
-    for span, is_bare in suspects:
-        own = places[[at for at in span if not text[at].isspace()]]
-        box = np.concatenate([own[:, :2].min(axis=0), own[:, 2:].max(axis=0)])
-        stamp = text[span.start : span.stop]
-        ends_footer = re.fullmatch(_PAGE, stamp) and not re.fullmatch(
-            r"[a-z.]+ ?\d+", stamp
-        )  # not "on page 4"
-        if _is_in_margin(box, stamp) and (ends_footer or _stands_apart(box, places[is_other], is_bare)):
-            characters += span
-            boxes.append(box)
-    return Stamps(characters, np.array(boxes).reshape(-1, 4))
+            if not _is_labelled(text, line.start() + start):
+                yield range(line.start() + start, line.start() + stop), is_bare
+
+
+def _ends_footer(stamp: str) -> bool:
+    """A page number may follow a title closely, but "on page 4" is part of a sentence."""
+    return bool(re.fullmatch(_PAGE, stamp)) and not re.fullmatch(r"[a-z.]+ ?\d+", stamp)
 
 
 def _is_in_margin(box: Boxes, stamp: str) -> bool:
@@ -129,9 +134,9 @@ def _stands_apart(box: Boxes, others: Boxes, is_bare: bool) -> bool:
     return not (beside | above & close if is_bare else beside & close).any()
 
 
-def _character_boxes(pdf_page: Any, text_page: Any, count: int) -> Boxes:
-    left, right, bottom, top = np.zeros((4, count))
-    call_each(api.FPDFText_GetCharBox, text_page, range(count), left, right, bottom, top)
+def _character_boxes(pdf_page: Any, text_page: Any, indexes: list[int]) -> Boxes:
+    left, right, bottom, top = np.zeros((4, len(indexes)))
+    call_each(api.FPDFText_GetCharBox, text_page, indexes, left, right, bottom, top)
     shown = np.zeros((3, 2))  # the top left, top right and bottom left corners, after /Rotate and /CropBox
     for corner, (across, down) in zip(shown, ((0, 0), (1, 0), (0, 1)), strict=True):
         x, y = ctypes.c_double(), ctypes.c_double()

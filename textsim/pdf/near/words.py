@@ -1,5 +1,6 @@
 """Scores pages by their words, weighted by how rare each is in the bundle."""
 
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import chain
@@ -15,6 +16,7 @@ _NEIGHBOURS = 8
 _MOST_ADDED_WORDS = 20
 _ADDED_WORD_WEIGHT = 0.2  # of one of the page's own
 _LEAST_SCORE_WITH_ADDITIONS = 0.15
+_SAMPLE = 40  # characters at each end, whose words rule out most pairs
 _MOST_ADDITIONS = 5  # a page that more pages add to is a blank form
 
 
@@ -22,31 +24,26 @@ class WordScores:
     """`bodies` has the text of each page without its stamps, in the bundle's order."""
 
     def __init__(self, bodies: Mapping[Page, str], workers: int | None, progress: bool) -> None:
-        firsts: dict[int, Page] = {}
-        self._sizes = {}
-        self.first_with_words: dict[Page, Page] = {}
+        self.first_with_words = _first_with_words(bodies)
         """For each page, the first that has just the same words, in any order."""
-        for page, body in bodies.items():
-            words = body.split()
-            self._sizes[page] = len(words)
-            self.first_with_words[page] = firsts.setdefault(sum(map(hash, words)), page)
-        self._bodies, self._progress = bodies, progress
-        self._pages = list(firsts.values())
+        self._progress = progress
+        self._pages = [page for page, first in self.first_with_words.items() if page == first]
         self._ids = {page: position for position, page in enumerate(self._pages)}
-        self._texts = _with_templates_shortened([bodies[page] for page in self._pages])
+        self._bodies = [bodies[page] for page in self._pages]
+        self._texts = _with_templates_shortened(self._bodies)
         self._corpus = Corpus(
             self._texts, weighting="log_tfidf", measure="modified_cosine", workers=workers, format="text"
         )
 
     def score(self, page: Page, other: Page) -> float:
         """0 if either has no words."""
-        if page not in self._bodies or other not in self._bodies:
+        if page not in self.first_with_words or other not in self.first_with_words:
             return 0.0
-        page, other = self.first_with_words[page], self.first_with_words[other]
-        if page == other:
+        a, b = (self._ids[self.first_with_words[each]] for each in (page, other))
+        if a == b:
             return 1.0
-        score = self._corpus.similarity(self._ids[page], self._ids[other])
-        return max(score, self._score_as_addition(page, other))
+        added = _score_as_addition(*sorted((self._bodies[a], self._bodies[b]), key=len))
+        return max(self._corpus.similarity(a, b), added)
 
     def neighbours(self, threshold: float) -> dict[tuple[Page, Page], float]:
         """Scores of (later, earlier) pages: each one's best that reaches `threshold`, and some lower ones."""
@@ -59,25 +56,37 @@ class WordScores:
                 [self._texts[at] for at in crowded], threshold=threshold, format="text"
             )
             rows += [(crowded[left], right, score) for left, right, score in more if right < crowded[left]]
-        scores = {(self._pages[max(a, b)], self._pages[min(a, b)]): score for a, b, score in rows}
-        additions: dict[Page, dict[tuple[Page, Page], float]] = defaultdict(dict)
-        for pair in scores:
-            if score := self._score_as_addition(*pair):
-                additions[min(pair, key=self._sizes.__getitem__)][pair] = max(score, scores[pair])
-        for added in additions.values():
-            scores |= added if len(added) <= _MOST_ADDITIONS else {}
-        return scores
+        scores = {(max(a, b), min(a, b)): score for a, b, score in rows}
+        additions: dict[int, dict[tuple[int, int], float]] = defaultdict(dict)
+        for pair, score in scores.items():
+            shorter, longer = sorted(pair, key=lambda at: len(self._bodies[at]))
+            if added := _score_as_addition(self._bodies[shorter], self._bodies[longer]):
+                additions[shorter][pair] = max(added, score)
+        for of_page in additions.values():
+            scores |= of_page if len(of_page) <= _MOST_ADDITIONS else {}
+        return {(self._pages[later], self._pages[earlier]): score for (later, earlier), score in scores.items()}
 
-    def _score_as_addition(self, shorter: Page, longer: Page) -> float:
-        size, added = self._sizes[shorter], self._sizes[longer] - self._sizes[shorter]
-        if added < 0:
-            return self._score_as_addition(longer, shorter)
-        if not 0 < added <= _MOST_ADDED_WORDS:
-            return 0.0
-        words, text = self._bodies[shorter].split(), self._bodies[longer]
-        if all(word in text for word in words) and Counter(words) <= Counter(text.split()):
-            return size / (size + _ADDED_WORD_WEIGHT * added)
+
+def _first_with_words(bodies: Mapping[Page, str]) -> dict[Page, Page]:
+    # The length and the sum of the bytes, as in Adler-32, spare most pages being split into words.
+    letters = (body.encode(errors="surrogatepass").translate(None, b" \n") for body in bodies.values())
+    sums = [(len(each), zlib.adler32(each) & 0xFFFF) for each in letters]
+    counts, firsts = Counter(sums), dict[object, Page]()
+    return {
+        page: firsts.setdefault(sum(map(hash, body.split())), page) if counts[key] > 1 else page
+        for (page, body), key in zip(bodies.items(), sums, strict=True)
+    }
+
+
+def _score_as_addition(shorter: str, longer: str) -> float:
+    """0 unless `longer` has all the words of `shorter` and a few more."""
+    sample = shorter[:_SAMPLE].split() + shorter[-_SAMPLE:].split()
+    if not all(map(longer.__contains__, sample)):
         return 0.0
+    words, more = shorter.split(), longer.split()
+    if 0 < len(more) - len(words) <= _MOST_ADDED_WORDS and Counter(words) <= Counter(more):
+        return len(words) / (len(words) + _ADDED_WORD_WEIGHT * (len(more) - len(words)))
+    return 0.0
 
 
 def _with_templates_shortened(bodies: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from textsim.pdf.files import Page
 from textsim.pdf.page_pool import PagePool
 from textsim.pdf.visual.fingerprint import Fingerprint, fingerprint, has_marks, outline, skew, variants
-from textsim.pdf.visual.ink import HALF_SIDE, draw_ink
+from textsim.pdf.visual.ink import HALF_SIDE, draw_ink, reduced
 from textsim.pdf.visual.peak_index import PeakIndex
 from textsim.pdf.visual.templates import filled_alike
 from textsim.pdf.visual.tones import has_tones, thumbnail
@@ -45,6 +45,7 @@ def look_alikes(pages: Sequence[Page], pictures: Collection[Page], pool: PagePoo
     index = PeakIndex(np.array([looks.pop(page).fingerprint for page in pages]))
     matches: dict[int, dict[int, float]] = defaultdict(dict)
     sizes: dict[Page, int] = {}
+    templates: list[set[int]] = [set() for _ in pages]  # each is named by the page that led to it
 
     def note(one: int, other: int, match: float) -> None:
         earlier, later = sorted((one, other))
@@ -56,21 +57,29 @@ def look_alikes(pages: Sequence[Page], pictures: Collection[Page], pool: PagePoo
     for at, page in enumerate(pages):
         if page not in pictures:
             continue
-        forms = variants(index.rows[at])
-        found = index.search(forms, _SHORTLIST if page in sizes else None)
+        found = index.search(variants(index.rows[at]), _SHORTLIST if templates[at] else None)
         members = sorted(other for other, match in found.items() if match >= _TEMPLATE_MATCH)
-        if page not in sizes and len(members) >= _PAGES_OF_A_TEMPLATE:
-            template = [pages[member] for member in members]
-            sizes |= dict.fromkeys(template, len(members))
-            for one, other, match in filled_alike(template, pictures, pool):
+        if not templates[at] and len(members) >= _PAGES_OF_A_TEMPLATE:
+            for member in members:
+                templates[member].add(at)
+                sizes[pages[member]] = max(len(members), sizes.get(pages[member], 0))
+            for one, other, match in filled_alike([pages[member] for member in members], pictures, pool):
                 note(members[one], members[other], 1 + match)  # ahead of any match of fingerprints
         others = [(other, match) for other, match in found.items() if other != at]
-        rivals = others[1 if page in sizes else _PAGES_OF_A_TEMPLATE - 1 :]
-        least = max(_LEAST_MATCH, rivals[0][1] + _CLEAR_LEAD if rivals else 0)
-        for other, match in others:
-            if match >= least:
+        for rank, (other, match) in enumerate(others[:_PAGES_OF_A_TEMPLATE]):
+            if not templates[at]:
+                is_likely = match >= _rival(others, _PAGES_OF_A_TEMPLATE - 1) + _CLEAR_LEAD
+            elif templates[at] & templates[other]:
+                is_likely = match >= _rival(others, 1) + _CLEAR_LEAD
+            else:  # on the template's fringe, so not yet compared
+                is_likely = rank < _CANDIDATES - 1
+            if is_likely and match >= _LEAST_MATCH:
                 note(at, other, match)
     return LookAlikes({pages[at]: [pages[each] for each in _best(of)] for at, of in matches.items()}, sizes)
+
+
+def _rival(others: list[tuple[int, float]], rank: int) -> float:
+    return others[rank][1] if rank < len(others) else 0.0
 
 
 def _best(matches: dict[int, float]) -> list[int]:
@@ -89,15 +98,17 @@ def _same_tones(thumbnails: dict[int, Fingerprint]) -> Iterator[tuple[int, int, 
         yield from ((positions[at], positions[other], match) for other, match in earlier[:1])
 
 
-def _looks(pages: Sequence[Page], straighten: bool, pool: PagePool) -> dict[Page, _Look]:
+def _looks(pages: Sequence[Page], is_picture: bool, pool: PagePool) -> dict[Page, _Look]:
     """Blank pages have none."""
-    taken = pool.map(partial(_look, straighten), pages, "Looking at pages", _PER_TASK)
+    taken = pool.map(partial(_look, is_picture), pages, "Looking at pages", _PER_TASK)
     return {page: look for page, look in taken.items() if look}
 
 
-def _look(straighten: bool, document: Any, page: Page) -> _Look | None:
-    ink = draw_ink(document, page, HALF_SIDE // 2)
+def _look(is_picture: bool, document: Any, page: Page) -> _Look | None:
+    # pdfium moves each letter to a whole pixel, so text is drawn finer than it is needed.
+    zoom = 1 if is_picture else 3
+    ink = reduced(draw_ink(document, page, zoom * HALF_SIDE // 2), zoom)
     levels, small = outline(ink), thumbnail(ink) if has_tones(ink) else None
     if not has_marks(levels) and (small is None or not has_marks(small)):
         return None
-    return _Look(fingerprint(levels, skew(ink) if straighten else 0), small)
+    return _Look(fingerprint(levels, skew(ink) if is_picture else 0), small)

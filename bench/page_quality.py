@@ -22,13 +22,20 @@ def search(write, seed):
     with tempfile.TemporaryDirectory() as folder:
         known = write(path := Path(folder, "bundle.pdf"), seed)
         rows = find_duplicates(path)
-    paired = {row.page: row.kind for row in rows if row.page in known and known[row.page].original == row.original_page}
+    paired = {
+        row.page: row.kind
+        for row in rows
+        if row.page in known and known[row.page].original == row.original_page
+    }
     return known, paired, [row for row in rows if row.page not in paired]
 
 
 def invoices(seed):
     known, paired, others = search(write_invoices, seed)
-    row = {"Paired with their own original": f"{len(paired)} of {len(known)}", "Other pages listed": len(others)}
+    row = {
+        "Paired with their own original": f"{len(paired)} of {len(known)}",
+        "Other pages listed": len(others),
+    }
     return row, len(paired) >= 49 and len(others) <= 5
 
 
@@ -48,7 +55,9 @@ def scans(seed):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("bundle", choices=["invoices", "scans"])
     parser.add_argument("seeds", type=int, nargs="+")
     args, missed = parser.parse_args(), []

@@ -1,5 +1,6 @@
 """What a search for duplicate pages returns."""
 
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
@@ -113,6 +114,12 @@ class Duplicates(Sequence[Duplicate]):
 def has_words(text: str) -> bool:
     """Specks on a blank scan may have been read as punctuation."""
     return any(map(str.isalnum, text))
+
+
+def letter_sum(text: str) -> tuple[int, int]:
+    """Equal for the same words in any order, and much quicker than splitting them: Adler-32's first sum."""
+    letters = text.encode(errors="surrogatepass").translate(None, b" \t\r\n\f\v")
+    return len(letters), zlib.adler32(letters) & 0xFFFF
 
 
 def number_ranges(numbers: Iterable[int]) -> str:

@@ -106,7 +106,9 @@ class Matcher:
     def _find_searchable_scans(self, pairs: Iterable[tuple[Page, Page]]) -> None:
         """Looking at every page would mean loading it twice, so only those of likely pairs are looked at."""
         pages = set(chain.from_iterable(pairs)) - self._contents.keys()
-        heavy = (page for page in pages if page.file.size >= _BYTES_PER_PAGE_WITH_SCANS * page.file.page_count)
+        heavy = (
+            page for page in pages if page.file.size >= _BYTES_PER_PAGE_WITH_SCANS * page.file.page_count
+        )
         read = self._pool.map(read_if_scan, self._in_order(heavy), "Looking for scans", _READ_PER_TASK)
         self._contents |= {page: content for page, content in read.items() if content}
 

@@ -90,7 +90,9 @@ def find_stamps(pdf_page: Any, text_page: Any, text: str, page_count: int) -> St
     if not suspects:
         return Stamps([], np.zeros((0, 4)))
     legends = (range(*legend.span()) for legend in _LEGEND.finditer(text))
-    rest = {at for at, character in enumerate(text) if not character.isspace()}.difference(*suspects, *legends)
+    rest = {at for at, character in enumerate(text) if not character.isspace()}.difference(
+        *suspects, *legends
+    )
     others = _character_boxes(pdf_page, text_page, list(rest))
     stamps = {
         span: box

@@ -1,12 +1,12 @@
 """Scores pages by their words, weighted by how rare each is in the bundle."""
 
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import chain
 
 from textsim.documents.corpus import Corpus
 from textsim.pdf.files import Page
+from textsim.pdf.results import letter_sum
 
 _PAGES_OF_A_TEMPLATE = 10  # a line on this many different pages counts as one word
 _NEIGHBOURS = 8
@@ -58,19 +58,20 @@ class WordScores:
             rows += [(crowded[left], right, score) for left, right, score in more if right < crowded[left]]
         scores = {(max(a, b), min(a, b)): score for a, b, score in rows}
         additions: dict[int, dict[tuple[int, int], float]] = defaultdict(dict)
+        lengths = list(map(len, self._bodies))
         for pair, score in scores.items():
-            shorter, longer = sorted(pair, key=lambda at: len(self._bodies[at]))
+            shorter, longer = pair if lengths[pair[0]] < lengths[pair[1]] else pair[::-1]
             if added := _score_as_addition(self._bodies[shorter], self._bodies[longer]):
                 additions[shorter][pair] = max(added, score)
         for of_page in additions.values():
             scores |= of_page if len(of_page) <= _MOST_ADDITIONS else {}
-        return {(self._pages[later], self._pages[earlier]): score for (later, earlier), score in scores.items()}
+        return {
+            (self._pages[later], self._pages[earlier]): score for (later, earlier), score in scores.items()
+        }
 
 
 def _first_with_words(bodies: Mapping[Page, str]) -> dict[Page, Page]:
-    # The length and the sum of the bytes, as in Adler-32, spare most pages being split into words.
-    letters = (body.encode(errors="surrogatepass").translate(None, b" \n") for body in bodies.values())
-    sums = [(len(each), zlib.adler32(each) & 0xFFFF) for each in letters]
+    sums = list(map(letter_sum, bodies.values()))
     counts, firsts = Counter(sums), dict[object, Page]()
     return {
         page: firsts.setdefault(sum(map(hash, body.split())), page) if counts[key] > 1 else page

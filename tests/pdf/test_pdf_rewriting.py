@@ -498,3 +498,15 @@ def test_an_xfa_form_is_searched_but_loses_no_page(tmp_path):
 def test_passwords_in_any_spelling(revision, stored, typed, without):
     lock = pikepdf.Encryption("owner", stored, revision, aes=revision > 3, metadata=revision > 3)
     assert len(without(book(*"aa")[0], [2], typed, encryption=lock).pages) == 1
+
+
+def test_names_that_are_not_utf8(without, tmp_path):
+    pdf = pikepdf.new()
+    for content in (b"", b"q Q"):
+        widget = annotation("/Widget", FT=Name.Tx, T=b"\xef\xbb\xbf\xe4", DA=b"/F\xe4 9 Tf")
+        page = add_page(pdf, extra=content + b" /G#e4 gs", annotations=[widget])
+        page.Resources["/ExtGState"] = pikepdf.Object.parse(b"<< /G#e4 << /LW 2 >> >>")
+        page.Resources["/\udce4"] = 1
+        add_fields(pdf, page.Annots[0])
+    copies = [row for row in find_duplicates(save(pdf, tmp_path / "in.pdf")) if row.identical]
+    assert len(without(pdf, copies).pages) == 1

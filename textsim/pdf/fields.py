@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from textsim.pdf.objects import entry, items, pikepdf
+from textsim.pdf.objects import entry, items, pikepdf, text_of
 
 VALUE_KEYS = ("/V", "/RV", "/DV")
 """A field's value, the same as rich text, and its default."""
@@ -37,7 +37,7 @@ def inherited(field: Any, key: str) -> Any:
 
 def full_name(field: Any) -> str:
     """Fields with the same full name are one field to a viewer, and show one value."""
-    return ".".join(str(each.T) for each in reversed(lineage(field)) if "/T" in each)
+    return ".".join(text_of(each.get("/T")) for each in reversed(lineage(field)) if "/T" in each)
 
 
 def export_values(field: Any) -> list[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -101,7 +101,8 @@ def entry(holder: Any, *keys: str) -> Any:
     for key in keys:
         if not isinstance(holder, pikepdf.Dictionary | pikepdf.Stream):
             return None
-        holder = holder.get(key)
+        # `get` fails on a key that is not UTF-8.
+        holder = holder.get(key) if key.isascii() else holder[key] if key in holder else None  # noqa: SIM401
     return holder
 
 
@@ -112,6 +113,23 @@ def reference_of(value: Any) -> Reference:
 def name_of(value: Any) -> str:
     """A name as it is written, with its slash, or "" for any other value."""
     return value.unparse(resolved=True).decode("latin-1") if isinstance(value, pikepdf.Name) else ""
+
+
+def text_of(value: Any) -> str:
+    """A text string, whichever of its three encodings it has, or "" for any other value."""
+    try:
+        return str(value) if isinstance(value, pikepdf.String) else ""
+    except UnicodeDecodeError:
+        return bytes(value).decode(errors="surrogateescape")
+
+
+def dictionary_of(entries: Mapping[str, Any]) -> pikepdf.Dictionary:
+    """Unlike `pikepdf.Dictionary`, this takes keys that are not UTF-8, and leaves out null values."""
+    made = pikepdf.Dictionary()
+    for key, value in entries.items():
+        if value is not None:
+            made[key] = value
+    return made
 
 
 def items(value: Any) -> list[Any]:

@@ -15,6 +15,7 @@ from textsim.pdf.objects import (
     DIRECT,
     Reference,
     annotations_on,
+    dictionary_of,
     entry,
     items,
     name_of,
@@ -127,6 +128,4 @@ def _renumber_states(field: Any, positions: list[int]) -> None:
         button.AP = appearance = button.AP.copy()  # which other buttons may share
         for key, looks in list(appearance.items()):
             if isinstance(looks, pikepdf.Dictionary):
-                appearance[key] = pikepdf.Dictionary(
-                    {renamed.get(old, old): look for old, look in looks.items()}
-                )
+                appearance[key] = dictionary_of({renamed.get(old, old): look for old, look in looks.items()})

@@ -20,7 +20,7 @@ def rebuild_labels(pdf: pikepdf.Pdf, kept_numbers: list[int]) -> None:
         index = number - 1
         if index in ranges or position == 0 or kept_numbers[position - 1] != number - 1:
             start = starts[bisect(starts, index) - 1]
-            style = pikepdf.Dictionary(dict(ranges[start].items()))
+            style = ranges[start].copy()
             style.St = style.get_int("/St", 1) + index - start
             rebuilt += position, style
     pdf.Root.PageLabels = pdf.make_indirect(pikepdf.Dictionary(Nums=rebuilt))

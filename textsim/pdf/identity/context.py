@@ -7,7 +7,7 @@ from typing import Any
 
 from textsim.pdf.fields import is_widget
 from textsim.pdf.identity.form import FormContext
-from textsim.pdf.objects import Reference, entry, items, name_of, pikepdf
+from textsim.pdf.objects import Reference, entry, items, name_of, pikepdf, text_of
 
 _SIGNATURE_METHODS = ("/DocMDP", "/FieldMDP", "/UR", "/UR3")
 _LAYER_LISTS = ("/ON", "/OFF", "/Locked")
@@ -104,4 +104,6 @@ def _has_widgets(entries: dict[str, Any]) -> bool:
 
 
 def _spelling(name: Any) -> str:
-    return bytes(name)[1:].decode(errors="surrogateescape") if isinstance(name, pikepdf.Name) else str(name)
+    return (
+        bytes(name)[1:].decode(errors="surrogateescape") if isinstance(name, pikepdf.Name) else text_of(name)
+    )

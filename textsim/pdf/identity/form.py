@@ -12,7 +12,7 @@ from hashlib import sha256
 from typing import Any
 
 from textsim.pdf.fields import VALUE_KEYS, export_values, form_fields, full_name, inherited, is_widget
-from textsim.pdf.objects import Reference, entry, items, pikepdf, reference_of
+from textsim.pdf.objects import Reference, dictionary_of, entry, items, pikepdf, reference_of, text_of
 
 _RENAMED_FIELD = re.compile(r"\+\d+$")
 _RENAMED_FONT = re.compile(r"_\d+$")
@@ -31,9 +31,11 @@ class FormContext:
         if isinstance(entries.get("/Kids"), pikepdf.Array):  # its other widgets
             del entries["/Kids"]
         if isinstance(name := entries.get("/T"), pikepdf.String):
-            original = _RENAMED_FIELD.sub("", str(name))
-            is_renamed = original != str(name) and _RENAMED_FIELD.sub("", full_name(node)) in self._by_name
-            entries["/T"] = original if is_renamed else str(name)
+            original = _RENAMED_FIELD.sub("", text_of(name))
+            is_renamed = (
+                original != text_of(name) and _RENAMED_FIELD.sub("", full_name(node)) in self._by_name
+            )
+            entries["/T"] = original if is_renamed else text_of(name)
         if isinstance(style := entries.get("/DA"), pikepdf.String):
             entries["/DA"] = _renamed(bytes(style), self._original_fonts)
         if is_widget(node):
@@ -57,7 +59,7 @@ class FormContext:
                 del restored[name]
         if originals:
             entries["/Resources"] = entries["/Resources"].copy()
-            entries["/Resources"].Font = pikepdf.Dictionary(restored)
+            entries["/Resources"].Font = dictionary_of(restored)
         return _renamed(content, originals)
 
     def fonts_of(self, style: Any) -> list[Any]:

@@ -16,6 +16,7 @@ from textsim.pdf.objects import (
     name_of,
     pikepdf,
     reference_of,
+    text_of,
 )
 from textsim.pdf.tags import tagged_pieces
 
@@ -121,7 +122,9 @@ class PageDigester:
         if not isinstance(resources, pikepdf.Dictionary):
             return self._digest(resources)
         if resources.objgen == DIRECT or resources.objgen not in self._of_resources:
-            kinds = [(literal(kind), self._digest(resources.get(kind))) for kind in sorted(resources.keys())]
+            kinds = [
+                (literal(kind), self._digest(entry(resources, kind))) for kind in sorted(resources.keys())
+            ]
             self._of_resources[resources.objgen] = combine(b"resources", chain.from_iterable(kinds))
         return self._of_resources[resources.objgen]
 
@@ -153,9 +156,10 @@ class PageDigester:
             if own := [[key, _text(tag[key])] for key in _WORDS_OF_TAGS if key in tag and tag[key] != ""]:
                 words = self._digest([words, own]).value
             role = name_of(tag.get("/S"))
-            role = (role and name_of(entry(role_map, role))) or role
+            if role and isinstance(role_map, pikepdf.Dictionary):
+                role = name_of(role_map.get(tag.S)) or role
             if role not in _GROUPING_TAGS or "/Lang" in tag:
-                roles = fingerprint((roles, role, str(tag.get("/Lang"))))
+                roles = fingerprint((roles, role, text_of(tag.get("/Lang"))))
             return words, roles
 
         found: defaultdict[Reference, _Tags] = defaultdict(lambda: _Tags([], []))
@@ -183,4 +187,4 @@ class PageDigester:
 
 def _text(value: Any) -> Any:
     """A string can be written in three encodings."""
-    return str(value) if isinstance(value, pikepdf.String) else value
+    return text_of(value) if isinstance(value, pikepdf.String) else value

@@ -16,7 +16,7 @@ from textsim.pdf.identity.appearance.allowed import PACKING_KEYS, NotAllowedErro
 from textsim.pdf.identity.appearance.specimen import copied, specimen
 from textsim.pdf.identity.appearance.to_unicode import read_to_unicode
 from textsim.pdf.identity.structure import fingerprint
-from textsim.pdf.objects import entry, items, name_of, pikepdf
+from textsim.pdf.objects import entry, items, name_of, pikepdf, text_of
 from textsim.readers.pdf.pdfium import api
 
 STANDARD_FONTS = {
@@ -168,7 +168,7 @@ class Font:
     def _own_text(self, code: int, seen: list[int]) -> object:
         """What the font says of a code's text, where that is not simply what pdfium has `seen`."""
         if "/ToUnicode" not in self.dictionary:
-            return str(entry(self._base, "/CIDSystemInfo", "/Ordering")) if self.is_composite else None
+            return text_of(entry(self._base, "/CIDSystemInfo", "/Ordering")) if self.is_composite else None
         text = (self._texts or {}).get(code, b"")
         return None if [*map(ord, text.decode("utf-16-be", "replace"))] == seen else text
 

@@ -3,7 +3,7 @@
 import io
 from typing import Any
 
-from textsim.pdf.objects import pikepdf
+from textsim.pdf.objects import dictionary_of, pikepdf
 from textsim.readers.pdf.pdfium import pdfium
 
 
@@ -22,5 +22,5 @@ def copied(pdf: pikepdf.Pdf, value: Any) -> Any:
     if isinstance(value, pikepdf.Object) and value.is_indirect:
         return pdf.copy_foreign(value)
     if isinstance(value, pikepdf.Dictionary):
-        return pikepdf.Dictionary({key: copied(pdf, each) for key, each in value.items() if each is not None})
+        return dictionary_of({key: copied(pdf, each) for key, each in value.items()})
     return pikepdf.Array([copied(pdf, each) for each in value]) if isinstance(value, pikepdf.Array) else value

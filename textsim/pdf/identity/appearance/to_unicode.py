@@ -18,7 +18,7 @@ def read_to_unicode(stream: Any, code_bytes: int) -> dict[int, bytes]:
     require(isinstance(stream, pikepdf.Stream) and "/UseCMap" not in stream, "a map that needs another")
     with pikepdf.new() as pdf:
         steps = [
-            (str(each.operator), list(each.operands))
+            (each.operator.unparse().decode("latin-1"), list(each.operands))
             for each in parse(pdf, pdf.make_stream(stream.read_bytes())) or ()
         ]
     texts: dict[int, bytes] = {}

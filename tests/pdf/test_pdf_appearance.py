@@ -153,6 +153,7 @@ NOT_ALLOWED = {
     "text as a clip": lambda pdf: form(pdf, b"7 Tr"),
     "long string": lambda pdf: form(pdf, SHOWN % (b"(%b) Tj" % bytes(33000))),
     "deep forms": lambda pdf: nested(pdf, 45),
+    "too many pictures": lambda pdf: form(pdf, b"/I Do " * 2600, Resources={"/XObject": {"/I": image(pdf, noise(0, 1))}}),
     "attachment": lambda pdf: form(pdf, b"", AF=[Dictionary(F="a.csv")]),
     "alternate for print": lambda pdf: with_entries(image(pdf, noise(0, 2)), Alternates=[Dictionary()]),
     "transfer function": lambda pdf: form(

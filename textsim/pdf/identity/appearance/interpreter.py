@@ -22,6 +22,7 @@ from textsim.pdf.objects import items, name_of, pikepdf
 from textsim.pdf.resources import annotation_drawings, parse
 
 _DEEPEST_FORM = 28  # the deepest that q may nest (annex C); pdfium silently drops forms beyond 40
+_STEPS_PER_PICTURE = 200  # unpacking a small one takes as long as that many operators
 _FORM_KEYS = (
     *(*PACKING_KEYS, "/Type", "/Subtype", "/FormType", "/Name", "/BBox", "/Matrix", "/Resources", "/Group"),
     *("/Metadata", "/PieceInfo", "/LastModified", "/PTEX.FileName", "/PTEX.PageNumber", "/PTEX.InfoDict"),
@@ -88,6 +89,7 @@ class _Content(PathOperators, TextOperators):
         fill = self._state.fill if dictionary.get("/ImageMask") else None
         self._marks.add(self._state, ("picture", meaning, fill), self._corners(0, 0, 1, 1))
         self._marks.pictures += pictures
+        self._sheet.count_steps(_STEPS_PER_PICTURE)
         return pictures
 
     def _draw_form(self, form: Any) -> None:

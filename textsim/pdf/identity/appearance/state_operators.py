@@ -20,7 +20,7 @@ from textsim.pdf.identity.appearance.resources import ResourceReader
 from textsim.pdf.identity.structure import fingerprint
 from textsim.pdf.objects import entry, name_of, pikepdf
 
-_MOST_STEPS = 1_000_000  # operators and glyphs on a page: forms that draw forms can multiply them
+_MOST_STEPS = 500_000  # operators and glyphs on a page: forms that draw forms can multiply them
 
 # Where an operator may stand (figure 9): between objects, in a text object, or in a path.
 IN_PAGE, IN_TEXT, IN_PATH = "page", "text", "path"

@@ -131,6 +131,13 @@ def test_other_marks(first, second, copies_of_first, without_pixels):
     assert copies_of_first(pdf) == [3]
 
 
+def test_the_colour_before_a_pattern_counts(copies_of_first, without_pixels):
+    pdf = pikepdf.new()
+    for before in (b"", b"0.5 g", b"0 g"):
+        add_rich_page(pdf, before + b" /Pattern cs /P scn 9 9 99 99 re f " + SHOWN % b"(a) Tj", RESOURCES)
+    assert copies_of_first(pdf) == [3]
+
+
 def nested(pdf, depth):
     inner = form(pdf, b"9 9 9 9 re f")
     for _ in range(depth):
@@ -153,7 +160,9 @@ NOT_ALLOWED = {
     "text as a clip": lambda pdf: form(pdf, b"7 Tr"),
     "long string": lambda pdf: form(pdf, SHOWN % (b"(%b) Tj" % bytes(33000))),
     "deep forms": lambda pdf: nested(pdf, 45),
-    "too many pictures": lambda pdf: form(pdf, b"/I Do " * 2600, Resources={"/XObject": {"/I": image(pdf, noise(0, 1))}}),
+    "too many pictures": lambda pdf: form(
+        pdf, b"/I Do " * 2600, Resources={"/XObject": {"/I": image(pdf, noise(0, 1))}}
+    ),
     "attachment": lambda pdf: form(pdf, b"", AF=[Dictionary(F="a.csv")]),
     "alternate for print": lambda pdf: with_entries(image(pdf, noise(0, 2)), Alternates=[Dictionary()]),
     "transfer function": lambda pdf: form(

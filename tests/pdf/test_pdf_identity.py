@@ -468,6 +468,10 @@ def inherited_resources(pdf, variant):
     pdf.Root.Pages.Resources = Dictionary(Font=Dictionary(F1=font(("Courier", "Courier-Bold")[variant])))
 
 
+def parent_outside_the_tree(pdf, variant):
+    add_page(pdf).Parent = pdf.make_indirect(Dictionary(Type=Name.Pages, Rotate=180 * variant))
+
+
 def resources_named_like_other_keys(pdf, variant):
     names = ["Rect", "P", "T", "Kids", "Dest"]
     forms = {name: form(pdf, b"9 9 9 %d re f" % (9 + variant * (name in "P Kids Dest"))) for name in names}
@@ -485,7 +489,8 @@ def resource_that_an_annotation_borrows(pdf, variant):
     [
         *(value_by_name, export_value, font_of_the_form, name_that_only_looks_renamed, base_of_an_address),
         *(link_by_page_index, locked_layer, profile_for_print, role_of_a_tag, content_that_a_tag_points_at),
-        *(inherited_resources, resources_named_like_other_keys, resource_that_an_annotation_borrows),
+        *(inherited_resources, parent_outside_the_tree),
+        *(resources_named_like_other_keys, resource_that_an_annotation_borrows),
     ],
 )
 def test_what_a_page_takes_from_its_file_counts(add, tmp_path):

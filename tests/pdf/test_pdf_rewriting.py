@@ -510,3 +510,23 @@ def test_names_that_are_not_utf8(without, tmp_path):
         add_fields(pdf, page.Annots[0])
     copies = [row for row in find_duplicates(save(pdf, tmp_path / "in.pdf")) if row.identical]
     assert len(without(pdf, copies).pages) == 1
+
+
+def test_copies_of_pages_that_differ_only_in_metadata_are_proven_again(tmp_path):
+    for name, notes in (("a", ["a"]), ("b", ["b"]), ("c", ["", "b", "c"])):
+        pdf, pages = book(*"a" * len(notes))
+        for page, note in zip(pages, notes, strict=True):
+            if note:
+                page.Metadata = pdf.make_stream(note.encode())
+        save(pdf, tmp_path / f"{name}.pdf")
+    copies = [row for row in find_duplicates(sorted(tmp_path.iterdir())) if row.identical]
+    delete_pages(tmp_path / "c.pdf", tmp_path / "out.pdf", copies)
+    with pikepdf.open(tmp_path / "out.pdf") as result:
+        assert [page.Metadata.read_bytes() for page in result.pages] == [b"c"]
+
+
+def test_two_pages_are_not_each_deleted_as_the_copy_of_the_other(tmp_path):
+    source = write_texts(tmp_path / "in.pdf", map(text, "aab"))
+    (row,) = find_duplicates(source)
+    with pytest.raises(ValueError, match="is not a copy"):
+        delete_pages(source, tmp_path / "out.pdf", [row, row._replace(page=1, original_page=2)])

@@ -8,6 +8,7 @@ from textsim.errors import AnyPath, UsageError
 from textsim.pdf.edit.selection import kept_twins
 from textsim.pdf.files import Page, PdfFile, check_page, open_files
 from textsim.pdf.find import choose_pages, search
+from textsim.pdf.identity import identical_groups
 from textsim.pdf.page_pool import PagePool
 from textsim.pdf.results import Duplicate, Duplicates
 
@@ -44,10 +45,13 @@ def delete_pages(
     check_rewritable(opened, break_signatures)
 
     files.reverse()  # a page that another file has is a copy here, not there
-    found = search(files, choose_pages(files, None), PagePool(workers, progress), visual=False)
+    pool = PagePool(workers, progress)
+    found = search(files, choose_pages(files, None), pool, visual=False)
     by_name = {name: next(each for each in files if Path(name).samefile(each.path)) for name in named}
-    for copy in copies:
-        _prove_again(Page(opened, copy.page), Page(by_name[copy.original_file], copy.original_page), found)
+    claims = [
+        (Page(opened, copy.page), Page(by_name[copy.original_file], copy.original_page)) for copy in copies
+    ]
+    _prove_again(claims, found, pool)
     write_without(opened, target, numbers, kept_twins(found, opened, numbers), progress)
 
 
@@ -61,13 +65,28 @@ def _check_copy(copy: Duplicate, file: PdfFile) -> None:
         )
 
 
-def _prove_again(page: Page, original: Page, found: Duplicates) -> None:
-    def first_copy(page: Page) -> Page:
-        repeat = found.repeats.get(page)
-        return repeat.original if repeat and repeat.identical else page
+def _prove_again(claims: list[tuple[Page, Page]], found: Duplicates, pool: PagePool) -> None:
+    """Each claim is a copy and its original."""
+    copies = {page for page, _ in claims}
+    claims = _unproven(
+        claims, {page: each.original for page, each in found.repeats.items() if each.identical}
+    )
+    # A page without metadata is a copy of the first of two that differ in it, so order can matter.
+    while claims:
+        page, original = claims[0]
+        if original not in copies and original in found.texts:
+            groups = identical_groups({original: ""} | dict(found.texts), pool)
+            claims = _unproven(
+                claims, {copy: original for group in groups if original in group for copy in group}
+            )
+        if (page, original) in claims:
+            raise UsageError(
+                f"page {page.number} of {page.file.path} is not a copy of page {original.number} "
+                f"of {original.file.path}; has a file changed since the search?"
+            )
 
-    if first_copy(page) == page or first_copy(page) != first_copy(original):
-        raise UsageError(
-            f"page {page.number} of {page.file.path} is not a copy of page {original.number} "
-            f"of {original.file.path}; has a file changed since the search?"
-        )
+
+def _unproven(claims: list[tuple[Page, Page]], first_copies: dict[Page, Page]) -> list[tuple[Page, Page]]:
+    return [
+        (page, other) for page, other in claims if first_copies.get(page) != first_copies.get(other, other)
+    ]

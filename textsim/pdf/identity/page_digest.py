@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
-from textsim.pdf.fields import inherited, is_widget
+from textsim.pdf.fields import inherited, is_widget, lineage
 from textsim.pdf.identity.structure import Digest, Digester, combine, fingerprint, literal
 from textsim.pdf.objects import (
     DIRECT,
@@ -23,6 +23,7 @@ from textsim.pdf.tags import tagged_pieces
 _DRAWING = ("/Contents", "/Group")
 _BOXES = ("/CropBox", "/BleedBox", "/TrimBox", "/ArtBox")
 _BOOKKEEPING = ("/Type", "/Parent", "/StructParents", "/B", "/Thumb", "/ID", "/LastModified")
+_INHERITED = ("/Resources", "/MediaBox", "/CropBox", "/Rotate")
 _EXTRAS = ("/Metadata", "/PieceInfo", "/Tabs")
 _HANDLED_APART = {
     *_DRAWING,
@@ -70,6 +71,10 @@ class PageDigester:
         boxes = [media, *(items(page.get(key)) or crop for key in _BOXES)]
         words, roles = self._tags_of(page)
         attributes = [self._digest([boxes, page.get("/Rotate", 0)]), literal(words)]
+        # qpdf has moved these down from the page tree, but pdfium follows a /Parent that lies outside it.
+        attributes += [
+            self._digest([key, each[key]]) for each in lineage(page)[1:] for key in _INHERITED if key in each
+        ]
         for key in sorted(page.keys() - _HANDLED_APART):
             attributes += literal(key), self._digest(page[key])
         attributes += map(self._digest, items(page.get("/Annots")))

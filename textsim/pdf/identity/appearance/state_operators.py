@@ -105,15 +105,19 @@ class StateOperators:
     def set_space(self, name: Any, *, paint: str) -> None:
         space = self._reader.colour_space(self._space_named(name))
         is_black = space.identity in ("/DeviceGray", "/DeviceRGB")
-        self._set(**{paint: Colour(space, rounded(*[0] * space.components) if is_black else None)})
+        value: object = rounded(*[0] * space.components) if is_black else None
+        if space.is_pattern:  # MuPDF paints a tile that sets no colour in the one from before
+            value = fingerprint((self._state.fill, self._state.stroke))
+        self._set(**{paint: Colour(space, value)})
 
     def set_colour(self, *values: Any, paint: str, takes_patterns: bool) -> None:
-        space, pattern = getattr(self._state, paint).space, None
+        (space, before), pattern = getattr(self._state, paint), None
         if space.is_pattern:
             require(values and takes_patterns, "wrong operands")
             resource = self._reader.named(self._scope, "/Pattern", values[-1])
             allowed.whole(entry(resource, "/PatternType"), (1, 2))
-            pattern = self._placed(self._reader.self_contained(self._scope, resource), self._first_state)
+            digest = fingerprint((self._reader.self_contained(self._scope, resource), before))
+            pattern = self._placed(digest, self._first_state)
             values = values[:-1]
         value = rounded(*allowed.numbers(list(values), space.components))
         self._set(**{paint: Colour(space, (value, pattern) if pattern else value)})

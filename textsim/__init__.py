@@ -12,6 +12,7 @@ from textsim.strings.index import StringIndex
 from textsim.strings.pairwise import distance_matrix, distances, similarities, similarity_matrix
 
 if TYPE_CHECKING:
+    from textsim.copies import Copies, Copy, find_copies
     from textsim.documents.corpus import Corpus, document_similarity
     from textsim.documents.explain import Explanation
     from textsim.documents.passages import Passage
@@ -22,6 +23,7 @@ else:
     # These are imported on first use, so that no command starts slower for the others.
     _MODULES = {
         **dict.fromkeys(["Corpus", "document_similarity"], "documents.corpus"),
+        **dict.fromkeys(["Copies", "Copy", "find_copies"], "copies"),
         "Explanation": "documents.explain",
         "Passage": "documents.passages",
         **dict.fromkeys(["linkage", "dedupe", "fuzzy_join", "link"], "linkage"),
@@ -42,6 +44,8 @@ else:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Copies",
+    "Copy",
     "Corpus",
     "Edit",
     "Explanation",
@@ -61,6 +65,7 @@ __all__ = [
     "distances",
     "document_similarity",
     "edits",
+    "find_copies",
     "fuzzy_join",
     "indel",
     "jaro_winkler",

@@ -17,6 +17,7 @@ from ._kernels.distance.workspace cimport SECOND_SPARE, Workspace, free_workspac
 from ._kernels.text.string_view cimport Text, are_identical, is_unicode, make_ready, text_of, unicode_length
 
 from textsim._util.validation import check_count
+from textsim._kernels.copies import copies  # no-cython-lint
 from textsim._kernels.linkage import linkage  # no-cython-lint
 from textsim._kernels.pairwise import pairwise  # no-cython-lint
 from textsim._kernels.phrase import phrase  # no-cython-lint

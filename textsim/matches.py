@@ -16,13 +16,26 @@ from textsim._util.validation import check_result_size
 # Two positions and a score, held once in blocks and once joined.
 BYTES_PER_MATCH = 48
 SCORE_TOLERANCE = 1e-6  # scores that are closer than this differ only by rounding
-_ROWS_SHOWN = 10
+ROWS_SHOWN = 10
 _ROWS_PER_BATCH = 4096
 
 
 def format_score(score: float) -> str:
     """Four decimals, of which only a true 1 shows as 1."""
     return f"{score if score >= 1 else min(score, 0.9999):.4f}"
+
+
+def _title(name: str, count: int) -> str:
+    shown = f", the first {ROWS_SHOWN} shown" if count > ROWS_SHOWN else ""
+    return f"{name}: {count:,} pair{'' if count == 1 else 's'}{shown}"
+
+
+def preview(name: str, count: int, rows: list[tuple[str, ...]]) -> str:
+    """A result of `count` pairs as a prompt shows it, from its header and its first rows."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        [_title(name, count), *("  ".join(map(str.rjust, row, widths)) for row in rows if count)]
+    )
 
 
 class PairSimilarity(NamedTuple):
@@ -175,23 +188,17 @@ class Matches:
             for name, column in self._columns().items()
         }
 
-    def _preview(self) -> tuple[str, list[tuple[str, str, str]]]:
-        shown = self[:_ROWS_SHOWN]
-        title = f"Matches: {len(self):,} pair{'' if len(self) == 1 else 's'}"
-        if len(self) > _ROWS_SHOWN:
-            title += f", the first {_ROWS_SHOWN} shown"
-        rows = [(repr(left), repr(right), format_score(score)) for left, right, score in shown]
-        return title, [("left", "right", "score"), *rows] if rows else []
+    def _first_rows(self) -> list[tuple[str, ...]]:
+        shown = ((repr(left), repr(right), format_score(score)) for left, right, score in self[:ROWS_SHOWN])
+        return [PairSimilarity._fields, *shown]
 
     def __repr__(self) -> str:
-        title, rows = self._preview()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join([title, *("  ".join(map(str.rjust, row, widths)) for row in rows)])
+        return preview("Matches", len(self), self._first_rows())
 
     def _repr_html_(self) -> str:
         from html import escape
 
-        title, rows = self._preview()
+        title, rows = _title("Matches", len(self)), self._first_rows() if len(self) else []
         lines = (
             "".join(f"<td>{escape(cell)}</td>" if number else f"<th>{cell}</th>" for cell in row)
             for number, row in enumerate(rows)

@@ -14,6 +14,7 @@ MAY_IMPORT = {
     "pairwise": {"common", "text", "distance"},
     "string_index": {"common", "text", "distance"},
     "linkage": {"common", "text", "distance"},
+    "copies": {"common"},
     "sparse": {"common"},
     "phrase": {"common", "text", "sparse"},
 }

@@ -62,10 +62,15 @@ def memory_limit() -> int:
     return limit
 
 
-def check_result_size(count: int, bytes_each: int) -> None:
-    """Refuse a result of `count` scores before it is allocated, if memory cannot hold it."""
+def check_result_size(
+    count: int,
+    bytes_each: int,
+    items: str = "scores",
+    advice: str = "ask a search for fewer, with threshold= or k=",
+) -> None:
+    """Refuse a result of `count` items before it is allocated, if memory cannot hold it."""
     if count * bytes_each > memory_limit():
         raise MemoryError(
-            f"a result of {count:,} scores needs {count * bytes_each / 1e9:,.1f} GB, and there is "
-            f"{memory_limit() / 1e9:,.1f} GB of memory; ask a search for fewer, with threshold= or k="
+            f"a result of {count:,} {items} needs {count * bytes_each / 1e9:,.1f} GB, and there is "
+            f"{memory_limit() / 1e9:,.1f} GB of memory; {advice}"
         )

@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim.text.normalize import UNSPACED_SCRIPTS
@@ -79,8 +80,8 @@ def _class_of(code: int) -> int:
     if category[0] == "L" or category == "Nl":
         if unicodedata.name(character, "").startswith("CJK"):
             return HAN
-        is_unspaced = any(first <= character <= last for first, last in UNSPACED_SCRIPTS)
-        return UNSPACED_LETTER if is_unspaced else LETTER
+        is_listed = any(first <= character <= last for first, last in UNSPACED_SCRIPTS)
+        return UNSPACED_LETTER if is_listed else LETTER
     return SYMBOL if category == "Sc" else {"M": MARK, "N": DIGIT}.get(category[0], OTHER)
 
 
@@ -145,6 +146,11 @@ def space_machine() -> StateMachine:
     classes = np.full(len(_CLASSES), LETTER, np.uint8)
     classes[ord(" ")] = OTHER
     return StateMachine(classes, _class_of, transitions, widths)
+
+
+def is_unspaced(codes: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    """Which of some code points, that a machine has read, are letters of a script without spaces."""
+    return np.isin(_CLASSES[codes], (UNSPACED_LETTER, HAN))
 
 
 def blank_all_but_words(text: str, keep_signs: bool) -> str:

@@ -67,6 +67,10 @@ class StopLists:
             masks.update({word: masks.get(word, 0) | 1 << number for word in words})
         return masks
 
+    def in_any_text(self) -> frozenset[str]:
+        """The words that can be dropped without asking which language a text is in."""
+        return self.lists[0] | self._telling
+
     def drop_from_rows(
         self,
         rows: Sequences,

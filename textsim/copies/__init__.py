@@ -1,0 +1,16 @@
+"""Who copied what: the passages that texts share, by seed and extend.
+
+`find` takes the steps in order:
+
+    terms       a text's stems and where they stand, with look-alike letters undone by `spelling`
+    index       the seeds that several texts have
+    template    the seeds and the text that all were given, which are set aside
+    candidates  the pairs of texts that share enough seeds
+    passages    each pair's passages, widened to whole sentences
+    results     `Copies`, with the shares that `spans` measures
+"""
+
+from textsim.copies.find import find_copies
+from textsim.copies.results import Copies, Copy
+
+__all__ = ["Copies", "Copy", "find_copies"]

@@ -1,0 +1,89 @@
+"""The public call."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from textsim._columns import as_column
+from textsim._util.validation import check_count
+from textsim.copies import template as templates
+from textsim.copies.candidates import make_ballots
+from textsim.copies.index import index_seeds
+from textsim.copies.passages import LEFT, RIGHT, Rules, Sentences, align_candidates
+from textsim.copies.results import Collection, Copies
+from textsim.copies.spans import merged
+from textsim.copies.terms import find_terms
+from textsim.documents.ids import Id, check_ids, id_array
+from textsim.errors import UsageError
+
+_SEED_TERMS = 3
+_PASSAGE_REACH, _TEMPLATE_REACH = 8, 0  # terms by which each may grow to a sentence's edge
+
+
+def find_copies(
+    texts: Iterable[Any],
+    sources: Iterable[Any] | None = None,
+    *,
+    ids: Iterable[Any] | None = None,
+    source_ids: Iterable[Any] | None = None,
+    template: str | Iterable[str] | None = "auto",
+    min_words: int = 14,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Copies:
+    """The pairs of texts that share passages, the largest share first.
+
+    `texts` are compared with each other or, if there are `sources`, with those only. Both are columns of
+    plain texts, named by `ids` and `source_ids` or else by position. A passage has `min_words` words or more
+    in common, not counting stop words; other words in it may be changed, added or moved.
+
+    `template` is text that all were given, such as an assignment sheet, or a list of such texts. It counts
+    as no copy and in no share. "auto" takes for it what half of the texts have, and at least six.
+
+    >>> source = "Red kites, once extinct in England, now nest in beech woods across the Chiltern Hills."
+    >>> find_copies(["I quote. " + source], [source], min_words=8)[0].right_share
+    1.0
+    """
+    min_words = check_count("min_words", min_words, _SEED_TERMS)
+    if sources is None and source_ids is not None:
+        raise UsageError("source_ids name the sources; give those too")
+    own, others = _texts(texts, "texts"), _texts(() if sources is None else sources, "sources")
+    names = id_array(_ids(ids, own)), id_array(_ids(source_ids, others))
+    is_auto = isinstance(template, str) and template == "auto"
+    given = (
+        []
+        if is_auto or template is None
+        else _texts([template] if isinstance(template, str) else template, "template")
+    )
+
+    terms = find_terms(own + others + given, workers, "Reading" if progress else None)
+    index = index_seeds(terms)
+    if is_auto:
+        is_template = templates.inferred_seeds(index, terms, len(own))
+    else:
+        is_template = templates.given_seeds(index, len(own) + len(others))
+    index, stretches = templates.set_aside(index, terms, is_template, is_given=not is_auto)
+
+    first_source = None if sources is None else len(own)
+    ballots = make_ballots(index, terms, first_source, min_words)
+    rules = Rules(least=2 * min(min_words, len(terms.hashes) + 1))
+    found = align_candidates(
+        ballots, index, terms, len(own), rules, workers, "Aligning" if progress else None
+    )
+
+    sentences = Sentences(terms)
+    pairs = found[:, [LEFT, RIGHT]]
+    in_terms = found[:, 3:].reshape(-1, 2) + terms.offsets[pairs.reshape(-1, 1)]
+    spans = sentences.spans(in_terms, _PASSAGE_REACH).reshape(-1, 2, 2)
+    template_spans = merged(sentences.spans(stretches, _TEMPLATE_REACH))
+    collection = Collection.of(terms, template_spans, *names, first_source)
+    return Copies.of(collection, pairs, spans)
+
+
+def _texts(values: object, name: str) -> list[str]:
+    return [text or "" for text in as_column(values, name).to_list()]
+
+
+def _ids(ids: Iterable[Any] | None, texts: list[str]) -> list[Id]:
+    return list(range(len(texts))) if ids is None else check_ids(ids, len(texts))

@@ -1,0 +1,79 @@
+"""An inverted index of the seeds that two texts or more have."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim._backend import kernels
+from textsim.copies.terms import Terms
+
+Numbers = NDArray[np.int64]
+
+
+class SeedIndex(NamedTuple):
+    """A posting is one seed in one text. Postings are in order of seed, and then of text."""
+
+    places: Numbers  # of each posting in turn
+    starts: Numbers  # by posting: its first place, and then the number of places
+    texts: NDArray[np.int32]  # by posting
+    seeds: Numbers  # by posting: its seed's number
+    firsts: Numbers  # by seed: its first posting, and then the number of postings
+
+    def by_place(self, values: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Values by posting, repeated for each of its places."""
+        return values.repeat(self.starts[1:] - self.starts[:-1])
+
+    def texts_before(self, text: int) -> Numbers:
+        """By seed, how many of its texts come before that one."""
+        return np.bincount(self.seeds[self.texts < text], minlength=len(self.firsts) - 1)
+
+
+def index_seeds(terms: Terms) -> SeedIndex:
+    return index_keys(terms, kernels.copies.repeated_seeds(terms.offsets, terms.hashes, place_bits(terms)))
+
+
+def place_bits(terms: Terms) -> int:
+    return (4 * len(terms.hashes)).bit_length()
+
+
+def index_keys(terms: Terms, keys: NDArray[np.uint64]) -> SeedIndex:
+    """Index keys that have a hash in their high bits and a place in the low. That sorts far faster than pairs."""
+    keys.sort()
+    bits = np.uint64(place_bits(terms))
+    hashes = keys >> bits
+    return index_places(terms, hashes, (keys - (hashes << bits)).view(np.int64))
+
+
+def index_places(terms: Terms, hashes: NDArray[np.uint64] | Numbers, places: Numbers) -> SeedIndex:
+    """Index places that are in order of their seeds' hashes. The seeds of only one text are left out."""
+    owners = np.arange(len(terms.texts), dtype=np.int32).repeat(terms.offsets[1:] - terms.offsets[:-1])
+    texts = owners.take(places >> 2)
+    is_new_seed = _is_new(hashes)
+    (firsts,) = is_new_seed.nonzero()
+    is_shared = (texts[firsts[:-1]] != texts[firsts[1:] - 1]).repeat(firsts[1:] - firsts[:-1])
+    places, texts, is_new_seed = (
+        places[is_shared],
+        texts[is_shared],
+        np.append(is_new_seed[:-1][is_shared], True),
+    )
+    (starts,) = (is_new_seed | _is_new(texts)).nonzero()
+    is_first = is_new_seed[starts]
+    return SeedIndex(places, starts, texts[starts[:-1]], is_first[:-1].cumsum() - 1, is_first.nonzero()[0])
+
+
+def _is_new(values: NDArray[np.generic]) -> NDArray[np.bool_]:
+    """Which values differ from the one before, with a last true for the end."""
+    is_new = np.ones(len(values) + 1, bool)
+    is_new[1:-1] = values[1:] != values[:-1]
+    return is_new
+
+
+def by_text(texts: NDArray[np.int32], text_count: int, *columns: Numbers) -> tuple[Numbers, Numbers]:
+    """Where each text's rows start, and the rows of some columns in order of their `texts`."""
+    keys = texts.astype(np.int64) << 32 | np.arange(len(texts))
+    keys.sort()
+    rows = np.empty((len(texts), len(columns)), np.int64)
+    for at, column in enumerate(columns):
+        rows[:, at] = column
+    return keys.searchsorted(np.arange(text_count + 1) << 32), rows.take(keys & 0xFFFFFFFF, axis=0)

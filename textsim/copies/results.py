@@ -1,0 +1,166 @@
+"""What `find_copies` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim._util.optional import require
+from textsim.copies.index import Numbers
+from textsim.copies.spans import Spans, covered, outside
+from textsim.copies.terms import Terms
+from textsim.documents.ids import Id
+from textsim.documents.passages import Passage
+from textsim.matches import ROWS_SHOWN, format_score, preview
+from textsim.text.ragged import offsets_of
+
+
+class Copy(NamedTuple):
+    """Two texts, the part of each that their `passages` cover, template aside, and those passages."""
+
+    left: Id
+    right: Id
+    left_share: float
+    right_share: float
+    passages: list[Passage]
+
+
+class Collection(NamedTuple):
+    """The texts and then the sources. Characters are counted through them all, as in `Terms`."""
+
+    texts: list[str]
+    starts: Numbers
+    template: Spans
+    sizes: Numbers  # each text's characters, but for the template and for white space round the rest
+    ids: NDArray[Any]
+    right_ids: NDArray[Any]
+    first_right: int  # the position of the first source, or 0 without sources
+
+    @staticmethod
+    def of(
+        terms: Terms, template: Spans, ids: NDArray[Any], source_ids: NDArray[Any], first_source: int | None
+    ) -> Collection:
+        texts, starts = terms.texts, terms.starts
+        sizes = np.array([len(text.strip()) for text in texts], np.int64)
+        owners = starts.searchsorted(template[:, 0], "right") - 1
+        for owner in set(owners.tolist()):
+            start, stop = owners.searchsorted([owner, owner + 1])
+            edges = [0, *(template[start:stop] - starts[owner]).ravel().tolist(), len(texts[owner])]
+            own = (texts[owner][at:end] for at, end in zip(edges[::2], edges[1::2], strict=True))
+            sizes[owner] = sum(len(part.strip()) for part in own)
+        return Collection(
+            texts,
+            starts,
+            template,
+            sizes,
+            ids,
+            ids if first_source is None else source_ids,
+            first_source or 0,
+        )
+
+    def shares(self, spans: Spans, groups: Numbers, owners: Numbers) -> NDArray[np.float64]:
+        """For each group of spans, the part that they cover of its text, which `owners` names."""
+        sizes = np.maximum(self.sizes[owners], 1)
+        return np.minimum(covered(outside(spans, self.template), groups, len(owners)) / sizes, 1)
+
+
+class Copies(Sequence[Copy]):
+    """A sequence of `Copy`, the largest share first.
+
+    The same in NumPy arrays: `left`, `right`, `left_share`, `right_share` and `passage_counts`, with
+    `left_positions` and `right_positions` for the texts' places in their columns. A slice or a mask gives
+    `Copies`.
+    """
+
+    def __init__(
+        self, collection: Collection, pairs: Numbers, shares: NDArray[np.float64], rows: Spans, spans: Spans
+    ) -> None:
+        self._collection, self._pairs, self._shares, self._rows, self._spans = (
+            collection,
+            pairs,
+            shares,
+            rows,
+            spans,
+        )
+        self.left_positions: Numbers = pairs[:, 0]
+        self.right_positions: Numbers = pairs[:, 1] - collection.first_right
+        self.left: NDArray[Any] = collection.ids[self.left_positions]
+        self.right: NDArray[Any] = collection.right_ids[self.right_positions]
+        self.left_share, self.right_share = shares.T
+        self.passage_counts: Numbers = rows[:, 1] - rows[:, 0]
+
+    @staticmethod
+    def of(collection: Collection, pairs: Numbers, spans: Spans) -> Copies:
+        """From each passage's two texts and two spans, in order of the texts."""
+        is_new = np.ones(len(pairs) + 1, bool)
+        is_new[1:-1] = (pairs[1:] != pairs[:-1]).any(axis=1)
+        (edges,) = is_new.nonzero()
+        pairs, numbers = pairs[edges[:-1]], is_new[:-1].cumsum() - 1
+        groups = (2 * numbers[:, None] + (0, 1)).ravel()
+        shares = collection.shares(spans.reshape(-1, 2), groups, pairs.ravel()).reshape(-1, 2)
+        order = np.lexsort(-np.sort(shares).T)
+        return Copies(collection, pairs[order], shares[order], edges[order[:, None] + (0, 1)], spans)
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    @overload
+    def __getitem__(self, rows: int) -> Copy: ...
+    @overload
+    def __getitem__(self, rows: slice | NDArray[Any]) -> Copies: ...
+    def __getitem__(self, rows: Any) -> Copy | Copies:
+        if not isinstance(rows, int | np.integer):
+            return Copies(
+                self._collection, self._pairs[rows], self._shares[rows], self._rows[rows], self._spans
+            )
+        pair, (start, stop) = self._pairs[rows], self._rows[rows]
+        left, right = map(self._collection.texts.__getitem__, pair)
+        spans = self._spans[start:stop] - self._collection.starts[pair, None]
+        passages = [Passage(left[a:b], right[c:d], (a, b), (c, d)) for (a, b), (c, d) in spans.tolist()]
+        return Copy(
+            self.left.item(int(rows)), self.right.item(int(rows)), *self._shares[rows].tolist(), passages
+        )
+
+    def __iter__(self) -> Iterator[Copy]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Copies | list) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        shown = self[:ROWS_SHOWN]._columns()
+        rows = [tuple(shown)] + [
+            (repr(left), repr(right), format_score(a), format_score(b), str(count))
+            for left, right, a, b, count in zip(*(column.tolist() for column in shown.values()), strict=True)
+        ]
+        return preview("Copies", len(self), rows)
+
+    def to_pandas(self) -> Any:
+        """A pandas DataFrame with the columns left, right, left_share, right_share and passages, a count."""
+        return require("pandas", "to_pandas()").DataFrame(self._columns())
+
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        columns = self.left, self.right, self.left_share, self.right_share, self.passage_counts
+        return dict(zip(Copy._fields, columns, strict=True))
+
+    def copied_shares(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """By position, the part of each text that all its passages cover; then the same for the sources.
+
+        Without sources, the two arrays are the same.
+        """
+        collection, counts = self._collection, self.passage_counts
+        rows = (self._rows[:, 0] - offsets_of(counts)[:-1]).repeat(counts) + np.arange(counts.sum())
+        owners = self._pairs.repeat(counts, axis=0).ravel()
+        shares = collection.shares(self._spans[rows].reshape(-1, 2), owners, np.arange(len(collection.texts)))
+        return shares[: len(collection.ids)], shares[collection.first_right :][: len(collection.right_ids)]
+
+    def template_spans(self, position: int, is_source: bool = False) -> list[tuple[int, int]]:
+        """The (start, end) of each stretch of template in the text, or the source, at that position."""
+        collection = self._collection
+        position = range(len(collection.right_ids if is_source else collection.ids))[position]
+        edges = collection.starts[position + is_source * collection.first_right :][:2]
+        start, stop = collection.template[:, 0].searchsorted(edges)
+        return [(at, end) for at, end in (collection.template[start:stop] - edges[0]).tolist()]

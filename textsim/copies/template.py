@@ -1,0 +1,57 @@
+"""Sets aside what all were given, such as an assignment sheet: its seeds, and the text that they cover."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim.copies.index import Numbers, SeedIndex, index_places
+from textsim.copies.spans import merged
+from textsim.copies.terms import Terms
+
+_LEAST_TEXTS = 6  # fewer that share a passage have copied it
+_LEAST_GIVEN, _LEAST_INFERRED = 4, 7  # terms in a row; fewer are a common phrase
+
+
+def given_seeds(index: SeedIndex, first_template: int) -> NDArray[np.bool_]:
+    """Which seeds the texts from `first_template` on have."""
+    return index.texts[index.firsts[1:] - 1] >= first_template
+
+
+def inferred_seeds(index: SeedIndex, terms: Terms, first_source: int) -> NDArray[np.bool_]:
+    """Which seeds half of the texts have. If a source has one too, half of the sources must, and two.
+
+    Texts with the same terms count once, or else a text that was often copied whole would be a template.
+    """
+    if len(terms.texts) < _LEAST_TEXTS:
+        return np.zeros(len(index.firsts) - 1, bool)
+    totals = np.diff(np.append(np.uint64(0), terms.hashes.cumsum())[terms.offsets])
+    counts = []
+    for start, stop in ((0, first_source), (first_source, len(totals))):
+        is_counted = np.zeros(len(totals), bool)
+        is_counted[start + np.unique(totals[start:stop], return_index=True)[1]] = True
+        is_counted &= totals != 0
+        having = np.bincount(index.seeds[is_counted[index.texts]], minlength=len(index.firsts) - 1)
+        counts.append((having, 2 * having >= np.count_nonzero(is_counted)))
+    (in_texts, in_half), (in_sources, in_half_of_sources) = counts
+    is_common = in_half & (in_texts > 0) & (in_texts + in_sources >= _LEAST_TEXTS)
+    result: NDArray[np.bool_] = is_common & ((in_sources == 0) | (in_half_of_sources & (in_sources > 1)))
+    return result
+
+
+def set_aside(
+    index: SeedIndex, terms: Terms, is_template: NDArray[np.bool_], is_given: bool
+) -> tuple[SeedIndex, Numbers]:
+    """The index without the template's seeds, and the first and last term of each stretch of template."""
+    if not is_template.any():
+        return index, np.empty((0, 2), np.int64)
+    is_dropped = index.by_place(is_template[index.seeds])
+    firsts = index.places >> 2
+    lasts = firsts + 2 + (index.places & 3 != 0)
+    owners = terms.offsets.searchsorted(firsts[is_dropped], "right")  # added, to keep texts apart
+    stretches = merged(np.column_stack([firsts[is_dropped] + owners, lasts[is_dropped] + owners + 1]))
+    stretches -= (terms.offsets + np.arange(len(terms.offsets))).searchsorted(stretches[:, :1])
+    stretches = stretches[
+        stretches[:, 1] - stretches[:, 0] >= (_LEAST_GIVEN if is_given else _LEAST_INFERRED)
+    ]
+    is_dropped |= stretches[:, 0].searchsorted(lasts, "right") > stretches[:, 1].searchsorted(firsts, "right")
+    seeds = index.seeds.repeat(np.diff(index.starts))
+    return index_places(terms, seeds[~is_dropped], index.places[~is_dropped]), stretches - (0, 1)

@@ -1,7 +1,6 @@
 """The pairs that `textsim compare` lists: the identical ones, found by digest, and the best of the rest."""
 
 from collections.abc import Sequence
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +12,11 @@ from textsim.documents.archive import Archive
 from textsim.documents.collect import DocumentSet
 from textsim.documents.ids import id_array
 from textsim.documents.measures import MEASURES
-from textsim.documents.origins import Origin
+from textsim.documents.origins import NOT_OLD, Origin, is_repeat, own_positions
 from textsim.matches import BYTES_PER_MATCH, SCORE_TOLERANCE, MatchArrays, Matches
 
 DEFAULT_TOP = 3
 DEFAULT_COPIES = 20  # for each document: all pairs of 10,000 cells that say "n/a" would be 50 million
-NOT_OLD = -1
 _BLANK, _UNKNOWN = -1, -2  # in place of a text's number
 
 
@@ -43,8 +41,7 @@ def compare(
         own = np.arange(len(corpus))
         found = corpus.pairs(threshold, top, progress).positions
     else:
-        positions = dict(zip(old.origins, count()))
-        own = np.array([positions.get(origin, NOT_OLD) for origin in new.origins], np.int64)
+        own = own_positions(new.origins, old.origins)
         left_texts, left_ids = _text_numbers(new.origins, numbers), id_array(new.ids)
         k = top and top + bool((own != NOT_OLD).any())  # one of them may be the document itself
         found = corpus.search(new.contents, k, threshold, progress=progress).positions
@@ -60,7 +57,7 @@ def compare(
         found = found.take(np.lexsort((-found.score, found.left)))
         found = found.take(is_identical(found) | ~found.after_best(top))
     if new is not None:
-        found = _without_repeats(found, own, len(corpus))
+        found = found.take(~is_repeat(found, own))
     elif top:
         left, right, score = found.take(found.each_pair_once())
         found = MatchArrays(np.minimum(left, right), np.maximum(left, right), score)
@@ -97,11 +94,3 @@ def _copies(left: Positions, right: Positions, own: Positions, most: int | None)
     if most is None:
         return pairs, False
     return pairs.take(~pairs.after_best(most)), bool((every - (own != NOT_OLD) > most).any())
-
-
-def _without_repeats(found: MatchArrays, own: Positions, old_count: int) -> MatchArrays:
-    """Two documents that are both new and old find each other twice."""
-    if (own == NOT_OLD).all():
-        return found
-    numbers = np.where(own == NOT_OLD, old_count + np.arange(len(own)), own)
-    return found.take(np.sort(found._replace(left=numbers[found.left]).each_pair_once()))

@@ -6,13 +6,20 @@ read in the same place. Ids cannot tell: one file has many names, and every tabl
 
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
+from itertools import count
 
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim._clustering import Positions
 from textsim._columns import as_column
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id
+from textsim.matches import MatchArrays
 from textsim.text.inputs import Content
 from textsim.text.normalize import apply_ignore
 
+NOT_OLD = -1
 _TEXTS_AT_ONCE = 256  # so that the texts are never all held twice
 
 Origin = tuple[str | None, str | None]
@@ -36,6 +43,21 @@ def place_of(path: str, *part: str | None) -> str:
 
 def _digest(text: str) -> str:
     return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
+
+
+def own_positions(new: Sequence[Origin], old: Sequence[Origin]) -> Positions:
+    """For each new document, its own position among the old ones, or NOT_OLD."""
+    positions = dict(zip(old, count()))
+    return np.array([positions.get(origin, NOT_OLD) for origin in new], np.int64)
+
+
+def is_repeat(pairs: MatchArrays, own: Positions) -> NDArray[np.bool_]:
+    """Which pairs came earlier the other way round: two that are both new and old find each other twice."""
+    as_old = pairs._replace(left=own[pairs.left])
+    repeats: NDArray[np.bool_] = as_old.left != NOT_OLD
+    both = np.flatnonzero(repeats)
+    repeats[both[as_old.take(both).each_pair_once()]] = False
+    return repeats
 
 
 def record_origins(corpus: Corpus, origins: Iterable[Origin]) -> None:

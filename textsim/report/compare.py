@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim.documents.comparison import NOT_OLD
 from textsim.documents.corpus import Corpus
-from textsim.documents.origins import digests_of
+from textsim.documents.origins import NOT_OLD, digests_of
 from textsim.errors import AnyPath, UsageError
 from textsim.matches import MatchArrays, Matches
 from textsim.report.compare_pictures import corpus_heat_map, histogram, search_heat_map

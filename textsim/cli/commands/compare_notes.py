@@ -1,25 +1,18 @@
 """What `textsim compare` says beside its result."""
 
 import argparse
-import sys
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from textsim.cli.output import counted, note, note_error, with_flag
+from textsim.cli.document_notes import first_few
+from textsim.cli.output import counted
 from textsim.documents.archive import Archive
-from textsim.documents.collect import Collector, DocumentSet
-from textsim.documents.comparison import DEFAULT_COPIES, NOT_OLD, Comparison
+from textsim.documents.collect import DocumentSet
+from textsim.documents.comparison import DEFAULT_COPIES, Comparison
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id
-from textsim.errors import InputError, Note, Remedy
-
-_NAMES_SHOWN = 5
-
-
-def first_few(names: Sequence[Any]) -> str:
-    return ", ".join(map(str, names[:_NAMES_SHOWN])) + (", ..." if len(names) > _NAMES_SHOWN else "")
+from textsim.documents.origins import NOT_OLD
 
 
 def summary(args: argparse.Namespace, found: Comparison) -> Iterator[str]:
@@ -67,37 +60,3 @@ def without_words(
         empty += filter({*added.ids}.difference(named).__contains__, old)
     if empty:
         yield f"No words to compare in {counted(len(empty), 'document')}: {first_few(empty)}"
-
-
-def note_reading(collector: Collector) -> None:
-    """Say what the readers chose or noticed. Files share a line, and so does all past the first few lines."""
-    by_remedy: dict[Remedy | None, list[tuple[str, list[str]]]] = {}
-    for (problem, remedy), names in collector.notes.items():
-        by_remedy.setdefault(remedy, []).append((problem, names))
-    for remedy, lines in by_remedy.items():
-        if remedy and (rest := [name for _, names in lines[_NAMES_SHOWN:] for name in names]):
-            lines[_NAMES_SHOWN:] = [("more notes of this kind", rest)]
-        for problem, names in lines:
-            subject = f"{counted(len(names), 'file')} ({_listed(names)})" if len(names) > 1 else names[0]
-            note(Note(f"{subject}: {problem}", remedy))
-
-
-def note_unread(collector: Collector) -> None:
-    """Name what was skipped and what failed. Many failures of one cause share a line."""
-    if skipped := collector.skipped:
-        note(f"Skipped {counted(len(skipped), 'file')} of kinds that are not read: {first_few(skipped)}")
-    causes: dict[Note, list[InputError]] = {}
-    for failure in collector.failures:
-        causes.setdefault(Note(failure.cause, failure.remedy), []).append(failure)
-    for cause, failures in causes.items():
-        if len(failures) > _NAMES_SHOWN:
-            names = _listed([failure.source for failure in failures])
-            note(f"textsim: {counted(len(failures), 'file')} not read ({with_flag(cause)}): {names}")
-        else:
-            for failure in failures:
-                note_error(failure)
-
-
-def _listed(names: list[str]) -> str:
-    """A log gets every name; a terminal would be flooded."""
-    return first_few(names) if sys.stderr.isatty() else ", ".join(names)

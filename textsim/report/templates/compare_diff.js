@@ -3,8 +3,6 @@
 const MOST_EDITS = 5000; // time and memory grow with its square
 const CONTEXT_WORDS = 20;
 
-const wordsOf = (text) => Array.from(text.matchAll(new RegExp(wordPattern, "gu")), ([whole, word]) => ({ whole, word: word.normalize("NFC") }));
-
 // The runs that a shortest edit script leaves alone, as [start in a, start in b, length], or null past MOST_EDITS.
 // Myers, "An O(ND) difference algorithm and its variations" (1986).
 function commonRuns(a, b) {

@@ -4,32 +4,10 @@ const NEAR_DUPLICATE = 70; // percent of both texts; such a pair opens on its di
 let current = null;
 let chosenView = null; // once the reader has chosen one
 
-function markedText(pair, side) {
-  const characters = Array.from(texts[pair[SIDES[side]]]); // spans count code points
-  const owners = new Int32Array(characters.length).fill(-1);
-  // The longest passages come first, and win where two overlap.
-  for (let number = pair.spans.length - 1; number >= 0; number--) {
-    owners.fill(number, pair.spans[number][2 * side], pair.spans[number][2 * side + 1]);
-  }
-  const pieces = new DocumentFragment();
-  for (let start = 0, end = 0; start < owners.length; start = end) {
-    while (owners[end] === owners[start]) end++;
-    const text = characters.slice(start, end).join("");
-    const span = pair.spans[owners[start]];
-    const className = owners[start - 1] >= 0 ? "adjoining" : "";
-    pieces.append(span ? make("mark", { span, start, end, className }, text) : text);
-  }
-  return pieces;
-}
-
-function choosePassage(span, clickedSide) {
-  SIDES.forEach((id, side) => {
-    const box = byId(id).querySelector(".text");
-    for (const mark of box.children) {
-      mark.classList.toggle("chosen", mark.start < span[2 * side + 1] && mark.end > span[2 * side]);
-    }
-    if (side !== clickedSide) box.scrollTop = box.querySelector(".chosen").offsetTop - box.clientHeight / 3;
-  });
+// The longest passages come first, and win where two overlap.
+function sharedText(pair, side) {
+  const mark = (at, text, adjoins) => make("mark", { span: pair.spans[at], className: adjoins ? "adjoining" : "" }, text);
+  return markedText(texts[pair[SIDES[side]]], spansOn(pair, side), mark);
 }
 
 function showDifferences(pair) {
@@ -57,7 +35,7 @@ function showView() {
 
 function show(pair, scroll = true) {
   current = pair;
-  for (const row of byId("pairs").tBodies[0].rows) markCurrent(row, row.pair === pair);
+  pairTable.mark(pair);
   byId("pair").hidden = false;
   byId("score").textContent = scoreText(pair.score);
   byId("same").hidden = !pair.identical;
@@ -69,7 +47,7 @@ function show(pair, scroll = true) {
     heading.textContent = labelOf(pair[id]);
     if (pair.shares) {
       share.textContent = `${pair.shares[side]}% of this text is shared`;
-      box.replaceChildren(markedText(pair, side));
+      box.replaceChildren(sharedText(pair, side));
     }
     box.scrollTop = 0;
     box.onclick = ({ target }) => target.span && choosePassage(target.span, side);

@@ -1,0 +1,101 @@
+"""The documents that `compare` and `copies` read: the options for that, and which input is on which side."""
+
+import argparse
+import os
+from functools import partial
+from typing import NamedTuple
+
+from textsim.cli import options, table_options
+from textsim.cli.document_outputs import Targets
+from textsim.cli.output import show_progress
+from textsim.documents.collect import Collector, DocumentSet, Side, TableLayout, sort_inputs
+from textsim.errors import UsageError
+from textsim.readers.discover import InputFile, find_sources
+from textsim.text.tokenizer import Tokenizer, reading_options
+
+
+class Inputs(NamedTuple):
+    new: Side | None  # what stands before --against
+    old: Side  # what stands after it, or else everything
+    files: list[InputFile]  # of both
+
+
+def add_inputs(parser: argparse.ArgumentParser, against_help: str) -> None:
+    parser.add_argument(
+        "sources",
+        nargs="*",
+        metavar="PATH_OR_URL",
+        help="documents (text, PDF, Word...), folders, zips, mailboxes, URLs or tables; - is a piped table",
+    )
+    parser.add_argument(
+        "--against", nargs="+", action="extend", default=[], metavar="PATH", help=against_help
+    )
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    """The options that `make_collector` reads."""
+    parser.add_argument("--ocr", action="store_true", help="read scanned PDF pages through Tesseract")
+    parser.add_argument(
+        "--ocr-language", metavar="CODE", help="--ocr in another language than eng, such as deu or deu+eng"
+    )
+    options.add_workers_option(parser)
+
+    group = parser.add_argument_group("tables of documents")
+    group.add_argument(
+        "--text-column",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="the column with the documents (default: text); repeat it to join several",
+    )
+    group.add_argument(
+        "--id-column", metavar="NAME", help="the column that names them (default: id, or else the row number)"
+    )
+    table_options.add_table_options(parser)
+
+
+def find_inputs(args: argparse.Namespace, targets: Targets) -> Inputs:
+    if args.against and not args.sources:
+        raise UsageError("name the new documents before --against")
+    if not args.sources:
+        raise UsageError("name the files, folders or URLs to compare")
+    before, after = (targets.leave_out(find_sources(names)) for names in (args.sources, args.against))
+    new, old = sort_inputs([before, after], _layout(args))
+    if args.against and new.saved:
+        raise UsageError(f"{new.saved} is a saved corpus; name it after --against")
+    return Inputs(new, old, before + after) if args.against else Inputs(None, new, before)
+
+
+def make_collector(args: argparse.Namespace, tokenizer: Tokenizer) -> Collector:
+    """`tokenizer` says how much of a web page counts."""
+    reading = reading_options(tokenizer)._replace(
+        encoding=args.encoding, workers=args.workers, ocr=args.ocr_language or args.ocr
+    )
+    return Collector(_layout(args), partial(table_options.load_table, args), reading, show_progress())
+
+
+def _layout(args: argparse.Namespace) -> TableLayout:
+    return TableLayout(args.text_column, args.id_column, args.sheet)
+
+
+def has_work(
+    args: argparse.Namespace,
+    collector: Collector,
+    new: DocumentSet | None,
+    old_count: int,
+    one_will_do: bool = False,
+) -> bool:
+    """Too few documents are a wrong call, unless the others failed to be read."""
+    if new and not (new.ids and old_count):
+        lack = f"no document {'after' if new.ids else 'before'} --against"
+    elif not old_count:
+        lack = "no document"
+    elif old_count == 1 and not (new or one_will_do):
+        twice = len(args.sources) > len(set(map(os.path.realpath, args.sources)))
+        cause = "one file is named twice" if twice else "if it is a table of documents, give --text-column"
+        lack = f"1 document; {cause}"
+    else:
+        return True
+    if not collector.failures:
+        raise UsageError(f"nothing to compare: found {lack}")
+    return False

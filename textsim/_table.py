@@ -19,7 +19,7 @@ MAX_CELLS = 100_000_000
 _NAMES_LISTED = 40
 
 # Leading zeros, digits in groups, or a leading plus or word.
-_CODE_FORMAT = re.compile(r'^[^.;]*00|[0#][\\" )/-]+[0#]|^\\?\+|^"[^\W\d]')
+_CODE_FORMAT = re.compile(r'^(?:\[[^]]*]|[^.;[])*00|[0#][\\" )/-]+[0#]|^\\?\+|^"[^\W\d]')
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 # A number, a lone sign or a phone number: none can call a function or refer to a cell.
 _HARMLESS = re.compile(

@@ -113,3 +113,46 @@ def test_excels_limits_are_errors(tmp_path, monkeypatch, capsys):
     assert main(["score", "pairs.csv", "-o", "o.xlsx"]) == 2
     assert "has 2 rows, and Excel's limit is 1" in capsys.readouterr().err
     assert not (tmp_path / "o.xlsx").exists()
+
+
+def formatted_book(name, values, code):
+    book = openpyxl.Workbook()
+    book.active.append(["value", name])
+    for row, value in enumerate(values, 2):
+        book.active.append([value, f"row {row}"])
+        book.active.cell(row, 1).number_format = code
+    book.save(f"{name}.xlsx")
+    return f"{name}.xlsx"
+
+
+DAYS = [datetime.date(1961 + 3 * at, at, at % 12 + 1) for at in range(1, 13)]
+
+
+@pytest.mark.parametrize(
+    ("values", "left", "right", "options"),
+    [
+        (DAYS, "dd/mm/yyyy", "mm/dd/yyyy", ["--threshold", "1"]),
+        (DAYS, "mmm-yy", "yy/mm/dd", []),
+        ([12.5, 1300.25], "£#,##0", "0.00", ["--threshold", "1"]),
+        ([501, 2138], "00000", "General", ["--threshold", "1"]),
+    ],
+)
+def test_workbooks_match_whatever_their_formats(run, values, left, right, options):
+    books = formatted_book("left", values, left), formatted_book("right", values, right)
+    rows = list(csv.DictReader(run("match", *books, "--on", "value", *options).splitlines()))
+    assert [row["right"] for row in rows] == [f"row {at + 2}" for at in range(len(values))]
+
+
+def test_a_workbook_matches_the_csv_of_what_it_shows(run, saved):
+    tables = formatted_book("left", DAYS[:1], "dd/mm/yyyy"), saved("value\n02/01/1964\n")
+    run("match", *tables, "--on", "value", "--threshold", "1")
+    assert "1 of 1 row matched" in run.notes
+
+
+def test_amounts_that_are_only_shown_alike_are_no_duplicates(run):
+    book = formatted_book("left", [12.6, 13.4], "[$$-1009]0")
+    run("match", book, "--on", "value", "--threshold", "1", "-o", "out.parquet")
+    assert pq.read_table("out.parquet").select(["value", "group"]).to_pydict() == {
+        "value": [12.6, 13.4],
+        "group": [1, 2],
+    }

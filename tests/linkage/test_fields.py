@@ -72,6 +72,7 @@ def test_a_date(text, read):
 
 def test_the_other_table_settles_an_ambiguous_date():
     assert read_dates([["03/04/2021"], ["2021-03-04"]]) == [["20210304"], ["20210304"]]
+    assert read_dates([["03/04/2021"], ["04/03/2021"]]) == [["20210403"], ["20210403"]]
 
 
 @pytest.mark.parametrize(

@@ -59,11 +59,6 @@ def xlsx(**sheets):
     return file.getvalue()
 
 
-def with_absurd_duration():
-    with zipfile.ZipFile(io.BytesIO(xlsx(s=[["a"], [datetime.timedelta(days=7)]]))) as book:
-        return zip_of({name: book.read(name).replace(b"<v>7<", b"<v>1e10<") for name in book.namelist()})
-
-
 def ods(rows):
     def cell(text):
         return f'<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>'
@@ -221,7 +216,6 @@ def test_a_doubtful_or_wrong_call_names_its_fix(content, columns, options, messa
         (" \r\n", "empty"),
         (xlsx(s=[]), "empty"),
         (xlsx(s=[["a"]])[:-30], "damaged"),
-        (with_absurd_duration(), "row 2 of sheet 's' has a number that is too large"),
         (parquet(a=["x"])[:-9], "not a Parquet file that can be read"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
         (b"%PDF-1.7\n", "PDF files are not read as tables"),
@@ -468,3 +462,23 @@ def test_the_fast_reader_agrees_with_the_careful_one(monkeypatch):
         options = {"header": seed % 5 > 0, "workers": 2}
         assert outcome(data, 0, **options) == outcome(data, 10**9, **options), seed
     assert 50 < len(finished) < 130
+
+
+@pytest.mark.parametrize("code", ["[h]:mm:ss", "[hh]:mm:ss"])  # one is built in, and known by its number
+def test_a_number_too_large_for_a_duration_is_a_number(code):
+    book = openpyxl.Workbook()
+    for row in ["a", "b"], [1.5, "x"], [447700900123, datetime.date(2024, 2, 1)], [1.25, "z"]:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 1).number_format = code
+    book.save(file := io.BytesIO())
+    assert rows_of(parse(file.getvalue(), "a"))[1:] == [
+        ["36:00:00", "x"],
+        ["447700900123", "2024-02-01"],
+        ["30:00:00", "z"],
+    ]
+
+
+def test_lines_that_lack_the_row_s_id_are_one_cell():
+    assert rows_of(parse('id,address\n1,"12 High St\nLeeds,UK"\n', "id"))[1:] == [
+        ["1", "12 High St\nLeeds,UK"]
+    ]

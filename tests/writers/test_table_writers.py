@@ -109,3 +109,19 @@ def test_phone_numbers_stay_and_our_apostrophes_come_off_again():
     ]
     table = parse_table(text.encode(), "t", TableOptions(["=a"]))
     assert (table.names, table.columns[1].texts.to_list()) == (["=a", "b"], cells)
+
+
+@pytest.mark.parametrize(("format", "separator"), [("csv", ","), ("tsv", "\t")])
+def test_cells_that_look_like_rows_are_read_again(format, separator):
+    rng = random.Random(2)
+    pieces = ["ab", "12", separator, separator, "\n", "\n", "\r\n", "\r", '"', "'", "=", " "]
+    for _ in range(600):
+        names, height = ["a", "b", "c"][: rng.randint(1, 3)], rng.randint(1, 3)
+        columns = [
+            ["".join([*rng.choices(pieces, k=rng.choice([0, 0, 3, 6])), "7"]) for _ in range(height)]
+            for _ in names
+        ]
+        data = render(format, names, columns).encode()
+        table = parse_table(data, "out", TableOptions(names))
+        assert ([cells.texts.to_list() for cells in table.columns], table.notes) == (columns, []), data
+        assert has_header(names, data)

@@ -29,6 +29,8 @@ _GAP = 2  # spaces between aligned columns
 
 # Every usual separator, not only ours: a spreadsheet that splits on another would start a cell there.
 _QUOTED_MARKS = ',;\t"\r\n'
+_ROW = re.compile(rb'(?:"[^"]*+"|[^"\n]++)*+\n')
+_LINE_BREAK = re.compile("[\r\n]")
 _SURROGATE_IN_UTF8 = re.compile(rb"\xed[\xa0-\xbf]")
 
 
@@ -73,6 +75,8 @@ def _delimited(
         data = kernels.table_cells.delimit(
             texts, separator, _QUOTED_MARKS, guard if style.guard_formulas else None
         )
+        if b'"' in data and (b"\r" in data or data.count(b"\n") > len(texts[0])):
+            data = _ROW.sub(partial(_quoted_if_doubtful, separator.encode(), len(texts)), data)
         if b"\xed" in data and _SURROGATE_IN_UTF8.search(data):
             return encode(data.decode("utf-8", "surrogatepass"))
         return data
@@ -80,12 +84,27 @@ def _delimited(
     def lines_from(first: int, start: int, stop: int) -> bytes:
         return lines(_block(columns, first + start, first + stop))
 
-    yield lines([spell([name]) for name in names])
+    header = lines([spell([name]) for name in names])
+    if len(names) == 1 and any(_LINE_BREAK.search(text or "") for text in spell(columns[0]).texts.to_list()):
+        header = _all_quoted(header, separator.encode())  # as its rows have no other cell to quote
+    yield header
     total, height = len(columns[0]), _block_height(columns)
     for first in range(0, total, height * _BLOCKS_AT_ONCE):
         count = min(total - first, height * _BLOCKS_AT_ONCE)
         yield from map_blocks(partial(lines_from, first), count, height, style.workers)
     style.guarded += len(guarded)
+
+
+def _quoted_if_doubtful(separator: bytes, width: int, row: re.Match[bytes]) -> bytes:
+    """Quote all of a row whose lines could pass for rows, so that no reader takes its quotes for strays."""
+    has_lines = row[0].count(b"\n") > 1 or b"\r" in row[0]
+    is_doubtful = has_lines and row[0].count(separator) >= width - 1 + width // 2
+    return _all_quoted(row[0], separator) if is_doubtful else row[0]
+
+
+def _all_quoted(row: bytes, separator: bytes) -> bytes:
+    cells = re.findall(rb'(?:((?:"[^"]*+")++)|(.*?))[%s\n]' % separator, row)
+    return separator.join([quoted or b'"%s"' % plain for quoted, plain in cells]) + b"\n"
 
 
 def _as_typed(cells: Cells) -> Column:
@@ -210,6 +229,8 @@ def has_header(names: Sequence[str], head: bytes) -> bool:
         return next(FORMATS[format].write(names, [[] for _ in names], Style(guard)))
 
     if head.startswith(tuple(header(format, guard) for format in ("csv", "tsv") for guard in (True, False))):
+        return True
+    if len(names) == 1 and head.startswith(_all_quoted(header("csv", True), b",")):
         return True
     first_line, _, rest = head.partition(b"\n")
     return first_line.split() == header("table").split() and rest.startswith(b"-")

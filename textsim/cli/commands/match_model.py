@@ -13,6 +13,7 @@ from textsim.cli.commands.match_tables import (
     group_summary,
     join_summary,
     result_names,
+    unformatted,
     write_groups,
     write_join,
 )
@@ -66,7 +67,7 @@ def run(args: argparse.Namespace, tables: Sequence[Table], output: Output) -> No
 
 def _source(table: Table) -> Source:
     names = distinct_names(table.names)
-    return Source(names, lambda name: table.compared(names.index(name)), len(table))
+    return Source(names, lambda name: unformatted(table, names.index(name)), len(table))
 
 
 def _named(tables: Sequence[Table], left: list[str] | None, right: list[str] | None = None) -> Names | None:

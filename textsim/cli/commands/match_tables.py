@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from textsim._columns import Column, as_column
 from textsim._frames import NO_ROW
 from textsim._table import Cells, ColumnsNotFound, Table, added_names, fold
 from textsim.cli.output import Output, counted
@@ -15,6 +16,7 @@ from textsim.cli.table_options import load_table
 from textsim.errors import Remedy, UsageError
 from textsim.linkage.column_names import joined_names
 from textsim.linkage.rows import JoinRows, listed_rows
+from textsim.readers.tables.display import show
 from textsim.writers.values import Values
 
 REPEAT_ON = "for several columns, repeat the option: --on A --on B"
@@ -44,6 +46,20 @@ def _load(args: argparse.Namespace, name: str, on: list[str] | None, sheet: str 
         if error.remedy and error.remedy.parameter == "columns":
             raise UsageError(error.problem, error.remedy._replace(parameter="on")) from None
         raise
+
+
+def unformatted(table: Table, position: int, codes_too: bool = False) -> Column:
+    """A column as it is compared, with a workbook's dates and amounts as if they had no number format.
+
+    Two workbooks may show one day as 01/02/2024 and 02/01/2024, and one amount as £13 and 12.50.
+    """
+    shown, stored = table.compared(position), table.columns[position].stored
+    if not (stored and isinstance(stored.values, list)):
+        return shown
+    cells = zip(shown.to_list(), stored.formatted(), strict=True)
+    return as_column(
+        [show(each.value, None) if each and (codes_too or each.keeps_type) else text for text, each in cells]
+    )
 
 
 def result_names(args: argparse.Namespace, tables: Sequence[Table], added: Iterable[str]) -> list[str]:

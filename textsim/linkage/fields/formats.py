@@ -106,6 +106,7 @@ def read_dates(columns: list[list[str]]) -> list[list[str]]:
         for at, each in column.items():
             orders = [order for order in each if order in shown] or each
             read[at] = max(chain(*map(each.__getitem__, orders)), key=certain.__contains__, default="")
+        certain.update(read)
     return days
 
 

@@ -62,11 +62,14 @@ def doubt_joined_lines(
         lines = list(filter(None, LINE_END.split(f'"{separator.join(joined)}"')))
         are_rows = 2 * sum(line.count(separator) == width - 1 for line in lines) > len(lines)
         # Excel ends a row with CR LF, and a line within a cell with LF.
-        if not are_rows or (line_end == "\r\n" and "\r" not in content):
+        is_from_excel = line_end == "\r\n" and "\r" not in content
+        # A search of the text that fails leaves a doubt, so there are few searches.
+        if not are_rows or is_from_excel or (not doubts and _is_all_quoted(row, separator, text)):
             if (true_cells := true_cells + 1) == _ENOUGH_TRUE_CELLS:
                 break
             continue
         is_stray = content in joined and _holds_rows(content, separator, line_end)
+        is_stray = is_stray and not _breaks_numbers(row, row.index(content), separator)
         doubts.setdefault(is_stray, f"double quotes make lines {start} to {end} one row")
     doubt = doubts.get(True) or (None if true_cells else doubts.get(False))
     if not doubt:
@@ -77,6 +80,20 @@ def doubt_joined_lines(
         return [Note(f"{source}: {doubt}; remove them if each line is a row")]
     advice = "remove them if each line is a row, or confirm it with {}"
     raise InputError(source, doubt, Remedy(advice, "separator", "," if separator == UNSPLIT else separator))
+
+
+def _is_all_quoted(row: list[str], separator: str, text: str) -> bool:
+    """Only a program quotes each cell of a row, or the name of a lone column."""
+    if len(row) == 1:
+        return re.match(r'"(?:[^"\r\n]|"")*+"[\r\n]', text) is not None
+    cells = (cell.replace('"', '""').replace(_HIDDEN_CR, "\r") for cell in row)
+    return separator.join(f'"{cell}"' for cell in cells) in text
+
+
+def _breaks_numbers(row: list[str], at: int, separator: str) -> bool:
+    """Whether the row starts with a number, such as an id, and no other line of its cell `at` would."""
+    starts = (line.partition(separator)[0] for line in LINE_END.split(row[at])[1:])
+    return row[0].isdecimal() and not any(character.isdecimal() for start in starts for character in start)
 
 
 def _holds_rows(cell: str, separator: str, line_end: str) -> bool:

@@ -25,6 +25,7 @@ _BUILT_IN = {
 }  # fmt: skip
 _SYSTEM_DATES = (14, 22)
 _DEFAULT_CODE = re.compile(r"(?i)general$|@$|\[\$-(?:F[48]00|x-sys)")
+DURATION = re.compile(r"(?i)\[(?:h+|m+|s+)]")
 _MOST_COLUMNS = 16_384
 _ODF = "{urn:oasis:names:tc:opendocument:xmlns:%s:1.0}"
 _TABLE, _OFFICE, _TEXT = (_ODF % space for space in ("table", "office", "text"))
@@ -73,6 +74,20 @@ class NumberFormats:
         codes = [_code(style.format_key, own) for style in book.xf_list]
         for row in book.sheet_by_name(name).get_rows():
             yield [codes[cell.xf_index] for cell in row]
+
+
+def without_durations(data: bytes) -> bytes | None:
+    """A copy of an .xlsx file in which no format is a duration. None for any other kind of file."""
+    if not data.startswith(b"PK"):
+        return None
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy := io.BytesIO(), "w") as changed:
+        for name in dict.fromkeys(archive.namelist()):
+            part = archive.read(name)
+            if name.endswith("styles.xml"):
+                codes = rb'(?i)(?<=formatCode=")[^"]*\[(?:h+|m+|s+)][^"]*|(?<=numFmtId=")46(?=")'
+                part = re.sub(codes, b"0", part)
+            changed.writestr(name, part)
+    return copy.getvalue()
 
 
 def _code(number: int, own: dict[int, str]) -> str | None:

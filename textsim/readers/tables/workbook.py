@@ -1,9 +1,10 @@
 """Excel and OpenDocument workbooks. Every cell becomes the text that the spreadsheet shows in it."""
 
+import datetime
 import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -27,7 +28,7 @@ from textsim.readers.tables.header import (
     header_not_found,
     is_blank,
 )
-from textsim.readers.tables.number_formats import NumberFormats, SavedText
+from textsim.readers.tables.number_formats import DURATION, NumberFormats, SavedText, without_durations
 
 _Value = tuple[Any, str | None]  # the fields of `Formatted`, which itself is slow to make and to pickle
 _Row = tuple[list[str], dict[int, _Value]]  # the cells as shown, and by position those that are no text
@@ -46,7 +47,7 @@ def _read_table(data: bytes, source: str, options: TableOptions) -> Table:
     with _opened(data, source) as book:
         names = _visible_sheets(book) if sheet is None else [_named_sheet(source, book.sheet_names, sheet)]
         for name in names:
-            rows = _rows(book, name, formats, source)
+            rows = _rows(book, name, formats, data, source)
             first_rows = list(islice(rows, HEADER_SEARCH_ROWS))
             top = [texts for texts, _ in first_rows]
             if has_header and not wanted and options.skip_titles:
@@ -76,7 +77,7 @@ def shown_rows(data: bytes, source: str) -> Iterator[list[str]]:
     formats = NumberFormats(data)
     with _opened(data, source) as book:
         for name in _visible_sheets(book):
-            yield from (texts for texts, _ in _rows(book, name, formats, source))
+            yield from (texts for texts, _ in _rows(book, name, formats, data, source))
 
 
 @contextmanager
@@ -103,27 +104,38 @@ def _named_sheet(source: str, names: list[str], sheet: str) -> str:
     raise UsageError(f"{source} has no sheet {sheet!r}; its sheets are {listed}")
 
 
-def _rows(book: Any, name: str, formats: NumberFormats, source: str) -> Iterator[_Row]:
+def _rows(book: Any, name: str, formats: NumberFormats, data: bytes, source: str) -> Iterator[_Row]:
     sheet = interruptibly(partial(book.get_sheet_by_name, name, load_merged_cells=False))
     if not sheet.height:
         return
     margin = sheet.start[1]  # calamine leaves out the empty columns on the left, but not the rows above
     format_rows, done = formats.rows(name), 0
-    number = 0
+    for number, row in enumerate(_value_rows(sheet, data, source), 1):
+        values = {}
+        # calamine leaves a long duration of OpenDocument as it is stored, such as PT36H00M00S.
+        if typed := [at for at, cell in enumerate(row) if type(cell) is not str or cell[:2] == "PT"]:
+            codes, done = next(islice(format_rows, number - done - 1, None)), number
+            for at in typed:
+                row[at], value = _cell(row[at], codes[margin + at] if margin + at < len(codes) else None)
+                if value:
+                    values[at] = value
+        yield row, values
+
+
+def _value_rows(sheet: Any, data: bytes, source: str) -> Iterator[list[Any]]:
+    """calamine fails at a number that is too large for a duration. From there on, durations are numbers."""
+    done = 0
     try:
-        for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
-            values = {}
-            # calamine leaves a long duration of OpenDocument as it is stored, such as PT36H00M00S.
-            if typed := [at for at, cell in enumerate(row) if type(cell) is not str or cell[:2] == "PT"]:
-                codes, done = next(islice(format_rows, number - done - 1, None)), number
-                for at in typed:
-                    row[at], value = _cell(row[at], codes[margin + at] if margin + at < len(codes) else None)
-                    if value:
-                        values[at] = value
-            yield row, values
+        for row in sheet.iter_rows(preserve_errors=True):
+            yield row
+            done += 1
     except OverflowError:
-        cause = f"row {number + 1:,} of sheet {name!r} has a number that is too large for a duration"
-        raise InputError(source, f"{cause}; format that cell as a number") from None
+        if not (copy := without_durations(data)):
+            cause = f"row {done + 1:,} of sheet {sheet.name!r} has a number that is too large for a duration"
+            raise InputError(source, f"{cause}; format that cell as a number") from None
+        with _opened(copy, source) as book:
+            again = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            yield from islice(_value_rows(again, b"", source), done, None)
 
 
 def _cell(value: Any, code: str | None) -> tuple[str, _Value | None]:
@@ -132,6 +144,9 @@ def _cell(value: Any, code: str | None) -> tuple[str, _Value | None]:
         return value.value, None
     if isinstance(value, str):
         return str(code) if isinstance(code, SavedText) else value, None
+    if type(value) is float and code and "[" in code and DURATION.search(code):
+        with suppress(OverflowError):
+            value = datetime.timedelta(days=value)
     if type(value) is float and value.is_integer() and abs(value) < 1e15:
         value = int(value)  # workbooks keep whole numbers as floats too
     if isinstance(code, SavedText):

@@ -12,7 +12,6 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from made_files import zip_of
 
 from textsim import InputError
 from textsim import _table as table_module

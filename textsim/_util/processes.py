@@ -40,6 +40,7 @@ _START_WORKER = (
 _PACKAGE_FOLDER = Path(__file__).absolute().parents[2]
 # A fork pins memory that its parent has freed, so a kept one ends itself after twice this long unused.
 _FORK_REUSE_SECONDS = 2
+_PIPE_BYTES = 2**16  # all that a pipe holds, so that a small file takes one read
 
 _idle: list["_WorkerProcess"] = []  # needs no lock: a thread owns the worker that it pops
 
@@ -81,7 +82,7 @@ def call_in_worker(
         raise
     if outcome == "crashed":
         return on_crash(task)
-    if len(_idle) < (os.cpu_count() or 1):
+    if not _idle or len(_idle) < (os.cpu_count() or 1):  # counting reads a file
         _idle.append(worker)
     else:
         worker.reap()
@@ -269,7 +270,7 @@ class _WorkerProcess:
         request_out, request_in = os.pipe()
         reply_out, reply_in = os.pipe()
         self._requests, self._replies = os.fdopen(request_in, "wb"), os.fdopen(reply_out, "rb")
-        with os.fdopen(request_out, "rb") as requests, os.fdopen(reply_in, "wb") as replies:
+        with os.fdopen(request_out, "rb", _PIPE_BYTES) as requests, os.fdopen(reply_in, "wb") as replies:
             # Python also warns of native threads, such as BLAS's, whose locks no reader takes.
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 self._pid = os.fork()

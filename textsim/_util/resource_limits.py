@@ -5,11 +5,12 @@ neither metered nor stopped. So the system enforces the caps, on a worker proces
 """
 
 import faulthandler
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager
+from functools import cache, partial
 from typing import NoReturn, TypeVar
 
 from textsim._util import processes
@@ -26,14 +27,23 @@ EXCEEDED = "reading it failed: it is damaged, or needs more memory or time than 
 @contextmanager
 def allowance(file_size: int, more_memory: int = 0) -> Iterator[None]:
     """In a worker process, fail or die rather than pass the caps. Elsewhere, do nothing."""
-    with ExitStack() as stack:
-        if sys.platform != "win32" and processes.is_worker:
-            signal.signal(signal.SIGPROF, signal.SIG_DFL)  # which ends the process
-            signal.setitimer(signal.ITIMER_PROF, SECONDS * (1 + file_size / 2**20))
-            stack.callback(signal.setitimer, signal.ITIMER_PROF, 0)
-            with suppress(FileNotFoundError):  # only Linux has this cap, and /proc
-                _cap_memory(stack, MEMORY_BYTES + more_memory)
+    if sys.platform == "win32" or not processes.is_worker:
         yield
+        return
+    import resource
+
+    _prepare_to_die()
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    signal.setitimer(signal.ITIMER_PROF, SECONDS * (1 + file_size / 2**20))
+    try:
+        if pages := _data_pages():
+            cap = pages * resource.getpagesize() + MEMORY_BYTES + more_memory
+            if soft == resource.RLIM_INFINITY or soft > cap:
+                resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def table_memory(file_size: int) -> int:
@@ -66,15 +76,23 @@ def refuse_exceeded(source: str, task: object) -> NoReturn:
     raise InputError(source, EXCEEDED)
 
 
-def _cap_memory(stack: ExitStack, size: int) -> None:
+@cache
+def _prepare_to_die() -> None:
     import resource
 
-    with open("/proc/self/statm", "rb") as pages:  # noqa: PTH123
-        cap = int(pages.read().split()[5]) * resource.getpagesize() + size
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)  # which ends the process
     # A library that is refused memory aborts. That is expected here, and needs no core file or trace.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     faulthandler.disable()
-    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    if soft == resource.RLIM_INFINITY or soft > cap:
-        resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
-        stack.callback(resource.setrlimit, resource.RLIMIT_DATA, (soft, hard))
+
+
+def _data_pages() -> int:
+    """The size of this process's data. 0 but on Linux, which alone has a cap on it."""
+    try:
+        file = os.open("/proc/self/statm", os.O_RDONLY)  # `open` takes three times as long
+    except FileNotFoundError:
+        return 0
+    try:
+        return int(os.read(file, 256).split()[5])
+    finally:
+        os.close(file)

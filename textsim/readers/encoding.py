@@ -100,7 +100,7 @@ def _is_damaged_utf8(data: bytes) -> bool:
 
 
 def _country(source: str) -> str:
-    """The detector's hint: the country of a URL's host, or else of the user's locale. English says too little."""
+    """The detector's hint: the country of a URL's host, or else of a locale that is not English."""
     host = (urlsplit(source).hostname or "") if is_url(source) else ""
     if domain := re.search(r"\.([a-z]{2}|xn--[a-z0-9-]+)\.?$", host):
         return domain[1]

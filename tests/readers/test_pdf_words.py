@@ -41,6 +41,10 @@ def shown(operands):
         ("this and a cut-and-", "paste job", "this and a cut-and-paste job"),
         ("the old Anglo-", "Saxon wall", "the old Anglo-Saxon wall"),
         ("a case of COVID-", "19 here", "a case of COVID-19 here"),
+        ("a London-", "based firm", "a London-based firm"),
+        ("a self-", "employed cook", "a self-employed cook"),
+        ("send an e-", "mail today", "send an e-mail today"),
+        ("for four-", "teen days", "for fourteen days"),
         ("THE OLD HAR-", "BOUR WALL", "THE OLD HARBOUR WALL"),
         ("both the pre-", "and post-war years", "both the pre- and post-war years"),
     ],
@@ -82,6 +86,15 @@ def test_letter_spacing(text, tracking):
 def test_single_letters_that_are_words_stay_apart(words, gap):
     spaced = f" -{gap} ".join(f"({word})" for word in words.split())
     assert read_both_ways(shown(f"[{spaced}] TJ")) == words
+
+
+def test_the_letters_of_a_narrow_table_stay_apart():
+    rows = ["ABCDEH", "YNYYNY"]
+    cells = [
+        drawn(cell, 50 + 11 * at, 700 - 12 * rows.index(row)) for row in rows for at, cell in enumerate(row)
+    ]
+    caption = "The grades of the pupils in the class were as follows"
+    assert read_both_ways(" ".join([drawn(caption, 50, 720), *cells])) == " ".join([caption, *"".join(rows)])
 
 
 @pytest.mark.parametrize("shift", [(0.3, 0), (0.6, -0.6), (0, 0)])
@@ -139,3 +152,14 @@ def test_a_drop_cap(initial, rest, whole, drawn_first):
     body = ["rose in the spring, when the", "council met to talk about it", "and about the old sea wall"]
     parts = [drawn(initial, 50, 676, 44), f"{lines(rest, *body[:2], x=78)} {lines(body[2], y=664)}"]
     assert read_both_ways(" ".join(parts if drawn_first else parts[::-1])) == " ".join([whole, *body])
+
+
+@pytest.mark.parametrize(("gap", "text"), [(1.75, "جدًا"), (3, "ج دًا")])
+def test_a_letter_with_a_vowel_mark_stays_in_its_word(gap, text):
+    """As Chrome prints it: on its own, and a little off the baseline."""
+    glyphs = [("ا", 50, 700), ("دً", 56, 699), ("ج", 62 + gap, 700)]
+    page = " ".join(
+        f"/Span<</ActualText<FEFF{letters.encode('utf-16-be').hex()}>>>BDC {drawn('n', x, y)} EMC"
+        for letters, x, y in glyphs
+    )
+    assert read_both_ways(page) == text

@@ -18,6 +18,15 @@ _PUNCTUATION_TO_SPACE = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _LONGEST_HALF, _LONGEST_SYLLABLE = 40, 3  # letters
 # "pre- and post-war" keeps its hyphen and its space.
 _CONJUNCTIONS = frozenset(["and", "und", "oder", "bzw", "sowie", "och"])
+# English words that keep a hyphen after or before them, and are hardly ever part of a solid word.
+_COMPOUND_STARTS = frozenset(b"self well half full high low long short two three four five six".split())
+_COMPOUND_ENDS = frozenset(
+    b"based owned related oriented specific driven friendly term year month week scale level quality".split()
+)
+# Of "selfishness", "fourteen", "highway", "shortening" and the like.
+_SOLID_ENDS = tuple(
+    b"ish less ness teen tie fold en er age way light land cut com fall hand list itud".split()
+)
 
 
 def mark_every_hyphen(text: str) -> str:
@@ -68,11 +77,18 @@ class _Spelling:
             return f"- {second}"
         changes_kind = not (first[-1:] + second[:1]).isalpha() or first[-1:].isupper() != second[:1].isupper()
         is_compound = pair in self.compounds or changes_kind
+        is_compound |= _is_english_compound(*pair)
         if pair[0] in self.words:
             is_in_chain = first.islower() and split.string.endswith(f"-{first}", 0, split.start())  # cut-and-
             is_no_syllable = len(first) > _LONGEST_SYLLABLE or pair[1] in self.words
             is_compound |= is_in_chain or (is_no_syllable and not self.is_hyphenated)
         return f"-{second}" if is_compound else second
+
+
+def _is_english_compound(first: bytes, second: bytes) -> bool:
+    if first in _COMPOUND_STARTS:
+        return len(second) > _LONGEST_SYLLABLE and not second.startswith(_SOLID_ENDS)
+    return len(first) == 1 or (second in _COMPOUND_ENDS and len(first) > _LONGEST_SYLLABLE + 1)
 
 
 def _key(text: str) -> bytes:

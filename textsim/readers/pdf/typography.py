@@ -10,6 +10,7 @@ from itertools import chain, pairwise
 from statistics import median
 
 from textsim.readers.note_numbers import takes_note
+from textsim.readers.pdf.bidi import LETTER
 from textsim.readers.pdf.glyphs import Glyph, Glyphs
 
 Edit = tuple[int, str]
@@ -20,6 +21,7 @@ _SAME_BASELINE = 0.1
 _TOUCHING = 0.15  # a narrower gap is no space
 _NARROWEST_SPACE = 0.21  # TeX shrinks a space no further
 _WIDEST_TRACKING = 0.6  # beyond it, letters are the cells of a table
+_ALIGNED = 0.05
 _RAISED = 0.2
 _SMALLER = 0.9
 _DROP_CAP = 1.8  # times the size of its word
@@ -34,13 +36,15 @@ _ACCENTS = dict(
 _ACCENT = re.compile(f"[{re.escape(''.join(_ACCENTS))}]")
 _DOTTED = {"ı": "i", "ȷ": "j"}
 _SPACED_LETTERS = re.compile(r" \w \w\b(?: \w\b)*")
-_LINE_BREAK = re.compile(r"[\r\n\ufffe\x02]|\Z")
+_LONE_CHARACTER = re.compile(r"(?<!\S)\S(?!\S)")
+_VOWEL_MARK = "[\u05b0-\u05c2\u064b-\u0652]"
 _NUMBER = re.compile(r"[0-9]+")
 _LONE_CAPITAL = re.compile(r"\n[\"“‘«]?([^\W\d_])(?=\s)")
 _LINE_START = re.compile(r"\n ?(?=(\w+))")
 _ONE_LETTER_WORDS = "AIOÀEY"
 _LONGEST_FORMULA = 4  # letters in a row, with no sign among them
 _LONGEST_LINE = 150  # characters
+_COLUMNS_CHECKED = 8
 _MOST_DROP_CAPS = 30  # on a page
 
 
@@ -48,7 +52,9 @@ def find_edits(glyphs: Glyphs, text_objects: int) -> dict[int, str]:
     """What to change in the text of a page with that many text objects, so that its words are whole."""
     # Where each line is one object, no line has two sizes.
     raised = _raised_numbers(glyphs) if text_objects > glyphs.text.count("\n") + 1 else ()
-    return dict(chain(_letter_spacing(glyphs), raised, _accents(glyphs), _drop_caps(glyphs)))
+    return dict(
+        chain(_letter_spacing(glyphs), raised, _accents(glyphs), _vowel_marks(glyphs), _drop_caps(glyphs))
+    )
 
 
 def edited(text: str, edits: dict[int, str]) -> str:
@@ -93,7 +99,7 @@ def _letter_spacing(glyphs: Glyphs) -> Iterator[Edit]:
         draws_spaces = glyphs.draws_spaces or not all(glyphs.is_made_up(one + 1) for one, _ in spaces)
         if _is_tracked(
             "".join([text[at] for at in letters]), tracking, draws_spaces, len(inner) < len(spaces)
-        ):
+        ) and not _is_in_grid(glyphs, letters):
             yield from ((at, "") for at in inner)
 
 
@@ -121,6 +127,27 @@ def _is_tracked(letters: str, tracking: float, draws_spaces: bool, has_word_gaps
         )
     is_word = letters.istitle() or (len(letters) > _LONGEST_FORMULA and (letters.isupper() or has_word_gaps))
     return len(letters) > 3 and (is_word or tracking < _NARROWEST_SPACE)
+
+
+def _is_in_grid(glyphs: Glyphs, letters: list[int]) -> bool:
+    """Whether each letter stands in a column with another lone character, as in a narrow table."""
+    text, first, last = glyphs.text, letters[0], letters[-1]
+    near = _LONE_CHARACTER.finditer(text, max(0, first - _LONGEST_LINE), last + _LONGEST_LINE)
+    others = [(lone[0], glyphs[lone.start()]) for lone in near if not first <= lone.start() <= last]
+    columns = [
+        {character for character, other in others if _are_aligned(glyphs[at], other)}
+        for at in letters[:_COLUMNS_CHECKED]
+    ]
+    # A heading may be printed again below itself.
+    return all(columns) and any(column != {text[at]} for column, at in zip(columns, letters, strict=False))
+
+
+def _are_aligned(one: Glyph | None, two: Glyph | None) -> bool:
+    """At the left, at the right or in the middle."""
+    if not one or not two:
+        return False
+    left, right = one.left - two.left, one.right - two.right
+    return min(abs(left), abs(right), abs(left + right) / 2) < _ALIGNED * one.size
 
 
 def _raised_numbers(glyphs: Glyphs) -> Iterator[Edit]:
@@ -183,6 +210,22 @@ def _bears(glyphs: Glyphs, letter_at: int, accent_at: int) -> bool:
         return False
     middle = (accent.left + accent.right) / 2
     return letter.left < middle < letter.right and abs(accent.baseline - letter.baseline) < letter.size / 2
+
+
+def _vowel_marks(glyphs: Glyphs) -> Iterator[Edit]:
+    """An Arabic or Hebrew letter with a mark is drawn on its own, and pdfium may see a space beside it."""
+    if glyphs.text.isascii() or not re.search(_VOWEL_MARK, glyphs.text):
+        return
+    for words in re.finditer(f"(?<!{LETTER})({LETTER}++) (?=({LETTER}++))", glyphs.text):
+        space = words.end(1)
+        is_marked = re.search(_VOWEL_MARK, words[1][-2:] + words[2][:3])
+        if is_marked and glyphs.text_objects([space]) == [None]:  # on such a line, is_made_up cannot tell
+            first, second = ([glyphs[at] for at in range(*words.span(word))] for word in (1, 2))
+            gaps = [
+                (one.left - two.right) / one.size for one in first[-4:] for two in second[:4] if one and two
+            ]
+            if abs(min(gaps, default=1.0)) < _NARROWEST_SPACE:
+                yield space, ""
 
 
 def _drop_caps(glyphs: Glyphs) -> Iterator[Edit]:

@@ -113,3 +113,17 @@ def test_nested_archives_share_the_limits(saved, monkeypatch):
     monkeypatch.setattr(streams, "MAX_UNPACKED_BYTES", 2**20)
     saved(zip_of({f"{n}.zip": zip_of({"a.txt": "a" * 2**19}) for n in range(3)}), "wide.zip")
     assert failures_of("wide.zip") == ({}, {"wide.zip": "unpacks to a size over the limit of 1 MiB"})
+
+
+def test_a_message_of_only_an_attachment_is_blank():
+    start = "From - Mon Jan 05 10:00:00 2026\nContent-Type: "
+    Path("Inbox").write_text(f"{start}image/png\n\nAAAA\n\n{start}text/plain\n\nbody\n")
+    assert read_documents("Inbox") == {"Inbox/1": "", "Inbox/2": "body"}
+
+
+def test_an_empty_zip_is_an_empty_folder():
+    zipfile.ZipFile("none.zip", "w").close()
+    Path("a.txt").write_text("alone")
+    assert list(read_documents(".").values()) == ["alone"]
+    with pytest.raises(InputError, match="is a zip archive"):
+        read_text("none.zip")

@@ -169,8 +169,10 @@ def test_a_book_is_read_in_order_and_whole(saved):
         '<item id="b" href="../b.html" media-type="application/xhtml+xml"/>'
         '<itemref idref="b"/><itemref idref="a"/></package>',
         "book/a a.html": page.format("second"),
-        "b.html": page.format("first"),
+        "b.html": page.format("first").replace("<title/>", "<title>b.html</title>"),
     }
+    noted = book | {"b.html": page.format('first<a href="#n" epub:type="noteref">1</a>')}
+    assert read_text(saved(zip_of(noted))) == "first 1\n\nsecond"
     assert headings_of(read_file(saved(zip_of(book)), DocumentOptions())) == ["first", "second"]
     with pytest.raises(InputError, match=r"damaged EPUB.*b\.html"):
         read_text(saved(repacked(zip_of(book), {"b.html": None})))

@@ -125,8 +125,23 @@ def test_scans_are_refused_with_the_remedy(pictures, pages):
         ([(None, LONG_TEXT)] * 2 + [("photo", "")] * 3, 3),
         ([(None, LONG_TEXT)] * 3 + [("scan", "")], 1),
         ([COVER, (None, ""), (None, "")], 0),
+        ([("scan", f"{drawn(f'Invoice {n}', 99, 400)} {drawn('Paid', 99, 380)}") for n in range(3)], 0),
+        ([(None, LONG_TEXT), *[(None, "99 99 m 400 400 l S")] * 2], 2),
+        ([(None, f"{LONG_TEXT} 1 0 0 1 0 -250 cm " * 3), *[("photo", "")] * 3], 3),
     ],
-    ids=["text layer", "blank backs", "slides", "captions", "poster", "photos", "one scan", "empty pages"],
+    ids=[
+        "text layer",
+        "blank backs",
+        "slides",
+        "captions",
+        "poster",
+        "photos",
+        "one scan",
+        "empty pages",
+        "invoices",
+        "drawings",
+        "a claim with photos",
+    ],
 )
 def test_real_text_beside_pictures_is_read(pictures, pages, unread):
     document = read(pdf_with(pictures, pages))

@@ -140,7 +140,7 @@ FORMATS = (
     Format(
         "Parquet", ".parquet", signature=rb"PAR1\x15", table="tables.parquet:parse_parquet", needs="pyarrow"
     ),
-    ZIP := Format("zip", ".zip", signature=rb"PK\x03\x04"),
+    ZIP := Format("zip", ".zip", signature=rb"PK\x03\x04|PK\x05\x06"),
     OLE := Format("Office", signature=rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
     GZIP := Format("gzip", ".gz", signature=rb"\x1f\x8b"),
     Format("image", signature=rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP"),

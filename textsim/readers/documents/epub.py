@@ -1,6 +1,7 @@
 """EPUB: a zip archive of web pages, and a list of them in reading order."""
 
 import posixpath
+import re
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
@@ -11,6 +12,8 @@ from textsim.readers.documents.text import parse_page
 from textsim.readers.zip_file import open_package, unpack
 
 _ENCRYPTION = "META-INF/encryption.xml"
+# A chapter's <title> is never shown, and is often a file's name. A note's number is raised by a style sheet.
+_TO_SPACE = rb"<title>[^<]*+</title>|(?=<a\s[^<>]*noteref)"
 
 
 def parse_epub(data: bytes, source: str, options: DocumentOptions) -> Document:
@@ -35,7 +38,7 @@ def parse_epub(data: bytes, source: str, options: DocumentOptions) -> Document:
         streams.check_markup_size(
             sum(archive.getinfo(name).file_size for name in chapters), source, "has HTML"
         )
-        pages = (unpack(archive, name, source) for name in chapters)
+        pages = (re.sub(_TO_SPACE, b" ", unpack(archive, name, source)) for name in chapters)
         book = join_documents(parse_page(page, source, options._replace(whole_page=True)) for page in pages)
     if not book.text:
         raise InputError(source, "the book has no text")

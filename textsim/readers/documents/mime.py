@@ -35,7 +35,8 @@ def parse_mime(data: bytes, source: str, options: DocumentOptions) -> Document:
     if any(isinstance(defect, _CUT_OFF) for defect in message.defects):
         raise InputError(source, "damaged or cut-off MIME file")
     bodies = [_read_body(part, source, options) for part in _bodies(message)]
-    if not bodies:
+    # Any mailbox has messages that only carry an attachment. They are blank, and no reason to stop.
+    if not bodies and message.get_unixfrom() is None:
         raise InputError(source, "the message has no text")
     return join_documents(bodies)
 

@@ -1,6 +1,7 @@
 """Tells scanned pages from pages of text, so that a stamp or cover sheet never stands for a document."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ class _Layout(NamedTuple):
     has_text_layer: bool  # text that is invisible or behind a picture, as OCR programs write it
     only_margins: bool  # all text is small print near an edge
     is_empty: bool
+    checksum: int  # of the pictures, if there is text outside the margins
 
 
 class Scans(NamedTuple):
@@ -57,6 +59,10 @@ def find_scans(document: Any, texts: Sequence[str], have_pictures: Sequence[bool
         if layout.pictures >= _LARGE_PICTURE
         and (layout.only_margins or len(texts[at]) <= _LONGEST_LONE_STAMP)
     }
+    # Invoices or tickets: several lines amid one picture that every such page has.
+    typed_on = [at for at, lines in pictured.items() if len(lines) > 1 and not layouts[at].only_margins]
+    if len(typed_on) == len(pictured) > 1 and len({layouts[at].checksum for at in typed_on}) == 1:
+        pictured = {}
     stamps = _stamps(pictured.values())
     scans = Scans([], [])
     for at, layout in layouts.items():
@@ -82,13 +88,14 @@ def is_mostly_scans(document: Any, texts: Sequence[str], scans: Scans) -> bool:
         return False
     # Beside real text, photographs are no scans. Beside a mere cover sheet, they are the document.
     only_cover = not scans.captioned and (
-        sum(readable) <= _LONGEST_COVER or len(readable) == 1 < len(suspects)
+        sum(readable) <= _LONGEST_COVER
+        or (len(readable) == 1 < len(suspects) and readable[0] <= _LONGEST_STAMP)
     )
     sample = suspects[:: len(suspects) // _PAGES_TO_DRAW + 1 | 1]  # an odd step, since backs are often blank
     scanned = slides = 0
     for at in sample:
         pixels = draw(document, at, longest_side=SIDE_TO_SEE_INK)
-        if is_writing(pixels) if not only_cover else not is_blank(pixels):
+        if not is_blank(pixels) if only_cover and _layout(document, at).pictures else is_writing(pixels):
             scanned += 1
         elif at not in wordless:
             slides += 1
@@ -112,11 +119,13 @@ def _layout(document: Any, index: int) -> _Layout:
         left, bottom, right, top = page.get_bbox()
         width, height = max(right - left, 1.0), max(top - bottom, 1.0)
         pictures, texts, has_text_layer, only_margins = 0.0, 0, False, True
+        images = []
         for item in page.get_objects([api.FPDF_PAGEOBJ_IMAGE, api.FPDF_PAGEOBJ_TEXT]):
             x0, y0, x1, y1 = _bounds_on_page(item)
             if item.type == api.FPDF_PAGEOBJ_IMAGE:
                 share = (x1 - x0) * (y1 - y0) / (width * height)
                 pictures += share
+                images.append(item)
                 has_text_layer |= texts > 0 and share >= _WHOLE_PAGE
                 continue
             texts += 1
@@ -128,7 +137,8 @@ def _layout(document: Any, index: int) -> _Layout:
                 width, height
             )
         pictures *= min(width, height) >= _SMALLEST_SHEET
-        return _Layout(pictures, has_text_layer, only_margins, not api.FPDFPage_CountObjects(page))
+        checksum = 0 if only_margins else sum(zlib.crc32(image.get_data()) for image in images)
+        return _Layout(pictures, has_text_layer, only_margins, not api.FPDFPage_CountObjects(page), checksum)
 
 
 def _bounds_on_page(item: Any) -> tuple[float, float, float, float]:

@@ -54,7 +54,8 @@ class Output:
     Make it before the work starts: it refuses a file that cannot or must not be written.
     """
 
-    def __init__(self, args: argparse.Namespace, inputs: Iterable[AnyPath] = ()) -> None:
+    def __init__(self, args: argparse.Namespace, inputs: Iterable[AnyPath] = (), option: str = "-o") -> None:
+        self._option = option
         self._path = None if args.output in (None, "-") else Path(args.output)
         self._on_terminal = self._path is None and sys.stdout.isatty()
         self._raw: bool = args.raw
@@ -66,7 +67,7 @@ class Output:
             raise UsageError(f"--format {self.format} cannot be shown on a terminal; name a file with -o")
         self._binary_writer = load and load()
         if self._path is not None:
-            check_target(self._path, inputs)
+            check_target(self._path, inputs, option)
 
     def needs_check(self) -> bool:
         """Whether a file stands in the result's place, which `expect` may refuse to replace."""
@@ -81,12 +82,12 @@ class Output:
             writer = self._binary_writer
             return bool(writer.has_columns(names, path)) if writer else has_header(names, head)
 
-        _refuse_foreign(path, "-o", "an earlier result with these columns", is_own)
+        refuse_foreign(path, self._option, "an earlier result with these columns", is_own)
 
     def expect_new_file(self) -> None:
         """Refuse to replace any file, for a result that nothing tells from the user's own tables."""
         if self._path is not None and not self._force:
-            _refuse_foreign(self._path, "-o", "known to be an earlier result", lambda head: False)
+            refuse_foreign(self._path, self._option, "known to be an earlier result", lambda head: False)
 
     def _default_format(self) -> str:
         if self._path is None:
@@ -95,7 +96,9 @@ class Output:
         format, name = format_of_suffix(suffix), self._path.name
         if not FORMATS[format].load and (is_named_as_binary(name) or format_of_name(name) is HTML):
             # A file of such a name with CSV in it would not open.
-            raise UsageError(f"-o cannot write {suffix} files; name a .csv, .xlsx, .parquet or .json file")
+            raise UsageError(
+                f"{self._option} cannot write {suffix} files; name a .csv, .xlsx, .parquet or .json file"
+            )
         return format
 
     def write(self, names: Sequence[str], columns: Sequence[Values]) -> None:
@@ -149,12 +152,12 @@ def check_own_target(target: AnyPath, inputs: Iterable[AnyPath], option: str, ki
     """As `check_target`, for a "report" or a "corpus", which replaces only another unless forced."""
     check_target(target, inputs, option)
     if not force:
-        _refuse_foreign(
+        refuse_foreign(
             Path(target), option, f"a textsim {kind}", lambda head: format_of_head(head).name == kind
         )
 
 
-def _refuse_foreign(path: Path, option: str, what: str, is_own: Callable[[bytes], bool]) -> None:
+def refuse_foreign(path: Path, option: str, what: str, is_own: Callable[[bytes], bool]) -> None:
     """Where the output's name is forgotten, as in ``--report *.docx``, a document takes its place."""
     if not path.is_file() or names_descriptor(path):
         return

@@ -56,7 +56,7 @@ def decode_text(
             return Decoded(data.decode())
     if name := name or (_declared(data, None) if is_html else ""):
         return Decoded(_as_browsers(data, source, name, is_html))
-    name = _guess(data, source)
+    name = guess_encoding(data, source)
     text = _as_browsers(data, source, name, is_html)
     guessed = Note(f"{source}: read as {name.lower()}, not UTF-8", Remedy("{} changes that", "encoding"))
     return Decoded(text, () if text.isascii() or name == "UTF-8" else (guessed,))
@@ -71,7 +71,7 @@ def _marked(data: bytes) -> str:
     return "UTF-16" if data.startswith(_UTF16_MARKS) else "UTF-8" if data.startswith(codecs.BOM_UTF8) else ""
 
 
-def _guess(data: bytes, source: str) -> str:
+def guess_encoding(data: bytes, source: str) -> str:
     from turbohtml.detect import Detection, detect
 
     if _is_damaged_utf8(data):

@@ -15,7 +15,7 @@ import numpy as np
 
 from textsim._columns import Column, as_column
 from textsim._table import Cells, Stored, Table, unescape_formula
-from textsim.errors import InputError, Remedy, UsageError
+from textsim.errors import InputError, Note, Remedy, UsageError
 from textsim.readers.tables import TableOptions
 from textsim.readers.tables.arrow_csv import NotClean, read_clean_rows
 from textsim.readers.tables.header import (
@@ -51,40 +51,48 @@ _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?(?=[\r\n])', re.IGNORECASE)
 
 def parse_csv(text: str, source: str, options: TableOptions, utf8: bytes = b"") -> Table:
     """Given a whole file as `utf8`, `text` is only its start, and `NotClean` may be raised."""
-    wanted, has_header, separator = options.columns, options.header, options.separator
-    # The line is emptied rather than removed, so that line numbers stay true.
-    if hint := _EXCEL_HINT.match(text):
-        text, separator = text[hint.end() :], separator or hint[1]
-    with _cells_of_any_size():
-        head = text[:HEADER_SEARCH_CHARACTERS]
-        tops = {
-            candidate: [
-                list(map(unescape_formula, row))
-                for row in islice(_rows(head, candidate, skipinitialspace=True), HEADER_SEARCH_ROWS)
-            ]
-            for candidate in ([separator] if separator else SEPARATORS)
-        }
-        if has_header and not wanted and options.skip_titles:
-            wanted = max((header_below_title(_unsplit_prose(head, each)) for each in tops), key=len)
-        if has_header and wanted:
-            separator, at = _locate_names(source, tops, wanted)
-        else:
-            separator, at = _locate_first_row(source, tops, has_header)
-        top = tops[separator]
-        notes = [assumed_header(source, top, at)] if has_header and not wanted else []
-        guessed = len(tops) > 1
-        # In a plain list of names, only some lines hold a comma.
-        if guessed and not has_header and list(wanted) == ["1"] and not _is_even(top):
-            top = [["".join(row)] for row in top]
-        if guessed and len(top[at]) == 1:
-            separator = UNSPLIT
-        table = _read_body(text, source, separator, top[: at + 1], options, utf8)
+    with cells_of_any_size():
+        text, separator, top, notes = locate_header(text, source, options)
+        table = _read_body(text, source, separator, top, options, utf8)
     table.notes += notes
     return table
 
 
+def locate_header(
+    text: str, source: str, options: TableOptions
+) -> tuple[str, str, list[list[str]], list[Note]]:
+    """The text without Excel's sep= line, its separator, its rows down to the header, and notes."""
+    wanted, has_header, separator = options.columns, options.header, options.separator
+    # The line is emptied rather than removed, so that line numbers stay true.
+    if hint := _EXCEL_HINT.match(text):
+        text, separator = text[hint.end() :], separator or hint[1]
+    head = text[:HEADER_SEARCH_CHARACTERS]
+    tops = {
+        candidate: [
+            list(map(unescape_formula, row))
+            for row in islice(_rows(head, candidate, skipinitialspace=True), HEADER_SEARCH_ROWS)
+        ]
+        for candidate in ([separator] if separator else SEPARATORS)
+    }
+    if has_header and not wanted and options.skip_titles:
+        wanted = max((header_below_title(_unsplit_prose(head, each)) for each in tops), key=len)
+    if has_header and wanted:
+        separator, at = _locate_names(source, tops, wanted)
+    else:
+        separator, at = _locate_first_row(source, tops, has_header)
+    top = tops[separator]
+    notes = [assumed_header(source, top, at)] if has_header and not wanted else []
+    guessed = len(tops) > 1
+    # In a plain list of names, only some lines hold a comma.
+    if guessed and not has_header and list(wanted) == ["1"] and not _is_even(top):
+        top = [["".join(row)] for row in top]
+    if guessed and len(top[at]) == 1:
+        separator = UNSPLIT
+    return text, separator, top[: at + 1], notes
+
+
 @contextmanager
-def _cells_of_any_size() -> Iterator[None]:
+def cells_of_any_size() -> Iterator[None]:
     """Lift the csv module's limit of 128 KB a cell: a cell may hold a whole document."""
     before = csv.field_size_limit(2**31 - 1)
     try:

@@ -32,16 +32,16 @@ def parse_parquet(data: bytes, source: str, options: TableOptions) -> Table:
     table = read_within_allowance(_read_arrow, data, source, more_memory=table_memory(len(data)))
     check_size(source, table.num_rows, table.num_columns)
     columns, size = [], 0
-    with _refusing_damage(source):
+    with refusing_damage(source):
         for column in table.columns:
-            text = _column_as_text(column)
+            text = column_as_text(column)
             check_unpacked(source, size := size + text.nbytes)  # digits take more room than numbers
             columns.append(_cells(column, text))
     return Table(source, table.column_names, columns)
 
 
 def _read_arrow(data: bytes, source: str) -> Any:
-    with _refusing_damage(source):
+    with refusing_damage(source):
         file = parquet.ParquetFile(arrow.BufferReader(data))
         about, schema = file.metadata, file.schema_arrow
         height = min(max(_BATCH_CELLS // max(len(schema), 1), 1024), safe_batch_rows(data, about, source))
@@ -53,7 +53,7 @@ def _read_arrow(data: bytes, source: str) -> Any:
 
 
 @contextmanager
-def _refusing_damage(source: str) -> Iterator[None]:
+def refusing_damage(source: str) -> Iterator[None]:
     try:
         yield
     except (InputError, MemoryError):
@@ -62,7 +62,7 @@ def _refusing_damage(source: str) -> Iterator[None]:
         raise InputError(source, f"not a Parquet file that can be read ({error})") from None
 
 
-def _column_as_text(column: Any) -> Any:
+def column_as_text(column: Any) -> Any:
     """A column of bytes is text if all are UTF-8, and otherwise hexadecimal."""
     try:
         chunks = list(map(_as_text, column.chunks))

@@ -18,6 +18,7 @@ from textsim.errors import InputError, UsageError
 
 COMMANDS = {
     "compare": "find similar documents among files, folders and URLs",
+    "copies": "find the passages that documents have copied, and from where",
     "pages": "find and delete duplicate pages in PDF files",
     "score": "add the edit distance between two columns to each row of a table",
     "match": "link the rows of two tables that are the same thing, or group the duplicates in one",

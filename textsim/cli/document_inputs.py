@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -54,12 +55,17 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     table_options.add_table_options(parser)
 
 
-def find_inputs(args: argparse.Namespace, targets: Targets) -> Inputs:
+def find_inputs(args: argparse.Namespace, targets: Targets, set_aside: Sequence[InputFile] = ()) -> Inputs:
+    """The files that the call names, but for its own earlier outputs and those `set_aside`."""
     if args.against and not args.sources:
         raise UsageError("name the new documents before --against")
     if not args.sources:
         raise UsageError("name the files, folders or URLs to compare")
-    before, after = (targets.leave_out(find_sources(names)) for names in (args.sources, args.against))
+    aside = {file.identity for file in set_aside}
+    before, after = (
+        [file for file in targets.leave_out(find_sources(names)) if file.identity not in aside]
+        for names in (args.sources, args.against)
+    )
     new, old = sort_inputs([before, after], _layout(args))
     if args.against and new.saved:
         raise UsageError(f"{new.saved} is a saved corpus; name it after --against")

@@ -29,6 +29,15 @@ class Archive:
         self.origins += origins
         return renamed
 
+    def documents_with(self, others: DocumentSet) -> DocumentSet:
+        """The documents of a corpus that keeps its texts, and then those `others` that it lacks."""
+        ids, names = list(self.corpus.ids), self.names_for(others)
+        documents = DocumentSet(ids, [self.corpus.text(id) for id in ids], list(self.origins))
+        documents.extend(
+            names.values(), (others.contents[row] for row in names), (others.origins[row] for row in names)
+        )
+        return documents
+
     def names_for(self, documents: DocumentSet) -> dict[int, Id]:
         """By position, a free id for each document that is not there yet: "a.txt", or else "a.txt (2)"."""
         held, ids = set(self.origins), documents.full_ids()

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from textsim._table import ColumnsNotFound, Table, fold
 from textsim.documents.ids import Id
-from textsim.documents.origins import Origin, digests_of, place_of
+from textsim.documents.origins import Origin, digests_of, place_of, text_of
 from textsim.errors import InputError, Note, Remedy, UsageError, without_login
 from textsim.readers import Document, registry, streams
 from textsim.readers.batch import read_many
@@ -69,6 +69,9 @@ class DocumentSet:
     def full_ids(self) -> Sequence[Id]:
         """The ids under which the documents can join others: FILE:ID for every row of a table."""
         return [f"{self.table}:{id}" for id in self.ids] if self.table else self.ids
+
+    def texts(self) -> list[str]:
+        return list(map(text_of, self.contents))
 
     def extend(self, ids: Iterable[Id], contents: Iterable[Content], origins: Iterable[Origin]) -> None:
         self.ids += ids

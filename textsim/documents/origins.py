@@ -26,12 +26,16 @@ Origin = tuple[str | None, str | None]
 """A document's digest and its place. Either is None where a saved corpus does not tell."""
 
 
+def text_of(content: Content) -> str:
+    return content if isinstance(content, str) else content.text
+
+
 def digests_of(contents: Sequence[Content]) -> list[str]:
     """For each text, a value that only those share which are equal but for white space; "" if it is blank."""
     digests = []
     for start in range(0, len(contents), _TEXTS_AT_ONCE):
         some = contents[start : start + _TEXTS_AT_ONCE]
-        texts = [each if isinstance(each, str) else each.text for each in some]
+        texts = list(map(text_of, some))
         digests += [_digest(text) if text else "" for text in apply_ignore(as_column(texts), "spacing")]
     return digests
 

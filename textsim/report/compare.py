@@ -14,15 +14,11 @@ from textsim.documents.origins import NOT_OLD, digests_of
 from textsim.errors import AnyPath, UsageError
 from textsim.matches import MatchArrays, Matches
 from textsim.report.compare_pictures import corpus_heat_map, histogram, search_heat_map
-from textsim.report.render import write_report
+from textsim.report.render import MAX_CHARACTERS, MAX_PAIRS, MAX_PASSAGES, write_report
 from textsim.report.word_diff import WORD_PATTERN
 from textsim.text.inputs import Content, as_document, read_content
 from textsim.text.tokenizer import reading_options
 
-# A page holds the best pairs that fit within all of these, and says so.
-MAX_PAIRS = 5_000
-MAX_CHARACTERS = 30_000_000
-MAX_PASSAGES = 500_000
 MAX_ALL_SCORED = 150  # documents, of which the histogram shows every pair and not only the listed ones
 _TERMS_SHOWN = 12
 

@@ -8,6 +8,11 @@ from textsim._util.files import atomic_write
 from textsim.errors import AnyPath
 from textsim.matches import format_score
 
+# A page about documents holds the best pairs that fit within all of these, and says so.
+MAX_PAIRS = 5_000
+MAX_CHARACTERS = 30_000_000
+MAX_PASSAGES = 500_000
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("textsim.report"),
     autoescape=True,

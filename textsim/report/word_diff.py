@@ -11,7 +11,7 @@ from textsim.text.normalize import UNSPACED_SCRIPTS
 # Signs and separators stay with their word, though the score ignores them: -5 is not 5.
 # Scripts without spaces are compared character by character.
 _UNSPACED = "".join(f"{first}-{last}" for first, last in UNSPACED_SCRIPTS)
-WORD_PATTERN = f"([{_UNSPACED}]|[^\\s{_UNSPACED}]+)(\\s*)"  # the compare report's script reads it too
+WORD_PATTERN = f"([{_UNSPACED}]|[^\\s{_UNSPACED}]+)(\\s*)"  # the reports' scripts read it too
 _WORD = re.compile(WORD_PATTERN)
 _CONTEXT_WORDS = 5
 

@@ -101,13 +101,18 @@ def _split_at_gaps(hits: list[Hit], side: int, gap: int) -> list[list[Hit]]:
 
 
 def _without_strays(hits: list[Hit], rules: Any) -> list[Hit]:
-    """A stray has most of its neighbours on the right further than `drift` to one side of its diagonal."""
+    """A stray has most of its neighbours on the right further than `drift` to one side of its diagonal.
+
+    But not if `support` of them are within that: then it is part of a sentence that has been moved.
+    """
     diagonals, kept = [left // 4 - right // 4 for left, right in hits], []
     for at, own in enumerate(diagonals):
         near = diagonals[max(0, at - rules.neighbours) : at + rules.neighbours + 1]
         above = sum(other > own + rules.drift for other in near)
         below = sum(other < own - rules.drift for other in near)
-        kept += [hits[at]] * (2 * max(above, below) <= len(near))
+        kept += [hits[at]] * (
+            2 * max(above, below) <= len(near) or len(near) - above - below >= rules.support
+        )
     return kept
 
 
@@ -147,7 +152,7 @@ def align(
     sizes: Numbers,
     rules: Any,
 ) -> Numbers:
-    """A row for each passage: its two texts, the half words that it covers, and its first and last term in each.
+    """A row for each passage: its two texts, the half words it covers, and its first and last term in each.
 
     Text i has seeds[offsets[i]:offsets[i + 1]], in order. Each is a seed's number, and the start and count of
     its `places` in that text. `sizes` is the running total of half words, by term. Each of a seed's places on

@@ -39,7 +39,7 @@ def make_ballots(index: SeedIndex, terms: Terms, first_source: int | None, min_w
     runs_needed = min(min_words - run_length + 1, 2 * _MOST_SEEDS_NEEDED)
     starts, stops = _rivals(index, first_source)
     is_frequent = stops - (index.firsts[index.seeds] if first_source is None else starts) > _MOST_TEXTS
-    texts, postings, weights = index.texts, index.texts, np.full(len(starts), runs_needed)
+    texts, postings, weights = index.texts, index.texts, np.diff(index.starts) * runs_needed
     if is_frequent.any():
         runs = _index_runs(terms, index.places[index.by_place(is_frequent)], run_length)
         run_starts, run_stops = (each + len(postings) for each in _rivals(runs, first_source))
@@ -48,7 +48,7 @@ def make_ballots(index: SeedIndex, terms: Terms, first_source: int | None, min_w
             np.append(stops, run_stops),
         )
         texts = postings = np.append(texts, runs.texts)
-        weights = np.append(weights, np.full(len(run_starts), seeds_needed))
+        weights = np.append(weights, np.diff(runs.starts) * seeds_needed)
     (useful,) = (starts < stops).nonzero()
     rows = by_text(texts[useful], len(terms.texts), starts[useful], stops[useful], weights[useful])
     return Ballots(*rows, postings, seeds_needed * runs_needed)

@@ -3,22 +3,20 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from textsim._columns import as_column
 from textsim._util.validation import check_count
 from textsim.copies import template as templates
 from textsim.copies.candidates import make_ballots
 from textsim.copies.index import index_seeds
-from textsim.copies.passages import LEFT, RIGHT, Rules, Sentences, align_candidates
+from textsim.copies.passages import LEFT, RIGHT, Rules, Sentences, align_candidates, reach_of
 from textsim.copies.results import Collection, Copies
 from textsim.copies.spans import merged
 from textsim.copies.terms import find_terms
 from textsim.documents.ids import Id, check_ids, id_array
 from textsim.errors import UsageError
 
-_SEED_TERMS = 3
-_PASSAGE_REACH, _TEMPLATE_REACH = 8, 0  # terms by which each may grow to a sentence's edge
+DEFAULT_MIN_WORDS = 14
+LEAST_MIN_WORDS = 3  # those of a seed
 
 
 def find_copies(
@@ -28,7 +26,7 @@ def find_copies(
     ids: Iterable[Any] | None = None,
     source_ids: Iterable[Any] | None = None,
     template: str | Iterable[str] | None = "auto",
-    min_words: int = 14,
+    min_words: int = DEFAULT_MIN_WORDS,
     workers: int | None = None,
     progress: bool = False,
 ) -> Copies:
@@ -45,7 +43,7 @@ def find_copies(
     >>> find_copies(["I quote. " + source], [source], min_words=8)[0].right_share
     1.0
     """
-    min_words = check_count("min_words", min_words, _SEED_TERMS)
+    min_words = check_count("min_words", min_words, LEAST_MIN_WORDS)
     if sources is None and source_ids is not None:
         raise UsageError("source_ids name the sources; give those too")
     own, others = _texts(texts, "texts"), _texts(() if sources is None else sources, "sources")
@@ -75,8 +73,8 @@ def find_copies(
     sentences = Sentences(terms)
     pairs = found[:, [LEFT, RIGHT]]
     in_terms = found[:, 3:].reshape(-1, 2) + terms.offsets[pairs.reshape(-1, 1)]
-    spans = sentences.spans(in_terms, _PASSAGE_REACH).reshape(-1, 2, 2)
-    template_spans = merged(sentences.spans(stretches, _TEMPLATE_REACH))
+    spans = sentences.spans(in_terms, reach_of(found, in_terms, terms)).reshape(-1, 2, 2)
+    template_spans = merged(sentences.spans(stretches, 0)) if len(stretches) else stretches
     collection = Collection.of(terms, template_spans, *names, first_source)
     return Copies.of(collection, pairs, spans)
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim.copies.terms import Terms
+from textsim.text.ragged import offsets_of
 
 Numbers = NDArray[np.int64]
 
@@ -38,7 +39,7 @@ def place_bits(terms: Terms) -> int:
 
 
 def index_keys(terms: Terms, keys: NDArray[np.uint64]) -> SeedIndex:
-    """Index keys that have a hash in their high bits and a place in the low. That sorts far faster than pairs."""
+    """Index keys that have a hash in their high bits and a place in the low. One number sorts fast."""
     keys.sort()
     bits = np.uint64(place_bits(terms))
     hashes = keys >> bits
@@ -71,9 +72,8 @@ def _is_new(values: NDArray[np.generic]) -> NDArray[np.bool_]:
 
 def by_text(texts: NDArray[np.int32], text_count: int, *columns: Numbers) -> tuple[Numbers, Numbers]:
     """Where each text's rows start, and the rows of some columns in order of their `texts`."""
-    keys = texts.astype(np.int64) << 32 | np.arange(len(texts))
-    keys.sort()
+    order = np.lexsort((texts.astype(np.uint16), (texts >> 16).astype(np.uint16)))  # a radix sort
     rows = np.empty((len(texts), len(columns)), np.int64)
     for at, column in enumerate(columns):
         rows[:, at] = column
-    return keys.searchsorted(np.arange(text_count + 1) << 32), rows.take(keys & 0xFFFFFFFF, axis=0)
+    return offsets_of(np.bincount(texts, minlength=text_count)), rows.take(order, axis=0)

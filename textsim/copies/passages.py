@@ -1,6 +1,5 @@
 """Aligns pairs of texts, and turns the stretches of terms that they share into spans of characters."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from textsim.text.ragged import offsets_of
 from textsim.text.sentences import split_sentences
 
 _TEXTS_PER_BLOCK = 256
+_LEAST_REACH, _MOST_REACH, _REACH_PER_MISS = 2, 12, 40
 _BYTES_PER_PASSAGE = 400  # at the peak
 LEFT, RIGHT, _COVERED = range(3)  # columns of a passage's row; its first and last term in each text follow
 
@@ -28,9 +28,10 @@ class Rules(NamedTuple):
     least: int  # half words
     gap: int = 32  # terms between two hits
     smallest_gap: int = 3
-    neighbours: int = 10
-    drift: int = 12
-    percent: int = 30
+    neighbours: int = 40
+    drift: int = 8
+    support: int = 16
+    percent: int = 25
     most_hits: int = 9
 
 
@@ -80,6 +81,14 @@ def _without_repeats(found: Numbers) -> Numbers:
     return found[is_kept]
 
 
+def reach_of(found: Numbers, stretches: Numbers, terms: Terms) -> Numbers:
+    """By how many words each side of a passage may grow: the more is reworded, the less its seeds show."""
+    spanned = terms.sizes[stretches[:, 1:] + 1] - terms.sizes[stretches[:, :1]]
+    missed = 1 - found[:, _COVERED, None].repeat(2, axis=0) / spanned
+    reach: Numbers = np.minimum(_LEAST_REACH + missed * _REACH_PER_MISS, _MOST_REACH).astype(np.int64)
+    return reach
+
+
 class Sentences:
     """Widens stretches of terms to the edges of their sentences."""
 
@@ -90,10 +99,11 @@ class Sentences:
         self._edges = offsets_of(split.sentences.lengths())
         self._first_terms = terms.spans[:, 0].searchsorted(self._edges)
 
-    def spans(self, stretches: Numbers, reach: int) -> Spans:
-        """The characters of some first and last terms. An edge within `reach` terms moves to the sentence's."""
+    def spans(self, stretches: Numbers, reach: Numbers | int) -> Spans:
+        """The characters of first and last terms. An end moves to a sentence's within `reach` words."""
+        sizes = self._terms.sizes
         sentences = self._first_terms.searchsorted(stretches, "right") - (1, 0)
-        is_near = np.abs(self._first_terms[sentences] - (0, 1) - stretches) <= reach
+        is_near = np.abs(sizes[self._first_terms[sentences]] - sizes[stretches + np.arange(2)]) <= 2 * reach
         spans = np.where(is_near, self._edges[sentences], self._terms.spans[stretches, (0, 1)])
         return np.array(list(map(self.stripped, *spans.T.tolist())), np.int64).reshape(-1, 2)
 

@@ -120,9 +120,9 @@ class Copies(Sequence[Copy]):
         left, right = map(self._collection.texts.__getitem__, pair)
         spans = self._spans[start:stop] - self._collection.starts[pair, None]
         passages = [Passage(left[a:b], right[c:d], (a, b), (c, d)) for (a, b), (c, d) in spans.tolist()]
-        return Copy(
-            self.left.item(int(rows)), self.right.item(int(rows)), *self._shares[rows].tolist(), passages
-        )
+        row = int(rows)
+        shares = self.left_share.item(row), self.right_share.item(row)
+        return Copy(self.left.item(row), self.right.item(row), *shares, passages)
 
     def __iter__(self) -> Iterator[Copy]:
         return map(self.__getitem__, range(len(self)))

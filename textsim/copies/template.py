@@ -24,11 +24,14 @@ def inferred_seeds(index: SeedIndex, terms: Terms, first_source: int) -> NDArray
     if len(terms.texts) < _LEAST_TEXTS:
         return np.zeros(len(index.firsts) - 1, bool)
     totals = np.diff(np.append(np.uint64(0), terms.hashes.cumsum())[terms.offsets])
+    # Texts may be among their own sources, to compare them with each other too.
+    is_own_source = np.isin(totals, totals[:first_source]) & (np.arange(len(totals)) >= first_source)
+    is_own_source &= np.count_nonzero(is_own_source & (totals != 0)) > 1
     counts = []
     for start, stop in ((0, first_source), (first_source, len(totals))):
         is_counted = np.zeros(len(totals), bool)
         is_counted[start + np.unique(totals[start:stop], return_index=True)[1]] = True
-        is_counted &= totals != 0
+        is_counted &= (totals != 0) & ~is_own_source
         having = np.bincount(index.seeds[is_counted[index.texts]], minlength=len(index.firsts) - 1)
         counts.append((having, 2 * having >= np.count_nonzero(is_counted)))
     (in_texts, in_half), (in_sources, in_half_of_sources) = counts

@@ -7,7 +7,7 @@ from ..common.interrupt cimport WorkCounter, poll_interrupt
 from ..common.memory cimport Buffer, ensure_capacity, free_buffers
 from ..common.repeat_filter cimport HASHES_PER_CELL, cell_of, is_repeated, mark
 from ..common.simd cimport prefetch
-from .extend cimport Found, Growth, Rules, extend_hits
+from .extend cimport Found, Growth, extend_hits
 from .seeds cimport SEEDS_AT_ONCE, next_seeds
 from .stems cimport hash_word, is_listed, mixed
 
@@ -21,13 +21,14 @@ def hash_stems(
     Py_ssize_t stem_length,
     const uint64_t[::1] stop_words,
 ):
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, size
     cdef uint64_t word, stem
     stems_array = np.empty(spans.shape[0], np.uint64)
     cdef uint64_t[::1] stems = stems_array
     with nogil:
         for i in range(spans.shape[0]):
-            word = hash_word(&codes[spans[i, 0]], spans[i, 1] - spans[i, 0], &spellings[0], stem_length, &stem)
+            size = spans[i, 1] - spans[i, 0]
+            word = hash_word(&codes[spans[i, 0]], size, &spellings[0], stem_length, &stem)
             stems[i] = 0 if is_listed(&stop_words[0], stop_words.shape[0] - 1, word) else stem
     return stems_array
 
@@ -131,7 +132,7 @@ def align(
     cdef Growth growth
     memset(&pair, 0, sizeof(pair))
     memset(&growth, 0, sizeof(growth))
-    growth.rules = Rules(rules.least, rules.gap, rules.smallest_gap, rules.neighbours, rules.drift, rules.percent)
+    growth.rules = rules._asdict()
     try:
         with nogil:
             for row in range(pairs.shape[0]):

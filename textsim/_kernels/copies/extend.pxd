@@ -9,7 +9,7 @@ from .seeds cimport first_term, last_term
 
 
 cdef struct Rules:
-    int64_t least, gap, smallest_gap, neighbours, drift, percent
+    int64_t least, gap, smallest_gap, neighbours, drift, support, percent
 
 
 cdef struct Cluster:
@@ -72,7 +72,9 @@ cdef inline int postpone(Growth* growth, Cluster cluster) except -1 nogil:
     return 0
 
 
-cdef inline int split_at_gaps(Growth* growth, Cluster cluster, const int64_t* sizes, Extent* extent) except -1 nogil:
+cdef inline int split_at_gaps(
+    Growth* growth, Cluster cluster, const int64_t* sizes, Extent* extent
+) except -1 nogil:
     """Sort by the high side. Postpone its parts and return 1, or else measure the whole."""
     cdef uint64_t* hits = <uint64_t*>growth.hits.data
     cdef Py_ssize_t i, start = cluster.start
@@ -93,8 +95,10 @@ cdef inline int split_at_gaps(Growth* growth, Cluster cluster, const int64_t* si
     return start > cluster.start
 
 
-cdef inline Py_ssize_t drop_strays(uint64_t* hits, Py_ssize_t count, int64_t* diagonals, Rules rules) noexcept nogil:
-    """Keep the hits that are near the median diagonal of their neighbours, and return how many they are."""
+cdef inline Py_ssize_t drop_strays(
+    uint64_t* hits, Py_ssize_t count, int64_t* diagonals, Rules rules
+) noexcept nogil:
+    """Keep the hits that are near their neighbours' median diagonal, or near many. Return their count."""
     cdef Py_ssize_t i, j, start, stop, above, below, kept = 0
     cdef int64_t lowest = 0, highest = 0
     for i in range(count):
@@ -108,7 +112,7 @@ cdef inline Py_ssize_t drop_strays(uint64_t* hits, Py_ssize_t count, int64_t* di
             above += diagonals[j] > diagonals[i] + rules.drift
             below += diagonals[j] < diagonals[i] - rules.drift
         hits[kept] = hits[i]
-        kept += 2 * max(above, below) <= stop - start
+        kept += 2 * max(above, below) <= stop - start or stop - start - above - below >= rules.support
     return kept
 
 
@@ -136,7 +140,9 @@ cdef inline int extend_hits(
         swap_sides(hits, count)
         if is_split or right.covered < growth.rules.least:
             continue
-        kept = count if cluster.is_trimmed else drop_strays(hits, count, <int64_t*>growth.spare.data, growth.rules)
+        kept = count
+        if not cluster.is_trimmed:
+            kept = drop_strays(hits, count, <int64_t*>growth.spare.data, growth.rules)
         pair.covered = min(left.covered, right.covered)
         spanned = left_sizes[left.last + 1] - left_sizes[left.first]
         spanned += right_sizes[right.last + 1] - right_sizes[right.first]

@@ -1,6 +1,6 @@
 """How well `textsim pages` pairs re-sent invoices and rescans with their originals, as Markdown tables.
 
-Each seed makes a bundle of its own. The thresholds were tuned on seeds below 100. A missed target is an error.
+Each seed makes a bundle. The thresholds were tuned on seeds below 100. A missed target is an error.
 
 examples:
   python bench/page_quality.py invoices 101 102 103

@@ -56,6 +56,7 @@ CHANGES = {
     "signature in the margin": (b"480 15 m 500 40 510 5 530 25 c S", b"480 15 m 490 5 520 40 530 25 c S"),
     "picture": (b"30 0 0 30 99 99 cm /I Do",) * 2,
     "colour": (line("125.00", y=300), b"0.7 0 0 rg " + line("125.00", y=300)),
+    "shading": tuple(b"%b g 70 250 300 40 re f" % grey for grey in (b"0.9", b"0.95")),
     "hidden words": (b"", line("void", y=300, mode=3)),
     "note": tuple({"annotations": [annotation("/Text", Contents=said)]} for said in ("pay", "dispute")),
     "link": tuple(

@@ -95,6 +95,20 @@ def test_a_stamp_neither_joins_nor_parts_scans(tmp_path):
     assert listed(tmp_path, *pages) == [(3, 1, "similar"), (4, 2, "changed")]
 
 
+def test_one_scan_under_many_bates_numbers_is_no_template(printed, tmp_path):
+    scan = printed(prose(1, 30)).reduce(2)
+    pages = [(scan, line(f"ABC-00000{number}", 400, 8)) for number in range(6)]
+    assert listed(tmp_path, *pages) == [(number, 1, "similar") for number in range(2, 7)]
+
+
+@pytest.mark.parametrize("size", [(612, 8), (3, 14400)])
+def test_a_sliver_of_a_page_is_not_matched(size, tmp_path):
+    pdf = pikepdf.new()
+    for number in range(2):
+        add_scan(pdf, np.asarray(photograph(1)), text=f"No. {number}").MediaBox = [0, 0, *size]
+    assert not find_duplicates(save(pdf, tmp_path / "a.pdf"))
+
+
 def test_blank_scans_are_no_duplicates(tmp_path):
     paper = Image.new("L", (612, 792), 255)
     assert listed(tmp_path, *((rescanned(paper, lid=40), line(f"ABC-00000{n}", y=9)) for n in (1, 2))) == []

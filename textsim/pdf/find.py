@@ -1,17 +1,17 @@
 """Finds the pages that repeat an earlier one."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 from textsim._util.validation import check_threshold
 from textsim.errors import AnyPath
 from textsim.pdf.files import Page, PdfFile, check_page, open_files
 from textsim.pdf.identity import identical_groups
 from textsim.pdf.near.matcher import Matcher
+from textsim.pdf.near.stamps import without_stamps
 from textsim.pdf.ocr import Tesseract
 from textsim.pdf.page_pool import PagePool, Pair
+from textsim.pdf.reading import read_page
 from textsim.pdf.results import Duplicates, Repeat
-from textsim.readers.pdf import page_text
 
 DEFAULT_THRESHOLD = 0.9
 _READ_PER_TASK = 32
@@ -65,21 +65,19 @@ def search(
 ) -> Duplicates:
     """`find_duplicates` for files and pages that are already checked."""
     tesseract = Tesseract.find(ocr) if ocr else None
-    texts = pool.map(_text, pages, "Reading pages", _READ_PER_TASK)
+    read = pool.map(read_page, pages, "Reading pages", _READ_PER_TASK)
+    texts = {page: each.text for page, each in read.items()}
     first_copy = _first_copies(texts, pool)
     distinct = [page for page in pages if first_copy[page] == page]
-    read = tesseract.read_scans({page: texts[page] for page in distinct}, pool) if tesseract else {}
-    read = {page: text for page, text in read.items() if text != texts[page]}
-    texts = {page: read.get(first_copy[page], text) for page, text in texts.items()}
+    by_ocr = tesseract.read_scans({page: texts[page] for page in distinct}, pool) if tesseract else {}
+    by_ocr = {page: text for page, text in by_ocr.items() if text != texts[page]}
+    read |= {page: read[page]._replace(text=text, body=without_stamps(text)) for page, text in by_ocr.items()}
+    texts = {page: by_ocr.get(first_copy[page], text) for page, text in texts.items()}
 
-    matcher = Matcher({page: texts[page] for page in distinct}, read, pool, threshold, visual)
+    matcher = Matcher({page: read[page] for page in distinct}, by_ocr, pool, threshold, visual)
     repeats = {page: Repeat(first, 1.0, "identical") for page, first in first_copy.items() if first != page}
     found = Duplicates(files, texts, repeats | matcher.best_originals())
     return Duplicates(files, texts, _repeats_in_runs(found, first_copy, matcher)) if adjacent else found
-
-
-def _text(document: Any, page: Page) -> str:
-    return page_text(document, page.number - 1, page.file.path)
 
 
 def _first_copies(texts: Mapping[Page, str], pool: PagePool) -> dict[Page, Page]:

@@ -56,17 +56,16 @@ def read_content(document: Any, page: Page) -> Content:
         return content
 
 
-def read_if_scan(document: Any, page: Page) -> Content | None:
-    with loaded(document, page.number - 1) as pdf_page:
-        cover, _ = _cover_and_shapes(pdf_page)
-    return read_content(document, page) if cover >= _SCAN_COVER else None
+def is_scan(page: Any) -> bool:
+    """Of pdfium's handle of a page."""
+    return _cover_and_shapes(page)[0] >= _SCAN_COVER
 
 
 @contextmanager
 def unstamped(document: Any, page: Page) -> Iterator[tuple[Any, Content]]:
     """The `pypdfium2.PdfPage`, which will be drawn without its stamps, and what it holds."""
     with loaded(document, page.number - 1) as pdf_page:
-        cover, shapes = _cover_and_shapes(pdf_page)
+        cover, shapes = _cover_and_shapes(pdf_page.raw)
         with closing(pdf_page.get_textpage()) as text_page:
             text = _characters(text_page)
             stamps = find_stamps(pdf_page.raw, text_page.raw, text, page.file.page_count)
@@ -86,16 +85,22 @@ def unstamped(document: Any, page: Page) -> Iterator[tuple[Any, Content]]:
 
 
 def _characters(text_page: Any) -> str:
-    """One for each of pdfium's indexes. Its whole text is quicker to get, but may leave out or expand some."""
-    count, text = text_page.count_chars(), text_page.get_text_range(errors="surrogatepass")
+    """One for each of pdfium's indexes. Its whole text is quicker to get, but may leave some out."""
+    count = text_page.count_chars()
+    units = (ctypes.c_ushort * (2 * count + 1))()
+    text = str(
+        memoryview(units)[: max(api.FPDFText_GetText(text_page, 0, count, units) - 1, 0)],
+        "utf-16-le",
+        "replace",
+    )
     if len(text) == count:
-        return str(text)
+        return text
     codes = np.array(call_each(api.FPDFText_GetUnicode, text_page.raw, range(count)), "<u4")
     return codes.tobytes().decode("utf-32-le", "replace")
 
 
-def _cover_and_shapes(pdf_page: Any) -> tuple[float, int]:
-    items = call_each(api.FPDFPage_GetObject, pdf_page.raw, range(api.FPDFPage_CountObjects(pdf_page)))
+def _cover_and_shapes(page: Any) -> tuple[float, int]:
+    items = call_each(api.FPDFPage_GetObject, page, range(api.FPDFPage_CountObjects(page)))
     pending, area, shapes = [(items, 1.0)], 0.0, 0
     while pending:
         items, scale = pending.pop()
@@ -110,7 +115,7 @@ def _cover_and_shapes(pdf_page: Any) -> tuple[float, int]:
                 else:
                     count = api.FPDFFormObj_CountObjects(item)
                     pending.append((call_each(api.FPDFFormObj_GetObject, item, range(count)), own))
-    width, height = pdf_page.get_size()
+    width, height = api.FPDF_GetPageWidthF(page), api.FPDF_GetPageHeightF(page)
     return area / max(width * height, 1), shapes
 
 

@@ -4,6 +4,8 @@ import hashlib
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from textsim.pdf.files import Page
 from textsim.pdf.near.content import Content, unstamped
@@ -12,7 +14,7 @@ from textsim.pdf.results import Verdict
 from textsim.readers.pdf.pixels import Pixels, drawn
 
 _DOTS_PER_INCH = 72  # each pixel's shade shows what covers any part of it
-_CLEAR_CHANGE = 14  # shades, on average over five by five pixels
+_CLEAR_CHANGE, _REACH = 6, 2  # shades, and pixels
 
 
 def digest_look(document: Any, page: Page) -> bytes:
@@ -57,13 +59,20 @@ def _needs_score(*contents: Content) -> bool:
 
 def _clearly_differ(pdf_page: Any, other_page: Any) -> bool:
     """Whether most of the two is alike pixel for pixel, and some part is not. That needs no alignment."""
-    from textsim.pdf.visual.ink import box_mean
-
     with drawn(pdf_page, _DOTS_PER_INCH) as pixels, drawn(other_page, _DOTS_PER_INCH) as others:
         if pixels.shape != others.shape:
             return False
-        inked = np.minimum(pixels, others) < 255
-        if 2 * np.count_nonzero(pixels != others) > np.count_nonzero(inked):
+        differs = pixels != others
+        if 2 * np.count_nonzero(differs) > np.count_nonzero(np.minimum(pixels, others) < 255):
             return False
-        change = np.moveaxis(pixels.astype(np.int16) - others, -1, 0)
-    return bool(np.abs(box_mean(change, 2)).max() > _CLEAR_CHANGE)
+        places = np.unravel_index(np.flatnonzero(differs), differs.shape)
+        return _stands_out(pixels, others, places) or _stands_out(others, pixels, places)
+
+
+def _stands_out(pixels: Pixels, others: Pixels, places: tuple[NDArray[np.intp], ...]) -> bool:
+    """Whether a shade is unlike all near its place in `others`. Exporting may move letters a little."""
+    padded = np.pad(others, ((_REACH, _REACH), (_REACH, _REACH), (0, 0)), "edge")
+    around = sliding_window_view(padded, (2 * _REACH + 1,) * 2, axis=(0, 1))[places]
+    darkest, lightest = around.min(axis=(1, 2)).astype(int), around.max(axis=(1, 2)).astype(int)
+    beyond = np.maximum(darkest - pixels[places], pixels[places] - lightest)
+    return bool((beyond > _CLEAR_CHANGE + lightest - darkest).any())

@@ -6,16 +6,14 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 
 from textsim.pdf.files import Page
-from textsim.pdf.near.content import LITTLE_TEXT, Content, read_content, read_if_scan
+from textsim.pdf.near.content import LITTLE_TEXT, Content, read_content
 from textsim.pdf.near.kind import digest_look, judge
-from textsim.pdf.near.stamps import without_stamps
 from textsim.pdf.near.words import WordScores
 from textsim.pdf.page_pool import PagePool, Pair
+from textsim.pdf.reading import PageText
 from textsim.pdf.results import Repeat, Verdict, has_words
 
 _READ_PER_TASK, _JUDGED_PER_TASK = 32, 2
-_SCORE_OF_MISREAD_COPY = 0.4  # at least: two scans of a page, each with the text that OCR found
-_BYTES_PER_PAGE_WITH_SCANS = 3000  # on average, at least
 _VERSIONS_TRIED = 2  # of the earlier pages with the same words, besides the first
 _ADDED_CELL_WEIGHT = 0.2
 _MOST_TEMPLATE_CELLS = 300
@@ -26,7 +24,7 @@ class Matcher:
 
     def __init__(
         self,
-        texts: Mapping[Page, str],
+        texts: Mapping[Page, PageText],
         read_by_ocr: Collection[Page],
         pool: PagePool,
         threshold: float,
@@ -38,11 +36,14 @@ class Matcher:
         self._verdicts: dict[Pair, Verdict] = {}
         self._looks: dict[Page, bytes] = {}
         self._template_sizes: dict[Page, int] = {}
-        bodies = {page: without_stamps(text) for page, text in texts.items()}
-        self._read_contents(page for page, body in bodies.items() if len(body) <= LITTLE_TEXT)
+        self._read_contents(
+            page for page, read in texts.items() if read.is_scan or len(read.body) <= LITTLE_TEXT
+        )
         # The few words on a picture may be a stamp, which says nothing of the picture.
         stamped = {page for page in self._contents if self._is_picture(page) and page not in read_by_ocr}
-        worded = {page: body for page, body in bodies.items() if page not in stamped and has_words(body)}
+        worded = {
+            page: read.body for page, read in texts.items() if page not in stamped and has_words(read.body)
+        }
         self._words = WordScores(worded, pool.workers, pool.progress)
 
     def best_originals(self) -> dict[Page, Repeat]:
@@ -81,16 +82,10 @@ class Matcher:
     def _candidates(self) -> dict[Page, list[Page]]:
         """For each page, the earlier ones that may be its original, the likeliest first."""
         firsts = self._words.first_with_words
-        scores = self._words.neighbours(self._threshold)
         twins = [page for page, first in firsts.items() if first != page]
         self._read_contents(chain(twins, map(firsts.__getitem__, twins)))
-        self._find_searchable_scans(pair for pair, score in scores.items() if score >= _SCORE_OF_MISREAD_COPY)
-        candidates = defaultdict(list, self._same_words(twins))
-        for (page, original), score in sorted(
-            scores.items(), key=lambda item: (-item[1], self._rank[item[0][1]])
-        ):
-            if page not in candidates and round(score, 12) >= self._threshold:
-                candidates[page].append(original)
+        by_words = {page: [original] for page, original in self._words.best_earlier(self._threshold).items()}
+        candidates = defaultdict(list, by_words | self._same_words(twins))
         pictures = {page for page in self._contents if self._is_picture(page)}
         if self._visual and pictures:
             from textsim.pdf.visual.candidates import look_alikes
@@ -102,15 +97,6 @@ class Matcher:
             for page, originals in alike.items():
                 candidates[page] = list(dict.fromkeys(candidates[page] + originals))
         return {page: candidates[page] for page in self._rank if candidates.get(page)}
-
-    def _find_searchable_scans(self, pairs: Iterable[tuple[Page, Page]]) -> None:
-        """Looking at every page would mean loading it twice, so only those of likely pairs are looked at."""
-        pages = set(chain.from_iterable(pairs)) - self._contents.keys()
-        heavy = (
-            page for page in pages if page.file.size >= _BYTES_PER_PAGE_WITH_SCANS * page.file.page_count
-        )
-        read = self._pool.map(read_if_scan, self._in_order(heavy), "Looking for scans", _READ_PER_TASK)
-        self._contents |= {page: content for page, content in read.items() if content}
 
     def _same_words(self, twins: list[Page]) -> dict[Page, list[Page]]:
         """Among pages with the same words, a digest finds each one's equal without trying every pair."""

@@ -6,7 +6,7 @@ stamps do, apart from other text: an invoice number or a total can read just the
 
 import ctypes
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim.readers.pdf.pdfium import api, call_each
+from textsim.readers.pdf.text_page import TextPage
 
 Boxes = NDArray[np.float64]
 """Rows of left, top, right and bottom, as shares of the width and height of the page as it is shown."""
@@ -51,18 +52,32 @@ class Stamps(NamedTuple):
     boxes: Boxes
 
 
-def without_stamps(text: str) -> str:
-    """The lines of a page's text, less what reads like a stamp."""
+def without_stamps(text: str, is_in_margin: Callable[[int], bool] = lambda _: True) -> str:
+    """The lines of a page's text, less what reads like a stamp.
+
+    A bare number goes only if its line `is_in_margin`: 0 is the first line, and -1 the last.
+    """
     lines = list(filter(None, map(str.strip, text.splitlines())))
     for at in {*range(len(lines))[:_OUTER_LINES], *range(len(lines))[-_OUTER_LINES:]}:
         for start, stop in _spans(lines[at]):
             lines[at] = (lines[at][:start] + lines[at][stop:]).strip()
     lines = list(filter(None, lines))
     for at in (-1, 0):
-        if len(lines) > 1 and _BARE_NUMBER.fullmatch(lines[at]):
+        if len(lines) > 1 and _BARE_NUMBER.fullmatch(lines[at]) and is_in_margin(at):
             del lines[at]
             break
     return "\n".join(lines)
+
+
+def reaches_margin(loaded: TextPage, end: int) -> bool:
+    """Whether the first character (0) or the last (-1) lies as high or as low as a page number."""
+    box, x, y = api.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
+    api.FPDF_GetPageBoundingBox(loaded.page, box)
+    api.FPDFText_GetCharOrigin(
+        loaded.characters, end and api.FPDFText_CountChars(loaded.characters) - 1, x, y
+    )
+    height = box.top - box.bottom
+    return not _TOP * height < box.top - y.value < _BOTTOM * height
 
 
 def _spans(line: str) -> list[tuple[int, int]]:

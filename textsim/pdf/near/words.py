@@ -3,8 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import chain
+from typing import Any
+
+import numpy as np
 
 from textsim.documents.corpus import Corpus
+from textsim.matches import Matches
 from textsim.pdf.files import Page
 from textsim.pdf.results import letter_sum
 
@@ -16,6 +20,7 @@ _NEIGHBOURS = 8
 _MOST_ADDED_WORDS = 20
 _ADDED_WORD_WEIGHT = 0.2  # of one of the page's own
 _LEAST_SCORE_WITH_ADDITIONS = 0.15
+_RAREST_WORD = 100  # at most, as a squared weight: so added words can lower a score only so far
 _SAMPLE = 40  # characters at each end, whose words rule out most pairs
 _MOST_ADDITIONS = 5  # a page that more pages add to is a blank form
 
@@ -45,29 +50,37 @@ class WordScores:
         added = _score_as_addition(*sorted((self._bodies[a], self._bodies[b]), key=len))
         return max(self._corpus.similarity(a, b), added)
 
-    def neighbours(self, threshold: float) -> dict[tuple[Page, Page], float]:
-        """Scores of (later, earlier) pages: each one's best that reaches `threshold`, and some lower ones."""
+    def best_earlier(self, threshold: float) -> dict[Page, Page]:
+        """For each page, the earlier one that it scores best against, if that is `threshold` or more."""
+        if len(self._pages) < 2:
+            return {}
         found = self._corpus.pairs(min(threshold, _LEAST_SCORE_WITH_ADDITIONS), _NEIGHBOURS, self._progress)
-        rows = list(zip(found.left.tolist(), found.right.tolist(), found.score.tolist(), strict=True))
+        rows: list[tuple[Any, Any, float]] = list(found[found.score.round(12) >= threshold])
         # Later versions of a page may have crowded out its original.
-        later = Counter(left for left, right, score in rows if right > left and score >= threshold)
+        later = Counter(left for left, right, _ in rows if right > left)
         if crowded := [left for left, count in later.items() if count == _NEIGHBOURS and left]:
             more = self._corpus.search(
                 [self._texts[at] for at in crowded], threshold=threshold, format="text"
             )
             rows += [(crowded[left], right, score) for left, right, score in more if right < crowded[left]]
-        scores = {(max(a, b), min(a, b)): score for a, b, score in rows}
-        additions: dict[int, dict[tuple[int, int], float]] = defaultdict(dict)
-        lengths = list(map(len, self._bodies))
-        for pair, score in scores.items():
-            shorter, longer = pair if lengths[pair[0]] < lengths[pair[1]] else pair[::-1]
-            if added := _score_as_addition(self._bodies[shorter], self._bodies[longer]):
-                additions[shorter][pair] = max(added, score)
-        for of_page in additions.values():
-            scores |= of_page if len(of_page) <= _MOST_ADDITIONS else {}
-        return {
-            (self._pages[later], self._pages[earlier]): score for (later, earlier), score in scores.items()
-        }
+        rows += [row for row in self._additions(found) if round(row[2], 12) >= threshold]
+        best: dict[Page, Page] = {}
+        for a, b, _ in sorted(rows, key=lambda row: (-round(row[2], 12), min(row[:2]))):
+            best.setdefault(self._pages[max(a, b)], self._pages[min(a, b)])
+        return best
+
+    def _additions(self, found: Matches) -> list[tuple[int, int, float]]:
+        """The pairs in which one page is the other with a few more words, and their scores as such."""
+        lengths = np.array(list(map(len, self._bodies)))
+        pairs = np.stack([found.left, found.right])
+        shorter, longer = np.take_along_axis(pairs, lengths[pairs].argsort(axis=0), axis=0)
+        own, added = np.array(list(map(len, self._texts)))[shorter], lengths[longer] - lengths[shorter]
+        likely = found.score * (own + _RAREST_WORD * added) >= own
+        additions = defaultdict(list)
+        for a, b in set(zip(shorter[likely].tolist(), longer[likely].tolist(), strict=True)):
+            if score := _score_as_addition(self._bodies[a], self._bodies[b]):
+                additions[a].append((a, b, score))
+        return [row for rows in additions.values() if len(rows) <= _MOST_ADDITIONS for row in rows]
 
 
 def _first_with_words(bodies: Mapping[Page, str]) -> dict[Page, Page]:

@@ -10,7 +10,7 @@ import numpy as np
 from textsim.pdf.files import Page
 from textsim.pdf.page_pool import PagePool
 from textsim.pdf.visual.fingerprint import Fingerprint, fingerprint, has_marks, outline, skew, variants
-from textsim.pdf.visual.ink import HALF_SIDE, draw_ink, reduced
+from textsim.pdf.visual.ink import HALF_SIDE, draw_ink, is_sliver, reduced
 from textsim.pdf.visual.peak_index import PeakIndex
 from textsim.pdf.visual.templates import filled_alike
 from textsim.pdf.visual.tones import has_tones, thumbnail
@@ -108,6 +108,8 @@ def _look(is_picture: bool, document: Any, page: Page) -> _Look | None:
     # pdfium moves each letter to a whole pixel, so text is drawn finer than it is needed.
     zoom = 1 if is_picture else 3
     ink = reduced(draw_ink(document, page, zoom * HALF_SIDE // 2), zoom)
+    if is_sliver(ink):
+        return None
     levels, small = outline(ink), thumbnail(ink) if has_tones(ink) else None
     if not has_marks(levels) and (small is None or not has_marks(small)):
         return None

@@ -9,7 +9,18 @@ from PIL import Image
 from textsim.pdf.results import Spot, Verdict
 from textsim.pdf.visual.alignment import Alignment, align
 from textsim.pdf.visual.difference import CELL, Residuals, residuals
-from textsim.pdf.visual.ink import FULL_SIDE, Ink, Levels, border, box_mean, despeckled, ink_of, reduced
+from textsim.pdf.visual.ink import (
+    FULL_SIDE,
+    STAMP_MARGIN,
+    Ink,
+    Levels,
+    border,
+    box_mean,
+    despeckled,
+    ink_of,
+    is_sliver,
+    reduced,
+)
 from textsim.pdf.visual.tones import has_tones
 from textsim.readers.pdf.pixels import drawn
 
@@ -18,7 +29,6 @@ from textsim.readers.pdf.pixels import drawn
 _DOUBT, _LEAST_DOUBT, _TIMES_THE_NOISE = 0.38, 0.15, 6
 _CLEAR = 0.6
 _MOST_SPOTS = 60
-_STAMP_MARGIN = 0.055  # of the height
 _TINT = 16  # shades between two of red, green and blue, on average over a few letters
 
 
@@ -45,6 +55,8 @@ def take_view(pdf_page: Any, is_scan: bool, ignored_boxes: NDArray[np.float64]) 
 
 
 def compare(view: View, original: View) -> Verdict:
+    if is_sliver(view.ink) or is_sliver(original.ink):
+        return Verdict(False)
     alignment = align(reduced(view.ink, 2), reduced(original.ink, 2))
     if alignment is None:
         return Verdict(False)
@@ -99,7 +111,7 @@ def _tinted(view: View, original_tints: Levels, ignored: NDArray[np.bool_]) -> N
 def _count(cells: Residuals, rows: int) -> tuple[int, int, int]:
     """A stamp in a scan's margin counts as added, even where the original has one of its own."""
     more, less = cells.more > _CLEAR, cells.less > _CLEAR
-    in_body = np.abs(cells.rows + 0.5 - rows / 2) < rows * (0.5 - _STAMP_MARGIN)
+    in_body = np.abs(cells.rows + 0.5 - rows / 2) < rows * (0.5 - STAMP_MARGIN)
     replaced = int(min((more & in_body).sum(), (less & in_body).sum()))
     differing = int((more | less).sum())
     return len(more) - differing, replaced, differing - replaced

@@ -15,6 +15,9 @@ from textsim.pdf.visual.ink import Ink, Levels, box_mean, reduced, smoothed
 
 CELL = 12  # pixels at full size
 _RIM = 2  # pixels around a cell: one takes part in its fit, and one more in its gradients
+_SIDE = CELL + 2 * _RIM
+_INNER = np.arange((_SIDE - 2) ** 2).reshape(_SIDE - 2, -1)[1:-1, 1:-1].ravel()  # the cell, among the fitted
+_BATCH = 256  # cells, which fit the processor's cache
 _FAINT_LINE = 0.1
 _STROKE_ON_TONES = 90  # the contrast of a pen's line on a photograph
 _RIDGE = 900
@@ -23,7 +26,7 @@ _FAINTEST_MARK = 22  # the range of smoothed ink in a cell
 _SPECK_INK, _SPECK_PIXELS = 50, 12  # a full stop, far from any letter
 _SHARP_SHARE = np.float32(0.25)  # of the unsmoothed picture, which keeps the gaps in small print open
 _EDGE_SLACK = 0.5  # pixels by which any edge of a stroke may stray
-# How far a cell may depart from the page's fit in each of `_effects`.
+# How far a cell may depart from the page's fit in each effect of `_least_squares`.
 _BOUNDS = np.array([1.2, 1.2, 0.15, 0.1, 0.05, 0.2, 8], np.float32)
 
 
@@ -50,7 +53,7 @@ def residuals(first: Ink, second: Ink, ignored: NDArray[np.bool_], has_tones: bo
         return None
 
     def cut(values: NDArray[Any]) -> NDArray[Any]:
-        return sliding_window_view(values, (CELL + 2 * _RIM,) * 2)[rows * CELL, columns * CELL]
+        return sliding_window_view(values, (_SIDE, _SIDE))[rows * CELL, columns * CELL]
 
     a, b = (
         cut(soft) * (1 - _SHARP_SHARE) + cut(ink) * _SHARP_SHARE
@@ -69,24 +72,42 @@ def residuals(first: Ink, second: Ink, ignored: NDArray[np.bool_], has_tones: bo
 
 def _unexplained(a: Levels, b: Levels) -> Levels:
     """The most ink that each cell has only in `a`, and only in `b`."""
-    effects = _effects((a + b) / 2)
-    basis = effects.reshape(len(a), len(_BOUNDS), -1)
-    change = (a - b)[:, 1:-1, 1:-1].reshape(len(a), -1, 1)
-    normal, moment = basis @ basis.swapaxes(1, 2), basis @ change
     ridge = np.diag(_RIDGE / _BOUNDS**2)
+    sample = slice(None, None, len(a) // _BATCH + 1)
+    _, _, normal, moment = _least_squares(a[sample], b[sample])
     overall = np.linalg.solve(normal.sum(axis=0) + ridge, moment.sum(axis=0))
-    own = np.linalg.solve(normal + ridge, moment - normal @ overall).clip(-_BOUNDS[:, None], _BOUNDS[:, None])
-    rest = (change - basis.swapaxes(1, 2) @ (overall + own)).reshape(effects[:, 0].shape)[:, 1:-1, 1:-1]
-    slack = _EDGE_SLACK * effects[:, 2, 1:-1, 1:-1]
-    return np.array([(each - slack).max(axis=(1, 2)) for each in (rest, -rest)])
+    peaks = np.empty((2, len(a)), np.float32)
+    for start in range(0, len(a), _BATCH):
+        batch = slice(start, start + _BATCH)
+        effects, change, normal, moment = _least_squares(a[batch], b[batch])
+        own = np.linalg.solve(normal + ridge, moment - normal @ overall).clip(
+            -_BOUNDS[:, None], _BOUNDS[:, None]
+        )
+        rest = (change - (overall + own).swapaxes(1, 2) @ effects)[:, 0, _INNER]
+        slack = _EDGE_SLACK * effects[:, 2, _INNER]
+        peaks[:, batch] = (rest - slack).max(axis=1), (-rest - slack).max(axis=1)
+    return peaks
 
 
-def _effects(cells: Levels) -> Levels:
-    """How each cell changes with a shift across and down, boldness, darkness, contrast, blur and paper."""
-    left, right, up, down = cells[:, 1:-1, :-2], cells[:, 1:-1, 2:], cells[:, :-2, 1:-1], cells[:, 2:, 1:-1]
-    across, along, ink = (right - left) / 2, (down - up) / 2, cells[:, 1:-1, 1:-1]
+def _least_squares(a: Levels, b: Levels) -> tuple[Levels, Levels, Levels, Levels]:
+    """For each cell: the effects and the difference, as rows of pixels, and the normal equations.
+
+    The effects are those of a shift across and down, and of boldness, darkness, contrast, blur and paper.
+    """
+    cells = (a + b) / 2
+    ink, left, right, up, down = (
+        _fitted(cells, *step) for step in ((0, 0), (-1, 0), (1, 0), (0, -1), (0, 1))
+    )
+    across, along = (right - left) / 2, (down - up) / 2
     edges, blur = np.sqrt(across**2 + along**2), left + right + up + down - 4 * ink
-    return np.stack([across, along, edges, ink, ink**2 / 255, blur, np.ones_like(ink)], axis=1)
+    effects = np.stack([across, along, edges, ink, ink**2 / 255, blur, np.ones_like(ink)], axis=1)
+    change = _fitted(a - b, 0, 0)[:, None]
+    return effects, change, effects @ effects.swapaxes(1, 2), effects @ change.swapaxes(1, 2)
+
+
+def _fitted(cells: Levels, x: int, y: int) -> Levels:
+    """The pixels that take part in each cell's fit, or those a step away from them."""
+    return cells[:, 1 + y : _SIDE - 1 + y, 1 + x : _SIDE - 1 + x].reshape(len(cells), -1)
 
 
 def _is_dust(first: Ink, second: Ink) -> NDArray[np.bool_]:

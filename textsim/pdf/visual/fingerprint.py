@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from textsim.pdf.visual.ink import Ink, Levels, border, box_mean, detail, mapped, reduced
+from textsim.pdf.visual.ink import Ink, Levels, border, box_mean, detail, reduced
 
 Fingerprint = NDArray[np.int8]
 
@@ -90,17 +90,24 @@ def _ring() -> NDArray[np.bool_]:
     return ring
 
 
-def variants(print_: Fingerprint) -> Levels:
+def variants(own: Fingerprint) -> Levels:
     """The fingerprints of the same page at each of `SCALES`, upright and on its side."""
     plane = np.zeros(_ring().shape, np.float32)
-    plane[_ring()] = print_
-    plane, middle = plane + plane[::-1, ::-1], _HIGHEST + 0.5
-    rows = []
-    for across, down in SCALES:
-        matrix = np.array([[across, 0, middle * (1 - across)], [0, down, middle * (1 - down)]])
-        scaled = mapped(plane, matrix, plane.shape)
-        rows += [scaled[_ring()], np.rot90(scaled)[_ring()]]
-    return np.array(rows)
+    plane[_ring()] = own
+    places, weights = _resampling()
+    rows: Levels = ((plane + plane[::-1, ::-1]).ravel()[places] * weights).sum(axis=0)
+    return rows
+
+
+@cache
+def _resampling() -> tuple[NDArray[np.intp], Levels]:
+    """For each element of each variant, the four places that it lies between, and their weights."""
+    y, x = np.array(np.nonzero(_ring())) - _HIGHEST
+    turned = [each for across, down in SCALES for each in ((y * down, x * across), (x * down, -y * across))]
+    exact = (np.swapaxes(turned, 0, 1) + _HIGHEST).clip(0, 2 * _HIGHEST - 1e-6)
+    corners = exact.astype(np.intp) + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])[:, :, None, None]
+    weights = (1 - np.abs(corners - exact)).prod(axis=1)
+    return corners[:, 0] * len(_ring()) + corners[:, 1], weights.astype(np.float32)
 
 
 def unit_rows(rows: NDArray[np.generic]) -> Levels:

@@ -17,9 +17,11 @@ Levels = NDArray[np.float32]
 
 FULL_SIDE = 1648  # pixels along a page's longer side: about 150 dpi, at which 3 and 8 still differ
 HALF_SIDE = FULL_SIDE // 2
+STAMP_MARGIN = 0.055  # of the height, at the head and the foot
 
 _PAPER_PERCENTILES = 35, 75  # on a sheet of print, both are paper
 _DARKEST_PAPER, _GRAIN = 150, 45  # shades
+_SLIVER = 12  # times as long as wide
 _WIDEST_BORDER = 0.07  # of the page
 _BORDER_INK = 60
 _EDGE = 0.012  # of the page: the shadow of the sheet's edge
@@ -30,6 +32,11 @@ def draw_ink(document: Any, page: Page, longest_side: int) -> Ink:
         scale = longest_side / max(pdf_page.get_size())
         with closing(pdf_page.render(scale=scale, grayscale=True)) as bitmap:
             return ink_of(bitmap.to_numpy())
+
+
+def is_sliver(ink: Ink) -> bool:
+    """Too narrow to be aligned."""
+    return bool(_SLIVER * min(ink.shape) < max(ink.shape))
 
 
 def ink_of(grey: NDArray[np.uint8]) -> Ink:

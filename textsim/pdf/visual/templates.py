@@ -15,7 +15,7 @@ from textsim.pdf.files import Page
 from textsim.pdf.page_pool import PagePool
 from textsim.pdf.visual.alignment import align
 from textsim.pdf.visual.fingerprint import unit_rows
-from textsim.pdf.visual.ink import HALF_SIDE, Ink, Levels, box_mean, draw_ink, smoothed
+from textsim.pdf.visual.ink import HALF_SIDE, STAMP_MARGIN, Ink, Levels, box_mean, draw_ink, smoothed
 from textsim.pdf.visual.peak_index import PeakIndex
 
 _SAMPLE = 12
@@ -54,8 +54,14 @@ def _departures(
     sample = pages[:: max(1, len(pages) // _SAMPLE)][:_SAMPLE]
     drawn = pool.map(partial(_strokes, model, slice(None)), sample, "Sampling a template", _PER_TASK // 2)
     stack = unit_rows(np.array(list(drawn.values())))
-    stack -= np.median(stack, axis=0)
-    variation = box_mean(np.abs(stack, out=stack).mean(axis=0).reshape(model.shape), 2).ravel()
+    typical = np.median(stack, axis=0)
+    stack -= typical
+    # Where the sample does not vary at all, its ink is compared.
+    variation = np.abs(stack, out=stack).mean(axis=0) + 0.01 * np.abs(typical)
+    variation = box_mean(variation.reshape(model.shape), 2)
+    margin = int(STAMP_MARGIN * len(model))
+    variation[:margin] = variation[len(model) - margin :] = 0
+    variation = variation.ravel()
     places = np.flatnonzero(variation >= _LEAST_VARIATION * variation.max())
     places = np.random.default_rng(0).permutation(places)[:_PIXELS]
     weights = variation[places] / max(variation.max(), 1e-9)

@@ -29,7 +29,7 @@ from textsim.readers.pdf.paragraphs import Line, blocks_of, measure_lines
 from textsim.readers.pdf.pdfium import PDFIUM_LOCK, api, open_pdf
 from textsim.readers.pdf.reading_order import mend_words
 from textsim.readers.pdf.scans import Scans, find_scans, is_mostly_scans
-from textsim.readers.pdf.text_page import text_page
+from textsim.readers.pdf.text_page import TextPage, text_page
 from textsim.readers.pdf.typography import edited, find_edits
 
 Result = TypeVar("Result")
@@ -53,9 +53,14 @@ class _Page(NamedTuple):
 def page_text(document: Any, index: int, source: str = "PDF") -> str:
     """Return the words of a page (counted from 0), whatever order they were drawn in, and its fields."""
     with PDFIUM_LOCK, text_page(document, index, source) as loaded:
-        glyphs = Glyphs(_drawn_text(loaded.characters), loaded.characters)
-        text = mend_words(edited(glyphs.text, find_edits(glyphs, loaded.text_objects)), loaded.characters)
-        return "\n".join(join_halves([text]) + filled_in(document, loaded.page))
+        return text_of(document, loaded)
+
+
+def text_of(document: Any, loaded: TextPage) -> str:
+    """`page_text` of a page that is already loaded."""
+    glyphs = Glyphs(_drawn_text(loaded.characters), loaded.characters)
+    text = mend_words(edited(glyphs.text, find_edits(glyphs, loaded.text_objects)), loaded.characters)
+    return "\n".join(join_halves([text]) + filled_in(document, loaded.page))
 
 
 def parse_pdf(data: bytes, source: str, options: DocumentOptions) -> Document:

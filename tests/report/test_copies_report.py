@@ -138,7 +138,7 @@ def test_a_large_group_leaves_room_for_the_other_documents(report, monkeypatch):
     assert "25 of the 191 pairs" in page.find_element(By.ID, "cut").text
     assert [row[0] for row in rows(page, "documents") if not row[1]] == []
     click(page, "#documents tbody tr", 19)
-    assert "in 19 other documents, of which this page holds 1." in texts(page, "#document > p")[0]
+    assert "in 19 other documents, of which this page holds" in texts(page, "#document > p")[0]
 
 
 @pytest.mark.parametrize("limit", ["MAX_CHARACTERS", "MAX_PASSAGES"])

@@ -159,6 +159,7 @@ def test_ctrl_c(limit):
         "document groups": partial(corpus.groups, 0.7),
         "document matrix": Corpus(texts[:20_000]).matrix,
         "phrase pairs": partial(Corpus(texts[:50_000], measure="phrase").pairs, 0.5),
+        "find_copies": partial(textsim.find_copies, texts[:50_000]),
         "StringIndex": partial(StringIndex, names, ignore=["case", "order"]),
         "string pairs": partial(index.pairs, 0.7, 3),
         "string groups": partial(index.groups, 0.8),

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Numbers = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
 Hit = tuple[int, int]
+Text = tuple[Hashes, Numbers]  # its terms, and the running total of their half words
 
 _ALL_BITS = 2**64 - 1
 _CODE_BITS = 21
@@ -116,10 +117,22 @@ def _without_strays(hits: list[Hit], rules: Any) -> list[Hit]:
     return kept
 
 
-def _extend(hits: list[Hit], sizes: list[Numbers], rules: Any) -> Iterator[list[int]]:
+def _share_enough(covered: list[list[int]], texts: list[Text], rules: Any) -> bool:
+    """Whether stretches and their margins share `least` half words, and `shared_percent` of their terms."""
+    bags, spanned = [], 0
+    for own, (terms, sizes) in zip(covered, texts, strict=True):
+        start, stop = max(0, own[0] - rules.margin), min(len(terms), own[-1] + 1 + rules.margin)
+        bags.append(Counter(terms[start:stop].tolist()))
+        spanned += sizes[stop] - sizes[start]
+    shared, count = (bags[0] & bags[1]).total(), (bags[0] + bags[1]).total()
+    return bool(shared * spanned >= rules.least * count and 200 * shared >= rules.shared_percent * count)
+
+
+def _extend(hits: list[Hit], texts: list[Text], rules: Any) -> Iterator[list[int]]:
     """A passage is hits with no gap on either side, that cover `least` half words and `percent` of its span.
 
-    Hits that are too thin are tried again with half the gap.
+    Hits that are too thin are tried again with half the gap. `least_seeded` half words will do, if enough
+    single terms round them are shared too.
     """
     waiting = [(hits, rules.gap, False)]
     while waiting:
@@ -130,15 +143,16 @@ def _extend(hits: list[Hit], sizes: list[Numbers], rules: Any) -> Iterator[list[
             continue
         hits = parts[0]
         terms = [sorted({term for hit in hits for term in _terms_of(hit[side])}) for side in (0, 1)]
-        sides = list(zip(terms, sizes, strict=True))
+        sides = list(zip(terms, (sizes for _, sizes in texts), strict=True))
         covered = min(sum(size[term + 1] - size[term] for term in own) for own, size in sides)
         spanned = sum(size[own[-1] + 1] - size[own[0]] for own, size in sides)
-        if covered < rules.least:
+        if covered < rules.least_seeded:
             continue
         if not is_trimmed and len(kept := _without_strays(hits, rules)) < len(hits):
             waiting.append((kept, gap, True))
         elif 200 * covered >= rules.percent * spanned:
-            yield [covered, terms[0][0], terms[0][-1], terms[1][0], terms[1][-1]]
+            if covered >= rules.least or _share_enough(terms, texts, rules):
+                yield [covered, terms[0][0], terms[0][-1], terms[1][0], terms[1][-1]]
         elif gap > rules.smallest_gap:
             waiting.append((hits, gap // 2, False))
 
@@ -149,6 +163,7 @@ def align(
     seeds: Numbers,
     places: Numbers,
     term_offsets: Numbers,
+    terms: Hashes,
     sizes: Numbers,
     rules: Any,
 ) -> Numbers:
@@ -171,5 +186,8 @@ def align(
         for a, b in ((left[seed], right[seed]) for seed in left.keys() & right.keys()):
             by_rank = islice(zip(cycle(a), cycle(b)), max(len(a), len(b)))
             hits += product(a, b) if len(a) * len(b) <= rules.most_hits else by_rank
-        found += [pair + row for row in _extend(hits, [sizes[term_offsets[text] :] for text in pair], rules)]
+        texts = [
+            (terms[start:stop], sizes[start:]) for start, stop in (term_offsets[at : at + 2] for at in pair)
+        ]
+        found += [pair + row for row in _extend(hits, texts, rules)]
     return np.array(found, np.int64).reshape(-1, 7)

@@ -8,6 +8,8 @@
     candidates  the pairs of texts that share enough seeds
     passages    each pair's passages, widened to whole sentences
     results     `Copies`, with the shares that `spans` measures
+
+`documents` is the search of `textsim copies`, whose documents may be among their own sources.
 """
 
 from textsim.copies.find import find_copies

@@ -65,7 +65,8 @@ def find_copies(
 
     first_source = None if sources is None else len(own)
     ballots = make_ballots(index, terms, first_source, min_words)
-    rules = Rules(least=2 * min(min_words, len(terms.hashes) + 1))
+    least = 2 * min(min_words, len(terms.hashes) + 1)
+    rules = Rules(least, least_seeded=least * 4 // 7)
     found = align_candidates(
         ballots, index, terms, len(own), rules, workers, "Aligning" if progress else None
     )

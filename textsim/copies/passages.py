@@ -26,12 +26,15 @@ class Rules(NamedTuple):
     """What makes a passage; see `kernels.copies.align`. The defaults were tuned on labelled pairs."""
 
     least: int  # half words
+    least_seeded: int
     gap: int = 32  # terms between two hits
     smallest_gap: int = 3
     neighbours: int = 40
     drift: int = 8
     support: int = 16
     percent: int = 25
+    margin: int = 10
+    shared_percent: int = 40
     most_hits: int = 9
 
 
@@ -53,7 +56,9 @@ def align_candidates(
         nonlocal total
         pairs = ballots.candidates(start, stop)
         check_result_size(total + len(pairs), _BYTES_PER_PASSAGE, "passages", "compare fewer texts at once")
-        found = kernels.copies.align(pairs, *seeds, index.places, terms.offsets, terms.sizes, rules)
+        found = kernels.copies.align(
+            pairs, *seeds, index.places, terms.offsets, terms.hashes, terms.sizes, rules
+        )
         total += len(found)
         return _without_repeats(found)
 

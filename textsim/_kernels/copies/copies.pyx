@@ -7,7 +7,7 @@ from ..common.interrupt cimport WorkCounter, poll_interrupt
 from ..common.memory cimport Buffer, ensure_capacity, free_buffers
 from ..common.repeat_filter cimport HASHES_PER_CELL, cell_of, is_repeated, mark
 from ..common.simd cimport prefetch
-from .extend cimport Found, Growth, extend_hits
+from .extend cimport Found, Growth, Side, extend_hits
 from .seeds cimport SEEDS_AT_ONCE, next_seeds
 from .stems cimport hash_word, is_listed, mixed
 
@@ -121,6 +121,7 @@ def align(
     const int64_t[:, ::1] seeds,
     const int64_t[::1] places,
     const int64_t[::1] term_offsets,
+    const uint64_t[::1] terms,
     const int64_t[::1] sizes,
     rules,
 ):
@@ -129,6 +130,7 @@ def align(
     cdef uint64_t* hits
     cdef bint is_crossed
     cdef Found pair
+    cdef Side sides[2]
     cdef Growth growth
     memset(&pair, 0, sizeof(pair))
     memset(&growth, 0, sizeof(growth))
@@ -155,9 +157,10 @@ def align(
                         hits[k] = hits[k] - 4 * term_offsets[pair.left] << 32
                         hits[k] |= places[seeds[j, 1] + k % in_right] - 4 * term_offsets[pair.right]
                     i, j, count = i + 1, j + 1, count + added
-                extend_hits(
-                    &growth, count, pair, &sizes[term_offsets[pair.left]], &sizes[term_offsets[pair.right]]
-                )
+                for k in range(2):
+                    i, j = term_offsets[pairs[row, k]], term_offsets[pairs[row, k] + 1]
+                    sides[k] = Side(&terms[i], &sizes[i], j - i)
+                extend_hits(&growth, count, pair, sides)
         return as_rows(growth.found, growth.found_count, sizeof(Found) // sizeof(int64_t))
     finally:
         free_buffers(&growth.hits, 4)

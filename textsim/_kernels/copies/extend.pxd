@@ -9,7 +9,8 @@ from .seeds cimport first_term, last_term
 
 
 cdef struct Rules:
-    int64_t least, gap, smallest_gap, neighbours, drift, support, percent
+    int64_t least, least_seeded, gap, smallest_gap, percent
+    int64_t neighbours, drift, support, margin, shared_percent
 
 
 cdef struct Cluster:
@@ -20,6 +21,12 @@ cdef struct Cluster:
 
 cdef struct Extent:
     int64_t first, last, covered
+
+
+cdef struct Side:
+    const uint64_t* terms
+    const int64_t* sizes  # the running total of half words, by term
+    int64_t count
 
 
 cdef struct Found:
@@ -33,29 +40,29 @@ cdef struct Growth:
     WorkCounter work
 
 
-cdef inline void sort_hits(uint64_t* hits, Py_ssize_t count, uint64_t* spare) noexcept nogil:
+cdef inline void sort_values(uint64_t* values, Py_ssize_t count, uint64_t* spare) noexcept nogil:
     """A merge sort, which costs little where the halves are in order, as a copy's hits mostly are."""
     cdef Py_ssize_t i = 0, j, at = 0, half = count // 2
-    cdef uint64_t hit
+    cdef uint64_t value
     cdef bint takes_later
     if count <= 8:
         for i in range(1, count):
-            hit, j = hits[i], i
-            while j and hits[j - 1] > hit:
-                hits[j], j = hits[j - 1], j - 1
-            hits[j] = hit
+            value, j = values[i], i
+            while j and values[j - 1] > value:
+                values[j], j = values[j - 1], j - 1
+            values[j] = value
         return
-    sort_hits(hits, half, spare)
-    sort_hits(hits + half, count - half, spare)
-    if hits[half - 1] <= hits[half]:
+    sort_values(values, half, spare)
+    sort_values(values + half, count - half, spare)
+    if values[half - 1] <= values[half]:
         return
-    memcpy(spare, hits, half * sizeof(uint64_t))
+    memcpy(spare, values, half * sizeof(uint64_t))
     j = half
     while i < half and j < count:
-        takes_later = hits[j] < spare[i]
-        hits[at] = hits[j] if takes_later else spare[i]
+        takes_later = values[j] < spare[i]
+        values[at] = values[j] if takes_later else spare[i]
         at, i, j = at + 1, i + (not takes_later), j + takes_later
-    memcpy(hits + at, spare + i, (half - i) * sizeof(uint64_t))
+    memcpy(values + at, spare + i, (half - i) * sizeof(uint64_t))
 
 
 cdef inline void swap_sides(uint64_t* hits, Py_ssize_t count) noexcept nogil:
@@ -65,7 +72,8 @@ cdef inline void swap_sides(uint64_t* hits, Py_ssize_t count) noexcept nogil:
 
 
 cdef inline int postpone(Growth* growth, Cluster cluster) except -1 nogil:
-    if 8 * (cluster.stop - cluster.start) >= growth.rules.least:  # a hit covers eight half words at most
+    # A hit covers eight half words at most.
+    if 8 * (cluster.stop - cluster.start) >= growth.rules.least_seeded:
         ensure_capacity(&growth.waiting, (growth.waiting_count + 1) * sizeof(Cluster))
         (<Cluster*>growth.waiting.data)[growth.waiting_count] = cluster
         growth.waiting_count += 1
@@ -79,7 +87,7 @@ cdef inline int split_at_gaps(
     cdef uint64_t* hits = <uint64_t*>growth.hits.data
     cdef Py_ssize_t i, start = cluster.start
     cdef int64_t first, last
-    sort_hits(hits + start, cluster.stop - start, <uint64_t*>growth.spare.data)
+    sort_values(hits + start, cluster.stop - start, <uint64_t*>growth.spare.data)
     first = first_term(hits[start] >> 32)
     extent[0] = Extent(first, first - 1, 0)
     for i in range(cluster.start, cluster.stop):
@@ -116,10 +124,27 @@ cdef inline Py_ssize_t drop_strays(
     return kept
 
 
-cdef inline int extend_hits(
-    Growth* growth, Py_ssize_t count, Found pair, const int64_t* left_sizes, const int64_t* right_sizes
-) except -1 nogil:
-    """Add the passages of `count` hits to `found`. The sizes are running totals of half words, by term."""
+cdef inline int share_enough(Growth* growth, const Side* sides, Extent left, Extent right) except -1 nogil:
+    """Whether two stretches with their margins have enough terms in common, in whatever order."""
+    cdef Rules rules = growth.rules
+    cdef int64_t a = max(0, left.first - rules.margin), b = max(0, right.first - rules.margin)
+    cdef int64_t a_count = min(sides[0].count, left.last + 1 + rules.margin) - a
+    cdef int64_t b_count = min(sides[1].count, right.last + 1 + rules.margin) - b
+    cdef int64_t count = a_count + b_count, i = 0, j = a_count, shared = 0
+    cdef int64_t spanned = sides[0].sizes[a + a_count] - sides[0].sizes[a]
+    cdef uint64_t* terms = <uint64_t*>ensure_capacity(&growth.spare, 2 * count * sizeof(uint64_t))
+    spanned += sides[1].sizes[b + b_count] - sides[1].sizes[b]
+    memcpy(terms, sides[0].terms + a, a_count * sizeof(uint64_t))
+    memcpy(terms + a_count, sides[1].terms + b, b_count * sizeof(uint64_t))
+    sort_values(terms, a_count, terms + count)
+    sort_values(terms + a_count, b_count, terms + count)
+    while i < a_count and j < count:
+        shared, i, j = shared + (terms[i] == terms[j]), i + (terms[i] <= terms[j]), j + (terms[j] <= terms[i])
+    return shared * spanned >= rules.least * count and 200 * shared >= rules.shared_percent * count
+
+
+cdef inline int extend_hits(Growth* growth, Py_ssize_t count, Found pair, const Side* sides) except -1 nogil:
+    """Add the passages of `count` hits to `found`."""
     cdef Cluster cluster
     cdef Extent left, right
     cdef uint64_t* hits
@@ -133,22 +158,25 @@ cdef inline int extend_hits(
         cluster = (<Cluster*>growth.waiting.data)[growth.waiting_count]
         hits, count = <uint64_t*>growth.hits.data + cluster.start, cluster.stop - cluster.start
         poll_interrupt(&growth.work, 20 * count)
-        if split_at_gaps(growth, cluster, left_sizes, &left) or left.covered < growth.rules.least:
+        is_split = split_at_gaps(growth, cluster, sides[0].sizes, &left)
+        if is_split or left.covered < growth.rules.least_seeded:
             continue
         swap_sides(hits, count)
-        is_split = split_at_gaps(growth, cluster, right_sizes, &right)
+        is_split = split_at_gaps(growth, cluster, sides[1].sizes, &right)
         swap_sides(hits, count)
-        if is_split or right.covered < growth.rules.least:
+        if is_split or right.covered < growth.rules.least_seeded:
             continue
         kept = count
         if not cluster.is_trimmed:
             kept = drop_strays(hits, count, <int64_t*>growth.spare.data, growth.rules)
         pair.covered = min(left.covered, right.covered)
-        spanned = left_sizes[left.last + 1] - left_sizes[left.first]
-        spanned += right_sizes[right.last + 1] - right_sizes[right.first]
+        spanned = sides[0].sizes[left.last + 1] - sides[0].sizes[left.first]
+        spanned += sides[1].sizes[right.last + 1] - sides[1].sizes[right.first]
         if kept < count:
             postpone(growth, Cluster(cluster.start, cluster.start + kept, cluster.gap, True))
         elif 200 * pair.covered >= growth.rules.percent * spanned:
+            if pair.covered < growth.rules.least and not share_enough(growth, sides, left, right):
+                continue
             pair.left_first, pair.left_last = left.first, left.last
             pair.right_first, pair.right_last = right.first, right.last
             ensure_capacity(&growth.found, (growth.found_count + 1) * sizeof(Found))

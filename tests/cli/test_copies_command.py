@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from made_essays import prose
 
-from textsim import find_copies
 from textsim.cli import main
 
 LIFTED, SHEET = prose("lifted", 40), prose("sheet", 40)
@@ -106,10 +105,18 @@ def test_an_inferred_template_is_named_and_can_be_counted(copies):
     assert "template" not in copies.notes
 
 
+def test_documents_that_are_sources_too_count_once_toward_a_template(copies):
+    write("class", {"di.txt": f"{prose('di', 40)} {LIFTED}", "ed.txt": prose("ed", 40)})
+    assert len(copies("class", "--against", "class")) == 3
+    write("eight", {f"{number}.txt": f"{SHEET}\n\n{prose(number, 40)}" for number in range(8)})
+    write("readings", {f"{number}.txt": prose(number, 40) for number in range(7, 30)})
+    assert copies("eight", "--against", "eight", "readings") == [("7.txt", "7.txt")]
+
+
 def test_min_words_sets_the_shortest_passage(copies):
     write("short", {"a.txt": prose("same", 8), "b.txt": prose("same", 8), "c.txt": "长江" * 20})
     assert copies("short") == []
-    assert f"no copied passage of {find_copies.__kwdefaults__['min_words']} words or more" in copies.notes
+    assert "no copied passage of 14 words or more" in copies.notes
     assert "Fewer words than --min-words in 2 documents" in copies.notes
     assert copies("short", "--min-words", "8") == [("a.txt", "b.txt")]
     assert "Fewer" not in copies.notes

@@ -123,9 +123,10 @@ def test_the_filter_and_the_groups_narrow_the_lists(report):
 
 
 def test_a_pair_of_documents_that_are_sources_too_is_listed_once(report):
-    page = report({"ann": LONG, "bob": LONG, "cy": SHORT}, "--against", "essays.jsonl")
-    assert len(rows(page, "pairs")) == 1
-    assert rows(page, "documents") == [["ann", "bob", "100%"], ["bob", "ann", "100%"], ["cy", "", "0%"]]
+    page = report({"ann": LONG, "bob": LONG, "cy": LONG, "di": SHORT}, "--against", "essays.jsonl")
+    assert len(rows(page, "pairs")) == 3
+    assert texts(page, "#groups li > span") == ["ann", "bob", "cy"]
+    assert [row[1] for row in rows(page, "documents")] == ["bob +1", "ann +1", "ann +1", ""]
 
 
 def test_a_large_group_leaves_room_for_the_other_documents(report, monkeypatch):

@@ -18,6 +18,7 @@ class CopySearch(NamedTuple):
     ids: Sequence[Id]
     texts: list[str]
     sources: list[str] | None
+    own: NDArray[np.int64]  # for each text, its own position among the sources, or NOT_OLD
     copies: Copies  # none is of a document with itself
     repeats: NDArray[np.bool_]  # which of them came earlier the other way round
     shares: NDArray[np.float64]  # for each text, how much of it all its copies cover
@@ -59,17 +60,24 @@ def search_copies(
         workers=workers,
         progress=progress,
     )
-    repeats = np.zeros(len(copies), bool)
-    if sources:
-        own = own_positions(documents.origins, sources.origins)
-        copies = copies[own[copies.left_positions] != copies.right_positions]
-        repeats = is_repeat(
-            MatchArrays(copies.left_positions, copies.right_positions, np.zeros(len(copies))), own
-        )
+    own = own_positions(documents.origins, sources.origins if sources else [])
+    copies = copies[own[copies.left_positions] != copies.right_positions]
+    repeats = is_repeat(
+        MatchArrays(copies.left_positions, copies.right_positions, np.zeros(len(copies))), own
+    )
     templates = {
         position: spans for position in range(len(texts)) if (spans := copies.template_spans(position))
     }
     shares = copies.copied_shares()[0]
     return CopySearch(
-        documents.ids, texts, source_texts, copies, repeats, shares, templates, template == "auto", min_words
+        documents.ids,
+        texts,
+        source_texts,
+        own,
+        copies,
+        repeats,
+        shares,
+        templates,
+        template == "auto",
+        min_words,
     )

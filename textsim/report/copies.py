@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim.copies.documents import CopySearch
+from textsim.documents.origins import NOT_OLD
 from textsim.errors import AnyPath
 from textsim.report.render import MAX_CHARACTERS, MAX_PAIRS, MAX_PASSAGES, write_report
 from textsim.report.word_diff import WORD_PATTERN
@@ -22,7 +23,7 @@ def write_copies_report(target: AnyPath, found: CopySearch, unread: Sequence[str
     """
     copies, count = found.copies, len(found.texts)
     texts = found.texts + (found.sources or [])
-    left, right = copies.left_positions, copies.right_positions + (count if found.sources else 0)
+    left, right = copies.left_positions, _right_numbers(found)
     # A pair is listed under both its documents, but not under a source.
     holders = left if found.sources else np.concatenate([left, right])
     pairs = _pairs_that_fit(found, _rows_by_need(found, holders), left, right, texts)
@@ -32,7 +33,8 @@ def write_copies_report(target: AnyPath, found: CopySearch, unread: Sequence[str
     names = {number: str(found.ids[number]) for number in ranked}
     shown: dict[int, None] = {}
     for row, pair in pairs.items():
-        names |= {pair["left"]: str(copies.left[row]), pair["right"]: str(copies.right[row])}
+        for number, id in ((pair["left"], copies.left[row]), (pair["right"], copies.right[row])):
+            names.setdefault(number, str(id))
         shown |= dict.fromkeys([pair["left"], pair["right"]])
     data = {
         "names": names,
@@ -67,6 +69,17 @@ def write_copies_report(target: AnyPath, found: CopySearch, unread: Sequence[str
         sample_length=_SAMPLE_CHARACTERS,
         unread=unread,
     )
+
+
+def _right_numbers(found: CopySearch) -> NDArray[np.int64]:
+    """A source that is one of the documents, to the last space, has that one's number."""
+    if found.sources is None:
+        return found.copies.right_positions
+    numbers = len(found.texts) + np.arange(len(found.sources))
+    for position, own in enumerate(found.own.tolist()):
+        if own != NOT_OLD and found.sources[own] == found.texts[position]:
+            numbers[own] = position
+    return numbers[found.copies.right_positions]
 
 
 def _percent(share: float) -> float:

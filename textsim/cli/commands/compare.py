@@ -4,7 +4,7 @@ examples:
   textsim compare letters/ https://example.org/draft.html
   textsim compare articles.jsonl --threshold 80%
   textsim compare tickets.csv --text-column body --id-column number
-  textsim compare essays/ --measure phrase --report copied.html
+  textsim compare drafts/ --measure phrase --report similar.html
   textsim compare archive/ --save archive.textsim
   textsim compare new.docx --against archive.textsim
   textsim compare inbox/ --against archive.textsim --save archive.textsim

@@ -19,6 +19,7 @@ from textsim.cli.document_notes import first_few, note_reading, note_unread
 from textsim.cli.document_outputs import Targets
 from textsim.cli.output import counted, note, show_progress, with_flag
 from textsim.copies.documents import CopySearch, search_copies
+from textsim.copies.find import DEFAULT_MIN_WORDS, LEAST_MIN_WORDS
 from textsim.documents.archive import Archive
 from textsim.documents.collect import Collector, Side
 from textsim.documents.corpus import Corpus
@@ -28,7 +29,6 @@ from textsim.report.word_diff import WORD_PATTERN
 from textsim.text.tokenizer import Tokenizer
 
 COLUMNS = ("left", "right", "left_share", "right_share", "passages")
-DEFAULT_MIN_WORDS, LEAST_MIN_WORDS = 14, 3
 _QUOTED_CHARACTERS = 60
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from textsim.documents.corpus import Corpus, document_similarity
     from textsim.documents.explain import Explanation
     from textsim.documents.passages import Passage
+    from textsim.duplicates import NearDuplicates, near_duplicates
     from textsim.linkage import dedupe, fuzzy_join, link
     from textsim.readers import TableColumns, read_documents, read_table, read_text
     from textsim.text.tokenizer import Tokenizer
@@ -26,6 +27,7 @@ else:
         **dict.fromkeys(["Copies", "Copy", "find_copies"], "copies"),
         "Explanation": "documents.explain",
         "Passage": "documents.passages",
+        **dict.fromkeys(["NearDuplicates", "near_duplicates"], "duplicates"),
         **dict.fromkeys(["linkage", "dedupe", "fuzzy_join", "link"], "linkage"),
         **dict.fromkeys(["TableColumns", "read_documents", "read_table", "read_text"], "readers"),
         "Tokenizer": "text.tokenizer",
@@ -53,6 +55,7 @@ __all__ = [
     "Leaders",
     "MatchArrays",
     "Matches",
+    "NearDuplicates",
     "PairSimilarity",
     "Passage",
     "StringIndex",
@@ -71,6 +74,7 @@ __all__ = [
     "jaro_winkler",
     "levenshtein",
     "link",
+    "near_duplicates",
     "osa",
     "read_documents",
     "read_table",

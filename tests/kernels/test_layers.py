@@ -10,6 +10,7 @@ MAY_IMPORT = {
     "common": set(),
     "text": {"common"},
     "tokenizer": {"common", "text"},
+    "near_duplicates": {"common", "text", "tokenizer"},
     "distance": {"common", "text"},
     "pairwise": {"common", "text", "distance"},
     "string_index": {"common", "text", "distance"},

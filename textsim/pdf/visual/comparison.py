@@ -25,8 +25,8 @@ from textsim.pdf.visual.tones import has_tones
 from textsim.readers.pdf.pixels import drawn
 
 # A residual is a share of a stroke's darkness. The least change of a digit, as from 6 to 8 in small bold
-# print, leaves about 0.4. Cleaner pairs are held to less.
-_DOUBT, _LEAST_DOUBT, _TIMES_THE_NOISE = 0.38, 0.15, 6
+# print, leaves about 0.4. Cleaner pairs are held to less, which shows changes to finer print.
+_DOUBT, _LEAST_DOUBT, _TIMES_THE_NOISE = 0.38, 0.12, 2
 _CLEAR = 0.6
 _MOST_SPOTS = 60
 _TINT = 16  # shades between two of red, green and blue, on average over a few letters
@@ -68,7 +68,7 @@ def compare(view: View, original: View) -> Verdict:
     if cells is None:
         return Verdict(False)
     worst = np.maximum(cells.more, cells.less)
-    doubt = min(_LEAST_DOUBT + _TIMES_THE_NOISE * np.percentile(worst, 75), _DOUBT)
+    doubt = min(_LEAST_DOUBT + _TIMES_THE_NOISE * np.percentile(worst, 90), _DOUBT)
     excess = _tinted(view, _at(original.tints, theirs * 2 / CELL), ignored) * np.float32(_CLEAR)
     excess[cells.rows, cells.columns] += worst * ((worst >= doubt) | cells.on_line)
     rows, columns = np.unravel_index(np.argsort(-excess, axis=None)[:_MOST_SPOTS], excess.shape)

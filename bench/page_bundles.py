@@ -184,3 +184,16 @@ def write_scans(path, seed, count=200, rescans=60, edits=40):
         known[count + rank + 1] = Known(original + 1, how)
     pdf.save(path)
     return known
+
+
+def write_versions(path, seed, count=500):
+    """Pages of text, and then each again, under a Bates number or after an edit."""
+    rng = random.Random(seed)
+    words, pdf = vocabulary(rng), pikepdf.new()
+    sheets = [text_sheet(rng, words, "Times-Roman", 10, PAPERS[0]) for _ in range(count)]
+    for sheet in sheets:
+        add_sheet(pdf, sheet)
+    for number, sheet in enumerate(sheets):
+        stamped = sheet.plus(480, 20, f"ABC-{number:06}")
+        add_sheet(pdf, edited(sheet, rng.choice(EDITS), rng) if number % 3 else stamped)
+    pdf.save(path)

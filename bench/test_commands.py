@@ -113,7 +113,7 @@ def test_pages(race, tmp_path):
         "`textsim pages`, a 2,400-page PDF, on two cores",
         lambda: listed("-m", "textsim", "pages", bundle, "--workers", 2),
         {"pypdfium2 and scikit-learn": lambda: listed("-c", PAGES, bundle)},
-        target=2,
+        target=2.5,
         # The measures differ a little, so they need not agree on the text's own look-alikes.
         agree=lambda ours, theirs: repeats <= ours and repeats <= theirs,
         rounds=3,

@@ -1,10 +1,10 @@
-"""Matching scans: the time beside OCR, and memory beside the file's size."""
+"""Duplicate pages: the time and memory for scans, and the size of the review page."""
 
 import csv
 
 import numpy as np
 import pikepdf
-from page_bundles import write_scans
+from page_bundles import write_scans, write_versions
 from pikepdf import Dictionary, Name
 from test_limits import on_linux, peak_bytes
 from whole_commands import python
@@ -51,3 +51,10 @@ def test_memory_of_matching_scans(limit, tmp_path):
     limit(
         "More memory for matching 750 MB of scans than for 190 MB", max(peaks[1] - peaks[0], 0), 50e6, "bytes"
     )
+
+
+def test_size_of_the_review_page(limit, tmp_path):
+    write_versions(bundle := tmp_path / "bundle.pdf", seed=101)
+    rows = python("-m", "textsim", "pages", bundle, "--report", report := tmp_path / "review.html")
+    assert len(rows.splitlines()) == 1 + 500
+    limit("The review page of 500 pairs of PDF pages", report.stat().st_size, 8e6, "bytes")

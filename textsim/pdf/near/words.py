@@ -98,7 +98,7 @@ def _score_as_addition(shorter: str, longer: str) -> float:
     if not all(map(longer.__contains__, sample)):
         return 0.0
     words, more = shorter.split(), longer.split()
-    if 0 < len(more) - len(words) <= _MOST_ADDED_WORDS and Counter(words) <= Counter(more):
+    if 0 < len(more) - len(words) <= _MOST_ADDED_WORDS and set(more).issuperset(words):
         return len(words) / (len(words) + _ADDED_WORD_WEIGHT * (len(more) - len(words)))
     return 0.0
 

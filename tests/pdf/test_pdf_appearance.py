@@ -14,8 +14,10 @@ from pdf_samples import add_page, font, form, image, noise, save
 from pikepdf import Dictionary, Name
 from PIL import Image
 
-from textsim.pdf import find_duplicates
+from textsim.pdf.files import open_files
+from textsim.pdf.identity import identical_groups
 from textsim.pdf.identity.appearance import compare
+from textsim.pdf.page_pool import PagePool
 
 
 @pytest.fixture
@@ -23,8 +25,9 @@ def copies_of_first(tmp_path):
     """copies_of_first(pdf) are the numbers of the pages that are identical to page 1."""
 
     def find(pdf):
-        found = find_duplicates(save(pdf, tmp_path / "a.pdf"), 1, workers=1)
-        return [row.page for row in found if row.identical and row.original_page == 1]
+        (file,) = open_files(save(pdf, tmp_path / "a.pdf"), None)
+        groups = identical_groups(dict.fromkeys(file.pages(), "the same words"), PagePool(workers=1))
+        return [copy.number for first, *copies in groups if first.number == 1 for copy in copies]
 
     return find
 
@@ -232,8 +235,9 @@ def type1_program(glyphs):
 def test_glyphs_of_two_subsets_are_matched_by_shape_and_text(copies_of_first, without_pixels):
     pdf = pikepdf.new()
 
-    def add(glyphs, codes, to_unicode=None):
-        descriptor = Dictionary(Flags=4, FontFile=pdf.make_stream(type1_program(glyphs)))
+    def add(glyphs, codes, to_unicode=None, encoding=b"StandardEncoding"):
+        program = type1_program(glyphs).replace(b"StandardEncoding", encoding)
+        descriptor = Dictionary(Flags=4, FontFile=pdf.make_stream(program))
         encoding = Dictionary(Differences=[1, *(Name(f"/{name}") for name in glyphs)])
         subset = font(
             "T", FontDescriptor=descriptor, Encoding=encoding, FirstChar=1, LastChar=3, Widths=[600] * 3
@@ -248,6 +252,10 @@ def test_glyphs_of_two_subsets_are_matched_by_shape_and_text(copies_of_first, wi
     add({"a": 501, "b": 700}, b"0102")
     add({"a": 700, "b": 500}, b"0102")
     add({"a": 500, "b": 700}, b"0102", b"<01> <0061> <02> <62>")  # which only some viewers mend
+    add({"a": 500, "b": 700}, b"0102", b"<01> <0061>\v<02> <0062>")
+    add({"a": 500, "b": 700}, b"0102", encoding=b"256 array dup 1 /a puu readonly")
+    add({"a": 500, "b": 700}, b"0102")
+    pdf.pages[-1].Resources.Font.F1.Encoding.Differences[0] = Decimal("1.004")
     assert copies_of_first(pdf) == [2, 3]
 
 

@@ -15,7 +15,7 @@ from textsim.pdf.files import Page
 from textsim.pdf.identity.groups import Groups, examine, in_file_order, split
 from textsim.pdf.page_pool import PagePool
 from textsim.pdf.render import looks_blank
-from textsim.pdf.results import has_words
+from textsim.pdf.results import has_words, letter_sum
 
 if TYPE_CHECKING:  # see `_digest_pages`
     from textsim.pdf.identity.page_digest import PageDigest
@@ -26,7 +26,8 @@ _LINK_DEPTH = 16
 
 def identical_groups(texts: Mapping[Page, str], pool: PagePool) -> Groups:
     """The sets of pages that are identical to the earliest of them. `texts` has the pages in order."""
-    same_words = split([list(texts)], lambda page: _word_key(texts[page]))
+    same_letters = split([list(texts)], lambda page: letter_sum(texts[page]))
+    same_words = split(same_letters, lambda page: _word_key(texts[page]))
     if not same_words:
         return []
     digests = _digest_pages(chain.from_iterable(same_words), pool)

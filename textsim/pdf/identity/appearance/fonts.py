@@ -4,6 +4,7 @@ Two subsets of one font give a letter different codes. So each code is drawn alo
 large enough to show a point that moved by a 2,048th of the type size, and is known by that and its text.
 """
 
+import re
 import struct
 from collections.abc import Sequence
 from contextlib import closing
@@ -45,6 +46,10 @@ _DESCRIPTOR_KEYS = (
 )
 _PROGRAM_KEYS = (*PACKING_KEYS, "/Length1", "/Length2", "/Length3", "/Subtype", "/Metadata")
 _LATIN_ENCODINGS = ("/WinAnsiEncoding", "/MacRomanEncoding")
+_OWN_ENCODING = re.compile(
+    rb"/Encoding\s+(StandardEncoding|256 array\s+0 1 255\s*\{\s*1 index exch /\.notdef put\s*\}\s*for"
+    rb"(\s+dup \d{1,3} ?/[\w.]+ put)*\s+readonly)\s+def\s"
+)
 _SYMBOLIC, _NONSYMBOLIC = 4, 32  # flags of a font descriptor
 _TYPE_SIZE = 128  # pixels in the specimen, whose pages have a margin as wide
 _CODES = 1 << 16
@@ -143,10 +148,14 @@ class Font:
             require(encoding is None or name_of(encoding) in _LATIN_ENCODINGS, "an unclear encoding")
         else:
             if isinstance(encoding, pikepdf.Dictionary):
-                encoding = allowed.entries(encoding, ("/Type", "/BaseEncoding", "/Differences")).get(
-                    "/BaseEncoding"
-                )
+                parts = allowed.entries(encoding, ("/Type", "/BaseEncoding", "/Differences"))
+                for each in items(parts.get("/Differences")):
+                    if not isinstance(each, pikepdf.Name):
+                        allowed.whole(each, range(256))
+                encoding = parts.get("/BaseEncoding")
             require(encoding is None or name_of(encoding) in _LATIN_ENCODINGS, "an unclear encoding")
+            if encoding is None and "/FontFile" in descriptor:  # which each viewer parses in its own way
+                require(_OWN_ENCODING.search(descriptor["/FontFile"].read_bytes()), "an unclear encoding")
 
     def _draw(self, codes: list[int]) -> list[bytes | None]:
         # Stroked, since pdfium finds no text in a glyph that covers no area.

@@ -16,10 +16,12 @@ _ROW_LENGTHS = {"codespacerange": 2, "bfchar": 2, "bfrange": 3}
 def read_to_unicode(stream: Any, code_bytes: int) -> dict[int, bytes]:
     """Each code's text in UTF-16. Raise NotAllowedError unless the map is well-formed."""
     require(isinstance(stream, pikepdf.Stream) and "/UseCMap" not in stream, "a map that needs another")
+    data = stream.read_bytes()
+    require(b"\v" not in data, "a damaged map")  # which only qpdf and pdfium take for white space
     with pikepdf.new() as pdf:
         steps = [
             (each.operator.unparse().decode("latin-1"), list(each.operands))
-            for each in parse(pdf, pdf.make_stream(stream.read_bytes())) or ()
+            for each in parse(pdf, pdf.make_stream(data)) or ()
         ]
     texts: dict[int, bytes] = {}
     rest = iter(steps)

@@ -146,6 +146,19 @@ def test_a_template_in_the_sources_too_is_inferred_but_a_popular_source_is_not(r
     assert pairs(find_copies(essays, [stolen, *old])) == [(at, 0) for at in range(8)]
 
 
+def test_stock_phrases_in_a_row_are_no_template(rng):
+    words = prose(rng, 1).split()
+    phrases = [" ".join(words[at : at + 4]) for at in (0, 4, 8)]
+    texts = [" ".join(f"{phrase} {prose(rng, 1)}" for phrase in phrases) for _ in range(8)]
+    assert find_copies([" ".join(phrases), *texts]).template_spans(0) == []
+
+
+def test_blocks_that_were_moved_far_are_passages_of_their_own(rng):
+    blocks = [prose(rng, 8) for _ in range(3)]
+    (copy,) = find_copies([" ".join(blocks), " ".join(blocks[::-1])])
+    assert [passage[:2] for passage in copy.passages] == [(block, block) for block in blocks]
+
+
 def test_a_text_that_many_hand_in_whole_is_no_template(rng):
     assert len(find_copies([prose(rng, 3)] * 8 + [prose(rng, 3)])) == 8 * 7 / 2
 

@@ -101,6 +101,16 @@ def _split_at_gaps(hits: list[Hit], side: int, gap: int) -> list[list[Hit]]:
     return parts
 
 
+def _split_at_jumps(hits: list[Hit], jump: int) -> list[list[Hit]]:
+    """Blocks that were moved far apart are passages of their own."""
+    parts: list[list[Hit]] = []
+    for left, right in sorted(hits, key=lambda hit: hit[0] - hit[1]):
+        if not parts or left - right - (parts[-1][-1][0] - parts[-1][-1][1]) > 4 * jump:
+            parts.append([])
+        parts[-1].append((left, right))
+    return parts
+
+
 def _without_strays(hits: list[Hit], rules: Any) -> list[Hit]:
     """A stray has most of its neighbours on the right further than `drift` to one side of its diagonal.
 
@@ -137,7 +147,9 @@ def _extend(hits: list[Hit], texts: list[Text], rules: Any) -> Iterator[list[int
     waiting = [(hits, rules.gap, False)]
     while waiting:
         hits, gap, is_trimmed = waiting.pop()
-        parts = [part for left in _split_at_gaps(hits, 0, gap) for part in _split_at_gaps(left, 1, gap)]
+        parts = _split_at_jumps(hits, rules.jump)
+        for side in (0, 1):
+            parts = [part for whole in parts for part in _split_at_gaps(whole, side, gap)]
         if len(parts) != 1:
             waiting += [(part, gap, is_trimmed) for part in parts]
             continue

@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim._backend import kernels
-from textsim.copies.index import Numbers, SeedIndex, by_text, index_keys, place_bits
+from textsim.copies.index import Numbers, SeedIndex, by_text, index_runs
 from textsim.copies.terms import Terms
 
 _MOST_TEXTS = 50  # of a seed that votes
 _MOST_SEEDS_NEEDED = 6
 _RUN_LENGTH = 6
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Ballots(NamedTuple):
@@ -41,7 +40,7 @@ def make_ballots(index: SeedIndex, terms: Terms, first_source: int | None, min_w
     is_frequent = stops - (index.firsts[index.seeds] if first_source is None else starts) > _MOST_TEXTS
     texts, postings, weights = index.texts, index.texts, np.diff(index.starts) * runs_needed
     if is_frequent.any():
-        runs = _index_runs(terms, index.places[index.by_place(is_frequent)], run_length)
+        runs = index_runs(terms, index.places[index.by_place(is_frequent)], run_length)
         run_starts, run_stops = (each + len(postings) for each in _rivals(runs, first_source))
         starts, stops = (
             np.append(np.where(is_frequent, stops, starts), run_starts),
@@ -60,13 +59,3 @@ def _rivals(index: SeedIndex, first_source: int | None) -> tuple[Numbers, Number
     if first_source is None:
         return np.arange(1, len(stops) + 1), stops
     return (index.firsts[:-1] + index.texts_before(first_source))[index.seeds], stops
-
-
-def _index_runs(terms: Terms, places: Numbers, length: int) -> SeedIndex:
-    firsts = places[places & 3 == 0] >> 2
-    firsts = firsts[firsts + length <= terms.offsets[terms.offsets.searchsorted(firsts, "right")]]
-    hashes = np.zeros(len(firsts), np.uint64)
-    for step in range(length):
-        hashes = (hashes + terms.hashes[firsts + step]) * _MIXER
-    bits = np.uint64(place_bits(terms))
-    return index_keys(terms, hashes >> bits << bits | (4 * firsts).astype(np.uint64))

@@ -1,6 +1,7 @@
 """The public call."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from textsim._columns import as_column
@@ -56,12 +57,11 @@ def find_copies(
     )
 
     terms = find_terms(own + others + given, workers, "Reading" if progress else None)
-    index = index_seeds(terms)
     if is_auto:
-        is_template = templates.inferred_seeds(index, terms, len(own))
+        choose = partial(templates.inferred_seeds, terms=terms, first_source=len(own))
     else:
-        is_template = templates.given_seeds(index, len(own) + len(others))
-    index, stretches = templates.set_aside(index, terms, is_template, is_given=not is_auto)
+        choose = partial(templates.given_seeds, first_template=len(own) + len(others))
+    index, stretches = templates.set_aside(index_seeds(terms), terms, choose, is_given=not is_auto)
 
     first_source = None if sources is None else len(own)
     ballots = make_ballots(index, terms, first_source, min_words)

@@ -10,6 +10,7 @@ from textsim.copies.terms import Terms
 from textsim.text.ragged import offsets_of
 
 Numbers = NDArray[np.int64]
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class SeedIndex(NamedTuple):
@@ -31,17 +32,28 @@ class SeedIndex(NamedTuple):
 
 
 def index_seeds(terms: Terms) -> SeedIndex:
-    return index_keys(terms, kernels.copies.repeated_seeds(terms.offsets, terms.hashes, place_bits(terms)))
+    return _index_keys(terms, kernels.copies.repeated_seeds(terms.offsets, terms.hashes, _place_bits(terms)))
 
 
-def place_bits(terms: Terms) -> int:
+def index_runs(terms: Terms, places: Numbers, length: int) -> SeedIndex:
+    """The index of the exact runs of `length` terms that start where some seeds do."""
+    firsts = places[places & 3 == 0] >> 2
+    firsts = firsts[firsts + length <= terms.offsets[terms.offsets.searchsorted(firsts, "right")]]
+    hashes = np.zeros(len(firsts), np.uint64)
+    for step in range(length):
+        hashes = (hashes + terms.hashes[firsts + step]) * _MIXER
+    bits = np.uint64(_place_bits(terms))
+    return _index_keys(terms, hashes >> bits << bits | (4 * firsts).astype(np.uint64))
+
+
+def _place_bits(terms: Terms) -> int:
     return (4 * len(terms.hashes)).bit_length()
 
 
-def index_keys(terms: Terms, keys: NDArray[np.uint64]) -> SeedIndex:
+def _index_keys(terms: Terms, keys: NDArray[np.uint64]) -> SeedIndex:
     """Index keys that have a hash in their high bits and a place in the low. One number sorts fast."""
     keys.sort()
-    bits = np.uint64(place_bits(terms))
+    bits = np.uint64(_place_bits(terms))
     hashes = keys >> bits
     return index_places(terms, hashes, (keys - (hashes << bits)).view(np.int64))
 

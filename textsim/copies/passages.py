@@ -29,6 +29,7 @@ class Rules(NamedTuple):
     least_seeded: int
     gap: int = 32  # terms between two hits
     smallest_gap: int = 3
+    jump: int = 64  # terms between two diagonals
     neighbours: int = 40
     drift: int = 8
     support: int = 16

@@ -1,14 +1,19 @@
 """Sets aside what all were given, such as an assignment sheet: its seeds, and the text that they cover."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim.copies.index import Numbers, SeedIndex, index_places
+from textsim.copies.index import Numbers, SeedIndex, index_places, index_runs
 from textsim.copies.spans import merged
 from textsim.copies.terms import Terms
 
 _LEAST_TEXTS = 6  # fewer that share a passage have copied it
-_LEAST_GIVEN, _LEAST_INFERRED = 4, 7  # terms in a row; fewer are a common phrase
+_LEAST_GIVEN, _LEAST_INFERRED = 4, 6  # terms in a row; fewer are a common phrase
+
+Choice = Callable[[SeedIndex], NDArray[np.bool_]]
+"""Tells which seeds of an index belong to the template."""
 
 
 def given_seeds(index: SeedIndex, first_template: int) -> NDArray[np.bool_]:
@@ -40,21 +45,22 @@ def inferred_seeds(index: SeedIndex, terms: Terms, first_source: int) -> NDArray
     return result
 
 
-def set_aside(
-    index: SeedIndex, terms: Terms, is_template: NDArray[np.bool_], is_given: bool
-) -> tuple[SeedIndex, Numbers]:
+def set_aside(index: SeedIndex, terms: Terms, choose: Choice, is_given: bool) -> tuple[SeedIndex, Numbers]:
     """The index without the template's seeds, and the first and last term of each stretch of template."""
+    is_template = choose(index)
     if not is_template.any():
         return index, np.empty((0, 2), np.int64)
     is_dropped = index.by_place(is_template[index.seeds])
+    # Stock phrases that follow each other are no template, so a whole run of terms must be chosen too.
+    length = _LEAST_GIVEN if is_given else _LEAST_INFERRED
+    runs = index_runs(terms, index.places[is_dropped], length)
+    starts = runs.places[runs.by_place(choose(runs)[runs.seeds])] >> 2
+    owners = terms.offsets.searchsorted(starts, "right")  # added, to keep texts apart
+    stretches = merged(np.column_stack([starts + owners, starts + owners + length]))
+    stretches -= (terms.offsets + np.arange(len(terms.offsets))).searchsorted(stretches[:, :1])
+
     firsts = index.places >> 2
     lasts = firsts + 2 + (index.places & 3 != 0)
-    owners = terms.offsets.searchsorted(firsts[is_dropped], "right")  # added, to keep texts apart
-    stretches = merged(np.column_stack([firsts[is_dropped] + owners, lasts[is_dropped] + owners + 1]))
-    stretches -= (terms.offsets + np.arange(len(terms.offsets))).searchsorted(stretches[:, :1])
-    stretches = stretches[
-        stretches[:, 1] - stretches[:, 0] >= (_LEAST_GIVEN if is_given else _LEAST_INFERRED)
-    ]
     is_dropped |= stretches[:, 0].searchsorted(lasts, "right") > stretches[:, 1].searchsorted(firsts, "right")
     seeds = index.seeds.repeat(np.diff(index.starts))
     return index_places(terms, seeds[~is_dropped], index.places[~is_dropped]), stretches - (0, 1)

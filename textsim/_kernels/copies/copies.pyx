@@ -125,7 +125,7 @@ def align(
     const int64_t[::1] sizes,
     rules,
 ):
-    cdef Py_ssize_t row, i, j, k, count, added
+    cdef Py_ssize_t row, i, j, k, a, b, count, added
     cdef int64_t in_left, in_right, most_hits = rules.most_hits
     cdef uint64_t* hits
     cdef bint is_crossed
@@ -152,10 +152,13 @@ def align(
                     is_crossed = in_left * in_right <= most_hits
                     added = in_left * in_right if is_crossed else max(in_left, in_right)
                     hits = <uint64_t*>ensure_capacity(&growth.hits, 8 * (count + added)) + count
+                    a = b = 0
                     for k in range(added):
-                        hits[k] = places[seeds[i, 1] + (k // in_right if is_crossed else k % in_left)]
-                        hits[k] = hits[k] - 4 * term_offsets[pair.left] << 32
-                        hits[k] |= places[seeds[j, 1] + k % in_right] - 4 * term_offsets[pair.right]
+                        hits[k] = <uint64_t>(places[seeds[i, 1] + a] - 4 * term_offsets[pair.left]) << 32
+                        hits[k] |= places[seeds[j, 1] + b] - 4 * term_offsets[pair.right]
+                        b = b + 1 if b + 1 < in_right else 0
+                        a += b == 0 or not is_crossed
+                        a = a if a < in_left else 0
                     i, j, count = i + 1, j + 1, count + added
                 for k in range(2):
                     i, j = term_offsets[pairs[row, k]], term_offsets[pairs[row, k] + 1]

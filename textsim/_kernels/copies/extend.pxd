@@ -1,6 +1,6 @@
 """Grows two texts' hits into passages. The twin states the rules."""
 
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport INT64_MAX, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from ..common.interrupt cimport WorkCounter, poll_interrupt
@@ -9,7 +9,7 @@ from .seeds cimport first_term, last_term
 
 
 cdef struct Rules:
-    int64_t least, least_seeded, gap, smallest_gap, percent
+    int64_t least, least_seeded, gap, smallest_gap, jump, percent
     int64_t neighbours, drift, support, margin, shared_percent
 
 
@@ -103,6 +103,30 @@ cdef inline int split_at_gaps(
     return start > cluster.start
 
 
+cdef inline int split_at_jumps(Growth* growth, Cluster cluster) except -1 nogil:
+    """Postpone the parts whose diagonals are far apart and return 1, if there are several."""
+    cdef uint64_t* hits = <uint64_t*>growth.hits.data
+    cdef uint64_t middle = <uint64_t>1 << 63
+    cdef Py_ssize_t i, start = cluster.start
+    cdef int64_t diagonal, lowest = INT64_MAX, highest = 0, last, jump = 4 * growth.rules.jump
+    for i in range(cluster.start, cluster.stop):
+        hits[i] += middle - (hits[i] << 32)  # the high half becomes the difference of the places
+        diagonal = hits[i] >> 32
+        lowest, highest = min(lowest, diagonal), max(highest, diagonal)
+    if highest - lowest > jump:
+        sort_values(hits + start, cluster.stop - start, <uint64_t*>growth.spare.data)
+    last = lowest
+    for i in range(cluster.start, cluster.stop):
+        diagonal = hits[i] >> 32
+        if diagonal - last > jump:
+            postpone(growth, Cluster(start, i, cluster.gap, cluster.is_trimmed))
+            start = i
+        hits[i], last = hits[i] + (hits[i] << 32) - middle, diagonal
+    if start > cluster.start:
+        postpone(growth, Cluster(start, cluster.stop, cluster.gap, cluster.is_trimmed))
+    return start > cluster.start
+
+
 cdef inline Py_ssize_t drop_strays(
     uint64_t* hits, Py_ssize_t count, int64_t* diagonals, Rules rules
 ) noexcept nogil:
@@ -158,7 +182,7 @@ cdef inline int extend_hits(Growth* growth, Py_ssize_t count, Found pair, const 
         cluster = (<Cluster*>growth.waiting.data)[growth.waiting_count]
         hits, count = <uint64_t*>growth.hits.data + cluster.start, cluster.stop - cluster.start
         poll_interrupt(&growth.work, 20 * count)
-        is_split = split_at_gaps(growth, cluster, sides[0].sizes, &left)
+        is_split = split_at_jumps(growth, cluster) or split_at_gaps(growth, cluster, sides[0].sizes, &left)
         if is_split or left.covered < growth.rules.least_seeded:
             continue
         swap_sides(hits, count)

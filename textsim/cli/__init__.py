@@ -19,6 +19,7 @@ from textsim.errors import InputError, UsageError
 COMMANDS = {
     "compare": "find similar documents among files, folders and URLs",
     "copies": "find the passages that documents have copied, and from where",
+    "uniq": "remove the near-duplicate texts from large JSON Lines, Parquet or CSV files",
     "pages": "find and delete duplicate pages in PDF files",
     "score": "add the edit distance between two columns to each row of a table",
     "match": "link the rows of two tables that are the same thing, or group the duplicates in one",

@@ -22,8 +22,6 @@ def no_locale(monkeypatch):
         ("name\nLoïc Martin\nHélène Roy\n", "cp1252", "windows-1252"),
         pytest.param("Red kettle,£24.99\r\n" * 500, "cp1252", "windows-1252", id="a long price list"),
         pytest.param("Vitamin D,5 µg\r\n" * 5, "cp1252", "windows-1252", id="micrograms"),
-        pytest.param(POLISH * 4, "cp1250", "windows-1250", id="much Polish"),
-        pytest.param(TURKISH * 4, "cp1254", "windows-1254", id="much Turkish"),
         ("スズキ,タナカ,サトウ,イトウ", "cp932", "shift_jis"),
         ("O’Neil paid 5 €", "cp1252", "windows-1252"),
         ("Съешь ещё этих мягких французских булок", "cp1251", "windows-1251"),

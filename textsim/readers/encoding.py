@@ -19,7 +19,6 @@ _ASCII = bytes(range(128))
 _ASCII_TO_ZERO = bytes(byte > 127 for byte in range(256))
 _KATAKANA_LEAD = b"\x83"  # in Shift_JIS, where most are followed by an ASCII byte
 _DOUBLE_BYTE = frozenset(["Shift_JIS", "EUC-JP", "EUC-KR", "GBK", "Big5"])
-_MANY_ACCENTS, _MANY_KINDS = 50, 5  # from here on, the detector tells Central European from Western unaided
 _WESTERN = "us"
 _NAME_IT = Remedy("name its encoding with {}", "encoding")
 
@@ -77,14 +76,12 @@ def guess_encoding(data: bytes, source: str) -> str:
     if _is_damaged_utf8(data):
         return "UTF-8"
     marks = data.translate(None, _ASCII)
-    country = _country(source)
-    is_telling = len(marks) >= _MANY_ACCENTS and len(set(marks)) >= _MANY_KINDS
     # Lone bytes are signs or accents. The detector takes some hundred £ for Japanese, and µg for Chinese.
     pairs = data.translate(_ASCII_TO_ZERO).count(b"\1\1") + marks.count(_KATAKANA_LEAD)
     are_lone = 10 * pairs < len(marks)
     options = Detection(
         threshold=_LEAST_CONFIDENCE,
-        tld=country or (None if is_telling else _WESTERN),
+        tld=_country(source),
         excluded=_DOUBLE_BYTE if are_lone else frozenset(),
     )
     if name := detect(data, options).encoding:
@@ -100,16 +97,16 @@ def _is_damaged_utf8(data: bytes) -> bool:
 
 
 def _country(source: str) -> str:
-    """The detector's hint: the country of a URL's host, or else of a locale that is not English."""
+    """The detector's hint: the country of a URL's host, or else of the user's locale."""
     host = (urlsplit(source).hostname or "") if is_url(source) else ""
     if domain := re.search(r"\.([a-z]{2}|xn--[a-z0-9-]+)\.?$", host):
         return domain[1]
     # Only this function sees a locale that is set but not installed. Python 3.11 to 3.14 warn of it.
     with suppress(ValueError), warnings.catch_warnings(action="ignore"):
         name = locale.getdefaultlocale(("LC_ALL", "LANG"))[0] or ""
-        if country := re.search("(?<!^en)_([A-Z]{2})$", name):
+        if country := re.search("_([A-Z]{2})$", name):
             return country[1].lower()
-    return ""
+    return _WESTERN
 
 
 def _declared(page: bytes, charset: str | None) -> str:

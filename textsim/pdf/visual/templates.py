@@ -21,8 +21,9 @@ from textsim.pdf.visual.peak_index import PeakIndex
 _SAMPLE = 12
 _PIXELS = 6000
 _LEAST_VARIATION = 0.3  # of the greatest
+_SCANS_FOR_A_MEAN = 6
 _PER_TASK = 8
-_SHORTLIST, _MATCHES = 48, 4
+_SHORTLIST, _MATCHES = 48, 8
 _LEAST_MATCH = 0.5  # the cosine of two pages' departures from the mean
 _NOISE = 0.45  # a departure of this length at most, from a page of length 1, may be only the scanner's
 
@@ -68,10 +69,14 @@ def _departures(
 
     drawn = pool.map(partial(_strokes, model, places), pages, "Comparing pages of a template", _PER_TASK)
     rows, lengths = np.array([drawn.pop(page) for page in pages]), np.zeros(len(pages), np.float32)
-    mean = unit_rows(rows.mean(axis=0) * weights)
+    means = [rows.mean(axis=0)]
+    scans = [at for at, page in enumerate(pages) if page in pictures]
+    if _SCANS_FOR_A_MEAN <= len(scans) <= len(pages) - _SCANS_FOR_A_MEAN:
+        means.append(rows[scans].mean(axis=0))  # or their blur would make all scans alike
+    common = np.linalg.qr(np.transpose(np.array(means) * weights)).Q
     for at, row in enumerate(rows):
         unit = unit_rows(row * weights)
-        departure = unit - (unit @ mean) * mean
+        departure = unit - common @ (unit @ common)
         lengths[at] = np.linalg.norm(departure) if unit.any() else 1
         row[:] = departure * (127 / max(np.abs(departure).max(), 1e-9))
     return rows, lengths

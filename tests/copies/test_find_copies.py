@@ -2,6 +2,8 @@ import pickle
 import random
 import runpy
 import sys
+import textwrap
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +81,8 @@ def test_rewording_and_moved_sentences_are_seen_through(rng):
         lambda text: text.translate(str.maketrans("ovD", "ονＤ")),
         lambda text: text.replace("e", "e\u200b").replace("n", "\u2062n"),
         lambda text: text.replace("e", "e\u0301").replace("ff", "ﬀ").upper(),
+        lambda text: text.translate(str.maketrans("ocsCD", "ᴏᴄꜱᏟꓓ")).replace(" ", "\u3164"),
+        lambda text: text.replace("ter", "t-\ner").replace("es", "e-\r\ns"),
         lambda text: text.replace("consumers", "consuming").replace("responded", "respond"),
     ],
 )
@@ -93,6 +97,51 @@ def test_chinese():
     changed = CHINESE.replace("今天", "昨日").replace("分析", "业内")
     (copy,) = find_copies([other + changed, "央行宣布下调存款准备金率。" + other[::-1]], [CHINESE])
     assert [passage[:2] for passage in copy.passages] == [(changed, CHINESE)]
+
+
+@pytest.mark.parametrize(
+    ("text", "disguise"),
+    [
+        (CHINESE, " ".join),
+        ("أعلن البنك المركزي خفض أسعار الفائدة دعما للاقتصاد الوطني", lambda text: text.replace("ل", "لَـ")),
+        (
+            "중앙은행은 오늘 기준 금리를 인하한다고 공식 발표했다",
+            lambda text: unicodedata.normalize("NFD", text),
+        ),
+    ],
+)
+def test_a_disguise_in_another_script(text, disguise):
+    assert find_copies([disguise(text), text], min_words=6)[0][2:4] == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "name", ["オブジェクト指向プログラミングとデータベースマネジメント", "มหาวิทยาลัยธรรมศาสตร์ กรุงเทพมหานคร"]
+)
+def test_a_long_name_is_no_passage(name):
+    assert not find_copies([name, name])
+
+
+def test_a_writers_own_sentences_between_lifted_ones_are_not_copied(rng):
+    lifted = [prose(rng, 2) for _ in range(4)]
+    (copy,) = find_copies([" ".join(f"{piece} {prose(rng, 2)}" for piece in lifted)], [" ".join(lifted)])
+    assert [passage.left for passage in copy.passages] == lifted
+
+
+def test_shares_do_not_depend_on_the_order(rng):
+    once = prose(rng, 8)
+    for texts in ([once, f"{once} {once}"], [f"{once} {once}", once]):
+        assert min(find_copies(texts)[0][2:4]) > 0.99
+
+
+@pytest.mark.parametrize("is_given", [False, True])
+def test_a_worksheet_with_short_questions(is_given, rng):
+    questions = [f"{number}. What is {word}?" for number, word in enumerate(prose(rng, 1).split()[:10], 1)]
+    answers = [[" ".join(prose(rng, 1).split()[:2]) for _ in questions] for _ in range(5)]
+    answers += [answers[0], *(rng.choices(["no", "it is not", "I do"], k=10) for _ in range(4))]
+    texts = ["\n".join(map(" ".join, zip(questions, own, strict=True))) for own in answers]
+    copies = find_copies(texts, template="\n".join(questions) if is_given else "auto")
+    assert pairs(copies) == [(0, 5)]
+    assert [texts[1][start:end] for start, end in copies.template_spans(1)] == questions
 
 
 def test_a_passage_is_found_in_a_text_of_another_language():
@@ -144,6 +193,18 @@ def test_a_template_in_the_sources_too_is_inferred_but_a_popular_source_is_not(r
     essays = [f"{sheet} {prose(rng, 2)} {stolen}" for _ in range(8)]
     old = [f"{sheet} {prose(rng, 3)}" for _ in range(3)]
     assert pairs(find_copies(essays, [stolen, *old])) == [(at, 0) for at in range(8)]
+    mirrors = [stolen, f"{stolen} {prose(rng, 1)}"]
+    assert len(find_copies(essays, mirrors)) == 16
+    more = [f"{sheet} {prose(rng, 1)}" if at < 6 else prose(rng, 1) for at in range(30)]
+    assert not find_copies(essays, more)
+
+
+@pytest.mark.parametrize("is_given", [False, True])
+def test_a_sheet_that_some_have_wrapped_and_altered(is_given, rng):
+    sheet = prose(rng, 6)
+    altered = textwrap.fill(sheet.replace(sheet.split()[20], "typo"), 50)
+    texts = [f"{own} {prose(rng, 2)}" for own in [sheet] * 6 + [altered] * 2]
+    assert not find_copies(texts, template=sheet if is_given else "auto")
 
 
 def test_stock_phrases_in_a_row_are_no_template(rng):

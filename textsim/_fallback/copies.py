@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Numbers = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
 Hit = tuple[int, int]
-Text = tuple[Hashes, Numbers]  # its terms, and the running total of their half words
+Text = tuple[Hashes, Numbers]  # its terms, and the running total of their quarter words
 
 _ALL_BITS = 2**64 - 1
 _CODE_BITS = 21
@@ -127,8 +127,18 @@ def _without_strays(hits: list[Hit], rules: Any) -> list[Hit]:
     return kept
 
 
+def _is_patchwork(covered: list[int], sizes: Numbers, rules: Any) -> bool:
+    """Whether wide gaps part long pieces that are nearly word for word. The gaps are then not copied."""
+    pieces = np.split(covered, np.flatnonzero(np.diff(covered) > rules.tight_gap) + 1)
+    size = sum(sizes[term + 1] - sizes[term] for term in covered)
+    spanned = sum(sizes[piece[-1] + 1] - sizes[piece[0]] for piece in pieces)
+    return (
+        len(pieces) > 1 and size >= rules.least * len(pieces) and 100 * size >= rules.tight_percent * spanned
+    )
+
+
 def _share_enough(covered: list[list[int]], texts: list[Text], rules: Any) -> bool:
-    """Whether stretches and their margins share `least` half words, and `shared_percent` of their terms."""
+    """Whether stretches with their margins share `least` quarter words and `shared_percent` of terms."""
     bags, spanned = [], 0
     for own, (terms, sizes) in zip(covered, texts, strict=True):
         start, stop = max(0, own[0] - rules.margin), min(len(terms), own[-1] + 1 + rules.margin)
@@ -139,9 +149,9 @@ def _share_enough(covered: list[list[int]], texts: list[Text], rules: Any) -> bo
 
 
 def _extend(hits: list[Hit], texts: list[Text], rules: Any) -> Iterator[list[int]]:
-    """A passage is hits with no gap on either side, that cover `least` half words and `percent` of its span.
+    """A passage is hits with no gap, that cover `least` quarter words and `percent` of their span.
 
-    Hits that are too thin are tried again with half the gap. `least_seeded` half words will do, if enough
+    Hits that are too thin are tried again with half the gap. `least_seeded` quarter words will do, if enough
     single terms round them are shared too.
     """
     waiting = [(hits, rules.gap, False)]
@@ -162,6 +172,8 @@ def _extend(hits: list[Hit], texts: list[Text], rules: Any) -> Iterator[list[int
             continue
         if not is_trimmed and len(kept := _without_strays(hits, rules)) < len(hits):
             waiting.append((kept, gap, True))
+        elif any(_is_patchwork(own, size, rules) for own, size in sides):
+            waiting.append((hits, rules.tight_gap, True))
         elif 200 * covered >= rules.percent * spanned:
             if covered >= rules.least or _share_enough(terms, texts, rules):
                 yield [covered, terms[0][0], terms[0][-1], terms[1][0], terms[1][-1]]
@@ -179,11 +191,11 @@ def align(
     sizes: Numbers,
     rules: Any,
 ) -> Numbers:
-    """A row for each passage: its two texts, the half words it covers, and its first and last term in each.
+    """A row for each passage: its two texts, the size that it covers, and its first and last term in each.
 
     Text i has seeds[offsets[i]:offsets[i + 1]], in order. Each is a seed's number, and the start and count of
-    its `places` in that text. `sizes` is the running total of half words, by term. Each of a seed's places on
-    the left meets each on the right or, if that would give over `most_hits`, the one of the same rank.
+    its `places` in that text. `sizes` is the running total of quarter words, by term. Each of a seed's
+    places on the left meets each on the right or, if that gives over `most_hits`, the one of the same rank.
     """
     found = []
     for pair in pairs.tolist():

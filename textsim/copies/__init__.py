@@ -4,9 +4,9 @@
 
     terms       a text's stems and where they stand, with look-alike letters undone by `spelling`
     index       the seeds that several texts have
-    template    the seeds and the text that all were given, which are set aside
+    template    the text that all were given, which is set aside
     candidates  the pairs of texts that share enough seeds
-    passages    each pair's passages, widened to whole sentences
+    passages    each pair's passages, which `sentences` widens
     results     `Copies`, with the shares that `spans` measures
 
 `documents` is the search of `textsim copies`, whose documents may be among their own sources.

@@ -40,7 +40,8 @@ def make_ballots(index: SeedIndex, terms: Terms, first_source: int | None, min_w
     is_frequent = stops - (index.firsts[index.seeds] if first_source is None else starts) > _MOST_TEXTS
     texts, postings, weights = index.texts, index.texts, np.diff(index.starts) * runs_needed
     if is_frequent.any():
-        runs = index_runs(terms, index.places[index.by_place(is_frequent)], run_length)
+        places = index.places[index.by_place(is_frequent)]
+        runs = index_runs(terms, places[places & 3 == 0] >> 2, run_length)
         run_starts, run_stops = (each + len(postings) for each in _rivals(runs, first_source))
         starts, stops = (
             np.append(np.where(is_frequent, stops, starts), run_starts),

@@ -1,18 +1,19 @@
 """The public call."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
+
+import numpy as np
 
 from textsim._columns import as_column
 from textsim._util.validation import check_count
 from textsim.copies import template as templates
 from textsim.copies.candidates import make_ballots
 from textsim.copies.index import index_seeds
-from textsim.copies.passages import LEFT, RIGHT, Rules, Sentences, align_candidates, reach_of
+from textsim.copies.passages import LEFT, RIGHT, Rules, align_candidates, reach_of
 from textsim.copies.results import Collection, Copies
-from textsim.copies.spans import merged
-from textsim.copies.terms import find_terms
+from textsim.copies.sentences import sentence_edges, stripped, widened
+from textsim.copies.terms import WORD, find_terms
 from textsim.documents.ids import Id, check_ids, id_array
 from textsim.errors import UsageError
 
@@ -57,27 +58,26 @@ def find_copies(
     )
 
     terms = find_terms(own + others + given, workers, "Reading" if progress else None)
-    if is_auto:
-        choose = partial(templates.inferred_seeds, terms=terms, first_source=len(own))
-    else:
-        choose = partial(templates.given_seeds, first_template=len(own) + len(others))
-    index, stretches = templates.set_aside(index_seeds(terms), terms, choose, is_given=not is_auto)
+    sentences, template_spans = sentence_edges(terms), np.empty((0, 2), np.int64)
+    if given or (is_auto and len(terms.texts) >= templates.LEAST_TEXTS):
+        choose = templates.given(len(own) + len(others)) if given else templates.inferred(terms, len(own))
+        terms, template_spans = templates.set_aside(terms, sentences, choose)
+    if given:  # which is no text to compare
+        terms = terms.without(np.array([[terms.offsets[len(own) + len(others)], len(terms.hashes) - 1]]))
+    index = index_seeds(terms)
 
     first_source = None if sources is None else len(own)
     ballots = make_ballots(index, terms, first_source, min_words)
-    least = 2 * min(min_words, len(terms.hashes) + 1)
+    least = WORD * min(min_words, len(terms.hashes) + 1)
     rules = Rules(least, least_seeded=least * 4 // 7)
-    found = align_candidates(
-        ballots, index, terms, len(own), rules, workers, "Aligning" if progress else None
-    )
+    label = "Aligning" if progress else None
+    found = align_candidates(ballots, index, terms, len(own), rules, sources is not None, workers, label)
 
-    sentences = Sentences(terms)
     pairs = found[:, [LEFT, RIGHT]]
     in_terms = found[:, 3:].reshape(-1, 2) + terms.offsets[pairs.reshape(-1, 1)]
-    spans = sentences.spans(in_terms, reach_of(found, in_terms, terms)).reshape(-1, 2, 2)
-    template_spans = merged(sentences.spans(stretches, 0)) if len(stretches) else stretches
+    spans = stripped(terms, widened(terms, sentences, in_terms, reach_of(found, in_terms, terms)))
     collection = Collection.of(terms, template_spans, *names, first_source)
-    return Copies.of(collection, pairs, spans)
+    return Copies.of(collection, pairs, spans.reshape(-1, 2, 2))
 
 
 def _texts(values: object, name: str) -> list[str]:

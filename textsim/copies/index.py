@@ -35,15 +35,19 @@ def index_seeds(terms: Terms) -> SeedIndex:
     return _index_keys(terms, kernels.copies.repeated_seeds(terms.offsets, terms.hashes, _place_bits(terms)))
 
 
-def index_runs(terms: Terms, places: Numbers, length: int) -> SeedIndex:
-    """The index of the exact runs of `length` terms that start where some seeds do."""
-    firsts = places[places & 3 == 0] >> 2
+def index_runs(terms: Terms, firsts: Numbers, length: int) -> SeedIndex:
+    """The index of the exact runs of `length` terms that start at some of the terms."""
     firsts = firsts[firsts + length <= terms.offsets[terms.offsets.searchsorted(firsts, "right")]]
     hashes = np.zeros(len(firsts), np.uint64)
     for step in range(length):
         hashes = (hashes + terms.hashes[firsts + step]) * _MIXER
+    return index_hashes(terms, hashes, firsts)
+
+
+def index_hashes(terms: Terms, hashes: NDArray[np.uint64], firsts: Numbers) -> SeedIndex:
+    """The index of any hashes, which stand at the terms `firsts`."""
     bits = np.uint64(_place_bits(terms))
-    return _index_keys(terms, hashes >> bits << bits | (4 * firsts).astype(np.uint64))
+    return _index_keys(terms, np.left_shift(hashes >> bits, bits) | (4 * firsts).astype(np.uint64))
 
 
 def _place_bits(terms: Terms) -> int:
@@ -51,15 +55,11 @@ def _place_bits(terms: Terms) -> int:
 
 
 def _index_keys(terms: Terms, keys: NDArray[np.uint64]) -> SeedIndex:
-    """Index keys that have a hash in their high bits and a place in the low. One number sorts fast."""
+    """Index keys that have a hash in their high bits and a place in the low. Those of only one text go."""
     keys.sort()
     bits = np.uint64(_place_bits(terms))
     hashes = keys >> bits
-    return index_places(terms, hashes, (keys - (hashes << bits)).view(np.int64))
-
-
-def index_places(terms: Terms, hashes: NDArray[np.uint64] | Numbers, places: Numbers) -> SeedIndex:
-    """Index places that are in order of their seeds' hashes. The seeds of only one text are left out."""
+    places = (keys - (hashes << bits)).view(np.int64)
     owners = np.arange(len(terms.texts), dtype=np.int32).repeat(terms.offsets[1:] - terms.offsets[:-1])
     texts = owners.take(places >> 2)
     is_new_seed = _is_new(hashes)

@@ -5,16 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from textsim._backend import kernels
-from textsim._columns import as_column
 from textsim._util.threads import map_blocks
 from textsim._util.validation import check_result_size
 from textsim.copies.candidates import Ballots
 from textsim.copies.index import Numbers, SeedIndex, by_text
-from textsim.copies.spans import Spans
 from textsim.copies.terms import Terms
-from textsim.text.inputs import Texts
-from textsim.text.ragged import offsets_of
-from textsim.text.sentences import split_sentences
 
 _TEXTS_PER_BLOCK = 256
 _LEAST_REACH, _MOST_REACH, _REACH_PER_MISS = 2, 12, 40
@@ -25,9 +20,11 @@ LEFT, RIGHT, _COVERED = range(3)  # columns of a passage's row; its first and la
 class Rules(NamedTuple):
     """What makes a passage; see `kernels.copies.align`. The defaults were tuned on labelled pairs."""
 
-    least: int  # half words
+    least: int  # quarter words
     least_seeded: int
     gap: int = 32  # terms between two hits
+    tight_gap: int = 14  # between parts that are nearly word for word
+    tight_percent: int = 90
     smallest_gap: int = 3
     jump: int = 64  # terms between two diagonals
     neighbours: int = 40
@@ -45,6 +42,7 @@ def align_candidates(
     terms: Terms,
     left_count: int,
     rules: Rules,
+    has_sources: bool,
     workers: int | None,
     label: str | None,
 ) -> Numbers:
@@ -61,14 +59,17 @@ def align_candidates(
             pairs, *seeds, index.places, terms.offsets, terms.hashes, terms.sizes, rules
         )
         total += len(found)
-        return _without_repeats(found)
+        return _without_repeats(found, (3,) if has_sources else (3, 5))
 
     blocks = map_blocks(align, left_count, _TEXTS_PER_BLOCK, workers, label)
     return np.concatenate([np.empty((0, 7), np.int64), *blocks])
 
 
-def _without_repeats(found: Numbers) -> Numbers:
-    """Where a passage is in the right text twice, keep the place that has more of it."""
+def _without_repeats(found: Numbers, sides: tuple[int, ...]) -> Numbers:
+    """Drop a passage if larger ones hold most of it on all `sides`, the columns of its first terms.
+
+    So one that a source has twice is listed once, but among equals each text's share is whole.
+    """
     if len(found) < 2:
         return found
     found = found[np.lexsort(found.T[[5, 4, 3, RIGHT, LEFT]])]
@@ -78,12 +79,13 @@ def _without_repeats(found: Numbers) -> Numbers:
     is_kept = np.ones(len(found), bool)
     for pair in set(edges.searchsorted(overlaps.nonzero()[0], "right").tolist()):
         start, stop = edges[pair - 1 : pair + 1]
-        taken = bytearray(int(found[start:stop, 4].max()) + 1)
+        taken = [bytearray(int(found[start:stop, side + 1].max()) + 1) for side in sides]
         for row in start + np.argsort(-found[start:stop, _COVERED], kind="stable"):
-            first, last = found[row, 3:5].tolist()
-            is_kept[row] = 2 * taken.count(1, first, last + 1) <= last - first
-            if is_kept[row]:
-                taken[first : last + 1] = b"\1" * (last + 1 - first)
+            spans = [slice(found.item(row, side), found.item(row, side + 1) + 1) for side in sides]
+            own = list(zip(taken, spans, strict=True))
+            is_kept[row] = any(2 * marks[span].count(1) < span.stop - span.start for marks, span in own)
+            for marks, span in own if is_kept[row] else ():
+                marks[span] = b"\1" * (span.stop - span.start)
     return found[is_kept]
 
 
@@ -93,29 +95,3 @@ def reach_of(found: Numbers, stretches: Numbers, terms: Terms) -> Numbers:
     missed = 1 - found[:, _COVERED, None].repeat(2, axis=0) / spanned
     reach: Numbers = np.minimum(_LEAST_REACH + missed * _REACH_PER_MISS, _MOST_REACH).astype(np.int64)
     return reach
-
-
-class Sentences:
-    """Widens stretches of terms to the edges of their sentences."""
-
-    def __init__(self, terms: Terms) -> None:
-        self._terms = terms
-        self._text = "\n".join([*terms.texts, ""])
-        split = split_sentences(Texts(as_column([f"{text}\n" for text in terms.texts]), {}))
-        self._edges = offsets_of(split.sentences.lengths())
-        self._first_terms = terms.spans[:, 0].searchsorted(self._edges)
-
-    def spans(self, stretches: Numbers, reach: Numbers | int) -> Spans:
-        """The characters of first and last terms. An end moves to a sentence's within `reach` words."""
-        sizes = self._terms.sizes
-        sentences = self._first_terms.searchsorted(stretches, "right") - (1, 0)
-        is_near = np.abs(sizes[self._first_terms[sentences]] - sizes[stretches + np.arange(2)]) <= 2 * reach
-        spans = np.where(is_near, self._edges[sentences], self._terms.spans[stretches, (0, 1)])
-        return np.array(list(map(self.stripped, *spans.T.tolist())), np.int64).reshape(-1, 2)
-
-    def stripped(self, start: int, end: int) -> tuple[int, int]:
-        while start < end and self._text[start].isspace():
-            start += 1
-        while start < end and self._text[end - 1].isspace():
-            end -= 1
-        return start, end

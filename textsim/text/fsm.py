@@ -148,9 +148,9 @@ def space_machine() -> StateMachine:
     return StateMachine(classes, _class_of, transitions, widths)
 
 
-def is_unspaced(codes: NDArray[np.uint32]) -> NDArray[np.bool_]:
-    """Which of some code points, that a machine has read, are letters of a script without spaces."""
-    return np.isin(_CLASSES[codes], (UNSPACED_LETTER, HAN))
+def classes_of(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    """The classes of some code points that a machine has read."""
+    return _CLASSES[codes]
 
 
 def blank_all_but_words(text: str, keep_signs: bool) -> str:

@@ -9,7 +9,7 @@ from .seeds cimport first_term, last_term
 
 
 cdef struct Rules:
-    int64_t least, least_seeded, gap, smallest_gap, jump, percent
+    int64_t least, least_seeded, gap, tight_gap, tight_percent, smallest_gap, jump, percent
     int64_t neighbours, drift, support, margin, shared_percent
 
 
@@ -21,11 +21,12 @@ cdef struct Cluster:
 
 cdef struct Extent:
     int64_t first, last, covered
+    int64_t holes, in_holes  # the gaps that are wider than `tight_gap`, and their size
 
 
 cdef struct Side:
     const uint64_t* terms
-    const int64_t* sizes  # the running total of half words, by term
+    const int64_t* sizes  # the running total of quarter words, by term
     int64_t count
 
 
@@ -72,8 +73,8 @@ cdef inline void swap_sides(uint64_t* hits, Py_ssize_t count) noexcept nogil:
 
 
 cdef inline int postpone(Growth* growth, Cluster cluster) except -1 nogil:
-    # A hit covers eight half words at most.
-    if 8 * (cluster.stop - cluster.start) >= growth.rules.least_seeded:
+    # A hit covers 16 quarter words at most.
+    if 16 * (cluster.stop - cluster.start) >= growth.rules.least_seeded:
         ensure_capacity(&growth.waiting, (growth.waiting_count + 1) * sizeof(Cluster))
         (<Cluster*>growth.waiting.data)[growth.waiting_count] = cluster
         growth.waiting_count += 1
@@ -89,12 +90,15 @@ cdef inline int split_at_gaps(
     cdef int64_t first, last
     sort_values(hits + start, cluster.stop - start, <uint64_t*>growth.spare.data)
     first = first_term(hits[start] >> 32)
-    extent[0] = Extent(first, first - 1, 0)
+    extent[0] = Extent(first, first - 1, 0, 0, 0)
     for i in range(cluster.start, cluster.stop):
         first, last = first_term(hits[i] >> 32), last_term(hits[i] >> 32)
         if first - extent.last > cluster.gap:
             postpone(growth, Cluster(start, i, cluster.gap, cluster.is_trimmed))
             start = i
+        if first - extent.last > growth.rules.tight_gap:
+            extent.holes += 1
+            extent.in_holes += sizes[first] - sizes[extent.last + 1]
         if last > extent.last:
             extent.covered += sizes[last + 1] - sizes[max(first, extent.last + 1)]
             extent.last = last
@@ -148,6 +152,13 @@ cdef inline Py_ssize_t drop_strays(
     return kept
 
 
+cdef inline bint is_patchwork(Extent side, const int64_t* sizes, Rules rules) noexcept nogil:
+    cdef int64_t pieces = sizes[side.last + 1] - sizes[side.first] - side.in_holes
+    if not side.holes or side.covered < rules.least * (side.holes + 1):
+        return False
+    return 100 * side.covered >= rules.tight_percent * pieces
+
+
 cdef inline int share_enough(Growth* growth, const Side* sides, Extent left, Extent right) except -1 nogil:
     """Whether two stretches with their margins have enough terms in common, in whatever order."""
     cdef Rules rules = growth.rules
@@ -198,6 +209,10 @@ cdef inline int extend_hits(Growth* growth, Py_ssize_t count, Found pair, const 
         spanned += sides[1].sizes[right.last + 1] - sides[1].sizes[right.first]
         if kept < count:
             postpone(growth, Cluster(cluster.start, cluster.start + kept, cluster.gap, True))
+        elif is_patchwork(left, sides[0].sizes, growth.rules) or is_patchwork(
+            right, sides[1].sizes, growth.rules
+        ):
+            postpone(growth, Cluster(cluster.start, cluster.stop, growth.rules.tight_gap, True))
         elif 200 * pair.covered >= growth.rules.percent * spanned:
             if pair.covered < growth.rules.least and not share_enough(growth, sides, left, right):
                 continue

@@ -1,7 +1,9 @@
 """Seeded sets of documents with few copies, with many, and with shared paragraphs."""
 
 import random
+import re
 from functools import cache
+from string import ascii_lowercase
 
 from datasets import load
 
@@ -21,14 +23,15 @@ def prose(count):
 
 
 def reordered(text, turn):
-    """Every eighth word and so on: equal texts stay equal, and no run of words is that of another turn."""
+    """Every second word, or every third, and so on. Equal texts stay equal, and turns share few runs."""
     words = text.split(" ")
     return " ".join(word for start in range(turn + 1) for word in words[start :: turn + 1])
 
 
-def edited(text, rng, most=0.03):
+def edited(text, rng, changes=None):
+    """By default, up to 3% of the words change."""
     words = text.split()
-    for _ in range(round(rng.uniform(0, most) * len(words))):
+    for _ in range(changes or round(rng.uniform(0, 0.03) * len(words))):
         words[rng.randrange(len(words))] = rng.choice(vocabulary())
     return " ".join(words)
 
@@ -52,10 +55,25 @@ def shared_paragraphs(count):
 def copies_of_one(count):
     rng = random.Random(1)
     text = " ".join(vocabulary()[:170])
-    return [edited(text, rng) for _ in range(count)]
+    return [edited(text, rng, 1) for _ in range(count)]
 
 
 def form_letters(count):
     """One text, each with words of its own at the end: too many for most to match, but not by far."""
     rng, form = random.Random(1), " ".join(vocabulary()[:150])
     return [" ".join([form, *rng.choices(vocabulary(), k=rng.randint(20, 35))]) for _ in range(count)]
+
+
+def write_pairs(path, size):
+    """JSON Lines whose second half repeats the first with one more word, so that no text is set aside early.
+
+    Each half has the documents again and again, with their letters swapped in a new way.
+    """
+    lines = "\n".join(re.sub(r'[^ -~]|["\\]', " ", text) for text in load("documents")).lower().encode()
+    letters, opening = ascii_lowercase.encode(), b'{"text": "'
+    with path.open("wb") as file:
+        for until, closing in [(size // 2, b'"}\n'), (size, b' again"}\n')]:
+            rng = random.Random(1)
+            while file.tell() < until:
+                swapped = lines.translate(bytes.maketrans(letters, bytes(rng.sample(letters, len(letters)))))
+                file.write(opening + swapped.replace(b"\n", closing + opening) + closing)

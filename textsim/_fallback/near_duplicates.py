@@ -80,8 +80,8 @@ def screen_rows(
 class Index:
     """The texts that later ones may match.
 
-    `common` shingles and their `tokens` change only the time. `room` is at least the sum of the members'
-    prefix lengths. `read(position, out)` fills a buffer with stored shingles.
+    `common` shingles and their `tokens` change only the time. There will be at most so many `members`, with
+    prefixes of at most `room` keys in all. `read(position, out)` fills a buffer with stored shingles.
     """
 
     def __init__(
@@ -89,6 +89,7 @@ class Index:
         threshold: float,
         common: Hashes,
         tokens: Positions,
+        members: int,
         room: int,
         read: Callable[[int, memoryview], None],
     ) -> None:

@@ -123,9 +123,10 @@ def _join(
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """For each text, the first member of the index that it matches and their score, or -1 and 0."""
     members_before = store.text_count if against is None else against
-    room = sum(int(each.lengths.sum()) for each in survivors if each.block.first < members_before)
+    lengths = [each.lengths for each in survivors if each.block.first < members_before]
+    members, room = sum(map(len, lengths)), sum(int(each.sum()) for each in lengths)
     common, tokens = common_tokens(*_sample(store, survivors))
-    index = kernels.near_duplicates.Index(threshold, common, tokens, room, store.read)
+    index = kernels.near_duplicates.Index(threshold, common, tokens, members, room, store.read)
 
     def prefixes(each: _Survivors) -> Any:
         block, rows, lengths, lone_bits = each

@@ -205,7 +205,7 @@ cdef class Index:
     cdef Py_ssize_t token_count
     cdef list held  # what the pointers reach
 
-    def __init__(self, double threshold, const uint64_t[::1] common, tokens, Py_ssize_t room, read):
+    def __init__(self, double threshold, const uint64_t[::1] common, tokens, members, Py_ssize_t room, read):
         sizes = np.bincount(tokens)
         self.common_keys = np.append(2 * tokens + (sizes >= LEAST_IN_SIGNATURE)[tokens], 0).astype(np.uint32)
         self.held = [common, read]
@@ -214,7 +214,9 @@ cdef class Index:
         self.index.lists = <PostingList*>allocate(&self.arena, 2 * len(sizes) * sizeof(PostingList))
         self.token_count = len(sizes)
         self.index.rare_size = room + room // 2 + 1
-        self.index.rare = <uint64_t*>allocate(&self.arena, self.index.rare_size * sizeof(uint64_t))
+        self.index.rare = <uint32_t*>allocate(&self.arena, self.index.rare_size * sizeof(uint32_t))
+        self.index.slots_per_hash = self.index.rare_size / 2.0**53 * ROUNDED_DOWN
+        self.index.member_bits = (1 << members.bit_length()) - 1
         self.common.hashes = &common[0] if common.shape[0] else NULL
         with nogil:
             fill_set(&self.common, 0, common.shape[0])

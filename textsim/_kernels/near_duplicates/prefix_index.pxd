@@ -44,8 +44,10 @@ cdef struct PrefixIndex:
     double threshold, share  # share: t / (1 + t), rounded down
     Member* members
     Py_ssize_t count, capacity
-    uint64_t* rare  # linear probing, never full: 32 bits of a key's hash, and then a member plus one
+    uint32_t* rare  # linear probing, never full: a member plus one, below some bits of its key's hash
+    uint32_t member_bits  # a mask of the former
     Py_ssize_t rare_size
+    double slots_per_hash  # from 53 bits of a hash to a slot
     PostingList* lists  # shape (tokens, 2): the early list, and the late one
     PyObject* read  # borrowed: read(stored_at, out) fetches shingles that are not in memory
     Buffer fetched
@@ -122,7 +124,7 @@ cdef inline int compare(PrefixIndex* index, Query* query, Py_ssize_t number) exc
 
 
 cdef inline Py_ssize_t rare_slot(const PrefixIndex* index, uint64_t hashed) noexcept nogil:
-    return (hashed >> 32) * <uint64_t>index.rare_size >> 32
+    return <Py_ssize_t>(<int64_t>(hashed >> 11) * index.slots_per_hash)
 
 
 cdef inline int search_rare(PrefixIndex* index, Query* query, uint64_t key) except -1 nogil:
@@ -131,8 +133,8 @@ cdef inline int search_rare(PrefixIndex* index, Query* query, uint64_t key) exce
     cdef const Member* member
     cdef double needed
     while index.rare[slot]:
-        number = <uint32_t>index.rare[slot] - 1
-        if index.rare[slot] >> 32 == <uint32_t>hashed and number < query.found:
+        number = (index.rare[slot] & index.member_bits) - 1
+        if (index.rare[slot] ^ <uint32_t>hashed) <= index.member_bits and number < query.found:
             member = index.members + number
             needed = index.share * (<double>member.size + query.prefix.size)
             if member.compared_with != query.position and member.repeated >= needed:
@@ -205,7 +207,7 @@ cdef inline int add_member(
             slot = rare_slot(index, mix(keys[i]))
             while index.rare[slot]:
                 slot = slot + 1 if slot + 1 < index.rare_size else 0
-            index.rare[slot] = mix(keys[i]) << 32 | (index.count + 1)
+            index.rare[slot] = <uint32_t>mix(keys[i]) & ~index.member_bits | (index.count + 1)
         elif not i or keys[i] != keys[i - 1]:
             entries = lists_of(index, keys[i]) + is_late(index, prefix, left)
             reserve(&entries.postings, &entries.capacity, entries.count + 1, sizeof(Posting))

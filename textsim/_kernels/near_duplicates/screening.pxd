@@ -19,17 +19,23 @@ cdef inline Py_ssize_t least_shared(Py_ssize_t size, double threshold) noexcept 
     return <Py_ssize_t>ceil(threshold * size * ROUNDED_DOWN)
 
 
+cdef inline uint64_t least_high_half(Py_ssize_t cell, Py_ssize_t size) noexcept nogil:
+    """Of the hashes that `cell_of` sends to this cell or a later one."""
+    return ((<uint64_t>cell << 32) + size - 1) // <uint64_t>size
+
+
 cdef inline void mark_run(
     uint64_t* cells, Py_ssize_t size, Py_ssize_t first, Py_ssize_t stop, const uint64_t* run, Py_ssize_t count
 ) noexcept nogil:
     """Mark the shingles whose cells lie from `first` to `stop`. Other threads mark the rest."""
     cdef uint64_t own[MARKED_AT_ONCE]
     cdef Py_ssize_t i, batch, taken
+    cdef uint64_t lowest = least_high_half(first, size), span = least_high_half(stop, size) - lowest
     while count:
         batch, taken = min(count, <Py_ssize_t>MARKED_AT_ONCE), 0
         for i in range(batch):
             own[taken] = run[i]
-            taken += <size_t>(cell_of(run[i], size) - first) < <size_t>(stop - first)
+            taken += (run[i] >> 32) - lowest < span
         for i in range(taken + AHEAD):
             if i < taken:
                 prefetch(cells + cell_of(own[i], size))

@@ -18,7 +18,7 @@ from textsim.readers.tables.line_breaks import MAYBE_UNQUOTED
 
 
 class CsvTable(LineTable):
-    format, suffixes, newline = "CSV", (".csv", ".tsv"), ""
+    format, newline = "CSV", ""
 
     def __init__(self, text: TextFile, options: StreamOptions) -> None:
         super().__init__(text, options)
@@ -30,17 +30,16 @@ class CsvTable(LineTable):
             deque(islice(lenient, len(top)), 0)
             self._header_lines = lenient.line_num
             self._dialect = self._dialect_of(lines[lenient.line_num - 1], lines[lenient.line_num :])
-        if self._separator not in MAYBE_UNQUOTED:
-            self.suffixes = (".csv",)
+        self.suffixes = (".csv", ".tsv") if self._separator in MAYBE_UNQUOTED else (".csv",)
         self._names = [name.strip() for name in top[-1]]
         self._text_cells, self._id_cell = self._locate(self._names)
 
     def _dialect_of(self, header: str, body: list[str]) -> dict[str, Any]:
         spaced = header.count(f"{self._separator} ") == header.count(self._separator)
-        quoted = {"delimiter": self._separator, "strict": True, "skipinitialspace": spaced}
+        quoted: dict[str, Any] = {"delimiter": self._separator, "strict": True, "skipinitialspace": spaced}
         for end in ([], ['"']):  # the head may stop within a quoted cell
             with suppress(csv.Error):
-                deque(csv.reader(body + end, **quoted), 0)  # type: ignore[arg-type]
+                deque(csv.reader(body + end, **quoted), 0)
                 return quoted
         return quoted | {"quoting": csv.QUOTE_NONE} if self._separator in MAYBE_UNQUOTED else quoted
 

@@ -166,3 +166,12 @@ def story_rtf():
 
 def headings_of(document):
     return [document.text[start:end] for start, end in document.headings]
+
+
+def first_page_text(pdf):
+    from textsim.readers.pdf import text_of
+    from textsim.readers.pdf.pdfium import PDFIUM_LOCK
+    from textsim.readers.pdf.text_page import text_page
+
+    with PDFIUM_LOCK, text_page(pdf, 0, "PDF") as loaded:
+        return text_of(pdf, loaded)

@@ -57,6 +57,29 @@ def test_a_long_template_counts_for_little_and_a_stamp_does_not_hide_a_copy(tmp_
     assert brief(find_duplicates(save(pdf, tmp_path / "a.pdf"))) == [(31, 18, False)]
 
 
+def test_an_amended_invoice_names_the_one_with_its_number(tmp_path):
+    def invoice(number, customer, total, account=44821907):
+        rows = [
+            f"Invoice {number}",
+            f"Customer C-{customer}",
+            f"Total {total}.00",
+            f"{prose(1, 9)} {account}",
+        ]
+        add_page(pdf, prose("terms", 50), b"".join(line(row, y=400 - 20 * at) for at, row in enumerate(rows)))
+
+    pdf = pikepdf.new()
+    for number in range(30):
+        invoice(7000 + number, 500 + number, 100 + number)
+    invoice(7003, 503, 999)
+    invoice(7004, 504, 104, account=99120455)
+    invoice(7030, 505, 105)  # the same customer's next one
+    found = find_duplicates(save(pdf, tmp_path / "a.pdf"))
+    assert [(row.page, row.original_page, row.kind) for row in found] == [
+        (31, 4, "changed"),
+        (32, 5, "changed"),
+    ]
+
+
 def test_filled_in_forms_are_no_versions_of_the_blank_one(tmp_path):
     pdf = pikepdf.new()
     for entry in ["", *(prose(number, 3) for number in range(20))]:

@@ -28,13 +28,37 @@ def kinds(tmp_path, *pages, rotation=0):
         (line(FAX, y=775), b""),
         (line("Annual report, page 3 of 9", y=40), line("Annual report, page 12 of 40", y=40)),
         (line("7", 300, 40), line("- 31 -", 300, 40)),
+        (line("7", 300, 140), line("7", 300, 140) + line("ABC-000007", 480, 20)),
         (b"", {"text": "", "extra": line(FAX, y=775) + b"1 0 0 1 0 -20 cm " + paragraphs(BODY)}),
         (b"", {"text": "", "extra": b"0.95 0 0 0.95 9.3 7.7 cm " + paragraphs(BODY)}),
     ],
-    ids=["bates", "new bates", "legend", "fax", "footer", "page number", "moved down", "shrunk"],
+    ids=[
+        "bates",
+        "new bates",
+        "legend",
+        "fax",
+        "footer",
+        "page number",
+        "below a number",
+        "moved down",
+        "shrunk",
+    ],
 )
 def test_the_same_page_under_another_stamp_is_similar(first, second, tmp_path):
     assert kinds(tmp_path, first, second) == [(2, 1, "similar")]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "03/14/2026 10:22 FAX 2075550100  Smith & Jones LLP  P.003/017",
+        "MAR-14-2026 10:22 FROM:HARBOR SUPPLY 207-555-0100 TO:5550199 P.1/2",
+        "Mar 14 26 10:22a Jane Roe (207) 555-0100 p.1",
+        "From: Harbor Supply To: 2075550100 Page: 1 of 3 Date: 3/14/2026 10:22:11 AM",
+    ],
+)
+def test_the_headers_of_several_fax_machines_are_stamps(header, tmp_path):
+    assert kinds(tmp_path, line(FAX, y=775), line(header, y=775)) == [(2, 1, "similar")]
 
 
 CHANGES = {
@@ -48,6 +72,27 @@ CHANGES = {
     "year": (line("2024", 300, 40), line("2025", 300, 40)),
     "date and time": (line("03/14/2026 10:22", y=775), line("03/15/2026 10:22", y=775)),
     "fax number": (line("Fax 555-0100", y=775), line("Fax 555-0101", y=775)),
+    **{
+        f"{text} at {y}": tuple(line(text.format(digit), x, y) for digit in "59")
+        for text, x, y in [
+            ("Fax 555-0101 Hours 9:00-17:00 Invoice No. 700{} 01/01/2025", 40, 775),
+            ("03/14/2026 10:22 FAX 555-0100 Total ${}00.00 P.003", 40, 775),
+            ("03/14/2026 10:22 FAX 555-0100 Room {} P.003", 40, 775),
+            ("03/14/2026 10:22 Borrower 4482190{} P.1", 40, 775),
+            ("Account 448{} Period March 2025 Run 10:42 P.1", 40, 775),
+            ("Tel 555-0100 Fax 555-0101 Hours 9:00-17:00 Account 4482190{}", 40, 30),
+            ("03/1{}/2026 10:22 FAX 555-0100 P.003", 40, 748),
+            ("SEK {}25000", 450, 40),
+            ("PO-00451{}", 70, 40),
+            ("ACME-INV-00451{}", 70, 40),
+            ("00104{}", 520, 775),
+            ("00104{}", 520, 40),
+            ("4{}", 500, 85),
+            ("4{}0", 500, 40),
+        ]
+    },
+    "word in a fax header": tuple(line(FAX.replace("P.", f"{word} P."), y=775) for word in ("PAID", "VOID")),
+    "swapped beside a stamp": tuple(line(f"In {a} out {b} Page 1 of 2", y=40) for a, b in ("59", "95")),
     "sign": (line("Total 125.00", y=300), line("Total -125.00", y=300)),
     "swapped": (line("from 16 to 18", y=300), line("from 18 to 16", y=300)),
     "stamp that says something": (b"", line("PAID", 480, 20)),

@@ -222,7 +222,7 @@ def test_duplicates_are_deleted_only_if_identical_and_of_this_file(tmp_path):
     second = write_texts(tmp_path / "second.pdf", [text("b"), text("a"), text("b"), text("b") + " more"])
     target = tmp_path / "out.pdf"
     found = find_duplicates([first, second])
-    with pytest.raises(ValueError, match="page 4 is similar to page 1 but not identical"):
+    with pytest.raises(ValueError, match="page 4 is not identical to page 1"):
         delete_pages(second, target, found)
     with pytest.raises(ValueError, match="is not a page of"):
         delete_pages(first, target, found[:1])

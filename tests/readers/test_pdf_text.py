@@ -10,11 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pikepdf
 import pytest
-from made_files import PARAGRAPHS, STORY, drawn, pdf_of, shuffled, story_pdf
+from made_files import PARAGRAPHS, STORY, drawn, first_page_text, pdf_of, shuffled, story_pdf
 
 from textsim import InputError
 from textsim.readers.document import DocumentOptions
-from textsim.readers.pdf import page_text, parse_pdf
+from textsim.readers.pdf import parse_pdf
 from textsim.readers.pdf.pdfium import PDFIUM_LOCK, open_pdf
 
 OPTIONS = DocumentOptions(workers=1)
@@ -25,7 +25,7 @@ TURNS = ["1 0 0 1 0 0", "0 1 -1 0 800 0", "-1 0 0 -1 800 800", "0 -1 1 0 0 800"]
 
 def words_of(data):
     with open_pdf(data) as pdf:
-        return sorted(page_text(pdf, 0).split())
+        return sorted(first_page_text(pdf).split())
 
 
 def pieces_of(lines, pattern):
@@ -58,7 +58,7 @@ def test_shuffled_letters_on_a_turned_page(turn):
 def test_rotation_changes_no_text_and_reading_changes_no_rotation(turn, rotation, pattern):
     with open_pdf(pdf_of(f"{turn} cm " + "\n".join(pieces_of(LINES, pattern)))) as pdf:
         pdf[0].set_rotation(rotation)
-        assert page_text(pdf, 0).split() == " ".join(LINES).split()
+        assert first_page_text(pdf).split() == " ".join(LINES).split()
         assert pdf[0].get_rotation() == rotation
 
 
@@ -214,7 +214,7 @@ def test_passwords(tmp_path):
     with pytest.raises(InputError, match="wrong password"):
         open_pdf(tmp_path / "locked.pdf", "guess")
     with open_pdf(tmp_path / "locked.pdf", "sésame") as pdf:
-        assert page_text(pdf, 0).split() == STORY.split()
+        assert first_page_text(pdf).split() == STORY.split()
 
 
 def test_a_pdf_with_no_text_is_reported():

@@ -6,12 +6,12 @@ import zlib
 import numpy as np
 import pikepdf
 import pytest
-from made_files import STORY, drawn, pdf_of, story_pdf
+from made_files import STORY, drawn, first_page_text, pdf_of, story_pdf
 from pikepdf import Dictionary, Name
 
 from textsim import InputError
 from textsim.readers.document import DocumentOptions
-from textsim.readers.pdf import page_text, parse_pdf
+from textsim.readers.pdf import parse_pdf
 from textsim.readers.pdf.pdfium import open_pdf
 from textsim.readers.pdf.pixels import draw
 
@@ -54,7 +54,7 @@ def test_fields_and_typed_notes_count(has_form):
     values = ["Claim", "Zoë", "smoker: Yes", "France" if has_form else "FR", "typed on"]
     assert read(data).text.split("\n\n") == values
     with open_pdf(data) as pdf:
-        assert page_text(pdf, 0).splitlines() == values
+        assert first_page_text(pdf).splitlines() == values
 
 
 @pytest.fixture(scope="module")

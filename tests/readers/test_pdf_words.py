@@ -1,10 +1,10 @@
 """Words come out whole, however they are typeset."""
 
 import pytest
-from made_files import drawn, pdf_of
+from made_files import drawn, first_page_text, pdf_of
 
 from textsim.readers.document import DocumentOptions
-from textsim.readers.pdf import page_text, parse_pdf
+from textsim.readers.pdf import parse_pdf
 from textsim.readers.pdf.pdfium import open_pdf
 
 
@@ -15,7 +15,7 @@ def read(*pages):
 def read_both_ways(page):
     text = read(page)
     with open_pdf(pdf_of(page)) as pdf:
-        assert " ".join(page_text(pdf, 0).split()) == text
+        assert " ".join(first_page_text(pdf).split()) == text
     return text
 
 

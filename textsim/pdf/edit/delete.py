@@ -60,7 +60,7 @@ def _check_copy(copy: Duplicate, file: PdfFile) -> None:
         raise UsageError(f"page {copy.page} of {copy.file} is not a page of {file.path}")
     if not copy.identical:
         raise UsageError(
-            f"page {copy.page} is similar to page {copy.original_page} but not identical; "
+            f"page {copy.page} is not identical to page {copy.original_page}; "
             "to delete it all the same, pass its number"
         )
 

@@ -28,7 +28,7 @@ _CARRY_FILES = {
 class Content(NamedTuple):
     cover: float  # the share of the page that pictures cover
     shapes: int  # how many pictures, paths and shadings it draws
-    letters: str  # sorted, and without those of stamps or of a scan's invisible text
+    letters: str  # sorted, without stamps or a scan's invisible text; then any that are hidden with a stamp
     notes: frozenset[tuple[object, ...]]  # what its annotations say
     stamps: Boxes
 
@@ -72,16 +72,28 @@ def unstamped(document: Any, page: Page) -> Iterator[tuple[Any, Content]]:
             codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
             shown = codes > ord(" ")
             shown[stamps.characters] = False
-            for at in stamps.characters:
-                api.FPDFTextObj_SetTextRenderMode(api.FPDFText_GetTextObject(text_page, at), _INVISIBLE)
+            undrawn = _hide(text_page.raw, text, stamps.characters)
             if cover >= _SCAN_COVER:
                 items = call_each(api.FPDFText_GetTextObject, text_page.raw, range(len(text)))
                 shown &= np.array(call_each(api.FPDFTextObj_GetTextRenderMode, items, None)) != _INVISIBLE
-        letters = np.sort(codes[shown]).tobytes().decode("utf-32-le", "surrogatepass")
+        letters = np.sort(codes[shown]).tobytes().decode("utf-32-le", "surrogatepass") + undrawn
         yield (
             pdf_page,
             Content(cover, shapes, letters, frozenset(_notes(document, pdf_page, page)), stamps.boxes),
         )
+
+
+def _hide(text_page: Any, text: str, stamped: list[int]) -> str:
+    """Only a whole text object can be hidden. Returns what else those of the stamps say, in order."""
+    if not stamped:
+        return ""
+    for at in stamped:
+        api.FPDFTextObj_SetTextRenderMode(api.FPDFText_GetTextObject(text_page, at), _INVISIBLE)
+    lines = {(text.rfind("\n", 0, at) + 1, text.find("\n", at) % (len(text) + 1)) for at in stamped}
+    beside = sorted({at for line in lines for at in range(*line) if not text[at].isspace()} - set(stamped))
+    hidden = set(call_each(api.FPDFText_GetTextObject, text_page, stamped))
+    items = call_each(api.FPDFText_GetTextObject, text_page, beside)
+    return "".join(text[at] for at, item in zip(beside, items, strict=True) if item in hidden)
 
 
 def _characters(text_page: Any) -> str:

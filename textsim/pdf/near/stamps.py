@@ -1,18 +1,19 @@
 """Recognises what is added to a page without changing it: Bates numbers, fax headers and page numbers.
 
-The score leaves out whatever reads like one of them. To call two pages similar, it must also lie where
-stamps do, apart from other text: an invoice number or a total can read just the same.
+The score leaves out whatever reads like one of them. To call two pages similar, it must also read like
+nothing else, and lie where stamps do, apart from other text: an order number or a total is much alike.
 """
 
 import ctypes
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from textsim.pdf.near.fax_header import fax_header_names
 from textsim.readers.pdf.pdfium import api, call_each
 from textsim.readers.pdf.text_page import TextPage
 
@@ -28,23 +29,31 @@ _BATES = (
     rf"(?!(?i:{_DOCUMENT_WORDS})[^A-Za-z])"
     r"(?:[A-Z][A-Za-z&]{2,}(?:[-_.][A-Z]+)*[-_ ]?(?:0\d{3,9}|\d{6,9})|[A-Z]{2}[-_ ]?00\d{4,8}|00\d{4,8})"
 )
+# An amount has no leading zero, and a document's own number often has a shorter prefix or none.
+_SURE_BATES = re.compile(r"[A-Za-z&]{3,}(?:[-_.][A-Z]+)*[-_ ]?0\d+")
+_OF_A_DOCUMENT = re.compile(
+    rf"(?i)(?<![a-z])(?:{_DOCUMENT_WORDS}|po|so|wo|rma|grn|rfq|req|sku|awb|bol|vch|voucher|cert|permit|contract"
+    r"|loan|member|patient|emp|item|part|pay|pmt|stmt|usd|eur|gbp|chf|cad|aud|jpy|cny|inr"
+    r"|paid|unpaid|void|approved|rejected|cancell?ed|draft|final)(?![a-z])"
+)
 _PAGE = (
     r"(?i:(?:page|pg\.?|seite|p[aá]gina|side|sida|strona) ?\d{1,5}(?: ?(?:/|of|von|de|sur|di|van) ?\d{1,5})?)"
 )
 _AT_START = re.compile(rf"(?:{_BATES}|{_PAGE})(?!\S)")
 _AT_END = re.compile(rf"(?<!\S)(?:{_BATES}|{_PAGE})$")
 _BARE_NUMBER = re.compile(
-    r"[-–—] ?\d{1,5} ?[-–—]|[1-9]\d{0,3}|\d{1,4} (?:of|/) \d{1,4}|p\. ?\d{1,4}|[ivx]{1,6}"
+    r"[-–—] ?\d{1,5} ?[-–—]|[1-9]\d{0,3}|\d{1,4} (?:of|/) \d{1,4}|p\. ?\d{1,4}|[ivx]{2,6}|[iv]"
 )
 _TIME = re.compile(r"\b\d\d?:\d\d")
-_FAX = re.compile(r"(?i)\bfax\b|\bP\. ?\d{1,4}(?:/\d+)?$|\bfrom\b.*\d{3}[- ]?\d{4}.*\b(?:page|p\.)")
 _SCANNER_APP = re.compile(r"(?i)scanned (?:with|by) \w*scan\w*")
 _LABEL = re.compile(rf"(?i)(?:[:#№]|\b(?:{_DOCUMENT_WORDS})\.?)\s*$")
 _LEGEND = re.compile(r"(?i)confidential|privileged|eyes only|protective order|bates")
 
 _OUTER_LINES = 4  # stamps are drawn before or after the rest
-_HIGHEST_PAGE = 999  # in a shorter file, a larger number is rather a year
+_HIGHEST_PAGE = 99  # in a shorter file, a larger number is rather an amount or a year
 _TOP, _BOTTOM = 0.07, 0.88  # where the margins end and start
+_FAX_EDGE, _HEAD, _FOOT = 0.05, 0.035, 0.915  # and their outer parts
+_TALLEST_NUMBER, _OFF_CENTRE = 0.02, 0.05  # of the page
 
 
 class Stamps(NamedTuple):
@@ -52,41 +61,51 @@ class Stamps(NamedTuple):
     boxes: Boxes
 
 
-def without_stamps(text: str, is_in_margin: Callable[[int], bool] = lambda _: True) -> str:
+def without_stamps(text: str, is_in_margin: Callable[[int, int], bool] = lambda *_: True) -> str:
     """The lines of a page's text, less what reads like a stamp.
 
-    A bare number goes only if its line `is_in_margin`: 0 is the first line, and -1 the last.
+    A bare number goes only if its line `is_in_margin`: that takes the end of the page, 0 or -1, and the
+    number of letters that stamps have between the line and that end.
     """
-    lines = list(filter(None, map(str.strip, text.splitlines())))
+    whole = list(filter(None, map(str.strip, text.splitlines())))
+    lines = whole.copy()
     for at in {*range(len(lines))[:_OUTER_LINES], *range(len(lines))[-_OUTER_LINES:]}:
         for start, stop in _spans(lines[at]):
             lines[at] = (lines[at][:start] + lines[at][stop:]).strip()
-    lines = list(filter(None, lines))
-    for at in (-1, 0):
-        if len(lines) > 1 and _BARE_NUMBER.fullmatch(lines[at]) and is_in_margin(at):
-            del lines[at]
-            break
-    return "\n".join(lines)
+    kept = list(filter(None, lines))
+    for end in (-1, 0):
+        if len(kept) > 1 and _BARE_NUMBER.fullmatch(kept[end]):
+            inwards = zip(whole[:: end or 1], lines[:: end or 1], strict=True)
+            stamps = "".join(line for line, _ in takewhile(lambda both: not both[1], inwards))
+            if is_in_margin(end, len("".join(stamps.split()))):
+                del kept[end]
+                break
+    return "\n".join(kept)
 
 
-def reaches_margin(loaded: TextPage, end: int) -> bool:
-    """Whether the first character (0) or the last (-1) lies as high or as low as a page number."""
+def reaches_margin(loaded: TextPage, end: int, skipped: int) -> bool:
+    """Whether the first letter (0) or the last (-1), but for `skipped`, lies as high or as low as a page number."""
     box, x, y = api.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
     api.FPDF_GetPageBoundingBox(loaded.page, box)
-    api.FPDFText_GetCharOrigin(
-        loaded.characters, end and api.FPDFText_CountChars(loaded.characters) - 1, x, y
-    )
+    inwards = range(api.FPDFText_CountChars(loaded.characters))[:: end or 1]
+    letters = (at for at in inwards if api.FPDFText_GetUnicode(loaded.characters, at) > ord(" "))
+    api.FPDFText_GetCharOrigin(loaded.characters, next(islice(letters, skipped, None), 0), x, y)
     height = box.top - box.bottom
     return not _TOP * height < box.top - y.value < _BOTTOM * height
 
 
 def _spans(line: str) -> list[tuple[int, int]]:
     """Where a line has what reads like a stamp, the last place first."""
-    if (":" in line and _TIME.search(line) and _FAX.search(line)) or _SCANNER_APP.fullmatch(line):
+    if (":" in line and _TIME.search(line) and _is_fax_header(line)) or _SCANNER_APP.fullmatch(line):
         return [(0, len(line))]
     first = _AT_START.match(line)
     last = _AT_END.search(line, first.end() if first else 0) if line[-1].isdigit() else None
     return [found.span() for found in (last, first) if found and not _is_labelled(line, found.start())]
+
+
+def _is_fax_header(line: str) -> bool:
+    names = fax_header_names(line)
+    return names is not None and not any(map(_OF_A_DOCUMENT.fullmatch, names))
 
 
 def _is_labelled(text: str, start: int) -> bool:
@@ -100,7 +119,7 @@ def find_stamps(pdf_page: Any, text_page: Any, text: str, page_count: int) -> St
     for span, is_bare in _suspects(text, page_count):
         own = _character_boxes(pdf_page, text_page, [at for at in span if not text[at].isspace()])
         box = np.concatenate([own[:, :2].min(axis=0), own[:, 2:].max(axis=0)])
-        if _is_in_margin(box, text[span.start : span.stop]):
+        if _is_in_place(box, text[span.start : span.stop]):
             suspects[span] = box, is_bare
     if not suspects:
         return Stamps([], np.zeros((0, 4)))
@@ -133,12 +152,18 @@ def _ends_footer(stamp: str) -> bool:
     return bool(re.fullmatch(_PAGE, stamp)) and not re.fullmatch(r"[a-z.]+ ?\d+", stamp)
 
 
-def _is_in_margin(box: Boxes, stamp: str) -> bool:
+def _is_in_place(box: Boxes, stamp: str) -> bool:
+    """Whether it lies where a stamp of its kind does, and nothing else is likely to."""
+    left, top, right, bottom = box.tolist()
     if _TIME.search(stamp):  # a fax machine writes at the very edge
-        return bool(box[3] < _TOP or box[1] > 1 - _TOP)
+        return bool(bottom < _FAX_EDGE or top > 1 - _FAX_EDGE)
     if re.fullmatch(_BATES, stamp):  # a document's own number is often at its head
-        return bool(box[3] < _TOP / 2 or box[1] > _BOTTOM + _TOP / 2)
-    return bool(box[3] < _TOP or box[1] > _BOTTOM)
+        is_sure = _SURE_BATES.fullmatch(stamp) and not _OF_A_DOCUMENT.search(stamp)
+        return bool(is_sure and (bottom < _HEAD or top > _FOOT))
+    if _BARE_NUMBER.fullmatch(stamp):  # a total stands to one side, and a divider's number is large
+        foot = _BOTTOM if abs((left + right) / 2 - 0.5) < _OFF_CENTRE else _FOOT
+        return bool(bottom - top < _TALLEST_NUMBER and (bottom < _TOP or top > foot))
+    return bool(bottom < _TOP or top > _BOTTOM)
 
 
 def _stands_apart(box: Boxes, others: Boxes, is_bare: bool) -> bool:

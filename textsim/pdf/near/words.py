@@ -10,6 +10,7 @@ import numpy as np
 from textsim.documents.corpus import Corpus
 from textsim.matches import Matches
 from textsim.pdf.files import Page
+from textsim.pdf.near.revisions import MOST_CHANGED_CHARACTERS, REVISION_SCORE, Revisions
 from textsim.pdf.results import letter_sum
 
 _PAGES_OF_A_TEMPLATE = 10  # a line on this many different pages counts as one word
@@ -24,6 +25,9 @@ _RAREST_WORD = 100  # at most, as a squared weight: so added words can lower a s
 _SAMPLE = 40  # characters at each end, whose words rule out most pairs
 _MOST_ADDITIONS = 5  # a page that more pages add to is a blank form
 
+# A revision that is not mostly template scores this much anyway.
+_LEAST_SCORE_OF_A_REVISION = 0.7
+
 
 class WordScores:
     """`bodies` has the text of each page without its stamps, in the bundle's order."""
@@ -36,6 +40,7 @@ class WordScores:
         self._ids = {page: position for position, page in enumerate(self._pages)}
         self._bodies = [bodies[page] for page in self._pages]
         self._texts = _with_templates_shortened(self._bodies)
+        self._revisions = Revisions(self._bodies)
         self._corpus = Corpus(
             self._texts, weighting="log_tfidf", measure="modified_cosine", workers=workers, format="text"
         )
@@ -48,7 +53,8 @@ class WordScores:
         if a == b:
             return 1.0
         added = _score_as_addition(*sorted((self._bodies[a], self._bodies[b]), key=len))
-        return max(self._corpus.similarity(a, b), added)
+        score = max(self._corpus.similarity(a, b), added)
+        return score if score >= REVISION_SCORE else max(score, self._revisions.score(a, b))
 
     def best_earlier(self, threshold: float) -> dict[Page, Page]:
         """For each page, the earlier one that it scores best against, if that is `threshold` or more."""
@@ -63,7 +69,9 @@ class WordScores:
                 [self._texts[at] for at in crowded], threshold=threshold, format="text"
             )
             rows += [(crowded[left], right, score) for left, right, score in more if right < crowded[left]]
-        rows += [row for row in self._additions(found) if round(row[2], 12) >= threshold]
+        rows += [
+            row for row in self._additions(found) + self._amended(found) if round(row[2], 12) >= threshold
+        ]
         best: dict[Page, Page] = {}
         for a, b, _ in sorted(rows, key=lambda row: (-round(row[2], 12), min(row[:2]))):
             best.setdefault(self._pages[max(a, b)], self._pages[min(a, b)])
@@ -81,6 +89,17 @@ class WordScores:
             if score := _score_as_addition(self._bodies[a], self._bodies[b]):
                 additions[a].append((a, b, score))
         return [row for rows in additions.values() if len(rows) <= _MOST_ADDITIONS for row in rows]
+
+    def _amended(self, found: Matches) -> list[tuple[int, int, float]]:
+        """The pairs that may score more as revisions, and their scores as such."""
+        lengths, shortened = (np.array(list(map(len, texts))) for texts in (self._bodies, self._texts))
+        on_template = shortened < 0.8 * lengths
+        likely = (
+            on_template[found.left] | on_template[found.right] | (found.score >= _LEAST_SCORE_OF_A_REVISION)
+        )
+        likely &= abs(lengths[found.left] - lengths[found.right]) <= MOST_CHANGED_CHARACTERS
+        pairs = {(min(a, b), max(a, b)) for a, b, _ in found[likely & (found.score < REVISION_SCORE)]}
+        return [(a, b, score) for a, b in pairs if (score := self._revisions.score(a, b))]
 
 
 def _first_with_words(bodies: Mapping[Page, str]) -> dict[Page, Page]:

@@ -50,14 +50,8 @@ class _Page(NamedTuple):
         return "\n".join([line.text for line in self.lines] + self.values)
 
 
-def page_text(document: Any, index: int, source: str = "PDF") -> str:
-    """Return the words of a page (counted from 0), whatever order they were drawn in, and its fields."""
-    with PDFIUM_LOCK, text_page(document, index, source) as loaded:
-        return text_of(document, loaded)
-
-
 def text_of(document: Any, loaded: TextPage) -> str:
-    """`page_text` of a page that is already loaded."""
+    """Return the words of a page, whatever order they were drawn in, and its fields."""
     glyphs = Glyphs(_drawn_text(loaded.characters), loaded.characters)
     text = mend_words(edited(glyphs.text, find_edits(glyphs, loaded.text_objects)), loaded.characters)
     return "\n".join(join_halves([text]) + filled_in(document, loaded.page))

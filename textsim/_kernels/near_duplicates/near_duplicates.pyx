@@ -226,6 +226,7 @@ cdef class Index:
         for i in range(2 * self.token_count):
             free(self.index.lists[i].postings)
         free(self.index.members)
+        free(self.index.sketches)
         free(self.index.fetched.data)
         free(self.common.memory.data)
         release(&self.arena)
@@ -281,8 +282,7 @@ cdef class Index:
                         member.shingles = query.own.hashes + query.first if stored_at < 0 else NULL
                         member.stored_at, member.position = stored_at + query.first, query.position
                         member.size, member.repeated = prefix.size, prefix.repeated
-                        member.signature, member.sketch = prefix.signature, prefix.sketch
-                        member.compared_with = -1
+                        member.signature, member.compared_with = prefix.signature, -1
                         add_member(&self.index, member, prefix, block.keys + prefix.start)
         finally:
             free(query.own.memory.data)

@@ -24,15 +24,15 @@ from .word_hashes cimport mix
 
 cdef struct Member:
     const uint64_t* shingles  # NULL if they are not in memory
-    int64_t stored_at, position
+    int64_t stored_at
     uint64_t signature
-    int32_t size, repeated
-    int64_t compared_with  # the position of the last text that was compared with it
-    Sketch sketch
+    int32_t position, size, repeated
+    int32_t compared_with  # the position of the last text that was compared with it
 
 cdef struct Posting:
     uint64_t signature
-    int32_t member, size, left  # left: its shingles from this token on
+    int32_t member, sketch, size
+    int32_t left  # its shingles from this token on
 
 cdef struct PostingList:
     Posting* postings  # in order of member
@@ -44,6 +44,8 @@ cdef struct PrefixIndex:
     double threshold, share  # share: t / (1 + t), rounded down
     Member* members
     Py_ssize_t count, capacity
+    Sketch* sketches  # of the members that are in a token's list
+    Py_ssize_t sketch_count, sketch_capacity
     uint32_t* rare  # linear probing, never full: a member plus one, below some bits of its key's hash
     uint32_t member_bits  # a mask of the former
     Py_ssize_t rare_size
@@ -55,7 +57,7 @@ cdef struct PrefixIndex:
 
 cdef struct Query:
     const Prefix* prefix
-    int64_t position
+    int32_t position
     Py_ssize_t first  # of its shingles in `own.hashes`
     HashSet own
     int32_t[8][256] weight_of  # for each byte of a signature, the shingles behind each choice of its bits
@@ -159,7 +161,7 @@ cdef inline int search_list(
         most = min(left - weight_lacking(query, posting.signature | passed), <Py_ssize_t>posting.left)
         needed = share * (size + posting.size)
         # A member that shares a rare shingle too has been found by that.
-        if most >= needed and most_in_common(sketch, &index.members[posting.member].sketch) >= needed:
+        if most >= needed and most_in_common(sketch, index.sketches + posting.sketch) >= needed:
             compare(index, query, posting.member)
         i += 1
     return poll_interrupt(&index.work, i)
@@ -199,8 +201,13 @@ cdef inline int add_member(
 ) except -1 nogil:
     cdef Py_ssize_t i, slot, left
     cdef PostingList* entries
+    cdef Posting posting = Posting(prefix.signature, index.count, index.sketch_count, prefix.size, 0)
     reserve(&index.members, &index.capacity, index.count + 1, sizeof(Member))
     index.members[index.count] = member
+    if keys[prefix.stop - prefix.start - 1] >= COMMON:
+        reserve(&index.sketches, &index.sketch_capacity, index.sketch_count + 1, sizeof(Sketch))
+        index.sketches[index.sketch_count] = prefix.sketch
+        index.sketch_count += 1
     for i in range(prefix.stop - prefix.start):
         left = prefix.repeated - i
         if keys[i] < COMMON:
@@ -211,7 +218,8 @@ cdef inline int add_member(
         elif not i or keys[i] != keys[i - 1]:
             entries = lists_of(index, keys[i]) + is_late(index, prefix, left)
             reserve(&entries.postings, &entries.capacity, entries.count + 1, sizeof(Posting))
-            entries.postings[entries.count] = Posting(prefix.signature, index.count, prefix.size, left)
+            posting.left = left
+            entries.postings[entries.count] = posting
             entries.least_size = min(entries.least_size, prefix.size) if entries.count else prefix.size
             entries.most_spare = max(entries.most_spare, left - index.share * prefix.size)
             entries.count += 1

@@ -25,6 +25,7 @@ PEERS = [
     "pandas",
     "PySpark",
     "Splink",
+    "rensa",
 ]
 UNITS = {"s": [("s", 1), ("ms", 1e-3), ("µs", 1e-6)], "bytes": [("GB", 1e9), ("MB", 1e6)]}
 

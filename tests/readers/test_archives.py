@@ -101,7 +101,7 @@ def test_a_bad_member_costs_only_itself():
         read_documents("a.zip")
 
 
-def test_nested_archives_share_the_limits(saved, monkeypatch):
+def test_nested_archives_share_the_limits(saved, monkeypatch, forked_workers):
     data = zip_of({"a.txt": "deep"})
     for _ in range(4):
         data = zip_of({"z.zip": data})

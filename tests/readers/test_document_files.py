@@ -199,7 +199,7 @@ def test_markup_is_limited(saved, forked_workers, monkeypatch, make):
         read_file(saved(make()), DocumentOptions())
 
 
-def test_unpacked_size_is_limited(saved, monkeypatch):
+def test_unpacked_size_is_limited(saved, monkeypatch, forked_workers):
     monkeypatch.setattr(streams, "MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(InputError, match="unpacks to a size over the limit of 1 MiB"):
         read_file(saved(docx_of(word_paragraph("a" * 2**21))), DocumentOptions())

@@ -276,7 +276,7 @@ def test_a_cell_may_hold_a_whole_document():
     ],
     ids=["short rows", "sparse keys", "Parquet"],
 )
-def test_too_many_cells_are_refused(content, monkeypatch):
+def test_too_many_cells_are_refused(content, monkeypatch, forked_workers):
     parse(parquet(a=[1]), "a")  # so that no lasting worker starts under this limit
     monkeypatch.setattr(table_module, "MAX_CELLS", 100)
     with pytest.raises(InputError, match="limit of 100 cells"):
@@ -288,7 +288,7 @@ def test_nested_parquet_values_are_valid_json():
     assert table.column("a").texts.to_list() == ['{"b": [null, "-inf", 1.5]}']
 
 
-def test_parquet_that_unpacks_past_the_limit_is_refused(monkeypatch):
+def test_parquet_that_unpacks_past_the_limit_is_refused(monkeypatch, forked_workers):
     parse(parquet(a=[1]), "a")  # so that no lasting worker starts under this limit
     monkeypatch.setattr(streams, "MAX_UNPACKED_BYTES", 10_000)
     with pytest.raises(InputError, match="over the limit"):

@@ -3,10 +3,12 @@
 import numpy as np
 import pikepdf
 import pytest
-from pdf_samples import add_page, add_scan, line, pictures, prose, save
+from pdf_samples import add_page, add_scan, line, paragraphs, pictures, prose, save
 from PIL import Image, ImageDraw
 
 from textsim.pdf import find_duplicates
+from textsim.pdf.visual.comparison import _count
+from textsim.pdf.visual.difference import Residuals
 from textsim.pdf.visual.peak_index import PeakIndex
 
 
@@ -78,6 +80,55 @@ def test_among_scans_of_one_form_only_the_repeat_is_listed(printed, tmp_path):
     ]
     forms = [printed(prose(1, 60), entry) for entry in entries]
     assert listed(tmp_path, *forms, rescanned(forms[4])) == [(9, 5, "similar")]
+
+
+@pytest.mark.parametrize(
+    ("scale", "mark"),
+    [
+        (0.95, line("03/14/2026 10:22 FAX 555-0100 HARBOR SUPPLY COMPANY P.001/001", 40, 755)),
+        (1, b"4 0 0 4 0 0 cm " + line("PAID", 50, 60)),
+    ],
+    ids=["fax", "large stamp"],
+)
+def test_marked_scans_find_their_own_invoices_among_those_of_a_template(scale, mark, printed, tmp_path):
+    def invoice(number):
+        return (
+            f"Invoice {7919 * number % 10**5} due {104729 * number % 10**6} {prose(number, 6)} {prose(0, 60)}"
+        )
+
+    moved = b"q %g 0 0 %g 9 -20 cm " % (scale, scale)
+    scans = [
+        rescanned(printed("", moved + paragraphs(invoice(n)) + b"Q " + mark), n - 3) for n in range(1, 6)
+    ]
+    pdf = pikepdf.new()
+    for number in range(1, 11):
+        add_page(pdf, invoice(number))
+    for scan in scans:
+        add_scan(pdf, scan, "jpeg")
+    found = find_duplicates(save(pdf, tmp_path / "a.pdf"), workers=1)
+    assert [(row.page, row.original_page) for row in found] == [(10 + n, n) for n in range(1, 6)]
+
+
+def test_a_moved_tick_counts_for_less_than_a_replaced_mark():
+    def replaced(column):
+        more = np.repeat([1, 0], 4)
+        cells = Residuals(50 + more, np.r_[10:14, column : column + 4], more, 1 - more, more < 0)
+        return _count(cells, 100)[1]
+
+    assert (replaced(11), replaced(30)) == (4, 2)
+
+
+def test_coloured_pictures_on_white_pages(tmp_path):
+    def picture(seed):
+        tones = np.random.default_rng(seed).integers(0, 255, (12, 16, 3), np.uint8)
+        page = Image.new("RGB", (612, 792), "white")
+        page.paste(Image.fromarray(tones).resize((480, 360), Image.Resampling.BICUBIC), (60, 130))
+        return page
+
+    first, *rest = *map(picture, (0, 2, 3)), picture(2).convert("L")
+    first.save(tmp_path / "a.pdf", save_all=True, append_images=rest)
+    found = find_duplicates(tmp_path / "a.pdf", workers=1)
+    assert [(row.page, row.original_page, row.kind) for row in found] == [(4, 2, "changed")]
 
 
 def test_photographs(tmp_path):

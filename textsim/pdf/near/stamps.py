@@ -64,8 +64,7 @@ class Stamps(NamedTuple):
 def without_stamps(text: str, is_in_margin: Callable[[int, int], bool] = lambda *_: True) -> str:
     """The lines of a page's text, less what reads like a stamp.
 
-    A bare number goes only if its line `is_in_margin`: that takes the end of the page, 0 or -1, and the
-    number of letters that stamps have between the line and that end.
+    A bare number goes only if its line `is_in_margin`, which has the arguments of `reaches_margin`.
     """
     whole = list(filter(None, map(str.strip, text.splitlines())))
     lines = whole.copy()
@@ -84,7 +83,7 @@ def without_stamps(text: str, is_in_margin: Callable[[int, int], bool] = lambda 
 
 
 def reaches_margin(loaded: TextPage, end: int, skipped: int) -> bool:
-    """Whether the first letter (0) or the last (-1), but for `skipped`, lies as high or as low as a page number."""
+    """Whether the first letter (0) or the last (-1), but for `skipped`, lies where page numbers do."""
     box, x, y = api.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
     api.FPDF_GetPageBoundingBox(loaded.page, box)
     inwards = range(api.FPDFText_CountChars(loaded.characters))[:: end or 1]

@@ -21,7 +21,7 @@ _SHORTLIST = 48
 _LEAST_MATCH, _TEMPLATE_MATCH, _CLEAR_LEAD = 0.33, 0.5, 0.1
 _TONE_MATCH = 0.75
 _PAGES_OF_A_TEMPLATE = 6
-_CANDIDATES = 3
+_ASKED, _CANDIDATES = 4, 3
 
 
 class LookAlikes(NamedTuple):
@@ -54,19 +54,26 @@ def look_alikes(pages: Sequence[Page], pictures: Collection[Page], pool: PagePoo
     for one, other, match in _same_tones(thumbnails):
         if pages[one] in pictures or pages[other] in pictures:
             note(one, other, match)
+    nearest: dict[int, list[tuple[int, float]]] = {}
+    members: dict[int, set[int]] = {}
     for at, page in enumerate(pages):
         if page not in pictures:
             continue
         found = index.search(variants(index.rows[at]), _SHORTLIST if templates[at] else None)
-        members = sorted(other for other, match in found.items() if match >= _TEMPLATE_MATCH)
-        if not templates[at] and len(members) >= _PAGES_OF_A_TEMPLATE:
-            for member in members:
-                templates[member].add(at)
-                sizes[pages[member]] = max(len(members), sizes.get(pages[member], 0))
-            for one, other, match in filled_alike([pages[member] for member in members], pictures, pool):
-                note(members[one], members[other], 1 + match)  # ahead of any match of fingerprints
-        others = [(other, match) for other, match in found.items() if other != at]
-        for rank, (other, match) in enumerate(others[:_PAGES_OF_A_TEMPLATE]):
+        nearest[at] = [(other, match) for other, match in found.items() if other != at][:_PAGES_OF_A_TEMPLATE]
+        if not templates[at] and (own := _template_of(found, index)):
+            # Comparing a template's pages is slow, so it is done once for those that mostly overlap.
+            name = next((name for name, of in members.items() if 2 * len(of & own) >= len(own)), at)
+            members.setdefault(name, set()).update(own)
+            for member in own:
+                templates[member].add(name)
+    for template in map(sorted, members.values()):
+        for member in template:
+            sizes[pages[member]] = max(len(template), sizes.get(pages[member], 0))
+        for one, other, match in filled_alike([pages[member] for member in template], pictures, pool):
+            note(template[one], template[other], 1 + match)  # ahead of any match of fingerprints
+    for at, others in nearest.items():
+        for rank, (other, match) in enumerate(others):
             if not templates[at]:
                 is_likely = match >= _rival(others, _PAGES_OF_A_TEMPLATE - 1) + _CLEAR_LEAD
             elif templates[at] & templates[other]:
@@ -76,6 +83,21 @@ def look_alikes(pages: Sequence[Page], pictures: Collection[Page], pool: PagePoo
             if is_likely and match >= _LEAST_MATCH:
                 note(at, other, match)
     return LookAlikes({pages[at]: [pages[each] for each in _best(of)] for at, of in matches.items()}, sizes)
+
+
+def _template_of(found: dict[int, float], index: PeakIndex) -> set[int]:
+    """The pages of one template with the page that `found` these, or none.
+
+    A fax header or a large stamp weakens all of a page's matches, so some of them are asked for theirs.
+    """
+    likely = [other for other, match in found.items() if match >= _LEAST_MATCH]
+    if len(likely) < _PAGES_OF_A_TEMPLATE:
+        return set()
+    members = {other for other in likely if found[other] >= _TEMPLATE_MATCH}
+    for other in likely[1 :: len(likely) // _ASKED]:
+        theirs = index.search(variants(index.rows[other]), None)
+        members.update(each for each, match in theirs.items() if match >= _TEMPLATE_MATCH)
+    return members if len(members) >= _PAGES_OF_A_TEMPLATE else set()
 
 
 def _rival(others: list[tuple[int, float]], rank: int) -> float:

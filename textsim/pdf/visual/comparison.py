@@ -29,6 +29,7 @@ from textsim.readers.pdf.pixels import drawn
 _DOUBT, _LEAST_DOUBT, _TIMES_THE_NOISE = 0.38, 0.12, 2
 _CLEAR = 0.6
 _MOST_SPOTS = 60
+_SAME_PLACE = 3  # cells
 _TINT = 16  # shades between two of red, green and blue, on average over a few letters
 
 
@@ -64,12 +65,14 @@ def compare(view: View, original: View) -> Verdict:
     ignored = _at(view.ignored, own / 2) | _at(original.ignored, theirs / 2) & _is_inside(original, theirs)
     ignored = box_mean(ignored, 1) > 0.3
     laid = alignment.apply(original.ink, view.ink.shape, 2)
-    cells = residuals(view.ink, laid, ignored, has_tones(view.ink) and has_tones(original.ink))
+    is_photograph = has_tones(view.ink) and has_tones(original.ink)
+    cells = residuals(view.ink, laid, ignored, is_photograph)
     if cells is None:
         return Verdict(False)
     worst = np.maximum(cells.more, cells.less)
     doubt = min(_LEAST_DOUBT + _TIMES_THE_NOISE * np.percentile(worst, 90), _DOUBT)
-    excess = _tinted(view, _at(original.tints, theirs * 2 / CELL), ignored) * np.float32(_CLEAR)
+    tinted = _tinted(view, _at(original.tints, theirs * 2 / CELL), is_photograph)
+    excess = (tinted & ~ignored) * np.float32(_CLEAR)
     excess[cells.rows, cells.columns] += worst * ((worst >= doubt) | cells.on_line)
     rows, columns = np.unravel_index(np.argsort(-excess, axis=None)[:_MOST_SPOTS], excess.shape)
     shares = [
@@ -99,19 +102,25 @@ def _is_inside(view: View, places: NDArray[Any]) -> NDArray[np.bool_]:
     return inside
 
 
-def _tinted(view: View, original_tints: Levels, ignored: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Where the page has a colour that its original lacks. A grey scan of a coloured page has none."""
+def _tinted(view: View, original_tints: Levels, is_photograph: bool) -> NDArray[np.bool_]:
+    """Where the page has a colour that its original lacks. Only a photograph is changed by losing its own."""
     own, theirs = box_mean(view.tints, 1), box_mean(original_tints, 1)
     slopes = np.hypot(*np.gradient(theirs, axis=(1, 2)))  # cells lie up to half their size apart
     differs = np.abs(own - theirs).max(axis=0) > _TINT + (0.3 * np.abs(theirs) + slopes).max(axis=0)
-    tinted: NDArray[np.bool_] = differs & ~ignored & (np.abs(own).max(axis=0) > _TINT)
+    tinted: NDArray[np.bool_] = differs & (is_photograph | (np.abs(own).max(axis=0) > _TINT))
     return tinted
 
 
 def _count(cells: Residuals, rows: int) -> tuple[int, int, int]:
-    """A stamp in a scan's margin counts as added, even where the original has one of its own."""
+    """A stamp in a scan's margin counts as added, even where the original has one of its own.
+
+    A mark that moved, as a tick to another box, counts half as much as one that took another's place.
+    """
     more, less = cells.more > _CLEAR, cells.less > _CLEAR
     in_body = np.abs(cells.rows + 0.5 - rows / 2) < rows * (0.5 - STAMP_MARGIN)
-    replaced = int(min((more & in_body).sum(), (less & in_body).sum()))
+    marks = np.zeros((2, rows, cells.columns.max() + 1), bool)
+    marks[:, cells.rows, cells.columns] = more & in_body, less & in_body
+    in_place = marks & (box_mean(marks[::-1], _SAME_PLACE) > 0)
+    replaced = int(marks.sum(axis=(1, 2)).min() + in_place.sum(axis=(1, 2)).min() + 1) // 2
     differing = int((more | less).sum())
     return len(more) - differing, replaced, differing - replaced

@@ -20,6 +20,7 @@ _INNER = np.arange((_SIDE - 2) ** 2).reshape(_SIDE - 2, -1)[1:-1, 1:-1].ravel() 
 _BATCH = 256  # cells, which fit the processor's cache
 _FAINT_LINE = 0.1
 _STROKE_ON_TONES = 90  # the contrast of a pen's line on a photograph
+_PALEST_TONE = 2
 _RIDGE = 900
 _FEWEST_CELLS = 6
 _FAINTEST_MARK = 22  # the range of smoothed ink in a cell
@@ -41,14 +42,15 @@ class Residuals(NamedTuple):
 
 
 def residuals(first: Ink, second: Ink, ignored: NDArray[np.bool_], has_tones: bool) -> Residuals | None:
-    """None if there is too little to compare. Where the pictures have tones, even plain cells count."""
+    """None if there is too little to compare. Where the pictures have tones, all cells but paper count."""
     inks = [
         np.pad(ink, [(_RIM, _RIM + -size % CELL) for size in ink.shape], "edge") for ink in (first, second)
     ]
     levels = [smoothed(ink) for ink in inks]
     contrasts = [_ranges(each) for each in levels]
     marked = np.maximum(*contrasts) > _FAINTEST_MARK
-    rows, columns = np.nonzero((marked & ~_is_dust(first, second) | has_tones) & ~ignored)
+    toned = has_tones and marked | (reduced(np.maximum(first, second), CELL) > _PALEST_TONE)
+    rows, columns = np.nonzero((marked & ~_is_dust(first, second) | toned) & ~ignored)
     if len(rows) < _FEWEST_CELLS:
         return None
 
@@ -73,7 +75,10 @@ def residuals(first: Ink, second: Ink, ignored: NDArray[np.bool_], has_tones: bo
 def _unexplained(a: Levels, b: Levels) -> Levels:
     """The most ink that each cell has only in `a`, and only in `b`."""
     ridge = np.diag(_RIDGE / _BOUNDS**2)
-    sample = slice(None, None, len(a) // _BATCH + 1)
+    # A large stamp that only one has must not pass for darker print.
+    contrasts = np.ptp(a, axis=(1, 2)), np.ptp(b, axis=(1, 2))
+    in_both = np.flatnonzero(3 * np.minimum(*contrasts) >= np.maximum(*contrasts))
+    sample = in_both[:: len(in_both) // _BATCH + 1] if len(in_both) else [0]
     _, _, normal, moment = _least_squares(a[sample], b[sample])
     overall = np.linalg.solve(normal.sum(axis=0) + ridge, moment.sum(axis=0))
     peaks = np.empty((2, len(a)), np.float32)

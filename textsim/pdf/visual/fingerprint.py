@@ -24,6 +24,7 @@ _AROUND = 3  # cycles, for the local mean
 _FAINTEST_WORD, _FEWEST_MARKS = 8, 8  # shades, and pixels that have them
 _GRAIN, _DARKEST_WORD = 3, 50  # shades
 _SKEWS = np.radians(np.linspace(-5, 5, 161))
+_WORD, _BOLD = 3, 1.5  # pixels each way, and times the median strength of print
 _STRIP = 16  # pixels
 _CLEAR_PEAK = 1.3  # times the median
 
@@ -66,12 +67,20 @@ def has_marks(levels: NDArray[Any]) -> bool:
 
 def fingerprint(levels: Levels, angle: float) -> Fingerprint:
     """Of a page's `outline` and `skew`."""
+    levels = _evened(levels)
     if angle:
         levels = np.asarray(Image.fromarray(levels).rotate(np.degrees(angle), Image.Resampling.BICUBIC, True))
     waves, levels = _waves(), levels[:FRAME, :FRAME]
     roots = np.sqrt(np.abs(waves[:, : len(levels)] @ levels @ waves[:, : levels.shape[1]].T))
     pattern = (roots / (box_mean(roots, _AROUND) + 1e-6) - 1)[_AROUND:-_AROUND, _AROUND:-_AROUND]
     return np.asarray((pattern[_ring()] * 100).clip(-127, 127), np.int8)
+
+
+def _evened(levels: Levels) -> Levels:
+    """What is far bolder than most of the print, as a rubber stamp is, fades."""
+    strength = box_mean(np.abs(levels), _WORD)
+    inked = strength[strength > 1]
+    return levels / np.maximum(strength / (_BOLD * np.median(inked)), 1) ** 2 if len(inked) else levels
 
 
 @cache

@@ -34,15 +34,18 @@ def filled_alike(
     """The positions of two pages that depart from the rest in the same way, and how much so, up to 1."""
     departures, lengths = _departures(pages, pictures, pool)
     index = PeakIndex(departures)
+    best = [_LEAST_MATCH] * len(pages)
     for at, page in enumerate(pages):
         if page in pictures:
             found = index.search(departures[at : at + 1].astype(np.float32), _SHORTLIST)
-            best = islice(found.items(), _MATCHES)
-            yield from ((at, other, match) for other, match in best if other != at and match >= _LEAST_MATCH)
-    # Many scans of one page look like a template too.
+            for other, match in islice(found.items(), _MATCHES):
+                if other != at and match >= _LEAST_MATCH:
+                    best[at], best[other] = max(best[at], match), max(best[other], match)
+                    yield at, other, match
+    # Many scans of one page look like a template too. The first is tried beside a page's best match.
     plain = np.flatnonzero(lengths <= _NOISE).tolist()
     yield from (
-        (plain[0], at, 1.0) for at in plain[1:] if pages[at] in pictures or pages[plain[0]] in pictures
+        (plain[0], at, best[at]) for at in plain[1:] if pages[at] in pictures or pages[plain[0]] in pictures
     )
 
 
@@ -50,9 +53,11 @@ def _departures(
     pages: Sequence[Page], pictures: Collection[Page], pool: PagePool
 ) -> tuple[NDArray[np.int8], Levels]:
     """The direction in which each page departs from the mean of all, and how far."""
-    first = next((page for page in pages if page not in pictures), pages[0])
+    texts = [page for page in pages if page not in pictures]
+    first = (texts or pages)[0]
     (model,) = pool.map(partial(draw_ink, longest_side=HALF_SIDE), [first], "Drawing a template", 1).values()
-    sample = pages[:: max(1, len(pages) // _SAMPLE)][:_SAMPLE]
+    usual = texts if 2 * len(texts) > len(pages) else pages  # a scan may have a stamp, where no field is
+    sample = usual[:: max(1, len(usual) // _SAMPLE)][:_SAMPLE]
     drawn = pool.map(partial(_strokes, model, slice(None)), sample, "Sampling a template", _PER_TASK // 2)
     stack = unit_rows(np.array(list(drawn.values())))
     typical = np.median(stack, axis=0)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ _SHORTLIST = 48
 # Cosines of fingerprints. A rescan has 0.55 or more, and another page of the same layout about 0.25.
 _LEAST_MATCH, _TEMPLATE_MATCH, _CLEAR_LEAD = 0.33, 0.5, 0.1
 _TONE_MATCH = 0.75
+_SURE_FILLING = 0.65  # the cosine of what is filled into a template
+_LAYOUTS = 3
 _PAGES_OF_A_TEMPLATE = 6
 _ASKED, _CANDIDATES = 4, 3
 
@@ -70,8 +73,14 @@ def look_alikes(pages: Sequence[Page], pictures: Collection[Page], pool: PagePoo
     for template in map(sorted, members.values()):
         for member in template:
             sizes[pages[member]] = max(len(template), sizes.get(pages[member], 0))
-        for one, other, match in filled_alike([pages[member] for member in template], pictures, pool):
-            note(template[one], template[other], 1 + match)  # ahead of any match of fingerprints
+        texts = {member for member in template if pages[member] not in pictures}
+        unmatched = set(template) - texts
+        scans = sorted(unmatched)
+        for group in chain([template], (each + scans for each in _other_layouts(unmatched, texts, index))):
+            for one, other, match in filled_alike([pages[member] for member in group], pictures, pool):
+                note(group[one], group[other], 1 + match)  # ahead of any match of fingerprints
+                if match >= _SURE_FILLING and group[other] in texts:
+                    unmatched.discard(group[one])
     for at, others in nearest.items():
         for rank, (other, match) in enumerate(others):
             if not templates[at]:
@@ -98,6 +107,24 @@ def _template_of(found: dict[int, float], index: PeakIndex) -> set[int]:
         theirs = index.search(variants(index.rows[other]), None)
         members.update(each for each, match in theirs.items() if match >= _TEMPLATE_MATCH)
     return members if len(members) >= _PAGES_OF_A_TEMPLATE else set()
+
+
+def _other_layouts(unmatched: set[int], texts: set[int], index: PeakIndex) -> Iterator[list[int]]:
+    """For scans that are still unmatched, the pages of text of their layout, the likeliest first.
+
+    An invoice with more rows than a template's first does not lie over it, so it needs another first page.
+    """
+    covered: set[int] = set()
+    scans = (scan for scan in sorted(unmatched)[:_SHORTLIST] if scan in unmatched)
+    for _ in range(_LAYOUTS if len(texts) > len(unmatched) else 0):
+        for scan in scans:
+            likely = [other for other in index.search(variants(index.rows[scan]), None) if other in texts]
+            if likely and likely[0] not in covered:
+                alike = index.search(index.rows[likely[:1]].astype(np.float32), None)
+                layout = [other for other in alike if other in texts][: len(texts) // 2 + 1]
+                covered.update(layout[: len(layout) // 2 + 1])
+                yield layout
+                break
 
 
 def _rival(others: list[tuple[int, float]], rank: int) -> float:

@@ -42,7 +42,7 @@ _ELIDED = (  # French, Italian and Catalan, by length
 _AFTER_ELIDED = "|".join(f"(?<=(?<!{_WORD_CHARACTER})(?:{words})')" for words in _ELIDED)
 _TURKISH_ENDINGS = "n?[ıiuü]n|n?[dt][ae](?:n|ki)?|[yn]?[aeıiuü]|y?l[ae]|[dt][ıiuü]r|l[ıiuü]|l[ae]r"
 # An ending is English 's, or a Turkish one after a name: Ankara'da, but not l'a.
-_ENDING = rf"(?<=(?:[^\W\d_]|{_ACCENT})')(?:s|(?!{_AFTER_ELIDED})(?:{_TURKISH_ENDINGS}))(?!{_WORD_CHARACTER})"
+_ENDING = rf"(?<={_WORD_CHARACTER}')(?:s|(?!{_AFTER_ELIDED})(?:{_TURKISH_ENDINGS}))(?!{_WORD_CHARACTER})"
 _CLITICS = {
     drop: re.compile(f"'(?:{_ENDING if drop else f'(?={_ENDING})'}|{_AFTER_ELIDED})", re.IGNORECASE)
     for drop in (False, True)

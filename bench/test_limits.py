@@ -160,6 +160,7 @@ def test_ctrl_c(limit):
         "document matrix": Corpus(texts[:20_000]).matrix,
         "phrase pairs": partial(Corpus(texts[:50_000], measure="phrase").pairs, 0.5),
         "find_copies": partial(textsim.find_copies, texts[:50_000]),
+        "near_duplicates": partial(textsim.near_duplicates, texts),
         "StringIndex": partial(StringIndex, names, ignore=["case", "order"]),
         "string pairs": partial(index.pairs, 0.7, 3),
         "string groups": partial(index.groups, 0.8),

@@ -49,6 +49,7 @@ def test_beside_minhash(race, make, kind, target):
         {"rensa, with its shingling": lambda: flagged_by_rensa(texts)},
         target=target,
         agree=flags_most_dropped,
+        in_readme=make is duplicate_sets.prose,
         rounds=3,
     )
 

@@ -57,7 +57,8 @@ def settle_signs(text: str) -> str:
     if not text.isascii():
         for sign, plain in _PLAIN_SIGNS.items():
             text = text.replace(sign, plain)
-        text = _RAISED_OR_FRACTION.sub(r" \g<0>", text).replace("⁻", "-")
+        if not unicodedata.is_normalized("NFKC", text):  # which is quicker to ask than to search
+            text = _RAISED_OR_FRACTION.sub(r" \g<0>", text).replace("⁻", "-")
     for sign, pattern in _COMPARISONS.items():
         if sign in text:
             text = pattern.sub(lambda found: _SPELLINGS[found[0]] if found.lastindex else " ", text)

@@ -82,6 +82,11 @@ def _is_new(values: NDArray[np.generic]) -> NDArray[np.bool_]:
     return is_new
 
 
+def pair_edges(pairs: Numbers) -> Numbers:
+    """The first row of each pair of texts, in rows sorted by pair, and then the number of rows."""
+    return (_is_new(pairs[:, 0]) | _is_new(pairs[:, 1])).nonzero()[0]
+
+
 def by_text(texts: NDArray[np.int32], text_count: int, *columns: Numbers) -> tuple[Numbers, Numbers]:
     """Where each text's rows start, and the rows of some columns in order of their `texts`."""
     order = np.lexsort((texts.astype(np.uint16), (texts >> 16).astype(np.uint16)))  # a radix sort

@@ -8,7 +8,7 @@ from textsim._backend import kernels
 from textsim._util.threads import map_blocks
 from textsim._util.validation import check_result_size
 from textsim.copies.candidates import Ballots
-from textsim.copies.index import Numbers, SeedIndex, by_text
+from textsim.copies.index import Numbers, SeedIndex, by_text, pair_edges
 from textsim.copies.terms import Terms
 
 _TEXTS_PER_BLOCK = 256
@@ -73,9 +73,9 @@ def _without_repeats(found: Numbers, sides: tuple[int, ...]) -> Numbers:
     if len(found) < 2:
         return found
     found = found[np.lexsort(found.T[[5, 4, 3, RIGHT, LEFT]])]
-    is_same_pair = (found[1:, :2] == found[:-1, :2]).all(axis=1)
-    overlaps = is_same_pair & (found[1:, 3] <= found[:-1, 4])
-    edges = np.flatnonzero(np.concatenate([[True], ~is_same_pair, [True]]))
+    edges = pair_edges(found)
+    overlaps = found[1:, 3] <= found[:-1, 4]
+    overlaps[edges[1:-1] - 1] = False  # these rows are of different pairs
     is_kept = np.ones(len(found), bool)
     for pair in set(edges.searchsorted(overlaps.nonzero()[0], "right").tolist()):
         start, stop = edges[pair - 1 : pair + 1]

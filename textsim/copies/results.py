@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim._util.optional import require
-from textsim.copies.index import Numbers
+from textsim.copies.index import Numbers, pair_edges
 from textsim.copies.spans import Spans, covered, outside
 from textsim.copies.terms import Terms
 from textsim.documents.ids import Id
@@ -95,10 +95,8 @@ class Copies(Sequence[Copy]):
     @staticmethod
     def of(collection: Collection, pairs: Numbers, spans: Spans) -> Copies:
         """From each passage's two texts and two spans, in order of the texts."""
-        is_new = np.ones(len(pairs) + 1, bool)
-        is_new[1:-1] = (pairs[1:] != pairs[:-1]).any(axis=1)
-        (edges,) = is_new.nonzero()
-        pairs, numbers = pairs[edges[:-1]], is_new[:-1].cumsum() - 1
+        edges = pair_edges(pairs)
+        pairs, numbers = pairs[edges[:-1]], np.arange(len(edges) - 1).repeat(np.diff(edges))
         groups = (2 * numbers[:, None] + (0, 1)).ravel()
         shares = collection.shares(spans.reshape(-1, 2), groups, pairs.ravel()).reshape(-1, 2)
         order = np.lexsort(-np.sort(shares).T)

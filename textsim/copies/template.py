@@ -60,7 +60,7 @@ def set_aside(terms: Terms, sentences: Numbers, choose: Choice) -> tuple[Terms, 
     edges = terms.spans[:, 0].searchsorted(clauses)
     edges = edges[np.diff(edges, prepend=-1) > 0]
     starts = _chosen(index_hashes(terms, terms.sums(edges), edges[:-1]), choose)
-    runs = np.sort(_chosen(index_runs(terms, np.arange(len(terms.hashes)), _RUN_LENGTH), choose))
+    runs = _chosen(index_runs(terms, np.arange(len(terms.hashes)), _RUN_LENGTH), choose)
     lasts = np.append(edges[edges.searchsorted(starts) + 1], runs + _RUN_LENGTH) - 1
     stretches = np.column_stack([np.append(starts, runs), lasts])
     # Without the character after each text, no span runs on into the next.

@@ -6,7 +6,7 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 
 from ._kernels.common.interrupt cimport poll_interrupt
 from ._kernels.common.memory cimport ensure_capacity
-from ._kernels.common.simd cimport simd_level
+from ._kernels.common.simd cimport widest_level
 from ._kernels.distance.affix cimport remove_common_affix
 from ._kernels.distance.dispatch cimport FEW_EDITS, distance, trimmed_distance
 from ._kernels.distance.hirschberg cimport EditOp, align
@@ -32,7 +32,7 @@ cdef extern from "Python.h":
     void PyObject_GC_UnTrack(object)
 
 BACKEND = "compiled"
-SIMD = ("scalar", "128", "256")[simd_level()]
+SIMD = ("scalar", "128", "256", "512")[widest_level()]
 
 cdef enum:
     # Up to this total length a call is too brief to gain from releasing the GIL, or to check for Ctrl-C.

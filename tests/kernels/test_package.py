@@ -92,3 +92,5 @@ def test_a_broken_binary_raises(uncompiled):
 def test_the_vector_level_can_be_capped(tmp_path):
     code = "import textsim; print(textsim.build_info()['simd'])"
     assert run_python(code, tmp_path, TEXTSIM_SIMD="scalar").stdout == "scalar\n"
+    widest = run_python(code, tmp_path, TEXTSIM_SIMD="").stdout
+    assert run_python(code, tmp_path, TEXTSIM_SIMD="256").stdout == widest.replace("512", "256")

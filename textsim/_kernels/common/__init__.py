@@ -21,12 +21,13 @@ Rules
   `__dealloc__` or a `finally` clause.
 - Ctrl-C must be answered within a second. Python sees it between blocks of rows, so only a loop that can run
   for longer than that, above all a quadratic one, calls `poll_interrupt`.
-- Every vector level gives the same answers. TEXTSIM_SIMD=128 or scalar caps the level, for tests.
+- Every vector level gives the same answers. TEXTSIM_SIMD=256, 128 or scalar caps the level, for tests.
 
 Terms
 -----
 step          A few nanoseconds of work: the unit that a `WorkCounter` counts.
-vector level  Scalar, 128 bits (SSE2 or NEON) or 256 bits (AVX2). It is detected at import.
+vector level  Scalar, 128 bits (SSE2 or NEON), 256 bits (AVX2) or 512 bits (AVX-512), detected at import.
+              A loop that has no 512-bit copy runs at 256.
 arena         Also called a region (Hanson 1990, "Fast allocation and deallocation of memory based on object
               lifetimes").
 """

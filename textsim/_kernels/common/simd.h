@@ -1,7 +1,7 @@
 /* Which vector instructions this process uses.
  *
- * A vector loop is written once in GNU vector extensions and included once per width. The 256-bit copy is
- * compiled for AVX2 function by function, so the binary still runs on any processor of its architecture.
+ * A vector loop is written once in GNU vector extensions and included once per width. The wide copies are
+ * compiled for AVX2 or AVX-512 function by function, so the binary still runs on any processor of its architecture.
  */
 #ifndef TEXTSIM_SIMD_H
 #define TEXTSIM_SIMD_H
@@ -22,6 +22,10 @@
 #if defined(TEXTSIM_VECTORS) && defined(__x86_64__)
 #define TEXTSIM_X86 1
 #define TEXTSIM_TARGET_256 __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))
+/* The parts of AVX-512 that Ice Lake, Zen 4 and their successors have. Earlier processors slow down for it. */
+#define TEXTSIM_TARGET_512                                                                              \
+    __attribute__((target("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi," \
+                          "avx512vbmi2,avx512vnni,avx512vpopcntdq,avx512bitalg")))
 #include <immintrin.h>
 #endif
 
@@ -46,10 +50,12 @@ static inline int lowest_bit(uint64_t bits) {
 #define PICK(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){__VA_ARGS__})
 #endif
 
-enum { SIMD_SCALAR = 0, SIMD_128 = 1, SIMD_256 = 2 };
+enum { SIMD_SCALAR = 0, SIMD_128 = 1, SIMD_256 = 2, SIMD_512 = 3 };
 
 static int detected_level = SIMD_SCALAR;
-static inline int simd_level(void) { return detected_level; }
+static inline int widest_level(void) { return detected_level; }
+/* The level of the loops that have no 512-bit copy, which are most. */
+static inline int simd_level(void) { return detected_level < SIMD_256 ? detected_level : SIMD_256; }
 
 #ifdef TEXTSIM_VECTORS
 /* Runs when an extension is loaded, and finds the widest level that the processor and TEXTSIM_SIMD allow. */
@@ -62,6 +68,12 @@ __attribute__((constructor)) static void detect_level(void) {
     __builtin_cpu_init(); /* also asks xgetbv whether the system saves the wide registers */
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
         detected_level = SIMD_256;
+    if (detected_level != SIMD_256 || (cap && strcmp(cap, "256") == 0)) return;
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
+        __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vnni") &&
+        __builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("avx512bitalg"))
+        detected_level = SIMD_512;
 #endif
 }
 #endif

@@ -1,14 +1,16 @@
-/* Includes the file named by VECTOR_LOOPS once per vector width. That file sees:
+/* Includes the file named by VECTOR_LOOPS once per vector width: 128 and 256 bits, and 512 too if
+ * VECTOR_LOOPS_512 is defined, which is for loops that gain a fifth by it. That file sees:
  *
- *   VECTOR_BYTES    16 or 32
- *   WIDE(name)      name_128 or name_256
+ *   VECTOR_BYTES    16, 32 or 64
+ *   WIDE(name)      name_128, name_256 or name_512
  *   VECTOR_TARGET   the attribute that each of its functions needs
- *   BYTE_MASK(v)    the top bit of each byte of a comparison's result, as an integer
+ *   BYTE_MASK(v)    the top bit of each byte of a comparison's result, as an integer of 32 bits, or 64 at 512
  *
  * A .pxd file declares such a function under one of these C names, which pick a copy for each call:
  *
  *   WIDEST(name)         the copy for simd_level(), which may be a plain name_scalar
  *   WIDEST_VECTOR(name)  the same, for a function that has no plain copy and is not called at that level
+ *   WIDEST_512(name), WIDEST_VECTOR_512(name)  those two for widest_level(), if there is a 512-bit copy
  *   ALWAYS_128(name)     name_128, for a function that must be inlined; not called unless HAS_VECTORS
  */
 #include "common/simd.h"
@@ -26,6 +28,7 @@
 
 #if defined(TEXTSIM_X86)
 #define WIDEST_VECTOR(name) (simd_level() == SIMD_256 ? name##_256 : name##_128)
+#define OR_512(name, narrower) (widest_level() == SIMD_512 ? name##_512 : narrower)
 #define BYTE_MASK_128(v) ((uint32_t)_mm_movemask_epi8((__m128i)(v)))
 #elif defined(TEXTSIM_VECTORS)
 #define WIDEST_VECTOR(name) name##_128
@@ -36,6 +39,12 @@ static inline uint32_t gather_top_bits(vector_halves bytes) {
 }
 #define BYTE_MASK_128(v) gather_top_bits((vector_halves)(v))
 #endif
+
+#ifndef TEXTSIM_X86
+#define OR_512(name, narrower) narrower
+#endif
+#define WIDEST_512(name) OR_512(name, WIDEST(name))
+#define WIDEST_VECTOR_512(name) OR_512(name, WIDEST_VECTOR(name))
 #endif
 
 #ifdef TEXTSIM_VECTORS
@@ -62,4 +71,17 @@ static inline uint32_t gather_top_bits(vector_halves bytes) {
 #undef BYTE_MASK
 #endif
 
+#if defined(TEXTSIM_X86) && defined(VECTOR_LOOPS_512)
+#define VECTOR_BYTES 64
+#define WIDE(name) name##_512
+#define VECTOR_TARGET TEXTSIM_TARGET_512
+#define BYTE_MASK(v) ((uint64_t)_mm512_movepi8_mask((__m512i)(v)))
+#include VECTOR_LOOPS
+#undef VECTOR_BYTES
+#undef WIDE
+#undef VECTOR_TARGET
+#undef BYTE_MASK
+#endif
+
 #undef VECTOR_LOOPS
+#undef VECTOR_LOOPS_512

@@ -1,12 +1,14 @@
 """Times textsim beside its peers and against its limits. A missed target fails its test."""
 
 import gc
+import math
 import time
+from functools import partial
 
 import publish
 import pytest
 
-RACES, LIMITS = [], []
+RACES, LIMITS, CASES = [], [], []
 
 
 def pytest_addoption(parser):
@@ -33,39 +35,53 @@ def seconds(call):
     return elapsed
 
 
-@pytest.fixture
-def race(benchmark):
-    """Time `ours` and each of `peers` (name: call) in alternation, and keep the best round of each.
+def best_times(rounds, ours, peers, agree, fresh=None, peer_share=1.0):
+    """Our time, the fastest peer, its time and its share of the job."""
 
-    `agree(our_result, peer_result)` asserts that the answers are the same, before any timing. `fresh()`
-    makes the argument of `ours` off the clock, so that no round inherits another's index. A peer that does
-    only a `peer_share` of the job has its time scaled up. The README repeats the rows that are `in_readme`.
-    """
+    def prepared():
+        return partial(ours, fresh()) if fresh else ours
 
-    def run(job, ours, peers, *, target, agree, fresh=None, rounds=5, peer_share=1.0, in_readme=False):
-        def arguments():
-            return (fresh(),) if fresh else ()
+    answer = prepared()()
+    for peer in peers.values():
+        assert agree(answer, peer()) is not False
+    del answer
+    own, theirs = math.inf, dict.fromkeys(peers, math.inf)
+    for _ in range(rounds):
+        for name, peer in peers.items():
+            theirs[name] = min(theirs[name], seconds(peer) / peer_share)
+        own = min(own, seconds(prepared()))
+    fastest = min(theirs, key=theirs.get)
+    return own, fastest, theirs[fastest], peer_share
 
-        answer = ours(*arguments())
-        for peer in peers.values():
-            assert agree(answer, peer()) is not False
-        del answer
-        best = dict.fromkeys(peers, float("inf"))
 
-        def time_peers():
-            for name, peer in peers.items():
-                best[name] = min(best[name], seconds(peer) / peer_share)
-            prepared = arguments()
-            gc.collect()
-            return prepared, {}
+class Racer:
+    def __call__(self, job, ours, peers, *, target, rounds=5, in_readme=False, **options):
+        """Time `ours` and each of `peers` (name: call) in alternation, and keep the best round of each.
 
-        benchmark.pedantic(ours, setup=time_peers, rounds=rounds)
-        peer = min(best, key=best.get)
-        row = publish.Race(job, benchmark.stats["min"], peer, best[peer], peer_share, target, in_readme)
+        `agree(our_result, peer_result)` asserts that the answers are the same, before any timing. `fresh()`
+        makes the argument of `ours` off the clock, so that no round inherits another's index. A peer that
+        does only a `peer_share` of the job has its time scaled up. The README repeats rows `in_readme`.
+        """
+        self._record(publish.Race(job, *best_times(rounds, ours, peers, **options), target, in_readme))
+
+    def worst(self, job, cases, *, target, rounds=3, in_readme=False):
+        """One row for the worst of `cases`: each is a name, and a dict of `ours`, `peers`, `agree`..."""
+        rows = {
+            name: publish.Race(job, *best_times(rounds, **case), target, in_readme)
+            for name, case in cases.items()
+        }
+        CASES.append(f"{job}: " + ", ".join(f"{name} {publish.times(rows[name].ratio)}" for name in rows))
+        name = min(rows, key=lambda name: rows[name].ratio)
+        self._record(rows[name]._replace(job=f"{job} (worst of {len(rows)}: {name})"))
+
+    def _record(self, row):
         RACES.append(row)
-        assert not row.missed, f"{job}: {row.ratio:.2f}×, and the target is {target}×"
+        assert not row.missed, f"{row.job}: {row.ratio:.2f}×, and the target is {row.target}×"
 
-    return run
+
+@pytest.fixture
+def race():
+    return Racer()
 
 
 @pytest.fixture
@@ -90,4 +106,5 @@ def pytest_sessionfinish(session):
 
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter):
-    terminalreporter.write_line(f"\n{publish.race_table(RACES)}\n\n{publish.limit_table(LIMITS)}")
+    terminalreporter.write_line(f"\n{publish.race_table(RACES)}\n\n{publish.limit_table(LIMITS)}\n")
+    terminalreporter.write_line("\n".join(CASES))

@@ -32,16 +32,53 @@ class MatchLimits(NamedTuple):
     among: Among  # unless "all", the queries are the documents, and meet the others or only the later ones
 
 
-class Scorer(ABC, Generic[KernelRows]):
+class Searcher(ABC, Generic[KernelRows]):
+    """Finds each query's best documents. That is all that a ranking does, whose scores are not symmetric."""
+
+    score_range = (0.0, 1.0)
+    documents: KernelRows
+    workers: int | None
+
+    @abstractmethod
+    def _prepare(self, rows: TokenizedRows) -> KernelRows:
+        """Queries, whose terms are numbered as the documents' are."""
+
+    @abstractmethod
+    def _plan(
+        self, queries: KernelRows, documents: KernelRows, limits: MatchLimits, label: str | None
+    ) -> tuple[BlockSearch, int]:
+        """Build what a search needs. Returns the search of a block of queries, and a good size for one."""
+
+    def search(
+        self, queries: TokenizedRows, threshold: float | None, k: int | None, label: str | None = None
+    ) -> MatchArrays:
+        return self._find(self._prepare(queries), self.documents, self._limits(threshold, k), label)
+
+    def _limits(self, threshold: float | None, k: int | None, among: Among = "all") -> MatchLimits:
+        lowest, highest = self.score_range
+        least = lowest if threshold is None else round(threshold * 10.0**DECIMALS) / 10.0**DECIMALS
+        if k:  # documents with nothing in common are not among the best
+            least = max(least, lowest + 10.0**-DECIMALS)
+        return MatchLimits(least, highest, k or 0, among)
+
+    def _find(
+        self, queries: KernelRows, documents: KernelRows, limits: MatchLimits, label: str | None
+    ) -> MatchArrays:
+        least, highest, k, among = limits
+        if least <= self.score_range[0] and not k:  # every pair matches
+            pairs = len(queries) * len(documents) // (2 if among == "later" else 1)
+            check_result_size(pairs, BYTES_PER_MATCH)
+        limits = MatchLimits(least, highest, min(k, len(documents)), among)
+        search, block = self._plan(queries, documents, limits, label)
+        return find_in_steps(search, len(queries), block, self.workers, label)
+
+
+class Scorer(Searcher[KernelRows]):
     """Scores an unchanging set of documents by position, and is safe to use from many threads.
 
     A measure sets `documents` and `workers` and implements the abstract methods. It gets the searches, the
     groups and the matrix from them. A `label` turns on a progress bar.
     """
-
-    score_range = (0.0, 1.0)
-    documents: KernelRows
-    workers: int | None
 
     @abstractmethod
     def scores(self, left: Positions, right: Positions) -> NDArray[np.float64]:
@@ -54,28 +91,13 @@ class Scorer(ABC, Generic[KernelRows]):
         """Each shared term's part in a pair's score, on any scale. Pairs index `parts`, laid end to end."""
 
     @abstractmethod
-    def _prepare(self, rows: TokenizedRows) -> KernelRows:
-        """Queries, whose terms are numbered as the documents' are."""
-
-    @abstractmethod
     def _take(self, positions: Positions) -> KernelRows:
         """Some of the documents."""
-
-    @abstractmethod
-    def _plan(
-        self, queries: KernelRows, documents: KernelRows, limits: MatchLimits, label: str | None
-    ) -> tuple[BlockSearch, int]:
-        """Build what a search needs. Returns the search of a block of queries, and a good size for one."""
 
     def pairs(self, threshold: float | None, k: int | None, label: str | None = None) -> MatchArrays:
         """Each pair once or, with `k`, each document's best others."""
         limits = self._limits(threshold, k, "others" if k else "later")
         return self._find(self.documents, self.documents, limits, label)
-
-    def search(
-        self, queries: TokenizedRows, threshold: float | None, k: int | None, label: str | None = None
-    ) -> MatchArrays:
-        return self._find(self._prepare(queries), self.documents, self._limits(threshold, k), label)
 
     def match(
         self,
@@ -130,21 +152,3 @@ class Scorer(ABC, Generic[KernelRows]):
             out[row:, row] = out[row, row:] = self.scores(np.full(len(later), later[0]), later)
 
         map_blocks(fill, len(out), 1, self.workers, label)
-
-    def _limits(self, threshold: float | None, k: int | None, among: Among = "all") -> MatchLimits:
-        lowest, highest = self.score_range
-        least = lowest if threshold is None else round(threshold * 10.0**DECIMALS) / 10.0**DECIMALS
-        if k:  # documents with nothing in common are not among the best
-            least = max(least, lowest + 10.0**-DECIMALS)
-        return MatchLimits(least, highest, k or 0, among)
-
-    def _find(
-        self, queries: KernelRows, documents: KernelRows, limits: MatchLimits, label: str | None
-    ) -> MatchArrays:
-        least, highest, k, among = limits
-        if least <= self.score_range[0] and not k:  # every pair matches
-            pairs = len(queries) * len(documents) // (2 if among == "later" else 1)
-            check_result_size(pairs, BYTES_PER_MATCH)
-        limits = MatchLimits(least, highest, min(k, len(documents)), among)
-        search, block = self._plan(queries, documents, limits, label)
-        return find_in_steps(search, len(queries), block, self.workers, label)

@@ -1,16 +1,20 @@
 import _thread
+import random
 import signal
 import subprocess
 import sys
 import threading
 import time
+import unicodedata
 
 import numpy as np
 import pytest
 
 from textsim._util.files import atomic_write, refuse_overwrite
 from textsim._util.optional import require
-from textsim._util.threads import map_blocks, map_sized_blocks, stop_if_abandoned
+from textsim._util.processes import map_in_processes
+from textsim._util.threads import interruptibly, map_blocks, map_sized_blocks, stop_if_abandoned
+from textsim._util.unicode import normal_form
 from textsim.errors import UsageError
 
 
@@ -101,3 +105,28 @@ def test_a_failure_stops_a_block_under_way_on_another_thread(error):
     with pytest.raises(error):
         map_blocks(task, 2, 1, workers=2)
     assert not outcomes and threading.active_count() <= threads + 1  # the timer may linger
+
+
+def test_the_caller_works_where_no_thread_can_start(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert map_blocks(lambda start, stop: start, 5, 1, workers=4) == [0, 1, 2, 3, 4]
+    assert interruptibly(lambda: 7) == 7
+    assert list(map_in_processes(abs, [-1, -2, -3], workers=2)) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFKC"])
+def test_long_runs_of_marks_get_the_standard_form(form, monkeypatch):
+    rng, marks = random.Random(1), "\u0301\u0323\u0344\u0f73\u05b1\uff9e\u093e→"
+    for alphabet in (marks, marks[:5], marks[:2]):
+        text = "".join(base + "".join(rng.choices(alphabet, k=rng.choice([3, 300]))) for base in "aéｶ한 ﬁ")
+        assert normal_form(form, text) == unicodedata.normalize(form, text)
+    # The library is quick only if it finds them in order.
+    handed, normalize = [], unicodedata.normalize
+    monkeypatch.setattr(
+        unicodedata, "normalize", lambda form, text: handed.append(text) or normalize(form, text)
+    )
+    normal_form(form, "a" + "\u0301\u0323" * 200)
+    assert handed[-1] == "a" + "\u0323" * 200 + "\u0301" * 200

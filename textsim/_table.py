@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
+from textsim._util.unicode import normal_form
 from textsim.errors import InputError, Note, UsageError
 
 MAX_CELLS = 100_000_000
@@ -115,7 +115,7 @@ class ColumnsNotFound(UsageError):
 
 def fold(name: str) -> str:
     """The form in which column and sheet names are compared."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(normal_form("NFC", name).casefold().split())
 
 
 def added_names(

@@ -4,6 +4,7 @@ import errno
 import io
 import os
 import pickle
+import subprocess
 import sys
 from pathlib import Path
 
@@ -102,3 +103,21 @@ def test_a_terminal_that_lacks_a_character_gets_an_escape(monkeypatch):
     monkeypatch.setattr(sys, "stdout", terminal)
     assert main(["distance", "é", "e"]) == 0
     assert rb"replace '\xe9' with 'e'" in terminal.buffer.getvalue()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and a POSIX shell")
+@pytest.mark.parametrize(
+    ("redirection", "status", "message"),
+    [
+        ("-o /dev/full", 1, "textsim: /dev/full: No space left on device"),
+        ("> /dev/full", 1, "textsim: standard output: No space left on device"),
+        (">&-", 1, "textsim: standard output: Bad file descriptor"),
+        ("-o out.csv >&-", 0, ""),
+    ],
+)
+def test_a_failed_write_names_its_file(saved, tmp_path, redirection, status, message):
+    table = saved("a,b\nx,y\n")
+    command = f"{sys.executable} -m textsim score {table} --columns a b {redirection}"
+    done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == status
+    assert done.stderr.strip() == message

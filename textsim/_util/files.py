@@ -11,6 +11,9 @@ from typing import BinaryIO
 
 from textsim.errors import AnyPath, UsageError
 
+STANDARD_OUTPUT = "standard output"
+_DRAFT_PREFIX = ".textsim-"
+
 
 def names_descriptor(path: AnyPath) -> bool:
     """Whether `path` stands for a file that this process has open, as /dev/stdout does."""
@@ -50,29 +53,37 @@ def _removed_on_termination(draft: Path) -> Iterator[None]:
 
 
 @contextmanager
+def naming_errors(target: AnyPath) -> Iterator[None]:
+    """Name `target` in a system error that names no file, as a full disk's, or only the draft."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (error.filename is None or _DRAFT_PREFIX in str(error.filename)):
+            error.filename = os.fspath(target)
+        raise
+
+
+@contextmanager
 def atomic_write(target: AnyPath) -> Iterator[BinaryIO]:
     """A binary file that takes `target`'s place, and permissions, only once it is written in full."""
     path = Path(target)
     replaces = path.exists()
     if replaces and (names_descriptor(path) or not path.is_file()):  # these must not be renamed over
-        with path.open("ab") as stream:
+        with naming_errors(target), path.open("ab") as stream:
             yield stream
         return
     path = path.resolve()
-    draft = path.with_name(f".textsim-{os.urandom(6).hex()}.tmp")
+    draft = path.with_name(f"{_DRAFT_PREFIX}{os.urandom(6).hex()}.tmp")
     try:
-        with _removed_on_termination(draft), draft.open("xb") as file:
-            if replaces:
-                draft.chmod(path.stat().st_mode)
-            yield file
-            if replaces:  # or a power cut could cost both the old content and the new
-                file.flush()
-                os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        if error.filename == str(draft):
-            error.filename = os.fspath(target)
-        raise
+        with naming_errors(target):
+            with _removed_on_termination(draft), draft.open("xb") as file:
+                if replaces:
+                    draft.chmod(path.stat().st_mode)
+                yield file
+                if replaces:  # or a power cut could cost both the old content and the new
+                    file.flush()
+                    os.fsync(file.fileno())
+            draft.replace(path)
     finally:
         with suppress(OSError):  # after a success it is gone
             draft.unlink()

@@ -24,7 +24,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
-from textsim._util.threads import worker_count
+from textsim._util.threads import try_start, worker_count
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -130,25 +130,30 @@ def _results(
     for position in range(len(tasks)):
         waiting.put(position)
 
+    def feed_one(worker: _WorkerProcess) -> None:
+        position = waiting.get_nowait()
+        try:
+            finished.put((position, *worker.call(function, tasks[position])))
+        except Exception as error:
+            finished.put((position, "raised", error))
+
     def feed(worker: _WorkerProcess) -> None:
         with suppress(queue.Empty):
             while not worker.dismissed:
-                position = waiting.get_nowait()
-                try:
-                    finished.put((position, *worker.call(function, tasks[position])))
-                except Exception as error:
-                    finished.put((position, "raised", error))
+                feed_one(worker)
 
     try:
         for _ in range(count):
             pool.append(_WorkerProcess(pool))
         for worker in pool:
             feeder = threading.Thread(target=feed, args=(worker,), daemon=True)
-            feeder.start()
-            feeders.append(feeder)
+            if try_start(feeder):
+                feeders.append(feeder)
         yield None
         early: dict[int, tuple[str, Any]] = {}
         for position, task in enumerate(tasks):
+            if not feeders:
+                feed_one(pool[0])
             while position not in early:
                 with suppress(queue.Empty):  # on Windows, Ctrl-C cannot break an endless wait
                     arrived, outcome, value = finished.get(timeout=0.1)

@@ -38,6 +38,15 @@ def stop_if_abandoned() -> None:
         raise Abandoned
 
 
+def try_start(thread: threading.Thread) -> bool:
+    """Whether it started. Under a container's limit on threads it may not, and then the caller works."""
+    try:
+        thread.start()
+    except RuntimeError:
+        return False
+    return True
+
+
 def worker_count(workers: int | None) -> int:
     if workers is not None:
         return check_count("workers", workers)
@@ -110,11 +119,10 @@ def _map_spans(
         others = min(worker_count(workers), len(edges) - 1) - 1
         threads = [threading.Thread(target=help_out, args=(advance,)) for _ in range(others)]
         try:
-            for thread in threads:
-                thread.start()
+            started = sum(map(try_start, threads))
             work(advance)
             # In short waits, since Ctrl-C cannot break an endless one on Windows, or once polars is loaded.
-            for _ in threads:
+            for _ in range(started):
                 while not finished.acquire(timeout=0.05):
                     pass
         except BaseException as failure:
@@ -138,7 +146,8 @@ def interruptibly(call: Callable[[], Result]) -> Result:
             failures.append(failure)
 
     thread = threading.Thread(target=work, daemon=True)
-    thread.start()
+    if not try_start(thread):
+        return call()
     while thread.is_alive():  # Ctrl-C cannot break an endless wait on Windows, or once polars is loaded
         thread.join(0.05)
     if failures:

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import textsim
+from textsim._util.files import STANDARD_OUTPUT, naming_errors
 from textsim.cli.output import note, with_flag
 from textsim.errors import InputError, UsageError
 
@@ -42,14 +43,15 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
+    _replace_closed_streams()
     try:
         status = _run(list(sys.argv[1:] if argv is None else argv))
-        sys.stdout.flush()
+        with naming_errors(STANDARD_OUTPUT):
+            sys.stdout.flush()
     except KeyboardInterrupt:
         return _fail("interrupted", INTERRUPTED)
     except BrokenPipeError:
-        # Python flushes standard output again at exit, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_standard_output()
         return PIPE_CLOSED
     except UsageError as error:
         return _fail(with_flag(error), WRONG_CALL)
@@ -58,11 +60,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ModuleNotFoundError as error:  # an extra that is not installed
         return _fail(str(error), INPUT_FAILED)
     except OSError as error:
+        if error.filename == STANDARD_OUTPUT:
+            _discard_standard_output()
         where = f"{error.filename}: " if error.filename else ""
         return _fail(f"{where}{error.strerror or error}", INPUT_FAILED)
     except MemoryError as error:
         return _fail(str(error) or "out of memory", INPUT_FAILED)
     return status
+
+
+def _replace_closed_streams() -> None:
+    """A result for a closed standard output must fail, and notes for a closed standard error just go."""
+    for name, access in (("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), "w"))
+
+
+def _discard_standard_output() -> None:
+    """Python flushes it again at exit, and would complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(cause: str, status: int) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from textsim.errors import UsageError
-from textsim.text.normalize import IGNORABLE, check_ignore
+from textsim.text.normalize import IGNORABLE, IgnoreRules, check_ignore
 from textsim.writers.tables import FORMATS
 
 
@@ -62,7 +62,7 @@ def add_string_options(
 ) -> None:
     """--measure, and --ignore with its default."""
 
-    def rules(text: str) -> tuple[str, ...]:
+    def rules(text: str) -> IgnoreRules:
         try:
             return () if text.lower() == "none" else check_ignore(text.lower())
         except UsageError as error:

@@ -7,7 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from textsim._util.files import atomic_write, names_descriptor, refuse_overwrite
+from textsim._util.files import (
+    STANDARD_OUTPUT,
+    atomic_write,
+    names_descriptor,
+    naming_errors,
+    refuse_overwrite,
+)
 from textsim.errors import AnyPath, InputError, Note, UsageError
 from textsim.readers.registry import HTML, format_of_head, format_of_name, is_named_as_binary
 from textsim.writers.tables import FORMATS, Style, format_of_suffix, has_header
@@ -110,19 +116,8 @@ class Output:
             workers=self._workers,
         )
         pieces = FORMATS[self.format].write(names, columns, style)
-        if self._on_terminal:
-            encoding = sys.stdout.encoding  # which may lack some of the characters
-            for piece in pieces:
-                text = visible(piece.decode(), keep_layout=True)
-                sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
-            sys.stdout.flush()
-        elif self._path is None:
-            sys.stdout.flush()
-            for piece in pieces:
-                rest = memoryview(piece)
-                while rest:  # under PYTHONUNBUFFERED, a write may stop short
-                    rest = rest[sys.stdout.buffer.write(rest) :]
-            sys.stdout.flush()
+        if self._path is None:
+            write_standard_output(pieces)
         else:
             with atomic_write(self._path) as file:
                 file.writelines(pieces)
@@ -133,6 +128,23 @@ class Output:
             )
         if style.shortened:
             note("Long cells are shortened to fit; --format csv or -o FILE gives them whole.")
+
+
+def write_standard_output(pieces: Iterable[bytes]) -> None:
+    """Write UTF-8 text: as it is, or to a terminal in its own encoding and without control characters."""
+    with naming_errors(STANDARD_OUTPUT):
+        if sys.stdout.isatty():
+            encoding = sys.stdout.encoding  # which may lack some of the characters
+            for piece in pieces:
+                text = visible(piece.decode(), keep_layout=True)
+                sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        else:
+            sys.stdout.flush()
+            for piece in pieces:
+                rest = memoryview(piece)
+                while rest:  # under PYTHONUNBUFFERED, a write may stop short
+                    rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.flush()
 
 
 def check_target(target: AnyPath, inputs: Iterable[AnyPath], option: str = "-o") -> None:

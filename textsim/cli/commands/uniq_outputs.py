@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from textsim._columns import Column, as_column
 from textsim._table import Cells
-from textsim._util.files import atomic_write, names_descriptor
+from textsim._util.files import STANDARD_OUTPUT, atomic_write, names_descriptor, naming_errors
 from textsim.cli.output import Output, check_target, refuse_foreign
 from textsim.duplicates import NearDuplicates
 from textsim.errors import UsageError
@@ -26,9 +26,11 @@ _GZIP_LEVEL = 4  # half the time of the usual 6, for a file that is a twentieth 
 _REMOVED_COLUMNS = ["file", "row", "id", "duplicate_of_file", "duplicate_of_row", "duplicate_of_id", "score"]
 
 
-def _standard_output() -> BinaryIO:
+@contextmanager
+def _standard_output() -> Iterator[BinaryIO]:
     """Buffered even under PYTHONUNBUFFERED, where a write may stop short."""
-    return open(sys.stdout.fileno(), "wb", closefd=False)
+    with naming_errors(STANDARD_OUTPUT), open(sys.stdout.fileno(), "wb", closefd=False) as file:
+        yield file
 
 
 class KeptRows:

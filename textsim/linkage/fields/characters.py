@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 from textsim._columns import as_column
+from textsim._util.unicode import normal_form
 from textsim.linkage.fields.lexicon import UNSPACED_LEGAL_FORMS
 from textsim.text.normalize import apply_ignore
 
@@ -61,8 +62,8 @@ def plain_lines(texts: list[str]) -> str:
         lines = "\n".join(text.replace("\n", " ") for text in texts)
     lines = _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", " "), lines)
     if not lines.isascii():
-        lines = _UNSPACED_LEGAL_FORM.sub(" ", unicodedata.normalize("NFC", lines))
-        lines = unicodedata.normalize("NFC", _BEYOND_ASCII.sub(lambda run: run[0].translate(_PLAIN), lines))
+        lines = _UNSPACED_LEGAL_FORM.sub(" ", normal_form("NFC", lines))
+        lines = normal_form("NFC", _BEYOND_ASCII.sub(lambda run: run[0].translate(_PLAIN), lines))
     return lines.lower()
 
 

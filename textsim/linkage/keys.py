@@ -18,7 +18,7 @@ from textsim.linkage.rows import HOWS, has_duplicate, number_groups
 from textsim.matches import MatchArrays
 from textsim.strings.index import StringIndex
 from textsim.strings.metrics import METRICS, Metric
-from textsim.text.normalize import Ignore, apply_ignore, check_ignore
+from textsim.text.normalize import Ignore, IgnoreRules, apply_ignore, check_ignore, remembering
 
 MEASURES = (*METRICS, "ngram")
 GROUP_HOWS = ("left", "inner")
@@ -34,7 +34,7 @@ class JoinRules(NamedTuple):
     k: int | None
     how: str
     measure: str
-    ignore: tuple[str, ...]
+    ignore: IgnoreRules
 
     @classmethod
     def checked(
@@ -96,7 +96,7 @@ def combine_keys(columns: Sequence[Any], names: Sequence[str]) -> Column:
     return as_column([" ".join(filter(None, row)) for row in rows])
 
 
-def clean_keys(keys: object, ignore: Sequence[str]) -> tuple[Column, NDArray[np.int64]]:
+def clean_keys(keys: object, ignore: IgnoreRules) -> tuple[Column, NDArray[np.int64]]:
     """The keys after `ignore`, but the missing, the blank and placeholders, and the rows they come from."""
     typed = as_column(keys)
     column = apply_ignore(typed, ignore)
@@ -141,6 +141,7 @@ def match_keys(
 ) -> KeyMatches:
     """The pairs of rows whose keys match, in the order of `Matches`."""
     show_ties = rules.how != "anti"  # whose result no tie can change
+    rules = rules._replace(ignore=remembering(rules.ignore))
     found = KeyIndex(right, rules, workers).match(left, progress, show_ties)
     is_tie = found.after_best(rules.k or len(right) + 1)
     return KeyMatches(found.take(~is_tie) if is_tie.any() else found, int(is_tie.sum()))

@@ -24,7 +24,7 @@ from textsim.matches import MatchArrays
 from textsim.spark.block_pairs import BlockPair, RecordBatches, rows_of, search_in_slices
 from textsim.spark.tfidf import Vectorizer
 from textsim.spark.udf import as_text
-from textsim.text.normalize import apply_ignore
+from textsim.text.normalize import IgnoreRules, apply_ignore
 from textsim.text.ragged import Counts
 
 # The small sides that this process has indexed, the last used last. A plan may have several joins.
@@ -101,7 +101,7 @@ def _matched_keys(queries: pa.Array, rules: JoinRules, held: list[pa.Array]) -> 
     return pa.RecordBatch.from_pydict({"right": keys.filter(is_matched)})
 
 
-def cleaned_lengths(ignore: Sequence[str], keys: pa.Array) -> pa.Array:
+def cleaned_lengths(ignore: IgnoreRules, keys: pa.Array) -> pa.Array:
     """Each key's length after `ignore`, or null if it is blank."""
     cleaned, rows = clean_keys(as_text(keys), ignore)
     lengths = np.zeros(len(keys), np.int32)
@@ -113,11 +113,11 @@ def ngram_vectorizer(rules: JoinRules) -> Vectorizer:
     return Vectorizer(partial(_count_ngrams, rules.ignore), "tfidf", "cosine")
 
 
-def _count_ngrams(ignore: Sequence[str], keys: object) -> tuple[Counts, list[str]]:
+def _count_ngrams(ignore: IgnoreRules, keys: object) -> tuple[Counts, list[str]]:
     return count_ngrams(_cleaned(ignore, keys), workers=1)
 
 
-def _cleaned(ignore: Sequence[str], keys: object) -> Column:
+def _cleaned(ignore: IgnoreRules, keys: object) -> Column:
     return apply_ignore(as_column(keys), ignore)
 
 

@@ -7,17 +7,20 @@ that this cannot do. It also settles the marks that depend on their neighbours, 
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, partial
 
 from textsim._backend import kernels
-from textsim._columns import Column
+from textsim._columns import Column, as_column
+from textsim._util.unicode import normal_form
 from textsim._util.validation import check_choice
 
 IGNORABLE = ("case", "accents", "punctuation", "order", "spacing")
 
-Ignore = str | Iterable[str] | None
+Cleaner = Callable[[str], str | None]  # a user's own rule; None makes the value missing
+Ignore = str | Cleaner | Iterable[str | Cleaner] | None
+IgnoreRules = tuple[str | Cleaner, ...]  # as `check_ignore` returns them
 
 # The first and last character of each block of the scripts that are written without spaces.
 UNSPACED_SCRIPTS = (
@@ -65,22 +68,48 @@ def fold_case(text: str) -> str:
     return text.casefold().replace("i\u0307", "i")
 
 
-def check_ignore(ignore: Ignore) -> tuple[str, ...]:
-    """The rules in the order in which they apply, from a collection of names or one comma-separated text."""
+def check_ignore(ignore: Ignore) -> IgnoreRules:
+    """The rules in the order in which they apply: the functions as given, and then the named ones.
+
+    `ignore` is a function, one comma-separated text of names, or a collection of names and functions.
+    """
     if ignore is None:
         return ()
+    if callable(ignore):
+        return (ignore,)
     try:
         listed = ignore.replace(",", " ").split() if isinstance(ignore, str) else list(ignore)
     except TypeError:
-        raise TypeError(f"ignore must name some of {', '.join(IGNORABLE)}, not {ignore!r}") from None
-    named = [check_choice("ignore rule", name, IGNORABLE) for name in listed]
-    return tuple(name for name in IGNORABLE if name in named)
+        names = ", ".join(IGNORABLE)
+        raise TypeError(f"ignore must be a function or name some of {names}, not {ignore!r}") from None
+    named = [check_choice("ignore rule", rule, IGNORABLE) for rule in listed if not callable(rule)]
+    return (*(rule for rule in listed if callable(rule)), *(name for name in IGNORABLE if name in named))
+
+
+def remembering(rules: IgnoreRules) -> IgnoreRules:
+    """The rules for one call on several columns, so that a string that is in two is cleaned only once."""
+    return tuple(cache(rule) if callable(rule) else rule for rule in rules)
 
 
 def apply_ignore(column: Column, ignore: Ignore) -> Column:
-    """The column after the rules, in NFC and without invisible characters; with no rule, as it is."""
-    names = check_ignore(ignore)
+    """The column after the rules. Any named rule also puts it in NFC, without invisible characters."""
+    rules = check_ignore(ignore)
+    for rule in rules:
+        if not isinstance(rule, str):
+            column = _apply_function(column, rule)
+    names = tuple(rule for rule in rules if isinstance(rule, str))
     return _normalizer(names).normalize(column) if names else column
+
+
+def _apply_function(column: Column, function: Cleaner) -> Column:
+    texts = column.to_list()
+    cleaned = {text: function(text) for text in dict.fromkeys(texts) if text is not None}
+    for text, result in cleaned.items():
+        if not isinstance(result, str | None):
+            raise TypeError(
+                f"ignore's function must return a string, but gave {result!r:.40} for {text!r:.40}"
+            )
+    return as_column([None if text is None else cleaned[text] for text in texts])
 
 
 @cache
@@ -114,7 +143,7 @@ class _CharacterRules:
         return result, starts, ends
 
     def normalize(self, text: str) -> str:
-        text = unicodedata.normalize("NFC", drop_invisible(text))
+        text = normal_form("NFC", drop_invisible(text))
         if "case" in self.names:
             text = fold_case(text)
         if "accents" in self.names and not text.isascii():

@@ -23,6 +23,7 @@ PEERS = [
     "edlib",
     "polars-ds",
     "pandas",
+    "DuckDB",
     "PySpark",
     "Splink",
     "rensa",

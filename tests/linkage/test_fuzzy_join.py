@@ -305,8 +305,7 @@ TABLE = pl.DataFrame({"name": ["a"], "id": [7]})
         ({"k": 0}, ValueError, "k must be at least 1"),
         ({"how": "cross"}, ValueError, "choose from left, inner, anti, outer"),
         ({"measure": "cosine"}, ValueError, "jaro_winkler, ngram"),
-        ({"right": ["a"]}, TypeError, "right must be a pandas, polars or Arrow table, not list"),
-        ({"left": TABLE.lazy()}, TypeError, "collect it first"),
+        ({"right": ["a"]}, TypeError, "right must be a pandas, polars, Arrow or DuckDB table, not list"),
         ({"right": TABLE.to_arrow()}, TypeError, "of one kind"),
     ],
 )

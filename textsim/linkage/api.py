@@ -1,4 +1,4 @@
-"""Record linkage for pandas, polars and Arrow tables: the rows that are the same thing."""
+"""Record linkage for data frames: the rows that are the same thing."""
 
 import warnings
 from collections.abc import Mapping
@@ -37,8 +37,8 @@ def link(
 ) -> AnyTable:
     """Join each row of `left` to the rows of `right` that are the same thing. It needs no training or labels.
 
-    The tables are pandas, polars or Arrow, and so is the result: the left's columns, the right's (a clashing
-    name ends in ``_right``), ``score``, the probability that the two rows are the same thing, and
+    The tables are pandas, polars, Arrow or DuckDB, and so is the result: the left's columns, the right's (a
+    clashing name ends in ``_right``), ``score``, the probability that the two rows are the same thing, and
     ``runner_up``, that of the left row's best other candidate. The search for candidates is approximate.
 
     With no columns named, all that help are paired and compared. `exact` names columns that must be equal, or
@@ -89,7 +89,7 @@ def dedupe(
     workers: int | None = None,
     progress: bool = False,
 ) -> AnyTable:
-    """Group the rows of a pandas, polars or Arrow table that are the same thing.
+    """Group the rows of a pandas, polars, Arrow or DuckDB table that are the same thing.
 
     The result is the table, in order, with three more columns. ``group`` is a number from 1. ``score`` is the
     probability of the row's strongest match in its group, and null for a row that stands alone. ``keep`` is

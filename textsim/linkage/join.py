@@ -1,4 +1,4 @@
-"""Fuzzy joins and groups of pandas, polars and Arrow tables."""
+"""Fuzzy joins and groups of data frames."""
 
 import warnings
 from typing import Any, TypeVar
@@ -50,7 +50,7 @@ def fuzzy_join(
 ) -> AnyTable:
     """Join each row of `left` to its `k` best matches in `right`.
 
-    The tables are pandas, polars or Arrow, and so is the result: the left's columns, the right's (a
+    The tables are pandas, polars, Arrow or DuckDB, and so is the result: the left's columns, the right's (a
     clashing name ends in ``_right``) and ``score``. `k=None` keeps every match. `how="inner"` drops the rows
     without a match, "anti" keeps only those, in the left's columns, and "outer" adds the right rows that
     nothing matched.
@@ -95,7 +95,7 @@ def fuzzy_group(
     workers: int | None = None,
     progress: bool = False,
 ) -> AnyTable:
-    """Group the rows of a pandas, polars or Arrow table whose keys are alike, by an exact search.
+    """Group the rows of a pandas, polars, Arrow or DuckDB table whose keys are alike, by an exact search.
 
     In order, each row joins the group whose first row it matches best, or starts one. The result is the
     table with two more columns: ``group``, a number from 1, and ``score``, against the group's first row.

@@ -8,6 +8,7 @@ from textsim._clustering import Leaders
 from textsim.errors import InputError
 from textsim.matches import MatchArrays, Matches, PairSimilarity
 from textsim.strings.alignment import Edit, edits
+from textsim.strings.find import Occurrence, find
 from textsim.strings.index import StringIndex
 from textsim.strings.pairwise import distance_matrix, distances, similarities, similarity_matrix
 
@@ -56,6 +57,7 @@ __all__ = [
     "MatchArrays",
     "Matches",
     "NearDuplicates",
+    "Occurrence",
     "PairSimilarity",
     "Passage",
     "StringIndex",
@@ -68,6 +70,7 @@ __all__ = [
     "distances",
     "document_similarity",
     "edits",
+    "find",
     "find_copies",
     "fuzzy_join",
     "indel",

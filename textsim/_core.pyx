@@ -18,6 +18,7 @@ from ._kernels.text.string_view cimport Text, are_identical, is_unicode, make_re
 
 from textsim._util.validation import check_count
 from textsim._kernels.copies import copies  # no-cython-lint
+from textsim._kernels.find import find  # no-cython-lint
 from textsim._kernels.linkage import linkage  # no-cython-lint
 from textsim._kernels.near_duplicates import near_duplicates  # no-cython-lint
 from textsim._kernels.pairwise import pairwise  # no-cython-lint

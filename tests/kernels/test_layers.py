@@ -14,6 +14,7 @@ MAY_IMPORT = {
     "distance": {"common", "text"},
     "pairwise": {"common", "text", "distance"},
     "string_index": {"common", "text", "distance"},
+    "find": {"common", "text", "distance"},
     "linkage": {"common", "text", "distance"},
     "copies": {"common"},
     "sparse": {"common"},

@@ -35,6 +35,7 @@ def huge():
         lambda a, b: distances([a, a, a], b, workers=2),
         lambda a, b: similarity_matrix([a, b, a[1:]], workers=2),
         lambda a, b: distance_matrix([a[:1000]] * 2000, [b[:30_000]] * 2000, workers=2),
+        lambda a, b: textsim.find(a[:100_000], b * 10, max_distance=90_000),
     ],
 )
 def test_ctrl_c_stops_one_huge_pair(call, huge):

@@ -2,6 +2,7 @@
 
 from textsim._fallback import column as column
 from textsim._fallback import copies as copies
+from textsim._fallback import find as find
 from textsim._fallback import linkage as linkage
 from textsim._fallback import near_duplicates as near_duplicates
 from textsim._fallback import normalize as normalize

@@ -1,12 +1,17 @@
 """Text on a terminal: how wide it is, how to shorten it, and how to keep it from steering the terminal."""
 
 import json
+import os
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
+from typing import TextIO
 
 # Control codes, line separators, overrides of text direction, and lone surrogates.
 _UNSAFE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+
+BOLD_RED, GREEN, MAGENTA = "1;31", "32", "35"  # as grep shows matches, line numbers and files
 
 
 def visible(text: str, keep_layout: bool = False) -> str:
@@ -15,6 +20,25 @@ def visible(text: str, keep_layout: bool = False) -> str:
         return text
     unsafe = f"[{_UNSAFE}]" if keep_layout else rf"[{_UNSAFE}\t\n]"
     return re.sub(unsafe, lambda found: json.dumps(found[0])[1:-1], text)
+
+
+def wants_colour(stream: TextIO) -> bool:
+    """Whether a stream is a terminal that shows colour, and the user has not set NO_COLOR."""
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def coloured(text: str, colour: str) -> str:
+    """`text`, which is `visible` already, in one of the colours above."""
+    return f"\x1b[{colour}m{text}\x1b[m"
+
+
+def marked(text: str, spans: Iterable[tuple[int, int]], in_colour: bool) -> str:
+    """`text` made `visible`, with its spans in red if `in_colour`. They are in order and do not overlap."""
+    parts, done = [], 0
+    for start, end in spans if in_colour else ():
+        parts += visible(text[done:start]), coloured(visible(text[start:end]), BOLD_RED)
+        done = end
+    return "".join([*parts, visible(text[done:])])
 
 
 def display_width(text: str) -> int:

@@ -181,7 +181,7 @@ def test_every_question_while_other_threads_change_the_corpus(measure, tmp_path)
 
 
 def test_documents_added_one_at_a_time_keep_their_order_and_format(monkeypatch):
-    monkeypatch.setattr("textsim.documents.corpus._WAITING_CHARACTERS", 20)
+    monkeypatch.setattr("textsim.documents.row_store._WAITING_CHARACTERS", 20)
     texts = ["<h1>red kite</h1>boat", "<p>kite</p>", None, *random_texts(0, 9)]
     corpus = Corpus(measure="phrase")
     for id, text in enumerate(texts):

@@ -3,7 +3,9 @@
 import pytest
 
 from textsim import Corpus, Tokenizer, document_similarity
-from textsim.documents.measures import MEASURES
+from textsim.documents import measures
+
+MEASURES = [name for name, row in measures.MEASURES.items() if not row.stores_embeddings]
 
 
 @pytest.mark.parametrize("measure", MEASURES)

@@ -48,7 +48,7 @@ def path(tmp_path):
     return tmp_path / "corpus.textsim"
 
 
-@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("measure", [name for name in MEASURES if name != "semantic"])
 @pytest.mark.parametrize("keep_text", [False, True])
 def test_a_loaded_corpus_is_the_same_and_goes_on_alike(measure, keep_text, path):
     texts = [*map(as_html, random_documents(0, 12)), "la " * 256, "la " * 257 + "w1 \ud83d\ude00"]

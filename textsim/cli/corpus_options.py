@@ -32,6 +32,12 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     """Their defaults are None, so that a saved corpus can supply what the user leaves open."""
     group = parser.add_argument_group("scoring")
     group.add_argument("--measure", type=options.choice, choices=list(MEASURES), help="default: cosine")
+    group.add_argument(
+        "--embed",
+        metavar="MODEL",
+        help="under --measure semantic, a sentence-transformers model's name or folder (default: a small "
+        "English model)",
+    )
     group.add_argument("--weighting", type=options.choice, choices=list(WEIGHTINGS), help="default: tfidf")
     group.add_argument("--keep-case", action="store_true", help="tell upper from lower case")
     group.add_argument(
@@ -68,9 +74,11 @@ def open_corpus(args: argparse.Namespace, saved: str | None, keep_text: bool = F
     tokenizer = dataclasses.replace(default_tokenizer(args.measure), **tokenizing)
     if saved is None:
         keep_text = keep_text or args.keep_text
-        return Corpus(tokenizer=tokenizer, keep_text=keep_text, workers=args.workers, **scoring)
+        return Corpus(
+            tokenizer=tokenizer, keep_text=keep_text, workers=args.workers, embed=args.embed, **scoring
+        )
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        corpus = Corpus.load(saved, workers=args.workers)
+        corpus = Corpus.load(saved, workers=args.workers, embed=args.embed)
     for warning in caught:
         note(f"{warning.message}.")
     differing = [name for name in scoring if scoring[name] != getattr(corpus, name)]

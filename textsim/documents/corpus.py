@@ -15,24 +15,23 @@ from textsim._clustering import Leaders
 from textsim._columns import is_missing
 from textsim._util.optional import require
 from textsim._util.validation import check_choice, check_count, check_limits, check_threshold
+from textsim.documents.embeddings import Embeddings
 from textsim.documents.explain import Explanation, explain_pairs
 from textsim.documents.ids import Id, check_id, check_ids, id_array
 from textsim.documents.measures import MEASURES
+from textsim.documents.models import Embed, Model
+from textsim.documents.row_store import RowStore
 from textsim.documents.saved_tokenizer import library_versions
 from textsim.documents.snapshot import Snapshot
 from textsim.documents.stand_ins import find_stand_ins, is_stand_in
-from textsim.documents.term_counts import TermCounts, TokenizedRows, index_texts
 from textsim.documents.text_store import KeptTexts
 from textsim.documents.weighting import WEIGHTINGS
-from textsim.errors import AnyPath, UnknownIdError, UsageError
+from textsim.errors import AnyPath, Remedy, UnknownIdError, UsageError
 from textsim.matches import Matches
 from textsim.readers import Document, read_file, read_url
 from textsim.readers.document import DocumentOptions
-from textsim.text.inputs import Content, Texts, as_document, read_content, read_texts
+from textsim.text.inputs import Texts, as_document, read_content, read_texts
 from textsim.text.tokenizer import TermFilter, Tokenizer, reading_options
-
-# Documents that are added one at a time are tokenized together, once they hold this many characters.
-_WAITING_CHARACTERS, _LONGEST_WAITING = 1 << 22, 1 << 18
 
 
 @cache
@@ -46,8 +45,10 @@ class Corpus:
 
     `texts` is any column of plain texts or HTML pages, and `ids` their ints or strings (by default 0, 1...).
     `weighting` is "binary", "tf", "tfidf" or "log_tfidf"; `measure` is "cosine", "modified_cosine",
-    "jaccard", "dice", "euclidean" or "phrase". `keep_text` lets `explain` quote the shared passages.
-    `workers=None` uses every core. Scores run from 0 to 1.
+    "jaccard", "dice", "euclidean", "phrase" or "semantic". The last has a default model, or takes another as
+    `embed`: a function from a list of texts to an array, or the name of a sentence-transformers model.
+    `keep_text` lets `explain` quote the shared passages. `workers=None` uses every core.
+    Scores run from 0 to 1.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class Corpus:
         *,
         format: str | None = None,
         progress: bool = False,
+        embed: Embed | str | None = None,
     ) -> None:
         if not isinstance(tokenizer, Tokenizer | None):
             raise TypeError(f"tokenizer must be a textsim.Tokenizer, not {type(tokenizer).__name__}")
@@ -72,10 +74,12 @@ class Corpus:
         self._keep_text = bool(keep_text)
         self._workers = None if workers is None else check_count("workers", workers)
         self._lock = threading.RLock()
-        self._counts = TermCounts.empty(MEASURES[measure].stores_sentences)
-        self._waiting: list[Content] = []  # the rows after those of `_counts`
-        self._waiting_characters = 0
-        self._rows: dict[Id, int] = {}  # a removed document's row stays in `_counts` until the next question
+        row = MEASURES[measure]
+        if embed is not None and not row.stores_embeddings:
+            raise UsageError(f"the {measure} measure uses no model", Remedy("set {}", "measure", "semantic"))
+        embeddings = Embeddings(Model.of(embed)) if row.stores_embeddings else None
+        self._store = RowStore(self._tokenizer, row.stores_sentences, embeddings, self._workers)
+        self._rows: dict[Id, int] = {}  # a removed document's row stays in `_store` until the next question
         self._ids = id_array([])  # of the first rows; the rest follow at the next question
         self._texts = KeptTexts({})
         self._added = 0
@@ -114,11 +118,9 @@ class Corpus:
 
     @property
     def empty(self) -> list[Id]:
-        """The ids of the documents with no term left, which score 0 against all but equal texts."""
+        """The ids of the documents with no term and no vector, which score 0 against all but equal texts."""
         now = self._snapshot()
-        is_empty = np.diff(now.rows.counts.offsets) == 0
-        is_empty[find_stand_ins(now.rows.counts, now.counts.names)] = True
-        return list(now.ids[is_empty].tolist())
+        return list(now.ids[now.is_empty()].tolist())
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -132,9 +134,8 @@ class Corpus:
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:  # nothing in it may be shared with this corpus and then change
             self._settle()
-            counts = TermCounts(self._counts.rows, self._counts.names)
             texts = KeptTexts(dict(self._texts.held), self._texts.packed)
-            own = {"_counts": counts, "_rows": dict(self._rows), "_texts": texts, "_waiting": []}
+            own = {"_store": self._store.copy(), "_rows": dict(self._rows), "_texts": texts}
             return {**vars(self), **own, "origins": dict(self.origins), "_lock": None, "_current": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -144,17 +145,13 @@ class Corpus:
         """Add a plain text or an HTML page; `format` is "text" or "html" to say which."""
         id, read = check_id(id), read_content(content, "content", format, self._options)
         size = len(read if isinstance(read, str) else read.text)
-        if self._tokenizer.filters or size > _LONGEST_WAITING:  # these may fail, and then this call must
+        if not self._store.may_wait(size):
             self._add(read_texts([read], "content", "text"), [id])
             return
         with self._lock:
             self._check_new(id)
-            if self._waiting_characters > _WAITING_CHARACTERS:
-                self._take_in_waiting()
             self._current = None
-            self._rows[id] = self._counts.row_count + len(self._waiting)
-            self._waiting.append(read)
-            self._waiting_characters += size
+            self._rows[id] = self._store.append_later(read, size)
             self._added += 1
             if self._keep_text:
                 self._texts.held[id] = read
@@ -226,7 +223,7 @@ class Corpus:
         with self._lock:
             now = self._snapshot()
             own = list(dict.fromkeys(lefts + rights)) if queries is None else rights
-            parts = [now.rows.take(np.array(list(map(self._row, own)), np.int64))]
+            parts = [now.take(np.array(list(map(self._row, own)), np.int64))]
             documents = [self._texts[id] for id in own] if self._keep_text else None
             names = now.counts.names
         right_numbers = left_numbers = dict(zip(own, count()))
@@ -234,7 +231,7 @@ class Corpus:
             texts = self._read(
                 [queries[check_count("a query's position", left, 0)] for left in lefts], "queries", None
             )
-            parts.append(now.in_own_terms(*self._index(texts)))
+            parts.append(now.in_own_terms(self._store.index(texts)))
             documents = documents and [*documents, *map(as_document, texts.contents())]
             left_numbers = dict(zip(lefts, count(len(own))))
         numbered = [(left_numbers[left], right_numbers[right], score) for left, right, score in pairs]
@@ -267,10 +264,10 @@ class Corpus:
         threshold, k = check_limits(threshold, k, searching=True)
         single = isinstance(queries, str | Document) or is_missing(queries)
         texts = self._read([queries] if single else queries, "queries", format)
-        rows, names = self._index(texts, progress)
+        indexed = self._store.index(texts, progress)
         now = self._snapshot()
         label = "Searching" if progress else None
-        found = now.scorer.search(now.in_own_terms(rows, names), threshold, k, label)
+        found = now.scorer.search(now.in_own_terms(indexed), threshold, k, label)
         if k is None and not threshold:
             found = found.take(~texts.plain.missing()[found.left])
         return Matches(found, (len(texts.plain), len(now.ids)), None, now.ids)
@@ -310,22 +307,31 @@ class Corpus:
 
     def save(self, path: AnyPath) -> None:
         """Write the corpus to one file, in full or not at all. The texts go in only under `keep_text`."""
-        from textsim.documents import serialization
+        from textsim.documents import saved_embeddings, serialization
 
         with self._lock:
             self._settle()
             texts = self._texts if self._keep_text else None
             options = self._tokenizer, self._weighting, self._measure
             versions = library_versions(self._tokenizer) if self._versions is None else self._versions
+            counts, embeddings = self._store.counts, self._store.embeddings
+            vectors = saved_embeddings.SavedEmbeddings.of(embeddings, counts) if embeddings else None
             contents = serialization.SavedCorpus(
-                *options, self.ids, self._added, self._counts, texts, self.origins, versions
+                *options, self.ids, self._added, counts, texts, self.origins, versions, vectors
             )
             sections = serialization.encode(contents)
         serialization.write(path, sections)
 
     @classmethod
-    def load(cls, path: AnyPath, filters: Iterable[TermFilter] = (), workers: int | None = None) -> Corpus:
-        """Open a file that `save` wrote. Its tokenizer's custom `filters`, if any, must be given again.
+    def load(
+        cls,
+        path: AnyPath,
+        filters: Iterable[TermFilter] = (),
+        workers: int | None = None,
+        *,
+        embed: Embed | str | None = None,
+    ) -> Corpus:
+        """Open a file that `save` wrote. Custom `filters` and `embed`, if it had any, must be given again.
 
         It warns if the stemmer has changed since, which may hide some words from a search.
         """
@@ -335,7 +341,15 @@ class Corpus:
         corpus = cls(
             (), None, saved.tokenizer, saved.weighting, saved.measure, saved.texts is not None, workers
         )
-        corpus._counts, corpus._rows, corpus._added = saved.counts, dict(zip(saved.ids, count())), saved.added
+        if saved.embeddings:
+            corpus._store.embeddings = saved.embeddings.opened(embed, saved.counts.names, path)
+        elif embed is not None:
+            raise UsageError(f"{path} was saved with no model", Remedy("leave out {}", "embed"))
+        corpus._store.counts, corpus._rows, corpus._added = (
+            saved.counts,
+            dict(zip(saved.ids, count())),
+            saved.added,
+        )
         corpus._texts = saved.texts or corpus._texts
         corpus.origins, corpus._versions = saved.origins, saved.versions
         return corpus
@@ -356,48 +370,30 @@ class Corpus:
     def _reading(self, format: str | None, encoding: str | None, ocr: bool | str) -> DocumentOptions:
         return self._options._replace(format=format, encoding=encoding, workers=self._workers, ocr=ocr)
 
-    def _index(self, texts: Texts, progress: bool = False) -> tuple[TokenizedRows, list[str]]:
-        label = "Reading" if progress else None
-        with_sentences = MEASURES[self._measure].stores_sentences
-        return index_texts(texts, self._tokenizer, with_sentences, self._workers, label)
-
     def _add(self, texts: Texts, ids: Iterable[Any] | None, progress: bool = False) -> None:
         size = len(texts.plain)
         new = [] if ids is None else check_ids(ids, size)
         if not size:
             return
         self._check_new(*new)
-        rows, names = self._index(texts, progress)
+        indexed = self._store.index(texts, progress)
         kept = texts.contents() if self._keep_text else []
         with self._lock:
             self._check_new(*new)
-            self._take_in_waiting()
             new = new or list(islice(filterfalse(self._rows.__contains__, count(self._added)), size))
-            first = self._counts.row_count
             self._current = None
-            self._append(rows, names)
+            first = self._store.append(indexed)
             self._rows.update(zip(new, count(first)))
             self._texts.held.update(zip(new, kept, strict=False))
             self._added += len(new)
 
-    def _append(self, rows: TokenizedRows, names: list[str]) -> None:
-        if self._counts.row_count:
-            self._counts.append(rows, names)
-        else:
-            self._counts = TermCounts(rows, names)
-
-    def _take_in_waiting(self) -> None:
-        if self._waiting:
-            self._append(*self._index(read_texts(self._waiting, "texts", "text")))
-            self._waiting, self._waiting_characters = [], 0
-
     def _settle(self) -> None:
-        """Leave `_counts` with a row for each document, and no other."""
-        self._take_in_waiting()
-        if len(self._rows) < self._counts.row_count:
-            kept = self._counts.taken(np.fromiter(self._rows.values(), np.int64))
+        """Leave `_store` with a row for each document, and no other."""
+        self._store.take_in_waiting()
+        if len(self._rows) < self._store.row_count:
+            kept = self._store.taken(np.fromiter(self._rows.values(), np.int64))
             rows = dict(zip(self._rows, count()))
-            self._counts, self._rows, self._ids = kept, rows, id_array([])
+            self._store, self._rows, self._ids = kept, rows, id_array([])
 
     def _snapshot(self) -> Snapshot:
         with self._lock:
@@ -406,7 +402,7 @@ class Corpus:
                 newest = list(islice(reversed(self._rows), len(self._rows) - len(self._ids)))
                 self._ids = np.concatenate([self._ids, id_array(newest[::-1])])
                 self._current = Snapshot(
-                    self._counts, self._ids, self._weighting, self._measure, self._workers
+                    self._store, self._ids, self._weighting, self._measure, self._workers
                 )
             return self._current
 
@@ -418,10 +414,12 @@ def document_similarity(
     weighting: str = "tf",
     measure: str = "cosine",
     format: str | None = None,
+    *,
+    embed: Embed | str | None = None,
 ) -> float:
     """How alike two plain texts or HTML pages are, from 0 to 1.
 
     The options are those of `Corpus`, but `weighting` defaults to "tf": two texts say little of how rare a
     term is.
     """
-    return Corpus((a, b), None, tokenizer, weighting, measure, format=format).similarity(0, 1)
+    return Corpus((a, b), None, tokenizer, weighting, measure, format=format, embed=embed).similarity(0, 1)

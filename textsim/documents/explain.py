@@ -5,14 +5,16 @@ from typing import Any, NamedTuple
 
 from textsim.documents.passages import Passage, locate, shared_passages
 from textsim.documents.scorers.base import Scorer
+from textsim.documents.scorers.semantic import NO_TERM
 from textsim.documents.stand_ins import is_stand_in
 from textsim.documents.term_counts import TokenizedRows
 from textsim.readers import Document
 
 
 class Explanation(NamedTuple):
-    """`terms` are the shared terms with their shares of the score, which add up to 1, the largest first.
+    """`terms` are the shared terms with their shares of the score, the largest first.
 
+    The shares add up to 1, less the embeddings' share under the semantic measure.
     `phrases` are the shared passages, the one of most words first, or None if the corpus keeps no text.
     """
 
@@ -34,7 +36,9 @@ def explain_pairs(
     for (a, b, score), by_term in zip(pairs, scorer.explain(parts, pairs), strict=True):
         total = sum(by_term.values())
         shares = [
-            (names[term], part / total) for term, part in by_term.items() if not is_stand_in(names[term])
+            (names[term], part / total)
+            for term, part in by_term.items()
+            if term != NO_TERM and not is_stand_in(names[term])
         ]
         shares.sort(key=lambda item: (-item[1], item[0]))
         yield Explanation(score, shares, shared_passages(located[a], located[b]) if located else None)

@@ -17,6 +17,7 @@ class DocumentMeasure(NamedTuple):
     stores_sentences: bool = False
     # It looks for copies, so 1 must mean the same words: its default tokenizer drops no stop word.
     keeps_every_word: bool = False
+    stores_embeddings: bool = False  # then `SemanticScorer` blends them in
 
 
 MEASURES = {
@@ -26,5 +27,8 @@ MEASURES = {
     "dice": DocumentMeasure("dice"),
     "euclidean": DocumentMeasure("euclidean"),
     "phrase": DocumentMeasure("cosine", PhraseScorer, stores_sentences=True, keeps_every_word=True),
+    "semantic": DocumentMeasure("cosine", stores_embeddings=True),
 }
-VECTOR_MEASURES = tuple(name for name, measure in MEASURES.items() if measure.scorer is None)
+VECTOR_MEASURES = tuple(
+    name for name, measure in MEASURES.items() if not (measure.scorer or measure.stores_embeddings)
+)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from textsim._util.files import atomic_write
 from textsim._util.validation import check_choice, check_count
-from textsim.documents import saved_tokenizer
+from textsim.documents import saved_embeddings, saved_tokenizer
 from textsim.documents.ids import Id, check_ids
 from textsim.documents.measures import MEASURES
 from textsim.documents.term_counts import TermCounts, TokenizedRows
@@ -49,6 +49,7 @@ class SavedCorpus(NamedTuple):
     texts: KeptTexts | None
     origins: dict[Id, str]
     versions: dict[str, str]  # of the libraries that made its first terms
+    embeddings: saved_embeddings.SavedEmbeddings | None
 
 
 def encode(contents: SavedCorpus) -> list[NDArray[Any]]:
@@ -64,6 +65,8 @@ def encode(contents: SavedCorpus) -> list[NDArray[Any]]:
         "ids": contents.ids,
         "terms": contents.counts.names,
     }
+    if contents.embeddings:
+        header["model"] = contents.embeddings.describe()
     sections: list[NDArray[Any]] = [_utf8(json.dumps(header, ensure_ascii=False, separators=(",", ":")))]
     counts, marked = contents.counts.rows
     if marked is None:
@@ -79,7 +82,7 @@ def encode(contents: SavedCorpus) -> list[NDArray[Any]]:
         sections += [np.array(list(map(len, texts)), np.int64), np.frombuffer(b"".join(texts), np.uint8)]
         spans = [(row, *span) for row, page in enumerate(pages) for span in page.headings]
         sections.append(np.array(spans, np.int64).ravel())
-    return sections
+    return sections + (contents.embeddings.sections() if contents.embeddings else [])
 
 
 def _utf8(text: str) -> NDArray[np.uint8]:
@@ -174,16 +177,20 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     ids, names = check_ids(header["ids"]), header["terms"]
     _require(isinstance(names, list) and set(map(type, names)) <= {str}, "a term is not a string")
     _require(len(set(names)) == len(names), "a term is listed twice")
-    _require(len(sections) == (8 if header["keep_text"] else 5), "the number of sections is wrong")
+    size, embeds = 8 if header["keep_text"] else 5, MEASURES[measure].stores_embeddings
+    _require(len(sections) == size + embeds * saved_embeddings.SECTIONS, "the number of sections is wrong")
+    vectors = saved_embeddings.decode(header["model"], len(ids), sections[size:]) if embeds else None
     decode_rows = _decode_sentences if MEASURES[measure].stores_sentences else _decode_counts
     counts = TermCounts(decode_rows(len(ids), len(names), *sections[1:5]), names)
-    texts = _decode_texts(ids, *sections[5:]) if header["keep_text"] else None
+    texts = _decode_texts(ids, *sections[5:8]) if header["keep_text"] else None
     added = check_count("added", header["added"], 0)
     origins = dict(zip(ids, header["origins"], strict=True)) if header.get("origins") else {}
     _require(set(map(type, origins.values())) <= {str, type(None)}, "an origin is not a string")
     origins = {id: origin for id, origin in origins.items() if origin is not None}
     _require(isinstance(versions := header.get("versions", {}), dict), "the versions are not named")
-    contents = SavedCorpus(tokenizer, weighting, measure, ids, added, counts, texts, origins, versions)
+    contents = SavedCorpus(
+        tokenizer, weighting, measure, ids, added, counts, texts, origins, versions, vectors
+    )
     return contents, list(map(str, header["tokenizer"]["filters"]))
 
 

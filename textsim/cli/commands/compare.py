@@ -5,6 +5,7 @@ examples:
   textsim compare articles.jsonl --threshold 80%
   textsim compare tickets.csv --text-column body --id-column number
   textsim compare drafts/ --measure phrase --report similar.html
+  textsim compare questions.csv --measure semantic
   textsim compare archive/ --save archive.textsim
   textsim compare new.docx --against archive.textsim
   textsim compare inbox/ --against archive.textsim --save archive.textsim

@@ -27,7 +27,7 @@ def check_nothing_lost(
             return
     try:
         with warnings.catch_warnings(action="ignore"):  # its words, which may be out of date, play no part
-            before = Archive(Corpus.load(target))
+            before = Archive(Corpus.load(target, embed=args.embed))
     except (InputError, UsageError) as error:
         raise UsageError(f"{error.problem}; name a new file for --save, or give --force") from None
     remedy = f"add to it with --against {args.save}, or give --force"

@@ -3,13 +3,24 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from textsim._backend import build_info, distance_similarity, indel, jaro_winkler, levenshtein, osa
+from textsim._backend import (
+    build_info,
+    damerau,
+    distance_similarity,
+    hamming,
+    indel,
+    jaro,
+    jaro_winkler,
+    levenshtein,
+    osa,
+)
 from textsim._clustering import Leaders
 from textsim.errors import InputError
 from textsim.matches import MatchArrays, Matches, PairSimilarity
-from textsim.strings.alignment import Edit, edits
+from textsim.strings.alignment import Edit, edits, opcodes
 from textsim.strings.find import Occurrence, find
 from textsim.strings.index import StringIndex
+from textsim.strings.one_pair import similarity
 from textsim.strings.pairwise import distance_matrix, distances, similarities, similarity_matrix
 
 if TYPE_CHECKING:
@@ -64,6 +75,7 @@ __all__ = [
     "TableColumns",
     "Tokenizer",
     "build_info",
+    "damerau",
     "dedupe",
     "distance_matrix",
     "distance_similarity",
@@ -73,15 +85,19 @@ __all__ = [
     "find",
     "find_copies",
     "fuzzy_join",
+    "hamming",
     "indel",
+    "jaro",
     "jaro_winkler",
     "levenshtein",
     "link",
     "near_duplicates",
+    "opcodes",
     "osa",
     "read_documents",
     "read_table",
     "read_text",
     "similarities",
+    "similarity",
     "similarity_matrix",
 ]

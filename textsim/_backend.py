@@ -6,7 +6,18 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-__all__ = ["build_info", "distance_similarity", "indel", "jaro_winkler", "kernels", "levenshtein", "osa"]
+__all__ = [
+    "build_info",
+    "damerau",
+    "distance_similarity",
+    "hamming",
+    "indel",
+    "jaro",
+    "jaro_winkler",
+    "kernels",
+    "levenshtein",
+    "osa",
+]
 
 
 def _backend_name() -> str:
@@ -31,6 +42,7 @@ else:
 
 # Public as they stand, since a Python wrapper would double a short call's time.
 levenshtein, osa, indel = kernels.levenshtein, kernels.osa, kernels.indel
+damerau, hamming, jaro = kernels.damerau, kernels.hamming, kernels.jaro
 jaro_winkler, distance_similarity = kernels.jaro_winkler, kernels.distance_similarity
 
 

@@ -1,21 +1,34 @@
 # cython: binding=False, embedsignature=True, embedsignature.format=clinic
 """The compiled back end. `textsim._fallback` has the same names, and specifies what they do."""
 
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject, PyTypeObject
 from cpython.pyport cimport PY_SSIZE_T_MAX
+from cpython.unicode cimport PyUnicode_FromKindAndData
+from libc.math cimport NAN
+from libc.stdint cimport int64_t, uint32_t
+from libc.stdlib cimport free
 
 from ._kernels.common.interrupt cimport poll_interrupt
-from ._kernels.common.memory cimport ensure_capacity
+from ._kernels.common.memory cimport ensure_capacity, zeroed
 from ._kernels.common.simd cimport widest_level
 from ._kernels.distance.affix cimport remove_common_affix
-from ._kernels.distance.dispatch cimport FEW_EDITS, distance, trimmed_distance
+from ._kernels.distance.dispatch cimport PairScore, score_pair
+from ._kernels.distance.edit_distance cimport FEW_EDITS, distance, trimmed_distance
+from ._kernels.distance.edit_weights cimport edit_weights
+from ._kernels.distance.hamming cimport hamming_distance
 from ._kernels.distance.hirschberg cimport EditOp, align
 from ._kernels.distance.jaro_winkler cimport jaro_winkler as score_jaro_winkler
-from ._kernels.distance.metrics cimport INDEL, LEVENSHTEIN, OSA
+from ._kernels.distance.metrics cimport (
+    DAMERAU, INDEL, LEVENSHTEIN, OSA, WEIGHTED, WINKLER_PREFIX, Metric, read_metric,
+)
 from ._kernels.distance.myers_avx2 cimport are_short, myers_short_avx2
 from ._kernels.distance.workspace cimport SECOND_SPARE, Workspace, free_workspace, new_workspace
-from ._kernels.text.string_view cimport Text, are_identical, is_unicode, make_ready, text_of, unicode_length
+from ._kernels.text.string_view cimport (
+    CODE_POINTS, UCS4, Text, are_identical, is_unicode, make_ready, text_of, unicode_length,
+)
 
+from textsim._util.edit_arguments import HEAVIEST, check_sequences, check_weights, too_many_items
 from textsim._util.validation import check_count
 from textsim._kernels.copies import copies  # no-cython-lint
 from textsim._kernels.find import find  # no-cython-lint
@@ -39,6 +52,7 @@ cdef enum:
     # Up to this total length a call is too brief to gain from releasing the GIL, or to check for Ctrl-C.
     BRIEF = 2048
     BRIEF_IF_LIMITED = 1 << 16  # the same when only a few edits are looked for
+    BRIEF_FOR_ANY_METRIC = 512
     STEPS_FOR_A_TUPLE = 100
 
 cdef tuple EDIT_KINDS = ("insert", "delete", "replace")  # in the order of hirschberg.pxd
@@ -48,13 +62,41 @@ cdef Workspace* brief_workspace = new_workspace()
 
 
 cdef inline int read_pair(a, b, Text* a_text, Text* b_text) except -1:
-    if not (is_unicode(<PyObject*>a) and is_unicode(<PyObject*>b)):
+    if not are_strings(a, b):
         raise TypeError(f"expected two strings, not {type(a).__name__} and {type(b).__name__}")
     make_ready(<PyObject*>a)
     make_ready(<PyObject*>b)
     a_text[0], b_text[0] = text_of(<PyObject*>a), text_of(<PyObject*>b)
     brief_workspace.work.steps = 0
     return 0
+
+
+cdef tuple spell_items(a, b):
+    """Two strings with a character for each item, which is equal in both just where the items are."""
+    if type(a) is not list or type(b) is not list:
+        a, b = check_sequences(a, b)
+    cdef bint is_swapped = len(a) > len(b)
+    # Copies, since an item's __hash__ or __eq__ could change a list.
+    cdef tuple shorter = tuple(b if is_swapped else a), longer = tuple(a if is_swapped else b)
+    cdef uint32_t* points = <uint32_t*>zeroed(max(len(shorter), len(longer)), sizeof(uint32_t))
+    cdef dict numbers = {}
+    cdef Py_ssize_t i
+    try:
+        for i in range(len(shorter)):
+            points[i] = numbers.setdefault(shorter[i], len(numbers) + 1)
+        if len(numbers) >= CODE_POINTS:
+            raise too_many_items(len(numbers))
+        a = PyUnicode_FromKindAndData(UCS4, points, len(shorter))
+        for i in range(len(longer)):
+            points[i] = numbers.get(longer[i], 0)
+        b = PyUnicode_FromKindAndData(UCS4, points, len(longer))
+    finally:
+        free(points)
+    return (b, a) if is_swapped else (a, b)
+
+
+cdef inline bint are_strings(a, b) noexcept:
+    return is_unicode(<PyObject*>a) and is_unicode(<PyObject*>b)
 
 
 cdef inline Py_ssize_t read_limit(max_distance) except -1:
@@ -83,7 +125,7 @@ cdef inline Py_ssize_t text_distance(int measure, Text* a, Text* b, Py_ssize_t l
         found = myers_short_avx2(measure, a[0], b[0])
     elif are_identical(a[0], b[0]):
         found = 0
-    elif a.size + b.size > (BRIEF_IF_LIMITED if limit <= FEW_EDITS else BRIEF):
+    elif a.size + b.size > (BRIEF_IF_LIMITED if limit <= FEW_EDITS and measure != DAMERAU else BRIEF):
         found = lengthy_distance(measure, a[0], b[0], limit)
     else:
         found = trimmed_distance(brief_workspace, measure, a, b, limit)
@@ -92,14 +134,17 @@ cdef inline Py_ssize_t text_distance(int measure, Text* a, Text* b, Py_ssize_t l
 
 cdef Py_ssize_t checked_distance(int measure, a, b, max_distance) except -1:
     cdef Text a_text, b_text
+    cdef Py_ssize_t limit = read_limit(max_distance)
+    if not are_strings(a, b):
+        a, b = spell_items(a, b)
     read_pair(a, b, &a_text, &b_text)
-    return text_distance(measure, &a_text, &b_text, read_limit(max_distance))
+    return text_distance(measure, &a_text, &b_text, limit)
 
 
 cdef inline Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
     """Two short, plain strings skip every other check: they take only tens of nanoseconds."""
     cdef Text a_text, b_text
-    if max_distance is None and is_unicode(<PyObject*>a) and is_unicode(<PyObject*>b):
+    if max_distance is None and are_strings(a, b):
         make_ready(<PyObject*>a)
         make_ready(<PyObject*>b)
         a_text, b_text = text_of(<PyObject*>a), text_of(<PyObject*>b)
@@ -108,17 +153,79 @@ cdef inline Py_ssize_t pair_distance(int measure, a, b, max_distance) except -1:
     return checked_distance(measure, a, b, max_distance)
 
 
-def levenshtein(a, b, max_distance=None):
+cdef int score_strings(const Metric* metric, a, b, Py_ssize_t limit, PairScore* score) except -1:
+    """`dispatch.score_pair`, without the GIL if it may take long."""
+    cdef Text a_text, b_text
+    read_pair(a, b, &a_text, &b_text)
+    if a_text.size + b_text.size <= BRIEF_FOR_ANY_METRIC:
+        return score_pair(brief_workspace, metric, a_text, b_text, limit, score)
+    cdef Workspace* workspace = new_workspace()
+    try:
+        with nogil:
+            return score_pair(workspace, metric, a_text, b_text, limit, score)
+    finally:
+        free_workspace(workspace)
+
+
+cdef int64_t heaviest = HEAVIEST
+
+
+cdef inline bint is_plain_weight(weight) except -1:
+    cdef int overflow
+    return type(weight) is int and 0 <= PyLong_AsLongLongAndOverflow(weight, &overflow) <= heaviest
+
+
+cdef int read_weights(weights, Metric* metric) except -1:
+    cdef tuple three = <tuple>weights if type(weights) is tuple and len(<tuple>weights) == 3 else None
+    if three is None or not is_plain_weight(three[0]) & is_plain_weight(three[1]) & is_plain_weight(three[2]):
+        three = check_weights(weights)
+    metric.code, metric.weights = WEIGHTED, edit_weights(three[0], three[1], three[2])
+    return 0
+
+
+cdef object weighted_levenshtein(a, b, max_distance, weights):
+    cdef Metric metric
+    cdef PairScore score
+    cdef Py_ssize_t limit = read_limit(max_distance)
+    metric.has_distance = False  # no similarity is needed
+    read_weights(weights, &metric)
+    if not are_strings(a, b):
+        a, b = spell_items(a, b)
+    score_strings(&metric, a, b, limit, &score)
+    return score.distance if score.distance <= limit else limit + 1
+
+
+def levenshtein(a, b, max_distance=None, *, weights=None):
     """The fewest insertions, deletions and replacements that turn `a` into `b`.
 
-    Strings further apart than `max_distance` give ``max_distance + 1``.
+    They are two strings, or two lists of words or other hashable items. With `weights`, whole numbers for
+    ``(insert, delete, replace)``, it is their least cost. A distance over `max_distance` gives
+    ``max_distance + 1``.
     """
+    if weights is not None:
+        return weighted_levenshtein(a, b, max_distance, weights)
     return pair_distance(LEVENSHTEIN, a, b, max_distance)
 
 
 def osa(a, b, max_distance=None):
     """Like `levenshtein`, but a swap of two neighbours is one edit."""
     return pair_distance(OSA, a, b, max_distance)
+
+
+def damerau(a, b, max_distance=None):
+    """Like `osa`, but what was swapped may be edited again: "ca" is two edits from "abc"."""
+    return pair_distance(DAMERAU, a, b, max_distance)
+
+
+def hamming(a, b, max_distance=None):
+    """The number of positions at which `a` and `b` differ, counting those past the end of the shorter."""
+    cdef Text a_text, b_text
+    cdef Py_ssize_t limit = read_limit(max_distance)
+    if not are_strings(a, b):
+        a, b = spell_items(a, b)
+    read_pair(a, b, &a_text, &b_text)
+    cdef Py_ssize_t found = hamming_distance(a_text, b_text)
+    return found if found <= limit else limit + 1
 
 
 def indel(a, b, max_distance=None):
@@ -128,30 +235,84 @@ def indel(a, b, max_distance=None):
 
 def distance_similarity(a, b):
     """The percentage ``100 - levenshtein(a, b) / longest * 100``; 100.0 for two empty strings."""
+    if not are_strings(a, b):
+        a, b = spell_items(a, b)
     cdef double found = pair_distance(LEVENSHTEIN, a, b, None)
     return 100 - found / max(unicode_length(<PyObject*>a), unicode_length(<PyObject*>b), 1) * 100
 
 
-def jaro_winkler(a, b):
-    """The Jaro-Winkler similarity, from 0 to 1."""
+cdef inline double jaro_score(a, b, int bonus_prefix) except -1:
     cdef Text a_text, b_text
     cdef double score
+    if not are_strings(a, b):
+        a, b = spell_items(a, b)
     read_pair(a, b, &a_text, &b_text)
     if a_text.size + b_text.size <= BRIEF:
-        return score_jaro_winkler(brief_workspace, a_text, b_text)
+        return score_jaro_winkler(brief_workspace, a_text, b_text, bonus_prefix)
     if are_identical(a_text, b_text):
         return 1.0
     cdef Workspace* workspace = new_workspace()
     try:
         with nogil:
-            score = score_jaro_winkler(workspace, a_text, b_text)
+            score = score_jaro_winkler(workspace, a_text, b_text, bonus_prefix)
     finally:
         free_workspace(workspace)
     return score
 
 
+def jaro(a, b):
+    """Jaro's similarity, from 0 to 1."""
+    return jaro_score(a, b, 0)
+
+
+def jaro_winkler(a, b):
+    """The Jaro-Winkler similarity, from 0 to 1."""
+    return jaro_score(a, b, WINKLER_PREFIX)
+
+
+cdef class _KnownMetric:
+    cdef Metric metric
+
+
+cdef dict known_metrics = {}  # by name
+cdef object find_metric, normalize_pair
+
+
+def use_metric_table(find, normalize):
+    global find_metric, normalize_pair
+    find_metric, normalize_pair = find, normalize
+
+
+def similarity(a, b, *, measure="levenshtein", ignore=None, weights=None):
+    """How alike two strings are, from 0 to 1, under any `measure` and after the `ignore` rules.
+
+    `weights` are those of `levenshtein`.
+    """
+    cdef _KnownMetric known = known_metrics.get(measure) if type(measure) is str else None
+    cdef PairScore score
+    if known is None:
+        known = _KnownMetric()
+        known.metric = read_metric(find_metric(measure))
+        known_metrics[measure] = known
+    cdef const Metric* metric = &known.metric
+    cdef Metric weighted
+    if weights is not None:
+        if metric.code != LEVENSHTEIN:
+            find_metric(measure, weights=weights)  # refuses them
+        weighted, metric = known.metric, &weighted
+        read_weights(weights, &weighted)
+    if ignore is not None and are_strings(a, b):
+        a, b = normalize_pair(a, b, ignore)
+        if a is None or b is None:
+            return NAN
+    score_strings(metric, a, b, PY_SSIZE_T_MAX - 1, &score)
+    return score.similarity
+
+
 def edit_steps(a, b, type edit_type not None):
     cdef Text a_text, b_text
+    if not are_strings(a, b):
+        a, b = spell_items(a, b)
     read_pair(a, b, &a_text, &b_text)
     cdef Py_ssize_t start = remove_common_affix(&a_text, &b_text)
     cdef Py_ssize_t count = text_distance(LEVENSHTEIN, &a_text, &b_text, PY_SSIZE_T_MAX)

@@ -158,7 +158,7 @@ def test_long_similar_texts_need_neither_a_hint_nor_a_matrix():
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
-def test_only_strings_are_scored(function):
+def test_a_string_is_scored_only_against_a_string(function):
     class Shouting(str):
         def __len__(self):
             return 99
@@ -166,7 +166,7 @@ def test_only_strings_are_scored(function):
     assert function(np.str_("flaw"), Shouting("lawn")) == function(a="flaw", b="lawn")
     assert pickle.loads(pickle.dumps(function)) is function
     for other in (None, float("nan"), b"a", 7, ["a"]):
-        with pytest.raises(TypeError, match=f"two strings, not str and {type(other).__name__}"):
+        with pytest.raises(TypeError, match=f"two strings or two lists, not str and {type(other).__name__}"):
             function("a", other)
 
 

@@ -2,50 +2,67 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+from textsim._util.edit_arguments import Weights, check_sequences, check_weights, too_many_items
+from textsim._util.threads import stop_if_abandoned
 from textsim._util.validation import check_count
 
-if TYPE_CHECKING:
-    from textsim.strings.metrics import Metric
+LEVENSHTEIN, OSA, INDEL, JARO_WINKLER, DAMERAU, HAMMING, JARO, WEIGHTED = range(8)
 
-LEVENSHTEIN, OSA, INDEL, JARO_WINKLER = range(4)
-
+Items = Sequence[Hashable]  # a string, or a list of words or the like
 EditFields = tuple[str, int, int]  # kind, source, target
 EditType = TypeVar("EditType", bound=EditFields)
 
 
-def levenshtein(a: str, b: str, max_distance: int | None = None) -> int:
+def levenshtein(
+    a: Items, b: Items, max_distance: int | None = None, *, weights: Sequence[int] | None = None
+) -> int:
     """The fewest insertions, deletions and replacements that turn `a` into `b`.
 
-    Strings further apart than `max_distance` give ``max_distance + 1``.
+    They are two strings, or two lists of words or other hashable items. With `weights`, whole numbers for
+    ``(insert, delete, replace)``, it is their least cost. A distance over `max_distance` gives
+    ``max_distance + 1``.
     """
-    return _limited(LEVENSHTEIN, a, b, max_distance)
+    if weights is not None:
+        return _limited(partial(weighted_distance, check_weights(weights)), a, b, max_distance)
+    return _limited(partial(distance, LEVENSHTEIN), a, b, max_distance)
 
 
-def osa(a: str, b: str, max_distance: int | None = None) -> int:
+def osa(a: Items, b: Items, max_distance: int | None = None) -> int:
     """Like `levenshtein`, but a swap of two neighbours is one edit."""
-    return _limited(OSA, a, b, max_distance)
+    return _limited(partial(distance, OSA), a, b, max_distance)
 
 
-def indel(a: str, b: str, max_distance: int | None = None) -> int:
+def damerau(a: Items, b: Items, max_distance: int | None = None) -> int:
+    """Like `osa`, but what was swapped may be edited again: "ca" is two edits from "abc"."""
+    return _limited(partial(distance, DAMERAU), a, b, max_distance)
+
+
+def hamming(a: Items, b: Items, max_distance: int | None = None) -> int:
+    """The number of positions at which `a` and `b` differ, counting those past the end of the shorter."""
+    return _limited(unequal_positions, a, b, max_distance)
+
+
+def indel(a: Items, b: Items, max_distance: int | None = None) -> int:
     """Like `levenshtein`, but with insertions and deletions only."""
-    return _limited(INDEL, a, b, max_distance)
+    return _limited(partial(distance, INDEL), a, b, max_distance)
 
 
-def distance_similarity(a: str, b: str) -> float:
+def distance_similarity(a: Items, b: Items) -> float:
     """The percentage ``100 - levenshtein(a, b) / longest * 100``; 100.0 for two empty strings."""
-    a, b = read_pair(a, b)
+    a, b = read_items(a, b)
     return 100 - distance(LEVENSHTEIN, a, b) / max(len(a), len(b), 1) * 100
 
 
-def jaro_winkler(a: str, b: str) -> float:
-    """The Jaro-Winkler similarity, from 0 to 1."""
-    a, b = read_pair(a, b)
+def jaro(a: Items, b: Items) -> float:
+    """Jaro's similarity, from 0 to 1."""
+    a, b = read_items(a, b)
     reach = max(max(len(a), len(b)) // 2 - 1, 0)
     untaken: defaultdict[str, deque[int]] = defaultdict(deque)
     for i, character in enumerate(a):
@@ -61,8 +78,28 @@ def jaro_winkler(a: str, b: str) -> float:
         return float(a == b)
     matches = len(taken)
     swaps = sum(a[i] != a[k] for i, k in zip(taken, sorted(taken), strict=True)) // 2
-    jaro = (matches / len(a) + matches / len(b) + (matches - swaps) / matches) / 3
-    return jaro + common_prefix(a[:4], b[:4]) * 0.1 * (1 - jaro) if jaro > 0.7 else jaro
+    return (matches / len(a) + matches / len(b) + (matches - swaps) / matches) / 3
+
+
+def jaro_winkler(a: Items, b: Items) -> float:
+    """The Jaro-Winkler similarity, from 0 to 1."""
+    a, b = read_items(a, b)
+    score = jaro(a, b)
+    return score + common_prefix(a[:4], b[:4]) * 0.1 * (1 - score) if score > 0.7 else score
+
+
+def read_items(a: object, b: object) -> tuple[str, str]:
+    """Two strings. Lists get a character for each item, which is equal in both just where the items are."""
+    if isinstance(a, str) and isinstance(b, str):
+        return read_pair(a, b)
+    sides = [tuple(items) for items in check_sequences(a, b)]
+    shorter = min(sides, key=len)
+    distinct = dict.fromkeys(shorter)
+    if len(distinct) > sys.maxunicode:
+        raise too_many_items(len(distinct))
+    characters = {item: chr(number) for number, item in enumerate(distinct, 1)}
+    first, second = ("".join(characters.get(item, "\0") for item in items) for items in sides)
+    return first, second
 
 
 def read_pair(a: object, b: object) -> tuple[str, str]:
@@ -84,7 +121,7 @@ def last_column(code: int, rows: str, columns: str) -> tuple[int, int]:
     for i, character in enumerate(rows):
         masks[character] = masks.get(character, 0) | 1 << i
     every = vp = (1 << len(rows)) - 1
-    vn = d0 = last_pm = 0
+    vn = d0 = last_pm = across = 0
     for character in columns:
         pm = masks.get(character, 0)
         total = vp + (vp & pm)
@@ -92,9 +129,14 @@ def last_column(code: int, rows: str, columns: str) -> tuple[int, int]:
             vp = (total | vp & ~pm) & every
             continue
         swapped = (pm & ~d0) << 1 & last_pm if code == OSA else 0
+        if code == DAMERAU:
+            begun = pm & ~d0
+            swapped = (begun + (begun | vp) ^ vp & ~begun) & last_pm | across & pm << 1
         d0 = (total ^ vp) | pm | vn | swapped
         hp, hn = (vn | ~(d0 | vp)) << 1 | 1, (d0 & vp) << 1
         vp, vn = (hn | ~(d0 | hp)) & every, hp & d0 & every
+        if code == DAMERAU:
+            across = pm & ~d0 << 1 | across & hp
         last_pm = pm
     return vp, every ^ vp if code == INDEL else vn
 
@@ -106,37 +148,33 @@ def distance(code: int, a: str, b: str) -> int:
     return len(b) + vp.bit_count() - vn.bit_count()
 
 
-# By a metric's code: gives its distance if it has one, and otherwise its similarity.
-PAIR_FUNCTIONS: dict[int, Callable[[str, str], float]] = {
-    LEVENSHTEIN: partial(distance, LEVENSHTEIN),
-    OSA: partial(distance, OSA),
-    INDEL: partial(distance, INDEL),
-    JARO_WINKLER: jaro_winkler,
-}
+def unequal_positions(a: str, b: str) -> int:
+    return max(len(a), len(b)) - sum(map(str.__eq__, a, b))
 
 
-def score_pair(metric: Metric, a: str, b: str) -> tuple[float, int]:
-    """The similarity and the distance, which is 0 for a metric that has none."""
-    found = PAIR_FUNCTIONS[metric.code](a, b)
-    if not metric.has_distance:
-        return found, 0
-    span = len(a) + len(b) if metric.span == "sum" else max(len(a), len(b))
-    return (span - found) / span if span else 1.0, int(found)
+def weighted_distance(weights: Weights, a: str, b: str) -> int:
+    insert, delete, replace = weights
+    row = [j * insert for j in range(len(b) + 1)]
+    for x in a:
+        stop_if_abandoned()
+        above, row = row, [row[0] + delete]
+        for y, diagonal, up in zip(b, above, above[1:], strict=False):
+            row.append(min(row[-1] + insert, up + delete, diagonal if x == y else diagonal + replace))
+    return row[-1]
 
 
-def _limited(code: int, a: str, b: str, max_distance: int | None) -> int:
-    a, b = read_pair(a, b)
+def _limited(function: Callable[[str, str], int], a: Items, b: Items, max_distance: int | None) -> int:
     if max_distance is None:
-        return distance(code, a, b)
-    return min(check_count("max_distance", max_distance, 0) + 1, distance(code, a, b))
+        return function(*read_items(a, b))
+    return min(check_count("max_distance", max_distance, 0) + 1, function(*read_items(a, b)))
 
 
-def edit_steps(a: str, b: str, edit_type: type[EditType]) -> list[EditType]:
+def edit_steps(a: Items, b: Items, edit_type: type[EditType]) -> list[EditType]:
     """The (kind, source, target) of each edit between the common start and the common end.
 
     Of all shortest lists it is the one that inserts first and deletes last.
     """
-    a, b = read_pair(a, b)
+    a, b = read_items(a, b)
     start = common_prefix(a, b)
     end = common_prefix(a[start:][::-1], b[start:][::-1])
     steps = _align(a[start : len(a) - end], b[start : len(b) - end], start, start)

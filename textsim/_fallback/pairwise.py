@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim._fallback.column import Column
-from textsim._fallback.distance import score_pair
+from textsim._fallback.dispatch import score_pair
 from textsim._util.threads import stop_if_abandoned
+from textsim.errors import UsageError
 
 if TYPE_CHECKING:
     from textsim.strings.metrics import Metric
+
+_INT32_MAX = 2**31 - 1
 
 
 def score_pairs(metric: Metric, left: Column, right: Column, out: NDArray[Any]) -> int:
@@ -26,7 +29,7 @@ def score_pairs(metric: Metric, left: Column, right: Column, out: NDArray[Any]) 
     for row in range(len(out)):
         a, b = left[row % len(left)], right[row % len(right)]
         if a is None or b is None:
-            out[row] = np.nan if similarity else np.iinfo(np.int32).max
+            out[row] = np.nan if similarity else _INT32_MAX
             missing += 1
         else:
             out[row] = _score(metric, similarity, a, b)
@@ -60,4 +63,6 @@ def score_matrix(
 def _score(metric: Metric, similarity: bool, a: str, b: str) -> float:
     stop_if_abandoned()
     score, distance = score_pair(metric, a, b)
+    if not similarity and distance >= _INT32_MAX:
+        raise UsageError("a distance does not fit in 32 bits")
     return score if similarity else distance

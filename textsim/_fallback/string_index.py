@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim._fallback.column import Column
-from textsim._fallback.distance import score_pair
+from textsim._fallback.dispatch import score_pair
 from textsim._util.threads import stop_if_abandoned
 
 if TYPE_CHECKING:

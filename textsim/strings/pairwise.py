@@ -1,5 +1,6 @@
 """Scores for two columns of strings: row i against row i, or every row against every row."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from textsim._util.validation import check_count, check_result_size
 from textsim.errors import UsageError
 from textsim.strings.metrics import Metric, find_metric
 from textsim.strings.scheduling import ScoringOptions, fill_matrix, fill_paired
-from textsim.text.normalize import Ignore, apply_ignore, check_ignore
+from textsim.text.normalize import Ignore, IgnoreRules, apply_ignore, check_ignore, remembering
 
 # Characters. One string that is longer is scored as a matrix of one row, which prepares it only once.
 _LONGEST_REPEATED = 64
@@ -22,6 +23,7 @@ def distances(
     right: object,
     *,
     measure: str = "levenshtein",
+    weights: Sequence[int] | None = None,
     ignore: Ignore = None,
     workers: int | None = None,
     progress: bool = False,
@@ -30,8 +32,9 @@ def distances(
 
     A polars or Arrow column is answered in kind, with nulls for missing values. Any other gets a NumPy array
     of int32. If a value is missing that is a masked array, which hides the largest int32 in those rows.
+    `weights` are the costs of ``(insert, delete, replace)`` on the way from `left` to `right`.
     """
-    options = _check_options(measure, np.int32, workers, progress, similarity=False)
+    options = _check_options(measure, weights, np.int32, workers, progress, similarity=False)
     return in_kind(_paired(left, right, check_ignore(ignore), options), "distance", left, right)
 
 
@@ -40,6 +43,7 @@ def similarities(
     right: object,
     *,
     measure: str = "levenshtein",
+    weights: Sequence[int] | None = None,
     ignore: Ignore = None,
     workers: int | None = None,
     progress: bool = False,
@@ -49,7 +53,7 @@ def similarities(
     A polars or Arrow column is answered in kind, with nulls for missing values. Any other gets a NumPy array
     of float64, with NaN for them.
     """
-    options = _check_options(measure, np.float64, workers, progress, similarity=True)
+    options = _check_options(measure, weights, np.float64, workers, progress, similarity=True)
     return in_kind(_paired(left, right, check_ignore(ignore), options), "similarity", left, right)
 
 
@@ -59,6 +63,7 @@ def distance_matrix(
     dtype: DTypeLike = np.int32,
     *,
     measure: str = "levenshtein",
+    weights: Sequence[int] | None = None,
     ignore: Ignore = None,
     workers: int | None = None,
     progress: bool = False,
@@ -68,7 +73,7 @@ def distance_matrix(
     A distance that `dtype` cannot hold is a ValueError. If a value is missing the result is a masked array,
     which hides the largest value of `dtype` in its row or column.
     """
-    options = _check_options(measure, dtype, workers, progress, similarity=False)
+    options = _check_options(measure, weights, dtype, workers, progress, similarity=False)
     return _matrix(left, right, check_ignore(ignore), options)
 
 
@@ -78,6 +83,7 @@ def similarity_matrix(
     dtype: DTypeLike = np.float64,
     *,
     measure: str = "levenshtein",
+    weights: Sequence[int] | None = None,
     ignore: Ignore = None,
     workers: int | None = None,
     progress: bool = False,
@@ -86,7 +92,7 @@ def similarity_matrix(
 
     A missing value has NaN in its row or column. `dtype` is float64 or float32.
     """
-    options = _check_options(measure, dtype, workers, progress, similarity=True)
+    options = _check_options(measure, weights, dtype, workers, progress, similarity=True)
     return _matrix(left, right, check_ignore(ignore), options)
 
 
@@ -96,9 +102,9 @@ def similarity_block(metric: Metric, lefts: Column, rights: Column) -> NDArray[n
 
 
 def _check_options(
-    measure: str, dtype: DTypeLike, workers: int | None, progress: bool, similarity: bool
+    measure: str, weights: object, dtype: DTypeLike, workers: int | None, progress: bool, similarity: bool
 ) -> ScoringOptions:
-    metric, dtype = find_metric(measure, distance=not similarity), np.dtype(dtype)
+    metric, dtype = find_metric(measure, distance=not similarity, weights=weights), np.dtype(dtype)
     is_float = dtype in (np.float64, np.float32)
     if similarity and not is_float:
         raise UsageError(f"similarities run from 0 to 1, so dtype must be float64 or float32, not {dtype}")
@@ -108,7 +114,7 @@ def _check_options(
     return ScoringOptions(metric, similarity, dtype, workers, progress)
 
 
-def _paired(left: object, right: object, ignore: tuple[str, ...], options: ScoringOptions) -> NDArray[Any]:
+def _paired(left: object, right: object, ignore: IgnoreRules, options: ScoringOptions) -> NDArray[Any]:
     one_left, one_right = isinstance(left, str), isinstance(right, str)
     if any(isinstance(side, str) and len(side) > _LONGEST_REPEATED for side in (left, right)):
         return _matrix(left, _as_rows(right, "right"), ignore, options).ravel()
@@ -116,6 +122,9 @@ def _paired(left: object, right: object, ignore: tuple[str, ...], options: Scori
     total = len(rights if one_left else lefts)
     if total != len(rights) and not one_right:
         raise UsageError(f"left has {total:,} rows and right has {len(rights):,}; they must have as many")
+    if any(map(callable, ignore)):  # a function runs on this thread, and once for each distinct string
+        read, ignore = _reader(ignore), ()
+        lefts, rights = read(lefts, "left"), read(rights, "right")
     result = np.empty(total, options.dtype)
     missing = fill_paired(result, lefts, rights, ignore, options)
     if missing and not options.similarity:
@@ -128,10 +137,14 @@ def _as_rows(values: object, name: str) -> Source:
     return (values,) if isinstance(values, str) else as_source(values, name)
 
 
-def _matrix(left: object, right: object, ignore: tuple[str, ...], options: ScoringOptions) -> NDArray[Any]:
-    def read(values: object, name: str) -> Column:
-        return apply_ignore(as_column(_as_rows(values, name), name), ignore)
+def _reader(ignore: IgnoreRules) -> Callable[[object, str], Column]:
+    """Reads and normalises the named sides of one call."""
+    rules = remembering(ignore)
+    return lambda values, name: apply_ignore(as_column(_as_rows(values, name), name), rules)
 
+
+def _matrix(left: object, right: object, ignore: IgnoreRules, options: ScoringOptions) -> NDArray[Any]:
+    read = _reader(ignore)
     lefts = read(left, "left")
     return _score_matrix(lefts, lefts if right is None else read(right, "right"), options)
 

@@ -15,7 +15,7 @@ from textsim._backend import kernels
 from textsim._columns import Column, Source, read_part, sample
 from textsim._util.threads import map_blocks, worker_count
 from textsim.strings.metrics import Metric
-from textsim.text.normalize import apply_ignore
+from textsim.text.normalize import IgnoreRules, apply_ignore
 
 # The cost model, which bench/fit_pairwise.py measures.
 PAIR_SECONDS = 1e-9  # for each pair of strings in a matrix
@@ -53,7 +53,7 @@ class ScoringOptions(NamedTuple):
 
 
 def fill_paired(
-    result: NDArray[Any], lefts: Source, rights: Source, ignore: tuple[str, ...], options: ScoringOptions
+    result: NDArray[Any], lefts: Source, rights: Source, ignore: IgnoreRules, options: ScoringOptions
 ) -> int:
     """Score row i against row i; a side of one row stands for all. Returns how many rows lack a value."""
     total = len(result)
@@ -88,10 +88,12 @@ def fill_matrix(result: NDArray[Any], lefts: Column, rights: Column, options: Sc
     left_length, right_length = _mean_length(lefts), _mean_length(rights)
     seconds = _pair_seconds(left_length, right_length)
     block_pairs = _BLOCK_SECONDS / seconds
-    if lefts is rights and seconds > _LONG_PAIR_SECONDS and result.size > block_pairs / 4:
+    reverse = options.metric.reversed()
+    can_mirror = lefts is rights and reverse == options.metric
+    if can_mirror and seconds > _LONG_PAIR_SECONDS and result.size > block_pairs / 4:
         return _fill_triangle(result, lefts, block_pairs, options)
     if _is_better_transposed(options.metric, len(lefts), len(rights), left_length, right_length):
-        result, lefts, rights = result.T, rights, lefts
+        result, lefts, rights, options = result.T, rights, lefts, options._replace(metric=reverse)
     return _fill_rectangle(result, lefts, rights, block_pairs, options)
 
 

@@ -8,7 +8,7 @@ enum { STRIP_WORDS = 8, STRIP_ROWS = 64 * STRIP_WORDS };
 
 /* A column's carry between strips. */
 typedef struct {
-    uint32_t not_hp, hn, swap; /* each 0 or 1, in the least size that a vector loads and stores directly */
+    uint32_t not_hp, hn, swap; /* as in Carry, in the least size that a vector loads and stores directly */
 } StripCarry;
 
 typedef struct {

@@ -45,7 +45,7 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(step_skewed)(
     PASS_ON(hn);
     if (measure == INDEL) strip.edges[j - (STRIP_WORDS - 1)].not_hp = strip.edges[j - (STRIP_WORDS - 1)].hn;
     if (measure != INDEL) PASS_ON(not_hp);
-    if (measure == OSA) PASS_ON(swap);
+    if (HAS_SWAPS(measure)) PASS_ON(swap);
 }
 
 VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_skewed)(int measure, const BandStrip strip) {
@@ -66,6 +66,7 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_skewed)(int measure, const BandStrip
             rows[v].vp = (rows[v].vp & started) | (in_use[v] & ~started);
             rows[v].vn &= started;
             rows[v].pm &= started;
+            rows[v].across &= started;
         }
     }
     for (; j < strip.columns + STRIP_WORDS - 1; j++) WIDE(step_skewed)(measure, strip, j, rows, carries);

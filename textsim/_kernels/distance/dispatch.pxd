@@ -1,120 +1,20 @@
-"""Scores one pair of texts of fixed width under any metric: see `score_pair`, at the end.
+"""Scores one pair of texts of fixed width under any metric."""
 
-An edit distance first drops the common prefix and suffix. With m >= n characters left, the algorithm is:
+from libc.stdint cimport int64_t
 
-    n <= 64                      Myers' step on one word              myers_avx2.h, or myers.pxd without AVX2
-    n > 64, and few edits apart  diagonal transition, tried first     diagonal_transition.pxd
-    m <= 256, with AVX2          Myers' step on up to four words      myers_avx2.h (Latin-1 indel: 448)
-    n <= 128                     Myers' step on two words             myers.pxd
-    longer                       Myers' step inside Ukkonen's band    banded.pxd
-"""
-
-from libc.math cimport sqrt
-
-from ..text.string_view cimport LATIN1, Text, part_of
-from .affix cimport remove_common_affix
-from .banded cimport banded_distance
-from .diagonal_transition cimport diagonal_transition, has_quick_rounds
+from ..text.string_view cimport Text
+from .edit_distance cimport distance
+from .hamming cimport hamming_distance
 from .jaro_winkler cimport jaro_winkler
-from .metrics cimport INDEL, JARO_WINKLER, LEVENSHTEIN, Metric, is_edit_distance, normalized_similarity
-from .myers cimport WORD_ROWS, myers_one_word, myers_two_words
-from .myers_avx2 cimport (
-    FEWEST_TABLED_COLUMNS, LONGEST_PATTERN, LONGEST_TABLED_INDEL, are_short, can_use_avx2, myers_avx2,
-    myers_short_avx2, myers_table_avx2,
-)
+from .metrics cimport HAMMING, WEIGHTED, Metric, is_edit_distance, is_jaro, normalized_similarity
+from .weighted cimport weighted_distance
 from .workspace cimport Workspace
 
-cdef enum:
-    FEW_EDITS = 10  # up to this limit, diagonal transition beats Myers' step at any length
-
-
-cdef inline Py_ssize_t myers_distance(
-    Workspace* workspace, int measure, const Text* a, const Text* b, Py_ssize_t limit
-) except -1 nogil:
-    """Pick the form of Myers' step that suits the lengths. `a` is the longer."""
-    cdef bint has_avx2 = can_use_avx2(a[0], b[0])
-    cdef Py_ssize_t longest_tabled = LONGEST_TABLED_INDEL if measure == INDEL else LONGEST_PATTERN
-    if has_avx2 and 2 * WORD_ROWS < a.size <= longest_tabled and b.size >= FEWEST_TABLED_COLUMNS:
-        if a.kind | b.kind == LATIN1:
-            return myers_table_avx2(measure, a.data, a.size, b.data, b.size)
-    if a.size > (LONGEST_PATTERN if has_avx2 else 2 * WORD_ROWS):
-        if b.size > 2 * WORD_ROWS:
-            return banded_distance(workspace, measure, a[0], b[0], limit)
-        a, b = b, a
-    if has_avx2:
-        return myers_avx2(measure, a[0], b[0])
-    if a.size <= WORD_ROWS:
-        return myers_one_word(workspace.masks, measure, a[0], b[0])
-    return myers_two_words(workspace.masks, measure, a[0], b[0])
-
-
-cdef inline bint prefixes_exceed_limit(
-    Workspace* workspace, int measure, const Text* a, const Text* b, Py_ssize_t limit
-) except -1 nogil:
-    """Reject unrelated texts by their first rows: no cell of a diagonal exceeds the last one."""
-    cdef Py_ssize_t gap = a.size - b.size
-    cdef Py_ssize_t rows = (limit + gap if measure == INDEL else limit + limit // 3) + 8
-    if rows > LONGEST_PATTERN or 3 * rows > 2 * a.size:
-        return False
-    cdef Text a_start = part_of(a[0], 0, rows), b_start = part_of(b[0], 0, rows - gap)
-    return myers_distance(workspace, measure, &a_start, &b_start, limit) > limit
-
-
-cdef inline Py_ssize_t long_distance(
-    Workspace* workspace, int measure, const Text* a, const Text* b, Py_ssize_t limit
-) except -1 nogil:
-    """Try diagonal transition while it is the cheaper, then Myers' step. `a` is the longer."""
-    cdef bint is_quick = measure == LEVENSHTEIN and has_quick_rounds(measure, a[0], b[0])
-    cdef double edits_per_root = 3 if is_quick and a.size > LONGEST_PATTERN else 1.5
-    # Diagonal transition costs d² for d edits, so at `few` it has cost as much as the narrowest band.
-    cdef Py_ssize_t few = min(<Py_ssize_t>(edits_per_root * sqrt(<double>a.size)), limit), found
-    if limit <= FEW_EDITS or few == limit > LONGEST_PATTERN:
-        return diagonal_transition(workspace, measure, a[0], b[0], limit, limit)
-    if a.size - b.size <= few // 2:
-        found = diagonal_transition(workspace, measure, a[0], b[0], few, few // 8)
-        if found <= few:
-            return found
-    if prefixes_exceed_limit(workspace, measure, a, b, limit):
-        return limit + 1
-    if few == limit:
-        return diagonal_transition(workspace, measure, a[0], b[0], limit, limit)
-    return myers_distance(workspace, measure, a, b, limit)
-
-
-cdef inline Py_ssize_t trimmed_distance(
-    Workspace* workspace, int measure, Text* a, Text* b, Py_ssize_t limit
-) except -1 nogil:
-    """Return the distance, or anything above the limit. Drops the texts' common affixes."""
-    remove_common_affix(a, b)
-    if a.size < b.size:
-        a, b = b, a
-    if b.size == 0 or a.size - b.size > limit:
-        return a.size - b.size
-    if b.size <= WORD_ROWS:
-        return myers_distance(workspace, measure, a, b, limit)
-    limit = min(limit, a.size + b.size if measure == INDEL else a.size)
-    return long_distance(workspace, measure, a, b, limit)
-
-
-cdef inline Py_ssize_t distance(
-    Workspace* workspace, int measure, Text a, Text b, Py_ssize_t limit
-) except -1 nogil:
-    """Return an edit distance, or limit + 1 if it is larger than that."""
-    cdef Py_ssize_t found
-    if are_short(a, b):
-        found = myers_short_avx2(measure, a, b)
-    else:
-        found = trimmed_distance(workspace, measure, &a, &b, limit)
-    return found if found <= limit else limit + 1
-
-
-# The codes 0 to 3 are in myers_step.h, for the vector loops. Other metrics' codes go here, as in
-#     cdef enum:
-#         HAMMING = 4
+# The codes 0 to 7 are in myers_step.h, for the vector loops. Other metrics' codes go here, in a `cdef enum`.
 
 cdef struct PairScore:
     double similarity
-    Py_ssize_t distance  # 0 for a metric that has none
+    int64_t distance  # 0 for a metric that has none
 
 
 cdef inline int score_pair(
@@ -128,8 +28,12 @@ cdef inline int score_pair(
     score[0] = PairScore(0, 0)
     if is_edit_distance(metric.code):
         score.distance = distance(workspace, metric.code, a, b, limit)
-    elif metric.code == JARO_WINKLER:
-        score.similarity = jaro_winkler(workspace, a, b)
+    elif is_jaro(metric.code):
+        score.similarity = jaro_winkler(workspace, a, b, metric.bonus_prefix)
+    elif metric.code == HAMMING:
+        score.distance = hamming_distance(a, b)
+    elif metric.code == WEIGHTED:
+        score.distance = weighted_distance(workspace, &metric.weights, a, b, limit)
     else:
         with gil:
             raise ValueError(f"no metric has the code {metric.code}")

@@ -89,17 +89,17 @@ cdef inline int match_by_queues(
     return poll_interrupt(&workspace.work, 2 * (a.size + b.size))
 
 
-cdef inline double short_jaro_winkler(Text a, Text b) noexcept nogil:
+cdef inline double short_jaro_winkler(Text a, Text b, int bonus_prefix) noexcept nogil:
     """Score two texts that `are_short`."""
     cdef Py_ssize_t counts = jaro_short_avx2(a, b)
     cdef Py_ssize_t prefix = counts >> 16 if a.kind == b.kind else common_prefix(&a, &b)
-    return winkler_score(a.size, b.size, counts & 0xFF, (counts >> 8 & 0xFF) >> 1, prefix)
+    return winkler_score(a.size, b.size, counts & 0xFF, (counts >> 8 & 0xFF) >> 1, min(prefix, bonus_prefix))
 
 
-cdef inline double jaro_winkler(Workspace* workspace, Text a, Text b) except -1 nogil:
-    """Score two texts of fixed width."""
+cdef inline double jaro_winkler(Workspace* workspace, Text a, Text b, int bonus_prefix) except -1 nogil:
+    """Score two texts of fixed width. With a `bonus_prefix` of 0 this is Jaro's own score."""
     if are_short(a, b):
-        return short_jaro_winkler(a, b)
+        return short_jaro_winkler(a, b, bonus_prefix)
     if a.size < b.size:
         a, b = b, a
     cdef Py_ssize_t reach = max(a.size // 2 - 1, 0)
@@ -110,4 +110,5 @@ cdef inline double jaro_winkler(Workspace* workspace, Text a, Text b) except -1 
         matched = match_in_word(workspace.masks, a_rest, b_rest, min(reach, WORD_ROWS - 1))
     else:
         match_by_queues(workspace, a_rest, b_rest, reach, &matched)
-    return winkler_score(a.size, b.size, prefix + matched.count, matched.out_of_order >> 1, prefix)
+    cdef Py_ssize_t swaps = matched.out_of_order >> 1
+    return winkler_score(a.size, b.size, prefix + matched.count, swaps, min(prefix, bonus_prefix))

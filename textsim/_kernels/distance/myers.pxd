@@ -7,7 +7,7 @@ needs no hashing. Invariant: the masks are all zero between pairs; undoing them 
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from ..text.string_view cimport LATIN1, UCS2, UCS4, Text, part_of, point_at
-from .metrics cimport INDEL, LEVENSHTEIN, OSA
+from .metrics cimport DAMERAU, INDEL, LEVENSHTEIN, OSA
 from .workspace cimport MatchMasks
 
 
@@ -101,6 +101,9 @@ cdef inline Py_ssize_t myers_one_word(MatchMasks* masks, int measure, Text patte
     elif measure == OSA:
         for j in range(text.size):
             step_from_top(OSA, &rows, match_mask(masks, text, j))
+    elif measure == DAMERAU:
+        for j in range(text.size):
+            step_from_top(DAMERAU, &rows, match_mask(masks, text, j))
     else:
         for j in range(text.size):
             step_from_top(INDEL, &rows, match_mask(masks, text, j))
@@ -127,6 +130,9 @@ cdef inline Py_ssize_t myers_two_words(
     elif measure == OSA:
         for j in range(text.size):
             step_both(OSA, &upper, &lower, match_mask(masks, text, j), match_mask(masks + 1, text, j))
+    elif measure == DAMERAU:
+        for j in range(text.size):
+            step_both(DAMERAU, &upper, &lower, match_mask(masks, text, j), match_mask(masks + 1, text, j))
     else:
         for j in range(text.size):
             step_both(INDEL, &upper, &lower, match_mask(masks, text, j), match_mask(masks + 1, text, j))

@@ -5,13 +5,16 @@
 #include "common/simd.h"
 
 /* The metrics that have bit-parallel loops, by their codes in strings/metrics.py. */
-enum { LEVENSHTEIN, OSA, INDEL, JARO_WINKLER };
+enum { LEVENSHTEIN, OSA, INDEL, JARO_WINKLER, DAMERAU, HAMMING, JARO, WEIGHTED };
+
+#define HAS_SWAPS(measure) ((measure) == OSA || (measure) == DAMERAU)
 
 /* Calls a loop with an edit distance's code as a constant, so that each copy keeps only its own work.
  * Any other code is a bug in the caller. */
 #define FOR_MEASURE(measure, loop, ...)                        \
     ((measure) == LEVENSHTEIN ? loop(LEVENSHTEIN, __VA_ARGS__) \
      : (measure) == OSA       ? loop(OSA, __VA_ARGS__)         \
+     : (measure) == DAMERAU   ? loop(DAMERAU, __VA_ARGS__)     \
                               : ((measure) == INDEL ? (void)0 : abort(), loop(INDEL, __VA_ARGS__)))
 
 #define WORD uint64_t

@@ -8,7 +8,7 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from ..common.simd cimport lowest_bit
-from ..distance.dispatch cimport distance
+from ..distance.edit_distance cimport distance
 from ..distance.metrics cimport OSA
 from ..distance.workspace cimport Workspace
 from ..text.string_view cimport UCS4, make_text

@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint16_t, uint32_t
 from libc.string cimport memmove
 
 from ..common.memory cimport Buffer
-from ..distance.metrics cimport INDEL, Metric
+from ..distance.metrics cimport INDEL, is_edit_distance
 from ..distance.myers cimport WORD_ROWS
 from ..text.column cimport Column
 from ..text.string_view cimport Text, length_up_to
@@ -19,7 +19,7 @@ from .lanes cimport (
 cdef enum:
     LONGEST_ROW = 20000  # beyond this the band of one pair is as fast
     LONGEST_NARROW_ROW = 1024  # in lanes of 1 or 16 bits
-    LONGEST_JARO_ROW = 256  # beyond this linear-time matching is as fast
+    LONGEST_U16_ROW = 256  # for a metric with no other lanes; beyond this Jaro's linear-time matching is as fast
     U16_VECTORS = 4  # hold the 64 lanes
 
 # Costs for one character of a column, where one vector's step with carries to and from other words is 16.
@@ -80,10 +80,10 @@ cdef inline void take_rows(RowWindow* rows, int count) noexcept nogil:
         rows.longest = max(rows.longest, rows.lengths[i])
 
 
-cdef inline int plan_jaro_group(RowWindow* rows) noexcept nogil:
+cdef inline int plan_u16_group(RowWindow* rows) noexcept nogil:
     """Take rows until one is so much longer than the first that it would slow the others."""
     cdef int count = 0
-    cdef int longest = min(LANE_ROWS * (2 * max(words_for(rows.lengths[0]), 1) + 1), LONGEST_JARO_ROW)
+    cdef int longest = min(LANE_ROWS * (2 * max(words_for(rows.lengths[0]), 1) + 1), LONGEST_U16_ROW)
     while count < min(rows.known, U16_LANES) and rows.lengths[count] <= longest:
         count += 1
     take_rows(rows, max(count, 1))
@@ -107,11 +107,11 @@ cdef inline int plan_u64_group(RowWindow* rows) noexcept nogil:
     return IN_U64 if count else PAIR_BY_PAIR
 
 
-cdef inline int plan_group(RowWindow* rows, const Metric* metric) noexcept nogil:
+cdef inline int plan_group(RowWindow* rows, int code) noexcept nogil:
     """Choose the number of rows, and their layout, that cost least relative to 64-bit lanes."""
-    if not metric.has_distance:
-        return plan_jaro_group(rows)
-    cdef int saving = INDEL_SAVING if metric.code == INDEL else 0
+    if not is_edit_distance(code):
+        return plan_u16_group(rows)
+    cdef int saving = INDEL_SAVING if code == INDEL else 0
     cdef int i, length, longest = 1, cost, layout = IN_U64, count = 0
     # 64-bit lanes are costed a row at a time, so these are U64_LANES times too high. Only ratios count.
     cdef int64_t u64_cost = 0, best_cost = 1, best_u64_cost = U64_LANES

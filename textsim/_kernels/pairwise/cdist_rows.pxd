@@ -9,7 +9,8 @@ from libc.string cimport memcpy, memset
 
 from ..common.interrupt cimport poll_interrupt
 from ..common.memory cimport ensure_aligned, ensure_capacity, zeroed
-from ..distance.dispatch cimport distance
+from ..distance.edit_distance cimport distance
+from ..distance.metrics cimport is_edit_distance
 from ..distance.myers cimport WORD_ROWS, first_rows
 from ..distance.workspace cimport A_POINTS, B_POINTS
 from ..text.string_view cimport CODE_POINTS, Text
@@ -20,9 +21,9 @@ from .cdist_plan cimport (
     plan_group,
 )
 from .lanes cimport (
-    LANE_ROWS, TRANSPOSED_LANES, U16_LANES, U64_LANES, WORDS_AT_ONCE, BitGroup, BitLanes, ColumnText,
-    PairwiseJob, U16Group, U16Lanes, U64Group, U64Lanes, find_rows_in_use, lanes_in, score_bits, score_lanes,
-    score_words, words_for,
+    EDGE_PLANES, LANE_ROWS, TRANSPOSED_LANES, U16_LANES, U64_LANES, WORDS_AT_ONCE, BitGroup, BitLanes,
+    ColumnText, PairwiseJob, U16Group, U16Lanes, U64Group, U64Lanes, find_rows_in_use, lanes_in, score_bits,
+    score_lanes, score_words, words_for,
 )
 
 cdef enum:
@@ -109,7 +110,7 @@ cdef inline int count_in_u64(
             shorter, longer = longer, shorter
         two[0], two[1] = column_in(tile, shorter, rows.slot_of), column_in(tile, longer, rows.slot_of)
         distances[0], distances[1] = counts + shorter * TRANSPOSED_LANES, counts + longer * TRANSPOSED_LANES
-        score_words(job.metric.code, &group, two, distances)
+        score_words(job.code, &group, two, distances)
         poll_interrupt(&job.workspace.work, 2 * vectors * (two[1].length + 4))
     counted[0] = GroupCounts(counts, 0, TRANSPOSED_LANES, 1)
     return 0
@@ -128,7 +129,7 @@ cdef inline int count_in_u16(
     group.count, group.words, group.slots = rows.count, words, slots
     group.masks = lanes_in(&rows.buffers[ROW_MASKS], words * (slots + 2) + 3 * tile.longest)
     group.in_use = group.masks + words * slots
-    group.spare = group.in_use + words
+    group.spare, group.weights = group.in_use + words, &job.metric.weights
     memcpy(&group.lengths, rows.lengths, sizeof(U16Lanes))
     memset(group.masks, 0, sizeof(U16Lanes) * words * slots)
     for lane in range(rows.count):
@@ -138,7 +139,7 @@ cdef inline int count_in_u16(
     find_rows_in_use(&group)
     for j in tile.by_length[:tile.count]:
         columns = column_in(tile, j, rows.slot_of)
-        score_lanes(job.metric.code, &group, &columns, counts + j * planes)
+        score_lanes(job.code, &group, &columns, counts + j * planes)
         poll_interrupt(&job.workspace.work, 4 * (words * columns.length + LANE_ROWS))
     counted[0] = GroupCounts(<uint16_t*>counts, TRANSPOSED_LANES, U16_LANES * planes, planes)
     return 0
@@ -148,7 +149,7 @@ cdef inline int count_in_bits(
     const PairwiseJob* job, ColumnTile* tile, RowWindow* rows, GroupCounts* counted
 ) except -1 nogil:
     cdef int lane, i, j, height = rows.longest, edge_rows = height + 3 & -4
-    cdef Py_ssize_t size = sizeof(BitLanes) * (rows.slots * height + 4 * edge_rows)
+    cdef Py_ssize_t size = sizeof(BitLanes) * (rows.slots * height + (EDGE_PLANES + 1) * edge_rows)
     cdef BitLanes* masks = <BitLanes*>ensure_aligned(&rows.buffers[ROW_MASKS], size)
     cdef BitLanes* in_use = masks + rows.slots * height
     cdef int step = (tile.count + 15 & -16) + 2
@@ -158,7 +159,7 @@ cdef inline int count_in_bits(
     cdef ColumnText columns
     memset(masks, 0, size)
     for i in range(height):
-        memset(group.edge + 3 * i, 0xFF, sizeof(BitLanes))
+        memset(group.edge + EDGE_PLANES * i, 0xFF, sizeof(BitLanes))
     for lane in range(rows.count):
         row = rows.row_slots[lane]
         for i in range(rows.lengths[lane]):
@@ -166,7 +167,7 @@ cdef inline int count_in_bits(
             in_use[i].of[lane & 15] |= 1 << (lane >> 4)
     for j in tile.by_length[:tile.count]:
         columns = column_in(tile, j, rows.slot_of)
-        score_bits(job.metric.code, &group, &columns, counts + j, step)
+        score_bits(job.code, &group, &columns, counts + j, step)
         poll_interrupt(&job.workspace.work, (height + 16) * (columns.length + 4))
     counted[0] = GroupCounts(<uint16_t*>counts, 16 * step, 16, 1)
     return 0
@@ -189,7 +190,7 @@ cdef inline bint look_alike(const PairwiseJob* job, ColumnTile* tile, const RowW
         if fits_no_lane(&column):
             return False
         fix_width(&column, &job.workspace.buffers[B_POINTS])
-        if distance(job.workspace, job.metric.code, row, column, limit) > limit:
+        if distance(job.workspace, job.code, row, column, limit) > limit:
             return False
     return True
 
@@ -198,7 +199,7 @@ cdef inline bint count_group(
     const PairwiseJob* job, ColumnTile* tile, RowWindow* rows, GroupCounts* counted
 ) except -1 nogil:
     """Choose the next group and count its edits. Return False if its rows are better scored one by one."""
-    cdef int layout = plan_group(rows, &job.metric)
+    cdef int layout = plan_group(rows, job.code)
     if layout == IN_U64 and rows.longest > LONGEST_NARROW_ROW and look_alike(job, tile, rows):
         return False
     while layout != PAIR_BY_PAIR:
@@ -208,9 +209,9 @@ cdef inline bint count_group(
         if not masks_fit(rows, layout):
             clear_slots(rows)
             rows.last_layout = layout - 1
-            if layout == IN_U64 or not job.metric.has_distance:  # there are no wider lanes
+            if layout == IN_U64 or not is_edit_distance(job.code):  # there are no wider lanes
                 return False
-            layout = plan_group(rows, &job.metric)
+            layout = plan_group(rows, job.code)
             continue
         if layout == IN_U64:
             count_in_u64(job, tile, rows, counted)

@@ -7,10 +7,11 @@
 #ifndef TEXTSIM_LANES_H
 #define TEXTSIM_LANES_H
 
+#include "distance/edit_weights.h"
 #include "distance/myers_step.h"
 
 enum { U16_LANES = 64, LANE_ROWS = 16, TRANSPOSED_LANES = 16, FINISH_MARGIN = 16 };
-enum { BIT_LANES = 256, BIT_ROWS_COUNTED = 124 /* twice this fits in a byte */ };
+enum { BIT_LANES = 256, EDGE_PLANES = 4, BIT_ROWS_COUNTED = 124 /* twice this fits in a byte */ };
 enum { U64_LANES = 4, WORDS_AT_ONCE = 4 };
 enum { TILE_COLUMNS = 1024, ROW_STRIDE = TILE_COLUMNS + 32 /* so that transposed rows do not share cache sets */ };
 
@@ -27,6 +28,7 @@ typedef struct {
     U16Lanes *masks;  /* [word][slot]: the rows that equal the slot's character */
     U16Lanes *in_use; /* [word]: set by find_rows_in_use */
     U16Lanes *spare;  /* one for each word and three for each column */
+    const EditWeights *weights;
 } U16Group;
 
 typedef struct {
@@ -39,7 +41,7 @@ typedef struct {
     const BitLanes *lengths; /* by string */
     const BitLanes *masks;   /* [slot][row]: the strings that have the slot's character there; none for slot 0 */
     const BitLanes *in_use;  /* [row] */
-    BitLanes *edge;          /* [row][3]: all ones, none and anything between calls */
+    BitLanes *edge;          /* [row][EDGE_PLANES]: all ones, none, anything and none between calls */
 } BitGroup;
 
 typedef struct {

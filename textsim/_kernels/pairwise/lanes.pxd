@@ -1,13 +1,14 @@
 """What a column of pairs and a matrix share: the loops of lanes.h, and the path for a single pair."""
 
 from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from ..common.interrupt cimport poll_interrupt
 from ..common.memory cimport Buffer, ensure_aligned
 from ..distance.dispatch cimport PairScore, score_pair
+from ..distance.edit_weights cimport EditWeights
 from ..distance.jaro_winkler cimport short_jaro_winkler
-from ..distance.metrics cimport Metric, normalized_similarity
+from ..distance.metrics cimport WEIGHTED, Metric, normalized_similarity
 from ..distance.myers_avx2 cimport are_short, myers_short_avx2
 from ..distance.workspace cimport A_POINTS, B_POINTS, Workspace
 from ..text.string_view cimport UTF8, Text
@@ -21,6 +22,7 @@ cdef extern from "pairwise/lanes.h" nogil:
         TRANSPOSED_LANES
         FINISH_MARGIN
         BIT_LANES
+        EDGE_PLANES
         U64_LANES
         WORDS_AT_ONCE
         TILE_COLUMNS
@@ -35,6 +37,7 @@ cdef extern from "pairwise/lanes.h" nogil:
         U16Lanes* masks
         U16Lanes* in_use
         U16Lanes* spare
+        const EditWeights* weights
 
     ctypedef struct BitLanes:
         uint16_t* of
@@ -89,9 +92,14 @@ cdef extern from "pairwise/lanes.h" nogil:
     void finish_similarities "WIDEST_VECTOR(finish_similarities)"(
         bint has_distance, bint span_is_sum, const LaneCounts*, double*
     )
+    void finish_weighted "WIDEST_VECTOR(finish_weighted)"(
+        const EditWeights* weights, bint similarity, const LaneCounts* counts, void* results
+    )
 
 cdef enum:
     LONGEST_IN_LANES = 30000  # so that lengths and distances fit in 15 bits
+    HEAVIEST_IN_LANES = 32767  # so that weighted distances fit in 31 bits
+    MOST_SAVED_IN_LANES = 127  # by a match, so that the savings of 256 rows fit in 15 bits
     # Costs for one character of a column, in the unit of cdist_plan.pxd.
     SINGLE_PAIR_COST = 18
     SINGLE_PAIR_WORD_COST = 4  # for each 16 rows
@@ -101,8 +109,15 @@ cdef enum:
 cdef struct PairwiseJob:
     Workspace* workspace
     Metric metric
+    int code  # of what the lanes count: the metric's own, or a plain distance that gives a weighted one
+    bint has_short_path  # see `is_short`
     bint uses_lanes  # or else scores every pair by itself
     bint similarity  # results are doubles if so, else 32-bit distances
+
+
+cdef inline bint weights_fit_lanes(const EditWeights* weights) noexcept nogil:
+    cdef bint are_light = max(weights.insertion, weights.deletion) <= HEAVIEST_IN_LANES
+    return are_light and weights.saved_by_match <= MOST_SAVED_IN_LANES
 
 
 cdef inline int words_for(Py_ssize_t length) noexcept nogil:
@@ -121,7 +136,9 @@ cdef inline U16Lanes* lanes_in(Buffer* buffer, Py_ssize_t count) except NULL nog
 
 cdef inline void finish(const PairwiseJob* job, const LaneCounts* counts, void* results) noexcept nogil:
     cdef const Metric* metric = &job.metric
-    if job.similarity:
+    if metric.code == WEIGHTED:
+        finish_weighted(&metric.weights, job.similarity, counts, results)
+    elif job.similarity:
         finish_similarities(metric.has_distance, metric.span_is_sum, counts, <double*>results)
     else:
         finish_distances(counts, <int32_t*>results)
@@ -133,7 +150,7 @@ cdef inline int too_far_apart() except -1 with gil:
 
 
 cdef inline void write_distance(
-    const PairwiseJob* job, Py_ssize_t found, Py_ssize_t m, Py_ssize_t n, void* results, Py_ssize_t at
+    const PairwiseJob* job, int64_t found, Py_ssize_t m, Py_ssize_t n, void* results, Py_ssize_t at
 ) noexcept nogil:
     if job.similarity:
         (<double*>results)[at] = normalized_similarity(&job.metric, found, m, n)
@@ -146,13 +163,13 @@ cdef inline void score_short(
 ) noexcept nogil:
     """Score a pair that `is_short`."""
     if not job.metric.has_distance:
-        (<double*>results)[at] = short_jaro_winkler(a[0], b[0])
+        (<double*>results)[at] = short_jaro_winkler(a[0], b[0], job.metric.bonus_prefix)
     else:
         write_distance(job, myers_short_avx2(job.metric.code, a[0], b[0]), a.size, b.size, results, at)
 
 
 cdef inline bint is_short(const PairwiseJob* job, const Text* a, const Text* b) noexcept nogil:
-    return job.metric.bit_parallel and not (a.kind | b.kind) & UTF8 and are_short(a[0], b[0])
+    return job.has_short_path and not (a.kind | b.kind) & UTF8 and are_short(a[0], b[0])
 
 
 cdef inline int score_single(

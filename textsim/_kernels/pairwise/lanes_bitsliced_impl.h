@@ -12,14 +12,14 @@
 VECTOR_TARGET ALWAYS_INLINE void WIDE(descend)(int measure, int abreast, const BitGroup *group, ColumnText columns, int first, int element) {
     const int rows = group->rows;
     const BitLanes *masks[MOST_ABREAST], *before = group->masks + (first ? (size_t)columns.slot_of[columns.points[first - 1]] * rows : 0);
-    bits not_hp[MOST_ABREAST], hn[MOST_ABREAST], half_swapped[MOST_ABREAST]; /* of the row above */
+    bits not_hp[MOST_ABREAST], hn[MOST_ABREAST], half_swapped[MOST_ABREAST], pm_above[MOST_ABREAST], not_d0[MOST_ABREAST]; /* of the row above */
     BitLanes *edge = group->edge;
     UNROLLED for (int j = 0; j < abreast; j++) {
         masks[j] = group->masks + (size_t)columns.slot_of[columns.points[first + j]] * rows;
-        not_hp[j] = hn[j] = half_swapped[j] = (bits){0};
+        not_hp[j] = hn[j] = half_swapped[j] = pm_above[j] = not_d0[j] = (bits){0};
     }
-    for (int i = 0; i < rows; i++, edge += 3) {
-        bits vp = AT(edge[0]), vn = AT(edge[1]), d0 = AT(edge[2]), left_pm = AT(before[i]);
+    for (int i = 0; i < rows; i++, edge += EDGE_PLANES) {
+        bits vp = AT(edge[0]), vn = AT(edge[1]), d0 = AT(edge[2]), across = AT(edge[3]), left_pm = AT(before[i]);
         UNROLLED for (int j = 0; j < abreast; j++) {
             const bits pm = AT(masks[j][i]), hn_above = hn[j], not_hp_above = not_hp[j];
             if (measure == INDEL) {
@@ -33,7 +33,14 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(descend)(int measure, int abreast, const B
                 half_swapped[j] = pm & ~d0;
                 left_pm = pm;
             }
+            if (measure == DAMERAU) {
+                matched |= (half_swapped[j] & left_pm) | (across & pm_above[j]);
+                half_swapped[j] = (pm & ~d0) | (half_swapped[j] & vp);
+                across = (pm & not_d0[j]) | (across & ~not_hp_above);
+                left_pm = pm_above[j] = pm;
+            }
             d0 = (matched | hn_above) | vn;
+            not_d0[j] = ~d0;
             hn[j] = vp & d0;
             not_hp[j] = (d0 | vp) & ~vn;
             vn = d0 & ~not_hp_above;
@@ -41,7 +48,8 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(descend)(int measure, int abreast, const B
         }
         if (measure != INDEL) AT(edge[0]) = vp;
         AT(edge[1]) = vn;
-        if (measure == OSA) AT(edge[2]) = d0;
+        if (HAS_SWAPS(measure)) AT(edge[2]) = d0;
+        if (measure == DAMERAU) AT(edge[3]) = across;
     }
 }
 
@@ -59,11 +67,12 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(count_rows)(int measure, const BitGroup *g
     for (int i = first; i < stop; i += 4) {
         bits twos[4];
         UNROLLED for (int k = 0; k < 4; k++) {
-            BitLanes *edge = group->edge + 3 * (i + k);
+            BitLanes *edge = group->edge + EDGE_PLANES * (i + k);
             const bits in_use = AT(group->in_use[i + k]), not_vn = in_use & ~AT(edge[1]);
             twos[k] = not_vn;
             if (measure != INDEL) twos[k] = WIDE(add_bits)(&planes[0], in_use & AT(edge[0]), not_vn);
             if (measure != INDEL) AT(edge[0]) = ~(bits){0};
+            if (measure == DAMERAU) AT(edge[3]) = (bits){0};
             AT(edge[1]) = (bits){0};
         }
         const bits fours = WIDE(add_bits)(&planes[1], twos[0], twos[1]);
@@ -88,12 +97,12 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(count_rows)(int measure, const BitGroup *g
 }
 
 VECTOR_TARGET ALWAYS_INLINE void WIDE(fill_by_bits)(int measure, const BitGroup *group, ColumnText columns, BitLanes *distances, size_t step) {
-    const int abreast = measure == OSA ? 3 : MOST_ABREAST; /* as many as fit in the registers */
+    const int abreast = measure == DAMERAU ? 2 : measure == OSA ? 3 : MOST_ABREAST; /* as many as fit in the registers */
     for (int element = 0; element < 16; element += VECTOR_BYTES / 2) {
         int j = 0;
         for (; j + abreast <= columns.length; j += abreast) WIDE(descend)(measure, abreast, group, columns, j, element);
         if (columns.length - j == 1) WIDE(descend)(measure, 1, group, columns, j, element);
-        if (columns.length - j == 2) WIDE(descend)(measure, 2, group, columns, j, element);
+        if (columns.length - j == 2 && abreast > 2) WIDE(descend)(measure, 2, group, columns, j, element);
         if (columns.length - j == 3 && abreast > 3) WIDE(descend)(measure, 3, group, columns, j, element);
         WIDE(count_rows)(measure, group, 0, columns.length, element, distances, step);
         for (int i = BIT_ROWS_COUNTED; i < group->rows; i += BIT_ROWS_COUNTED) WIDE(count_rows)(measure, group, i, 0, element, distances, step);

@@ -65,15 +65,15 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(sweep_one)(
     U64Lanes *edge = group->edge;
     ColumnBits rows[WORDS_AT_ONCE];
     EACH_VECTOR WIDE(long_start)(&rows[v], ~(longs){0});
-    for (int j = 0; j < columns.length; j++, edge += measure == OSA ? 3 : measure == INDEL ? 1 : 2) {
+    for (int j = 0; j < columns.length; j++, edge += HAS_SWAPS(measure) ? 3 : measure == INDEL ? 1 : 2) {
         Carry carry = {{0}, {0}, {0}};
         if (from_above) carry.hn = AT(edge[0]);
         if (from_above && measure != INDEL) carry.not_hp = AT(edge[1]);
-        if (from_above && measure == OSA) carry.swap = AT(edge[2]);
+        if (from_above && HAS_SWAPS(measure)) carry.swap = AT(edge[2]);
         WIDE(step_words)(measure, stacked, vectors, rows, MASKS_OF(columns, j), lane, &carry);
         if (to_below) AT(edge[0]) = carry.hn;
         if (to_below && measure != INDEL) AT(edge[1]) = carry.not_hp;
-        if (to_below && measure == OSA) AT(edge[2]) = carry.swap;
+        if (to_below && HAS_SWAPS(measure)) AT(edge[2]) = carry.swap;
     }
     if (word + vectors == group->vectors) WIDE(store_words)(stacked, vectors, rows, group->in_use + word, *parts, group->lengths, columns.length, lane, distances);
     else EACH_VECTOR *parts += WIDE(count_word)(&rows[v], AT(group->in_use[word + v]));

@@ -13,6 +13,7 @@ from libc.string cimport memcpy, memset
 from ..common.interrupt cimport poll_interrupt
 from ..common.memory cimport Buffer, resize, zeroed
 from ..distance.affix cimport remove_common_affix
+from ..distance.metrics cimport WEIGHTED
 from ..distance.workspace cimport A_POINTS, B_POINTS, WIDENED
 from ..text.padded cimport PADDED_SPAN, PADDING
 from ..text.string_view cimport LATIN1, MISSING, UCS2, UTF8, Text, point_at, text_after
@@ -107,14 +108,14 @@ cdef inline int score_batch(PairBatches* batches, PairBatch* batch) except -1 no
     group.lengths, group.count, group.words, group.slots = batch.lengths, count, batch.words, batch.columns
     group.masks = lanes_in(&batches.work, (batch.words + 3) * (batch.columns + 2) + batch.stride // 4)
     group.in_use = group.masks + batch.words * batch.columns
-    group.spare = group.in_use + batch.words
+    group.spare, group.weights = group.in_use + batch.words, &job.metric.weights
     cdef ColumnText columns = ColumnText(&batches.column_numbers[0], &batches.own_slots[0], batch.columns)
     cdef LaneCounts counts = LaneCounts(
         &counted[0].of[0], &counted[1].of[0], &batch.a_lengths.of[0], &batch.b_lengths.of[0], 1, count
     )
     find_rows_in_use(&group)
     compare_pairs(&group, pair_in(batch, 0), batch.stride, batch.width, group.spare)
-    score_lanes(job.metric.code, &group, &columns, counted)
+    score_lanes(job.code, &group, &columns, counted)
     finish(job, &counts, finished)
     if job.similarity:
         for lane in range(count):
@@ -218,7 +219,8 @@ cdef inline int add_any_pair(PairBatches* batches, Text* a, Text* b, Py_ssize_t 
             longest = LONGEST_BATCHED
         if max(a.size, b.size) + suffix > longest or (may_shrink and is_short(job, a, b)):
             return score_single(job, a, b, dropped, batches.results, place)
-        a, b = (b if a.size < b.size else a), (a if a.size < b.size else b)
+        if job.metric.code != WEIGHTED:  # whose two directions differ
+            a, b = (b if a.size < b.size else a), (a if a.size < b.size else b)
     cdef int words = max(words_for(a.size + suffix), 1), columns = b.size + suffix
     cdef PairBatch* batch = known_batch(batches, a.kind, words, columns)
     if batch == NULL:

@@ -7,14 +7,14 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 
 from ..common.memory cimport Buffer, free_buffers, size_of, zeroed
 from ..common.simd cimport SIMD_SCALAR, simd_level
-from ..distance.metrics cimport read_metric
+from ..distance.metrics cimport HAMMING, WEIGHTED, is_edit_distance, is_jaro, read_metric
 from ..distance.workspace cimport WORKSPACE_BUFFERS, Workspace, free_workspace, new_workspace
 from ..text.column cimport Column
 from ..text.string_view cimport Text
 from ..text.transcode cimport fix_short_widths
 from .cdist cimport CdistState, OutputMatrix, fill_matrix, free_matrix
 from .cdist_plan cimport ROW_BUFFERS
-from .lanes cimport PairwiseJob
+from .lanes cimport PairwiseJob, weights_fit_lanes
 from .paired cimport PairBatches, add_pairs, free_batches, open_batches, score_rest
 
 cdef enum:
@@ -67,6 +67,11 @@ cdef class _PairwiseMemory:
         if not (similarity or job.metric.has_distance):
             raise ValueError(f"{row.name} has no distance")
         job.uses_lanes = job.metric.bit_parallel and simd_level() != SIMD_SCALAR
+        job.code = job.metric.code
+        job.has_short_path = job.metric.bit_parallel and (is_edit_distance(job.code) or is_jaro(job.code))
+        if job.code == WEIGHTED:
+            job.code = job.metric.weights.code
+            job.uses_lanes &= weights_fit_lanes(&job.metric.weights)
         return job
 
     cdef int give_back(self) except -1:
@@ -109,7 +114,7 @@ def score_pairs(metric, Column left not None, Column right not None, PairedResul
     cdef PairBatches batches
     cdef _PairwiseMemory memory = _borrow()
     cdef PairwiseJob job = memory.job(metric, PairedResult is double)
-    if total < FEWEST_IN_BATCHES:
+    if total < FEWEST_IN_BATCHES or job.code == HAMMING:  # which costs less than copying a pair
         job.uses_lanes = False
     open_batches(&batches, job, &out[0] if total else NULL)
     try:

@@ -157,7 +157,24 @@ RULES = [
     for count in range(1, 5)
     for rules in combinations(["case", "accents", "punctuation", "spacing"], count)
 ]
-WORDS = "Straße İz ǅé ΣΟΦΌΣ e\u0323\u0301 O’Neil I.B.M 1,000 ﬃ ᾳ \u1112\u1161\u11ab a\xadb कि x Я 😀".split()
+WORDS = [
+    "Straße",
+    "İz",
+    "ǅé",
+    "ΣΟΦΌΣ",
+    "ẹ́",
+    "O’Neil",
+    "I.B.M",
+    "1,000",
+    "ﬃ",
+    "ᾳ",
+    "한",
+    "a\xadb",
+    "कि",
+    "x",
+    "Я",
+    "😀",
+]
 GAPS = [" ", "  ", "\n", ", ", " — ", " \u200b ", "! (", "\xa0"]
 
 

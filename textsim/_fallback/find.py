@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TypeVar
 
-Made = TypeVar("Made", bound=tuple[int, int, int])
-Span = tuple[int, int, int]
+_Made = TypeVar("_Made", bound=tuple[int, int, int])
+_Span = tuple[int, int, int]
 
-SOLID, SEPARATOR, ATTACHED = 1, 2, 3
+_SOLID, _SEPARATOR, _ATTACHED = 1, 2, 3
 
 
 class Characters:
@@ -19,8 +19,13 @@ class Characters:
 
 
 def occurrences(
-    kind: type[Made], pattern: str, text: str, limit: int, characters: Characters | None, original: str | None
-) -> list[Made] | None:
+    kind: type[_Made],
+    pattern: str,
+    text: str,
+    limit: int,
+    characters: Characters | None,
+    original: str | None,
+) -> list[_Made] | None:
     """The start, end and distance of each occurrence, from left to right. `kind` is a named tuple.
 
     With an `original`, `text` is its normalised form, and the offsets are the original's. Otherwise any
@@ -30,13 +35,13 @@ def occurrences(
         if not all(characters.describe(character)[4] for character in set(text)):
             return None
         text = "".join([chr(characters.describe(character)[0]) for character in text])
-    spans: Iterable[Span] = sorted(_select(pattern, text, limit))
+    spans: Iterable[_Span] = sorted(_select(pattern, text, limit))
     if characters and original is not None:
         spans = _in_original(spans, list(_sources(original, text, characters)))
     return [tuple.__new__(kind, span) for span in spans]
 
 
-def _select(pattern: str, text: str, limit: int) -> Iterator[Span]:
+def _select(pattern: str, text: str, limit: int) -> Iterator[_Span]:
     """Take the closest substring that overlaps none taken before, and among equals the first to end. At that
     distance, move its start and then its end to the farthest edge of a word, or else as far as can be."""
     gaps = [(0, len(text))]
@@ -98,21 +103,21 @@ def _sources(original: str, normalized: str, characters: Characters) -> Iterator
     while end < len(original):
         start, before = end, at
         first, _, role, solids, _ = results[start]
-        if role == roles[at] == SEPARATOR:
+        if role == roles[at] == _SEPARATOR:
             at += after_solid or normalized[at] in (" ", chr(first))
         after_solid = solids > 0
         while solids and at < len(normalized):
-            solids -= roles[at] == SOLID
+            solids -= roles[at] == _SOLID
             at += 1
         end += 1
-        while end < len(original) and results[end][2] == ATTACHED:
+        while end < len(original) and results[end][2] == _ATTACHED:
             end += 1
-        while roles[at] == ATTACHED:
+        while roles[at] == _ATTACHED:
             at += 1
         yield from [(start, end)] * (at - before)
 
 
-def _in_original(spans: Iterable[Span], sources: list[tuple[int, int]]) -> Iterator[Span]:
+def _in_original(spans: Iterable[_Span], sources: list[tuple[int, int]]) -> Iterator[_Span]:
     """Where two spans share a character of the original, as the halves of "ß" do, the first keeps it."""
     done = 0
     for start, end, distance in spans:

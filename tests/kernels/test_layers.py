@@ -19,6 +19,7 @@ MAY_IMPORT = {
     "copies": {"common"},
     "sparse": {"common"},
     "phrase": {"common", "text", "sparse"},
+    "ranking": {"common", "sparse"},
 }
 # An absolute cimport or import, a relative one, or a header's path in quotes.
 FOLDER = re.compile(

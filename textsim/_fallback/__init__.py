@@ -8,6 +8,7 @@ from textsim._fallback import near_duplicates as near_duplicates
 from textsim._fallback import normalize as normalize
 from textsim._fallback import pairwise as pairwise
 from textsim._fallback import phrase as phrase
+from textsim._fallback import ranking as ranking
 from textsim._fallback import sparse as sparse
 from textsim._fallback import string_index as string_index
 from textsim._fallback import table_cells as table_cells

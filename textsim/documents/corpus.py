@@ -17,11 +17,12 @@ from textsim._util.optional import require
 from textsim._util.validation import check_choice, check_count, check_limits, check_threshold
 from textsim.documents.embeddings import Embeddings
 from textsim.documents.explain import Explanation, explain_pairs
-from textsim.documents.ids import Id, check_id, check_ids, id_array
+from textsim.documents.ids import Id, IdColumn, check_id, check_ids
 from textsim.documents.measures import MEASURES
 from textsim.documents.models import Embed, Model
 from textsim.documents.row_store import RowStore
 from textsim.documents.saved_tokenizer import library_versions
+from textsim.documents.scorers.bm25 import check_ranking
 from textsim.documents.snapshot import Snapshot
 from textsim.documents.stand_ins import find_stand_ins, is_stand_in
 from textsim.documents.text_store import KeptTexts
@@ -80,7 +81,7 @@ class Corpus:
         embeddings = Embeddings(Model.of(embed)) if row.stores_embeddings else None
         self._store = RowStore(self._tokenizer, row.stores_sentences, embeddings, self._workers)
         self._rows: dict[Id, int] = {}  # a removed document's row stays in `_store` until the next question
-        self._ids = id_array([])  # of the first rows; the rest follow at the next question
+        self._ids = IdColumn()  # of the first rows; the rest follow at the next question
         self._texts = KeptTexts({})
         self._added = 0
         self.origins: dict[Id, str] = {}  # where `textsim compare` read each document; `save` records it
@@ -135,7 +136,12 @@ class Corpus:
         with self._lock:  # nothing in it may be shared with this corpus and then change
             self._settle()
             texts = KeptTexts(dict(self._texts.held), self._texts.packed)
-            own = {"_store": self._store.copy(), "_rows": dict(self._rows), "_texts": texts}
+            own = {
+                "_store": self._store.copy(),
+                "_rows": dict(self._rows),
+                "_texts": texts,
+                "_ids": IdColumn(),
+            }
             return {**vars(self), **own, "origins": dict(self.origins), "_lock": None, "_current": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -259,15 +265,32 @@ class Corpus:
         threshold: float | None = None,
         format: str | None = None,
         progress: bool = False,
+        *,
+        rank: str | None = None,
+        k1: float | None = None,
+        b: float | None = None,
     ) -> Matches:
-        """The documents most like a text, or each of a column: `k=10` unless `k` or `threshold` is given."""
-        threshold, k = check_limits(threshold, k, searching=True)
+        """The documents most like a text, or each of a column: `k=10` unless `k` or `threshold` is given.
+
+        `rank="bm25"` ranks them as a search engine does, which is better for a question or a few words. Its
+        scores, and so `threshold`, have no upper limit. `k1` (1.2) says how much a term's repeats count,
+        and `b` (0.75) how much a document's length does.
+        """
+        ranking = check_ranking(rank, k1, b)
+        threshold, k = ranking.check_limits(threshold, k) if ranking else check_limits(threshold, k, True)
         single = isinstance(queries, str | Document) or is_missing(queries)
         texts = self._read([queries] if single else queries, "queries", format)
         indexed = self._store.index(texts, progress)
-        now = self._snapshot()
-        label = "Searching" if progress else None
-        found = now.scorer.search(now.in_own_terms(indexed), threshold, k, label)
+        label, found = "Searching" if progress else None, None
+        with self._lock:
+            now = self._unweighed_snapshot()
+            rows = now.in_own_terms(indexed)
+            if not ranking and (k or threshold) and (growing := now.growing_searcher(len(texts.plain))):
+                found = growing.search(rows, threshold, k, label)
+            else:
+                searcher = now.bm25(ranking) if ranking else self._snapshot().scorer
+        if found is None:
+            found = searcher.search(rows, threshold, k, label)
         if k is None and not threshold:
             found = found.take(~texts.plain.missing()[found.left])
         return Matches(found, (len(texts.plain), len(now.ids)), None, now.ids)
@@ -393,16 +416,21 @@ class Corpus:
         if len(self._rows) < self._store.row_count:
             kept = self._store.taken(np.fromiter(self._rows.values(), np.int64))
             rows = dict(zip(self._rows, count()))
-            self._store, self._rows, self._ids = kept, rows, id_array([])
+            self._store, self._rows, self._ids = kept, rows, IdColumn()
 
     def _snapshot(self) -> Snapshot:
         with self._lock:
+            now = self._unweighed_snapshot()
+            now.weigh()
+            return now
+
+    def _unweighed_snapshot(self) -> Snapshot:
+        with self._lock:
             if self._current is None:
                 self._settle()
-                newest = list(islice(reversed(self._rows), len(self._rows) - len(self._ids)))
-                self._ids = np.concatenate([self._ids, id_array(newest[::-1])])
+                newest = list(islice(reversed(self._rows), len(self._rows) - self._ids.count))
                 self._current = Snapshot(
-                    self._store, self._ids, self._weighting, self._measure, self._workers
+                    self._store, self._ids.extend(newest[::-1]), self._weighting, self._measure, self._workers
                 )
             return self._current
 

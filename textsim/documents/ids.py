@@ -48,3 +48,19 @@ def id_array(ids: list[Id]) -> NDArray[Any]:
         with suppress(OverflowError):
             return np.array(ids, np.int64)
     return np.array(ids, object)
+
+
+class IdColumn:
+    """An `id_array` that grows at the cost of the new ids. What it has handed out stays as it was."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._array = id_array([])
+
+    def extend(self, ids: list[Id]) -> NDArray[Any]:
+        added, stop = id_array(ids), self.count + len(ids)
+        dtype = np.promote_types(self._array.dtype, added.dtype)
+        if stop > len(self._array) or dtype != self._array.dtype:
+            self._array = np.concatenate([self._array[: self.count], added, np.zeros(self.count, dtype)])
+        self._array[self.count : stop], self.count = added, stop
+        return self._array[:stop]

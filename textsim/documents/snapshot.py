@@ -7,15 +7,27 @@ from numpy.typing import NDArray
 
 from textsim.documents.measures import MEASURES
 from textsim.documents.row_store import IndexedTexts, RowStore
+from textsim.documents.scorers.base import Scorer, compiled
+from textsim.documents.scorers.bm25 import Bm25, Bm25Scorer
+from textsim.documents.scorers.growing import GrowingSearcher
 from textsim.documents.scorers.semantic import EmbeddedRows, SemanticScorer
 from textsim.documents.scorers.sparse import SparseScorer
 from textsim.documents.stand_ins import find_stand_ins
 from textsim.documents.term_counts import TokenizedRows
 from textsim.documents.weighting import WEIGHTINGS
 
+_TURNS_PER_INDEX = 3  # a growing index costs about as much as weighing and scanning this many snapshots
+_ENTRIES_PER_QUERY = 30_000  # a query of that index costs about as much as weighing and indexing this many
+
 
 class Snapshot:
-    """`words` has the weighted terms, and `scorer` gives the scores of the measure."""
+    """After `weigh`, `words` has the weighted terms, and `scorer` gives the scores of the measure.
+
+    Making one costs nothing for each document. `weigh` and the two searchers need the corpus's lock.
+    """
+
+    words: SparseScorer
+    scorer: Scorer[Any]
 
     def __init__(
         self, store: RowStore, ids: NDArray[Any], weighting: str, measure: str, workers: int | None
@@ -23,14 +35,43 @@ class Snapshot:
         self.counts = counts = store.counts  # may since have gained rows and terms
         self.ids, self.rows = ids, counts.rows
         self.vectors = store.embeddings.vectors(len(ids)) if store.embeddings else None
-        frequencies, highest = counts.statistics()
-        row, weights = MEASURES[measure], WEIGHTINGS[weighting]
-        self.words = SparseScorer(
-            self.rows.counts, frequencies, len(ids), weights, row.vector_measure, workers, highest
-        )
-        self.scorer = row.scorer(self.words, counts) if row.scorer else self.words
-        if self.vectors is not None:
-            self.scorer = SemanticScorer(self.words, EmbeddedRows.of(self.rows, self.vectors))
+        self._weighting, self._measure, self._workers = WEIGHTINGS[weighting], MEASURES[measure], workers
+        self._term_count = counts.term_count
+        self._is_weighed = False
+        self._bm25: Bm25Scorer | None = None
+        self._queries_asked = 0
+
+    def weigh(self) -> None:
+        if not self._is_weighed:
+            frequencies, highest = self.counts.statistics()
+            row = self._measure
+            options = self._weighting, row.vector_measure, self._workers, highest
+            self.words = SparseScorer(self.rows.counts, frequencies, len(self.ids), *options)
+            self.scorer = row.scorer(self.words, self.counts) if row.scorer else self.words
+            if self.vectors is not None:
+                self.scorer = SemanticScorer(self.words, EmbeddedRows.of(self.rows, self.vectors))
+            self._is_weighed = True
+
+    def bm25(self, ranking: Bm25) -> Bm25Scorer:
+        if self._bm25 is None or self._bm25.ranking != ranking:
+            self._bm25 = Bm25Scorer(self.counts, self.rows.counts, ranking, self._workers)
+        return self._bm25
+
+    def growing_searcher(self, query_count: int) -> GrowingSearcher | None:
+        """One that needs no weighing, if the corpus keeps growing between queries. It needs the lock."""
+        if self._is_weighed or self._measure.scorer or self.vectors is not None or not compiled:
+            return None
+        indexes = self.counts.indexes
+        indexes["turns"] = indexes.get("turns", 0) + (not self._queries_asked)
+        self._queries_asked += query_count
+        repays_weighing = self._queries_asked * _ENTRIES_PER_QUERY > len(self.rows.counts.terms)
+        if repays_weighing or indexes["turns"] <= _TURNS_PER_INDEX:
+            return None
+        if "growing" not in indexes:
+            indexes["growing"] = GrowingSearcher(self._weighting, self._measure.vector_measure)
+        searcher: GrowingSearcher = indexes["growing"]
+        searcher.follow(self.rows.counts, self._term_count)
+        return searcher
 
     def take(self, positions: NDArray[np.int64]) -> TokenizedRows:
         rows = self.rows.take(positions)
@@ -44,7 +85,7 @@ class Snapshot:
 
     def in_own_terms(self, queries: IndexedTexts) -> TokenizedRows:
         """The queries, as the scorer takes them. Terms that no document has get one number."""
-        unknown, number = len(self.words.frequencies) - 1, self.counts.vocabulary.get
+        unknown, number = self._term_count, self.counts.vocabulary.get
         numbers = np.array([number(name, unknown) for name in queries.names], np.int32)
         rows = queries.rows.renumbered(np.minimum(numbers, unknown))
         return EmbeddedRows.of(rows, queries.embedded.vectors) if queries.embedded else rows

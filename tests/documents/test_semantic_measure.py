@@ -53,9 +53,14 @@ def formula(texts, queries):
     """The words' cosines come from the cosine measure, which is tested apart."""
     words, found = np.zeros((len(queries), len(texts))), Corpus(texts).search(queries, threshold=0)
     words[found.left, found.right] = found.score
+    return blended(texts, queries, words, 1 / 2)
+
+
+def blended(texts, queries, words, weight):
     a, b = (topics([text or "" for text in side]) for side in (queries, texts))
     lengths = np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=1))
-    return np.where(lengths, (words + np.maximum(a @ b.T, 0) / np.where(lengths, lengths, 1)) / 2, words)
+    cosines = np.maximum(a @ b.T, 0) / np.where(lengths, lengths, 1)
+    return np.where(lengths, weight * cosines + (1 - weight) * words, words)
 
 
 def best_of(scores, threshold, k, allowed=lambda left, right: True):
@@ -114,6 +119,22 @@ def test_new_queries(corpus_and_texts):
         assert list(corpus.search(queries, k, threshold)) == list(best_of(scores, threshold, k))
 
 
+def test_hybrid_search(corpus_and_texts):
+    corpus, texts = corpus_and_texts
+    queries = ["w1 new", "unheard", "x9", "x1 x7", "", "w3 w4 w5", *filter(None, texts[:4])]
+    bm25, scores = np.zeros((2, len(queries), len(texts)))
+    for out, each in ((bm25, Corpus(texts)), (scores, corpus)):
+        found = each.search(queries, threshold=0, rank="bm25", k1=2)
+        out[found.left, found.right] = found.score
+    shares = bm25 / np.maximum(bm25.max(axis=1, keepdims=True), 1e-9)
+    assert scores == pytest.approx(blended(texts, queries, shares, 2 / 3), abs=1e-6)
+    for threshold, k in LIMITS:
+        found = corpus.search(queries, k, threshold, rank="bm25", k1=2)
+        assert list(found) == list(best_of(scores, threshold or 1e-12, k))
+    with pytest.raises(UsageError, match="threshold"):
+        corpus.search("w1", threshold=2, rank="bm25")
+
+
 @pytest.mark.parametrize("threshold", [0.3, 0.7])
 def test_groups(corpus_and_texts, threshold):
     corpus, texts = corpus_and_texts
@@ -129,7 +150,11 @@ def test_vectors_too_near_for_float32_are_ranked_exactly():
     rng = np.random.default_rng(1)
     vectors = rng.normal(size=300) + rng.normal(size=(60, 300)) * 3e-4
     corpus = semantic_corpus(map(str, range(60)), lambda texts: vectors[list(map(int, texts))])
+    every = corpus.search(corpus.terms, threshold=0, rank="bm25")
     assert list(corpus.pairs(k=2)) == list(best_of(corpus.matrix(), None, 2, int.__ne__))
+    assert list(corpus.search(corpus.terms, 2, rank="bm25")) == [
+        match for query in range(60) for match in every[every.left == query][:2]
+    ]
 
 
 def test_equal_texts_score_1_though_the_model_is_noisy():
@@ -174,6 +199,7 @@ def test_a_corpus_with_no_vector_yet(texts, tmp_path):
     semantic_corpus(texts).save(tmp_path / "saved")
     corpus = Corpus.load(tmp_path / "saved", embed=topics)
     assert not corpus.pairs(k=1) and not corpus.search("w1") and not corpus.matrix().any()
+    assert not corpus.search("w1", rank="bm25")
     corpus.add_content("new", "w1")
     assert list(corpus.search(["", "w1"])) == [(1, "new", 1)]
 

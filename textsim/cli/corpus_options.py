@@ -10,6 +10,7 @@ from textsim.cli import options
 from textsim.cli.output import note
 from textsim.documents.corpus import Corpus, default_tokenizer
 from textsim.documents.measures import MEASURES
+from textsim.documents.models import Model
 from textsim.documents.weighting import WEIGHTINGS
 from textsim.errors import UsageError
 from textsim.readers import read_text
@@ -74,9 +75,12 @@ def open_corpus(args: argparse.Namespace, saved: str | None, keep_text: bool = F
     tokenizer = dataclasses.replace(default_tokenizer(args.measure), **tokenizing)
     if saved is None:
         keep_text = keep_text or args.keep_text
-        return Corpus(
+        corpus = Corpus(
             tokenizer=tokenizer, keep_text=keep_text, workers=args.workers, embed=args.embed, **scoring
         )
+        if MEASURES[corpus.measure].stores_embeddings:
+            Model.of(args.embed).load(args.workers)  # a missing one should not wait for the inputs to be read
+        return corpus
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         corpus = Corpus.load(saved, workers=args.workers, embed=args.embed)
     for warning in caught:

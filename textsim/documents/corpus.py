@@ -22,7 +22,7 @@ from textsim.documents.measures import MEASURES
 from textsim.documents.models import Embed, Model
 from textsim.documents.row_store import RowStore
 from textsim.documents.saved_tokenizer import library_versions
-from textsim.documents.scorers.bm25 import check_ranking
+from textsim.documents.scorers.bm25 import Bm25, check_ranking
 from textsim.documents.snapshot import Snapshot
 from textsim.documents.stand_ins import find_stand_ins, is_stand_in
 from textsim.documents.text_store import KeptTexts
@@ -274,10 +274,12 @@ class Corpus:
 
         `rank="bm25"` ranks them as a search engine does, which is better for a question or a few words. Its
         scores, and so `threshold`, have no upper limit. `k1` (1.2) says how much a term's repeats count,
-        and `b` (0.75) how much a document's length does.
+        and `b` (0.75) how much a document's length does. Under the semantic measure it is hybrid search,
+        with scores from 0 to 1.
         """
         ranking = check_ranking(rank, k1, b)
-        threshold, k = ranking.check_limits(threshold, k) if ranking else check_limits(threshold, k, True)
+        is_bounded = not ranking or self._store.embeddings
+        threshold, k = check_limits(threshold, k, True) if is_bounded else Bm25.check_limits(threshold, k)
         single = isinstance(queries, str | Document) or is_missing(queries)
         texts = self._read([queries] if single else queries, "queries", format)
         indexed = self._store.index(texts, progress)

@@ -69,7 +69,7 @@ def _default_model() -> Any:
 
     try:  # with a commit for the revision, a file in the hub's cache is found without the network
         paths = [hf_hub_download(_REPOSITORY, file, revision=_REVISION) for file in _FILES]
-    except OSError as error:
+    except Exception as error:  # the hub's client lets its HTTP library's errors through
         cause = f"the default model is downloaded once, from huggingface.co, and that failed: {error}"
         raise InputError(_REPOSITORY, cause) from error
     name, folder = f"textsim/{_REVISION}", str(Path(paths[-1]).parent)

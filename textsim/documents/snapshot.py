@@ -10,6 +10,7 @@ from textsim.documents.row_store import IndexedTexts, RowStore
 from textsim.documents.scorers.base import Scorer, compiled
 from textsim.documents.scorers.bm25 import Bm25, Bm25Scorer
 from textsim.documents.scorers.growing import GrowingSearcher
+from textsim.documents.scorers.hybrid import HybridSearcher
 from textsim.documents.scorers.semantic import EmbeddedRows, SemanticScorer
 from textsim.documents.scorers.sparse import SparseScorer
 from textsim.documents.stand_ins import find_stand_ins
@@ -38,7 +39,7 @@ class Snapshot:
         self._weighting, self._measure, self._workers = WEIGHTINGS[weighting], MEASURES[measure], workers
         self._term_count = counts.term_count
         self._is_weighed = False
-        self._bm25: Bm25Scorer | None = None
+        self._bm25: Bm25Scorer | HybridSearcher | None = None
         self._queries_asked = 0
 
     def weigh(self) -> None:
@@ -52,9 +53,11 @@ class Snapshot:
                 self.scorer = SemanticScorer(self.words, EmbeddedRows.of(self.rows, self.vectors))
             self._is_weighed = True
 
-    def bm25(self, ranking: Bm25) -> Bm25Scorer:
+    def bm25(self, ranking: Bm25) -> Bm25Scorer | HybridSearcher:
         if self._bm25 is None or self._bm25.ranking != ranking:
             self._bm25 = Bm25Scorer(self.counts, self.rows.counts, ranking, self._workers)
+            if self.vectors is not None:
+                self._bm25 = HybridSearcher(self._bm25, EmbeddedRows.of(self.rows, self.vectors))
         return self._bm25
 
     def growing_searcher(self, query_count: int) -> GrowingSearcher | None:

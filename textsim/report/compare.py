@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim.documents.corpus import Corpus
+from textsim.documents.measures import MEASURES
 from textsim.documents.origins import NOT_OLD, digests_of
 from textsim.errors import AnyPath, UsageError
 from textsim.matches import MatchArrays, Matches
@@ -174,6 +175,8 @@ def _describe_pairs(
     for count, (_, terms, phrases) in enumerate(corpus.explain_each(matches, documents.queries), 1):
         pair = pairs[count - 1]
         pair["terms"] = [(term, round(share, 3)) for term, share in terms[:_TERMS_SHOWN]]
+        if MEASURES[corpus.measure].stores_embeddings:
+            pair["meaning"] = round(1 - sum(share for _, share in terms), 3)
         pair["spans"] = [(*each.left_span, *each.right_span) for each in phrases or ()]
         if pair["identical"] and corpus.keep_text:
             pair["spans"] = [(0, len(documents.text(pair["left"])), 0, len(documents.text(pair["right"])))]

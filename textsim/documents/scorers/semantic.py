@@ -47,6 +47,11 @@ class SemanticRows:
     counts: Counts
     vectors: UnitVectors
 
+    @staticmethod
+    def of(rows: TokenizedRows) -> SemanticRows:
+        assert isinstance(rows, EmbeddedRows)
+        return SemanticRows(rows.counts, UnitVectors(rows.vectors))
+
     def __len__(self) -> int:
         return len(self.vectors)
 
@@ -86,8 +91,7 @@ class SemanticScorer(Scorer[SemanticRows]):
         map_blocks(fill, len(out), block_rows(len(out)), self.workers, label)
 
     def _prepare(self, rows: TokenizedRows) -> SemanticRows:
-        assert isinstance(rows, EmbeddedRows)
-        return SemanticRows(rows.counts, UnitVectors(rows.vectors))
+        return SemanticRows.of(rows)
 
     def _take(self, positions: Positions) -> SemanticRows:
         return SemanticRows(self.documents.counts.take(positions), self.documents.vectors.take(positions))

@@ -40,7 +40,10 @@ function show(pair, scroll = true) {
   byId("score").textContent = scoreText(pair.score);
   byId("same").hidden = !pair.identical;
   const badge = ([term, share]) => make("span", { className: "badge" }, make("b", {}, term), ` ${(100 * share).toFixed(1)}%`);
-  byId("terms").replaceChildren(...pair.terms.map(badge));
+  const meaning = pair.meaning > 0 && pair.score > 0 && !pair.identical
+    ? [make("span", { className: "badge good", title: "The embeddings' share of the score" }, `by meaning ${(100 * pair.meaning).toFixed(1)}%`)]
+    : [];
+  byId("terms").replaceChildren(...meaning, ...pair.terms.map(badge));
   showView();
   SIDES.forEach((id, side) => {
     const [heading, share, box] = byId(id).children;

@@ -19,7 +19,7 @@ from textsim.errors import InputError
 from textsim.matches import MatchArrays, Matches, PairSimilarity
 from textsim.strings.alignment import Edit, edits, opcodes
 from textsim.strings.find import Occurrence, find
-from textsim.strings.index import StringIndex
+from textsim.strings.index import Choice, StringIndex
 from textsim.strings.one_pair import similarity
 from textsim.strings.pairwise import distance_matrix, distances, similarities, similarity_matrix
 
@@ -58,6 +58,7 @@ else:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Choice",
     "Copies",
     "Copy",
     "Corpus",

@@ -104,7 +104,7 @@ def test_later_changes_to_the_list_do_not_reach_the_index():
         (lambda: StringIndex("abc"), TypeError, "not a single str"),
         (lambda: StringIndex(["a", 1]), TypeError, "choices .* position 1"),
         (lambda: StringIndex(NAMES).search(["a", b"b"]), TypeError, "queries .* position 1"),
-        (lambda: StringIndex(NAMES, measure="hamming"), ValueError, "choose from levenshtein"),
+        (lambda: StringIndex(NAMES, measure="soundex"), ValueError, "choose from levenshtein"),
         (lambda: StringIndex(NAMES, workers=0), ValueError, "workers must be at least 1"),
         (lambda: StringIndex(NAMES).pairs(threshold=80), ValueError, "did you mean 0.8"),
         (lambda: StringIndex(NAMES).groups(float("nan")), ValueError, "from 0 to 1"),

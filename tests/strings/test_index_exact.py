@@ -6,17 +6,20 @@ import random
 import numpy as np
 import pyarrow as pa
 import pytest
-from rapidfuzz.distance import OSA, Indel, JaroWinkler, Levenshtein
+from rapidfuzz.distance import OSA, DamerauLevenshtein, Hamming, Indel, Jaro, JaroWinkler, Levenshtein
 from rapidfuzz.process import cdist
 
 import textsim
-from textsim import StringIndex, jaro_winkler
+from textsim import StringIndex
 from textsim.matches import MatchArrays
 from textsim.strings.metrics import METRICS, Metric
 
 COMPILED = textsim.build_info()["backend"] == "compiled"
 MEASURES = ["levenshtein", "osa", "indel", "jaro_winkler"]
 DISTANCES = {"levenshtein": Levenshtein.distance, "osa": OSA.distance, "indel": Indel.distance}
+# These share their filters with the measures above, and get fewer tests.
+OTHER_DISTANCES = {"damerau": DamerauLevenshtein.distance, "hamming": Hamming.distance}
+SIMILARITIES = {"jaro_winkler": JaroWinkler.similarity, "jaro": Jaro.similarity}
 # Each route of the compiled index, and the traits that a metric needs for it. The fallback has the first.
 ROUTES = {
     "linear_scan": set(),
@@ -61,13 +64,16 @@ class BruteForce:
     def __init__(self, queries, choices, measure, span=None):
         self.present = np.outer(*([text is not None for text in side] for side in (queries, choices)))
         queries, choices = ([text or "" for text in side] for side in (queries, choices))
-        if measure == "jaro_winkler":
+        if measure in SIMILARITIES:
             # Ties and thresholds turn on the last bit, so the scores are those of our two-string function.
-            self.scores = np.array([[jaro_winkler(a, b) for b in choices] for a in queries])
-            peer = cdist(queries, choices, scorer=JaroWinkler.similarity, dtype=np.float64)
+            score = getattr(textsim, measure)
+            self.scores = np.array([[score(a, b) for b in choices] for a in queries])
+            peer = cdist(queries, choices, scorer=SIMILARITIES[measure], dtype=np.float64)
             np.testing.assert_allclose(self.scores, peer, atol=1e-12)
         else:
-            self.distances = cdist(queries, choices, scorer=DISTANCES[measure], dtype=np.int64)
+            self.distances = cdist(
+                queries, choices, scorer=(DISTANCES | OTHER_DISTANCES)[measure], dtype=np.int64
+            )
             combine = np.add if measure == "indel" or span == "sum" else np.maximum
             span = combine.outer(list(map(len, queries)), list(map(len, choices))).clip(1)
             self.scores = (span - self.distances) / span
@@ -108,7 +114,7 @@ def some_limits(rng, brute, measure):
     on_a_score = float(rng.choice(np.unique(brute.scores)))
     limits = [{"threshold": threshold} for threshold in (1, 0.9, 0.8, 0.6, 0, on_a_score)]
     limits += [{"k": 1}, {"k": rng.choice([2, 10, 100, 10**30])}, {"k": 3, "threshold": rng.random()}]
-    if measure != "jaro_winkler":
+    if measure not in SIMILARITIES:
         limits += [{"max_distance": rng.randrange(4)}, {"max_distance": 5, "k": 2, "threshold": 0.3}]
     return limits if COMPILED else rng.sample(limits, 4)
 
@@ -116,6 +122,8 @@ def some_limits(rng, brute, measure):
 def routes_of(measure):
     metric = METRICS[measure]
     served = [route for route, traits in ROUTES.items() if all(getattr(metric, trait) for trait in traits)]
+    if measure in OTHER_DISTANCES:
+        served.remove("bit_sliced")
     return served if COMPILED else served[:1]
 
 
@@ -180,6 +188,12 @@ def check_self_join(seed, measure, alphabet, count, span=None):
 @pytest.mark.parametrize("alphabet", ALPHABETS)
 def test_pairs_and_groups(measure, alphabet):
     check_self_join(measure + alphabet, measure, alphabet, 600)
+
+
+@pytest.mark.parametrize("measure", [*OTHER_DISTANCES, "jaro"])
+@pytest.mark.parametrize("alphabet", ["two letters", "han"])
+def test_other_measures(measure, alphabet):
+    check_self_join(measure + alphabet, measure, alphabet, 150)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The kernels in plain Python: what runs uncompiled, and the specification of `textsim._core`."""
 
 from textsim._fallback import column as column
+from textsim._fallback import completion as completion
 from textsim._fallback import copies as copies
 from textsim._fallback import find as find
 from textsim._fallback import linkage as linkage

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,17 +63,20 @@ class StringSearcher:
         show_ties: bool,
         label: str | None,
         route: str | None,
-    ) -> tuple[tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]], list[str]]:
+        by_edits: bool = False,
+    ) -> tuple[tuple[NDArray[Any], ...], list[str]]:
         """Find each query's `k` best choices (all for None) within `threshold` and `max_distance`.
 
         With None for `queries` they are the choices themselves, and each is compared with every other, or
         without a `k` with every later one. `route` forces one of the compiled kernel's routes. Return the
         left positions, right positions and scores, in the order of `Matches`, and the routes taken.
         With `queries` and `show_ties`, the match after the `k`th is kept too if it has the same score.
+        With `by_edits`, a match's rank, 1 / (1 + edits), orders it in place of its score, and a fourth array
+        has the ranks.
         """
         asked = self._copies if queries is None else _copies(queries)
         distinct = list(asked)
-        hits_of: dict[str | None, list[tuple[float, int]]] = {None: []}
+        hits_of: dict[str | None, list[tuple[float, int, float]]] = {None: []}
         total = 0
 
         def search(start: int, stop: int) -> None:
@@ -84,7 +87,8 @@ class StringSearcher:
                     stop_if_abandoned()
                     score, distance = score_pair(self._metric, query, choice)
                     if score >= threshold and (max_distance is None or distance <= max_distance):
-                        hits += [(score, position) for position in positions]
+                        rank = 1 / (1 + distance) if by_edits else score
+                        hits += [(rank, position, score) for position in positions]
                 hits.sort(key=lambda hit: (-hit[0], hit[1]))
                 if k is not None and len(hits) > k:
                     del hits[k + (queries is None or (show_ties and hits[k][0] == hits[k - 1][0])) :]
@@ -100,7 +104,14 @@ class StringSearcher:
             hits = hits_of[query]
             if queries is None:
                 hits = [hit for hit in hits if (hit[1] != left if k else hit[1] > left)][:k]
-            rows += [(left, right, score) for score, right in hits]
-        lefts, rights, scores = zip(*rows, strict=True) if rows else ((), (), ())
+            rows += [(left, right, score, rank) for rank, right, score in hits]
+        lefts, rights, scores, ranks = zip(*rows, strict=True) if rows else ((), (), (), ())
         arrays = np.array(lefts, np.int64), np.array(rights, np.int64), np.array(scores, np.float64)
-        return arrays, ["linear_scan"]
+        return (*arrays, np.array(ranks, np.float64)) if by_edits else arrays, ["linear_scan"]
+
+    def best(
+        self, query: Column, threshold: float, max_distance: int | None, route: str | None, by_edits: bool
+    ) -> tuple[int, float, float] | None:
+        """`find` for one query and a `k` of 1, at less cost: the match's position, score and rank."""
+        arrays, _ = self.find(query, threshold, max_distance, 1, False, None, route, by_edits)
+        return (arrays[1].item(), arrays[2].item(), arrays[-1].item()) if len(arrays[0]) else None

@@ -1,47 +1,68 @@
 """Exact fuzzy search over a column of strings."""
 
 import math
+import os
+from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from numbers import Real
+from threading import Lock
+from typing import Any, NamedTuple, overload
+
+import numpy as np
 
 from textsim._backend import kernels
-from textsim._clustering import Leaders, Positions, assign_leaders
+from textsim._clustering import Leaders, assign_leaders
 from textsim._columns import Column, as_column, is_missing
 from textsim._util.threads import map_blocks
 from textsim._util.validation import DEFAULT_SEARCH_K, check_count, check_result_size, check_threshold
+from textsim.errors import UsageError
 from textsim.matches import BYTES_PER_MATCH, MatchArrays, Matches, find_in_steps
+from textsim.strings.index_parts import Counts, Part, Positions, Snapshot
+from textsim.strings.index_search import (
+    PartCompleter,
+    Ranked,
+    SearchLimits,
+    find_live,
+    find_matches,
+    find_pairs,
+)
 from textsim.strings.metrics import find_metric
 from textsim.strings.pairwise import similarity_block
-from textsim.text.normalize import Ignore, apply_ignore, check_ignore
+from textsim.text.normalize import Ignore, IgnoreRules, apply_ignore, check_ignore
 
 StringSearcher = kernels.string_index.StringSearcher
 _ABOVE_ZERO = math.ulp(0.0)
 # Against few choices, most of the work is finding the repeated queries. Slices of them stay in the cache.
 _FEW_CHOICES = 64
 _QUERY_SLICE = 1 << 14
+_MEASURES_WITHOUT_SWAPS = ("levenshtein", "indel", "hamming")
+_MOST_COMPLETION_CELLS = 10**7  # the length of a prefix times its edits
 _check_size = partial(check_result_size, bytes_each=BYTES_PER_MATCH)
 
 
-class SearchLimits(NamedTuple):
-    threshold: float
-    max_distance: int | None
-    k: int | None
-    show_ties: bool = False
+class Choice(NamedTuple):
+    """A string of an index as it was given, with its score against the query and its position."""
+
+    choice: str
+    score: float
+    position: int
 
 
 class StringIndex:
     """Finds the strings of a column that are most like a query, or like each other.
 
     Every answer is what scoring all pairs would give. Results hold positions, counted from 0, and missing
-    values match nothing. An index may be pickled, and searched from several threads. It builds its
-    tables only once its searches would have repaid them.
+    values match nothing. An index may be pickled, and searched and changed from several threads. It builds
+    its tables only once its searches would have repaid them.
 
-    `measure` is "levenshtein", "osa", "indel" or "jaro_winkler". `ignore` is any of "case", "accents",
-    "punctuation", "order" and "spacing", and applies to the queries too. `workers=None` uses every core.
+    `measure` is any that `similarities` takes. `ignore` is any of "case", "accents", "punctuation", "order"
+    and "spacing", or a function from a string to a string, and applies to the queries too. `counts` has a
+    number for each choice, or maps choices to numbers: the higher wins a tie, and a search with
+    `max_distance` ranks by edits and then by count. `workers=None` uses every core.
 
     >>> index = StringIndex(["Stephen", "Steven", "Susan"])
-    >>> list(index.search("Stevan", k=1))
-    [PairSimilarity(left=0, right=1, score=0.8333333333333334)]
+    >>> index.best("Stevan")
+    Choice(choice='Steven', score=0.8333333333333334, position=1)
     """
 
     # For tests: a name in the kernel's ROUTES to take whatever it costs, and a set that collects those taken.
@@ -54,35 +75,119 @@ class StringIndex:
         *,
         measure: str = "levenshtein",
         ignore: Ignore = (),
+        counts: object = None,
         workers: int | None = None,
     ) -> None:
         self._metric = find_metric(measure)
         self._ignore = check_ignore(ignore)
         self._workers = None if workers is None else check_count("workers", workers)
-        self._choices = self._read(choices, "choices")
-        self._searcher = self._new_searcher(self._choices)
+        given = as_column(choices, "choices")
+        part = Part.ranked(given, self._clean(given), None, _check_counts(counts, given))
+        self._snapshot = Snapshot.of(part, len(part))
+        self._locks: dict[int, Lock] = {}
 
     @property
     def measure(self) -> str:
         return self._metric.name
 
     @property
-    def ignore(self) -> tuple[str, ...]:
+    def ignore(self) -> IgnoreRules:
         return self._ignore
 
     def __len__(self) -> int:
-        return len(self._choices)
+        """The number of choices that have not been removed."""
+        return self._snapshot.live
 
     def __repr__(self) -> str:
         return f"<StringIndex of {len(self):,} strings, measure={self.measure!r}, ignore={self.ignore!r}>"
 
     def __getstate__(self) -> dict[str, Any]:
         # The tables are larger than the strings, and about as quick to build as to read.
-        return {name: value for name, value in vars(self).items() if name != "_searcher"}
+        snapshot = self._snapshot
+        part = snapshot.whole()
+        contents = part.given, part.cleaned, part.positions, part.counts
+        return vars(self) | {"_snapshot": (contents, snapshot.size), "_locks": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._searcher = self._new_searcher(self._choices)
+        contents, size = state["_snapshot"]
+        vars(self).update(state, _snapshot=Snapshot.of(Part(*contents), size))
+
+    @overload
+    def add(self, choices: str | None, counts: object = None) -> int: ...  # type: ignore[overload-overlap]
+    @overload
+    def add(self, choices: object, counts: object = None) -> range: ...
+    def add(self, choices: object, counts: object = None) -> int | range:
+        """Add one string and return its position, or a column of them and return the range of theirs.
+
+        Positions go on from the last, and are never used again. A string with no count has 0.
+        """
+        is_one = isinstance(choices, str) or is_missing(choices)
+        given = as_column([choices] if is_one else choices, "choices")
+        if is_one and counts is not None and np.ndim(counts) == 0 and not isinstance(counts, Mapping):  # type: ignore[arg-type]
+            counts = [counts]
+        cleaned, checked = self._clean(given), _check_counts(counts, given)
+        with self._lock():
+            before = self._snapshot
+            if is_one:
+                count = None if checked is None else checked.item()
+                self._snapshot = before.with_string(given[0], cleaned[0], count)
+                return before.size
+            self._snapshot = before.with_strings(given, cleaned, checked)
+            return range(before.size, before.size + len(given))
+
+    def remove(self, positions: object) -> None:
+        """Remove the choice at a position, or those at several, or every choice that is a given string.
+
+        The others keep their positions. If one is not there, this raises `KeyError` and removes nothing.
+        """
+        found = self._positions_of(positions) if isinstance(positions, str) else _check_positions(positions)
+        with self._lock():
+            self._snapshot = self._snapshot.without(found)
+
+    def best(
+        self, query: str | None, threshold: float | None = None, *, max_distance: int | None = None
+    ) -> Choice | None:
+        """The best match of one string, as `search` with `k=1` finds it, or None if there is none."""
+        snapshot, column = self._snapshot, self._clean(_one_string(query, "query"))
+        limits = self._check_limits(snapshot, threshold, max_distance, 1)
+        found = []
+        for part in snapshot.parts():
+            if match := self._best_in(part, snapshot.version, column, limits):
+                row, score, rank = match
+                found.append((-rank, -part.count_of(row), part.position_of(row), score, part.given[row]))
+        if not found:
+            return None
+        _, _, position, score, choice = min(found)
+        return Choice(choice, score, position)  # type: ignore[arg-type]
+
+    def complete(self, prefix: str | None, max_distance: int = 1, k: int = 10) -> list[Choice]:
+        """The `k` best choices that start with `prefix`, or with something within `max_distance` edits of it.
+
+        The fewest edits come first, then the highest count, the shortest choice and the earliest. The score
+        is 1 less the share of the prefix that was edited, and must be above 0.
+
+        >>> [found.choice for found in StringIndex(["Parma", "Bari", "Paris", "Rome"]).complete("Pari")]
+        ['Paris', 'Bari', 'Parma']
+        """
+        max_distance, k = check_count("max_distance", max_distance, least=0), check_count("k", k)
+        # The words of a choice are typed in their own order.
+        rules = tuple(rule for rule in self._ignore if rule != "order")
+        snapshot, typed = self._snapshot, apply_ignore(_one_string(prefix, "prefix"), rules)
+        length = len(typed[0] or "") or 1
+        max_distance, swaps = min(max_distance, length - 1), self.measure not in _MEASURES_WITHOUT_SWAPS
+        if length * max_distance > _MOST_COMPLETION_CELLS:
+            raise UsageError(
+                f"a prefix of {length:,} characters allows a max_distance of at most "
+                f"{_MOST_COMPLETION_CELLS // length:,}"
+            )
+        found = []
+        for part in snapshot.parts():
+            if part.completer is None:
+                cleaned = part.cleaned if rules == self._ignore else apply_ignore(part.given, rules)
+                part.completer = PartCompleter(part, cleaned)
+            found += part.completer.complete(part, snapshot.version, typed, max_distance, k, swaps)
+        best = sorted(found)[:k]
+        return [Choice(choice, (length - edits) / length, at) for edits, _, _, at, choice in best]
 
     def search(
         self,
@@ -102,14 +207,16 @@ class StringIndex:
         """
         if k is None and threshold is None and max_distance is None:
             k = DEFAULT_SEARCH_K
-        limits = self._check_limits(threshold, max_distance, k)._replace(show_ties=show_ties)
+        snapshot = self._snapshot
+        limits = self._check_limits(snapshot, threshold, max_distance, k, show_ties)
         if isinstance(queries, str) or is_missing(queries):
             queries = [queries]
-        column = self._read(queries, "queries")
-        shape, label = (len(column), len(self._choices)), "Searching" if progress else None
-        if shape[0] > _QUERY_SLICE and shape[1] <= _FEW_CHOICES:
-            return Matches(self._find_in_slices(column, limits, label), shape)
-        return Matches(self._find(self._searcher, column, limits, label), shape)
+        column = self._clean(as_column(queries, "queries"))
+        shape, label = (len(column), snapshot.size), "Searching" if progress else None
+        if shape[0] > _QUERY_SLICE and snapshot.live <= _FEW_CHOICES:
+            return Matches(self._find_in_slices(snapshot, column, limits, label), shape)
+        find = partial(self._find, label=label) if label else self._find
+        return Matches(find_matches(snapshot, column, limits, find).matches(), shape)
 
     def pairs(
         self,
@@ -124,12 +231,13 @@ class StringIndex:
         `threshold` and `max_distance` keep some of them. With `k`, each item is instead on the left of its
         `k` best others that score above 0.
         """
-        limits = self._check_limits(threshold, max_distance, k)
+        snapshot = self._snapshot
+        limits, part = self._check_limits(snapshot, threshold, max_distance, k), snapshot.whole()
         if limits == SearchLimits(0, None, None):
-            present = len(self) - int(self._choices.missing().sum())
+            present = len(part) - int(part.cleaned.missing().sum())
             _check_size(present * (present - 1) // 2)
-        found = self._find(self._searcher, None, limits, "Pairing" if progress else None)
-        return Matches(found, (len(self), len(self)))
+        found = find_pairs(part, limits, partial(self._find, label="Pairing" if progress else None))
+        return Matches(found.matches(), (snapshot.size, snapshot.size))
 
     def groups(self, threshold: float, *, progress: bool = False) -> list[list[int]]:
         """The positions in each group of two or more strings.
@@ -144,24 +252,55 @@ class StringIndex:
         that. A string that joins no group leads itself, with a score of 1."""
         threshold = check_threshold(threshold)
 
+        snapshot, limits = self._snapshot, partial(SearchLimits, threshold, None)
+        part = snapshot.whole()
+        if part.counts is not None:
+            part = part.take(part.positions_of(np.arange(len(part))).argsort())
+        column = part.cleaned
+
         def match(items: Positions, choices: Positions, k: int | None) -> MatchArrays:
-            searcher = self._new_searcher(self._choices.take(choices))
-            return self._find(searcher, self._choices.take(items), SearchLimits(threshold, None, k))
+            some = column.take(choices)
+            return self._find(Part(some, some), column.take(items), limits(k)).matches()
 
-        firsts = kernels.string_index.first_occurrences(self._choices)
-        return assign_leaders(firsts, match, "Grouping" if progress else None)
+        firsts = kernels.string_index.first_occurrences(column)
+        found = assign_leaders(firsts, match, "Grouping" if progress else None)
+        if part.positions is None:
+            return found
+        leaders = Leaders(np.arange(snapshot.size), np.ones(snapshot.size))
+        leaders.leader[part.positions], leaders.score[part.positions] = (
+            part.positions[found.leader],
+            found.score,
+        )
+        return leaders
 
-    def _read(self, values: object, name: str) -> Column:
-        return apply_ignore(as_column(values, name), self._ignore)
+    def _lock(self) -> Lock:
+        """Held to change the index. Each process has its own, since a fork may copy one that is held."""
+        return self._locks.setdefault(os.getpid(), Lock())
 
-    def _check_limits(self, threshold: float | None, max_distance: int | None, k: int | None) -> SearchLimits:
+    def _clean(self, column: Column) -> Column:
+        return apply_ignore(column, self._ignore) if self._ignore else column
+
+    def _check_limits(
+        self,
+        snapshot: Snapshot,
+        threshold: float | None,
+        max_distance: int | None,
+        k: int | None,
+        show_ties: bool = False,
+    ) -> SearchLimits:
         least = 0.0 if threshold is None else check_threshold(threshold)
         if max_distance is not None:
             find_metric(self.measure, distance=True)
             max_distance = check_count("max_distance", max_distance, least=0)
-        if k is None:
-            return SearchLimits(least, max_distance, None)
-        return SearchLimits(least or _ABOVE_ZERO, max_distance, check_count("k", k))
+        if k is not None:
+            least, k = least or _ABOVE_ZERO, check_count("k", k)
+        by_edits = snapshot.has_counts and max_distance is not None
+        return SearchLimits(least, max_distance, k, bool(show_ties), by_edits)
+
+    def _searcher(self, part: Part) -> Any:
+        if part.searcher is None:
+            part.searcher = self._new_searcher(part.cleaned)
+        return part.searcher
 
     def _new_searcher(self, choices: Column) -> StringSearcher:
         score_block = partial(similarity_block, self._metric)
@@ -169,16 +308,84 @@ class StringIndex:
         return StringSearcher(choices, self._metric, score_block, parallel_for, _check_size)
 
     def _find(
-        self, searcher: StringSearcher, queries: Column | None, limits: SearchLimits, label: str | None = None
-    ) -> MatchArrays:
-        arrays, routes = searcher.find(queries, *limits, label, self._forced_route)
+        self, part: Part, queries: Column | None, limits: SearchLimits, label: str | None = None
+    ) -> Ranked:
+        find = self._searcher(part).find
+        arguments = (queries, *limits[:4], label, self._forced_route)
+        arrays, routes = find(*arguments, by_edits=True) if limits.by_edits else find(*arguments)
         if self._routes_taken is not None:
             self._routes_taken.update(routes)
-        return MatchArrays(*arrays)
+        return Ranked(arrays[0], arrays[1], arrays[2], arrays[-1])
 
-    def _find_in_slices(self, queries: Column, limits: SearchLimits, label: str | None) -> MatchArrays:
+    def _best_in(
+        self, part: Part, version: int, query: Column, limits: SearchLimits
+    ) -> tuple[int, float, float] | None:
+        """The best row of one part, with its score and rank."""
+        searcher = self._searcher(part)
+        if isinstance(searcher, StringSearcher):
+            best = searcher.best(
+                query, limits.threshold, limits.max_distance, self._forced_route, limits.by_edits
+            )
+            if not (best and part.removed and part.are_removed(best[0], version)):
+                return best
+        found = find_live(part, version, query, limits, self._find)
+        return (found.right.item(), found.score.item(), found.rank.item()) if len(found.left) else None
+
+    def _positions_of(self, choice: str) -> Positions:
+        snapshot, query, found = self._snapshot, self._clean(as_column([choice])), []
+        # Under `token_set`, a string of no words scores 0 even against itself.
+        limits = SearchLimits(0 if (query[0] or "").isspace() else 1, None, None)
+        for part in snapshot.parts():
+            rows = find_live(part, snapshot.version, query, limits, self._find).right
+            found += [part.position_of(row) for row in rows.tolist() if part.given[row] == choice]
+        if not found:
+            raise KeyError(f"the index has no choice {choice!r:.60}")
+        return np.array(found, np.int64)
+
+    def _find_in_slices(
+        self, snapshot: Snapshot, queries: Column, limits: SearchLimits, label: str | None
+    ) -> MatchArrays:
         def find(start: int, stop: int) -> tuple[Any, Any, Any, int]:
-            left, right, score = self._find(self._searcher, queries.part(start, stop), limits)
-            return left + start, right, score, stop
+            found = find_matches(snapshot, queries.part(start, stop), limits, self._find)
+            return found.left + start, found.right, found.score, stop
 
         return find_in_steps(find, len(queries), _QUERY_SLICE, 1, label)
+
+
+def _one_string(value: object, name: str) -> Column:
+    if not (isinstance(value, str) or is_missing(value)):
+        raise TypeError(f"{name} must be one string, not {type(value).__name__}; `search` takes a column")
+    return kernels.column.from_objects((value,), _is_checked)
+
+
+def _is_checked(position: int, value: object) -> None:
+    """For `from_objects`, when what is no string is known to be missing."""
+
+
+def _check_counts(counts: object, choices: Column) -> Counts | None:
+    if counts is None:
+        return None
+    if isinstance(counts, Mapping):
+        counts = [counts.get(choice, 0) for choice in choices.to_list()]
+    elif isinstance(counts, Iterable) and not isinstance(counts, str) and not hasattr(counts, "__array__"):
+        counts = list(counts)
+    numbers = np.asarray(counts)
+    if numbers.dtype == object and all(isinstance(count, Real) for count in numbers.flat):
+        numbers = numbers.astype(np.float64)
+    if numbers.dtype.kind not in "iuf" or numbers.ndim != 1:
+        raise TypeError("counts must be a column of numbers, or a mapping from choices to numbers")
+    if len(numbers) != len(choices):
+        raise UsageError(f"there are {len(numbers):,} counts for {len(choices):,} choices")
+    if len(numbers) and not numbers.min() >= 0:
+        position = np.flatnonzero(~(numbers >= 0))[0]
+        raise UsageError(f"counts must be at least 0, but position {position} holds {numbers[position]}")
+    return numbers.astype(np.float64)
+
+
+def _check_positions(positions: Any) -> Positions:
+    is_listed = isinstance(positions, Iterable) and not hasattr(positions, "__array__")
+    numbers = np.asarray(list(positions) if is_listed else positions)
+    if numbers.size and (numbers.dtype.kind not in "iu" or numbers.ndim > 1):
+        raise TypeError(f"remove takes a position, several positions or a string, not {positions!r:.60}")
+    numbers = numbers.astype(np.int64).reshape(-1)
+    return np.unique(numbers) if len(numbers) > 1 else numbers

@@ -76,9 +76,9 @@ METRICS = {
         _edit_distance("osa", code=1, span="max"),
         _edit_distance("indel", code=2, span="sum"),
         Metric("jaro_winkler", code=3, bit_parallel=True, length_bound=True, count_bound=True),
-        Metric("damerau", code=4, has_distance=True, length_bound=True, count_bound=True, pass_join=True),
-        Metric("hamming", code=5, has_distance=True, length_bound=True, count_bound=True, pass_join=True),
-        Metric("jaro", code=6),
+        _edit_distance("damerau", code=4, span="max"),
+        _edit_distance("hamming", code=5, span="max"),
+        Metric("jaro", code=6, bit_parallel=True, length_bound=True, count_bound=True),
     ]
 }
 

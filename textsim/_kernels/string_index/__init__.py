@@ -17,13 +17,16 @@ Files, in the order in which they run:
     string_index.pyx     the entry point: builds tables once they pay, and cuts the queries into blocks
     distinct             finds the distinct queries and choices, and sorts them by length
     length_buckets       the tables of the choices, over the alphabet of char_classes
-    pass_join_index      the segment tables, built for one search
+    rounds               plans the cutoffs at which the best k are looked for, the highest first
+    pass_join_index      the segment tables, built for one round
     query                the state of a search, of one thread and of one query
     planner              picks the route for a chunk of queries, by cost_model
     linear_scan          with signature, upper_bounds.h and matrix
     count_filter         visits the length buckets, with bounds and pass_join_probe
     verify               scores the candidates, one by one or with bitsliced.h
     expand               copies each distinct query's hits to all of its positions
+
+Completing a prefix is a search apart: completion.pyx walks the trie that trie.pxd builds.
 
 Terms:
 
@@ -33,6 +36,7 @@ Terms:
     tile           256 items of a bucket. A bit-sliced quantity has one bit, or lane, for each
     count bitmap   the items that have at least n characters of one class
     signature      a string's character counts, hashed into one word
+    rank           what orders a query's matches: their score, or a number that falls with their edits
     m, n           the lengths of the query and of a choice
 
 Papers: Gravano et al. 2001, "Approximate string joins in a database (almost) for free", for the length and

@@ -7,7 +7,7 @@ m + n - 2c if its span is the sum. Jaro has at most c matches.
 Invariant: limits are found by trying the score's own formula, so rounding cannot lose a match.
 """
 
-from ..distance.metrics cimport WINKLER_PREFIX, Metric, largest_distance, normalized_similarity, winkler_score
+from ..distance.metrics cimport Metric, largest_distance, normalized_similarity, winkler_score
 from .length_buckets cimport LengthBucket
 
 
@@ -75,7 +75,7 @@ cdef inline FilterBounds find_bounds(
             edits = most_edits(metric, m, n, cutoff, max_distance)
         bounds.common = (m + n - edits + 1) // 2 if metric.span_is_sum else max(m, n) - edits
     else:
-        bounds.common = fewest_jaro_matches(m, bucket, WINKLER_PREFIX, cutoff)
+        bounds.common = fewest_jaro_matches(m, bucket, metric.bonus_prefix, cutoff)
         bounds.reachable = bounds.common <= min(m, bucket.longest)
         if bounds.reachable:
             bounds.common_without_prefix = fewest_jaro_matches(m, bucket, 0, cutoff)

@@ -9,10 +9,10 @@ from libc.stdint cimport int64_t
 from ..distance.metrics cimport Metric
 from . cimport pass_join_index
 from .bitsliced cimport LONGEST_SLICED
-from .bounds cimport Cutoff, find_bounds
+from .bounds cimport Cutoff
 from .length_buckets cimport LengthBucket
 from .pass_join_index cimport LONGEST_SEGMENTED, MOST_PROBES, MOST_SEGMENTS
-from .query cimport BIT_SLICED, CHEAPEST, COUNT_FILTER, PASS_JOIN, SearchParams
+from .query cimport BIT_SLICED, CHEAPEST, COUNT_FILTER, PASS_JOIN, SearchParams, bounds_at, round_cutoff
 
 # Processor cycles with AVX2. bench/fit_string_costs.py fits the constants of this group.
 cdef enum:
@@ -104,13 +104,6 @@ cdef inline Py_ssize_t most_scanned_choices(const Metric* metric, double cutoff)
     if not metric.has_distance:
         return SCANNED_IF_LOOSE if is_selective else 2 * SCANNED_IF_LOOSE
     return (SCANNED_IF_SELECTIVE if is_selective else SCANNED_IF_LOOSE) * (2 if metric.span_is_sum else 1)
-
-
-cdef inline double first_cutoff(const SearchParams* params, Py_ssize_t choices) noexcept nogil:
-    """Return the score at which to look first. A high one pays if the best k are few among the choices."""
-    if params.metric.count_bound and params.k < choices // most_scanned_choices(&params.metric, 1):
-        return max(params.threshold, selective_score(&params.metric))
-    return params.threshold
 
 
 cdef inline bint prefers_buckets(
@@ -207,7 +200,7 @@ cdef inline int best_segment_count(
         probe_cycles = PROBE_CYCLES + ENTRY_CYCLES * bucket.items * pow(1.0 / NAME_ALPHABET, length)
         gain = -<double>bucket.items * (PAIR_CYCLES + STEP_CYCLES * n + PROBE_CYCLES * count)  # to build it
         for m in range(max(n - count + 1, 0), n + count):
-            bounds = find_bounds(metric, m, bucket, Cutoff(params.first_cutoff, False), params.max_distance)
+            bounds = bounds_at(params, m, bucket, Cutoff(round_cutoff(params, m), False))
             if bounds.reachable and bounds.edits <= MOST_SEGMENTS:
                 edits = pass_join_index.usable_edits(metric, bounds.edits, m - n)
                 if edits < count:

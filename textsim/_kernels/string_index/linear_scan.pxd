@@ -13,7 +13,7 @@ from ..distance.metrics cimport largest_distance
 from ..text.column cimport Column
 from ..text.string_view cimport MISSING, Text, point_at
 from .distinct cimport decode_text, decoded_length
-from .query cimport CHOICE_BLOCK, DECODED_CHOICES, SearchState, StringQuery
+from .query cimport CHOICE_BLOCK, DECODED_CHOICES, SearchState, StringQuery, edit_limit, least_score
 from .signature cimport signature_of
 from .verify cimport verify_text
 
@@ -100,7 +100,7 @@ cdef inline Py_ssize_t find_candidates(
     cdef StringSummaries own
     cdef float* bounds = block.upper_bounds
     cdef uint16_t* candidates = block.candidates
-    cdef float top = -1, least = query.topk.kth_best.score
+    cdef float top = -1, least = least_score(state.params, query.topk.kth_best.score)
     cdef Py_ssize_t i, best = 0, count = 0
     metric = &state.params.metric
     if metric.length_bound:
@@ -109,7 +109,7 @@ cdef inline Py_ssize_t find_candidates(
         block.summarized = max(block.summarized, stop)
         summarize(&own, 0, query.text, block.is_signed)
         find_upper_bounds(
-            metric.has_distance, metric.span_is_sum, state.params.max_distance,
+            metric.has_distance, metric.span_is_sum, edit_limit(state.params, query.topk.kth_best.score),
             &own, block.summaries, stop, bounds,
         )
     else:
@@ -131,11 +131,12 @@ cdef inline Py_ssize_t find_candidates(
 cdef inline int scan_block(SearchState* state, StringQuery* query, ChoiceBlock* block) except -1 nogil:
     cdef Py_ssize_t i, span, edits, count = find_candidates(state, query, block, block.count)
     cdef const float* bounds = block.upper_bounds
-    cdef double cutoff = query.topk.kth_best.score
+    params = state.params
+    cdef double cutoff = least_score(params, query.topk.kth_best.score)
     for i in block.candidates[:count]:
         if bounds[i] >= cutoff and block.texts[i].kind != MISSING:
-            span = largest_distance(&state.params.metric, query.text.size, block.texts[i].size)
-            edits = min(<Py_ssize_t>(span * (1 - cutoff)) + 1, state.params.max_distance)
+            span = largest_distance(&params.metric, query.text.size, block.texts[i].size)
+            edits = min(<Py_ssize_t>(span * (1 - cutoff)) + 1, edit_limit(params, query.topk.kth_best.score))
             verify_text(state, query, block.start + i, block.texts[i], edits)
-            cutoff = query.topk.kth_best.score
+            cutoff = least_score(params, query.topk.kth_best.score)
     return 0

@@ -12,7 +12,7 @@ from ..distance.metrics cimport largest_distance, normalized_similarity
 from ..text.column cimport Column
 from .distinct cimport first_position
 from .linear_scan cimport ChoiceBlock
-from .query cimport MATRIX, SearchState, StringQuery, add_match
+from .query cimport MATRIX, SearchState, StringQuery, add_match, least_score
 
 
 cdef inline double highest(const double* scores, Py_ssize_t count, double least) noexcept nogil:
@@ -27,18 +27,19 @@ cdef inline double highest(const double* scores, Py_ssize_t count, double least)
 cdef inline int add_row(
     SearchState* state, StringQuery* query, const ChoiceBlock* block, const double* scores
 ) except -1 nogil:
-    cdef Py_ssize_t i, n, m = query.text.size, count = block.count, edits = state.params.max_distance
-    cdef double score, least = query.topk.kth_best.score
+    cdef Py_ssize_t i, n, span, m = query.text.size, count = block.count, edits = state.params.max_distance
+    cdef double score, least = least_score(state.params, query.topk.kth_best.score)
     metric = &state.params.metric
-    if query.topk.k == 1 and edits >= m + block.longest:
+    if query.topk.k == 1 and edits >= m + block.longest and not state.params.by_edits:
         # Finding the best score first saves a mispredicted branch for each better one on the way.
         least = highest(scores, count, least)
     for i in range(count):
         if scores[i] >= least:
             score, n = scores[i], block.texts[i].size
-            if edits >= largest_distance(metric, m, n) or score >= normalized_similarity(metric, edits, m, n):
-                add_match(query, state.choices, block.start + i, score)
-                least = max(least, query.topk.kth_best.score)
+            span = largest_distance(metric, m, n)
+            if edits >= span or score >= normalized_similarity(metric, edits, m, n):
+                add_match(state, query, block.start + i, score, <Py_ssize_t>((1 - score) * span + 0.5))
+                least = max(least, least_score(state.params, query.topk.kth_best.score))
     return poll_interrupt(&state.workspace.work, count * (4 + m // 4))
 
 

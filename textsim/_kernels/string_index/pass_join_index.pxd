@@ -12,7 +12,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from ..common.arena cimport Arena, allocate, release
 from ..common.simd cimport prefetch
-from ..distance.metrics cimport INDEL, LEVENSHTEIN, Metric
+from ..distance.metrics cimport HAMMING, INDEL, LEVENSHTEIN, Metric
 from ..text.string_view cimport Text, point_at
 from .distinct cimport DistinctStrings
 from .length_buckets cimport LengthBucket
@@ -71,7 +71,7 @@ cdef inline bint can_segment(const LengthBucket* bucket) noexcept nogil:
 
 cdef inline int segment_gap(const Metric* metric) noexcept nogil:
     """Return 1 unless the metric is known to have no swaps."""
-    return metric.code not in (LEVENSHTEIN, INDEL)
+    return metric.code not in (LEVENSHTEIN, INDEL, HAMMING)
 
 
 cdef inline int segment_length(const Metric* metric, int length, int count) noexcept nogil:

@@ -2,11 +2,7 @@
 
 The length buckets or a linear scan is chosen once for the chunk. A linear scan then chooses once for each
 block of choices whether to leave it to a matrix, by a trial of the bounds on a sample of its pairs.
-
-Invariant: the best k are first looked for at a high cutoff, and then only below it, so none is found twice.
 """
-
-from libc.math cimport INFINITY
 
 from ..common.simd cimport SIMD_SCALAR, simd_level
 from ..common.topk cimport set_least_score
@@ -17,7 +13,7 @@ from .cost_model cimport matrix_break_even, prefers_buckets, signatures_pay
 from .count_filter cimport search_buckets
 from .linear_scan cimport ChoiceBlock, find_candidates, read_block, scan_block
 from .matrix cimport search_by_matrix
-from .query cimport CHEAPEST, LINEAR_SCAN, MATRIX, SearchState, StringQuery
+from .query cimport CHEAPEST, LINEAR_SCAN, MATRIX, SearchState, StringQuery, least_score, round_cutoff
 
 cdef enum:
     # A block has about BLOCK_PAIRS pairs, within these limits on its choices.
@@ -104,36 +100,19 @@ cdef inline int search_linearly(
     return 0
 
 
-cdef inline int search_at(
-    SearchState* state, Column asked, Column choices, StringQuery** queries, int count, double cutoff
+cdef inline int search_chunk(
+    SearchState* state, Column asked, Column choices, StringQuery** queries, int count
 ) except -1 nogil:
+    """Fill the empty `topk` of one or more queries, which are rows of `asked`, down to the round's cutoff."""
+    params = state.params
     cdef Py_ssize_t m = queries[count // 2].text.size
+    cdef double cutoff = least_score(params, round_cutoff(params, m))
     cdef int i, done = 0
     for i in range(count):
-        set_least_score(&queries[i].topk, cutoff)
-    if state.choices == NULL or not prefers_buckets(state.params, cutoff, count, m, state.choices.count):
+        queries[i].topk.k, queries[i].topk.work = params.k, &state.workspace.work
+        set_least_score(&queries[i].topk, round_cutoff(params, queries[i].text.size))
+    if state.choices == NULL or not prefers_buckets(params, cutoff, count, m, state.choices.count):
         return search_linearly(state, asked, choices, queries, count)
     while done < count:
         done += search_buckets(state, queries + done, count - done)
     return 0
-
-
-cdef inline int search_chunk(
-    SearchState* state, Column asked, Column choices, StringQuery** queries, int count
-) except -1 nogil:
-    """Fill the `topk` of one or more queries, which are rows of `asked`. The array is left in disorder."""
-    params = state.params
-    cdef int i, left = 0
-    for i in range(count):
-        queries[i].ranked_from = INFINITY
-        queries[i].topk.k, queries[i].topk.work = params.k, &state.workspace.work
-        queries[i].show_ties = params.show_ties
-    search_at(state, asked, choices, queries, count, params.first_cutoff)
-    if params.first_cutoff == params.threshold:
-        return 0
-    for i in range(count):
-        if queries[i].topk.count < params.k - params.show_ties:
-            queries[i].ranked_from = params.first_cutoff
-            queries[left] = queries[i]
-            left += 1
-    return search_at(state, asked, choices, queries, left, params.threshold) if left else 0

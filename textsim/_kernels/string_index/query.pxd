@@ -9,7 +9,7 @@ from ..distance.metrics cimport Metric
 from ..distance.workspace cimport Workspace
 from ..text.string_view cimport Text, point_at
 from .bitsliced cimport BITMAP_STEP, LONGEST_SLICED, NIBBLE_ROWS, ClassRows, TileBits
-from .bounds cimport Cutoff, FilterBounds
+from .bounds cimport Cutoff, FilterBounds, find_bounds
 from .char_classes cimport CLASSES, class_in
 from .distinct cimport DistinctStrings
 from .length_buckets cimport MOST_COUNTED, BucketIndex, LengthBucket
@@ -37,11 +37,20 @@ cdef enum:
     ENCODED_QUERIES  # the first of QUERY_BATCH
     SEARCH_BUFFERS = ENCODED_QUERIES + QUERY_BATCH
 
+# One pass over the queries that lack their best k. All but the last look only for matches that are quick to
+# find: see rounds.pxd.
+cdef struct Round:
+    Py_ssize_t edits  # if not 0, the round's cutoff is about so many edits from each query
+    double rank  # or else this
+    Py_ssize_t shortest  # query that takes part
+    bint is_last
+
 cdef struct SearchParams:  # shared by all threads
     Metric metric
     double threshold
-    double first_cutoff  # the best k are first looked for at this score, which the filters make quick
+    Round round
     Py_ssize_t max_distance, k
+    bint by_edits  # a hit's rank is then `rank_of_edits`, and not its score
     bint show_ties  # `k` then counts one more hit, which is wanted only if it ties with the one before it
     Route route  # tests force one
     PyObject* score_block  # borrowed; see matrix.pxd
@@ -60,9 +69,7 @@ cdef struct StringQuery:
     Text text
     int64_t position  # of its first copy
     int64_t after  # only later positions count
-    double ranked_from  # an earlier pass has found the matches that reach this score
-    TopK topk
-    bint show_ties  # as in SearchParams
+    TopK topk  # whose scores are ranks
 
     bint is_sliced  # whether the next fields are set
     bint is_exact  # whether equal classes mean equal characters
@@ -78,6 +85,44 @@ cdef struct StringQuery:
     FilterBounds bounds
     const LengthBucket* bounded_bucket
     Cutoff bounded_cutoff
+
+
+cdef inline double rank_of_edits(Py_ssize_t edits) noexcept nogil:
+    return 1 / (1.0 + edits)
+
+
+cdef inline Py_ssize_t edits_of_rank(double rank) noexcept nogil:
+    return <Py_ssize_t>(1 / rank - 0.5)
+
+
+cdef inline double least_score(const SearchParams* params, double rank) noexcept nogil:
+    """Return the score that a match needs to have this rank."""
+    return params.threshold if params.by_edits else rank
+
+
+cdef inline Py_ssize_t edit_limit(const SearchParams* params, double rank) noexcept nogil:
+    """Return the most edits that a match of this rank may have, whatever its score."""
+    return edits_of_rank(rank) if params.by_edits else params.max_distance
+
+
+cdef inline FilterBounds bounds_at(
+    const SearchParams* params, Py_ssize_t m, const LengthBucket* bucket, Cutoff rank
+) noexcept nogil:
+    cdef Py_ssize_t edits = edit_limit(params, rank.score) - (params.by_edits and rank.strict)
+    cdef Cutoff cutoff = Cutoff(least_score(params, rank.score), rank.strict and not params.by_edits)
+    return find_bounds(&params.metric, m, bucket, cutoff, edits)
+
+
+cdef inline double round_cutoff(const SearchParams* params, Py_ssize_t m) noexcept nogil:
+    """Return the rank at which this round starts for a query of length `m`."""
+    if not params.round.edits:
+        return params.round.rank
+    return <double>(m - params.round.edits * edit_weight(&params.metric)) / max(m, 1)
+
+
+cdef inline double edit_weight(const Metric* metric) noexcept nogil:
+    """Return what a wrong character takes from a score, times the length. For Jaro, about two thirds."""
+    return 1 if metric.has_distance else 0.7
 
 
 cdef inline int encode_query(SearchState* state, StringQuery* query, Buffer* buffer) except -1 nogil:
@@ -136,14 +181,17 @@ cdef inline void demand_tie(TopK* topk) noexcept nogil:
 
 
 cdef inline int add_match(
-    StringQuery* query, const DistinctStrings* choices, Py_ssize_t item, double score
+    const SearchState* state, StringQuery* query, Py_ssize_t item, double score, Py_ssize_t edits
 ) except -1 nogil:
-    """Keep those copies of an item that are among the best. With no `choices`, the item is a position."""
+    """Keep those copies of an item that are among the best. With no tables, the item is a position."""
+    cdef const DistinctStrings* choices = state.choices
     cdef int64_t position = item
     cdef const int64_t* positions = &position
     cdef Py_ssize_t copy, copies = 1
     cdef Hit hit
-    if score < query.topk.kth_best.score or score >= query.ranked_from:
+    if state.params.by_edits:
+        score = rank_of_edits(edits) if score >= state.params.threshold else 0
+    if score < query.topk.kth_best.score:
         return 0
     if choices != NULL:
         positions = choices.positions + choices.starts[item]
@@ -154,7 +202,7 @@ cdef inline int add_match(
             break
         if hit.position > query.after:
             add_hit(&query.topk, hit)
-            if query.show_ties:
+            if state.params.show_ties:
                 demand_tie(&query.topk)
         count_work(&query.topk, 1)
     return 0

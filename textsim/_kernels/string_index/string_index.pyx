@@ -1,7 +1,7 @@
 """The entry points of the string search. `_fallback/string_index.py` documents their arguments."""
 
+cimport cython
 from cpython.object cimport PyObject
-from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.pythread cimport PyThread_allocate_lock, PyThread_free_lock
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free
@@ -10,16 +10,21 @@ from libc.string cimport memset
 from ..common.arena cimport release
 from ..common.memory cimport free_buffers, reserve, resize, zeroed
 from ..common.topk cimport Hit, write_in_order
-from ..distance.metrics cimport Metric, read_metric
+from ..distance.metrics cimport Metric, normalized_similarity, read_metric
 from ..distance.workspace cimport free_workspace, new_workspace
 from ..text.column cimport Column
+from ..text.string_view cimport text_length
 from . cimport cost_model, expand
 from .bounds cimport with_usable_traits
 from .distinct cimport NO_ITEM, DistinctStrings, find_distinct, first_position
 from .length_buckets cimport BucketIndex, fill_tiles, free_index, lay_out_buckets
 from .pass_join_index cimport SegmentTable, build_segments
 from .planner cimport search_chunk
-from .query cimport CHEAPEST, COUNT_FILTER, PASS_JOIN, SEARCH_BUFFERS, SearchParams, SearchState, StringQuery
+from .query cimport (
+    CHEAPEST, COUNT_FILTER, PASS_JOIN, SEARCH_BUFFERS, Round, SearchParams, SearchState, StringQuery,
+    edits_of_rank,
+)
+from .rounds cimport MOST_ROUNDS, list_rounds
 
 import os
 from threading import RLock
@@ -39,6 +44,7 @@ cdef enum:
 # Pairs of characters that a block of queries may have to compare: about 10 ms if no filter helps.
 cdef double BLOCK_CELLS = 2e9
 cdef double QUERY_SETUP_CHARACTERS = 1e4  # each query costs as much as if the choices had so many more
+cdef Py_ssize_t ANY_DISTANCE = 1LL << 40  # beyond any strings, and exact as a rank
 cdef uint64_t SEED = int.from_bytes(os.urandom(8), "little")
 
 ROUTES = None, "linear_scan", "matrix", "count_filter", "bit_sliced", "pass_join"
@@ -121,7 +127,20 @@ cdef class StringSearcher:
         self.cycles_lost += cost_model.cycles_saved_by_tables(params, queries.count, m, rows, n)
         return self.cycles_lost > cost_model.building_cycles(rows, n)
 
-    def find(self, Column queries, double threshold, max_distance, k, bint show_ties, label, route):
+    def find(self, Column queries, threshold, max_distance, k, show_ties, label, route, by_edits=False):
+        job = self.search(queries, threshold, max_distance, k, show_ties, label, route, by_edits)
+        return job.matches(), [ROUTES[i] for i in range(len(ROUTES)) if job.routes_taken >> i & 1]
+
+    def best(self, Column query not None, threshold, max_distance, route, by_edits):
+        job = self.search(query, threshold, max_distance, 1, False, None, route, by_edits)
+        if not (job.queries.strings.count and job.found[0].count):
+            return None
+        cdef Hit hit = job.found[0].hits[0]
+        return hit.position, job.score_of_rank(0, hit) if by_edits else hit.score, hit.score
+
+    cdef _StringSearch search(
+        self, Column queries, double threshold, max_distance, k, bint show_ties, label, route, bint by_edits
+    ):
         if not (0 <= threshold <= 1 and (k is None or k > 0)):
             raise ValueError("the threshold or k is out of range")
         cdef _StringSearch job = _StringSearch(self)
@@ -133,12 +152,12 @@ cdef class StringSearcher:
             job.mode = expand.LATER_ONLY if k is None else expand.OTHERS_ONLY
             job.queries = _DistinctColumn(self.column) if self.tables is None else self.tables.choices
         params.metric, params.score_block = self.metric, <PyObject*>self.score_block
-        params.max_distance = PY_SSIZE_T_MAX if max_distance is None else min(max_distance, PY_SSIZE_T_MAX)
+        params.max_distance = ANY_DISTANCE if max_distance is None else min(max_distance, ANY_DISTANCE)
         params.k = rows + 1 if k is None else min(k, rows) + (job.mode == expand.OTHERS_ONLY)
         params.show_ties = show_ties and k is not None and queries is not None and rows > 0
         params.k += params.show_ties
-        params.first_cutoff = params.threshold = threshold
-        params.route = ROUTES.index(route)
+        params.threshold, params.by_edits = threshold, by_edits
+        params.route = CHEAPEST if route is None else ROUTES.index(route)
         if self.tables is None and self.tables_pay(params, &job.queries.strings):
             with self.locks.setdefault(os.getpid(), RLock()):
                 if self.tables is None:
@@ -146,9 +165,10 @@ cdef class StringSearcher:
                     self.tables = _SearchTables(choices, self.metric.length_bound, self.parallel_for)
         job.tables = self.tables
         job.run(label)
-        return job.matches(), [ROUTES[i] for i in range(len(ROUTES)) if job.routes_taken >> i & 1]
+        return job
 
 
+@cython.final
 cdef class _StringSearch:
     """One call of `find`."""
 
@@ -159,7 +179,8 @@ cdef class _StringSearch:
     cdef expand.ReportMode mode
     cdef SegmentTable* segments  # one for each length bucket, or NULL
     cdef Py_ssize_t segment_tables
-    cdef expand.QueryHits* found  # for each distinct query
+    cdef expand.QueryHits* found  # for each distinct query; none until a round settles it
+    cdef int64_t* unsettled  # the distinct queries of this round, or NULL for all
     cdef list hit_buffers  # which `found` points into
     cdef Py_ssize_t held  # hits in all of those
     cdef int routes_taken
@@ -168,40 +189,72 @@ cdef class _StringSearch:
         self.searcher, self.hit_buffers = searcher, []
 
     def __dealloc__(self):
+        self.free_segments()
+        free(self.found)
+        free(self.unsettled)
+
+    cdef void free_segments(self) noexcept:
         cdef Py_ssize_t i
         for i in range(self.segment_tables):
             release(&self.segments[i].arena)
         free(self.segments)
-        free(self.found)
+        self.segments, self.segment_tables = NULL, 0
+
+    cdef inline Py_ssize_t query_item(self, Py_ssize_t i) noexcept nogil:
+        return i if self.unsettled == NULL else self.unsettled[i]
 
     cdef run(self, label):
         cdef const DistinctStrings* queries = &self.queries.strings
+        cdef Round[MOST_ROUNDS] rounds
+        cdef Py_ssize_t item, count, characters
+        cdef Py_ssize_t choices = 0 if self.tables is None else self.tables.choices.strings.count
+        self.found = <expand.QueryHits*>zeroed(queries.count, sizeof(expand.QueryHits))
+        if not queries.count:
+            return
+        cdef Py_ssize_t longest = queries.texts[queries.count - 1].size
+        cdef int i, round_count = list_rounds(&self.params, choices, longest, rounds)
+        if round_count == 1:
+            self.params.round = rounds[0]
+            return self.run_round(queries.count, queries.characters, label)
+        resize(&self.unsettled, queries.count * sizeof(int64_t))
+        for i in range(round_count):
+            self.params.round = rounds[i]
+            count = characters = 0
+            for item in range(queries.count):
+                if not self.found[item].count and queries.texts[item].size >= rounds[i].shortest:
+                    self.unsettled[count] = item
+                    count += 1
+                    characters += queries.texts[item].size
+            if count:
+                self.run_round(count, characters, label)
+
+    cdef run_round(self, Py_ssize_t count, Py_ssize_t query_characters, label):
         cdef SearchParams* params = &self.params
         cdef Py_ssize_t rows = self.searcher.column.count
         cdef double characters = <double>rows * self.searcher.mean_length
-        self.found = <expand.QueryHits*>zeroed(queries.count, sizeof(expand.QueryHits))
         if self.tables is not None:
             characters = self.tables.choices.strings.characters
-            params.first_cutoff = cost_model.first_cutoff(params, self.tables.choices.strings.count)
-            is_large = params.route == CHEAPEST and queries.count > LARGEST_CHUNK
+            is_large = params.route == CHEAPEST and count > LARGEST_CHUNK
             if params.metric.pass_join and (is_large or params.route == PASS_JOIN):
-                self.plan_segments()
-        cdef double share = BLOCK_CELLS / ((characters + QUERY_SETUP_CHARACTERS) * (queries.characters + 1))
+                self.plan_segments(count)
+        cdef double share = BLOCK_CELLS / ((characters + QUERY_SETUP_CHARACTERS) * (query_characters + 1))
         # Without tables, each block would read a long column again, which only scoring every pair repays.
-        if share >= 1 or (self.tables is None and rows > LARGEST_CHUNK and params.metric.length_bound):
-            self.search_block(0, queries.count)
+        cdef bint reads_once = self.tables is None and rows > LARGEST_CHUNK and params.metric.length_bound
+        if share >= 1 or count == 1 or reads_once:
+            self.search_block(0, count)
         else:
-            block = <Py_ssize_t>(queries.count * max(share, 1.0 / MOST_QUERY_BLOCKS)) + 1
-            self.searcher.parallel_for(self.search_block, queries.count, block, label=label)
+            block = <Py_ssize_t>(count * max(share, 1.0 / MOST_QUERY_BLOCKS)) + 1
+            self.searcher.parallel_for(self.search_block, count, block, label=label)
+        self.free_segments()
 
-    cdef plan_segments(self):
+    cdef plan_segments(self, Py_ssize_t count):
         """Build a segment table for each length bucket on which these queries will repay it."""
         cdef const BucketIndex* index = &self.tables.index
         cdef double[cost_model.QUERY_LENGTHS] of_length
         cdef Py_ssize_t i, length, planned = 0
         memset(of_length, 0, sizeof(of_length))
-        for i in range(self.queries.strings.count):
-            length = self.queries.strings.texts[i].size
+        for i in range(count):
+            length = self.queries.strings.texts[self.query_item(i)].size
             if length < cost_model.QUERY_LENGTHS:
                 of_length[length] += 0.5 if self.mode == expand.LATER_ONLY else 1
         self.segments = <SegmentTable*>zeroed(index.count, sizeof(SegmentTable))
@@ -240,7 +293,19 @@ cdef class _StringSearch:
         cdef double[::1] score = arrays[2]
         with nogil:
             expand.write_matches(&self.queries.strings, self.found, self.mode, left, right, score)
-        return arrays
+        if not self.params.by_edits:
+            return arrays
+        ranks = arrays[2].copy()
+        cdef Py_ssize_t i
+        for i in range(total):
+            score[i] = self.score_of_rank(left[i], Hit(score[i], right[i]))
+        return (*arrays, ranks)
+
+    cdef double score_of_rank(self, Py_ssize_t query, Hit hit) noexcept:
+        """Return the score of a hit that is ranked by its edits."""
+        cdef Py_ssize_t m = self.queries.strings.texts[self.queries.strings.item_at[query]].size
+        cdef Py_ssize_t n = text_length(self.searcher.column.text(hit.position))
+        return normalized_similarity(&self.params.metric, edits_of_rank(hit.score), m, n)
 
 
 cdef class _HitBuffer:
@@ -296,30 +361,35 @@ cdef class _BlockWorker:
         cdef const DistinctStrings* distinct = &self.job.queries.strings
         cdef expand.QueryHits* found = self.job.found
         cdef StringQuery* query
-        cdef Py_ssize_t i, count, item = start, offset = 0
-        while item < stop:
-            count = min(self.chunk, stop - item)
+        cdef Py_ssize_t i, item, count, done = start, offset = 0
+        while done < stop:
+            count = min(self.chunk, stop - done)
             for i in range(count):
-                query = self.waiting[i] = self.queries + i
-                query.text, query.position = distinct.texts[item + i], first_position(distinct, item + i)
+                query, item = self.queries + i, self.job.query_item(done + i)
+                self.waiting[i] = query
+                query.text, query.position = distinct.texts[item], first_position(distinct, item)
                 query.after = query.position if self.job.mode == expand.LATER_ONLY else -1
             search_chunk(&self.state, self.job.queries.column, self.job.searcher.column, self.waiting, count)
             for i in range(count):
-                found[item + i].count = self.keep_hits(self.queries + i)
-            item += count
+                found[self.job.query_item(done + i)].count = self.keep_hits(self.queries + i)
+            done += count
         resize(&self.kept.hits, self.kept.count * sizeof(Hit))
-        for item in range(start, stop):
+        for i in range(start, stop):
+            item = self.job.query_item(i)
             found[item].hits = self.kept.hits + offset
             offset += found[item].count
         return 0
 
     cdef Py_ssize_t keep_hits(self, StringQuery* query) except -1 nogil:
-        """Move a query's hits, sorted, to those of the block. Return how many."""
+        """Move a query's hits, sorted, to those of the block. Return how many: 0 if it is unsettled."""
+        cdef const SearchParams* params = self.state.params
+        if query.topk.count < params.k - params.show_ties and not params.round.is_last:
+            query.topk.count = 0
         cdef Py_ssize_t size = query.topk.count
         if size:
             reserve(&self.kept.hits, &self.kept.capacity, self.kept.count + size, sizeof(Hit))
             write_in_order(&query.topk, 1.0, self.kept.hits + self.kept.count)
-            if query.show_ties and size == query.topk.k:
+            if params.show_ties and size == query.topk.k:
                 last_two = self.kept.hits + self.kept.count + size - 2
                 size -= last_two[1].score < last_two[0].score
             self.kept.count += size

@@ -6,16 +6,16 @@ from ..common.interrupt cimport poll_interrupt
 from ..common.memory cimport ensure_aligned
 from ..common.simd cimport lowest_bit
 from ..distance.dispatch cimport PairScore, score_pair
-from ..distance.metrics cimport WINKLER_PREFIX, Metric, normalized_similarity, winkler_score
+from ..distance.metrics cimport DAMERAU, HAMMING, Metric, normalized_similarity, winkler_score
 from ..distance.myers cimport bits_in_both
 from ..text.string_view cimport Text
 from . cimport bitsliced, cost_model
 from .bitsliced cimport TILE_ITEMS, TILE_WORDS, TileBits, TileJob, read_counter
-from .bounds cimport Cutoff, FilterBounds, find_bounds
+from .bounds cimport Cutoff, FilterBounds
 from .cost_model cimport PAIR_CYCLES, STEP_CYCLES
 from .distinct cimport last_position
 from .length_buckets cimport LengthBucket
-from .query cimport BIT_SLICED, SLICED_WORK, SearchState, StringQuery, add_match
+from .query cimport BIT_SLICED, SLICED_WORK, SearchState, StringQuery, add_match, bounds_at, least_score
 
 
 cdef inline const FilterBounds* update_bounds(
@@ -23,13 +23,12 @@ cdef inline const FilterBounds* update_bounds(
 ) noexcept nogil:
     """Set the query's bounds for items of the bucket, none of which comes before the position `earliest`."""
     cdef Cutoff cutoff = Cutoff(query.topk.kth_best.score, earliest > query.topk.kth_best.position)
-    params = state.params
     if (
         bucket != query.bounded_bucket
         or cutoff.score != query.bounded_cutoff.score
         or cutoff.strict != query.bounded_cutoff.strict
     ):
-        query.bounds = find_bounds(&params.metric, query.text.size, bucket, cutoff, params.max_distance)
+        query.bounds = bounds_at(state.params, query.text.size, bucket, cutoff)
         query.bounded_bucket = bucket
         query.bounded_cutoff = cutoff
     return &query.bounds
@@ -41,7 +40,9 @@ cdef inline int verify_text(
     cdef PairScore score
     poll_interrupt(&state.workspace.work, PAIR_CYCLES // STEP_CYCLES + 2 * (query.text.size + text.size))
     score_pair(state.workspace, &state.params.metric, query.text, text, most_edits, &score)
-    return add_match(query, state.choices, item, score.similarity) if score.distance <= most_edits else 0
+    if score.distance > most_edits:
+        return 0
+    return add_match(state, query, item, score.similarity, score.distance)
 
 
 cdef inline int verify_item(SearchState* state, StringQuery* query, Py_ssize_t item) except -1 nogil:
@@ -62,6 +63,10 @@ cdef inline int pop_lane(TileBits* lanes, int* word) noexcept nogil:
     return -1
 
 
+cdef inline bint has_bit_slices(const Metric* metric) noexcept nogil:
+    return metric.bit_parallel and metric.code not in (DAMERAU, HAMMING)
+
+
 cdef inline int verify_bit_sliced(
     SearchState* state, StringQuery* query, const TileJob* job, Py_ssize_t first_item, TileBits* kept
 ) except -1 nogil:
@@ -69,13 +74,13 @@ cdef inline int verify_bit_sliced(
     cdef const Metric* metric = &state.params.metric
     cdef bitsliced.SlicedCounter errors
     cdef bitsliced.JaroCounts counts
-    cdef int lane, edits, matches, swaps, word = 0, m = job.query_length, n = job.shortest
+    cdef int lane, matches, swaps, edits = 0, word = 0, m = job.query_length, n = job.shortest
     cdef double score
     state.routes_taken |= 1 << BIT_SLICED
     if metric.has_distance:
         bitsliced.slice_distances(metric.code, job, query.bounds.edits, kept, &errors)
     else:
-        bitsliced.slice_jaro(job, query.bounds.common, WINKLER_PREFIX, kept, &counts)
+        bitsliced.slice_jaro(job, query.bounds.common, metric.bonus_prefix, kept, &counts)
     while True:
         lane = pop_lane(kept, &word)
         if lane < 0:
@@ -93,8 +98,8 @@ cdef inline int verify_bit_sliced(
             swaps = read_counter(&counts.out_of_order, lane) // 2 if query.is_exact else 0
             score = winkler_score(m, n, matches, swaps, read_counter(&counts.prefix, lane))
         if query.is_exact:
-            add_match(query, state.choices, first_item + lane, score)
-        elif score >= query.topk.kth_best.score:
+            add_match(state, query, first_item + lane, score, edits)
+        elif score >= least_score(state.params, query.topk.kth_best.score):
             verify_item(state, query, first_item + lane)
 
 
@@ -108,7 +113,7 @@ cdef inline int verify_tile(
     cdef TileJob job
     if not update_bounds(state, query, bucket, earliest).reachable:
         return 0
-    if state.params.metric.bit_parallel and bucket.is_sliced and query.is_sliced:
+    if has_bit_slices(&state.params.metric) and bucket.is_sliced and query.is_sliced:
         count = bits_in_both(kept.word[0], kept.word[1]) + bits_in_both(kept.word[2], kept.word[3])
         cycles = cost_model.sliced_cycles(&state.params.metric, m, bucket, query.bounds.edits)
         if cost_model.prefers_bit_slices(state.params, cycles, count, m, bucket.longest):

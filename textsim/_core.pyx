@@ -40,7 +40,7 @@ from textsim._kernels.ranking import ranking  # no-cython-lint
 from textsim._kernels.sparse import sparse  # no-cython-lint
 from textsim._kernels.string_index import completion, string_index  # no-cython-lint
 from textsim._kernels.text import column, normalize, table_cells  # no-cython-lint
-from textsim._kernels.tokenizer import tokenizer  # no-cython-lint
+from textsim._kernels.tokenizer import tokenizer, vocabulary  # no-cython-lint
 
 
 cdef extern from "Python.h":

@@ -14,6 +14,7 @@ from textsim._fallback import sparse as sparse
 from textsim._fallback import string_index as string_index
 from textsim._fallback import table_cells as table_cells
 from textsim._fallback import tokenizer as tokenizer
+from textsim._fallback import vocabulary as vocabulary
 from textsim._fallback.dispatch import similarity as similarity
 from textsim._fallback.dispatch import use_metric_table as use_metric_table
 from textsim._fallback.distance import damerau as damerau

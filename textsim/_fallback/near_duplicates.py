@@ -27,8 +27,8 @@ def hash_chunks(column: Column) -> tuple[Positions, Hashes, str]:
 
     An even item is twice such a chunk's number. An odd one is the hash of a chunk that is plainly one word.
     """
-    offsets, numbers, lines = split_chunks(column, 0, len(column))
-    return offsets, (2 * numbers).astype(np.uint64), lines
+    offsets, numbers, lines = split_chunks(column)
+    return offsets, (2 * numbers).astype(np.uint64), str(lines.data, "utf-8", "replace")
 
 
 def hash_words(codes: NDArray[np.uint32], spans: Positions) -> Hashes:

@@ -31,16 +31,41 @@ def _unpack(offsets: Offsets, items: Items) -> list[list[int]]:
     return [items[start:stop].tolist() for start, stop in pairwise(offsets.tolist())]
 
 
-def _intern(rows: Iterable[Iterable[str]]) -> tuple[Offsets, Items, list[str]]:
+def intern_rows(rows: Iterable[Iterable[str]]) -> tuple[Offsets, Items, Column]:
     numbers: dict[str, int] = {}
     offsets, items = _pack([numbers.setdefault(string, len(numbers)) for string in row] for row in rows)
-    return offsets, items, list(numbers)
+    return offsets, items, Column(list(numbers))
 
 
-def split_chunks(column: Column, start: int, stop: int) -> tuple[Offsets, Items, str]:
-    """Cut texts where no word can go on: a row of chunk numbers for each, and the chunks, a line each."""
-    offsets, items, chunks = _intern(_CHUNK.findall(column[i] or "") for i in range(start, stop))
-    return offsets, items, "".join(f"{chunk}\n" for chunk in chunks)
+def split_chunks(column: Column) -> tuple[Offsets, Items, NDArray[np.uint8]]:
+    """Cut texts where no word can go on: a row of chunk numbers for each, and the chunks as UTF-8 lines."""
+    offsets, items, chunks = intern_rows(_CHUNK.findall(text or "") for text in column)
+    lines = "".join(f"{chunk}\n" for chunk in chunks)
+    return offsets, items, np.frombuffer(lines.encode("utf-8", "surrogatepass"), np.uint8)
+
+
+def fold_lines(
+    lines: NDArray[np.uint8], table: NDArray[np.uint64], describe: Callable[[int], int]
+) -> tuple[NDArray[np.uint32], Offsets, Offsets, str]:
+    """Replace each character of UTF-8 lines: the code points, and where each line ends among them.
+
+    `table` is by code point, and `describe` fills in its zeros as they are met. An entry has the replacement,
+    from bit 32 the kinds of clash that the character starts, and from bit 48 those that it ends. A line with
+    a clash between two neighbours, counting line feeds, is left empty. Those lines' numbers and text follow.
+    """
+    codes, ends, left = list[int](), [], {}
+    for number, line in enumerate(str(lines.data, "utf-8", "replace").split("\n")[:-1]):
+        points = list(map(ord, f"\n{line}\n"))
+        for point in points:
+            table[point] = table.item(point) or describe(point)
+        entries = list(map(table.item, points))
+        if any(before >> 32 & after >> 48 for before, after in pairwise(entries)):
+            left[number] = f"{line}\n"
+        else:
+            codes += (entry & 0x1FFFFF for entry in entries[1:])
+        ends.append(len(codes))
+    numbers = np.fromiter(left, np.int64)
+    return np.array(codes, np.uint32), np.array(ends, np.int64), numbers, "".join(left.values())
 
 
 class StateMachine:
@@ -112,10 +137,10 @@ class StateMachine:
         """The words that are kept, or their windows."""
         return [text[start:end] for start, end in self._windows(text)]
 
-    def intern_words(self, codes: NDArray[np.uint32], line_ends: Offsets) -> tuple[Offsets, Items, list[str]]:
+    def intern_words(self, codes: NDArray[np.uint32], line_ends: Offsets) -> tuple[Offsets, Items, Column]:
         """The `words` of each line as a row of numbers, and what those stand for."""
         text = "".join(map(chr, codes.tolist()))
-        return _intern(self.words(text[start:end]) for start, end in pairwise([0, *line_ends.tolist()]))
+        return intern_rows(self.words(text[start:end]) for start, end in pairwise([0, *line_ends.tolist()]))
 
 
 def substitute(offsets: Offsets, items: Items, part_offsets: Offsets, parts: Items) -> tuple[Offsets, Items]:

@@ -14,6 +14,7 @@ from textsim.errors import UsageError
 from textsim.text.inputs import Texts
 from textsim.text.ragged import Counts, Sequences
 from textsim.text.sentences import Sentences, renumber, split_sentences
+from textsim.text.terms import strings_of
 from textsim.text.tokenizer import Tokenizer, number_strings, to_counts, to_sequences
 
 MOST_PHRASE_TERMS = 1 << 24  # in one text; comparing by phrases takes some 200 bytes for each
@@ -41,16 +42,16 @@ def index_texts(
 ) -> tuple[TokenizedRows, list[str]]:
     """Tokenize texts: their rows, and the terms that the numbers in those stand for."""
     if not with_sentences:
-        counts, names = to_counts(tokenizer, texts.plain, workers, label)
+        counts, terms = to_counts(tokenizer, texts.plain, workers, label)
         rows, names, added = add_stand_ins(
-            Sequences(*counts[:2]), names, texts.plain, None, tokenizer.lowercase
+            Sequences(*counts[:2]), strings_of(terms), texts.plain, None, tokenizer.lowercase
         )
         return TokenizedRows(
             Counts(*rows, np.insert(counts.counts, added, 1)) if len(added) else counts, None
         ), names
     split = split_sentences(texts)
-    words, names = to_sequences(tokenizer, split.sentences, workers, label, split.firsts)
-    words, names, _ = add_stand_ins(words, names, texts.plain, split.firsts, tokenizer.lowercase)
+    words, terms = to_sequences(tokenizer, split.sentences, workers, label, split.firsts)
+    words, names, _ = add_stand_ins(words, strings_of(terms), texts.plain, split.firsts, tokenizer.lowercase)
     if len(words.terms) > MOST_PHRASE_TERMS:
         sizes = np.diff(words.offsets[split.firsts])
         if sizes.max() > MOST_PHRASE_TERMS:

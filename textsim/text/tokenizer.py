@@ -20,19 +20,21 @@ from textsim._util.threads import map_blocks, map_sized_blocks
 from textsim._util.validation import check_choice, check_count
 from textsim.errors import UsageError
 from textsim.readers.document import DocumentOptions
+from textsim.text.chunks import words_of_chunks
 from textsim.text.fsm import StateMachine, window_machine, word_machine
 from textsim.text.inputs import read_content
 from textsim.text.ragged import Counts, Sequences, offsets_of, stack_rows
 from textsim.text.stop_words import StopLists, check_stop_words
-from textsim.text.words import normalise, normalise_lines, runs_of_lines, settle_signs, split_clitics
+from textsim.text.terms import Vocabulary, strings_of
+from textsim.text.words import normalise, normalise_lines, settle_signs, split_clitics
 
 TermFilter = Callable[[str], str | None]
 Result = TypeVar("Result")
 
-# The least and most characters in a block. Smaller blocks normalise the same words again and again,
-# and larger ones are slow to answer Ctrl-C.
-_BLOCK_SIZES = (1 << 19, 1 << 24)
-_LONGEST_NGRAM = 100
+# The least and most characters in a block. Each block reads its distinct words anew, and a larger one would
+# only take more memory.
+_BLOCK_SIZES = (1 << 19, 1 << 26)
+_LONGEST_NGRAM, _MOST_NGRAM_WORDS = 100, 10
 _LONG_TEXT = 50_000  # characters, from which a text repeats enough words to repay interning them
 _LONG_PAIR = 3_000  # the same for counting terms, which needs no string for each word
 
@@ -51,7 +53,8 @@ class Tokenizer:
 
     Then, in this order: `lowercase` folds case; numbers go unless `keep_numbers`; `stop_words` go; `stem`
     names a Snowball language; each of `filters` maps a term to a term or None; and `char_ngrams=n` makes the
-    terms the runs of n characters in the remaining words, joined by spaces.
+    terms the runs of n characters in the remaining words, joined by spaces. Instead, `word_ngrams=(1, 2)`
+    makes them the remaining words and then their pairs, such as "new york".
 
     `stop_words` is "auto" for the list of each text's own language, a language such as "german", any words
     or None. The built-in lists hold no negations, unless `keep_negations` is false.
@@ -63,6 +66,7 @@ class Tokenizer:
     stem: str | None
     filters: tuple[TermFilter, ...]
     char_ngrams: int | None
+    word_ngrams: tuple[int, int]
     keep_signs: bool
     split_apostrophes: bool
     han_characters: bool
@@ -78,6 +82,7 @@ class Tokenizer:
         filters: Iterable[TermFilter] = (),
         char_ngrams: int | None = None,
         *,
+        word_ngrams: tuple[int, int] = (1, 1),
         keep_negations: bool = True,
         keep_signs: bool = True,
         split_apostrophes: bool = True,
@@ -93,6 +98,9 @@ class Tokenizer:
             raise TypeError("filters must be a list of functions, each from a term to a term or None")
         if char_ngrams is not None and check_count("char_ngrams", char_ngrams) > _LONGEST_NGRAM:
             raise UsageError(f"char_ngrams must be at most {_LONGEST_NGRAM}, not {char_ngrams}")
+        word_ngrams = _check_word_ngrams(word_ngrams)
+        if char_ngrams is not None and word_ngrams != (1, 1):
+            raise UsageError("the terms are either char_ngrams or word_ngrams; give one of them")
         vars(self).update(
             lowercase=bool(lowercase),
             stop_words=check_stop_words(stop_words, keep_negations),
@@ -100,6 +108,7 @@ class Tokenizer:
             stem=stem,
             filters=filters,
             char_ngrams=None if char_ngrams is None else int(char_ngrams),
+            word_ngrams=word_ngrams,
             keep_signs=bool(keep_signs),
             split_apostrophes=bool(split_apostrophes),
             han_characters=bool(han_characters),
@@ -116,8 +125,19 @@ class Tokenizer:
         plain = content if isinstance(content, str) else content.text
         if len(plain) > _LONG_TEXT:
             (_, numbers), names = to_sequences(self, as_column([plain]))
-            return list(map(names.__getitem__, numbers.tolist()))
+            return list(map(strings_of(names).__getitem__, numbers.tolist()))
         return _terms_of(self, plain)
+
+
+def _check_word_ngrams(sizes: object) -> tuple[int, int]:
+    if not isinstance(sizes, tuple | list) or len(sizes) != 2:
+        raise TypeError(f"word_ngrams must be the least and the most words, such as (1, 2), not {sizes!r}")
+    least, most = (check_count("each of word_ngrams", size) for size in sizes)
+    if least > most:
+        raise UsageError(f"word_ngrams must have the smaller number first, not {sizes!r}")
+    if most > _MOST_NGRAM_WORDS:
+        raise UsageError(f"word_ngrams must be at most {_MOST_NGRAM_WORDS}, not {most}")
+    return least, most
 
 
 def reading_options(tokenizer: Tokenizer) -> DocumentOptions:
@@ -134,6 +154,10 @@ def _terms_of(tokenizer: Tokenizer, text: str) -> list[str]:
         terms = list(filter(None, map(term_of.get, terms)))
     if tokenizer.char_ngrams and terms:
         return window_machine(tokenizer.char_ngrams).words(f" {' '.join(terms)} ")
+    least, most = tokenizer.word_ngrams
+    if most > 1:
+        widths = range(least, most + 1)
+        return [" ".join(terms[at : at + width]) for width in widths for at in range(len(terms) - width + 1)]
     return terms
 
 
@@ -172,7 +196,7 @@ def to_sequences(
     workers: int | None = None,
     label: str | None = None,
     firsts: NDArray[np.int64] | None = None,
-) -> tuple[Sequences, list[str]]:
+) -> tuple[Sequences, Column]:
     """Plain texts as rows of term numbers, and the terms that the numbers stand for.
 
     If the texts are parts of documents, `firsts` has each document's first and then the number of texts.
@@ -183,7 +207,7 @@ def to_sequences(
 
 def to_counts(
     tokenizer: Tokenizer, texts: Column, workers: int | None = None, label: str | None = None
-) -> tuple[Counts, list[str]]:
+) -> tuple[Counts, Column]:
     """The same as `to_sequences`, with each row's terms counted."""
     # With filters, a word of two texts must not be filtered twice.
     if len(texts) <= (1 if tokenizer.filters else 2):
@@ -194,7 +218,7 @@ def to_counts(
     return _counted(blocks, len(terms), workers), terms
 
 
-def _count_few(tokenizer: Tokenizer, texts: list[str]) -> tuple[Counts, list[str]]:
+def _count_few(tokenizer: Tokenizer, texts: list[str]) -> tuple[Counts, Column]:
     """A single query or a pair, for which interning would cost more than it saves."""
     numbering: dict[str, int] = {}
     offsets, numbers, times = [0], [], list[int]()
@@ -204,19 +228,19 @@ def _count_few(tokenizer: Tokenizer, texts: list[str]) -> tuple[Counts, list[str
         times += found.values()
         offsets.append(len(numbers))
     counts = Counts(np.array(offsets, np.int64), np.array(numbers, np.int32), np.array(times, np.int32))
-    return counts, list(numbering)
+    return counts, as_column(list(numbering))
 
 
 def to_ngram_counts(width: int, texts: Column, workers: int | None = None) -> tuple[Counts, list[str]]:
     """`to_counts` for the runs of `width` characters, of any kind, in each text with a space at both ends."""
 
-    def find(start: int, stop: int) -> tuple[_TermBlock, list[str]]:
+    def find(start: int, stop: int) -> tuple[_TermBlock, Column]:
         padded = [f" {text} " if text else "" for text in texts.part(start, stop).to_list()]
         ends = np.fromiter(map(len, padded), np.int64, len(padded)).cumsum()
         return _windows(width, window_machine(width).code_points("".join(padded)), ends)
 
     blocks, grams = _merge(map_sized_blocks(find, texts.sizes(), _BLOCK_SIZES, workers, None))
-    return _counted(blocks, len(grams), workers), grams
+    return _counted(blocks, len(grams), workers), strings_of(grams)
 
 
 class _TermBlock(NamedTuple):
@@ -238,22 +262,26 @@ def _tokenize(
     workers: int | None,
     label: str | None,
     firsts: NDArray[np.int64] | None = None,
-) -> tuple[list[_TermBlock], list[str]]:
+) -> tuple[list[_TermBlock], Column]:
     """The texts in blocks that share one numbering of the terms, and the terms."""
     if firsts is None:
         firsts = np.arange(len(texts) + 1, dtype=np.int64)
     sizes = np.diff(offsets_of(texts.sizes())[firsts])
 
-    def find_words(start: int, stop: int) -> tuple[_TermBlock, list[str]]:
+    def find_words(start: int, stop: int) -> tuple[_TermBlock, Column]:
         return _find_words(tokenizer, texts, firsts[start : stop + 1])
 
     blocks, terms = _merge(map_sized_blocks(find_words, sizes, _BLOCK_SIZES, workers, label))
     if tokenizer.stem or tokenizer.filters:
         numbers, terms = _to_terms(tokenizer, terms)
         blocks = [block.renumbered(numbers) for block in blocks]
-    if tokenizer.char_ngrams is None:
+    if tokenizer.char_ngrams:
+        find_ngrams = partial(_find_char_ngrams, tokenizer.char_ngrams, _spell(strings_of(terms)))
+    elif tokenizer.word_ngrams != (1, 1):
+        find_ngrams = partial(_find_word_ngrams, tokenizer.word_ngrams, Vocabulary(terms))
+    else:
         return blocks, terms
-    return _merge(_each_block(partial(_find_ngrams, tokenizer.char_ngrams, _spell(terms)), blocks, workers))
+    return _merge(_each_block(find_ngrams, blocks, workers))
 
 
 def _counted(blocks: list[_TermBlock], term_count: int, workers: int | None) -> Counts:
@@ -268,28 +296,29 @@ def _each_block(
     return map_blocks(lambda at, _: task(blocks[at]), len(blocks), 1, workers)
 
 
-def _find_words(
-    tokenizer: Tokenizer, texts: Column, firsts: NDArray[np.int64]
-) -> tuple[_TermBlock, list[str]]:
+def _find_words(tokenizer: Tokenizer, texts: Column, firsts: NDArray[np.int64]) -> tuple[_TermBlock, Column]:
     """A block of documents whose terms are its own words, stop words apart, and those words."""
-    offsets, numbers, chunks = kernels.tokenizer.split_chunks(texts, firsts[0], firsts[-1])
-    machine = _word_machine(tokenizer)
-    lines = (
-        normalise_lines(_settle_marks(tokenizer, part), tokenizer.lowercase, tokenizer.keep_signs)
-        for part in runs_of_lines(chunks)
-    )
-    codes = machine.code_points("".join(lines))
-    word_offsets, word_numbers, words = machine.intern_words(codes, np.flatnonzero(codes == ord("\n")))
-    rows, parts = Sequences(offsets, numbers), Sequences(word_offsets, word_numbers)
-    if not tokenizer.stop_words:
-        return _TermBlock(rows.substituted(parts)), words
+
+    def rules(lines: str) -> str:
+        return normalise_lines(_settle_marks(tokenizer, lines), tokenizer.lowercase, tokenizer.keep_signs)
+
+    offsets, numbers, chunks = kernels.tokenizer.split_chunks(texts.part(firsts[0], firsts[-1]))
+    parts, words = words_of_chunks(chunks, _word_machine(tokenizer), tokenizer.lowercase, rules)
     rows, words = tokenizer.stop_words.drop_from_rows(
-        rows, firsts - firsts[0], words, tokenizer.lowercase, parts
+        Sequences(offsets, numbers), firsts - firsts[0], words, tokenizer.lowercase, parts
     )
     return _TermBlock(rows), words
 
 
-def _find_ngrams(width: int, spellings: Sequences, block: _TermBlock) -> tuple[_TermBlock, list[str]]:
+def _find_word_ngrams(
+    sizes: tuple[int, int], words: Vocabulary, block: _TermBlock
+) -> tuple[_TermBlock, Column]:
+    """A block whose terms are its own runs of words, and those runs."""
+    offsets, numbers, grams = words.word_ngrams(*block.in_terms(), *sizes)
+    return _TermBlock(Sequences(offsets, numbers)), grams
+
+
+def _find_char_ngrams(width: int, spellings: Sequences, block: _TermBlock) -> tuple[_TermBlock, Column]:
     """A block whose terms are its own character n-grams, and those n-grams."""
     spelt = block.in_terms().substituted(spellings)
     has_words = np.diff(spelt.offsets) > 0
@@ -297,25 +326,27 @@ def _find_ngrams(width: int, spellings: Sequences, block: _TermBlock) -> tuple[_
     return _windows(width, codes, spelt.offsets[1:] + np.cumsum(has_words))
 
 
-def _windows(width: int, codes: NDArray[np.uint32], ends: NDArray[np.int64]) -> tuple[_TermBlock, list[str]]:
+def _windows(width: int, codes: NDArray[np.uint32], ends: NDArray[np.int64]) -> tuple[_TermBlock, Column]:
     offsets, numbers, grams = window_machine(width).intern_words(codes, ends)
     return _TermBlock(Sequences(offsets, numbers)), grams
 
 
-def _merge(found: list[tuple[_TermBlock, list[str]]]) -> tuple[list[_TermBlock], list[str]]:
+def _merge(found: list[tuple[_TermBlock, Column]]) -> tuple[list[_TermBlock], Column]:
     """Give blocks that each number their own terms one numbering."""
     if len(found) == 1:
         return [found[0][0]], found[0][1]
-    numbering: dict[str, int] = {}
-    return [block.renumbered(number_strings(terms, numbering)) for block, terms in found], list(numbering)
+    merged = Vocabulary(found[0][1])
+    return [
+        found[0][0],
+        *(block.renumbered(merged.add(terms)) for block, terms in found[1:]),
+    ], merged.strings()
 
 
-def _to_terms(tokenizer: Tokenizer, words: list[str]) -> tuple[NDArray[np.int32], list[str]]:
+def _to_terms(tokenizer: Tokenizer, words: Column) -> tuple[NDArray[np.int32], Column]:
     """Each distinct word's term number, or -1 if it is dropped, and the terms."""
-    numbering: dict[str, int] = {}
-    changed = _stem_and_filter(tokenizer, words)
-    numbers = [numbering.setdefault(term, len(numbering)) if term else -1 for term in changed]
-    return np.array(numbers, np.int32), list(numbering)
+    terms = Vocabulary(as_column([""]))  # so that a dropped word's number is 0
+    numbers = terms.add(as_column(_stem_and_filter(tokenizer, strings_of(words))))
+    return numbers - 1, terms.strings().part(1, len(terms))
 
 
 def number_strings(strings: list[str], numbering: dict[str, int]) -> NDArray[np.int32]:

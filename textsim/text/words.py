@@ -11,12 +11,15 @@ from itertools import pairwise
 
 import numpy as np
 
+from textsim._util.unicode import normal_form
 from textsim.text.fsm import blank_all_but_words
 from textsim.text.normalize import fold_case
 
 _NORMALISED_AT_ONCE = 1 << 17  # characters
 
 _PLAIN_SIGNS = dict(zip("−–‐‑－﹣＋＃♯＜＞≦≧⩽⩾", "------+##<>≤≥≤≥", strict=True))
+# The characters that `settle_signs` or `split_clitics` may act on, but for "-" and those that NFKC changes.
+MARKS_WITH_RULES = frozenset([*_PLAIN_SIGNS, *"⁻<>)'’‘"])
 # Each pattern starts with a literal, which the engine finds at the speed of a search.
 _COMPARISONS = {
     sign: re.compile(rf"{sign}(?:=?(?=[ \xa0\u2009\u202f]?[-$.€£]{{0,2}}\d)())?") for sign in "<>"
@@ -73,9 +76,9 @@ def split_clitics(text: str, drop_endings: bool) -> str:
 
 def _compose(text: str) -> str:
     if "\n" not in text:
-        return unicodedata.normalize("NFKC", text)
+        return normal_form("NFKC", text)
     # A line at a time, since normalize() is quick only on a string that needs no change.
-    return "\n".join(map(partial(unicodedata.normalize, "NFKC"), text.split("\n")))
+    return "\n".join(map(partial(normal_form, "NFKC"), text.split("\n")))
 
 
 def normalise(text: str, lowercase: bool, keep_signs: bool = True) -> str:

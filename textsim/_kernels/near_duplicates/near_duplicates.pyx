@@ -1,7 +1,6 @@
 """Entry points of the search for near-duplicates. `textsim._fallback.near_duplicates` specifies each."""
 
 from cpython.object cimport PyObject
-from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
@@ -13,7 +12,9 @@ from ..common.simd cimport prefetch
 from ..text.column cimport Column
 from ..text.string_view cimport Text, copy_as_utf8, utf8_capacity
 from ..text.utf8 cimport encode_units
-from ..tokenizer.interner cimport KEY_BYTES, InternKey, Interner, close_interner, open_interner
+from ..tokenizer.interner cimport (
+    HALF_KEY, Interner, Seeds, close_interner, lines_of, open_interner, random_seeds,
+)
 from .hash_set cimport HashSet, fill_set, slot_of, start_row
 from .prefix_index cimport Member, PostingList, PrefixIndex, Query, add_member, find_first
 from .prefixes cimport Prefix, describe, sort_first
@@ -21,14 +22,12 @@ from .screening cimport ROUNDED_DOWN, count_lone, least_shared, mark_run
 from .shingles cimport add_shingles, count_words, spell_out
 from .word_hashes cimport hash_chunks_of, hash_word
 
-import os
-
 import numpy as np
 
 from textsim.errors import UsageError
 
 # Random, so that no text can be prepared to collide.
-cdef InternKey SEEDS = InternKey(int.from_bytes(os.urandom(8)) | 1, int.from_bytes(os.urandom(8)) | 1)
+cdef Seeds SEEDS = random_seeds()
 
 cdef enum:
     LEAST_IN_SIGNATURE = 5  # shingles of a token; the many smaller tokens would set every bit
@@ -49,7 +48,7 @@ def hash_chunks(Column column not None):
     cdef uint64_t[::1] items = items_array
     try:
         with nogil:
-            open_interner(&others, SEEDS, 1)
+            open_interner(&others, SEEDS)
             for i in range(column.count):
                 text = column.text(i)
                 offsets[i + 1] = offsets[i]
@@ -57,7 +56,7 @@ def hash_chunks(Column column not None):
                     utf8 = <uint8_t*>ensure_capacity(&encoded, utf8_capacity(text))
                     size = copy_as_utf8(text, utf8)
                     offsets[i + 1] += hash_chunks_of(utf8, size, SEEDS.low, &others, &items[offsets[i]])
-        lines = PyUnicode_DecodeUTF8(<char*>others.store, others.starts[others.count], "replace")
+        lines = str(lines_of(&others), "utf-8", "replace")
     finally:
         free(encoded.data)
         close_interner(&others)
@@ -74,7 +73,7 @@ def hash_words(const uint32_t[::1] codes, const int64_t[:, ::1] spans):
         with nogil:
             for i in range(spans.shape[0]):
                 length = spans[i, 1] - spans[i, 0]
-                utf8 = <uint8_t*>ensure_zeroed(&encoded, 4 * length + KEY_BYTES)
+                utf8 = <uint8_t*>ensure_zeroed(&encoded, 4 * length + HALF_KEY)
                 hashes[i] = hash_word(utf8, encode_units(&codes[spans[i, 0]], length, utf8), SEEDS.low)
     finally:
         free(encoded.data)

@@ -6,7 +6,7 @@ for the tokenizer's rules to read once. So an item is a word's hash, which is od
 
 from libc.stdint cimport uint8_t, uint64_t
 
-from ..tokenizer.interner cimport FIRST_BYTES, KEY_BYTES, Interner, intern_string, load_word
+from ..tokenizer.interner cimport HALF_KEY, Interner, first_bytes, intern_string, load_word
 from ..tokenizer.pretokenize cimport ChunkScan, next_chunks, start_chunks
 
 cdef extern from *:
@@ -25,12 +25,12 @@ cdef inline uint64_t absorb(uint64_t state, uint64_t low, uint64_t high) noexcep
 
 
 cdef inline uint64_t hash_word(const uint8_t* word, Py_ssize_t size, uint64_t state) noexcept nogil:
-    """Hash UTF-8, past whose end KEY_BYTES may be read. `state` starts as the seed."""
+    """Hash UTF-8, past whose end HALF_KEY may be read. `state` starts as the seed."""
     cdef const uint8_t* mask
     while size > 0:
-        mask = FIRST_BYTES + KEY_BYTES - min(size, <Py_ssize_t>KEY_BYTES)
+        mask = first_bytes(size)
         state = absorb(state, load_word(word) & load_word(mask), load_word(word + 8) & load_word(mask + 8))
-        word, size = word + KEY_BYTES, size - KEY_BYTES
+        word, size = word + HALF_KEY, size - HALF_KEY
     return state
 
 
@@ -57,12 +57,12 @@ cdef inline Py_ssize_t hash_chunks_of(
     while next_chunks(&scan):
         for i in range(scan.edge_count >> 1):
             chunk, length = text + scan.edges[2 * i], scan.edges[2 * i + 1] - scan.edges[2 * i]
-            mask = FIRST_BYTES + KEY_BYTES - min(length, <Py_ssize_t>KEY_BYTES)
+            mask = first_bytes(length)
             low, high = load_word(chunk), load_word(chunk + 8)
             low_mask, high_mask = load_word(mask), load_word(mask + 8)
             doubts = not_alphanumeric(low & low_mask) & low_mask
             doubts |= not_alphanumeric(high & high_mask) & high_mask
-            if doubts & 0x80 * EACH_BYTE or length > KEY_BYTES:
+            if doubts & 0x80 * EACH_BYTE or length > HALF_KEY:
                 items[count] = 2 * <uint64_t>intern_string(others, chunk, length)
             else:
                 items[count] = absorb(seed, (low | lower_case) & low_mask, (high | lower_case) & high_mask)

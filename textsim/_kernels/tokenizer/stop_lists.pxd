@@ -1,97 +1,97 @@
 """Chooses a document's stop lists by how many of its words each covers. The twin states the rule."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memset
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from ..common.simd cimport lowest_bit
+from ..common.memory cimport Buffer, ensure_capacity
 
 cdef enum:
     TELLING_BIT = 63  # those below are the lists'
-    SEVERAL_WORDS = 1  # in a chunk's foreign mask, which has no use for the bit of list 0
     LEAST_FURTHER_WORDS = 4
     FURTHER_SHARE = 10  # one word in this many
 
 
-cdef struct Evidence:
-    int32_t words[3]  # the first distinct words of a list that list 0 lacks
-    int word_count
-    int telling_count  # of the distinct ones among those; then of any
+# A distinct word of the document that is on some list.
+cdef struct Listed:
+    uint64_t mask
+    int64_t times
 
 
-cdef inline void add_evidence(Evidence* evidence, int32_t word, bint is_telling) noexcept nogil:
-    cdef int i
-    for i in range(evidence.word_count):
-        if evidence.words[i] == word:
-            return
-    evidence.telling_count |= is_telling and evidence.word_count == 3
-    if evidence.word_count < 3:
-        evidence.words[evidence.word_count] = word
-        evidence.word_count += 1
-        evidence.telling_count += is_telling
+cdef struct ListChooser:
+    const uint64_t* masks  # shape (word_count,)
+    int64_t* tally  # shape (word_count,), all zero between documents
+    Buffer occurrences, listed
 
 
-cdef inline bint is_convincing(const Evidence* evidence) noexcept nogil:
-    return evidence.telling_count >= (1 if evidence.word_count == 3 else 2)
-
-
-cdef inline uint64_t candidate_lists(
-    const int32_t* chunks, Py_ssize_t size, const uint8_t* is_telling, const uint64_t* foreign
-) noexcept nogil:
-    """List 0 and those that a document may get. An English text seldom has two words of another list.
-
-    A chunk's `foreign` joins the masks of its words that list 0 lacks, and SEVERAL_WORDS if they are several.
-    """
-    cdef uint64_t mask, told = 0, once = 0, twice = 0
-    cdef uint8_t any_telling = 0
-    cdef Py_ssize_t i
-    for i in range(size):
-        any_telling |= is_telling[chunks[i]]
-    for i in range(size if any_telling else 0):
-        mask = foreign[chunks[i]]
-        told |= mask & -(mask >> TELLING_BIT)
-        twice |= mask & (once | -(mask & SEVERAL_WORDS))
-        once |= mask
-    return told & twice & ~(<uint64_t>1 << TELLING_BIT) | 1
-
-
-cdef inline uint64_t choose_lists(
-    const int32_t* words, Py_ssize_t size, const uint64_t* masks, uint64_t candidates
-) noexcept nogil:
+cdef inline uint64_t choose_lists(ListChooser* chooser, const int32_t* words, Py_ssize_t size) except 0 nogil:
     """The bits of a document's lists."""
-    cdef uint64_t chosen = 0, best
-    while True:
-        best = best_list(words, size, masks, candidates, chosen)
-        if not best:
-            return chosen
-        chosen |= best
+    cdef const uint64_t* masks = chooser.masks
+    cdef uint64_t mask, best, chosen = 0, told = 0, once = 0, twice = 0
+    cdef Py_ssize_t i, count = 0, distinct = 0
+    cdef int32_t word
+    cdef int32_t* occurrences = <int32_t*>ensure_capacity(&chooser.occurrences, size * sizeof(int32_t))
+    for i in range(size):
+        occurrences[count] = words[i]
+        mask = masks[words[i]]
+        count += mask != 0
+        once |= mask
+    if not once >> TELLING_BIT:
+        return 1
+
+    # A list needs a telling word and another that list 0 lacks, which an English text seldom has.
+    once = 0
+    for i in range(count):
+        mask = masks[occurrences[i]]
+        mask &= (mask & 1) - 1
+        told |= mask & -(mask >> TELLING_BIT)
+        twice |= mask & once
+        once |= mask
+    cdef uint64_t candidates = told & twice & ~(<uint64_t>1 << TELLING_BIT)
+    if not candidates:
+        return 1
+
+    for i in range(count):
+        word = occurrences[i]
+        occurrences[distinct] = word
+        chooser.tally[word] += 1
+        distinct += chooser.tally[word] == 1
+    cdef Listed* listed = <Listed*>ensure_capacity(&chooser.listed, distinct * sizeof(Listed))
+    for i in range(distinct):
+        listed[i] = Listed(masks[occurrences[i]], chooser.tally[occurrences[i]])
+        chooser.tally[occurrences[i]] = 0
+    best = best_list(listed, distinct, candidates, 0)
+    while best:
+        chosen, count, distinct = chosen | best, distinct, 0
+        for i in range(count):
+            mask, listed[distinct] = listed[i].mask, listed[i]
+            distinct += (mask & chosen == 0) & (mask & (<uint64_t>1 << TELLING_BIT | 1) != 0)
+        count = max(<Py_ssize_t>LEAST_FURTHER_WORDS, (size + FURTHER_SHARE - 1) // FURTHER_SHARE)
+        best = best_list(listed, distinct, candidates & ~chosen, count)
+    return chosen
 
 
 cdef inline uint64_t best_list(
-    const int32_t* words, Py_ssize_t size, const uint64_t* masks, uint64_t candidates, uint64_t chosen
+    const Listed* listed, Py_ssize_t count, uint64_t candidates, int64_t least
 ) noexcept nogil:
-    """The bit of the next list to choose, or 0 for none."""
-    cdef uint64_t mask, bits
-    cdef uint64_t counting = <uint64_t>1 << TELLING_BIT | 1 if chosen else ~(<uint64_t>0)
-    cdef int64_t covered[TELLING_BIT]
-    cdef Evidence evidence[TELLING_BIT]
+    """The bit of the list that covers most words, or 0 if those are fewer than `least`."""
+    cdef uint64_t bit, best = 0
+    cdef int64_t covered
     cdef Py_ssize_t i
-    cdef int number, best = 0
-    memset(covered, 0, sizeof(covered))
-    memset(evidence, 0, sizeof(evidence))
-    for i in range(size):
-        mask = masks[words[i]]
-        bits = mask & candidates & -<uint64_t>((mask & counting != 0) & (mask & chosen == 0))
-        covered[0] += bits & 1
-        bits &= ~(<uint64_t>1)
-        while bits:
-            number = lowest_bit(bits)
-            covered[number] += 1
-            if not mask & 1:
-                add_evidence(&evidence[number], words[i], mask >> TELLING_BIT)
-            bits &= bits - 1
-    for number in range(1, TELLING_BIT):
-        if is_convincing(&evidence[number]) and covered[number] > covered[best]:
-            best = number
-    if chosen and (covered[best] < LEAST_FURTHER_WORDS or covered[best] * FURTHER_SHARE < size):
-        return 0
-    return <uint64_t>1 << best
+    candidates |= 1
+    while candidates:
+        bit, candidates, covered = candidates & -candidates, candidates & (candidates - 1), 0
+        for i in range(count):
+            covered += listed[i].times & -<int64_t>(listed[i].mask & bit != 0)
+        if covered >= least and (bit == 1 or is_convincing(listed, count, bit)):
+            best, least = bit, covered + 1
+    return best
+
+
+cdef inline bint is_convincing(const Listed* listed, Py_ssize_t count, uint64_t bit) noexcept nogil:
+    cdef Py_ssize_t i, own = 0, telling = 0
+    for i in range(count):
+        if listed[i].mask & (bit | 1) == bit:
+            own += 1
+            telling += listed[i].mask >> TELLING_BIT
+            if telling >= (1 if own > 2 else 2):
+                return True
+    return False

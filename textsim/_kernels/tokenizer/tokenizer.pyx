@@ -2,59 +2,107 @@
 
 from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from cpython.unicode cimport (
-    PyUnicode_4BYTE_KIND, PyUnicode_AsUCS4, PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData,
-    PyUnicode_GetLength,
+    PyUnicode_4BYTE_KIND, PyUnicode_AsUCS4, PyUnicode_FromKindAndData, PyUnicode_GetLength,
 )
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memchr, memcpy, memset
+from libc.string cimport memchr, memcpy
 
 from ..common.interrupt cimport WorkCounter, poll_interrupt
-from ..common.memory cimport reserve
+from ..common.memory cimport Buffer, ensure_capacity
 from ..text.column cimport Column
-from ..text.string_view cimport CODE_POINTS, LATIN1, UTF8, Text, copy_as_utf8, utf8_capacity, point_at
+from ..text.row_batch cimport BATCH_ROWS, next_text
+from ..text.string_view cimport CODE_POINTS, LATIN1, UCS2, UTF8, Text, point_at, utf8_capacity
+from ..text.utf8 cimport decode, encode_units
+from .batch cimport Batch, close_batch, column_of, end_string, flush, open_batch, start_string
 from .fsm cimport TABLE_SIDE, FsmTables, Window, WordScan, next_window, next_word, scan_from
-from .interner cimport KEY_BYTES, InternKey, Interner, close_interner, intern_string, open_interner
-from .pretokenize cimport intern_chunks
-from .stop_lists cimport SEVERAL_WORDS, TELLING_BIT, candidate_lists, choose_lists
-
-import os
+from .interner cimport Interner, Seeds, close_interner, lines_of, open_interner, random_seeds
+from .pretokenize cimport encode_text, intern_chunks
+from .stop_lists cimport ListChooser, choose_lists
+from .substitute cimport NONE, Substitution, room_for_parts, start_substitution, write_parts
 
 import numpy as np
 
 from textsim.errors import UsageError
 
-cdef InternKey SEEDS = InternKey(int.from_bytes(os.urandom(8)) | 1, int.from_bytes(os.urandom(8)) | 1)
+cdef Seeds SEEDS = random_seeds()
+
+cdef enum:
+    SCANNED_TOGETHER = 1 << 13  # bytes; short texts are joined, so that their chunks fill whole batches
+
+# The fields of an entry in a table for `fold_lines`.
+cdef enum:
+    FOLDED = 0x1FFFFF
+    STARTS_SHIFT = 32
+    ENDS_SHIFT = 48
 
 
-def split_chunks(Column column not None, Py_ssize_t start, Py_ssize_t stop):
-    cdef Py_ssize_t i, most = 0, capacity = 0, size
-    cdef uint8_t* encoded = NULL
+def split_chunks(Column column not None):
+    cdef Py_ssize_t i, most = 0, size = 0, first = 0
+    cdef Buffer joined = Buffer(NULL, 0)
+    cdef uint8_t* utf8
     cdef Interner table
     cdef Text text
-    if not 0 <= start <= stop <= column.count:
-        raise IndexError("rows out of range")
-    for i in range(start, stop):
-        most += (column.text(i).size + 1) // 2  # chunks have something between them
-    offsets_array, numbers_array = np.zeros(stop - start + 1, np.int64), np.empty(most + 1, np.int32)
+    cdef Text[BATCH_ROWS] rows
+    cdef WorkCounter work = WorkCounter(0, NULL)
+    with nogil:
+        for i in range(column.count):
+            most += (next_text(column, i, rows).size + 1) // 2  # chunks have something between them
+    offsets_array, numbers_array = np.zeros(column.count + 1, np.int64), np.empty(most + 1, np.int32)
     cdef int64_t[::1] offsets = offsets_array
     cdef int32_t[::1] numbers = numbers_array
     try:
         with nogil:
-            open_interner(&table, SEEDS, 1)
-            for i in range(stop - start):
-                text = column.text(start + i)
-                offsets[i + 1] = offsets[i]
-                if text.size:
-                    reserve(&encoded, &capacity, utf8_capacity(text), 1)
-                    size = copy_as_utf8(text, encoded)
-                    offsets[i + 1] += intern_chunks(encoded, size, &table, &numbers[offsets[i]])
-        # What is replaced, a lone surrogate or a stray byte from Arrow, is no part of a word either way.
-        chunks = PyUnicode_DecodeUTF8(<char*>table.store, table.starts[table.count], "replace")
+            open_interner(&table, SEEDS)
+            for i in range(column.count):
+                text = next_text(column, i, rows)
+                utf8 = <uint8_t*>ensure_capacity(&joined, size + utf8_capacity(text))
+                offsets[i + 1] = size + encode_text(text, utf8 + size)
+                size = offsets[i + 1] + 1
+                if size >= SCANNED_TOGETHER or i + 1 == column.count:
+                    intern_chunks(
+                        utf8, &offsets[first + 1], i + 1 - first, &table, &numbers[0], offsets[first], &work
+                    )
+                    first, size = i + 1, 0
+        return offsets_array, numbers_array[: offsets[column.count]], lines_of(&table)
     finally:
-        free(encoded)
+        free(joined.data)
         close_interner(&table)
-    return offsets_array, numbers_array[: offsets[stop - start]], chunks
+
+
+def fold_lines(const uint8_t[::1] lines, uint64_t[::1] table, describe):
+    if table.shape[0] != CODE_POINTS:
+        raise ValueError("the table has the wrong shape")
+    cdef Py_ssize_t size = lines.shape[0], at = 0, line = 0, count = 0, line_start = 0, first_code = 0
+    cdef Py_ssize_t left_count = 0, left_size = 0
+    cdef uint32_t[::1] codes = np.empty(size, np.uint32)
+    cdef int64_t[::1] ends = np.empty(size, np.int64), left = np.empty(size, np.int64)
+    cdef uint8_t[::1] left_lines = np.empty(size, np.uint8)
+    cdef uint32_t code
+    cdef uint64_t entry, clashes = 0, started = describe(ord("\n")) >> STARTS_SHIFT
+    cdef WorkCounter work = WorkCounter(0, NULL)
+    with nogil:
+        while at < size:
+            code = decode(&lines[0], size, &at)
+            entry = table[code]
+            if not entry:
+                with gil:
+                    entry = table[code] = describe(code)
+            clashes |= started & entry >> ENDS_SHIFT
+            started, codes[count] = entry >> STARTS_SHIFT, entry & FOLDED
+            count += 1
+            if code != c"\n":
+                continue
+            if clashes:
+                memcpy(&left_lines[left_size], &lines[line_start], at - line_start)
+                left[left_count], count, clashes = line, first_code, 0
+                left_count, left_size = left_count + 1, left_size + at - line_start
+            poll_interrupt(&work, at - line_start)
+            ends[line] = first_code = count
+            line, line_start = line + 1, at
+    # What is replaced, a lone surrogate or a stray byte from Arrow, is no part of a word either way.
+    left_text = str(left_lines.base[:left_size], "utf-8", "replace")
+    return codes.base[:count], ends.base[:line], left.base[:left_count], left_text
 
 
 cdef inline str from_codes(const void* codes, Py_ssize_t size):
@@ -140,149 +188,94 @@ cdef class StateMachine:
         return words
 
     def intern_words(self, const uint32_t[::1] codes, const int64_t[::1] line_ends):
-        cdef Py_ssize_t lines = line_ends.shape[0], size = codes.shape[0], line, at, count = 0
+        cdef Py_ssize_t lines = line_ends.shape[0], size = codes.shape[0], line, count = 0
         offsets_array = np.zeros(lines + 1, np.int64)
-        numbers_array = np.empty(2 * size if self.tables.alone else size, np.int32)
+        numbers_array = np.empty((2 * size if self.tables.alone else size) + 1, np.int32)
         cdef int64_t[::1] offsets = offsets_array
         cdef int32_t[::1] numbers = numbers_array
-        cdef uint8_t last[KEY_BYTES]  # stands in for a word too near the end to read a whole key from
-        cdef const uint8_t* string
+        cdef uint8_t* string
         cdef Interner table
+        cdef Batch batch
         cdef WordScan word
         cdef Window window
         cdef Py_ssize_t start = 0, stop
         cdef WorkCounter work = WorkCounter(0, NULL)
-        memset(last, 0, KEY_BYTES)
+        open_batch(&batch, &table, &numbers[0], True)
         try:
             with nogil:
-                open_interner(&table, SEEDS, 0)
+                open_interner(&table, SEEDS)
                 for line in range(lines if size else 0):
                     word, stop = scan_from(start), min(line_ends[line], size)
                     while next_word(&self.tables, &codes[0], stop, &word):
                         window = Window(word.start, 0)
                         while next_window(&self.tables, &codes[0], &word, &window):
-                            string = <const uint8_t*>&codes[window.start]
-                            if 4 * (size - window.start) < KEY_BYTES:
-                                string = <const uint8_t*>memcpy(last, string, 4 * window.width)
-                            numbers[count] = intern_string(&table, string, 4 * window.width)
+                            string = start_string(&batch, 4 * window.width)
+                            end_string(&batch, encode_units(&codes[window.start], window.width, string))
                             count += 1
                             poll_interrupt(&work, 4 * window.width)  # a long text has very many n-grams
                     start = max(start, stop)
                     offsets[line + 1] = count
-            words = [
-                from_codes(table.store + table.starts[at], (table.starts[at + 1] - table.starts[at]) // 4)
-                for at in range(table.count)
-            ]
+                flush(&batch)
+            return offsets_array, numbers_array[:count], column_of(&table)
         finally:
+            close_batch(&batch)
             close_interner(&table)
-        return offsets_array, numbers_array[:count], words
 
 
-cdef Py_ssize_t substituted_size(const int32_t[::1] items, const int64_t[::1] part_offsets) noexcept nogil:
-    """At least as many as the parts of all the items."""
-    cdef Py_ssize_t i, longest = 0, total = 0
-    for i in range(part_offsets.shape[0] - 1):
-        longest = max(longest, part_offsets[i + 1] - part_offsets[i])
-    if longest <= 8:  # a loose bound saves a pass, and pages that are never written cost nothing
-        return longest * items.shape[0]
-    for i in range(items.shape[0]):
-        total += part_offsets[items[i] + 1] - part_offsets[items[i]]
-    return total
-
-
-def substitute(
-    const int64_t[::1] offsets,
-    const int32_t[::1] items,
-    const int64_t[::1] part_offsets,
-    const int32_t[::1] parts,
-):
-    cdef Py_ssize_t rows = offsets.shape[0] - 1, item_count = part_offsets.shape[0] - 1
-    cdef Py_ssize_t row, i, j, size, most, count = 0
-    cdef int32_t only
-    # Most items have one part or none, which the loop below then copies without a branch.
-    cdef int32_t[::1] only_parts = np.empty(item_count, np.int32)
-    cdef int32_t NONE = -1, SEVERAL = -2
+def substitute(const int64_t[::1] offsets, items, part_offsets, parts):
+    cdef Substitution table
+    _owner = start_substitution(&table, items, part_offsets, parts)
+    cdef int64_t[::1] ends = np.zeros(offsets.shape[0], np.int64)
+    cdef int32_t[::1] result = room_for_parts(items, part_offsets)
+    cdef Py_ssize_t row, count = 0
     with nogil:
-        for i in range(item_count):
-            size = part_offsets[i + 1] - part_offsets[i]
-            only_parts[i] = NONE if size == 0 else parts[part_offsets[i]] if size == 1 else SEVERAL
-        most = substituted_size(items, part_offsets)
-    offsets_array, result_array = np.zeros(rows + 1, np.int64), np.empty(most + 1, np.int32)
-    cdef int64_t[::1] result_offsets = offsets_array
-    cdef int32_t[::1] result = result_array
-    with nogil:
-        for row in range(rows):
-            for i in range(offsets[row], offsets[row + 1]):
-                only = only_parts[items[i]]
-                result[count] = only
-                count += only >= 0
-                if only == SEVERAL:
-                    for j in range(part_offsets[items[i]], part_offsets[items[i] + 1]):
-                        result[count] = parts[j]
-                        count += parts[j] >= 0
-            result_offsets[row + 1] = count
-    return offsets_array, result_array[:count]
+        for row in range(offsets.shape[0] - 1):
+            ends[row + 1] = count = write_parts(table, offsets[row], offsets[row + 1], &result[0], count)
+    return ends.base, result.base[:count]
 
 
 def drop_stop_words(
     const int64_t[::1] offsets,
     const int32_t[::1] items,
-    const int64_t[::1] part_offsets,
-    const int32_t[::1] parts,
+    part_offsets,
+    parts,
     const int64_t[::1] firsts,
     const uint64_t[::1] masks,
 ):
-    cdef Py_ssize_t documents = firsts.shape[0] - 1, item_count = part_offsets.shape[0] - 1
-    cdef Py_ssize_t document, row, i, j, start, stop, end, most, count = 0, kept_count = 0
-    cdef int32_t item, word, only, NONE = -1, LOOK = -2
-    cdef uint64_t chosen, mask
-    cdef uint64_t[::1] foreign = np.zeros(item_count, np.uint64)  # the masks of its words that list 0 lacks
-    cdef uint8_t[::1] is_telling = np.empty(item_count, np.uint8)
-    with nogil:
-        for i in range(item_count):
-            for j in range(part_offsets[i], part_offsets[i + 1]):
-                mask = masks[parts[j]]
-                foreign[i] |= 0 if mask & 1 else mask | (SEVERAL_WORDS if foreign[i] and mask else 0)
-            is_telling[i] = foreign[i] >> TELLING_BIT
-        most = substituted_size(items, part_offsets)
-    arrays = np.zeros_like(offsets), np.empty(most + 1, np.int32), np.empty_like(masks, np.int32)
-    cdef int64_t[::1] result_offsets = arrays[0]
-    cdef int32_t[::1] result = arrays[1], kept = arrays[2], numbers = np.full(masks.shape[0], NONE, np.int32)
-    # What an item of one word came to under list 0 alone. The loop copies that without a branch.
-    cdef int32_t[::1] known = np.full(item_count, LOOK, np.int32)
-    with nogil:
-        for document in range(documents):
-            start, stop, end = offsets[firsts[document]], offsets[firsts[document + 1]], count
-            if stop == start:
-                result_offsets[firsts[document] + 1 : firsts[document + 1] + 1] = count
-                continue
-            chosen = candidate_lists(&items[start], stop - start, &is_telling[0], &foreign[0])
-            if chosen != 1:
-                for i in range(start, stop):
-                    for j in range(part_offsets[items[i]], part_offsets[items[i] + 1]):
-                        result[end] = parts[j]
-                        end += 1
-                chosen = choose_lists(&result[count], end - count, &masks[0], chosen)
-            for row in range(firsts[document], firsts[document + 1]):
-                for i in range(offsets[row], offsets[row + 1]):
-                    item = items[i]
-                    only = known[item] if chosen == 1 else LOOK
-                    result[count] = only
-                    count += only >= 0
-                    if only != LOOK:
-                        continue
-                    for j in range(part_offsets[item], part_offsets[item + 1]):
-                        word, only = parts[j], NONE
-                        if not masks[word] & chosen:
-                            if numbers[word] == NONE:
-                                numbers[word], kept[kept_count] = kept_count, word
-                                kept_count += 1
-                            result[count] = only = numbers[word]
-                            count += 1
-                    if chosen == 1 and part_offsets[item + 1] - part_offsets[item] == 1:
-                        known[item] = only
-                result_offsets[row + 1] = count
-    return arrays[0], arrays[1][:count], arrays[2][:kept_count]
+    cdef Substitution table
+    _owner = start_substitution(&table, items, part_offsets, parts)
+    cdef Py_ssize_t document, row, i, start, end, count = 0, kept_count = 0, word_count = masks.shape[0]
+    cdef int64_t[::1] ends = np.zeros(offsets.shape[0], np.int64), tally = np.zeros(word_count + 1, np.int64)
+    cdef int32_t[::1] result = room_for_parts(items, part_offsets), kept = np.empty(word_count, np.int32)
+    cdef int32_t[::1] numbers = np.full(word_count, NONE, np.int32)
+    cdef int32_t word, number
+    cdef uint64_t chosen
+    cdef bint stays
+    cdef ListChooser chooser = ListChooser(NULL, &tally[0], Buffer(NULL, 0), Buffer(NULL, 0))
+    if word_count:
+        chooser.masks = &masks[0]
+    try:
+        with nogil:
+            for document in range(firsts.shape[0] - 1):
+                start = end = count
+                for row in range(firsts[document], firsts[document + 1]):
+                    ends[row + 1] = end = write_parts(table, offsets[row], offsets[row + 1], &result[0], end)
+                chosen = choose_lists(&chooser, &result[start], end - start)
+                for row in range(firsts[document], firsts[document + 1]):
+                    for i in range(start, ends[row + 1]):
+                        word = result[i]
+                        stays, number = masks[word] & chosen == 0, numbers[word]
+                        if number & -<int32_t>stays < 0:
+                            number = numbers[word] = <int32_t>kept_count
+                            kept[kept_count] = word
+                            kept_count += 1
+                        result[count] = number
+                        count += stays
+                    start, ends[row + 1] = ends[row + 1], count
+    finally:
+        free(chooser.occurrences.data)
+        free(chooser.listed.data)
+    return ends.base, result.base[:count], kept.base[:kept_count]
 
 
 def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t item_count):
@@ -325,6 +318,20 @@ def take_rows(const int64_t[::1] offsets, const int32_t[::1] items, const int64_
     return offsets_array, taken_array
 
 
+cdef bint has_unit(const uint16_t* units, Py_ssize_t size, uint16_t unit) noexcept nogil:
+    cdef uint16_t[64] part  # compilers make vector code of a loop over a local array of fixed size
+    cdef uint16_t found = 0
+    cdef Py_ssize_t i, at = 0
+    while at + 64 <= size:
+        memcpy(part, units + at, sizeof(part))
+        for i in range(64):
+            found |= part[i] == unit
+        at += 64
+    for i in range(at, size):
+        found |= units[i] == unit
+    return found
+
+
 cdef bint has_markup(Text text) noexcept nogil:
     """Whether the text holds </, <!, <? or what may be <html."""
     cdef const char* data = <const char*>text.data
@@ -332,6 +339,8 @@ cdef bint has_markup(Text text) noexcept nogil:
     cdef Py_ssize_t at = 0
     if text.kind == UTF8:  # its ASCII bytes stand for themselves
         text.kind = LATIN1
+    if text.kind == UCS2 and not has_unit(<const uint16_t*>data, text.size, c"<"):
+        return False  # a search for the byte would stop at every Cyrillic м
     while at < text.size - 1:
         found = <const char*>memchr(data + at * text.kind, c"<", (text.size - 1 - at) * text.kind)
         if found == NULL:
@@ -348,4 +357,5 @@ cdef bint has_markup(Text text) noexcept nogil:
 
 def find_markup(Column column not None):
     cdef Py_ssize_t i
-    return [i for i in range(column.count) if has_markup(column.text(i))]
+    cdef Text[BATCH_ROWS] rows
+    return [i for i in range(column.count) if has_markup(next_text(column, i, rows))]

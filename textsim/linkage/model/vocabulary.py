@@ -10,6 +10,7 @@ from textsim._columns import as_column
 from textsim.linkage.fields import lexicon
 from textsim.text.fsm import space_machine
 from textsim.text.ragged import Sequences, offsets_of, stack_rows
+from textsim.text.terms import strings_of
 
 MOST_WORDS = 64  # of a cell; the kernel keeps a bit for each
 _MOST_LETTERS = 100  # of a word
@@ -28,7 +29,7 @@ def number_words(values: list[str]) -> tuple[Sequences, Vocabulary]:
     """Each value as a row of word numbers."""
     machine, ends = space_machine(), np.cumsum(as_column(values).lengths())
     offsets, numbers, words = machine.intern_words(machine.code_points("".join(values)), ends)
-    return _shortened(Sequences(offsets, numbers), len(words)), _describe(words)
+    return _shortened(Sequences(offsets, numbers), len(words)), _describe(strings_of(words))
 
 
 def _shortened(rows: Sequences, word_count: int) -> Sequences:

@@ -7,20 +7,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import filterfalse, repeat
+from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textsim._backend import kernels
-from textsim._columns import as_column
+from textsim._columns import Column, as_column
 from textsim.errors import UsageError
 from textsim.text.ragged import Sequences
 from textsim.text.stop_words import english
 from textsim.text.stop_words.languages import LANGUAGES, SHARED_NEGATIONS, published_list
+from textsim.text.terms import Vocabulary, strings_of
 from textsim.text.words import normalise
 
 NAMES = ("auto", "english", *sorted(LANGUAGES))
@@ -61,11 +62,12 @@ class StopLists:
         return frozenset(word for word in others if len(word) > 1 or not word.isascii())
 
     @cached_property
-    def _masks(self) -> dict[str, int]:
+    def _masks(self) -> tuple[Vocabulary, NDArray[np.uint64]]:
+        """The words of all the lists, and their masks, with a last 0 for any other word."""
         masks = dict.fromkeys(self._telling, _TELLING)
         for number, words in enumerate(self.lists):
             masks.update({word: masks.get(word, 0) | 1 << number for word in words})
-        return masks
+        return Vocabulary(as_column(list(masks))), np.array([*masks.values(), 0], np.uint64)
 
     def in_any_text(self) -> frozenset[str]:
         """The words that can be dropped without asking which language a text is in."""
@@ -75,20 +77,21 @@ class StopLists:
         self,
         rows: Sequences,
         firsts: NDArray[np.int64],
-        words: Sequence[str],
+        words: Column | list[str],
         is_folded: bool,
         chunks: Sequences | None = None,
-    ) -> tuple[Sequences, list[str]]:
+    ) -> tuple[Sequences, Column]:
         """Rows of numbers of `words` without the stop words, and the words that their new numbers stand for.
 
         Document i is the rows from firsts[i] to firsts[i + 1]. If `chunks` are given, the rows number those,
         and those the words.
         """
-        found = map(self._masks.get, words if is_folded else map(str.casefold, words), repeat(0))
-        masks = np.fromiter(found, np.uint64, len(words))
+        words, (listed, mask_of) = as_column(words), self._masks
+        folded = words if is_folded or not self else as_column(list(map(str.casefold, strings_of(words))))
+        masks = mask_of.take(listed.find(folded))
         chunks = chunks or Sequences.singletons(np.arange(len(words), dtype=np.int32))
         offsets, numbers, kept = kernels.tokenizer.drop_stop_words(*rows, *chunks, firsts, masks)
-        return Sequences(offsets, numbers), list(map(words.__getitem__, kept.tolist()))
+        return Sequences(offsets, numbers), words.take(kept)
 
     def drop(self, words: list[str], is_folded: bool) -> list[str]:
         """One document's words without the stop words."""
@@ -98,7 +101,7 @@ class StopLists:
         numbers = np.array([numbering.setdefault(word, len(numbering)) for word in words], np.int32)
         row = Sequences(np.array([0, len(words)], np.int64), numbers)
         row, kept = self.drop_from_rows(row, np.arange(2, dtype=np.int64), list(numbering), is_folded)
-        return list(map(kept.__getitem__, row.terms.tolist()))
+        return strings_of(kept.take(row.terms))
 
 
 def check_stop_words(stop_words: object, keep_negations: bool = True) -> StopLists:

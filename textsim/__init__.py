@@ -25,9 +25,10 @@ from textsim.strings.pairwise import distance_matrix, distances, similarities, s
 
 if TYPE_CHECKING:
     from textsim.copies import Copies, Copy, find_copies
-    from textsim.documents.corpus import Corpus, document_similarity
+    from textsim.documents.corpus import Corpus
     from textsim.documents.explain import Explanation
     from textsim.documents.passages import Passage
+    from textsim.documents.two_texts import document_similarity
     from textsim.duplicates import NearDuplicates, near_duplicates
     from textsim.linkage import dedupe, fuzzy_join, link
     from textsim.readers import TableColumns, read_documents, read_table, read_text
@@ -35,7 +36,8 @@ if TYPE_CHECKING:
 else:
     # These are imported on first use, so that no command starts slower for the others.
     _MODULES = {
-        **dict.fromkeys(["Corpus", "document_similarity"], "documents.corpus"),
+        "Corpus": "documents.corpus",
+        "document_similarity": "documents.two_texts",
         **dict.fromkeys(["Copies", "Copy", "find_copies"], "copies"),
         "Explanation": "documents.explain",
         "Passage": "documents.passages",

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from textsim import Corpus, document_similarity
+from textsim.cli import main
 from textsim.documents import serialization
 from textsim.documents.scorers import dense, semantic
 from textsim.errors import InputError, UsageError
@@ -276,6 +277,13 @@ def test_damaged_vectors(section, damage, tmp_path):
     serialization.write(path, sections)
     with pytest.raises(InputError, match="damaged"):
         Corpus.load(path, embed=topics)
+
+
+def test_commands_that_need_only_the_documents_need_no_model(tmp_path, capsys):
+    semantic_corpus([" ".join(WORDS)] * 2, keep_text=True).save(saved := str(tmp_path / "saved"))
+    assert main(["compare", saved]) == 2
+    assert "pass the same model again, with --embed" in capsys.readouterr().err
+    assert main(["copies", saved]) == 0
 
 
 def test_a_missing_extra(tmp_path):

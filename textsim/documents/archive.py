@@ -1,7 +1,9 @@
 """A corpus that knows where its documents came from, so that it can grow and be replaced without loss."""
 
+import warnings
 from itertools import count
 
+from textsim.documents import serialization
 from textsim.documents.collect import DocumentSet
 from textsim.documents.corpus import Corpus
 from textsim.documents.ids import Id
@@ -15,6 +17,13 @@ class Archive:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
         self.origins = saved_origins(corpus)
+
+    @staticmethod
+    def documents_in(path: AnyPath) -> "Archive":
+        """A saved corpus for its documents alone, so its model and its stemmer's version do not matter."""
+        with warnings.catch_warnings(action="ignore"):
+            saved = serialization.read(path, ())
+        return Archive(Corpus._from_saved(saved._replace(measure="cosine")))
 
     def add(self, documents: DocumentSet, progress: bool = False) -> list[Id]:
         """Add those that are not there yet. Nothing is replaced: returns the ids that had to be numbered."""

@@ -6,14 +6,13 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import count, filterfalse, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from textsim._clustering import Leaders
 from textsim._columns import is_missing
-from textsim._util.optional import require
 from textsim._util.validation import check_choice, check_count, check_limits, check_threshold
 from textsim.documents.embeddings import Embeddings
 from textsim.documents.explain import Explanation, explain_pairs
@@ -24,7 +23,7 @@ from textsim.documents.row_store import RowStore
 from textsim.documents.saved_tokenizer import library_versions
 from textsim.documents.scorers.bm25 import Bm25, check_ranking
 from textsim.documents.snapshot import Snapshot
-from textsim.documents.stand_ins import find_stand_ins, is_stand_in
+from textsim.documents.stand_ins import is_stand_in
 from textsim.documents.text_store import KeptTexts
 from textsim.documents.weighting import WEIGHTINGS
 from textsim.errors import AnyPath, Remedy, UnknownIdError, UsageError
@@ -33,6 +32,9 @@ from textsim.readers import Document, read_file, read_url
 from textsim.readers.document import DocumentOptions
 from textsim.text.inputs import Texts, as_document, read_content, read_texts
 from textsim.text.tokenizer import TermFilter, Tokenizer, reading_options
+
+if TYPE_CHECKING:
+    from textsim.documents.serialization import SavedCorpus
 
 
 @cache
@@ -323,12 +325,7 @@ class Corpus:
         """A SciPy CSR matrix of weights, `ids` by `terms`; with `normalize`, each row has length 1."""
         if not isinstance(normalize, int | np.bool_):
             raise TypeError("vectors() gives the corpus's own documents, and takes no texts; add them first")
-        sparse, now = require("scipy.sparse", "vectors()"), self._snapshot()
-        documents, rows, width = now.words.documents, now.words.rows, len(now.words.frequencies) - 1
-        arrays = documents.weights(normalize), rows.terms.copy(), rows.offsets.copy()
-        vectors = sparse.csr_matrix(arrays, shape=(len(documents), width))
-        stand_ins = rows.terms[rows.offsets[find_stand_ins(rows, now.counts.names)]]
-        return vectors[:, np.delete(np.arange(width), stand_ins)] if len(stand_ins) else vectors
+        return self._snapshot().term_weights(normalize)
 
     def save(self, path: AnyPath) -> None:
         """Write the corpus to one file, in full or not at all. The texts go in only under `keep_text`."""
@@ -363,18 +360,20 @@ class Corpus:
         from textsim.documents import serialization
 
         saved = serialization.read(path, filters)
-        corpus = cls(
-            (), None, saved.tokenizer, saved.weighting, saved.measure, saved.texts is not None, workers
-        )
+        corpus = cls._from_saved(saved, workers)
         if saved.embeddings:
             corpus._store.embeddings = saved.embeddings.opened(embed, saved.counts.names, path)
         elif embed is not None:
             raise UsageError(f"{path} was saved with no model", Remedy("leave out {}", "embed"))
-        corpus._store.counts, corpus._rows, corpus._added = (
-            saved.counts,
-            dict(zip(saved.ids, count())),
-            saved.added,
-        )
+        return corpus
+
+    @classmethod
+    def _from_saved(cls, saved: SavedCorpus, workers: int | None = None) -> Corpus:
+        """What `serialization` has read, but for any vectors."""
+        keep_text = saved.texts is not None
+        corpus = cls((), None, saved.tokenizer, saved.weighting, saved.measure, keep_text, workers)
+        corpus._store.counts, corpus._added = saved.counts, saved.added
+        corpus._rows = dict(zip(saved.ids, count()))
         corpus._texts = saved.texts or corpus._texts
         corpus.origins, corpus._versions = saved.origins, saved.versions
         return corpus
@@ -435,21 +434,3 @@ class Corpus:
                     self._store, self._ids.extend(newest[::-1]), self._weighting, self._measure, self._workers
                 )
             return self._current
-
-
-def document_similarity(
-    a: str | None,
-    b: str | None,
-    tokenizer: Tokenizer | None = None,
-    weighting: str = "tf",
-    measure: str = "cosine",
-    format: str | None = None,
-    *,
-    embed: Embed | str | None = None,
-) -> float:
-    """How alike two plain texts or HTML pages are, from 0 to 1.
-
-    The options are those of `Corpus`, but `weighting` defaults to "tf": two texts say little of how rare a
-    term is.
-    """
-    return Corpus((a, b), None, tokenizer, weighting, measure, format=format, embed=embed).similarity(0, 1)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from textsim._util.optional import require
 from textsim.documents.measures import MEASURES
 from textsim.documents.row_store import IndexedTexts, RowStore
 from textsim.documents.scorers.base import Scorer, compiled
@@ -79,6 +80,15 @@ class Snapshot:
     def take(self, positions: NDArray[np.int64]) -> TokenizedRows:
         rows = self.rows.take(positions)
         return rows if self.vectors is None else EmbeddedRows.of(rows, self.vectors[positions])
+
+    def term_weights(self, normalize: bool) -> Any:
+        """A SciPy matrix, without the columns of stand-ins. It needs `weigh`."""
+        sparse = require("scipy.sparse", "vectors()")
+        documents, rows, width = self.words.documents, self.words.rows, len(self.words.frequencies) - 1
+        arrays = documents.weights(normalize), rows.terms.copy(), rows.offsets.copy()
+        vectors = sparse.csr_matrix(arrays, shape=(len(documents), width))
+        stand_ins = rows.terms[rows.offsets[find_stand_ins(rows, self.counts.names)]]
+        return vectors[:, np.delete(np.arange(width), stand_ins)] if len(stand_ins) else vectors
 
     def is_empty(self) -> NDArray[np.bool_]:
         """Which documents have neither a term nor a vector."""

@@ -1,14 +1,12 @@
 """Keeps `textsim compare --save` from replacing a saved corpus by one that holds less."""
 
 import argparse
-import warnings
 from pathlib import Path
 
 from textsim.cli.document_notes import first_few
 from textsim.cli.output import counted
 from textsim.documents.archive import Archive
 from textsim.documents.collect import DocumentSet
-from textsim.documents.corpus import Corpus
 from textsim.errors import InputError, UsageError
 from textsim.readers.registry import CORPUS, format_of_head
 from textsim.readers.streams import HEAD_BYTES
@@ -26,8 +24,7 @@ def check_nothing_lost(
         if format_of_head(file.read(HEAD_BYTES)) is not CORPUS:
             return
     try:
-        with warnings.catch_warnings(action="ignore"):  # its words, which may be out of date, play no part
-            before = Archive(Corpus.load(target, embed=args.embed))
+        before = Archive.documents_in(target)
     except (InputError, UsageError) as error:
         raise UsageError(f"{error.problem}; name a new file for --save, or give --force") from None
     remedy = f"add to it with --against {args.save}, or give --force"

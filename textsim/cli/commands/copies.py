@@ -9,7 +9,6 @@ examples:
 
 import argparse
 import re
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,7 +21,6 @@ from textsim.copies.documents import CopySearch, search_copies
 from textsim.copies.find import DEFAULT_MIN_WORDS, LEAST_MIN_WORDS
 from textsim.documents.archive import Archive
 from textsim.documents.collect import Collector, Side
-from textsim.documents.corpus import Corpus
 from textsim.errors import InputError, UsageError
 from textsim.readers.discover import InputFile, find_sources
 from textsim.report.word_diff import WORD_PATTERN
@@ -106,11 +104,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _load(saved: str) -> Archive:
-    with warnings.catch_warnings(action="ignore"):  # its words, which may be out of date, play no part
-        corpus = Corpus.load(saved)
-    if not corpus.keep_text:
+    archive = Archive.documents_in(saved)
+    if not archive.corpus.keep_text:
         raise UsageError(f"{saved} keeps no text to find passages in; save it again with --keep-text")
-    return Archive(corpus)
+    return archive
 
 
 def _read_template(args: argparse.Namespace, collector: Collector, files: list[InputFile]) -> list[str]:

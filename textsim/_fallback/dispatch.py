@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from textsim._fallback import ratios
 from textsim._fallback.distance import (
     DAMERAU,
     HAMMING,
@@ -39,6 +40,10 @@ PAIR_FUNCTIONS: dict[int, Callable[[str, str], float]] = {
     DAMERAU: partial(distance, DAMERAU),
     HAMMING: unequal_positions,
     JARO: jaro,
+    ratios.PARTIAL: ratios.partial,
+    ratios.TOKEN_SORT: ratios.token_sort,
+    ratios.TOKEN_SET: ratios.token_set,
+    ratios.WEIGHTED_RATIO: ratios.weighted_ratio,
 }
 
 

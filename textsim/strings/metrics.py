@@ -17,8 +17,9 @@ _WEIGHTED = 7  # the code of Levenshtein's distance with weights, which has no r
 
 
 class Metric(NamedTuple):
-    """A way to score two strings from 0 to 1, under which equal strings score 1.
+    """A way to score two strings from 0 to 1, under which equal strings score 1. So may unequal ones.
 
+    The exception is a string of only white space, which scores 0 against every string under "token_set".
     The rows of the table are symmetric. Only `weights` can make the two directions differ.
     """
 
@@ -37,6 +38,8 @@ class Metric(NamedTuple):
     count_bound: bool = False
     # Strings a few edits apart share a whole segment, which Pass-Join looks up.
     pass_join: bool = False
+    # The score is that of indel on the sorted words, so a whole column can be sorted first.
+    sorts_words: bool = False
     # The costs of an insertion, a deletion and a replacement, as `find_metric` sets them.
     weights: Weights = (1, 1, 1)
 
@@ -79,6 +82,10 @@ METRICS = {
         _edit_distance("damerau", code=4, span="max"),
         _edit_distance("hamming", code=5, span="max"),
         Metric("jaro", code=6, bit_parallel=True, length_bound=True, count_bound=True),
+        Metric("partial", code=8),
+        Metric("token_sort", code=9, sorts_words=True),
+        Metric("token_set", code=10),
+        Metric("weighted_ratio", code=11),
     ]
 }
 

@@ -12,6 +12,7 @@ from textsim._util.validation import check_count, check_result_size
 from textsim.errors import UsageError
 from textsim.strings.metrics import Metric, find_metric
 from textsim.strings.scheduling import ScoringOptions, fill_matrix, fill_paired
+from textsim.strings.sorted_words import scored_column, scored_metric
 from textsim.text.normalize import Ignore, IgnoreRules, apply_ignore, check_ignore, remembering
 
 # Characters. One string that is longer is scored as a matrix of one row, which prepares it only once.
@@ -150,6 +151,9 @@ def _matrix(left: object, right: object, ignore: IgnoreRules, options: ScoringOp
 
 
 def _score_matrix(lefts: Column, rights: Column, options: ScoringOptions) -> NDArray[Any]:
+    is_square, lefts = rights is lefts, scored_column(options.metric, lefts)
+    rights = lefts if is_square else scored_column(options.metric, rights)
+    options = options._replace(metric=scored_metric(options.metric))
     dtype, any_missing = options.dtype, lefts.has_missing() or rights.has_missing()
     is_masked = any_missing and not options.similarity
     check_result_size(len(lefts) * len(rights), dtype.itemsize + is_masked)

@@ -22,6 +22,7 @@ PAIR_SECONDS = 1e-9  # for each pair of strings in a matrix
 CELL_SECONDS = 1e-9 / 150  # and for each cell of that pair's edit matrix
 PAIRED_ROW_SECONDS = 2e-8  # to read and batch one row of two columns
 
+_WITHOUT_LANES = 10  # a pair of a metric that is not bit-parallel takes about so many times as long
 _BLOCK_SECONDS = 0.002  # repays a thread's start, and a call into the kernel
 _LONGEST_BLOCK_SECONDS = 0.05
 _LONG_PAIR_SECONDS = 1e-7  # two strings of about 120 characters
@@ -86,7 +87,9 @@ def fill_matrix(result: NDArray[Any], lefts: Column, rights: Column, options: Sc
     if not result.size:
         return 0
     left_length, right_length = _mean_length(lefts), _mean_length(rights)
-    seconds = _pair_seconds(left_length, right_length)
+    seconds = _pair_seconds(left_length, right_length) * (
+        1 if options.metric.bit_parallel else _WITHOUT_LANES
+    )
     block_pairs = _BLOCK_SECONDS / seconds
     reverse = options.metric.reversed()
     can_mirror = lefts is rights and reverse == options.metric

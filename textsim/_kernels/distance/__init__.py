@@ -16,6 +16,9 @@ Files, in the order in which a pair meets them:
     diagonal_transition  long strings that are few edits apart
     alphabet, banded     other long strings: dense symbols, then Myers' step inside Ukkonen's band
     jaro_winkler         Jaro's matching, in one word or in linear time
+    ratios               partial, token_sort, token_set and weighted_ratio: each the best of some indel scores
+    words                a text's sorted words, and those that two texts share
+    seaweed              the best window of a text for a shorter one, for one pair or for 16 at once
     hirschberg           the list of edits itself, for `textsim.edits`
 
 Terms:
@@ -33,5 +36,6 @@ Papers:
     Hyyrö (2004), Bit-parallel LCS-length computation revisited
     Ukkonen (1985), Algorithms for approximate string matching
     Landau and Vishkin (1989), Fast parallel and serial approximate string matching
+    Tiskin (2008), Semi-local string comparison: algorithmic techniques and applications
     Hirschberg (1975), A linear space algorithm for computing maximal common subsequences
 """

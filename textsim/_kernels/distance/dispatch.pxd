@@ -7,10 +7,12 @@ from .edit_distance cimport distance
 from .hamming cimport hamming_distance
 from .jaro_winkler cimport jaro_winkler
 from .metrics cimport HAMMING, WEIGHTED, Metric, is_edit_distance, is_jaro, normalized_similarity
+from .ratios cimport is_ratio, pair_ratio
 from .weighted cimport weighted_distance
 from .workspace cimport Workspace
 
-# The codes 0 to 7 are in myers_step.h, for the vector loops. Other metrics' codes go here, in a `cdef enum`.
+# The codes 0 to 7 are in myers_step.h, for the vector loops, and 8 to 11 in ratios.pxd.
+# Other metrics' codes go here, in a `cdef enum`.
 
 cdef struct PairScore:
     double similarity
@@ -34,6 +36,8 @@ cdef inline int score_pair(
         score.distance = hamming_distance(a, b)
     elif metric.code == WEIGHTED:
         score.distance = weighted_distance(workspace, &metric.weights, a, b, limit)
+    elif is_ratio(metric.code):
+        score.similarity = pair_ratio(workspace, metric.code, a, b)
     else:
         with gil:
             raise ValueError(f"no metric has the code {metric.code}")

@@ -17,6 +17,8 @@ cdef enum:
     PAGE_NUMBERS
     STRIP_MASKS  # for banded.pxd; all zero between strips
     EDGES  # the carries from one strip to the next
+    SPLIT_PAIR  # these two are for ratios.pxd and words.pxd
+    WORD_SCRATCH
     FIRST_SPARE  # these two serve whichever algorithm is running
     SECOND_SPARE
     WORKSPACE_BUFFERS

@@ -13,6 +13,7 @@ Files, in the order in which they run:
       cdist_plan     chooses the group's rows, and the width of their lanes
       cdist_columns  decodes the tile
       cdist_rows     builds the group's match masks, and scores it against each column
+    cdist_ratios   a matrix of one of the ratios, which splits each string into words once
     lanes          what both share: the vector loops' declarations, and the path for a single pair
       lanes_u64_impl.h        up to 16 short rows, or 4 long ones, in 64-bit lanes
       lanes_u16_impl.h        64 rows or pairs in 16-bit lanes; also Jaro's matching

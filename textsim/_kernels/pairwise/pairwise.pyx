@@ -8,12 +8,14 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 from ..common.memory cimport Buffer, free_buffers, size_of, zeroed
 from ..common.simd cimport SIMD_SCALAR, simd_level
 from ..distance.metrics cimport HAMMING, WEIGHTED, is_edit_distance, is_jaro, read_metric
+from ..distance.ratios cimport is_ratio
 from ..distance.workspace cimport WORKSPACE_BUFFERS, Workspace, free_workspace, new_workspace
 from ..text.column cimport Column
 from ..text.string_view cimport Text
 from ..text.transcode cimport fix_short_widths
 from .cdist cimport CdistState, OutputMatrix, fill_matrix, free_matrix
 from .cdist_plan cimport ROW_BUFFERS
+from .cdist_ratios cimport fill_ratio_matrix
 from .lanes cimport PairwiseJob, weights_fit_lanes
 from .paired cimport PairBatches, add_pairs, free_batches, open_batches, score_rest
 
@@ -160,6 +162,9 @@ def score_matrix(
     matrix.job = memory.job(metric, similarity)
     matrix.results = OutputMatrix(<char*>&out[0, 0], out.strides[0], out.strides[1], size, floats, 0)
     with nogil:
-        fill_matrix(matrix, left, &rows[0], rows.shape[0], right, start, stop)
+        if is_ratio(matrix.job.metric.code):
+            fill_ratio_matrix(&matrix.job, &matrix.results, left, &rows[0], rows.shape[0], right, start, stop)
+        else:
+            fill_matrix(matrix, left, &rows[0], rows.shape[0], right, start, stop)
     memory.give_back()
     return matrix.results.largest

@@ -1,0 +1,38 @@
+/* Seaweed combing in vectors: of one large block by anti-diagonals, or of a small pair in each lane.
+ *
+ * seaweed.pxd explains the labels.
+ */
+#ifndef TEXTSIM_SEAWEED_H
+#define TEXTSIM_SEAWEED_H
+
+#include "common/simd.h"
+
+enum {
+    BLOCK_MARGIN = 8, /* items after each array of comb_block, which it may read and write back */
+    SEAWEED_LANES = 16,
+    LANE_ROWS_AT_ONCE = 4,
+    LONGEST_LANE_NEEDLE = 124, /* keeps the product of two fractions' terms within 16 bits */
+    LONGEST_LANE_HAYSTACK = 512,
+};
+
+/* Arrays have a row for each character, and a column for each pair. */
+typedef struct {
+    uint16_t needles[LONGEST_LANE_NEEDLE][SEAWEED_LANES]; /* combed as U+FFFF after their ends */
+    uint16_t haystacks[LONGEST_LANE_HAYSTACK][SEAWEED_LANES];
+    uint16_t labels[LONGEST_LANE_HAYSTACK][SEAWEED_LANES];
+    int16_t needle_size[SEAWEED_LANES], haystack_size[SEAWEED_LANES];
+    int16_t common[SEAWEED_LANES], span[SEAWEED_LANES]; /* the results: the score is 2 * common / span */
+} SeaweedLanes;
+
+#define VECTOR_BYTES 4
+#define WIDE(name) name##_scalar
+#define VECTOR_TARGET
+#include "distance/seaweed_impl.h"
+#undef VECTOR_BYTES
+#undef WIDE
+#undef VECTOR_TARGET
+
+#define VECTOR_LOOPS "distance/seaweed_impl.h"
+#include "common/simd_dispatch.h"
+
+#endif

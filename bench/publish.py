@@ -21,6 +21,7 @@ PEERS = [
     "RapidFuzz",
     "lev-rs",
     "edlib",
+    "sassy-rs",
     "polars-ds",
     "pandas",
     "DuckDB",

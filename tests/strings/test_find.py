@@ -100,7 +100,18 @@ def test_no_place_in_a_long_text_is_passed_over(filler, ignore):
             assert starts == list(range(shift, 1800 * len(unit), len(unit)))
 
 
-@pytest.mark.parametrize(("length", "limit"), [(300, 90), (1500, 640), (1500, 700)])
+@pytest.mark.compiled
+@pytest.mark.parametrize(
+    "typed", ["abcdefhijklmnoq", "acdefgijklmnopq", "a-bcdefg-hijklmnopq", "abcdefghij-kl-mnopq"]
+)
+def test_a_lone_occurrence_at_the_cut_between_blocks(typed):
+    for start in [0, 1, *range(2**14 - 50, 2**14 + 9)]:
+        for after in "", "." * 40:
+            text = "." * start + typed + after
+            assert find("abcdefghijklmnopq", text, max_distance=2) == [(start, start + len(typed), 2)]
+
+
+@pytest.mark.parametrize(("length", "limit"), [(300, 90), (900, 330), (1500, 700)])
 def test_long_patterns_with_many_edits(length, limit):
     rng = random.Random(limit)
     letters = "abcdefghijklmnop"
@@ -157,24 +168,8 @@ RULES = [
     for count in range(1, 5)
     for rules in combinations(["case", "accents", "punctuation", "spacing"], count)
 ]
-WORDS = [
-    "Straße",
-    "İz",
-    "ǅé",
-    "ΣΟΦΌΣ",
-    "ẹ́",
-    "O’Neil",
-    "I.B.M",
-    "1,000",
-    "ﬃ",
-    "ᾳ",
-    "한",
-    "a\xadb",
-    "कि",
-    "x",
-    "Я",
-    "😀",
-]
+WORDS = ["Straße", "İz", "ǅé", "ΣΟΦΌΣ", "O’Neil", "I.B.M", "1,000", "ﬃ", "ᾳ", "कि", "x", "Я", "😀"]
+WORDS += ["e\u0323\u0301", "\u1112\u1161\u11ab", "a\xadb"]
 GAPS = [" ", "  ", "\n", ", ", " — ", " \u200b ", "! (", "\xa0"]
 
 
@@ -202,6 +197,18 @@ def test_ignoring_is_searching_the_normalised_text(rules, fuzz_rounds):
             a.start < a.end <= b.start for a, b in pairwise([*occurrences, Occurrence(len(text), 0, 0)])
         )
         assert [each.distance for each in occurrences] == [distance for _, _, distance in expected]
+
+
+def test_rare_characters_that_change_the_length(fuzz_rounds):
+    """Only their surroundings are normalised. Ignoring spacing too has the whole text normalised."""
+    for rng in fuzz_rounds(60):
+        pattern = "".join(rng.choices("aséx", k=rng.choice([3, 8, 12])))
+        limit = rng.randrange(3)
+        typed = pattern.replace("ss", "ß").replace("é", "E\u0301").replace("x", "x\xad\xad")
+        parts = [pattern, typed, typed[1:], pattern.upper()[:-1], "ß", "-", "y" * 9, "y" * 30, "Я" * 70]
+        text = "".join(rng.choices(parts, k=25))
+        whole = find(pattern, text, max_distance=limit, ignore="case,spacing")
+        assert find(pattern, text, max_distance=limit, ignore="case") == whole
 
 
 def test_an_occurrence_is_a_named_tuple():

@@ -25,20 +25,22 @@ def occurrences(
     limit: int,
     characters: Characters | None,
     original: str | None,
-) -> list[_Made] | None:
-    """The start, end and distance of each occurrence, from left to right. `kind` is a named tuple.
+) -> tuple[list[_Made], list[tuple[int, int]]]:
+    """The start, end and distance of each occurrence, from left to right, as a named tuple of this `kind`;
+    and the spans that were left unsearched.
 
     With an `original`, `text` is its normalised form, and the offsets are the original's. Otherwise any
-    `characters` replace each character by its result, and the answer is None if one is not simple.
+    `characters` replace each character by its result, and a span is left around those that are not simple.
+    No occurrence lies partly in such a span, or touches an edge of it that is not the text's.
     """
     if characters and original is None:
         if not all(characters.describe(character)[4] for character in set(text)):
-            return None
+            return [], [(0, len(text))]
         text = "".join([chr(characters.describe(character)[0]) for character in text])
     spans: Iterable[_Span] = sorted(_select(pattern, text, limit))
     if characters and original is not None:
         spans = _in_original(spans, list(_sources(original, text, characters)))
-    return [tuple.__new__(kind, span) for span in spans]
+    return [tuple.__new__(kind, span) for span in spans], []
 
 
 def _select(pattern: str, text: str, limit: int) -> Iterator[_Span]:

@@ -20,6 +20,7 @@ from textsim.errors import InputError, UsageError
 COMMANDS = {
     "compare": "find similar documents among files, folders and URLs",
     "copies": "find the passages that documents have copied, and from where",
+    "grep": "find a phrase in documents, despite spelling mistakes",
     "uniq": "remove the near-duplicate texts from large JSON Lines, Parquet or CSV files",
     "pages": "find and delete duplicate pages in PDF files",
     "score": "add the edit distance between two columns to each row of a table",

@@ -35,10 +35,7 @@ def add_inputs(parser: argparse.ArgumentParser, against_help: str) -> None:
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     """The options that `make_collector` reads."""
-    parser.add_argument("--ocr", action="store_true", help="read scanned PDF pages through Tesseract")
-    parser.add_argument(
-        "--ocr-language", metavar="CODE", help="--ocr in another language than eng, such as deu or deu+eng"
-    )
+    options.add_ocr_options(parser)
     options.add_workers_option(parser)
 
     group = parser.add_argument_group("tables of documents")

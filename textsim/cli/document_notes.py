@@ -2,23 +2,30 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from textsim.cli.output import counted, note, note_error, with_flag
-from textsim.documents.collect import Collector
 from textsim.errors import InputError, Note, Remedy
 
 _NAMES_SHOWN = 5
+
+
+class Reading(Protocol):
+    """What has read some files, as a `Collector` has."""
+
+    notes: dict[Note, list[str]]
+    failures: list[InputError]
+    skipped: list[str]
 
 
 def first_few(names: Sequence[Any]) -> str:
     return ", ".join(map(str, names[:_NAMES_SHOWN])) + (", ..." if len(names) > _NAMES_SHOWN else "")
 
 
-def note_reading(collector: Collector) -> None:
+def note_reading(reading: Reading) -> None:
     """Say what the readers chose or noticed. Files share a line, and so does all past the first few lines."""
     by_remedy: dict[Remedy | None, list[tuple[str, list[str]]]] = {}
-    for (problem, remedy), names in collector.notes.items():
+    for (problem, remedy), names in reading.notes.items():
         by_remedy.setdefault(remedy, []).append((problem, names))
     for remedy, lines in by_remedy.items():
         if remedy and (rest := [name for _, names in lines[_NAMES_SHOWN:] for name in names]):
@@ -28,12 +35,12 @@ def note_reading(collector: Collector) -> None:
             note(Note(f"{subject}: {problem}", remedy))
 
 
-def note_unread(collector: Collector) -> None:
+def note_unread(reading: Reading) -> None:
     """Name what was skipped and what failed. Many failures of one cause share a line."""
-    if skipped := collector.skipped:
+    if skipped := reading.skipped:
         note(f"Skipped {counted(len(skipped), 'file')} of kinds that are not read: {first_few(skipped)}")
     causes: dict[Note, list[InputError]] = {}
-    for failure in collector.failures:
+    for failure in reading.failures:
         causes.setdefault(Note(failure.cause, failure.remedy), []).append(failure)
     for cause, failures in causes.items():
         if len(failures) > _NAMES_SHOWN:

@@ -30,7 +30,9 @@ def count(text: str) -> int:
     return int(text)
 
 
-def add_output_options(parser: argparse.ArgumentParser) -> None:
+def add_output_options(
+    parser: argparse.ArgumentParser, otherwise: str = "a table on a terminal, and otherwise CSV"
+) -> None:
     """The options that `Output` reads."""
     group = parser.add_argument_group("output")
     group.add_argument(
@@ -40,7 +42,7 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
         "--format",
         type=str.lower,
         choices=list(FORMATS),
-        help="default: by FILE's extension, a table on a terminal, and otherwise CSV",
+        help=f"default: by FILE's extension, {otherwise}",
     )
     group.add_argument(
         "--force", action="store_true", help="let an output replace any file that is not an input"
@@ -57,17 +59,18 @@ def choice(text: str) -> str:
     return text.lower().replace("-", "_")
 
 
+def ignore_rules(text: str) -> IgnoreRules:
+    """The rules that --ignore names."""
+    try:
+        return () if text.lower() == "none" else check_ignore(text.lower())
+    except UsageError as error:
+        raise argparse.ArgumentTypeError(f"{error}, or none") from None
+
+
 def add_string_options(
     parser: argparse._ActionsContainer, measures: Iterable[str], ignore: tuple[str, ...]
 ) -> None:
     """--measure, and --ignore with its default."""
-
-    def rules(text: str) -> IgnoreRules:
-        try:
-            return () if text.lower() == "none" else check_ignore(text.lower())
-        except UsageError as error:
-            raise argparse.ArgumentTypeError(f"{error}, or none") from None
-
     parser.add_argument(
         "--measure",
         type=choice,
@@ -77,10 +80,17 @@ def add_string_options(
     )
     parser.add_argument(
         "--ignore",
-        type=rules,
+        type=ignore_rules,
         default=ignore,
         metavar="LIST",
         help=f"none, or some of {','.join(IGNORABLE)} (default: {','.join(ignore) or 'none'})",
+    )
+
+
+def add_ocr_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ocr", action="store_true", help="read scanned PDF pages through Tesseract")
+    parser.add_argument(
+        "--ocr-language", metavar="CODE", help="--ocr in another language than eng, such as deu or deu+eng"
     )
 
 

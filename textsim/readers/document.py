@@ -1,6 +1,7 @@
 """What the reader of a document format takes and returns."""
 
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from textsim.errors import Note
@@ -16,12 +17,13 @@ class Document(NamedTuple):
     """A text whose blocks are separated by a blank line.
 
     `headings` holds the (start, end) offsets of its title and headings, in order. `notes` says what the
-    reader had to guess.
+    reader had to guess. `page_starts` holds the offset of each page of a PDF.
     """
 
     text: str
     headings: tuple[tuple[int, int], ...] = ()
     notes: tuple[Note, ...] = ()
+    page_starts: tuple[int, ...] = ()
 
     def blocks(self) -> Iterator[TextBlock]:
         """The headings, and the stretches of text between them."""
@@ -72,6 +74,13 @@ def join_blocks(blocks: Iterable[TextBlock]) -> Document:
                 headings.append((start, start + len(text)))
             start += len(text) + len(BLOCK_BREAK)
     return Document(BLOCK_BREAK.join(texts), tuple(headings))
+
+
+def join_pages(pages: Iterable[Iterable[TextBlock]]) -> Document:
+    """Make a document of each page's blocks. A blank page starts where the next does."""
+    parts = list(map(join_blocks, pages))
+    sizes = [len(part.text) + len(BLOCK_BREAK) if part.text else 0 for part in parts]
+    return join_documents(parts)._replace(page_starts=tuple(accumulate(sizes[:-1], initial=0)))
 
 
 def join_documents(parts: Iterable[Document]) -> Document:

@@ -1,19 +1,29 @@
 """The approximate occurrences of a pattern in a text."""
 
 import unicodedata
+from bisect import bisect
 from functools import cache, lru_cache, partial
+from itertools import accumulate, count
 from typing import NamedTuple
 
 from textsim._backend import kernels
 from textsim._columns import as_column
 from textsim._util.validation import check_count
 from textsim.errors import Remedy, UsageError
-from textsim.text.normalize import Ignore, _CharacterRules, apply_ignore, check_ignore, drop_invisible
+from textsim.text.normalize import (
+    Ignore,
+    IgnoreRules,
+    _CharacterRules,
+    apply_ignore,
+    check_ignore,
+    drop_invisible,
+)
 
 # What the rules can do to a character: a solid one stays, perhaps as others; a separator may be dropped or
 # replaced; and an attached one may be dropped or merge with the one before.
 _SOLID, _SEPARATOR, _ATTACHED = 1, 2, 3
 _MARKS = "#',-./:"  # those that ignore="punctuation" settles by their neighbours
+_PRIVATE_USE = 0xE000  # the first of the characters that no rule changes
 _PATTERNS_KEPT = 128
 _LONGEST_KEPT = 1000  # characters
 
@@ -48,20 +58,36 @@ def find(pattern: str, text: str, *, max_distance: int, ignore: Ignore = None) -
     rules: tuple[str, ...] = ()
     characters = None
     if ignore is not None:
-        if callable(ignore):
-            raise UsageError("find cannot trace offsets through a function; apply it to the text first")
         prepare = _prepare if len(pattern) <= _LONGEST_KEPT else _prepare.__wrapped__
         pattern, rules, characters = prepare(pattern, ignore if type(ignore) is str else check_ignore(ignore))
     if max_distance >= len(pattern):
         raise _matches_everywhere(len(pattern), max_distance, rules)
-    found = None
-    if "spacing" not in rules and "punctuation" not in rules:
-        # Most texts need no normalised copy, since each of their characters becomes one other.
-        found = kernels.find.occurrences(Occurrence, pattern, text, max_distance, characters, None)
-    if found is None:
-        normalized = _normalize(text, rules)
-        found = kernels.find.occurrences(Occurrence, pattern, normalized, max_distance, characters, text)
-    return found or []
+    if "spacing" in rules or "punctuation" in rules:
+        return _find_normalized(pattern, text, max_distance, rules)
+    # Most characters become one other, and the kernel looks those up. That spares a normalised copy.
+    found, left = kernels.find.occurrences(Occurrence, pattern, text, max_distance, characters, None)
+    return sorted(found + _find_in_spans(pattern, text, left, max_distance, rules)) if left else found
+
+
+def _find_normalized(pattern: str, text: str, limit: int, rules: tuple[str, ...]) -> list[Occurrence]:
+    normalized = _normalize(text, rules)
+    return kernels.find.occurrences(Occurrence, pattern, normalized, limit, _characters(rules), text)[0]
+
+
+def _find_in_spans(
+    pattern: str, text: str, spans: list[tuple[int, int]], limit: int, rules: tuple[str, ...]
+) -> list[Occurrence]:
+    """Search parts of the text in one call, with gaps between them that no occurrence can cross."""
+    used = set(pattern)
+    gap = next(chr(point) for point in count(_PRIVATE_USE) if chr(point) not in used) * (limit + 1)
+    starts = list(accumulate((end - start + len(gap) for start, end in spans), initial=0))
+    joined = gap.join([text[start:end] for start, end in spans])
+    found = []
+    for start, end, distance in _find_normalized(pattern, joined, limit, rules):
+        part = bisect(starts, start) - 1
+        shift = spans[part][0] - starts[part]
+        found.append(Occurrence(start + shift, end + shift, distance))
+    return found
 
 
 def _matches_everywhere(length: int, max_distance: int, rules: tuple[str, ...]) -> UsageError:
@@ -76,10 +102,13 @@ def _matches_everywhere(length: int, max_distance: int, rules: tuple[str, ...]) 
 
 @lru_cache(_PATTERNS_KEPT)
 def _prepare(
-    pattern: str, ignore: str | tuple[str, ...]
+    pattern: str, ignore: str | IgnoreRules
 ) -> tuple[str, tuple[str, ...], kernels.find.Characters | None]:
     """The normalised pattern, the rules and their table. They cost more than searching a short text does."""
-    rules = check_ignore(ignore)
+    given = check_ignore(ignore)
+    rules = tuple(rule for rule in given if isinstance(rule, str))
+    if rules != given:
+        raise UsageError("find cannot trace offsets through a function; apply it to the text first")
     if "order" in rules:
         raise UsageError("the order of words cannot be ignored in a search for a place in a text")
     return _normalize(pattern, rules), rules, _characters(rules) if rules else None

@@ -34,7 +34,8 @@ def coloured(text: str, colour: str) -> str:
 
 def marked(text: str, spans: Iterable[tuple[int, int]], in_colour: bool) -> str:
     """`text` made `visible`, with its spans in red if `in_colour`. They are in order and do not overlap."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in spans if in_colour else ():
         parts += visible(text[done:start]), coloured(visible(text[start:end]), BOLD_RED)
         done = end

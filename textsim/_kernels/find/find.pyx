@@ -17,8 +17,8 @@ from .characters cimport CharacterTable, entry_of
 from .offsets cimport move_to_original
 from .selection cimport Search, select_occurrences
 from .sellers cimport ColumnWord, set_word_masks
-from .spans cimport Span
-from .windows cimport list_windows
+from .spans cimport NOT_SIMPLE, Span
+from .windows cimport Scan, list_windows
 
 
 cdef extern from "Python.h":
@@ -51,8 +51,11 @@ cdef Text read_text(string) except *:
     return text_of(<PyObject*>string)
 
 
-cdef int search_windows(Search* search, Text pattern, Buffer* scratch) except -1 nogil:
-    cdef Py_ssize_t i, count = (pattern.size + WORD_ROWS - 1) // WORD_ROWS
+cdef int search_windows(Search* search, Scan* scan) except -1 nogil:
+    """Search the windows whose characters are simple, and keep only the others."""
+    cdef Text pattern = scan.pattern
+    cdef Buffer* scratch = &scan.scratch
+    cdef Py_ssize_t i, kept = 0, count = (pattern.size + WORD_ROWS - 1) // WORD_ROWS
     cdef Py_ssize_t mask_bytes = 2 * count * sizeof(MatchMasks)
     ensure_capacity(scratch, mask_bytes + count * sizeof(ColumnWord) + 4 * pattern.size)
     search.forwards = <MatchMasks*>memset(scratch.data, 0, mask_bytes)
@@ -64,7 +67,14 @@ cdef int search_windows(Search* search, Text pattern, Buffer* scratch) except -1
         reverse[i] = point_at(pattern, pattern.size - 1 - i)
     set_word_masks(&search.walk, search.forwards, pattern)
     set_word_masks(&search.walk, search.backwards, make_text(reverse, pattern.size, UCS4))
-    return select_occurrences(search)
+    for i in range(scan.windows.count):
+        if scan.windows.items[i].distance == NOT_SIMPLE:
+            scan.windows.items[kept] = scan.windows.items[i]
+            kept += 1
+        else:
+            select_occurrences(search, scan.windows.items[i])
+    scan.windows.count = kept
+    return 0
 
 
 cdef list as_tuples(Search* search, type kind):
@@ -91,26 +101,27 @@ def occurrences(type kind not None, pattern, text, Py_ssize_t limit, Characters 
     cdef Text source = read_text(original) if is_normalized else searched
     if not (0 <= limit < sought.size and issubclass(kind, tuple)) or (is_normalized and characters is None):
         raise ValueError("the arguments do not fit each other")
-    cdef CharacterTable folding = CharacterTable(NULL, NULL)
-    if characters is not None and not is_normalized:
-        folding = characters.table
-    cdef Buffer scratch = Buffer(NULL, 0)
-    cdef bint is_simple
+    cdef Scan scan
     cdef Search search
+    memset(&scan, 0, sizeof(Scan))
     memset(&search, 0, sizeof(Search))
+    if characters is not None and not is_normalized:
+        scan.table = characters.table
+    scan.pattern, scan.text, scan.limit, scan.work = sought, searched, limit, &search.walk.work
     search.length, search.limit = sought.size, limit
-    search.walk.text, search.walk.entries = searched, folding.entries
+    search.walk.text, search.walk.entries = searched, scan.table.entries
     try:
         with nogil:
-            is_simple = list_windows(
-                sought, searched, limit, folding, &scratch, &search.windows, &search.walk.work
-            )
-            if is_simple and search.windows.count:
-                search_windows(&search, sought, &scratch)
-                if is_normalized:
-                    move_to_original(&search.found, source, searched, characters.table, &search.walk.work)
-        return as_tuples(&search, kind) if is_simple else None
+            list_windows(&scan)
+            if scan.windows.count:
+                search_windows(&search, &scan)
+            if is_normalized:
+                move_to_original(&search.found, source, searched, characters.table, scan.work)
+        left = [(scan.windows.items[i].start, scan.windows.items[i].end) for i in range(scan.windows.count)]
+        return as_tuples(&search, kind), left
     finally:
-        free(scratch.data)
+        free(scan.scratch.data)
+        free(scan.windows.items)
+        free(scan.not_simple.items)
         free(search.windows.items)
         free(search.found.items)

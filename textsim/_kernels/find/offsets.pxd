@@ -6,9 +6,10 @@
 from libc.stdint cimport uint32_t
 
 from ..common.interrupt cimport WorkCounter, poll_interrupt
-from ..text.string_view cimport Text, point_at
+from ..text.string_view cimport Text, part_of, point_at
 from .characters cimport (
-    ATTACHED, POINT_MASK, RESULT_ROLE_AT, ROLE_AT, SEPARATOR, SOLID, SOLIDS_AT, CharacterTable, entry_of,
+    ATTACHED, IS_SIMPLE_AT, POINT_MASK, RESULT_ROLE_AT, ROLE_AT, SEPARATOR, SOLID, SOLIDS_AT, CharacterTable,
+    entry_of,
 )
 from .spans cimport Span, Spans
 
@@ -28,15 +29,29 @@ cdef inline int role_at(CharacterTable table, Text text, Py_ssize_t i, int field
     return entry_of(table, point_at(text, i)) >> field & 3 if i < text.size else END_OF_TEXT
 
 
+cdef inline Py_ssize_t simple_run(Text original, Text normalized, const uint32_t* entries) noexcept nogil:
+    """Count the characters that pair off one to one, but for the last, to which others may be attached."""
+    cdef Py_ssize_t i = 0, size = min(original.size, normalized.size)
+    cdef uint32_t simple = <uint32_t>1 << IS_SIMPLE_AT
+    while i < size and entries[point_at(original, i)] & (simple | POINT_MASK) == (
+        simple | point_at(normalized, i)
+    ):
+        i += 1
+    return max(i - 1, 0)
+
+
 cdef inline int pair_past(Pairing* pairing, Py_ssize_t offset) except -1 nogil:
     """Move on to the character that the one at this offset of the normalised text comes from."""
-    cdef Text original = pairing.original, normalized = pairing.normalized
+    cdef Text rest, original = pairing.original, normalized = pairing.normalized
     cdef CharacterTable table = pairing.table
-    cdef Py_ssize_t at = pairing.paired, start = pairing.start, end = pairing.end
+    cdef Py_ssize_t run, at = pairing.paired, start = pairing.start, end = pairing.end
     cdef uint32_t entry, solids, point
     cdef bint after_solid = pairing.after_solid
     while at <= offset and end < original.size:
-        start = end
+        rest = part_of(original, end, original.size)
+        run = simple_run(rest, part_of(normalized, at, offset), table.entries)
+        at += run
+        start = end = end + run
         entry = entry_of(table, point_at(original, start))
         solids = entry >> SOLIDS_AT & 63
         if entry >> RESULT_ROLE_AT & 3 == SEPARATOR and role_at(table, normalized, at, ROLE_AT) == SEPARATOR:
@@ -51,7 +66,7 @@ cdef inline int pair_past(Pairing* pairing, Py_ssize_t offset) except -1 nogil:
             end += 1
         while role_at(table, normalized, at, ROLE_AT) == ATTACHED:
             at += 1
-        poll_interrupt(pairing.work, 1)
+        poll_interrupt(pairing.work, 1 + run)
     pairing.paired, pairing.start, pairing.end, pairing.after_solid = at, start, end, after_solid
     return 0
 

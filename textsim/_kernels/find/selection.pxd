@@ -4,13 +4,11 @@ A window's closest occurrences are taken from left to right. Each gap between th
 own, whose least distance is greater. So a character is visited a few times for each distance at most.
 """
 
-from libc.stdlib cimport qsort
-
 from ..common.interrupt cimport poll_interrupt
 from ..distance.workspace cimport MatchMasks
 from .characters cimport folded_at
 from .sellers cimport NO_MORE, Walk, next_distance, start_walk
-from .spans cimport UNSEARCHED, Span, Spans, append, merge_or_append
+from .spans cimport Span, Spans, append, merge_or_append, sort_from
 
 
 cdef extern from "Python.h":
@@ -22,7 +20,7 @@ cdef struct Search:
     MatchMasks* forwards  # shape (walk.word_count,)
     MatchMasks* backwards  # the same, for the reversed pattern
     Walk walk
-    Spans windows, found
+    Spans windows, found  # the first is a stack
 
 
 cdef inline bint is_in_word(const Walk* walk, Py_ssize_t i) noexcept nogil:
@@ -77,20 +75,12 @@ cdef inline int take_closest(Search* search, Span window) except -1 nogil:
     return narrow_window(search, done, window.end) if distance < search.limit else 0
 
 
-cdef inline int by_start(const void* a, const void* b) noexcept nogil:
-    return -1 if (<const Span*>a).start < (<const Span*>b).start else 1
-
-
-cdef inline int select_occurrences(Search* search) except -1 nogil:
-    """Empty `search.windows`, and fill `search.found` from left to right."""
-    cdef Span window
+cdef inline int select_occurrences(Search* search, Span window) except -1 nogil:
+    """Add a window's occurrences to `search.found`, from left to right."""
+    cdef Py_ssize_t first = search.found.count
+    narrow_window(search, window.start, window.end)
     while search.windows.count:
         search.windows.count -= 1
-        window = search.windows.items[search.windows.count]
-        if window.distance == UNSEARCHED:
-            narrow_window(search, window.start, window.end)
-        else:
-            take_closest(search, window)
-    if search.found.count > 1:
-        qsort(search.found.items, search.found.count, sizeof(Span), by_start)
+        take_closest(search, search.windows.items[search.windows.count])
+    sort_from(&search.found, first)
     return 0

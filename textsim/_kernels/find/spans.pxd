@@ -1,9 +1,13 @@
 """A growing list of spans of the text."""
 
+from libc.stdlib cimport qsort
+
 from ..common.memory cimport reserve
 
+# In place of a window's least distance:
 cdef enum:
-    UNSEARCHED = -1  # in place of a window's least distance
+    UNSEARCHED = -1
+    NOT_SIMPLE = -2  # it holds a character that is not simple
 
 cdef struct Span:
     Py_ssize_t start, end, distance
@@ -21,9 +25,19 @@ cdef inline int append(Spans* spans, Span span) except -1 nogil:
 
 
 cdef inline int merge_or_append(Spans* spans, Py_ssize_t first, Span span) except -1 nogil:
-    """Join a span to the last if they overlap and that is not before `first`. Starts and ends only grow."""
+    """Join a span to the last if they overlap and that is not before `first`. Their starts are in order."""
     if spans.count == first or spans.items[spans.count - 1].end <= span.start:
         return append(spans, span)
     cdef Span* last = spans.items + spans.count - 1
-    last.end, last.distance = span.end, min(last.distance, span.distance)
+    last.end, last.distance = max(last.end, span.end), min(last.distance, span.distance)
     return 0
+
+
+cdef inline int by_start(const void* a, const void* b) noexcept nogil:
+    cdef Py_ssize_t lead = (<const Span*>a).start - (<const Span*>b).start
+    return (lead > 0) - (lead < 0)
+
+
+cdef inline void sort_from(Spans* spans, Py_ssize_t first) noexcept nogil:
+    if spans.count - first > 1:
+        qsort(spans.items + first, spans.count - first, sizeof(Span), by_start)

@@ -11,14 +11,13 @@ groups lines, and `hyphens` joins words across them.
 import ctypes
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from textsim._util.processes import map_in_processes
 from textsim._util.resource_limits import allowance, refuse_exceeded
 from textsim._util.threads import worker_count
 from textsim.errors import InputError, Note, Remedy
-from textsim.readers.document import BLOCK_BREAK, Document, DocumentOptions, join_blocks
+from textsim.readers.document import BLOCK_BREAK, Document, DocumentOptions, join_pages
 from textsim.readers.pdf.bidi import spell_from_the_right
 from textsim.readers.pdf.damage import refuse_damage
 from textsim.readers.pdf.fields import filled_in
@@ -79,7 +78,7 @@ def parse_pdf(data: bytes, source: str, options: DocumentOptions) -> Document:
             blocks[at] = [(text, False) for text in join_halves(seen.split(BLOCK_BREAK))]
         else:
             blocks[at] += [(value, False) for value in page.values]
-    document = join_blocks(chain.from_iterable(blocks))
+    document = join_pages(blocks)
     if not document.text:
         raise InputError(source, "the PDF has no text")
     if not options.ocr and (count := len({*scans.wordless, *unmapped})):

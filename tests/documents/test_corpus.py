@@ -238,3 +238,8 @@ def test_an_interrupted_add_leaves_no_term_behind(monkeypatch):
         patched.setattr("textsim.documents.term_counts.TokenizedRows.renumbered", interrupt)
         corpus.add_many(["pear tart"])
     assert corpus.terms == ["apple", "pie"] and corpus.vectors().shape == (1, 2)
+
+
+def test_the_phrase_measure_refuses_word_ngrams():
+    with pytest.raises(ValueError, match="leave out word_ngrams"):
+        Corpus(tokenizer=Tokenizer(word_ngrams=(1, 2)), measure="phrase")

@@ -64,6 +64,12 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
         help="compare runs of N characters, which forgives typos",
     )
     group.add_argument(
+        "--word-ngrams",
+        type=_word_ngrams,
+        metavar="N|M-N",
+        help="count runs of 1 to N words too, or only those of M to N",
+    )
+    group.add_argument(
         "--whole-page", action="store_true", help="count a web page's menus, site header and footer too"
     )
 
@@ -97,6 +103,11 @@ def open_corpus(args: argparse.Namespace, saved: str | None, keep_text: bool = F
     return corpus
 
 
+def _word_ngrams(text: str) -> tuple[int, int]:
+    least, dash, most = text.rpartition("-")
+    return options.count(least) if dash else 1, options.count(most)
+
+
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
@@ -108,7 +119,7 @@ def _setting(tokenizer: Tokenizer, name: str) -> object:
 
 def _tokenizer_options(args: argparse.Namespace) -> dict[str, Any]:
     """Those that the user has set."""
-    chosen = {name: getattr(args, name) for name in (*_ON_BY_DEFAULT, "stem", "char_ngrams")}
+    chosen = {name: getattr(args, name) for name in (*_ON_BY_DEFAULT, "stem", "char_ngrams", "word_ngrams")}
     chosen = {name: value for name, value in chosen.items() if value is not None}
     if args.whole_page:
         chosen["whole_page"] = True

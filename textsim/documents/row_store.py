@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from textsim.documents.embeddings import Embedded, Embeddings
 from textsim.documents.term_counts import TermCounts, TokenizedRows, index_texts
+from textsim.errors import Remedy, UsageError
 from textsim.text.inputs import Content, Texts, read_texts
 from textsim.text.tokenizer import Tokenizer
 
@@ -31,6 +32,10 @@ class RowStore:
     def __init__(
         self, tokenizer: Tokenizer, with_sentences: bool, embeddings: Embeddings | None, workers: int | None
     ) -> None:
+        if with_sentences and tokenizer.word_ngrams != (1, 1):
+            raise UsageError(
+                "the phrase measure finds runs of words itself", Remedy("leave out {}", "word_ngrams")
+            )
         self._tokenizer, self._with_sentences, self._workers = tokenizer, with_sentences, workers
         self.counts = TermCounts.empty(with_sentences)
         self.embeddings = embeddings

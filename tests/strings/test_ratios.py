@@ -188,7 +188,7 @@ def assert_searches_agree(measure, queries, choices, route):
 
 
 @each_ratio
-@pytest.mark.parametrize("route", [None, "linear_scan", "matrix"] if IS_COMPILED else [None])
+@pytest.mark.parametrize("route", [None, "linear_scan", "matrix", "count_filter"] if IS_COMPILED else [None])
 def test_every_route_finds_what_scoring_all_pairs_does(measure, route):
     taken = set()
     for seed, size in enumerate((120, 60, 33, 60) if IS_COMPILED else (20,)):

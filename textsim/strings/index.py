@@ -28,6 +28,7 @@ from textsim.strings.index_search import (
 )
 from textsim.strings.metrics import find_metric
 from textsim.strings.pairwise import similarity_block
+from textsim.strings.sorted_words import scored_column, scored_metric
 from textsim.text.normalize import Ignore, IgnoreRules, apply_ignore, check_ignore
 
 StringSearcher = kernels.string_index.StringSearcher
@@ -303,14 +304,16 @@ class StringIndex:
         return part.searcher
 
     def _new_searcher(self, choices: Column) -> StringSearcher:
-        score_block = partial(similarity_block, self._metric)
+        metric, choices = scored_metric(self._metric), scored_column(self._metric, choices)
+        score_block = partial(similarity_block, metric)
         parallel_for = partial(map_blocks, workers=self._workers)
-        return StringSearcher(choices, self._metric, score_block, parallel_for, _check_size)
+        return StringSearcher(choices, metric, score_block, parallel_for, _check_size)
 
     def _find(
         self, part: Part, queries: Column | None, limits: SearchLimits, label: str | None = None
     ) -> Ranked:
         find = self._searcher(part).find
+        queries = None if queries is None else scored_column(self._metric, queries)
         arguments = (queries, *limits[:4], label, self._forced_route)
         arrays, routes = find(*arguments, by_edits=True) if limits.by_edits else find(*arguments)
         if self._routes_taken is not None:
@@ -323,8 +326,9 @@ class StringIndex:
         """The best row of one part, with its score and rank."""
         searcher = self._searcher(part)
         if isinstance(searcher, StringSearcher):
+            scored = scored_column(self._metric, query)
             best = searcher.best(
-                query, limits.threshold, limits.max_distance, self._forced_route, limits.by_edits
+                scored, limits.threshold, limits.max_distance, self._forced_route, limits.by_edits
             )
             if not (best and part.removed and part.are_removed(best[0], version)):
                 return best

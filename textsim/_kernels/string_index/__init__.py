@@ -10,7 +10,7 @@ is the threshold, or its k-th best score so far. Every route gives the same matc
     pass_join     finds the candidates in a hash table of segments, for many queries and few edits
 
 A metric's traits (strings/metrics.py) say which routes it may take. With none, it gets a linear scan that
-scores every pair.
+scores every pair. The ratios have a count filter of their own, since a string of any length may match.
 
 Files, in the order in which they run:
 
@@ -23,6 +23,7 @@ Files, in the order in which they run:
     planner              picks the route for a chunk of queries, by cost_model
     linear_scan          with signature, upper_bounds.h and matrix
     count_filter         visits the length buckets, with bounds and pass_join_probe
+    ratio_search         the ratios' count filter, over ratio_tables, with ratio_bounds.h
     verify               scores the candidates, one by one or with bitsliced.h
     expand               copies each distinct query's hits to all of its positions
 

@@ -14,6 +14,7 @@ from .count_filter cimport search_buckets
 from .linear_scan cimport ChoiceBlock, find_candidates, read_block, scan_block
 from .matrix cimport search_by_matrix
 from .query cimport CHEAPEST, LINEAR_SCAN, MATRIX, SearchState, StringQuery, least_score, round_cutoff
+from .ratio_search cimport search_by_ratio
 
 cdef enum:
     # A block has about BLOCK_PAIRS pairs, within these limits on its choices.
@@ -111,6 +112,10 @@ cdef inline int search_chunk(
     for i in range(count):
         queries[i].topk.k, queries[i].topk.work = params.k, &state.workspace.work
         set_least_score(&queries[i].topk, round_cutoff(params, queries[i].text.size))
+    if state.ratios != NULL and params.route not in (LINEAR_SCAN, MATRIX):
+        for i in range(count):
+            search_by_ratio(state, queries[i])
+        return 0
     if state.choices == NULL or not prefers_buckets(params, cutoff, count, m, state.choices.count):
         return search_linearly(state, asked, choices, queries, count)
     while done < count:

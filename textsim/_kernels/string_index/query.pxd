@@ -14,6 +14,7 @@ from .char_classes cimport CLASSES, class_in
 from .distinct cimport DistinctStrings
 from .length_buckets cimport MOST_COUNTED, BucketIndex, LengthBucket
 from .pass_join_index cimport SegmentTable
+from .ratio_tables cimport RatioTables
 
 cdef enum:
     QUERY_BATCH = 32  # queries of one length that read the tiles together
@@ -34,6 +35,8 @@ cdef enum:
     MARKED_TILES
     CHOICE_BLOCK
     DECODED_CHOICES
+    RATIO_BOUNDS  # these two are for ratio_search.pxd
+    RATIO_QUERY
     ENCODED_QUERIES  # the first of QUERY_BATCH
     SEARCH_BUFFERS = ENCODED_QUERIES + QUERY_BATCH
 
@@ -59,6 +62,7 @@ cdef struct SearchState:  # of one thread; starts as zeros
     const SearchParams* params
     const DistinctStrings* choices  # NULL until the tables are built. Then choices are items, not positions
     const BucketIndex* index  # likewise
+    const RatioTables* ratios  # likewise, and for other metrics than the ratios
     const SegmentTable* segments  # shape (index.count,), or NULL
     int routes_taken  # a bit for each Route
     Workspace* workspace

@@ -11,6 +11,7 @@ from ..common.arena cimport release
 from ..common.memory cimport free_buffers, reserve, resize, zeroed
 from ..common.topk cimport Hit, write_in_order
 from ..distance.metrics cimport Metric, normalized_similarity, read_metric
+from ..distance.ratios cimport is_ratio
 from ..distance.workspace cimport free_workspace, new_workspace
 from ..text.column cimport Column
 from ..text.string_view cimport text_length
@@ -24,6 +25,7 @@ from .query cimport (
     CHEAPEST, COUNT_FILTER, PASS_JOIN, SEARCH_BUFFERS, Round, SearchParams, SearchState, StringQuery,
     edits_of_rank,
 )
+from .ratio_tables cimport RatioTables, build_ratio_tables
 from .rounds cimport MOST_ROUNDS, list_rounds
 
 import os
@@ -74,13 +76,17 @@ def first_occurrences(Column column not None):
 
 
 cdef class _SearchTables:
-    """The distinct choices, and their length buckets if the metric can use them."""
+    """The distinct choices, and their length buckets or ratio tables if the metric can use them."""
 
     cdef _DistinctColumn choices
     cdef BucketIndex index
+    cdef RatioTables ratios
 
-    def __cinit__(self, _DistinctColumn choices not None, bint has_buckets, parallel_for):
+    def __cinit__(self, _DistinctColumn choices not None, int code, bint has_buckets, parallel_for):
         self.choices = choices
+        if is_ratio(code):
+            with nogil:
+                build_ratio_tables(&self.ratios, &choices.strings, code)
         if not has_buckets:
             return
         self.index.lock = PyThread_allocate_lock()
@@ -92,6 +98,7 @@ cdef class _SearchTables:
         parallel_for(self.fill, tiles, tiles // (choices.strings.characters // BLOCK_CHARACTERS + 1) + 1)
 
     def __dealloc__(self):
+        release(&self.ratios.arena)
         free_index(&self.index)
         if self.index.lock != NULL:
             PyThread_free_lock(self.index.lock)
@@ -122,6 +129,8 @@ cdef class StringSearcher:
         """The ski-rental rule: build once the searches, with this one, have lost what building costs."""
         if params.route != CHEAPEST:
             return params.route >= COUNT_FILTER
+        if is_ratio(params.metric.code):  # its tables cost less than scoring one query's pairs
+            return True
         cdef Py_ssize_t rows = self.column.count, n = self.mean_length
         cdef Py_ssize_t m = queries.characters // max(queries.count, 1)
         self.cycles_lost += cost_model.cycles_saved_by_tables(params, queries.count, m, rows, n)
@@ -162,7 +171,8 @@ cdef class StringSearcher:
             with self.locks.setdefault(os.getpid(), RLock()):
                 if self.tables is None:
                     choices = job.queries if queries is None else _DistinctColumn(self.column)
-                    self.tables = _SearchTables(choices, self.metric.length_bound, self.parallel_for)
+                    has_buckets = self.metric.length_bound
+                    self.tables = _SearchTables(choices, self.metric.code, has_buckets, self.parallel_for)
         job.tables = self.tables
         job.run(label)
         return job
@@ -338,6 +348,7 @@ cdef class _BlockWorker:
         self.state.params, self.state.segments = &job.params, job.segments
         if job.tables is not None:
             self.state.choices, self.state.index = &job.tables.choices.strings, &job.tables.index
+            self.state.ratios = &job.tables.ratios if is_ratio(job.params.metric.code) else NULL
 
     def __dealloc__(self):
         cdef Py_ssize_t i

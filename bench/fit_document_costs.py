@@ -18,8 +18,9 @@ import numpy as np
 from scipy.optimize import nnls
 
 from textsim.documents.scorers.base import MatchLimits, compiled
-from textsim.documents.scorers.blocked_matmul import pair_work, plan_matmul
+from textsim.documents.scorers.blocked_matmul import multiply, plan_matmul
 from textsim.documents.scorers.costs import NANOSECONDS
+from textsim.documents.scorers.prefix_filter import prefix_searcher
 from textsim.documents.scorers.sparse import SparseScorer
 from textsim.documents.weighting import WEIGHTINGS, document_frequencies
 from textsim.matches import find_in_steps
@@ -61,17 +62,24 @@ def timings(scorer: SparseScorer) -> Iterator[tuple[str, dict[str, float], float
     yield "scan", scan.work, per_query(scan.search, queries, NEIGHBOURS, 8)
     index = kernels.SparseSearcher(documents, "cosine", "inverted_index")
     yield "inverted_index", index.work, per_query(index.search, queries, HIGH_THRESHOLD)
-    prefixes = kernels.SparseSearcher(documents, "cosine", "prefix_filter", scorer.frequencies, 0.8)
-    yield "prefix_filter", prefixes.work, per_query(prefixes.search, queries, HIGH_THRESHOLD)
+    yield (
+        "indexing",
+        {"entry": documents.entry_count},
+        timed(kernels.SparseSearcher, documents, "cosine", index.route),
+    )
+    for limits in (LOW_THRESHOLD, HIGH_THRESHOLD._replace(among="later")):
+        prefixes = prefix_searcher(documents, documents, scorer.frequencies, "cosine", limits, 1)
+        yield "prefix_filter", prefixes.work, per_query(prefixes.search, documents, limits, count)
 
-    if plan := plan_matmul(scorer.frequencies, count, (count, count), LOW_THRESHOLD):
-        matmul = kernels.BlockedMatmul(documents, documents, plan.common_terms, "cosine", LOW_THRESHOLD)
-        _, work = pair_work(scorer.frequencies / count)
-        yield "blocked_matmul", work, timed(matmul.multiply, 0, count, 0, count) / (count**2 / 2)
-        matmul = kernels.BlockedMatmul(queries, documents, plan.common_terms, "cosine", NEIGHBOURS)
-        matmul.multiply(0, len(queries), 0, count)
+    shares, limits = scorer.frequencies / count, NEIGHBOURS._replace(among="others")
+    if plan := plan_matmul(shares, shares, (count, count), limits):
+        matmul = kernels.BlockedMatmul(
+            documents, documents, scorer.frequencies, plan.common_terms, plan.fine_columns, "cosine", limits
+        )
+        yield "blocked_matmul", plan.work, timed(multiply, matmul, plan.tile_size, limits, 1, None)
         if not matmul.unresolved():
-            yield "rescore", {"query": 1}, per_query(index.finish, matmul, NEIGHBOURS)
+            work = {"query": 1, "entry": documents.entry_count / count}
+            yield "rescore", work, per_query(index.finish, matmul, limits)
 
     size = min(count, 3000) // MATRIX_ROWS * MATRIX_ROWS
     rows, out = scorer.rows.take(np.arange(size)), np.ones((size, size))

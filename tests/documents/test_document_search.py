@@ -8,7 +8,7 @@ import textbook
 from textbook import MEASURES, WEIGHTINGS, random_texts
 
 from textsim import Corpus, _clustering
-from textsim.documents.scorers import blocked_matmul, sparse
+from textsim.documents.scorers import blocked_matmul, costs, prefix_filter, sparse, ties
 
 
 def every_score(corpus):
@@ -16,7 +16,20 @@ def every_score(corpus):
     return corpus.matrix(ids=corpus.ids)
 
 
-INDEXED_ROUTES = ["inverted index", "prefix filter", "blocked product"]
+def best(rows, threshold, k):
+    order = np.argsort(-rows, axis=1, kind="stable")[:, :k]
+    left, place = np.nonzero(np.take_along_axis(rows, order, 1) >= (threshold or 1e-12))
+    return left, order[left, place], rows[left, order[left, place]]
+
+
+def assert_best(corpus, texts, scores, threshold, k):
+    others = scores - np.diag(np.diag(scores)) if k else np.triu(scores, 1)
+    np.testing.assert_array_equal(corpus.pairs(threshold, k).positions, best(others, threshold, k))
+    found = corpus.search(texts[:300], k, threshold).positions
+    np.testing.assert_array_equal(found, best(scores[:300], threshold, k))
+
+
+INDEXED_ROUTES = ["inverted index", "prefix filter", "blocked product", "fine product"]
 
 
 @pytest.fixture(params=["scan", *(pytest.param(name, marks=pytest.mark.compiled) for name in INDEXED_ROUTES)])
@@ -25,13 +38,15 @@ def route(request, monkeypatch):
     monkeypatch.setattr(sparse, "_QUERIES_PER_INDEX", 1e9 if name == "scan" else 0)
     monkeypatch.setattr(sparse, "_QUERIES_PER_PREFIX_FILTER", 0 if name == "prefix filter" else 1e9)
 
-    def plan(frequencies, document_count, shape, limits):
-        common_terms = np.flatnonzero(frequencies * 8 > document_count)
-        forced = blocked_matmul.MatmulPlan(common_terms, shape, limits.among != "all", 1.0)
-        return forced if name == "blocked product" else None
+    monkeypatch.setattr(prefix_filter, "_FEWEST_ENTRIES_PER_THREAD", 50)
 
-    monkeypatch.setattr(sparse, "plan_matmul", plan)
-    monkeypatch.setattr(blocked_matmul, "_BLOCK_STEP", 64)
+    def plan(scorer, queries, documents, limits):
+        common_terms = np.flatnonzero(scorer.frequencies * 8 > len(scorer.documents))
+        work = dict.fromkeys(costs.NANOSECONDS["blocked_matmul"], 0)
+        forced = blocked_matmul.MatmulPlan(common_terms, name == "fine product", 256, work)
+        return forced if name.endswith("product") else None
+
+    monkeypatch.setattr(sparse.SparseScorer, "_plan_matmul", plan)
 
 
 @pytest.mark.parametrize("weighting", WEIGHTINGS)
@@ -108,7 +123,7 @@ def test_long_documents_that_all_match_score_to_the_last_bit(route):
 
 
 @pytest.mark.compiled
-@pytest.mark.parametrize("route", ["prefix filter", "blocked product"], indirect=True)
+@pytest.mark.parametrize("route", INDEXED_ROUTES[1:], indirect=True)
 @pytest.mark.parametrize("measure", ["cosine", "modified_cosine"])
 def test_routes_agree_on_ties_copies_and_tiny_scores(route, measure):
     texts = [
@@ -122,16 +137,59 @@ def test_routes_agree_on_ties_copies_and_tiny_scores(route, measure):
     scores = every_score(corpus)
     assert 0 < scores[scores > 0].min() < 1e-6
 
-    def best(rows, threshold, k):
-        order = np.argsort(-rows, axis=1, kind="stable")[:, :k]
-        left, place = np.nonzero(np.take_along_axis(rows, order, 1) >= (threshold or 1e-12))
-        return left, order[left, place], rows[left, order[left, place]]
-
     for threshold, k in [(None, 3), (None, 40), (0.31, None), (0.7, 2), (1e-9, None)]:
-        others = scores - np.diag(np.diag(scores)) if k else np.triu(scores, 1)
-        np.testing.assert_array_equal(corpus.pairs(threshold, k).positions, best(others, threshold, k))
-        found = corpus.search(texts[:300], k, threshold).positions
-        np.testing.assert_array_equal(found, best(scores[:300], threshold, k))
+        assert_best(corpus, texts, scores, threshold, k)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("seed", range(5))
+def test_outranked_copies_are_left_out_and_no_answer_changes(seed, monkeypatch):
+    rng = random.Random(seed)
+    texts = [
+        *random_texts(seed, 60, 300, 12),
+        *(" ".join(rng.sample(["thanks", "message", "reply"], 3)) for _ in range(150)),
+        *(f"thanks message ticket{rng.randrange(400)} {'agent' * rng.randrange(2)}" for _ in range(450)),
+        *(f"ticket{number}" for number in range(40)),
+    ]
+    rng.shuffle(texts)
+    corpus = Corpus(texts, weighting=WEIGHTINGS[seed % 4], measure=MEASURES[seed])
+    searched, plan = [], sparse.SparseScorer._plan
+    monkeypatch.setattr(ties, "_FEWEST_TIES", 32)
+    monkeypatch.setattr(ties, "_TIES_PER_RARE_PAIR", 0)
+    monkeypatch.setattr(
+        sparse.SparseScorer, "_plan", lambda *args: searched.append(len(args[2])) or plan(*args)
+    )
+    scores = every_score(corpus)
+    for threshold, k in [(None, 1), (None, 6), (0.2, 3)]:
+        assert_best(corpus, texts, scores, threshold, k)
+    assert max(searched) < len(texts) / 2
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize(("template_words", "is_tied"), [(1, False), (300, True)])
+def test_documents_are_left_out_only_if_queries_meet_ties(template_words, is_tied):
+    template = " ".join(f"word{number}" for number in range(template_words))
+    scorer = (
+        Corpus([f"{template} ticket{number // 8}" for number in range(400)], weighting="tf")
+        ._snapshot()
+        .scorer
+    )
+    documents, limits = scorer.documents, scorer._limits(None, 3, "others")
+    search = ties.TiedSearch(documents, documents, scorer.frequencies, limits, scorer.weigh, scorer._find)
+    assert len(search.outranked()) == (396 if is_tied else 0)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("route", INDEXED_ROUTES, indirect=True)
+def test_giant_documents(route):
+    texts = random_texts(6, 280, 3000, 25)
+    padding = " ".join(f"filler{number}" for number in range(9000))
+    texts[5] = texts[270] = f"{' '.join(texts)} {padding}"
+    texts[100] = " ".join(texts[101:250])
+    corpus = Corpus(texts, workers=2)
+    scores = every_score(corpus)
+    for threshold, k in [(None, 2), (None, 30), (0.02, None), (0.9, None)]:
+        assert_best(corpus, texts, scores, threshold, k)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -14,10 +14,12 @@ from .candidates cimport CandidateList
 from .csr cimport CsrRows, weight
 from .dense_block cimport EXACT_LANES, BlockEntry, exact_dots
 from .query cimport SparseSearch
+from .shared_terms cimport sorted_size
 
 cdef enum:
     DOTS_PER_DOCUMENT = 3  # a document in all the lanes costs about as much as this many single dots
     DOTS_PER_BLOCK = 64  # and so does making the block
+    FEWEST_SHARED = 24  # candidates in a mean list; shorter lists seldom overlap, unless documents are few
 
 
 cdef struct BatchedDots:  # starts as zeros
@@ -50,6 +52,8 @@ cdef inline bint gather_documents(
         total += lists[lane].count
     if lanes <= DOTS_PER_DOCUMENT or total < DOTS_PER_BLOCK:
         return False
+    if total < FEWEST_SHARED * lanes and total < search.documents.count:
+        return False
     if not self.slot_of:
         self.slot_of = <int32_t*>zeroed(search.documents.count, sizeof(int32_t))
     reserve(&self.documents, &self.document_capacity, min(total, search.documents.count), sizeof(int32_t))
@@ -59,6 +63,8 @@ cdef inline bint gather_documents(
             if lists[lane].items[i].upper > 0:
                 document, total = lists[lane].items[i].document, total + 1
                 if not self.slot_of[document]:
+                    if sorted_size(&search.long_documents, document):  # too long to read for each batch
+                        return False
                     self.documents[self.count] = document
                     self.count += 1
                     self.slot_of[document] = <int32_t>self.count

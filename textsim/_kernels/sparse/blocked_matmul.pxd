@@ -1,246 +1,268 @@
 """Finds the candidates of many queries at once, by a cache-blocked matrix product in 16-bit fixed point.
 
-A batch of 64 queries meets a tile of 1,024 documents. Common terms multiply a dense block of the queries'
-weights, and rare ones go through the tile's own posting lists. Among the documents themselves, each pair is
-summed once and added to both lists. A query that 16 bits cannot resolve is left to another route.
+The queries pass by a tile of documents, whose index stays in the cache. Among the documents themselves, each
+pair is summed once and added to both lists. A query that 16 bits cannot resolve is left to another route.
 """
 
-from libc.stdint cimport INT16_MAX, int16_t, int32_t, int64_t, uint16_t, uint32_t, uint64_t
+from libc.math cimport sqrtf
+from libc.stdint cimport UINT16_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from ..common.arena cimport Arena, allocate
-from ..common.simd cimport lowest_bit
-from .candidates cimport CandidateList
-from .matches cimport ALL, LATER, OTHERS
-from .quantize cimport FIXED_ONE, CommonEntry, QuantizedCsr, QuantizedRow, rounding_loss
+from ..common.simd cimport lowest_bit, prefetch
+from .candidates cimport CandidateList, keep_if_among_best
+from .matches cimport ALL, OTHERS
+from .measures cimport COSINE
+from .quantize cimport MOST_HEAVY, SUM_ONE, WEIGHT_ONE, QuantizedCsr, TermCounts, first_rare, heavy_entries
 from .query cimport SparseSearch, add_by_cosine
+from .tile_index cimport (
+    LARGEST_TILE, STRIP_DOCUMENTS, TileIndex, TilePosting, fill_columns, fill_fine_columns, fill_lists,
+)
 
 
 cdef extern from "sparse/blocked_matmul_simd.h" nogil:
-    enum:
-        MATMUL_QUERIES
-        MATMUL_DOCUMENTS
-        SUM_BIAS
-        MOST_MATMUL_ROWS
-        LIST_OVERREAD
+    ctypedef struct ColumnTerm:
+        uint32_t place, weights
 
-    ctypedef struct PostingRange:
-        uint32_t start, size
+    ctypedef struct DocumentGroup:
+        uint64_t passed
+        int64_t first
 
-    ctypedef struct RarePostings:
-        PostingRange* ranges
-        uint16_t* places
-        uint16_t* weights
-
-    ctypedef struct CommonRows:
-        const CommonEntry* common
-        const int64_t* offsets
-        const int16_t* cutoffs
-
-    ctypedef struct MatmulRow:
-        int16_t sums[64]
-        uint64_t over_lane_cutoff, over_own_cutoff
-        int64_t document
-
-    void add_rare_terms "WIDEST(add_rare_terms)"(
-        uint16_t* sums, const RarePostings* lists, const int32_t* terms, const uint16_t* weights,
-        const int64_t* offsets, int lanes
+    void set_common_sums "WIDEST_512(set_common_sums)"(
+        uint16_t* sums, int start, int stop, const uint8_t* columns, int64_t strip_size,
+        const ColumnTerm* terms, int64_t count, uint16_t base
     )
-    int add_common_terms "WIDEST(add_common_terms)"(
-        uint16_t* sums, const CommonRows* tile, const uint16_t* block, const int16_t* lane_cutoffs,
-        int* start, int stop, MatmulRow* rows
+    void set_fine_sums "WIDEST_512(set_fine_sums)"(
+        uint16_t* sums, int start, int stop, const uint8_t* columns, int64_t strip_size, const int32_t* terms,
+        const uint16_t* weights, int64_t count, uint16_t base
+    )
+    void add_rare_terms "WIDEST_512(add_rare_terms)"(
+        uint16_t* sums, const uint32_t* starts, const TilePosting* lists, const int32_t* terms,
+        const uint16_t* weights, int64_t count, uint16_t rounding
+    )
+    int find_groups "WIDEST_512(find_groups)"(
+        const uint16_t* sums, const uint16_t* cutoffs, uint16_t cutoff, uint16_t margin, int* start, int stop,
+        DocumentGroup* groups, int most
     )
 
 
 cdef enum:
     MOST_TIES = 256  # a list this much longer than 4 k is abandoned, to keep memory linear
     ABANDONED_FLOOR = 2  # marks such a list: no closeness reaches it
+    MOST_ROUNDED_UP = 2000  # products in one sum; more could overflow it
+    WIDEST_UNSEEN = 4096  # steps; a query with a wider margin passes on even its sums of 0
+    MOST_GROUPS = 16  # that are found at once
+    MOST_PASSED = 64 * MOST_GROUPS
+    LARGEST_SEEDED_K = 32
 
 
 cdef struct Matmul:
     SparseSearch search
     QuantizedCsr queries, documents
-    Py_ssize_t column_count  # of common terms
-    CandidateList* lists  # by query slot
-    int16_t* cutoffs  # by query slot: the highest sum that cannot reach its floor, less SUM_BIAS
-    int16_t* document_cutoffs  # by document slot: `cutoffs` itself among OTHERS, and otherwise INT16_MAX
+    Py_ssize_t common_count, rare_count  # of terms
+    bint fine_columns
+    CandidateList* lists  # by query
+    uint16_t* cutoffs  # by query: an upper bound up to this cannot reach its floor
+    uint16_t* no_cutoffs  # shape (LARGEST_TILE,), all UINT16_MAX: for documents that keep no list
+    float unseen  # the highest cosine that a pair with a common term may have, though its sum is 0
 
 
-cdef inline int32_t cutoff_of(const Matmul* matmul, Py_ssize_t slot) noexcept nogil:
-    """A sum up to which no pair reaches the query's floor, or -1 if even a sum of 0 may."""
-    cdef const QuantizedRow* own = matmul.queries.slots + slot
-    cdef uint32_t min_weight = own.min_weight * matmul.documents.min_weight
-    cdef int32_t steps = <int32_t>(matmul.lists[slot].floor * (FIXED_ONE - 2))
-    return max(steps - rounding_loss(steps, own.size, min_weight), 0 if min_weight >> 16 else -1)
+cdef struct MatmulTile:
+    TileIndex index
+    uint16_t* sums  # shape (index.padded_size,)
+    ColumnTerm* terms  # shape (common_count,): those of the current query
+    int32_t unseen  # as the product's, in steps
 
 
-cdef inline void set_cutoff(const Matmul* matmul, Py_ssize_t slot) noexcept nogil:
-    matmul.cutoffs[slot] = <int16_t>(min(max(cutoff_of(matmul, slot), 0), <int32_t>FIXED_ONE) - SUM_BIAS)
+cdef struct SumError:  # the cosine lies from `slack` steps under a sum to `margin` steps over it
+    int32_t slack, margin
+
+
+cdef inline void set_cutoff(const Matmul* matmul, Py_ssize_t row) noexcept nogil:
+    cdef int32_t steps = <int32_t>(matmul.lists[row].floor * SUM_ONE) - 1
+    matmul.cutoffs[row] = <uint16_t>min(max(steps, 0), <int32_t>UINT16_MAX)
 
 
 cdef inline CandidateList* resolved_candidates(const Matmul* matmul, Py_ssize_t row) noexcept nogil:
     """A query's list; NULL if that was abandoned, or may lack a pair whose sum was rounded down to 0."""
-    cdef Py_ssize_t slot = matmul.queries.slot_of[row]
-    if not matmul.queries.slots[slot].size:
-        return matmul.lists + slot
-    if matmul.lists[slot].floor == ABANDONED_FLOOR or cutoff_of(matmul, slot) < 0:
+    cdef float floor = matmul.lists[row].floor
+    if floor == ABANDONED_FLOOR or matmul.queries.sizes[row].common and floor <= matmul.unseen:
         return NULL
-    return matmul.lists + slot
+    return matmul.lists + row
 
 
 cdef inline int open_candidates(Matmul* matmul, Arena* arena) except -1 nogil:
-    cdef Py_ssize_t slot, count = matmul.queries.count, k = matmul.search.limits.k
+    cdef Py_ssize_t row, count = matmul.search.queries.count, k = matmul.search.limits.k
     cdef float* best = <float*>allocate(arena, count * k * sizeof(float))
-    matmul.cutoffs = <int16_t*>allocate(arena, (count + MATMUL_QUERIES) * sizeof(int16_t))
-    matmul.document_cutoffs = matmul.cutoffs
+    matmul.cutoffs = <uint16_t*>allocate(arena, (count + STRIP_DOCUMENTS) * sizeof(uint16_t))
+    matmul.no_cutoffs = <uint16_t*>allocate(arena, LARGEST_TILE * sizeof(uint16_t))
+    memset(matmul.no_cutoffs, 0xFF, LARGEST_TILE * sizeof(uint16_t))
     matmul.lists = <CandidateList*>allocate(arena, count * sizeof(CandidateList))
-    for slot in range(count):
-        matmul.lists[slot] = CandidateList(NULL, 0, 0, matmul.search.floor, k, best + slot * k)
-        set_cutoff(matmul, slot)
-    if matmul.search.limits.among != OTHERS:
-        matmul.document_cutoffs = <int16_t*>allocate(arena, matmul.documents.count * sizeof(int16_t))
-        for slot in range(matmul.documents.count):
-            matmul.document_cutoffs[slot] = INT16_MAX
+    for row in range(count):
+        matmul.lists[row] = CandidateList(NULL, 0, 0, matmul.search.floor, k, best + row * k)
+        set_cutoff(matmul, row)
     return 0
 
 
-cdef inline int add_pair(
-    const Matmul* matmul, Py_ssize_t slot, const QuantizedRow* other, int16_t sum
+cdef inline int raise_floors(const Matmul* matmul, Arena* temporary) except -1 nogil:
+    """If k + 1 documents give a term some weight, k others' cosines are at least that times the query's."""
+    cdef Py_ssize_t row, k = matmul.search.limits.k + 1
+    cdef Py_ssize_t term_count = matmul.common_count + matmul.rare_count + 1
+    if not 1 < k <= LARGEST_SEEDED_K or matmul.search.measure != COSINE:
+        return 0
+    cdef int32_t* places = <int32_t*>allocate(temporary, term_count * sizeof(int32_t))  # into `best`
+    cdef const QuantizedCsr* rows = &matmul.documents
+    cdef int32_t* terms = <int32_t*>allocate(temporary, MOST_HEAVY * sizeof(int32_t))
+    cdef float* weights = <float*>allocate(temporary, MOST_HEAVY * sizeof(float))
+    cdef Py_ssize_t i, used = 0
+    cdef float floor
+    for row in range(matmul.search.documents.count):
+        for i in range(heavy_entries(rows, row, matmul.common_count, terms, weights)):
+            places[terms[i]] += 1
+    for i in range(term_count):
+        used += places[i] >= k
+        places[i] = <int32_t>used * (places[i] >= k)
+    cdef float* best = <float*>allocate(temporary, (used + 1) * k * sizeof(float))
+    for row in range(matmul.search.documents.count):
+        for i in range(heavy_entries(rows, row, matmul.common_count, terms, weights)):
+            if weights[i] * (places[terms[i]] > 0) > best[places[terms[i]] * k]:
+                keep_if_among_best(best + places[terms[i]] * k, k, weights[i])
+    for row in range(matmul.search.queries.count):
+        floor = 0
+        for i in range(heavy_entries(&matmul.queries, row, matmul.common_count, terms, weights)):
+            floor = max(floor, weights[i] * best[places[terms[i]] * k])
+        floor *= <float>(0.9999 / WEIGHT_ONE / WEIGHT_ONE)
+        matmul.lists[row].floor = max(matmul.lists[row].floor, floor)
+        set_cutoff(matmul, row)
+    return 0
+
+
+cdef inline int open_tile(
+    MatmulTile* tile, Arena* arena, const Matmul* matmul, Py_ssize_t start, Py_ssize_t stop
 ) except -1 nogil:
-    cdef CandidateList* candidates = matmul.lists + slot
-    cdef const QuantizedRow* own = matmul.queries.slots + slot
-    cdef float floor = candidates.floor
-    cdef int32_t steps = sum + <int>SUM_BIAS
-    cdef int32_t loss = rounding_loss(steps, min(own.size, other.size), own.min_weight * other.min_weight)
-    cdef float lower = steps * <float>(1.0 / FIXED_ONE)
-    cdef float upper = (steps + loss) * <float>(1.0 / (FIXED_ONE - 2))
-    add_by_cosine(&matmul.search, candidates, own.row, other.row, lower, upper)
+    tile.index.first, tile.index.size = start, <int>(stop - start)
+    tile.index.padded_size = (tile.index.size + STRIP_DOCUMENTS - 1) // STRIP_DOCUMENTS * STRIP_DOCUMENTS
+    tile.sums = <uint16_t*>allocate(arena, tile.index.padded_size * sizeof(uint16_t))
+    tile.terms = <ColumnTerm*>allocate(arena, matmul.common_count * sizeof(ColumnTerm))
+    if matmul.fine_columns:
+        fill_fine_columns(&tile.index, arena, &matmul.documents, matmul.common_count)
+    else:
+        fill_columns(&tile.index, arena, &matmul.documents, matmul.common_count)
+    return fill_lists(&tile.index, arena, &matmul.documents, matmul.rare_count)
+
+
+cdef inline SumError sum_query(
+    const Matmul* matmul, MatmulTile* tile, Py_ssize_t row, int start
+) noexcept nogil:
+    """Write a query's sums with the tile's documents from the strip at `start` on.
+
+    Rare terms' products are rounded up, so that none is lost. A common term's falls short by under one
+    step and, in a column of bytes, by one unit of those and by what scaling the query's weight drops.
+    Rounding the weights of m shared terms loses their two 1-norms, at most 2 sqrt(m) steps.
+    """
+    cdef const QuantizedCsr* queries = &matmul.queries
+    cdef TermCounts size = queries.sizes[row]
+    cdef int64_t common = queries.offsets[row], count = size.common * matmul.fine_columns
+    cdef int64_t entry, dropped = 0, rare = first_rare(queries, row)
+    cdef uint32_t scaled, unit
+    cdef ColumnTerm* terms = tile.terms
+    cdef SumError error
+    for entry in range(common, common + size.common - count):
+        unit = tile.index.units[queries.terms[entry]]
+        scaled = unit * queries.weights[entry]
+        terms[count] = ColumnTerm(queries.terms[entry] * STRIP_DOCUMENTS, (scaled >> 8) * 0x10001U)
+        dropped += scaled + ((scaled & 255) << 8)
+        count += unit > 0
+    error.margin = <int32_t>((dropped >> 16) + count) + <int32_t>(2 * sqrtf(count + size.rare)) + 3
+    cdef bint is_wide = size.rare > MOST_ROUNDED_UP or error.margin > WIDEST_UNSEEN
+    error.slack = <int32_t>(count >> 8) + 3
+    if is_wide:
+        error.margin = <int32_t>min(<int64_t>error.margin + size.rare, <int64_t>UINT16_MAX)
+    else:
+        error.slack += size.rare
+        tile.unseen = max(tile.unseen, error.margin if count else 0)
+    if matmul.fine_columns:
+        set_fine_sums(tile.sums, start, tile.index.padded_size, tile.index.columns, tile.index.strip_size,
+                      queries.terms + common, queries.weights + common, count, is_wide)
+    else:
+        set_common_sums(tile.sums, start, tile.index.padded_size, tile.index.columns, tile.index.strip_size,
+                        terms, count, is_wide)
+    add_rare_terms(tile.sums, tile.index.starts, tile.index.lists, queries.terms + rare,
+                   queries.weights + rare, size.rare, not is_wide)
+    return error
+
+
+cdef inline int add_pair(
+    const Matmul* matmul, Py_ssize_t row, Py_ssize_t other, int32_t sum, SumError error
+) except -1 nogil:
+    cdef CandidateList* candidates = matmul.lists + row
+    cdef float step = <float>(1.0 / SUM_ONE)
+    add_by_cosine(
+        &matmul.search, candidates, row, other, (sum - error.slack) * step, (sum + error.margin) * step
+    )
     if candidates.k and candidates.count > 4 * candidates.k + MOST_TIES:
         candidates.floor = ABANDONED_FLOOR
-    if candidates.floor != floor:
-        set_cutoff(matmul, slot)
+    set_cutoff(matmul, row)
     return 0
 
 
 cdef inline Py_ssize_t add_pairs(
-    const Matmul* matmul, const MatmulRow* row, Py_ssize_t batch, Py_ssize_t tile
+    const Matmul* matmul, const MatmulTile* tile, Py_ssize_t row, int lowest, SumError error
 ) except -1 nogil:
-    """Add a document's pairs that pass a cutoff to their lists, and count those that pass the query's."""
-    cdef Py_ssize_t document = tile + row.document, slot, count = 0
-    cdef const QuantizedRow* slots = matmul.documents.slots
-    cdef uint64_t earlier = ~(<uint64_t>0), lanes
-    cdef int lane
-    if matmul.search.limits.among != ALL and document - batch < MATMUL_QUERIES:
-        earlier = ((<uint64_t>1) << (document - batch)) - 1
-    lanes = row.over_lane_cutoff & earlier
-    while lanes:
-        lane, lanes, count = lowest_bit(lanes), lanes & (lanes - 1), count + 1
-        slot = batch + lane
-        if matmul.search.limits.among == LATER and slots[document].row < slots[slot].row:
-            add_pair(matmul, document, slots + slot, row.sums[lane])
-        else:
-            add_pair(matmul, slot, slots + document, row.sums[lane])
-    lanes = row.over_own_cutoff & earlier
-    while lanes:
-        lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-        add_pair(matmul, document, slots + batch + lane, row.sums[lane])
-    return count
-
-
-cdef inline void invert_tile(
-    RarePostings* lists, const QuantizedCsr* matrix, Py_ssize_t tile, int size
-) noexcept nogil:
-    """Build the posting lists of the rare terms of `size` slots from `tile`. All ranges start empty."""
-    cdef int64_t entry
-    cdef uint32_t end = 0
-    cdef PostingRange* span
-    cdef int document
-    for entry in range(matrix.rare_offsets[tile], matrix.rare_offsets[tile + size]):
-        lists.ranges[matrix.rare_terms[entry]].size += 1
-    for document in range(size):
-        for entry in range(matrix.rare_offsets[tile + document], matrix.rare_offsets[tile + document + 1]):
-            span = lists.ranges + matrix.rare_terms[entry]
-            # A list fills from its end. Place 0 stays unused, so that a start of 0 marks a list not yet met.
-            end += span.size * (span.start == 0)
-            span.start = span.start - 1 if span.start else end
-            lists.places[span.start] = document * MATMUL_QUERIES
-            lists.weights[span.start] = matrix.rare_weights[entry]
-
-
-cdef inline void fill_block(
-    uint16_t* block, const QuantizedCsr* matrix, Py_ssize_t batch, int lanes, uint16_t mask
-) noexcept nogil:
-    """Write a batch's weights for the common terms. A mask of 0 clears them again."""
-    cdef int64_t entry
-    cdef int lane
-    for lane in range(lanes):
-        for entry in range(matrix.common_offsets[batch + lane], matrix.common_offsets[batch + lane + 1]):
-            block[matrix.common[entry].column * MATMUL_QUERIES + lane] = matrix.common[entry].weight & mask
-
-
-cdef inline void reset_sums(uint16_t* sums, int documents) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(documents * MATMUL_QUERIES // 4):
-        (<uint64_t*>sums)[i] = 0x0001000100010001ULL * SUM_BIAS
-
-
-cdef struct MatmulWorkspace:
-    RarePostings lists
-    uint16_t* sums  # shape (MATMUL_DOCUMENTS, MATMUL_QUERIES); SUM_BIAS between batches
-    uint16_t* block  # shape (column_count, MATMUL_QUERIES); zero between batches
-    MatmulRow* rows  # shape (MOST_MATMUL_ROWS,)
-
-
-cdef inline Py_ssize_t multiply_batch(
-    const Matmul* matmul, const MatmulWorkspace* space, Py_ssize_t batch, Py_ssize_t tile, int size
-) except -1 nogil:
-    cdef const QuantizedCsr* queries = &matmul.queries
-    cdef int lanes = <int>min(queries.count - batch, <Py_ssize_t>MATMUL_QUERIES), count, i
-    cdef int start = 0 if matmul.search.limits.among == ALL else <int>max(batch - tile, 0)
-    cdef Py_ssize_t hits = 0
-    cdef CommonRows common = CommonRows(
-        matmul.documents.common, matmul.documents.common_offsets + tile, matmul.document_cutoffs + tile
-    )
-    add_rare_terms(space.sums, &space.lists, queries.rare_terms, queries.rare_weights,
-                   queries.rare_offsets + batch, lanes)
-    reset_sums(space.sums, start)
-    fill_block(space.block, queries, batch, lanes, 0xFFFF)
-    while start < size:
-        count = add_common_terms(space.sums, &common, space.block,
-                                 matmul.cutoffs + batch, &start, size, space.rows)
-        for i in range(count):
-            hits += add_pairs(matmul, space.rows + i, batch, tile)
-    fill_block(space.block, queries, batch, lanes, 0)
-    return hits
+    """Add the pairs from lane `lowest` on that pass a cutoff to their lists; count those of the query."""
+    cdef DocumentGroup groups[MOST_GROUPS]
+    cdef uint16_t for_query[MOST_PASSED]
+    cdef uint16_t for_document[MOST_PASSED]
+    cdef Py_ssize_t first = tile.index.first, total = 0
+    cdef const uint16_t* cutoffs = matmul.no_cutoffs
+    cdef int start = lowest // STRIP_DOCUMENTS * STRIP_DOCUMENTS, most = 2, count, group, lane, own, theirs, i
+    cdef int32_t upper
+    cdef uint64_t passed
+    cdef bint is_allowed
+    cdef const CandidateList* other
+    if matmul.search.limits.among == OTHERS:
+        cutoffs = matmul.cutoffs + first
+    while start < tile.index.size:
+        count = find_groups(tile.sums, cutoffs, matmul.cutoffs[row], <uint16_t>error.margin, &start,
+                            tile.index.size, groups, most)
+        group = own = theirs = 0
+        while group < count:  # one loop with no other branch, since none of these could be predicted
+            passed = groups[group].passed
+            lane = <int>groups[group].first + lowest_bit(passed)
+            passed &= passed - 1
+            groups[group].passed = passed
+            group += passed == 0
+            upper, is_allowed = tile.sums[lane] + error.margin, (lane >= lowest) & (lane < tile.index.size)
+            for_query[own] = for_document[theirs] = <uint16_t>lane
+            own += is_allowed & (upper > matmul.cutoffs[row])
+            theirs += is_allowed & (min(upper, <int32_t>UINT16_MAX) > cutoffs[lane])
+        for i in range(theirs):
+            prefetch(matmul.lists + first + for_document[i])
+        for i in range(theirs):
+            other = matmul.lists + first + for_document[i]
+            prefetch(other.best)
+            prefetch(other.items + other.count if other.items else NULL)
+        for i in range(own):
+            add_pair(matmul, row, first + for_query[i], tile.sums[for_query[i]], error)
+        for i in range(theirs):
+            add_pair(matmul, first + for_document[i], row, tile.sums[for_document[i]], error)
+        total += own
+        most = min(4 * most, MOST_GROUPS - 3)  # a cutoff rises most at first
+    return total
 
 
 cdef inline Py_ssize_t multiply(
-    const Matmul* matmul, Arena* arena, PostingRange* ranges,
-    Py_ssize_t query_start, Py_ssize_t query_stop, Py_ssize_t start, Py_ssize_t stop,
+    const Matmul* matmul, MatmulTile* tile, Py_ssize_t start, Py_ssize_t stop
 ) except -1 nogil:
-    """Multiply some slots of queries by some of documents, and count the pairs that pass the cutoff.
-
-    ranges: work array of shape (term_count,), all zero on entry and on return.
-    """
-    cdef const int64_t* offsets = matmul.documents.rare_offsets
-    cdef Py_ssize_t tile = start, batch, hits = 0
-    cdef Py_ssize_t capacity = offsets[stop] - offsets[start] + 1 + LIST_OVERREAD
-    cdef int64_t entry
-    cdef int size
-    cdef MatmulWorkspace space
-    space.lists.ranges, space.lists.places = ranges, <uint16_t*>allocate(arena, 2 * capacity)
-    space.lists.weights = <uint16_t*>allocate(arena, 2 * capacity)
-    space.sums = <uint16_t*>allocate(arena, 2 * MATMUL_QUERIES * MATMUL_DOCUMENTS)
-    space.block = <uint16_t*>allocate(arena, 2 * MATMUL_QUERIES * matmul.column_count)
-    space.rows = <MatmulRow*>allocate(arena, MOST_MATMUL_ROWS * sizeof(MatmulRow))
-    reset_sums(space.sums, MATMUL_DOCUMENTS)
-    while tile < stop:
-        size = <int>min(stop - tile, <Py_ssize_t>MATMUL_DOCUMENTS)
-        invert_tile(&space.lists, &matmul.documents, tile, size)
-        batch = query_start
-        while batch < query_stop and (matmul.search.limits.among == ALL or batch < tile + size):
-            hits += multiply_batch(matmul, &space, batch, tile, size)
-            batch += MATMUL_QUERIES
-        for entry in range(offsets[tile], offsets[tile + size]):
-            ranges[matmul.documents.rare_terms[entry]] = PostingRange(0, 0)
-        tile += size
+    """Multiply some queries by a tile, and count the pairs that pass their cutoffs."""
+    cdef Py_ssize_t row, hits = 0
+    cdef int lowest = 0
+    cdef SumError error
+    for row in range(start, stop):
+        if matmul.search.limits.among != ALL:
+            lowest = <int>max(row + 1 - tile.index.first, 0)
+        if lowest < tile.index.size and matmul.queries.sizes[row].common | matmul.queries.sizes[row].rare:
+            prefetch(matmul.lists + row)
+            error = sum_query(matmul, tile, row, lowest // STRIP_DOCUMENTS * STRIP_DOCUMENTS)
+            hits += add_pairs(matmul, tile, row, lowest, error)
     return hits

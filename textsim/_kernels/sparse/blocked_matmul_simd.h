@@ -1,74 +1,77 @@
-/* The loops of the blocked product: 64 queries, one a lane, against a tile of documents.
+/* The loops of the blocked product: one query against a tile of documents, a document a lane.
  *
- * Weights and sums are 16-bit fractions. A document's 64 sums lie together. They start from SUM_BIAS, which
- * lets the signed comparisons that every processor has order them.
+ * Sums and a query's weights are 16-bit fractions. A common term's column has a byte for each document, and is cut
+ * into strips. Of each 64 documents, byte 2i has number i and byte 2i + 1 number i + 32, so that the low and the high
+ * halves of 16-bit lanes are both in order. Starts and stops are multiples of STRIP_DOCUMENTS.
  */
 #ifndef VECTOR_BYTES
 #include "common/simd.h"
 
-enum { MATMUL_QUERIES = 64, MATMUL_DOCUMENTS = 1024, SUM_BIAS = 0x8000, MOST_MATMUL_ROWS = 16, LIST_OVERREAD = 32 };
+enum { STRIP_DOCUMENTS = 256, LARGEST_TILE = 8192, LIST_OVERREAD = 16 };
 
 typedef struct {
-    uint16_t column, weight;
-} CommonEntry;
-
-/* Where a term's postings lie in a tile's lists. */
-typedef struct {
-    uint32_t start, size;
-} PostingRange;
+    uint32_t place;   /* of its column in a strip */
+    uint32_t weights; /* the same 16 bits twice */
+} ColumnTerm;
 
 typedef struct {
-    PostingRange *ranges; /* by term */
-    uint16_t *places;     /* by posting: where its document's sums start */
-    uint16_t *weights;    /* by posting */
-} RarePostings;
+    uint16_t place; /* of its document in the tile, plus 1 */
+    uint16_t weight;
+} TilePosting;
 
+/* The documents among 64 whose sums pass a cutoff. */
 typedef struct {
-    const CommonEntry *common;
-    const int64_t *offsets;
-    const int16_t *cutoffs; /* by document: the highest sum that is no candidate */
-} CommonRows;
+    uint64_t passed;
+    int64_t first;
+} DocumentGroup;
 
-/* A document with a sum above a cutoff. The masks have a bit for each lane. */
-typedef struct {
-    int16_t sums[MATMUL_QUERIES];
-    uint64_t over_lane_cutoff, over_own_cutoff;
-    int64_t document, padding;
-} MatmulRow;
-
-/* Adds what the queries' rare terms give. The lists can be read LIST_OVERREAD entries past their end. */
-static inline void add_rare_terms_scalar(uint16_t *sums, const RarePostings *lists, const int32_t *terms,
-                                         const uint16_t *weights, const int64_t *offsets, int lanes) {
-    for (int lane = 0; lane < lanes; lane++)
-        for (int64_t entry = offsets[lane]; entry < offsets[lane + 1]; entry++) {
-            PostingRange span = lists->ranges[terms[entry]];
-            for (uint32_t at = span.start; at < span.start + span.size; at++)
-                sums[lists->places[at] + lane] += (uint32_t)weights[entry] * lists->weights[at] >> 16;
+/* Sets the sums to `base` plus what the common terms give. Each product is rounded down, but a sum may be too high
+ * by 1 + count / 256. */
+static inline void set_common_sums_scalar(uint16_t *sums, int start, int stop, const uint8_t *columns, int64_t strip_size,
+                                          const ColumnTerm *terms, int64_t count, uint16_t base) {
+    for (int lane = start; lane < stop; lane++) sums[lane] = base;
+    for (int lane = start; lane < stop; lane += 64)
+        for (const ColumnTerm *term = terms; term < terms + count; term++) {
+            const uint8_t *bytes = columns + lane / STRIP_DOCUMENTS * strip_size + term->place + lane % STRIP_DOCUMENTS;
+            for (int i = 0; i < 32; i++) {
+                sums[lane + i] += bytes[2 * i] * (term->weights >> 16) >> 8;
+                sums[lane + i + 32] += bytes[2 * i + 1] * (term->weights >> 16) >> 8;
+            }
         }
 }
 
-/* Adds what the common terms give, from a block that has 64 weights for each. Lists the documents from
- * *start on that pass a cutoff, and sets all sums back to SUM_BIAS. Pauses after MOST_MATMUL_ROWS. */
-static inline int add_common_terms_scalar(uint16_t *sums, const CommonRows *tile, const uint16_t *block,
-                                          const int16_t *lane_cutoffs, int *start, int stop, MatmulRow *rows) {
-    int count = 0, document = *start;
-    for (; document < stop && count < MOST_MATMUL_ROWS; document++) {
-        MatmulRow *row = rows + count;
-        uint16_t *own = sums + document * MATMUL_QUERIES;
-        for (int64_t entry = tile->offsets[document]; entry < tile->offsets[document + 1]; entry++) {
-            CommonEntry term = tile->common[entry];
-            for (int lane = 0; lane < MATMUL_QUERIES; lane++)
-                own[lane] += (uint32_t)block[term.column * MATMUL_QUERIES + lane] * term.weight >> 16;
+/* The same for fine columns, which hold 16-bit weights in order. A sum is never too high. */
+static inline void set_fine_sums_scalar(uint16_t *sums, int start, int stop, const uint8_t *columns, int64_t strip_size,
+                                        const int32_t *terms, const uint16_t *weights, int64_t count, uint16_t base) {
+    for (int lane = start; lane < stop; lane++) sums[lane] = base;
+    for (int lane = start; lane < stop; lane += STRIP_DOCUMENTS)
+        for (int64_t term = 0; term < count; term++) {
+            const uint16_t *column = (const uint16_t *)(columns + lane / STRIP_DOCUMENTS * strip_size) + terms[term] * STRIP_DOCUMENTS;
+            for (int i = 0; i < STRIP_DOCUMENTS; i++) sums[lane + i] += (uint32_t)column[i] * weights[term] >> 16;
         }
-        row->document = document, row->over_lane_cutoff = row->over_own_cutoff = 0;
-        for (int lane = 0; lane < MATMUL_QUERIES; lane++) {
-            row->sums[lane] = (int16_t)own[lane], own[lane] = SUM_BIAS;
-            row->over_lane_cutoff |= (uint64_t)(row->sums[lane] > lane_cutoffs[lane]) << lane;
-            row->over_own_cutoff |= (uint64_t)(row->sums[lane] > tile->cutoffs[document]) << lane;
-        }
-        count += (row->over_lane_cutoff | row->over_own_cutoff) != 0;
+}
+
+/* Adds what the rare terms give: each product rounded down, plus `rounding`. The lists can be read LIST_OVERREAD
+ * postings past their end. */
+static inline void add_rare_terms_scalar(uint16_t *sums, const uint32_t *starts, const TilePosting *lists,
+                                         const int32_t *terms, const uint16_t *weights, int64_t count, uint16_t rounding) {
+    for (int64_t i = 0; i < count; i++)
+        for (uint32_t at = starts[terms[i]]; at < starts[terms[i] + 1]; at++)
+            sums[lists[at].place - 1] += ((uint32_t)weights[i] * lists[at].weight >> 16) + rounding;
+}
+
+/* Lists the groups from *start on with a sum that is not 0 and, with `margin` added, passes `cutoff` or its document's
+ * own. Pauses once it has `most`, or up to 3 more. */
+static inline int find_groups_scalar(const uint16_t *sums, const uint16_t *cutoffs, uint16_t cutoff, uint16_t margin,
+                                     int *start, int stop, DocumentGroup *groups, int most) {
+    int count = 0;
+    for (; *start < stop && count < most; *start += 64) {
+        uint64_t passed = 0;
+        for (int i = 0, lane = *start; i < 64; i++, lane++)
+            passed |= (uint64_t)(sums[lane] > MOST(LEAST(cutoff, cutoffs[lane]) - margin, 0)) << i;
+        groups[count].passed = passed, groups[count].first = *start;
+        count += passed != 0;
     }
-    *start = document;
     return count;
 }
 
@@ -76,22 +79,28 @@ static inline int add_common_terms_scalar(uint16_t *sums, const CommonRows *tile
 #include <arm_neon.h>
 #endif
 #define VECTOR_LOOPS "sparse/blocked_matmul_simd.h"
+#define VECTOR_LOOPS_512
 #include "common/simd_dispatch.h"
 
 #else
 #define LANES (VECTOR_BYTES / 2)
-#define VECTORS (MATMUL_QUERIES / LANES)
-#define EACH_VECTOR _Pragma("GCC unroll 8") for (int i = 0; i < VECTORS; i++)
+#define EACH(count) _Pragma("GCC unroll 8") for (int i = 0; i < (count); i++)
 #define Shorts WIDE(MatmulShorts)
-#define Signed WIDE(MatmulSigned)
+#define Words WIDE(MatmulWords)
 typedef uint16_t Shorts __attribute__((vector_size(VECTOR_BYTES), aligned(2), may_alias));
-typedef int16_t Signed __attribute__((vector_size(VECTOR_BYTES), aligned(2), may_alias));
+typedef uint32_t Words __attribute__((vector_size(VECTOR_BYTES)));
+
+#if VECTOR_BYTES == 64
+#define X86(name, a, b) (Shorts) _mm512_##name((__m512i)(a), (__m512i)(b))
+#elif VECTOR_BYTES == 32
+#define X86(name, a, b) (Shorts) _mm256_##name((__m256i)(a), (__m256i)(b))
+#else
+#define X86(name, a, b) (Shorts) _mm_##name((__m128i)(a), (__m128i)(b))
+#endif
 
 VECTOR_TARGET static inline Shorts WIDE(fraction_product)(Shorts a, Shorts b) {
-#if VECTOR_BYTES == 32
-    return (Shorts)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
-#elif defined(TEXTSIM_X86)
-    return (Shorts)_mm_mulhi_epu16((__m128i)a, (__m128i)b);
+#if defined(TEXTSIM_X86)
+    return X86(mulhi_epu16, a, b);
 #elif defined(__aarch64__)
     uint32x4_t low = vmull_u16(vget_low_u16((uint16x8_t)a), vget_low_u16((uint16x8_t)b));
     return (Shorts)vuzp2q_u16((uint16x8_t)low, (uint16x8_t)vmull_high_u16((uint16x8_t)a, (uint16x8_t)b));
@@ -101,83 +110,142 @@ VECTOR_TARGET static inline Shorts WIDE(fraction_product)(Shorts a, Shorts b) {
 #endif
 }
 
-/* A bit for each lane of two comparisons' results. */
-VECTOR_TARGET static inline uint64_t WIDE(lane_bits)(Signed first, Signed second) {
-#if VECTOR_BYTES == 32
-    return BYTE_MASK(_mm256_permute4x64_epi64(_mm256_packs_epi16((__m256i)first, (__m256i)second), 0xD8));
-#elif defined(TEXTSIM_X86)
-    return BYTE_MASK(_mm_packs_epi16((__m128i)first, (__m128i)second));
+/* a - b, or 0 if that is negative. */
+VECTOR_TARGET static inline Shorts WIDE(excess)(Shorts a, Shorts b) {
+#if defined(TEXTSIM_X86)
+    return X86(subs_epu16, a, b);
 #else
-    uint64_t bits = 0;
-    for (int i = 0; i < LANES; i++) bits |= (first[i] & 1 << i) | (second[i] & 1 << (i + LANES));
-    return bits;
+    return (a - b) & (Shorts)(a > b);
 #endif
+}
+
+VECTOR_TARGET static void WIDE(set_common_sums)(uint16_t *sums, int start, int stop, const uint8_t *columns,
+                                                int64_t strip_size, const ColumnTerm *terms, int64_t count, uint16_t base) {
+    if (!count) {
+        for (size_t lane = start; lane < (size_t)stop; lane += 8 * LANES) EACH(8) ((Shorts *)(sums + lane))[i] = base + (Shorts){0};
+        return;
+    }
+    for (size_t lane = start; lane < (size_t)stop; lane += 4 * VECTOR_BYTES) {
+        const uint8_t *strip = columns + lane / STRIP_DOCUMENTS * strip_size + lane % STRIP_DOCUMENTS;
+        Shorts low[4], high[4];
+        EACH(4) low[i] = high[i] = (Shorts){0};
+        for (const ColumnTerm *term = terms; term < terms + count; term++) {
+            const Shorts weight = (Shorts)(term->weights + (Words){0});
+            EACH(4) {
+                Shorts bytes = ((const Shorts *)(strip + term->place))[i];
+                low[i] += WIDE(fraction_product)(bytes << 8, weight);
+                high[i] += WIDE(fraction_product)(bytes, weight);
+            }
+        }
+        EACH(4) {
+            uint16_t *own = sums + lane + i * VECTOR_BYTES / 64 * 64 + i * LANES % 32;
+            *(Shorts *)own = low[i] + base;
+            /* The low bytes were not masked off, and what they added is known. */
+            *(Shorts *)(own + 32) = WIDE(excess)(high[i], low[i] >> 8) + base;
+        }
+    }
+}
+
+VECTOR_TARGET static void WIDE(set_fine_sums)(uint16_t *sums, int start, int stop, const uint8_t *columns, int64_t strip_size,
+                                              const int32_t *terms, const uint16_t *weights, int64_t count, uint16_t base) {
+    for (size_t lane = start; lane < (size_t)stop; lane += 8 * LANES) {
+        const uint16_t *strip = (const uint16_t *)(columns + lane / STRIP_DOCUMENTS * strip_size) + lane % STRIP_DOCUMENTS;
+        Shorts total[8];
+        EACH(8) total[i] = base + (Shorts){0};
+        for (int64_t term = 0; term < count; term++) {
+            const Shorts *column = (const Shorts *)(strip + terms[term] * STRIP_DOCUMENTS), weight = weights[term] + (Shorts){0};
+            EACH(8) total[i] += WIDE(fraction_product)(column[i], weight);
+        }
+        EACH(8) ((Shorts *)(sums + lane))[i] = total[i];
+    }
 }
 
 /* Lists are a few postings long, so a loop over each would mostly wait on mispredicted branches. Their
  * products are queued by whole vectors instead, and added in one long loop. */
-VECTOR_TARGET static void WIDE(add_rare_terms)(uint16_t *sums, const RarePostings *lists, const int32_t *terms,
-                                               const uint16_t *weights, const int64_t *offsets, int lanes) {
-    enum { ENOUGH = 1024, CAPACITY = ENOUGH + MATMUL_DOCUMENTS + LIST_OVERREAD };
-    uint16_t places[CAPACITY], products[CAPACITY];
-    const RarePostings from = *lists;
-    for (int lane = 0; lane < lanes; lane++)
-        for (int64_t entry = offsets[lane], end = offsets[lane + 1]; entry < end;) {
+VECTOR_TARGET static void WIDE(add_rare_terms)(uint16_t *sums, const uint32_t *starts, const TilePosting *lists,
+                                               const int32_t *terms, const uint16_t *weights, int64_t count,
+                                               uint16_t rounding) {
+    enum { AT_ONCE = 128, ENOUGH = 1024, STEP = 16, POSTINGS = VECTOR_BYTES / 4 };
+    TilePosting queue[ENOUGH + LARGEST_TILE + LIST_OVERREAD];
+    uint32_t firsts[AT_ONCE], sizes[AT_ONCE], factors[AT_ONCE];
+    const Shorts added = (Shorts)(((uint32_t)rounding << 16) + (Words){0});
+    for (int64_t entry = 0; entry < count;) {
+        size_t found = 0;
+        for (const int64_t end = LEAST(entry + AT_ONCE, count); entry < end; entry++) {
+            const uint32_t first = starts[terms[entry]], size = starts[terms[entry] + 1] - first;
+            TEXTSIM_PREFETCH(lists + first);
+            /* Times 0xFFFF, a place loses the 1 that was added to it. */
+            firsts[found] = first, sizes[found] = size, factors[found] = (uint32_t)weights[entry] << 16 | 0xFFFF;
+            found += size != 0;
+        }
+        for (size_t list = 0; list < found;) {
             size_t queued = 0;
-            for (; entry < end && queued < ENOUGH; entry++) {
-                PostingRange span = from.ranges[terms[entry]];
-                Shorts weight = weights[entry] + (Shorts){0};
+            for (; list < found && queued < ENOUGH; list++) {
+                const Shorts factor = (Shorts)(factors[list] + (Words){0});
+                const TilePosting *from = lists + firsts[list];
+                const size_t size = sizes[list];
                 size_t at = 0;
                 do {
-                    _Pragma("GCC unroll 2") for (int i = 0; i < 2; i++, at += LANES) {
-                        Shorts theirs = *(const Shorts *)(from.weights + span.start + at);
-                        *(Shorts *)(places + queued + at) = *(const Shorts *)(from.places + span.start + at);
-                        *(Shorts *)(products + queued + at) = WIDE(fraction_product)(theirs, weight);
-                    }
-                } while (at < span.size);
-                queued += span.size;
+                    EACH(STEP / POSTINGS)
+                    ((Shorts *)(queue + queued + at))[i] = WIDE(fraction_product)(((const Shorts *)(from + at))[i], factor) + added;
+                } while ((at += STEP) < size);
+                queued += size;
             }
-            _Pragma("GCC unroll 2") for (size_t i = 0; i < queued; i++) (sums + lane)[places[i]] += products[i];
+            memset(queue + queued, 0, 4 * sizeof(TilePosting));
+            for (const TilePosting *next = queue; next < queue + queued; next += 4) EACH(4) sums[next[i].place] += next[i].weight;
         }
+    }
 }
 
-VECTOR_TARGET static int WIDE(add_common_terms)(uint16_t *sums, const CommonRows *tile, const uint16_t *block,
-                                                const int16_t *lane_cutoffs, int *start, int stop, MatmulRow *rows) {
-    const CommonRows from = *tile;
-    const Signed *cutoffs = (const Signed *)lane_cutoffs;
-    int count = 0, document = *start;
-    for (; document < stop && count < MOST_MATMUL_ROWS; document++) {
-        Shorts *own = (Shorts *)(sums + document * MATMUL_QUERIES), total[VECTORS];
-        Signed any = {0}, own_cutoff = from.cutoffs[document] + (Signed){0};
-        EACH_VECTOR total[i] = own[i], own[i] = SUM_BIAS + (Shorts){0};
-        const CommonEntry *term = from.common + from.offsets[document], *end = from.common + from.offsets[document + 1];
-        for (; term < end; term++) {
-            const Shorts *column = (const Shorts *)block + (size_t)term->column * VECTORS;
-            Shorts weight = term->weight + (Shorts){0};
-            EACH_VECTOR total[i] += WIDE(fraction_product)(column[i], weight);
+/* A bit for each lane of two vectors that is not 0. */
+VECTOR_TARGET static inline uint64_t WIDE(lane_bits)(Shorts first, Shorts second) {
+#if VECTOR_BYTES == 64
+    return _mm512_kunpackd(_mm512_test_epi16_mask((__m512i)second, (__m512i)second),
+                           _mm512_test_epi16_mask((__m512i)first, (__m512i)first));
+#elif VECTOR_BYTES == 32
+    return ~BYTE_MASK(_mm256_permute4x64_epi64((__m256i)X86(packs_epi16, first == 0, second == 0), 0xD8));
+#elif defined(TEXTSIM_X86)
+    return BYTE_MASK(X86(packs_epi16, first == 0, second == 0)) ^ 0xFFFF;
+#elif defined(__aarch64__)
+    return BYTE_MASK(vuzp1q_u8((uint8x16_t)(first != 0), (uint8x16_t)(second != 0)));
+#else
+    uint64_t bits = 0;
+    for (int i = 0; i < LANES; i++) bits |= (first[i] != 0) << i | (second[i] != 0) << (i + LANES);
+    return bits;
+#endif
+}
+
+VECTOR_TARGET static int WIDE(find_groups)(const uint16_t *sums, const uint16_t *cutoffs, uint16_t cutoff, uint16_t margin,
+                                           int *start, int stop, DocumentGroup *groups, int most) {
+    const Shorts own = cutoff + (Shorts){0}, margins = margin + (Shorts){0};
+    size_t count = 0, lane = *start;
+    for (; lane < (size_t)stop && count < (size_t)most; lane += 8 * LANES) {
+        Shorts over[8], any = {0};
+        EACH(8) {
+            const Shorts theirs = ((const Shorts *)(cutoffs + lane))[i];
+#if VECTOR_BYTES > 16
+            const Shorts least = X86(min_epu16, own, theirs);
+#else
+            const Shorts least = own - WIDE(excess)(own, theirs);
+#endif
+            any |= over[i] = WIDE(excess)(((const Shorts *)(sums + lane))[i], WIDE(excess)(least, margins));
         }
-        EACH_VECTOR {
-            ((Shorts *)rows[count].sums)[i] = total[i];
-            any |= ((Signed)total[i] > cutoffs[i]) | ((Signed)total[i] > own_cutoff);
+        if (!WIDE(lane_bits)(any, any)) continue;
+        _Pragma("GCC unroll 4") for (int group = 0; group < LANES / 8; group++) {
+            const Shorts *own_over = over + group * 64 / LANES;
+            uint64_t passed = 0;
+            EACH(32 / LANES) passed |= WIDE(lane_bits)(own_over[2 * i], own_over[2 * i + 1]) << 2 * i * LANES;
+            groups[count].passed = passed, groups[count].first = lane + 64 * group;
+            count += passed != 0;
         }
-        rows[count].document = document;
-        count += BYTE_MASK(any) != 0;
     }
-    *start = document;
-    for (MatmulRow *row = rows; row < rows + count; row++) {
-        const Signed *total = (const Signed *)row->sums, own_cutoff = from.cutoffs[row->document] + (Signed){0};
-        row->over_lane_cutoff = row->over_own_cutoff = 0;
-        _Pragma("GCC unroll 4") for (int i = 0; i < VECTORS; i += 2) {
-            row->over_lane_cutoff |= WIDE(lane_bits)(total[i] > cutoffs[i], total[i + 1] > cutoffs[i + 1]) << i * LANES;
-            row->over_own_cutoff |= WIDE(lane_bits)(total[i] > own_cutoff, total[i + 1] > own_cutoff) << i * LANES;
-        }
-    }
-    return count;
+    *start = (int)lane;
+    return (int)count;
 }
 
 #undef LANES
-#undef VECTORS
-#undef EACH_VECTOR
+#undef EACH
 #undef Shorts
-#undef Signed
+#undef Words
+#undef X86
 #endif

@@ -45,15 +45,32 @@ cdef inline void scatter(const CsrRows* rows, Py_ssize_t row, double* dense, dou
         dense[rows.terms[entry]] = scale * weight(rows, entry)
 
 
-cdef inline double dot(const double* dense, double norms, const CsrRows* rows, Py_ssize_t row) noexcept nogil:
-    """The dot product of a scattered row with one of `rows`. `norms` is the product of their norms.
+cdef struct CompensatedSum:
+    double start, total, error
+
+
+cdef inline CompensatedSum open_sum(double norms) noexcept nogil:
+    """For the dot product of two rows whose norms multiply to `norms`.
 
     The total starts above any sum, so Dekker's FastTwoSum applies: 3 operations to TwoSum's 6.
     """
-    cdef double start = 2 * norms + 1, total = start, error = 0, value, before
+    return CompensatedSum(2 * norms + 1, 2 * norms + 1, 0)
+
+
+cdef inline void add_to_sum(CompensatedSum* sum, double value) noexcept nogil:
+    cdef double before = sum.total
+    sum.total += value
+    sum.error += value - (sum.total - before)
+
+
+cdef inline double close_sum(CompensatedSum sum) noexcept nogil:
+    return (sum.total - sum.start) + sum.error
+
+
+cdef inline double dot(const double* dense, double norms, const CsrRows* rows, Py_ssize_t row) noexcept nogil:
+    """The dot product of a scattered row with one of `rows`. `norms` is the product of their norms."""
+    cdef CompensatedSum sum = open_sum(norms)
     cdef int64_t entry
     for entry in range(rows.offsets[row], rows.offsets[row + 1]):
-        value, before = dense[rows.terms[entry]] * weight(rows, entry), total
-        total += value
-        error += value - (total - before)
-    return (total - start) + error
+        add_to_sum(&sum, dense[rows.terms[entry]] * weight(rows, entry))
+    return close_sum(sum)

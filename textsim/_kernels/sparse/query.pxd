@@ -7,6 +7,7 @@ from .candidates cimport CandidateList, add_candidate
 from .csr cimport CsrRows, dot, scatter
 from .matches cimport MatchLimits, first_allowed, own_document
 from .measures cimport COSINE, VectorMeasure, share_of_cosine
+from .shared_terms cimport SortedRows
 
 
 cdef struct SparseSearch:  # what all the queries of a search share
@@ -16,6 +17,7 @@ cdef struct SparseSearch:  # what all the queries of a search share
     const CsrRows* queries
     const CsrRows* documents
     const int32_t* copies  # by document: how many earlier ones are the same; NULL if not counted
+    SortedRows long_documents
 
 
 cdef struct SparseQuery:

@@ -12,7 +12,8 @@ from .csr cimport CsrRows
 from .dense_block cimport EXACT_LANES
 from .inverted_index cimport InvertedIndex
 from .matches cimport HITS_BETWEEN_PAUSES
-from .prefix_filter cimport PrefixIndex, PrefixWorkspace, search_prefixes
+from .prefix_filter cimport PrefixWorkspace, search_prefixes
+from .prefix_index cimport PrefixIndex
 from .query cimport SparseQuery, SparseSearch, open_query, scan_documents
 from .rescore cimport Rescorer, rescore
 from .term_at_a_time cimport QueryCursors, search_term_at_a_time
@@ -62,7 +63,7 @@ cdef inline void close_workspace(SparseWorkspace* self) noexcept nogil:
     for i in range(self.batch_size):
         free(self.cursors[i].terms)
         free(self.queries[i].candidates.items)
-    free(self.prefix_space.entries.items)
+    free(self.prefix_space.entries)
     free(self.rescorer.found.hits)
     free(self.rescorer.topk.hits)
     free_batched_dots(&self.rescorer.dots)

@@ -1,28 +1,35 @@
 """Entry points of the sparse kernels. `textsim._fallback.sparse` specifies those that have a twin."""
 
 from libc.math cimport sqrt
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
 from ..common.arena cimport Arena, release
-from .blocked_matmul cimport Matmul, PostingRange, multiply, open_candidates, resolved_candidates
+from .blocked_matmul cimport (
+    Matmul, MatmulTile, multiply, open_candidates, open_tile, raise_floors, resolved_candidates,
+)
+from .candidates cimport CandidateList
 from .csr cimport CsrRows, scatter, squared_norm, weight
 from .dense_block cimport GRAM_LANES
 from .duplicate_rows cimport count_copies
 from .gram_matrix cimport GramCell, GramIndex, GramPanel, build_gram_index, write_panels
 from .inverted_index cimport InvertedIndex, build_inverted_index
-from .matches cimport ALL, as_arrays, read_limits
+from .matches cimport ALL, MatchLimits, as_arrays, read_limits
 from .measures cimport VectorMeasure, exact_score, least_closeness, measure_named
-from .prefix_filter cimport RARITIES, PrefixEntries, PrefixIndex, build_prefix_index
-from .quantize cimport quantize
+from .prefix_filter cimport PrefixWork
+from .prefix_index cimport MOST_BUCKETS, MOST_PARTS, PrefixIndex, build_part, open_prefix_index
+from .quantize cimport SUM_ONE, open_quantized, quantize_row
 from .query cimport SparseSearch
-from .searcher cimport SparseWorkspace, answer_queries, close_workspace, open_workspace
+from .searcher cimport SparseWorkspace, answer_queries, close_workspace, filter_batch, open_workspace
+from .shared_terms cimport SortedRows
+from .tile_index cimport LARGEST_TILE
 
 import numpy as np
 
-# The prefix filter's limit over the floor. A higher one shortens the lists, but lets more documents through.
-cdef double PREFIX_LIMIT = 0.88
+cdef enum:  # a row is long from this many entries on, if it also has this many times the mean
+    LONG_ROW_ENTRIES = 1024
+    LONG_ROW_FACTOR = 8
 
 
 cdef class WeightedCsr:
@@ -51,6 +58,10 @@ cdef class WeightedCsr:
 
     def __len__(self):
         return self.rows.count
+
+    @property
+    def entry_count(self):
+        return self.rows.offsets[self.rows.count]
 
     def weights(self, bint unit):
         cdef Py_ssize_t row
@@ -102,6 +113,22 @@ cdef class WeightedCsr:
             copies = self.copies
         return &copies[0]
 
+    cdef SortedRows sorted_long_rows(self) except *:
+        """Sorted on first use. Such a row can be every query's candidate, and must not be read for each."""
+        if self.long_rows is None:
+            starts, terms, counts = map(np.asarray, self.arrays[:3])
+            sizes = np.diff(starts)
+            sizes *= sizes > max(LONG_ROW_ENTRIES, LONG_ROW_FACTOR * self.entry_count // max(len(self), 1))
+            spans = [slice(starts[row], starts[row + 1]) for row in np.flatnonzero(sizes)]
+            keys = [np.sort(terms[span].astype(np.int64) << 32 | counts[span]) for span in spans]
+            long_rows = (np.append(0, np.cumsum(sizes)), np.concatenate(keys)) if keys else ()
+            if self.long_rows is None:  # or a thread that ran meanwhile is using its own
+                self.long_rows = long_rows
+        if not self.long_rows:
+            return SortedRows(NULL, NULL)
+        cdef const int64_t[::1] offsets = self.long_rows[0], entries = self.long_rows[1]
+        return SortedRows(&offsets[0], &entries[0])
+
     cdef check_queries(self, WeightedCsr queries, Py_ssize_t start, Py_ssize_t stop):
         if queries.rows.term_count != self.rows.term_count:
             raise ValueError("the two sides have different vocabularies")
@@ -124,6 +151,7 @@ cdef int describe_search(
     search.queries, search.documents = &queries.rows, &documents.rows
     search.floor = <float>least_closeness(measure, search.limits.least)
     search.copies = documents.copy_counts() if indexed and search.limits.k else NULL
+    search.long_documents = documents.sorted_long_rows() if indexed else SortedRows(NULL, NULL)
     return 0
 
 
@@ -133,94 +161,186 @@ def closeness_floor(str measure, double threshold):
 
 
 cdef class BlockedMatmul:
-    """Every query's candidates, once `multiply` has covered all pairs. `SparseSearcher.finish` takes it."""
+    """Every query's candidates, once its tiles have covered all pairs. `SparseSearcher.finish` takes it.
+
+    Among the documents themselves, terms whose `frequencies` are 1 are taken to be in no pair.
+    """
 
     cdef WeightedCsr queries, documents
+    cdef const int32_t[::1] numbers  # see `quantize_row`
     cdef Matmul matmul
     cdef Arena arena
+    cdef readonly tuple shape
 
     def __cinit__(
         self,
         WeightedCsr queries not None,
         WeightedCsr documents not None,
+        const int64_t[::1] frequencies,
         const int64_t[::1] common_terms,
+        bint fine_columns,
         str measure,
         limits,
     ):
         cdef Matmul* matmul = &self.matmul
-        cdef Py_ssize_t columns = common_terms.shape[0]
         documents.check_queries(queries, 0, 0)
-        if columns > 0xFFFF:
+        check_frequencies(documents, frequencies)
+        if common_terms.shape[0] > 0xFFFF:
             raise ValueError("there are too many common terms")
-        numbers = np.full(documents.rows.term_count, -1, np.int32)
-        numbers[common_terms] = np.arange(columns)
-        cdef const int32_t[::1] column_of = numbers
-        self.queries, self.documents, matmul.column_count = queries, documents, columns
+        self.queries, self.documents, self.shape = queries, documents, (len(queries), len(documents))
         describe_search(&matmul.search, queries, documents, measure_named(measure), limits, True)
-        with nogil:
-            quantize(&matmul.documents, &self.arena, matmul.search.documents, &column_of[0], columns)
-            matmul.queries = matmul.documents
-            if matmul.search.queries != matmul.search.documents:
-                quantize(&matmul.queries, &self.arena, matmul.search.queries, &column_of[0], columns)
-            open_candidates(matmul, &self.arena)
+        if matmul.search.limits.among == ALL:
+            smaller = queries if len(queries) < len(documents) else documents
+            is_rare = np.zeros(documents.rows.term_count, bool)
+            is_rare[smaller.arrays[1][:smaller.entry_count]] = True
+        else:
+            is_rare = np.asarray(frequencies) > 1
+        is_rare[common_terms] = False
+        numbers = np.cumsum(is_rare, dtype=np.int32)
+        matmul.common_count, matmul.rare_count = common_terms.shape[0], numbers.max()
+        numbers *= is_rare
+        numbers[common_terms] = ~np.arange(matmul.common_count)
+        self.numbers, matmul.fine_columns = numbers, fine_columns
+        open_quantized(&matmul.documents, &self.arena, &documents.rows)
+        matmul.queries = matmul.documents
+        if queries is not documents:
+            open_quantized(&matmul.queries, &self.arena, &queries.rows)
+        open_candidates(matmul, &self.arena)
 
     def __dealloc__(self):
-        cdef Py_ssize_t slot
-        for slot in range(self.matmul.queries.count if self.matmul.lists else 0):
-            free(self.matmul.lists[slot].items)
+        cdef Py_ssize_t row
+        for row in range(self.shape[0] if self.matmul.lists else 0):
+            free(self.matmul.lists[row].items)
         release(&self.arena)
 
-    def multiply(self, Py_ssize_t query_start, Py_ssize_t query_stop, Py_ssize_t start, Py_ssize_t stop):
-        """Go through a block of pairs, and count the candidates. Concurrent calls may share no query."""
-        self.documents.check_queries(self.queries, query_start, query_stop)
-        self.documents.check_queries(self.documents, start, stop)
-        cdef Arena arena = Arena(NULL)
-        cdef double[::1] zeros = self.documents.borrow_zeros()
-        cdef PostingRange* ranges = <PostingRange*>&zeros[0]
+    def quantize(self, Py_ssize_t start, Py_ssize_t stop):
+        """Prepare these rows of both sides. All must be prepared before a tile is made."""
+        cdef const SparseSearch* search = &self.matmul.search
+        cdef Py_ssize_t row
+        with nogil:
+            for row in range(max(start, 0), min(stop, search.documents.count)):
+                quantize_row(&self.matmul.documents, search.documents, &self.numbers[0], row)
+            if search.queries != search.documents:
+                for row in range(max(start, 0), min(stop, search.queries.count)):
+                    quantize_row(&self.matmul.queries, search.queries, &self.numbers[0], row)
+
+    def raise_floors(self):
+        """Start each query from a floor that its best k are known to reach. All rows must be prepared."""
+        cdef Arena temporary = Arena(NULL)
         try:
             with nogil:
-                hits = multiply(&self.matmul, &arena, ranges, query_start, query_stop, start, stop)
+                raise_floors(&self.matmul, &temporary)
         finally:
-            release(&arena)
-        self.documents.spare.append(zeros)
-        return hits
+            release(&temporary)
 
     def unresolved(self):
         """How many queries are left for the searcher's own route."""
         cdef Py_ssize_t row, count = 0
-        for row in range(self.matmul.queries.count):
+        for row in range(self.queries.rows.count):
             count += resolved_candidates(&self.matmul, row) == NULL
         return count
 
 
-cdef class SparseSearcher:
-    """Beyond its twin, it takes a `route`: "scan", "inverted_index" or "prefix_filter".
+cdef class ProductTile:
+    """The documents of a `BlockedMatmul` from `start` to `stop`. It serves one thread."""
 
-    The last needs the terms' `frequencies`, and serves only searches for `threshold` or more. `work` counts
-    what a typical query does on the route, for `textsim.documents.scorers.costs`.
+    cdef BlockedMatmul product
+    cdef MatmulTile tile
+    cdef Arena arena
+
+    def __cinit__(self, BlockedMatmul product not None, Py_ssize_t start, Py_ssize_t stop):
+        product.documents.check_queries(product.documents, start, stop)
+        if stop - start > LARGEST_TILE:
+            raise ValueError("the tile is too large")
+        self.product = product
+        with nogil:
+            open_tile(&self.tile, &self.arena, &product.matmul, start, stop)
+
+    def __dealloc__(self):
+        release(&self.arena)
+
+    def multiply(self, Py_ssize_t start, Py_ssize_t stop):
+        """Go through some queries, and count their candidates. Concurrent calls may write no list in common.
+
+        Among the documents themselves, a query meets only the later ones.
+        """
+        cdef Matmul* matmul = &self.product.matmul
+        self.product.documents.check_queries(self.product.queries, start, stop)
+        with nogil:
+            hits = multiply(matmul, &self.tile, start, stop)
+        matmul.unseen = max(matmul.unseen, self.tile.unseen * <float>(1.001 / SUM_ONE))
+        return hits
+
+
+cdef class PrefixFilter:
+    """The index for one search with a threshold, once each of its `parts` is built.
+
+    Common terms that add under `limit_share` of the threshold's closeness are skipped. Among the documents
+    themselves, terms whose `frequencies` are 1 are taken to be in no pair.
+    """
+
+    cdef WeightedCsr documents
+    cdef object limits
+    cdef PrefixIndex index
+    cdef Arena arena
+
+    def __cinit__(
+        self,
+        WeightedCsr documents not None,
+        const int64_t[::1] frequencies,
+        str measure,
+        limits,
+        double limit_share,
+        Py_ssize_t buckets,
+        Py_ssize_t parts,
+    ):
+        cdef MatchLimits kept = read_limits(limits, documents.rows.count)
+        check_frequencies(documents, frequencies)
+        if not (64 <= buckets <= MOST_BUCKETS and buckets & (buckets - 1) == 0 and 0 < parts <= MOST_PARTS):
+            raise ValueError("there cannot be that many buckets or parts")
+        self.documents, self.limits = documents, limits
+        self.index.limit = limit_share * least_closeness(measure_named(measure), kept.least)
+        self.index.buckets, self.index.part_count = buckets, parts
+        open_prefix_index(&self.index, &self.arena, &documents.rows, &frequencies[0], 2 * (kept.among != ALL))
+
+    def __dealloc__(self):
+        cdef Py_ssize_t part
+        for part in range(self.index.part_count):
+            release(&self.index.parts[part].arena)
+        release(&self.arena)
+
+    def build(self, Py_ssize_t part):
+        cdef Arena temporary = Arena(NULL)
+        if not 0 <= part < self.index.part_count:
+            raise IndexError("part out of range")
+        try:
+            with nogil:
+                build_part(&self.index, &self.index.parts[part], &temporary, &self.documents.rows)
+        finally:
+            release(&temporary)
+
+
+cdef class SparseSearcher:
+    """Beyond its twin, it takes a `route`: "scan", "inverted_index", or "prefix_filter" with its `prefixes`.
+
+    `work` counts what a typical query does on the route, for `textsim.documents.scorers.costs`. A prefix
+    filter has that only after `sample`.
     """
 
     cdef WeightedCsr documents
     cdef VectorMeasure measure
     cdef InvertedIndex inverted
-    cdef PrefixIndex prefixes
+    cdef PrefixFilter prefixes
     cdef Arena arena
-    cdef const uint8_t[::1] rarity
-    cdef double threshold
     cdef readonly str route
     cdef readonly dict work
 
     def __cinit__(
-        self,
-        WeightedCsr documents not None,
-        str measure,
-        str route="scan",
-        const int64_t[::1] frequencies=None,
-        double threshold=0,
+        self, WeightedCsr documents not None, str measure, str route="scan", PrefixFilter prefixes=None
     ):
         cdef const CsrRows* rows = &documents.rows
         cdef double count = max(rows.count, 1)
-        self.documents, self.route, self.threshold = documents, route, threshold
+        self.documents, self.route, self.prefixes = documents, route, prefixes
         self.measure = measure_named(measure)
         if route == "scan":
             self.work = {"query": 1, "document": count, "entry": rows.offsets[rows.count]}
@@ -229,28 +349,34 @@ cdef class SparseSearcher:
                 build_inverted_index(&self.inverted, &self.arena, rows)
             self.work = {"query": 1, "document": count, "posting": self.inverted.list_pairs / count}
             self.work["column_entry"] = self.inverted.column_entries
-        else:
-            check_frequencies(documents, frequencies)
-            self.index_prefixes(np.asarray(frequencies))
-            self.work = {"query": 1, "posting": self.prefixes.list_pairs / count}
-            self.work["prefix_term"] = self.prefixes.entries / count
-
-    cdef index_prefixes(self, frequencies):
-        cdef Arena temporary = Arena(NULL)
-        cdef PrefixEntries entries = PrefixEntries(NULL, 0, 0)
-        octaves = np.log2(np.float32(frequencies.max() + 2) / (frequencies + 1).astype(np.float32))
-        self.rarity = (octaves * ((RARITIES - 1) / octaves.max())).astype(np.uint8)
-        self.prefixes.rarity = &self.rarity[0]
-        self.prefixes.limit = PREFIX_LIMIT * least_closeness(self.measure, self.threshold)
-        try:
-            with nogil:
-                build_prefix_index(&self.prefixes, &self.arena, &temporary, &entries, &self.documents.rows)
-        finally:
-            free(entries.items)
-            release(&temporary)
+        elif prefixes is None or prefixes.documents is not documents:
+            raise ValueError("the prefix filter is of other documents")
 
     def __dealloc__(self):
         release(&self.arena)
+
+    def sample(self, WeightedCsr queries not None, limits, Py_ssize_t step):
+        """Set `work` to the prefix filter's mean over every `step`-th query."""
+        cdef SparseWorkspace space
+        cdef CandidateList* found
+        cdef Py_ssize_t row, candidates = 0, count = 0
+        self.describe(&space, queries, limits)
+        try:
+            open_workspace(&space, 1)
+            for row in range(min(step, queries.rows.count) // 2, queries.rows.count, step):
+                filter_batch(&space, row, row + 1, &found)
+                candidates, count = candidates + found.count, count + 1
+        finally:
+            close_workspace(&space)
+        cdef PrefixWork work = space.prefix_space.work
+        totals = {
+            "lookup": work.lookups,
+            "posting": work.postings,
+            "hit": work.hits,
+            "hit_bucket": work.hits * self.prefixes.index.buckets,
+            "candidate_entry": candidates * self.documents.entry_count / max(len(self.documents), 1),
+        }
+        self.work = {"query": 1} | {unit: total / max(count, 1) for unit, total in totals.items()}
 
     def search(self, WeightedCsr queries not None, limits, Py_ssize_t start, Py_ssize_t stop):
         return self.answer(queries, NULL, limits, start, stop)
@@ -261,17 +387,22 @@ cdef class SparseSearcher:
             raise ValueError("the product is of other documents")
         return self.answer(matmul.queries, &matmul.matmul, limits, start, stop)
 
+    cdef describe(self, SparseWorkspace* space, WeightedCsr queries, limits):
+        self.documents.check_queries(queries, 0, 0)
+        memset(space, 0, sizeof(SparseWorkspace))
+        describe_search(&space.search, queries, self.documents, self.measure, limits, self.route != "scan")
+        space.inverted = &self.inverted if self.inverted.lists else NULL
+        if self.prefixes is not None:
+            if limits != self.prefixes.limits:
+                raise ValueError("this was prepared for other limits")
+            space.prefixes = &self.prefixes.index
+
     cdef answer(self, WeightedCsr queries, const Matmul* matmul, limits, Py_ssize_t start, Py_ssize_t stop):
         self.documents.check_queries(queries, start, stop)
         cdef SparseWorkspace space
-        memset(&space, 0, sizeof(SparseWorkspace))
-        describe_search(&space.search, queries, self.documents, self.measure, limits, self.route != "scan")
-        if limits[0] < self.threshold:
-            raise ValueError("this was prepared for a higher threshold")
+        self.describe(&space, queries, limits)
         cdef double[::1] dense = self.documents.borrow_zeros()
         space.dense, space.matmul = &dense[0], matmul
-        space.inverted = &self.inverted if self.inverted.lists else NULL
-        space.prefixes = &self.prefixes if self.prefixes.lists else NULL
         try:
             with nogil:
                 open_workspace(&space, stop - start)

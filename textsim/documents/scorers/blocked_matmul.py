@@ -2,91 +2,109 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections import deque
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim._util.threads import map_blocks, worker_count
+from textsim._util.threads import map_blocks, stop_if_abandoned, worker_count
 from textsim._util.validation import check_result_size
-from textsim.documents.scorers.base import MatchLimits
+from textsim.documents.scorers.base import MatchLimits, compiled
 from textsim.documents.scorers.costs import nanoseconds
 from textsim.matches import BYTES_PER_MATCH
 
-_COMMON_SHARE = 1 / 50  # a term that more of the documents have is common
-_MOST_TERMS = 1000  # in a mean document: sums of 16 bits cannot tell longer documents' scores apart
+_COMMON_SHARE = 1 / 32  # a term that more of the documents have is common
+_MOST_TERMS = 1500  # in a mean document: sums of 16 bits cannot tell longer documents' scores apart
+_MOST_BYTE_COLUMNS = 100  # of a mean query: with more, bytes cannot tell its best k from the next
 _FEWEST_ROWS = 256  # on either side
 _DOCUMENTS_PER_MATCH = 16  # with fewer, verifying the best k is most of the work
 # With no common term, a mean pair must share this many rare ones. Below that an inverted index wins, since it
 # visits only the pairs that share any.
-_FEWEST_SHARED_RARE_TERMS = 1 / 40
-_BLOCK_STEP, _LARGEST_BLOCK = 256, 4096  # rows on a side of one task's block
-_MATMUL_BLOCK_NANOSECONDS = 3e7
+_FEWEST_SHARED_RARE_TERMS = 1 / 100
+_TILE_STEP, _LARGEST_TILE = 256, 8192  # documents
+_TILE_BYTES = 900_000  # of a tile's index, which should fit the second-level cache
+_TASKS_PER_WORKER = 6
+_ROWS_QUANTIZED_AT_ONCE = 1024
+
+Shares = NDArray[np.float64]  # by term: the share of some rows that have it
 
 
 class MatmulPlan(NamedTuple):
     common_terms: NDArray[np.int64]
-    shape: tuple[int, int]  # queries by documents
-    symmetric: bool  # the queries are the documents, so each pair is summed once
-    pair_nanoseconds: float
+    fine_columns: bool  # of 16 bits, not 8
+    tile_size: int
+    work: dict[str, float]  # of the whole product
 
     @property
     def nanoseconds(self) -> float:
-        return math.prod(self.shape) * self.pair_nanoseconds / (2 if self.symmetric else 1)
+        return nanoseconds("blocked_matmul", self.work)
 
 
-def pair_work(shares: NDArray[np.float64]) -> tuple[NDArray[np.int64], dict[str, float]]:
-    """The common terms and one pair's units of work, from the share of the documents that has each term."""
-    is_common = shares > _COMMON_SHARE
-    work = {"pair": 1, "common_term": shares[is_common].sum(), "term": shares.sum()}
-    return np.flatnonzero(is_common), work | {"shared_rare_term": np.square(shares[~is_common]).sum()}
+def may_multiply(shape: tuple[int, int], limits: MatchLimits) -> bool:
+    return min(shape) >= _FEWEST_ROWS and limits.k * _DOCUMENTS_PER_MATCH <= shape[1]
 
 
 def plan_matmul(
-    frequencies: NDArray[np.int64], document_count: int, shape: tuple[int, int], limits: MatchLimits
+    queries: Shares, documents: Shares, shape: tuple[int, int], limits: MatchLimits
 ) -> MatmulPlan | None:
-    """A plan, unless an inverted index looks quicker."""
-    if min(shape) < _FEWEST_ROWS or limits.k * _DOCUMENTS_PER_MATCH > shape[1]:
+    """A plan, unless the documents are too long or too sparse for one."""
+    common_terms = np.flatnonzero(documents > _COMMON_SHARE)
+    terms, asked, asked_common = documents.sum(), queries.sum(), queries[common_terms].sum()
+    shared_rare = (
+        np.einsum("i,i", queries, documents) - (queries[common_terms] * documents[common_terms]).sum()
+    )
+    if min(terms, asked) > _MOST_TERMS or asked_common + shared_rare / _FEWEST_SHARED_RARE_TERMS < 1:
         return None
-    common_terms, work = pair_work(frequencies / document_count)
-    density = work["common_term"] + work["shared_rare_term"] / _FEWEST_SHARED_RARE_TERMS
-    if work["term"] > _MOST_TERMS or density < 1:
-        return None
-    return MatmulPlan(common_terms, shape, limits.among != "all", nanoseconds("blocked_matmul", work))
+    is_fine = limits.k > 0 and asked_common > _MOST_BYTE_COLUMNS
+    document_bytes = len(common_terms) * (1 + is_fine) + 4 * (terms - documents[common_terms].sum()) + 1
+    tile_size = min(max(round(_TILE_BYTES / document_bytes / _TILE_STEP), 1) * _TILE_STEP, _LARGEST_TILE)
+    pairs = math.prod(shape) / (1 if limits.among == "all" else 2)
+    work = {"pair": pairs, "common_term": pairs * asked_common, "shared_rare_term": pairs * shared_rare}
+    work |= {"lookup": pairs * asked / tile_size, "entry": shape[1] * terms}
+    return MatmulPlan(common_terms, is_fine, tile_size, work)
 
 
-def _block_pairs(rows: int, columns: int, symmetric: bool) -> Iterator[tuple[int, int]]:
-    """Pairs of blocks, ordered so that neighbours seldom need the same lock."""
-    if not symmetric:
-        yield from ((row, column) for column in range(columns) for row in range(rows))
-        return
-    # Near blocks come first: they hold documents of like size, whose scores raise the floors soonest.
-    for gap in range(rows):
-        for turn in (0, 1):
-            yield from ((row, row + gap) for row in range(rows - gap) if row // max(gap, 1) % 2 == turn)
+def multiply(
+    matmul: Any, tile_size: int, limits: MatchLimits, workers: int | None, label: str | None
+) -> None:
+    """Run a `BlockedMatmul` over all pairs.
 
-
-def multiply(matmul: Any, plan: MatmulPlan, k: int, workers: int | None, label: str | None) -> None:
-    """Run a `BlockedMatmul` over all pairs. A task locks the queries whose candidates it writes."""
-    query_count, count = plan.shape
-    width = min(math.sqrt(_MATMUL_BLOCK_NANOSECONDS / plan.pair_nanoseconds), _LARGEST_BLOCK)
-    # Symmetric tasks take two locks, so they need more blocks to keep every worker busy.
-    height = min(width, query_count / worker_count(workers) / (3 if plan.symmetric else 1))
-    height, width = (max(int(side) // _BLOCK_STEP, 1) * _BLOCK_STEP for side in (height, width))
-    width = height if plan.symmetric else width
-    locks = [threading.RLock() for _ in range(0, query_count, height)]
-    tasks = list(_block_pairs(len(locks), -(-count // width), plan.symmetric))
+    A task indexes a tile of documents, and takes blocks of queries past it. A block has a tile's size, and a
+    lock for its candidates.
+    """
+    query_count, count = matmul.shape
+    map_blocks(matmul.quantize, max(matmul.shape), _ROWS_QUANTIZED_AT_ONCE, workers)
+    matmul.raise_floors()
+    threads = worker_count(workers)
+    if threads > 1:
+        share = max(matmul.shape) // (_TASKS_PER_WORKER * threads)
+        tile_size = min(tile_size, (share // _TILE_STEP + 1) * _TILE_STEP)
+    locks = [threading.Lock() for _ in range(0, query_count, tile_size)]
+    tiles = range(-(-count // tile_size))
+    if limits.among == "all":
+        parts = min(len(locks), -(-2 * threads // len(tiles))) if threads > 1 else 1
+        tasks = [(tile, range(part, len(locks), parts)) for tile in tiles for part in range(parts)]
+    else:  # near blocks come first: theirs are often the best matches, which raise the floors soonest
+        tasks = [(tile, range(tile, -1, -1)) for tile in tiles]
     hits = 0
 
     def run(task: int, _: int) -> None:
         nonlocal hits
-        row, column = tasks[task]
-        top, left = row * height, column * width
-        with locks[row], locks[column if plan.symmetric else row]:
-            found = matmul.multiply(top, min(top + height, query_count), left, min(left + width, count))
-        hits += found
-        if not k:
-            check_result_size(hits, BYTES_PER_MATCH)
+        own, blocks = tasks[task]
+        tile = compiled.sparse.ProductTile(matmul, own * tile_size, min((own + 1) * tile_size, count))
+        waiting = deque(blocks)
+        while waiting:
+            stop_if_abandoned()
+            for _ in range(min(len(waiting), threads) - 1):
+                if locks[waiting[0]].locked():
+                    waiting.rotate(-1)
+            block = waiting.popleft()
+            with locks[block], locks[own] if limits.among == "others" and block != own else nullcontext():
+                found = tile.multiply(block * tile_size, min((block + 1) * tile_size, query_count))
+            hits += found
+            if not limits.k:
+                check_result_size(hits, BYTES_PER_MATCH)
 
     map_blocks(run, len(tasks), 1, workers, label)

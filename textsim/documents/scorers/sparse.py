@@ -11,24 +11,30 @@ from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim._clustering import Positions
-from textsim._util.threads import map_blocks
+from textsim._util.threads import map_blocks, worker_count
 from textsim.documents.scorers.base import BlockSearch, MatchLimits, Scorer, compiled
-from textsim.documents.scorers.blocked_matmul import multiply, plan_matmul
+from textsim.documents.scorers.blocked_matmul import MatmulPlan, may_multiply, multiply, plan_matmul
 from textsim.documents.scorers.costs import nanoseconds
+from textsim.documents.scorers.prefix_filter import least_nanoseconds, prefix_searcher
+from textsim.documents.scorers.ties import TiedSearch, row_contents, rows_of
 from textsim.documents.term_counts import TokenizedRows
 from textsim.documents.weighting import Weighting
+from textsim.matches import MatchArrays
 from textsim.text.ragged import Counts
 
 WeightedCsr = kernels.sparse.WeightedCsr
-_BLOCK_NANOSECONDS = 1e7
+_SHORTEST_BLOCK_NANOSECONDS, _BLOCK_NANOSECONDS = 1e6, 1e7
+_BLOCKS_PER_WORKER = 8
 _UNCOMPILED_BLOCK = 64  # queries
 _PANEL_ROWS = 32  # a block of the matrix starts at a multiple of this
 # An inverted index costs about as much to build as this many scans.
 _QUERIES_PER_INDEX = 6
 # From this many queries on, a prefix filter for their threshold repays building it for one call.
 _QUERIES_PER_PREFIX_FILTER = 1000
-# Above these floors a prefix filter beats the inverted index, and may beat the blocked product.
-_FLOOR_AGAINST_INDEX, _FLOOR_AGAINST_MATMUL = 0.3, 0.55
+_LOWEST_PREFIX_FLOOR = 0.3  # under it, an inverted index beats a prefix filter
+_QUERIES_PER_TIED_SEARCH = 128  # fewer can afford to score every tie
+_SAMPLED_QUERIES = 1024
+_COLUMN_SHARE = 1 / 24  # in an inverted index, a term that more of the documents have is a column
 
 
 class SparseScorer(Scorer[WeightedCsr]):
@@ -89,11 +95,17 @@ class SparseScorer(Scorer[WeightedCsr]):
         return self.weigh(self.rows.take(positions))
 
     def _contents(self, positions: Positions) -> Iterator[bytes]:
-        offsets, terms, counts = self.rows.take(positions)
-        # The least count that weighs the same stands for each: under "binary" all counts are alike.
-        factors = self._weighting.by_count(int(counts.max(initial=0)))
-        entries = terms.astype(np.int64) << 32 | np.searchsorted(factors, factors)[counts]
-        return (np.sort(entries[start:stop]).tobytes() for start, stop in pairwise(offsets.tolist()))
+        rows = self.rows.take(positions)
+        return row_contents(rows, self._weighting.by_count(int(rows.counts.max(initial=0))))
+
+    def _find(
+        self, queries: WeightedCsr, documents: WeightedCsr, limits: MatchLimits, label: str | None
+    ) -> MatchArrays:
+        if compiled and limits.k and len(queries) >= _QUERIES_PER_TIED_SEARCH:
+            search = TiedSearch(queries, documents, self.frequencies, limits, self.weigh, super()._find)
+            if len(outranked := search.outranked()):
+                return search.find(outranked, self.measure, self.workers, label)
+        return super()._find(queries, documents, limits, label)
 
     def _plan(
         self, queries: WeightedCsr, documents: WeightedCsr, limits: MatchLimits, label: str | None
@@ -103,24 +115,54 @@ class SparseScorer(Scorer[WeightedCsr]):
             scan = kernels.sparse.SparseSearcher(documents, self.measure)
             return partial(scan.search, queries, limits), _UNCOMPILED_BLOCK
         floor = compiled.sparse.closeness_floor(self.measure, limits.least)
-        shape = len(queries), len(documents)
-        plan = plan_matmul(self.frequencies, self._document_count, shape, limits) if floor else None
+        plan = self._plan_matmul(queries, documents, limits) if floor else None
         searcher = None
-        if floor > (_FLOOR_AGAINST_MATMUL if plan else _FLOOR_AGAINST_INDEX) and (
-            documents is not self.documents or len(queries) >= _QUERIES_PER_PREFIX_FILTER
+        if (
+            floor > _LOWEST_PREFIX_FLOOR
+            and (documents is not self.documents or len(queries) >= _QUERIES_PER_PREFIX_FILTER)
+            and (plan is None or least_nanoseconds(_entries(queries), floor) < plan.nanoseconds)
         ):
-            searcher = compiled.sparse.SparseSearcher(
-                documents, self.measure, "prefix_filter", self.frequencies, limits.least
+            searcher = prefix_searcher(
+                queries, documents, self.frequencies, self.measure, limits, self.workers
             )
         if plan is None or (searcher and _query_cost(searcher) * len(queries) < plan.nanoseconds):
             searcher = searcher or self._general_searcher(documents, len(queries))
-            return partial(searcher.search, queries, limits), int(_BLOCK_NANOSECONDS / _query_cost(searcher))
-        matmul = compiled.sparse.BlockedMatmul(queries, documents, plan.common_terms, self.measure, limits)
-        multiply(matmul, plan, limits.k, self.workers, label)
+            return partial(searcher.search, queries, limits), self._block(len(queries), _query_cost(searcher))
+        matmul = compiled.sparse.BlockedMatmul(
+            queries, documents, self.frequencies, plan.common_terms, plan.fine_columns, self.measure, limits
+        )
+        multiply(matmul, plan.tile_size, limits, self.workers, label)
         unresolved = matmul.unresolved()
         searcher = searcher or self._general_searcher(documents, unresolved)
-        cost = nanoseconds("rescore", {"query": 1}) + _query_cost(searcher) * unresolved / len(queries)
-        return partial(searcher.finish, matmul, limits), int(_BLOCK_NANOSECONDS / cost)
+        cost = nanoseconds("rescore", {"query": 1, "entry": _entries(documents) / len(documents)})
+        cost += _query_cost(searcher) * unresolved / len(queries)
+        return partial(searcher.finish, matmul, limits), self._block(len(queries), cost)
+
+    def _block(self, query_count: int, query_nanoseconds: float) -> int:
+        """Queries for one task. A short search has short tasks, or one thread would finish it alone."""
+        share = query_count * query_nanoseconds / (_BLOCKS_PER_WORKER * worker_count(self.workers))
+        return int(min(max(share, _SHORTEST_BLOCK_NANOSECONDS), _BLOCK_NANOSECONDS) / query_nanoseconds)
+
+    def _plan_matmul(
+        self, queries: WeightedCsr, documents: WeightedCsr, limits: MatchLimits
+    ) -> MatmulPlan | None:
+        """A plan, unless an inverted index looks quicker."""
+        shape = len(queries), len(documents)
+        if not may_multiply(shape, limits):
+            return None
+        shares = self.frequencies / self._document_count
+        if limits.among != "all":
+            return plan_matmul(shares, shares, shape, limits)
+        sample = rows_of(queries).take(np.arange(0, shape[0], shape[0] // _SAMPLED_QUERIES + 1))
+        asked = np.bincount(sample.terms, minlength=len(shares)) / (len(sample.offsets) - 1)
+        plan = plan_matmul(asked, shares, shape, limits)
+        is_column = shares > _COLUMN_SHARE
+        work = {"query": 1, "document": shape[1], "column_entry": shape[1] * asked[is_column].sum()}
+        work["posting"] = shape[1] * (asked * shares)[~is_column].sum()
+        by_index = shape[0] * nanoseconds("inverted_index", work)
+        if documents is not self.documents or "_inverted_index" not in vars(self):
+            by_index += nanoseconds("indexing", {"entry": _entries(documents)})
+        return plan if plan and plan.nanoseconds < by_index else None
 
     def _general_searcher(self, documents: WeightedCsr, query_count: int) -> Any:
         """One for any threshold: a scan, until there have been enough queries to repay an inverted index."""
@@ -135,6 +177,10 @@ class SparseScorer(Scorer[WeightedCsr]):
     @cached_property
     def _inverted_index(self) -> Any:
         return compiled.sparse.SparseSearcher(self.documents, self.measure, "inverted_index")
+
+
+def _entries(rows: Any) -> int:
+    return int(rows.entry_count)
 
 
 def _query_cost(searcher: Any) -> float:

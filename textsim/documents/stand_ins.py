@@ -3,6 +3,7 @@
 A stand-in is a digest, so it holds none of the text that a filter may have been meant to hide.
 """
 
+from collections.abc import Sequence
 from hashlib import blake2b
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from textsim._columns import Column
 from textsim.text.normalize import drop_invisible
 from textsim.text.ragged import Counts, Sequences, offsets_of
+from textsim.text.terms import Terms, column_of
 
 _PREFIX = "\0"  # no word has it
 
@@ -20,8 +22,8 @@ def is_stand_in(term: str) -> bool:
 
 
 def add_stand_ins(
-    rows: Sequences, names: list[str], texts: Column, firsts: NDArray[np.int64] | None, lowercase: bool
-) -> tuple[Sequences, list[str], NDArray[np.int64]]:
+    rows: Sequences, names: Sequence[str], texts: Column, firsts: NDArray[np.int64] | None, lowercase: bool
+) -> tuple[Sequences, Sequence[str], NDArray[np.int64]]:
     """Give each text that has no term, and is not blank, one. Also return where those were inserted.
 
     Text i is row i, or the rows from firsts[i] to firsts[i + 1].
@@ -39,15 +41,18 @@ def add_stand_ins(
     filled, sizes = np.fromiter(found, np.int64), np.diff(rows.offsets)
     sizes[filled if firsts is None else firsts[filled]] = 1
     terms = np.insert(rows.terms, starts[filled], np.fromiter(found.values(), np.int32))
-    return Sequences(offsets_of(sizes), terms), [*names, *map(_stand_in, numbering)], starts[filled]
+    names = Terms(column_of(names), list(map(_stand_in, numbering)))
+    return Sequences(offsets_of(sizes), terms), names, starts[filled]
 
 
 def _stand_in(text: str) -> str:
     return _PREFIX + blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
 
 
-def find_stand_ins(counts: Counts, names: list[str]) -> NDArray[np.int64]:
+def find_stand_ins(counts: Counts, names: Sequence[str]) -> NDArray[np.int64]:
     """The rows whose term is a stand-in."""
     lone = np.flatnonzero(np.diff(counts.offsets) == 1)
-    terms = counts.terms[counts.offsets[lone]].tolist()
-    return lone.compress([is_stand_in(names[term]) for term in terms])
+    terms = counts.terms[counts.offsets[lone]]
+    if isinstance(names, Terms):
+        return lone[terms >= len(names.column)]
+    return lone.compress([is_stand_in(names[term]) for term in terms.tolist()])

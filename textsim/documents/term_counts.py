@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textsim.documents.stand_ins import add_stand_ins
+from textsim.documents.stand_ins import add_stand_ins, find_stand_ins
 from textsim.documents.weighting import document_frequencies
 from textsim.errors import UsageError
 from textsim.text.inputs import Texts
 from textsim.text.ragged import Counts, Sequences
 from textsim.text.sentences import Sentences, renumber, split_sentences
-from textsim.text.terms import strings_of
 from textsim.text.tokenizer import Tokenizer, number_strings, to_counts, to_sequences
 
 MOST_PHRASE_TERMS = 1 << 24  # in one text; comparing by phrases takes some 200 bytes for each
@@ -39,19 +39,19 @@ class TokenizedRows(NamedTuple):
 
 def index_texts(
     texts: Texts, tokenizer: Tokenizer, with_sentences: bool, workers: int | None, label: str | None = None
-) -> tuple[TokenizedRows, list[str]]:
+) -> tuple[TokenizedRows, Sequence[str]]:
     """Tokenize texts: their rows, and the terms that the numbers in those stand for."""
     if not with_sentences:
         counts, terms = to_counts(tokenizer, texts.plain, workers, label)
         rows, names, added = add_stand_ins(
-            Sequences(*counts[:2]), strings_of(terms), texts.plain, None, tokenizer.lowercase
+            Sequences(*counts[:2]), terms, texts.plain, None, tokenizer.lowercase
         )
         return TokenizedRows(
             Counts(*rows, np.insert(counts.counts, added, 1)) if len(added) else counts, None
         ), names
     split = split_sentences(texts)
     words, terms = to_sequences(tokenizer, split.sentences, workers, label, split.firsts)
-    words, names, _ = add_stand_ins(words, strings_of(terms), texts.plain, split.firsts, tokenizer.lowercase)
+    words, names, _ = add_stand_ins(words, terms, texts.plain, split.firsts, tokenizer.lowercase)
     if len(words.terms) > MOST_PHRASE_TERMS:
         sizes = np.diff(words.offsets[split.firsts])
         if sizes.max() > MOST_PHRASE_TERMS:
@@ -91,7 +91,7 @@ def _first_rows(arrays: tuple[NDArray[Any], ...], count: int) -> list[NDArray[An
 class TermCounts:
     """Rows over one vocabulary, which start as `rows`. Arrays that it has handed out stay as they were."""
 
-    def __init__(self, rows: TokenizedRows, names: list[str]) -> None:
+    def __init__(self, rows: TokenizedRows, names: Sequence[str]) -> None:
         self.row_count = len(rows.counts.offsets) - 1
         self.indexes: dict[str, Any] = {}  # what scorers have built that stays valid as rows are appended
         self._rows = rows
@@ -123,7 +123,13 @@ class TermCounts:
         """The terms, by number."""
         if len(self._names) < self.term_count:
             self._names = list(self.vocabulary)
-        return self._names
+        if not isinstance(names := self._names, list):
+            self._names = names = list(names)
+        return names
+
+    def stand_in_rows(self, rows: Counts) -> NDArray[np.int64]:
+        """Which of `rows`, which are in these terms, hold a stand-in."""
+        return find_stand_ins(rows, self._names if len(self._names) == self.term_count else self.names)
 
     @property
     def rows(self) -> TokenizedRows:
@@ -133,7 +139,7 @@ class TermCounts:
             sentences and Sequences(*_first_rows(sentences, self.row_count)),
         )
 
-    def append(self, new: TokenizedRows, names: list[str]) -> None:
+    def append(self, new: TokenizedRows, names: Sequence[str]) -> None:
         """Add rows whose term numbers stand for `names`: all of them or, on any failure, none."""
         known, row_count = len(self.vocabulary), self.row_count
         try:

@@ -17,6 +17,10 @@ class Weighting(NamedTuple):
     count_factor: Callable[[Floats], Floats]
     uses_idf: bool
 
+    @property
+    def ignores_counts(self) -> bool:
+        return self.count_factor is np.ones_like
+
     def by_count(self, highest: int) -> Floats:
         """The factor for each count from 0 to `highest`."""
         return self.count_factor(np.maximum(np.arange(highest + 1.0), 1))

@@ -6,7 +6,7 @@ and each distinct word is filtered, only once; the results reach the texts as ta
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -25,7 +25,7 @@ from textsim.text.fsm import StateMachine, window_machine, word_machine
 from textsim.text.inputs import read_content
 from textsim.text.ragged import Counts, Sequences, offsets_of, stack_rows
 from textsim.text.stop_words import StopLists, check_stop_words
-from textsim.text.terms import Vocabulary, strings_of
+from textsim.text.terms import Terms, Vocabulary, strings_of
 from textsim.text.words import normalise, normalise_lines, settle_signs, split_clitics
 
 TermFilter = Callable[[str], str | None]
@@ -125,7 +125,7 @@ class Tokenizer:
         plain = content if isinstance(content, str) else content.text
         if len(plain) > _LONG_TEXT:
             (_, numbers), names = to_sequences(self, as_column([plain]))
-            return list(map(strings_of(names).__getitem__, numbers.tolist()))
+            return list(map(list(names).__getitem__, numbers.tolist()))
         return _terms_of(self, plain)
 
 
@@ -196,18 +196,18 @@ def to_sequences(
     workers: int | None = None,
     label: str | None = None,
     firsts: NDArray[np.int64] | None = None,
-) -> tuple[Sequences, Column]:
+) -> tuple[Sequences, Terms]:
     """Plain texts as rows of term numbers, and the terms that the numbers stand for.
 
     If the texts are parts of documents, `firsts` has each document's first and then the number of texts.
     """
     blocks, terms = _tokenize(tokenizer, texts, workers, label, firsts)
-    return Sequences(*stack_rows(_each_block(_TermBlock.in_terms, blocks, workers))), terms
+    return Sequences(*stack_rows(_each_block(_TermBlock.in_terms, blocks, workers))), Terms(terms)
 
 
 def to_counts(
     tokenizer: Tokenizer, texts: Column, workers: int | None = None, label: str | None = None
-) -> tuple[Counts, Column]:
+) -> tuple[Counts, Sequence[str]]:
     """The same as `to_sequences`, with each row's terms counted."""
     # With filters, a word of two texts must not be filtered twice.
     if len(texts) <= (1 if tokenizer.filters else 2):
@@ -215,10 +215,10 @@ def to_counts(
         if sum(map(len, few)) <= _LONG_PAIR:
             return _count_few(tokenizer, few)
     blocks, terms = _tokenize(tokenizer, texts, workers, label)
-    return _counted(blocks, len(terms), workers), terms
+    return _counted(blocks, len(terms), workers), Terms(terms)
 
 
-def _count_few(tokenizer: Tokenizer, texts: list[str]) -> tuple[Counts, Column]:
+def _count_few(tokenizer: Tokenizer, texts: list[str]) -> tuple[Counts, Sequence[str]]:
     """A single query or a pair, for which interning would cost more than it saves."""
     numbering: dict[str, int] = {}
     offsets, numbers, times = [0], [], list[int]()
@@ -228,7 +228,7 @@ def _count_few(tokenizer: Tokenizer, texts: list[str]) -> tuple[Counts, Column]:
         times += found.values()
         offsets.append(len(numbers))
     counts = Counts(np.array(offsets, np.int64), np.array(numbers, np.int32), np.array(times, np.int32))
-    return counts, as_column(list(numbering))
+    return counts, list(numbering)
 
 
 def to_ngram_counts(width: int, texts: Column, workers: int | None = None) -> tuple[Counts, list[str]]:
@@ -349,7 +349,7 @@ def _to_terms(tokenizer: Tokenizer, words: Column) -> tuple[NDArray[np.int32], C
     return numbers - 1, terms.strings().part(1, len(terms))
 
 
-def number_strings(strings: list[str], numbering: dict[str, int]) -> NDArray[np.int32]:
+def number_strings(strings: Sequence[str], numbering: dict[str, int]) -> NDArray[np.int32]:
     """The numbers of distinct `strings`. Those that `numbering` lacks are added to it."""
     first = len(numbering)
     if not first:

@@ -75,10 +75,11 @@ def split_clitics(text: str, drop_endings: bool) -> str:
 
 
 def _compose(text: str) -> str:
-    if "\n" not in text:
-        return normal_form("NFKC", text)
-    # A line at a time, since normalize() is quick only on a string that needs no change.
-    return "\n".join(map(partial(normal_form, "NFKC"), text.split("\n")))
+    is_composed = partial(unicodedata.is_normalized, "NFKC")
+    if is_composed(text):
+        return text
+    # A line at a time, since normalising is quick only on a string that needs no change.
+    return "\n".join([line if is_composed(line) else normal_form("NFKC", line) for line in text.split("\n")])
 
 
 def normalise(text: str, lowercase: bool, keep_signs: bool = True) -> str:

@@ -1,0 +1,68 @@
+"""A fixed set of terms, chosen from some texts, as the columns in which any texts are then counted."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim._backend import kernels
+from textsim._columns import Column
+from textsim.documents.weighting import Weighting, document_frequencies
+from textsim.errors import UsageError
+from textsim.text.inputs import read_texts
+from textsim.text.ragged import Counts
+from textsim.text.terms import Vocabulary, column_of, strings_of
+from textsim.text.tokenizer import Tokenizer, reading_options, to_counts
+
+
+def count_terms(
+    texts: object, tokenizer: Tokenizer, format: str | None, workers: int | None
+) -> tuple[Counts, Column]:
+    """Plain texts or HTML pages as rows of counts, and the terms that those number."""
+    plain = read_texts(texts, "texts", format, reading_options(tokenizer)).plain
+    counts, terms = to_counts(tokenizer, plain, workers)
+    return counts, column_of(terms)
+
+
+class Features:
+    """The terms that from `least` to `most` rows hold, or the `limit` most frequent of those, sorted."""
+
+    def __init__(
+        self, rows: Counts, terms: Column, weighting: Weighting, least: float, most: float, limit: int | None
+    ) -> None:
+        if not len(terms):
+            raise UsageError("the texts have no terms; they may hold only stop words")
+        frequencies = document_frequencies(rows, len(terms))
+        kept = np.flatnonzero((frequencies[:-1] >= least) & (frequencies[:-1] <= most))
+        if not len(kept):
+            raise UsageError("no term is left; lower min_df or raise max_df")
+        self._vocabulary = Vocabulary(terms.take(kept))
+        self._order = self._vocabulary.order()
+        if limit is not None and limit < len(kept):
+            totals = frequencies if weighting.ignores_counts else np.bincount(rows.terms, rows.counts)
+            kept = kept[self._order]
+            kept = kept[np.sort(np.argsort(-totals[kept], kind="stable")[:limit])]
+            self._vocabulary, self._order = Vocabulary(terms.take(kept)), np.arange(limit)
+        self._columns = np.full(len(kept) + 1, -1, np.int32)  # by the vocabulary's number, and last for none
+        self._columns[self._order] = np.arange(len(kept))
+        self._weighting = weighting
+        self.by_term = weighting.by_term(frequencies[kept[self._order]], len(rows.offsets) - 1)
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def names(self) -> list[str]:
+        return strings_of(self._vocabulary.strings().take(self._order))
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return dict(zip(self.names(), range(len(self)), strict=True))
+
+    def weigh(
+        self, rows: Counts, terms: Column, normalize: bool
+    ) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]:
+        """The data, indices and row offsets of a CSR matrix. Terms that have no column do not count."""
+        rows = rows.renumbered(self._columns.take(self._vocabulary.find(terms)))
+        by_count = self._weighting.by_count(int(rows.counts.max(initial=0)))
+        weights = kernels.sparse.WeightedCsr(*rows, by_count, self.by_term).weights(normalize)
+        return weights, rows.terms, rows.offsets

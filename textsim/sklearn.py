@@ -1,0 +1,142 @@
+"""textsim's tokenizer and term weights as a scikit-learn transformer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from inspect import signature
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsim._util.optional import require
+from textsim._util.validation import check_choice, check_count
+from textsim.documents.features import Features, count_terms
+from textsim.documents.weighting import WEIGHTINGS
+from textsim.errors import UsageError
+from textsim.text.tokenizer import TermFilter, Tokenizer
+
+require("sklearn", "textsim.sklearn", "sklearn")
+
+from scipy.sparse import csr_array, csr_matrix  # noqa: E402
+from sklearn import get_config  # noqa: E402
+from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
+from sklearn.utils import Tags, _safe_indexing  # noqa: E402
+from sklearn.utils.validation import check_is_fitted  # noqa: E402
+
+if TYPE_CHECKING:
+    from textsim._columns import Column
+    from textsim.text.ragged import Counts
+
+__all__ = ["Vectorizer"]
+
+
+class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turns a column of plain texts or HTML pages into a sparse matrix, as `TfidfVectorizer` does.
+
+    The columns are the sorted terms that at least `min_df` and at most `max_df` of the fitted texts hold: an
+    int counts texts, and a float is a share of them. `max_features` keeps only the most frequent of those.
+    `weighting`, `format` and `workers` are those of `Corpus`, and with `normalize` each row has length 1. The
+    other options are those of `Tokenizer`. A missing value gives a row of zeros.
+    """
+
+    def __init__(
+        self,
+        *,
+        min_df: float = 1,
+        max_df: float = 1.0,
+        max_features: int | None = None,
+        weighting: str = "tfidf",
+        normalize: bool = True,
+        lowercase: bool = True,
+        stop_words: str | Iterable[str] | None = "auto",
+        keep_numbers: bool = True,
+        stem: str | None = None,
+        filters: Iterable[TermFilter] = (),
+        char_ngrams: int | None = None,
+        word_ngrams: tuple[int, int] = (1, 1),
+        keep_negations: bool = True,
+        keep_signs: bool = True,
+        split_apostrophes: bool = True,
+        han_characters: bool = True,
+        whole_page: bool = False,
+        keep_stray_tags: bool = True,
+        format: str | None = None,
+        workers: int | None = None,
+    ) -> None:
+        self.min_df, self.max_df, self.max_features = min_df, max_df, max_features
+        self.weighting, self.normalize, self.format, self.workers = weighting, normalize, format, workers
+        self.lowercase, self.stop_words, self.keep_numbers = lowercase, stop_words, keep_numbers
+        self.stem, self.filters, self.char_ngrams, self.word_ngrams = stem, filters, char_ngrams, word_ngrams
+        self.keep_negations, self.keep_signs = keep_negations, keep_signs
+        self.split_apostrophes, self.han_characters = split_apostrophes, han_characters
+        self.whole_page, self.keep_stray_tags = whole_page, keep_stray_tags
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Choose the terms, and learn their weights."""
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: Any, y: object = None) -> Any:
+        """`fit` and `transform`, reading the texts once."""
+        return self._matrix(*self._fit(X))
+
+    def transform(self, X: Any) -> Any:
+        """A CSR matrix with a row for each text. Terms that `fit` did not choose do not count."""
+        check_is_fitted(self)
+        return self._matrix(*self._count(X, self.tokenizer_))
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """The term of each column."""
+        check_is_fitted(self)
+        return np.array(self._features.names(), object)
+
+    @property
+    def vocabulary_(self) -> dict[str, int]:
+        """The column of each term."""
+        check_is_fitted(self)
+        return self._features.columns
+
+    @property
+    def idf_(self) -> NDArray[np.float64]:
+        """Each column's inverse document frequency, or 1 if the weighting uses none."""
+        check_is_fitted(self)
+        return self._features.by_term
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.allow_nan, tags.input_tags.two_d_array = True, True, False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _fit(self, texts: Any) -> tuple[Counts, Column]:
+        weighting = WEIGHTINGS[check_choice("weighting", self.weighting, WEIGHTINGS)]
+        limit = None if self.max_features is None else check_count("max_features", self.max_features)
+        tokenizer = Tokenizer(**{name: getattr(self, name) for name in signature(Tokenizer).parameters})
+        rows, terms = self._count(texts, tokenizer)
+        size = len(rows.offsets) - 1
+        least, most = _text_count("min_df", self.min_df, size), _text_count("max_df", self.max_df, size)
+        if size and least > most:
+            raise UsageError(f"min_df asks for {least:g} of the {size:,} texts, but max_df allows {most:g}")
+        self._features, self.tokenizer_ = Features(rows, terms, weighting, least, most, limit), tokenizer
+        return rows, terms
+
+    def _count(self, texts: Any, tokenizer: Tokenizer) -> tuple[Counts, Column]:
+        if getattr(texts, "shape", ())[1:] == (1,):  # as from a ColumnTransformer that was given ["text"]
+            texts = _safe_indexing(texts, 0, axis=1)
+        return count_terms(texts, tokenizer, self.format, self.workers)
+
+    def _matrix(self, rows: Counts, terms: Column) -> Any:
+        kind = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
+        shape = len(rows.offsets) - 1, len(self._features)
+        return kind(csr_matrix(self._features.weigh(rows, terms, bool(self.normalize)), shape=shape))
+
+
+def _text_count(name: str, value: object, size: int) -> float:
+    """The number of texts that a count, or a share of `size` texts, stands for."""
+    if isinstance(value, Integral):
+        return check_count(name, value, 0)
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise UsageError(f"{name} must be a whole number of texts or a share from 0.0 to 1.0, not {value!r}")
+    return float(value) * size

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from copy import copy
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ class IndexedTexts(NamedTuple):
     """New documents or queries."""
 
     rows: TokenizedRows
-    names: list[str]  # what the term numbers in `rows` stand for
+    names: Sequence[str]  # what the term numbers in `rows` stand for
     embedded: Embedded | None
 
 
@@ -46,7 +47,7 @@ class RowStore:
     def row_count(self) -> int:
         return self.counts.row_count + len(self._waiting)
 
-    def tokenize(self, texts: Texts, progress: bool = False) -> tuple[TokenizedRows, list[str]]:
+    def tokenize(self, texts: Texts, progress: bool = False) -> tuple[TokenizedRows, Sequence[str]]:
         label = "Reading" if progress else None
         return index_texts(texts, self._tokenizer, self._with_sentences, self._workers, label)
 
@@ -98,7 +99,7 @@ class RowStore:
         other.counts, other.embeddings, other._waiting = counts, embeddings, []
         return other
 
-    def _append_counts(self, rows: TokenizedRows, names: list[str]) -> None:
+    def _append_counts(self, rows: TokenizedRows, names: Sequence[str]) -> None:
         if self.counts.row_count:
             self.counts.append(rows, names)
         else:

@@ -14,7 +14,6 @@ from textsim.documents.scorers.growing import GrowingSearcher
 from textsim.documents.scorers.hybrid import HybridSearcher
 from textsim.documents.scorers.semantic import EmbeddedRows, SemanticScorer
 from textsim.documents.scorers.sparse import SparseScorer
-from textsim.documents.stand_ins import find_stand_ins
 from textsim.documents.term_counts import TokenizedRows
 from textsim.documents.weighting import WEIGHTINGS
 
@@ -87,13 +86,13 @@ class Snapshot:
         documents, rows, width = self.words.documents, self.words.rows, len(self.words.frequencies) - 1
         arrays = documents.weights(normalize), rows.terms.copy(), rows.offsets.copy()
         vectors = sparse.csr_matrix(arrays, shape=(len(documents), width))
-        stand_ins = rows.terms[rows.offsets[find_stand_ins(rows, self.counts.names)]]
+        stand_ins = rows.terms[rows.offsets[self.counts.stand_in_rows(rows)]]
         return vectors[:, np.delete(np.arange(width), stand_ins)] if len(stand_ins) else vectors
 
     def is_empty(self) -> NDArray[np.bool_]:
         """Which documents have neither a term nor a vector."""
         is_empty = np.diff(self.rows.counts.offsets) == 0
-        is_empty[find_stand_ins(self.rows.counts, self.counts.names)] = True
+        is_empty[self.counts.stand_in_rows(self.rows.counts)] = True
         return np.asarray(is_empty if self.vectors is None else is_empty & ~self.vectors.any(axis=1))
 
     def in_own_terms(self, queries: IndexedTexts) -> TokenizedRows:

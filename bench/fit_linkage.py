@@ -17,7 +17,7 @@ from textsim.linkage.fields.source import Source
 from textsim.linkage.fields.words import clean_texts
 from textsim.linkage.model import competition, duplicates, learning, weights
 from textsim.linkage.model.candidates import find_candidates
-from textsim.linkage.model.features import Describer, logistic
+from textsim.linkage.model.features import FirstGuess, logistic
 from textsim.linkage.model.records import Records
 from textsim.linkage.model.weights import WEIGHTS
 
@@ -69,22 +69,25 @@ def prepared(labelled):
     found = find_candidates(records, None, None)
     ends = records.of_row[labelled.pairs + np.array([0, len(labelled.left) * records.is_link])]
     ends = ends if records.is_link else np.sort(ends)
-    return Describer(records, found, None), found.pairs, ends @ np.array([2**32, 1])
+    return FirstGuess(records, found, None), found.pairs, ends @ np.array([2**32, 1])
 
 
 def link_example(labelled):
-    describer, candidates, true = prepared(labelled)
+    guess, candidates, true = prepared(labelled)
+    describer = guess.describer
     described = describer.describe(candidates, *describer.compare(candidates))
     kept, records = described.is_possible, describer.records
     features = {name: described.features[name][kept] for name in NAMES}
     design = np.array(list(features.values()), np.float32)
     left, right = candidates.left[kept], candidates.right[kept]
     is_true = np.isin(left.astype(np.int64) << 32 | right, true)
-    example = SimpleNamespace(design=design, small=records.smallness, is_true=is_true, contest=None, offset=0)
+    example = SimpleNamespace(
+        design=design, small=records.census.smallness, is_true=is_true, contest=None, offset=0
+    )
     if records.is_link and len(left):
         surplus = (is_true.sum() - len(np.unique(ends[is_true])) for ends in (left, right))
         repeats = competition.Repeats(*(min(1, 3 * each / (is_true.sum() + 1)) for each in surplus))
-        by_pair = repeats.by_pair(*learning.nearness(features), records)
+        by_pair = repeats.by_pair(*learning.nearness(features), records.census)
         example.contest = competition.Contest(left, right, by_pair)
         known = is_true if records.count > 2 else np.array([0.5])
         example.contest.expect(known, repeats, records.sizes)
@@ -125,10 +128,18 @@ def fit_link():
 def fit_dedupe(generations):
     examples = []
     for name, labelled, least in dedupe_sets():
-        describer, candidates, _ = prepared(labelled)
-        model = duplicates.DuplicateModel(describer)
+        guess, candidates, _ = prepared(labelled)
+        describer, model = guess.describer, duplicates.DuplicateModel(guess)
         examples.append(
-            (name, labelled, least, describer.records, model, candidates, model.describe(candidates))
+            (
+                name,
+                labelled,
+                least,
+                describer.records,
+                model,
+                candidates,
+                model.describe(describer, candidates),
+            )
         )
     free = [name for name in NAMES if WEIGHTS[name].dedupe]
     start = np.array([*(WEIGHTS[name].dedupe for name in free), *weights.BLEND])

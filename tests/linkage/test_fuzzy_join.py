@@ -11,7 +11,7 @@ import pytest
 from rapidfuzz import distance as peer
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from textsim import fuzzy_join, link
+from textsim import fuzzy_join, link, similarity
 from textsim._frames import as_frame
 from textsim.cli import main
 from textsim.linkage import fuzzy_group
@@ -183,6 +183,9 @@ def test_renaming_never_takes_a_name_that_exists():
     ]
 
 
+PEER_DISTANCES = {"levenshtein": peer.Levenshtein, "osa": peer.OSA, "indel": peer.Indel}
+
+
 def all_scores(measure, keys):
     """Each pair's score from a peer, for keys that are already clean."""
     if measure == "ngram":
@@ -192,11 +195,10 @@ def all_scores(measure, keys):
         return np.where(np.equal.outer(keys, keys), scores, scores.clip(max=0.9999))
 
     def score(a, b):
-        if measure == "jaro_winkler":
-            return peer.JaroWinkler.similarity(a, b)
-        span = len(a) + len(b) if measure == "indel" else max(len(a), len(b))
-        scorer = {"levenshtein": peer.Levenshtein, "osa": peer.OSA, "indel": peer.Indel}[measure]
-        return (span - scorer.distance(a, b)) / span
+        if measure in PEER_DISTANCES:
+            span = len(a) + len(b) if measure == "indel" else max(len(a), len(b))
+            return (span - PEER_DISTANCES[measure].distance(a, b)) / span
+        return similarity(a, b, measure=measure)  # which tests/strings checks
 
     return np.array([[score(a, b) for b in keys] for a in keys])
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from textsim._frames import Frame, as_frame, as_frames
 from textsim._util.validation import check_choice
 from textsim.errors import Note
-from textsim.linkage.column_names import Names, check_key_names, key_names
+from textsim.linkage.column_names import Names, dedupe_columns, link_columns
 from textsim.linkage.fields.source import Source
 from textsim.linkage.fields.synonyms import Synonyms
 from textsim.linkage.groups import group_rows
@@ -65,12 +65,9 @@ def link_frames(
     """`link`, with at most `k` matches for a left row. `named` is its `on`, `left_on` and `right_on`."""
     check_choice("how", how, HOWS)
     lefts, rights = as_frames(left, right)
-    names = lefts.names, rights.names
-    on = None if all(each is None for each in named) else list(key_names(*named, *names))
-    sides = (list(exact), list(exact.values())) if isinstance(exact, Mapping) else (exact, exact)
-    equal = None if _is_empty(exact) else list(key_names(None, *sides, *names))
+    on, equal = link_columns(named, exact, lefts.names, rights.names)
     notes: list[Note] = []
-    scored = score_pairs([_source(lefts, on), _source(rights, on)], on, equal, options, notes)
+    scored = score_pairs([_source(lefts), _source(rights)], on, equal, options, notes)
     links = link_rows(scored, (len(lefts), len(rights)), options, how, k, explain)
     for note in notes + links.notes:
         warnings.warn(str(note), stacklevel=3)
@@ -98,10 +95,9 @@ def dedupe(
     """
     options = ModelOptions.checked("auto", min_probability, synonyms, decisions, workers, progress)
     frame = as_frame(table, "table")
-    named = None if on is None else [check_key_names(on, frame.names, "the table")]
-    equal = None if _is_empty(exact) else [check_key_names(exact, frame.names, "the table")]
+    named, equal = dedupe_columns(on, exact, frame.names)
     notes: list[Note] = []
-    source = _source(frame, named)
+    source = _source(frame)
     scored = score_pairs([source], named, equal, options, notes)
     grouped: AnyTable = frame.with_columns(
         group_rows(scored, source, options.min_probability, explain, notes)
@@ -111,11 +107,5 @@ def dedupe(
     return grouped
 
 
-def _is_empty(names: object) -> bool:
-    return names is None or (isinstance(names, list | tuple | Mapping) and not names)
-
-
-def _source(frame: Frame, on: object) -> Source:
-    if on is None and frame.names:
-        check_key_names(frame.names, frame.names, "a table")  # which refuses a repeated name
+def _source(frame: Frame) -> Source:
     return Source(frame.names, frame.column, len(frame), frame.index_names)

@@ -1,12 +1,13 @@
 """The columns that a join reads, and the names of those that it writes."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from textsim._table import added_names
 from textsim.errors import UsageError
 
 Names = str | Sequence[str]
+Chosen = list[list[str]] | None  # the columns of each table, if the user has named any
 
 
 def key_names(
@@ -19,6 +20,38 @@ def key_names(
         left_on = right_on = on
     left_keys = check_key_names(left_on, left, "the left table")
     return left_keys, check_key_names(right_on, right, "the right table")
+
+
+def link_columns(
+    named: tuple[Names | None, Names | None, Names | None],
+    exact: Names | Mapping[str, str] | None,
+    left: Sequence[Any],
+    right: Sequence[Any],
+) -> tuple[Chosen, Chosen]:
+    """The columns to compare, from `on`, `left_on` and `right_on`, and those that must be equal."""
+    on = None if all(each is None for each in named) else list(key_names(*named, left, right))
+    sides = (list(exact), list(exact.values())) if isinstance(exact, Mapping) else (exact, exact)
+    equal = None if _is_empty(exact) else list(key_names(None, *sides, left, right))
+    if on is None:
+        _refuse_repeated(left, right)
+    return on, equal
+
+
+def dedupe_columns(on: Names | None, exact: Names | None, names: Sequence[Any]) -> tuple[Chosen, Chosen]:
+    """`link_columns` for one table."""
+    if on is None:
+        _refuse_repeated(names)
+    named = None if on is None else [check_key_names(on, names, "the table")]
+    return named, None if _is_empty(exact) else [check_key_names(exact, names, "the table")]
+
+
+def _is_empty(names: object) -> bool:
+    return names is None or (isinstance(names, list | tuple | Mapping) and not names)
+
+
+def _refuse_repeated(*tables: Sequence[Any]) -> None:
+    for names in filter(None, tables):
+        check_key_names(names, names, "a table")
 
 
 def check_key_names(wanted: Any, names: Sequence[Any], table: str) -> list[str]:

@@ -55,8 +55,9 @@ def read_decisions(source: object) -> Decisions:
     return decisions
 
 
-def _named_records(texts: set[str], records: Records) -> dict[tuple[str, int], list[int]]:
+def named_records(decisions: Decisions, records: Records) -> dict[tuple[str, int], list[int]]:
     """By text and side. A text is a record's own, as a report saves it, or else its cells as typed."""
+    texts = {text for decision in decisions for text in decision[:2]}
     spellings = {text: (text, " | ".join(clean_texts(text.split("|")))) for text in texts}
     alike: dict[str, list[int]] = {_key(each): [] for both in spellings.values() for each in both}
     for record in range(records.count if texts else 0):
@@ -79,7 +80,7 @@ def _named_records(texts: set[str], records: Records) -> dict[tuple[str, int], l
 
 def find_decided(decisions: Decisions, records: Records, notes: list[Note]) -> DecidedPairs:
     """A later decision on a pair overrules an earlier one."""
-    named = _named_records({text for decision in decisions for text in decision[:2]}, records)
+    named = named_records(decisions, records)
     found: dict[tuple[int, int], bool] = {}
     unknown = 0
     for left, right, is_accepted in decisions:

@@ -16,10 +16,10 @@ from textsim.linkage.fields.source import Names, Source
 from textsim.linkage.fields.synonyms import Synonyms, cleaner
 from textsim.linkage.fields.words import Cleaner
 from textsim.linkage.model.candidates import MOST_RECORDS, find_candidates
-from textsim.linkage.model.competition import Repeats, detect_repeats
-from textsim.linkage.model.duplicates import DuplicateModel
+from textsim.linkage.model.competition import Drawn, Repeats, detect_repeats
+from textsim.linkage.model.duplicates import DuplicateModel, without_relatives
 from textsim.linkage.model.evidence import Evidence
-from textsim.linkage.model.features import Describer
+from textsim.linkage.model.features import Describer, FirstGuess
 from textsim.linkage.model.learning import Pairs, gather_pairs, learn
 from textsim.linkage.model.records import Floats, Records, Rows
 
@@ -86,7 +86,7 @@ class Scored(NamedTuple):
 
     def bits(self, left: Rows, right: Rows) -> dict[str, Floats]:
         """By `evidence_names`: log2 of how much likelier each pair's agreement is for a match."""
-        level, rarity = self.records.compare(left, right).level, self.describer.estimator.rarity(left, right)
+        level, rarity = self.records.compare(left, right).level, self.describer.rarities.of(left, right)
         bits = self.evidence.weigh(level, rarity) / np.float32(np.log(2))
         return dict(zip(evidence_names(self.records.fields), bits, strict=True))
 
@@ -95,45 +95,56 @@ def score_pairs(
     sources: Sequence[Source], on: Names | None, exact: Names | None, options: ModelOptions, notes: list[Note]
 ) -> Scored | None:
     """None if there is nothing to compare. What the user should know is added to `notes`."""
-    counts, workers = [source.count for source in sources], options.workers
+    counts = [source.count for source in sources]
     if sum(counts) > MOST_RECORDS:
         raise UsageError(f"{sum(counts):,} rows are more than the limit of {MOST_RECORDS:,}")
     fields, blocks, choice_notes = choose_fields(sources, on, exact, options.clean)
     notes += choice_notes
-    if not fields:
-        return None
-    records = Records(fields, counts, blocks)
+    return score_records(Records(fields, counts, blocks), options, notes) if fields else None
+
+
+def score_records(records: Records, options: ModelOptions, notes: list[Note]) -> Scored:
+    workers = options.workers
     decided = find_decided(options.decisions, records, notes)
     found = find_candidates(records, workers, "Finding candidates" if options.progress else None)
-    describer, label = Describer(records, found, workers), "Comparing" if options.progress else None
+    guess, label = FirstGuess(records, found, workers), "Comparing" if options.progress else None
+    describer = guess.describer
     if records.is_link:
         pairs = gather_pairs(describer, found.pairs, workers, label)
         del found
         left, right, probability = _compete(records, pairs, options.relationship, decided, notes)
-        return Scored(describer, describer.evidence, left, right, probability, probability, decided)
-    model = DuplicateModel(describer)
+        return Scored(describer, describer.weights.evidence, left, right, probability, probability, decided)
+    model = DuplicateModel(guess)
     kept, left, right = with_decided(found.pairs.left, found.pairs.right, decided)
     probability, strength = (
         np.concatenate([each[kept], decided.is_accepted], dtype=np.float32)
-        for each in model.score(found.pairs, workers, label)
+        for each in without_relatives(model.score(describer, found.pairs, workers, label))
     )
     return Scored(describer, model.evidence, left, right, probability, strength, decided)
+
+
+def choose_repeats(
+    records: Records, pairs: Pairs, relationship: str, notes: list[Note], drawn: Drawn | None = None
+) -> Repeats:
+    """Those that the pairs show, as far as the `relationship` allows."""
+    repeats = detect_repeats(pairs.left, pairs.right, pairs.start, drawn)
+    if relationship == "auto":
+        return repeats
+    notes += _contradictions(records, pairs, relationship, repeats)
+    allowed = zip(RELATIONSHIPS[relationship], repeats, strict=True)
+    return Repeats(*(may * max(found, _DECLARED_REPEATS) for may, found in allowed))
 
 
 def _compete(
     records: Records, pairs: Pairs, relationship: str, decided: DecidedPairs, notes: list[Note]
 ) -> tuple[Rows, Rows, Floats]:
-    repeats = detect_repeats(pairs.left, pairs.right, pairs.start)
-    if relationship != "auto":
-        notes += _contradictions(records, pairs, relationship, repeats)
-        allowed = zip(RELATIONSHIPS[relationship], repeats, strict=True)
-        repeats = Repeats(*(may * max(found, _DECLARED_REPEATS) for may, found in allowed))
+    repeats = choose_repeats(records, pairs, relationship, notes)
     if len(decided.left):
         kept, left, right = with_decided(pairs.left, pairs.right, decided)
         padding = [(0, 0), (0, len(decided.left))]
         padded = (np.pad(each[..., kept], padding[-each.ndim :]) for each in pairs[2:])
         pairs = Pairs._make([left, right, *padded])
-    return pairs.left, pairs.right, learn(records, pairs, repeats, decided.is_accepted)
+    return pairs.left, pairs.right, learn(records, pairs, repeats, decided.is_accepted)[0]
 
 
 def _contradictions(records: Records, pairs: Pairs, relationship: str, repeats: Repeats) -> list[Note]:

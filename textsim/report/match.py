@@ -106,10 +106,10 @@ def _lessons(scored: Scored) -> list[_Lesson]:
     """The most important field first. The weights are those of a value of the usual rarity."""
     fields, describer = scored.records.fields, scored.describer
     levels = np.tile(np.array(_LEVELS, np.uint8), (len(fields), 1))
-    rarity = describer.estimator.usual_rarity()[:, None].repeat(len(_LEVELS), axis=1)
+    rarity = describer.rarities.usual()[:, None].repeat(len(_LEVELS), axis=1)
     bits = scored.evidence.weigh(levels, rarity) / np.log(2)
     longest = max(float(np.abs(bits).max()), _WORDS_FROM_BITS[0][0])
-    shares = describer.importance / describer.importance.sum()
+    shares = describer.weights.importance / describer.weights.importance.sum()
     lessons = [
         _Lesson(field.names, field.kind, share, [_Weight(x, _in_words(x), abs(x) / longest) for x in row])
         for field, share, row in zip(fields, shares.tolist(), bits.tolist(), strict=True)

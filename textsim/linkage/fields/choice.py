@@ -1,6 +1,6 @@
 """Turns the user's tables and column names into fields."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple, cast
 
@@ -41,23 +41,29 @@ def choose_fields(sources: Sequence[Source], on: Names | None, exact: Names | No
         for field in (make_field(tables, names, clean) for names in pairs)
         if all(rows.any() for rows in np.split(field.cells.rows, ends))
     ]
-    if exact and not reduce(np.intersect1d, np.split(blocks, ends)).any():
+    is_whole = all(source.count == source.total for source in sources)  # samples hold few of the matches
+    if is_whole and exact and not reduce(np.intersect1d, np.split(blocks, ends)).any():
         notes.append(Note("nothing can match, since the columns that must be equal never are"))
-    if not on and len(sources) == 2:
+    if is_whole and not on and len(sources) == 2:
         fields = without_unrelated_dates(fields, sources[0].count, notes)
     if not fields:
         notes.append(Note("nothing can match, since the columns to compare are blank"))
     return Choice(fields, blocks, notes)
 
 
-def _blocks(sources: Sequence[Source], exact: Names) -> NDArray[np.int32]:
-    blocks = np.ones(sum(source.count for source in sources), np.int64)
+def exact_cells(sources: Sequence[Source], exact: Names) -> Iterator[Cells]:
+    """Each of the columns that must be equal, without case and spacing, through all the tables."""
     for facing in zip(*exact, strict=True):
         sides = [source.cells(name) for source, name in zip(sources, facing, strict=True)]
         folded = (apply_ignore(as_column(side.texts), ("case", "spacing")).to_list() for side in sides)
-        rows = stack(
+        yield stack(
             [Cells(side.rows, cast("list[str]", texts)) for side, texts in zip(sides, folded, strict=True)]
-        ).rows
+        )
+
+
+def _blocks(sources: Sequence[Source], exact: Names) -> NDArray[np.int32]:
+    blocks = np.ones(sum(source.count for source in sources), np.int64)
+    for rows, _ in exact_cells(sources, exact):
         keys = np.append(0, (blocks << 32 | rows) * (blocks > 0) * (rows > 0))
         blocks = np.unique(keys, return_inverse=True)[1][1:]
     return blocks.astype(np.int32)

@@ -30,19 +30,23 @@ class Field(NamedTuple):
     cells: Cells  # the left rows, and then the right ones
     positions: NDArray[np.float64]  # by text: where a date or an amount lies, in steps; else NaN
     headers: list[str]
+    step: float  # of an amount's logarithm
 
     @property
     def label(self) -> str:
         return "+".join(map(str, self.names[0]))
 
 
-def make_field(tables: Sequence[Columns], names: list[list[Any]], clean: Cleaner) -> Field:
+def make_field(
+    tables: Sequence[Columns], names: list[list[Any]], clean: Cleaner, like: Field | None = None
+) -> Field:
+    """`like` is the same field of other rows of these tables, and settles its kind and its scale."""
     sides = [side_by_side([table[name] for name in own]) for table, own in zip(tables, names, strict=True)]
     headers = [roles.header(name) for own in names for name in own]
-    kind = _kind_of([_short(side.sample()) for side in sides], headers)
+    kind = like.kind if like else _kind_of([_short(side.sample()) for side in sides], headers)
     if kind == "text":
         cells = stack([Cells(side.rows, clean(side.texts)) for side in sides])
-        return Field(names, kind, cells, np.full(len(cells.texts), np.nan), headers)
+        return Field(names, kind, cells, np.full(len(cells.texts), np.nan), headers, 1)
     parsed = _read(kind, [_short(side.texts) for side in sides])
     valid = {text for texts in parsed for text in texts if text}
     for side, texts in zip(sides, parsed, strict=True):
@@ -50,7 +54,9 @@ def make_field(tables: Sequence[Columns], names: list[list[Any]], clean: Cleaner
         for at, text in zip(others, clean([side.texts[at] for at in others]), strict=True):
             texts[at] = text
     cells = stack([Cells(side.rows, texts) for side, texts in zip(sides, parsed, strict=True)])
-    return Field(names, kind, cells, _positions(kind, cells.texts, valid), headers)
+    positions = _positions(kind, cells.texts, valid)
+    step = like.step if like else _amount_step(positions) if kind == "amount" else 1
+    return Field(names, kind, cells, positions / step, headers, step)
 
 
 def _short(texts: list[str]) -> list[str]:
@@ -91,9 +97,10 @@ def _positions(kind: str, texts: list[str], valid: set[str]) -> NDArray[np.float
     number = formats.day_number if kind == "date" else float
     positions = np.array([number(text) if text in valid else np.nan for text in texts])
     positions[np.isinf(positions)] = np.nan
-    if kind == "date":
-        return positions
-    logarithms = np.arcsinh(positions * 100)
+    return positions if kind == "date" else np.arcsinh(positions * 100)
+
+
+def _amount_step(logarithms: NDArray[np.float64]) -> float:
     known = np.sort(logarithms[~np.isnan(logarithms)])
     spread = known[-len(known) // 10] - known[len(known) // 10] if len(known) >= 50 else np.inf
-    return logarithms / min(_AMOUNT_STEP, spread / _STEPS_IN_SPREAD or _AMOUNT_STEP)  # type: ignore[no-any-return]
+    return float(min(_AMOUNT_STEP, spread / _STEPS_IN_SPREAD or _AMOUNT_STEP))

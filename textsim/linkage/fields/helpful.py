@@ -8,7 +8,7 @@ import numpy as np
 
 from textsim.errors import Note, Remedy, UsageError
 from textsim.linkage.fields import roles
-from textsim.linkage.fields.cells import Cells, distinct_rows
+from textsim.linkage.fields.cells import distinct_rows
 from textsim.linkage.fields.field import Field
 from textsim.linkage.fields.source import Names, Source
 
@@ -29,7 +29,7 @@ def helpful_columns(sources: Sequence[Source], exact: Names | None, notes: list[
         names = [name for name in filled if not exact or name not in exact[at]] or filled
         names = [name for name in names if not roles.BOOKKEEPING.search(roles.header(name))] or names
         others = [other for other in sources if other is not source]
-        ids = [name for name in names if _identifies_rows(name, source.cells(name), others)]
+        ids = [name for name in names if _identifies_rows(name, source, others) and source.is_unique(name)]
         ids = ids if len(ids) < len(names) else []
         chosen.append([name for name in names if name not in ids])
         left_out += ids
@@ -39,18 +39,16 @@ def helpful_columns(sources: Sequence[Source], exact: Names | None, notes: list[
     return chosen
 
 
-def _identifies_rows(name: Any, cells: Cells, others: Sequence[Source]) -> bool:
+def _identifies_rows(name: Any, source: Source, others: Sequence[Source]) -> bool:
     """Whether a column tells rows apart, not things: 1, 2, 3 or C101, C102, C104, or an id that never recurs.
 
     Two columns of row numbers would pair the rows off one to one, which is just what a match looks like.
     """
-    count = len(cells.rows)
-    header = roles.header(name)
-    if len(cells.texts) <= count or roles.DOCUMENT.search(header):
+    cells, count, header = source.cells(name), source.total, roles.header(name)
+    if len(cells.texts) <= source.count or roles.DOCUMENT.search(header):
         return False
     is_named = bool(roles.ROW_ID.search(header))
-    elsewhere = (other.cells(name).texts[1:] for other in others if name in other.names)
-    if is_named and all(map(set(cells.texts).isdisjoint, elsewhere)):
+    if is_named and all(source.is_disjoint(other, name) for other in others if name in other.names):
         return True
     if not all(map(_SERIAL.fullmatch, cells.sample())):
         return False

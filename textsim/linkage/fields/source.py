@@ -20,9 +20,18 @@ class Source:
         self.names = [name for name in names if counts[name] == 1]
         self.names = [name for name in self.names if name not in index_names] or self.names
         self.column, self.count = column, count
+        self.total = count  # of the table, of which a subclass may hold only a sample
         self._read: Columns = {}
 
     def cells(self, name: Any) -> Cells:
         if name not in self._read:
             self._read[name] = without_placeholders(read_cells(self.column(name), name))
         return self._read[name]
+
+    def is_unique(self, name: Any) -> bool:
+        """Whether every row has a value of its own."""
+        return len(self.cells(name).texts) > self.count
+
+    def is_disjoint(self, other: "Source", name: Any) -> bool:
+        """Whether the columns of this name share no value."""
+        return set(self.cells(name).texts).isdisjoint(other.cells(name).texts[1:])

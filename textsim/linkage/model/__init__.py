@@ -3,6 +3,7 @@
 In the order in which a table meets them:
 
     records, vocabulary    the distinct rows and their words, as arrays
+    census, hashes         how often each value and word occurs, also where the records are only a part
     vectors, candidates    each record's nearest others by TF-IDF cosine; only those are compared
     evidence               Fellegi and Sunter's weight for each field and level of agreement
     field_roles, features  what else is known of a pair

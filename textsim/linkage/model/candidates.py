@@ -1,11 +1,13 @@
 """Finds the pairs of records that are worth comparing: each one's nearest by TF-IDF cosine."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textsim._util.threads import map_blocks
+from textsim.linkage.model.census import Census
 from textsim.linkage.model.records import Floats, Records, Rows
 from textsim.linkage.model.vectors import index_records
 from textsim.text.ragged import offsets_of
@@ -50,29 +52,50 @@ class Neighbourhoods(NamedTuple):
     crowd: Floats  # by record: how near its look-alikes are, as the cosine of a neighbour further down
 
 
-def find_candidates(records: Records, workers: int | None, label: str | None) -> Neighbourhoods:
-    k, crowd_rank = _LINK_RANKS if records.is_link else _DEDUPE_RANKS
-    budget = int(np.clip(_POSTINGS // records.count, *_BUDGETS))
-    limits = Limits(
-        budget, budget // 4, _RESCORED, 0 if records.is_link else _LEAST_SHARE * (1 - records.smallness)
-    )
-    index, ends = index_records(records, budget), offsets_of(np.bincount(records.block))
-    # The more records there are, the more alike two must be to have a chance.
-    floor = np.interp(records.count, *_FLOORS)
-    best, crowd = np.empty((2, records.count), np.float32)
+def postings_budget(census: Census) -> int:
+    return int(np.clip(_POSTINGS // census.count, *_BUDGETS))
 
-    def search(start: int, stop: int) -> NDArray[np.uint64]:
+
+def neighbour_count(census: Census) -> int:
+    return (_LINK_RANKS if census.is_link else _DEDUPE_RANKS)[0]
+
+
+def neighbour_search(records: Records) -> Callable[[int, int], tuple[Rows, Floats]]:
+    """A function that gives the nearest others of a run of records, and their cosines, best first."""
+    census = records.census
+    k, budget = neighbour_count(census), postings_budget(census)
+    least_share = 0 if census.is_link else _LEAST_SHARE * (1 - census.smallness)
+    limits = Limits(budget, budget // 4, _RESCORED, least_share)
+    index, ends = index_records(records, budget), offsets_of(np.bincount(records.block))
+
+    def search(start: int, stop: int) -> tuple[Rows, Floats]:
         block = records.block[start:stop]
         ranges = np.stack([ends[block], ends[block + 1]], axis=1) * (block > 0)[:, None]
         others, cosines = np.zeros((stop - start, k), np.int32), np.zeros((stop - start, k), np.float32)
         index.search(start, ranges, limits, others, cosines)
-        best[start:stop], crowd[start:stop] = (
-            cosines[:, 0],
-            np.maximum(cosines[:, crowd_rank - 1], _THIN_CROWD),
-        )
-        # Two tables learn from their near misses. In one, those would only take time.
-        least = np.clip(_ABOVE_CROWD * cosines[:, -1:], floor, _ALWAYS_KEPT) * (1 - records.smallness)
-        is_kept = cosines > (0 if records.is_link else least)
+        return others, cosines
+
+    return search
+
+
+def judge_neighbours(cosines: Floats, census: Census) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    """Each record's `Neighbourhoods.best` and `crowd`, and which of its neighbours are candidates."""
+    crowd_rank = (_LINK_RANKS if census.is_link else _DEDUPE_RANKS)[1]
+    # The more records there are, the more alike two must be to have a chance.
+    floor = np.interp(census.count, *_FLOORS)
+    # Two tables learn from their near misses. In one, those would only take time.
+    least = np.clip(_ABOVE_CROWD * cosines[:, -1:], floor, _ALWAYS_KEPT) * (1 - census.smallness)
+    is_kept = cosines > (0 if census.is_link else least)
+    return cosines[:, 0], np.maximum(cosines[:, crowd_rank - 1], _THIN_CROWD), is_kept
+
+
+def find_candidates(records: Records, workers: int | None, label: str | None) -> Neighbourhoods:
+    nearest = neighbour_search(records)
+    best, crowd = np.empty((2, records.count), np.float32)
+
+    def search(start: int, stop: int) -> NDArray[np.uint64]:
+        others, cosines = nearest(start, stop)
+        best[start:stop], crowd[start:stop], is_kept = judge_neighbours(cosines, records.census)
         own, other = start + is_kept.nonzero()[0], others[is_kept]
         is_swapped = records.side[own] > 0 if records.is_link else own > other
         pairs = np.where(is_swapped, other, own).astype(np.uint64) << _ROW_BITS

@@ -13,9 +13,9 @@ from textsim._backend import kernels
 from textsim._util.threads import map_blocks
 from textsim.linkage.model import weights
 from textsim.linkage.model.candidates import Candidates
-from textsim.linkage.model.features import Described, Describer, logistic, weighted_sum
+from textsim.linkage.model.features import Described, Describer, FirstGuess, logistic, weighted_sum
 from textsim.linkage.model.records import PAIRS_IN_BLOCK, Floats, Rows
-from textsim.linkage.model.relatives import true_share
+from textsim.linkage.model.relatives import true_shares
 
 _ROUNDS = 3
 _EXCESS_IN_ROUNDS = 1.5
@@ -31,16 +31,17 @@ class Judged(NamedTuple):
 
 
 class DuplicateModel:
-    def __init__(self, describer: Describer) -> None:
-        self._describer, estimator = describer, describer.estimator
-        level, rarity, seeds = estimator.comparisons.level, estimator.sample_rarity, describer.seeds
-        self.evidence = describer.evidence
+    def __init__(self, guess: FirstGuess) -> None:
+        describer, estimator = guess.describer, guess.estimator
+        self._smallness = describer.records.census.smallness
+        level, rarity, seeds = estimator.comparisons.level, estimator.sample_rarity, guess.seeds
+        self.evidence = describer.weights.evidence
         # One field alone can never outweigh the prior, even where it is equal. Then only the features count.
         if_all_equal = (rarity * (level > 0)).sum(axis=0) + self.evidence.prior
         self.trust = float(np.clip(((seeds * if_all_equal).sum() / (seeds.sum() + 1e-9) - 4) / 6, 0, 1))
         # Short names with nothing beside them are judged as strictly as a few rows are: each word tells.
-        terseness = np.clip((_WORDY - describer.roles.words_in_name) / (_WORDY - _TERSE), 0, 1)
-        self.strictness = max(describer.records.smallness, float(terseness) * (1 - self.trust))
+        terseness = np.clip((_WORDY - describer.weights.roles.words_in_name) / (_WORDY - _TERSE), 0, 1)
+        self.strictness = max(self._smallness, float(terseness) * (1 - self.trust))
         self.excess = 0.0
         for turn in range(_ROUNDS + 1 if self.trust else 0):
             log_odds = self.evidence.log_odds(level, rarity)
@@ -57,15 +58,13 @@ class DuplicateModel:
             for name, each in weights.WEIGHTS.items()
         }
         own["bias"] += of_evidence * (blend.bias + blend.excess * self.excess)
-        own["bias"] += (strictness - self._describer.records.smallness) * blend.long_list
+        own["bias"] += (strictness - self._smallness) * blend.long_list
         own["crowd"] += of_evidence * blend.crowd
         return logistic(weighted_sum(features, own) + np.float32(of_evidence) * log_odds)
 
-    def describe(self, pairs: Candidates) -> tuple[Described, Floats]:
-        compared, rarity = self._describer.compare(pairs)
-        return self._describer.describe(pairs, compared, rarity), self.evidence.log_odds(
-            compared.level, rarity
-        )
+    def describe(self, describer: Describer, pairs: Candidates) -> tuple[Described, Floats]:
+        compared, rarity = describer.compare(pairs)
+        return describer.describe(pairs, compared, rarity), self.evidence.log_odds(compared.level, rarity)
 
     def judge(self, described: Described, log_odds: Floats) -> Judged:
         features, strictness = described.features, self.strictness
@@ -77,17 +76,21 @@ class DuplicateModel:
             self._probability(features, log_odds) * described.is_possible, objection, described.identity
         )
 
-    def score(self, candidates: Candidates, workers: int | None, label: str | None) -> tuple[Floats, Floats]:
+    def score(
+        self, describer: Describer, candidates: Candidates, workers: int | None, label: str | None
+    ) -> Judged:
         def task(start: int, stop: int) -> Judged:
-            return self.judge(*self.describe(candidates.take(slice(start, stop))))
+            return self.judge(*self.describe(describer, candidates.take(slice(start, stop))))
 
         parts = map_blocks(task, len(candidates.left), PAIRS_IN_BLOCK, workers, label) or [task(0, 0)]
-        return without_relatives(Judged._make(map(np.concatenate, zip(*parts, strict=True))))
+        return Judged._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def without_relatives(judged: Judged) -> tuple[Floats, Floats]:
-    """Each pair's probability, and its strength for `cluster`."""
-    share = true_share(judged.identity, judged.probability)
+def without_relatives(judged: Judged, shares: Floats | None = None) -> tuple[Floats, Floats]:
+    """Each pair's probability, and its strength for `cluster`. Some pairs need the `true_shares` of all."""
+    share = (true_shares(judged.identity, judged.probability) if shares is None else shares).take(
+        judged.identity
+    )
     probability = judged.probability * share
     # A pair that plainly differs pulls the other way, or a vaguer row between the two would join them.
     return probability, probability - np.maximum(judged.objection, 1 - share) * (1 - probability) ** 2

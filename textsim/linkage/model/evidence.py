@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from textsim.linkage.fields import lexicon
 from textsim.linkage.model.candidates import Candidates
+from textsim.linkage.model.census import UNSEEN_ROWS
 from textsim.linkage.model.field_roles import named_by_header
-from textsim.linkage.model.records import EQUAL, UNSEEN_ROWS, Floats, Records, Rows
+from textsim.linkage.model.records import EQUAL, Floats, Records, Rows
 
 LEVELS = EQUAL + 1
 _SAMPLED_CANDIDATES = 50_000
@@ -48,22 +49,38 @@ class Evidence(NamedTuple):
         return self.weigh(level, rarity).sum(axis=0) + np.float32(self.prior)  # type: ignore[no-any-return]
 
 
+class Rarities:
+    """How rare each record's values are, in nats."""
+
+    def __init__(self, records: Records) -> None:
+        self._rarity, self._filled = _rarities(records)[records.cells], records.filled
+
+    def of(self, left: Rows, right: Rows) -> Floats:
+        """By field and pair: that of the commoner of the two values."""
+        return np.minimum(self._rarity.take(left, axis=0), self._rarity.take(right, axis=0)).T
+
+    def usual(self) -> Floats:
+        """By field."""
+        return np.asarray(self._rarity.sum(axis=0) / np.maximum(self._filled, 1).astype(np.float32))
+
+
 class Estimator:
     """Holds a sample of the candidates and one of all pairs, and estimates the weights from them."""
 
-    def __init__(self, records: Records, candidates: Candidates, workers: int | None) -> None:
-        self._records = records
-        self._rarity = _rarities(records)[records.cells]
+    def __init__(self, records: Records, candidates: Candidates, workers: int | None, share: float) -> None:
+        """The `candidates` are this `share` of all."""
+        self._records, self._share, self.rarities = records, share, Rarities(records)
         self.step = len(candidates.left) // _SAMPLED_CANDIDATES + 1
+        self._weight = self.step / share  # the candidates that one of the sample stands for
         self.sample = candidates.take(slice(None, None, self.step))
         self.comparisons = records.compare(self.sample.left, self.sample.right, workers)
-        self.sample_rarity = self.rarity(self.sample.left, self.sample.right)
-        self._seen = _count_levels(self.comparisons.level) * self.step
+        self.sample_rarity = self.rarities.of(self.sample.left, self.sample.right)
+        self._seen = _count_levels(self.comparisons.level) * self._weight
 
+        sizes, padding = records.census.sizes, UNSEEN_ROWS / len(records.sizes)
+        self._pairs, self._pairs_at_hand = _pair_count(sizes), _pair_count(records.sizes)
+        self._padded_pairs = (sizes[0] + padding) * (sizes[-1] + padding) / (1 if records.is_link else 2)
         first, last = records.sizes[0], records.sizes[-1]
-        padding = UNSEEN_ROWS / len(records.sizes)
-        self._pairs = first * last if records.is_link else first * (first - 1) / 2
-        self._padded_pairs = (first + padding) * (last + padding) / (1 if records.is_link else 2)
         lefts, rights = (
             np.flatnonzero(records.side == side).astype(np.int32) for side in (0, records.is_link)
         )
@@ -76,34 +93,26 @@ class Estimator:
             records.compare(left[left != right], right[left != right], workers).level
         )
 
-    def rarity(self, left: Rows, right: Rows) -> Floats:
-        """By field and pair: how rare the commoner of the two values is, in nats."""
-        return np.minimum(self._rarity.take(left, axis=0), self._rarity.take(right, axis=0)).T
-
-    def usual_rarity(self) -> Floats:
-        """By field."""
-        return self._rarity.sum(axis=0) / self._records.filled.astype(np.float32)  # type: ignore[no-any-return]
-
     def estimate(self, guesses: Floats) -> Evidence:
         """`guesses` has, for each pair of the sample, the probability that it matches."""
-        matches = _count_levels(self.comparisons.level, guesses)[:, 1:] * self.step
+        matches = _count_levels(self.comparisons.level, guesses)[:, 1:] * self._weight
         m = matches + _MATCHES_ASSUMED
         m /= m.sum(axis=1, keepdims=True)
 
         drawn = max(self._chance[0].sum(), 1)
         self._fill = np.maximum(self._chance[:, 1:].sum(axis=1, keepdims=True), 1) / drawn
         # Some of the random pairs are matches, and a level that was drawn once may be far rarer.
-        drawn_matches = matches * min(1, drawn / max(self._pairs, 1))
+        drawn_matches = matches * self._share * min(1, drawn / max(self._pairs_at_hand, 1))
         others = np.maximum(
             self._chance[:, 1:] * min(1, self._pairs / drawn) - np.maximum(drawn_matches, 1), 0
         )
-        others += _OTHERS_ASSUMED * self._records.smallness
+        others += _OTHERS_ASSUMED * self._records.census.smallness
         near_misses = (self._seen[:, 1:] - matches + 1) / (self._padded_pairs * self._fill)
         self._u = np.maximum(others / others.sum(axis=1, keepdims=True), near_misses)
 
         by_level = np.zeros((len(m), LEVELS), np.float32)
         by_level[:, 1:], by_level[:, EQUAL] = np.log(m / self._u), np.log(m[:, -1])
-        prior = np.log((guesses.sum(dtype=float) * self.step + UNSEEN_ROWS / 4) / self._padded_pairs)
+        prior = np.log((guesses.sum(dtype=float) * self._weight + UNSEEN_ROWS / 4) / self._padded_pairs)
         shares = np.ones(LEVELS, np.float32) if self._records.is_link else _PARTIAL_SHARES
         return Evidence(by_level, shares, float(prior))
 
@@ -113,22 +122,27 @@ class Estimator:
         `evidence` is the latest estimate, and `log_odds` what it gives for the sample.
         """
         records, chances, lowest = self._records, np.ones(1), 0
-        for weights, u, fill, span, filled in zip(
-            evidence.by_level, self._u, self._fill[:, 0], records.value_spans, records.filled, strict=True
+        for field, (weights, u, fill) in enumerate(
+            zip(evidence.by_level, self._u, self._fill[:, 0], strict=True)
         ):
-            values_by_count = np.bincount(records.value_counts[span])[2:]
-            counts = np.arange(2, len(values_by_count) + 2)
+            span, filled = records.value_spans[field], records.census.filled[field]
+            records_by_count = np.bincount(records.value_totals[span], records.value_counts[span])[2:]
+            counts = np.arange(2, len(records_by_count) + 2)
             if_unequal = np.minimum(weights[:EQUAL], evidence.shares[:EQUAL] * np.log(filled))
             nats = np.concatenate([if_unequal, weights[EQUAL] + np.log(filled / counts)])
-            equal = values_by_count * (counts / filled) * ((counts - 1) / filled)
+            equal = records_by_count / max(records.filled[field], 1) * ((counts - 1) / filled)
             bins = np.rint(nats * _BINS_PER_NAT).astype(int)
             own = np.bincount(bins - bins.min(), np.concatenate([[1 - fill], fill * u[:-1], fill * equal]))
             chances, lowest = np.convolve(chances, own / own.sum()), lowest + bins.min()
         scale = (np.arange(len(chances)) + lowest) / _BINS_PER_NAT + evidence.prior
         is_near = (scale > -3) & (scale <= 0)
         expected = self._pairs * (chances[is_near] * (1 + np.exp(scale[is_near]))).sum()
-        seen = np.count_nonzero((log_odds > -3) & (log_odds <= 0)) * self.step
+        seen = np.count_nonzero((log_odds > -3) & (log_odds <= 0)) * self._weight
         return max(0.0, float(np.log((seen + 3) / (expected + 3))))
+
+
+def _pair_count(sizes: list[int]) -> float:
+    return sizes[0] * sizes[1] if len(sizes) == 2 else sizes[0] * (sizes[0] - 1) / 2
 
 
 def _count_levels(level: NDArray[np.uint8], weights: Floats | None = None) -> NDArray[np.float64]:
@@ -142,8 +156,8 @@ def _rarities(records: Records) -> Floats:
     most = np.append(0, np.add.reduceat(nats, records.value_words.offsets[1:-1]))
     rarity = np.zeros(len(most), np.float32)
     for span, filled, is_name in zip(
-        records.value_spans, records.filled, named_by_header(records), strict=True
+        records.value_spans, records.census.filled, named_by_header(records), strict=True
     ):
         unseen = np.minimum(np.log1p(UNSEEN_ROWS / filled), most[span] / (_NATS_PER_LETTER if is_name else 1))
-        rarity[span] = np.log(filled / records.value_counts[span]) + unseen
+        rarity[span] = np.log(filled / records.value_totals[span]) + unseen
     return rarity

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim.linkage.model.candidates import Candidates, Neighbourhoods
-from textsim.linkage.model.evidence import Estimator
+from textsim.linkage.model.census import UNSEEN_ROWS
+from textsim.linkage.model.evidence import Estimator, Evidence, Rarities
 from textsim.linkage.model.field_roles import FieldRoles
-from textsim.linkage.model.records import EQUAL, UNSEEN_ROWS, WHOLE, Comparisons, Flag, Floats, Records
+from textsim.linkage.model.records import EQUAL, WHOLE, Comparisons, Flag, Floats, Records
 
 AGREES, UNKNOWN, DIFFERS = range(3)
 CENTRE = np.float32(0.6)  # is taken off shares and cosines, so that learning them does not move the bias
@@ -41,39 +42,61 @@ def weighted_sum(features: dict[str, NDArray[Any]], weights: dict[str, float]) -
     return total
 
 
-class Describer:
-    """Knows how much each field tells, from a first guess: that records with a high cosine match."""
+class FieldWeights(NamedTuple):
+    """How much each field tells."""
 
-    def __init__(self, records: Records, found: Neighbourhoods, workers: int | None) -> None:
-        self.records, self._crowd = records, found.crowd
-        self.estimator = estimator = Estimator(records, found.pairs, workers)
+    evidence: Evidence
+    importance: Floats
+    roles: FieldRoles
+
+
+class FirstGuess:
+    """Learns the `FieldWeights` from a first guess: that records with a high cosine match."""
+
+    def __init__(
+        self, records: Records, found: Neighbourhoods, workers: int | None, share: float = 1
+    ) -> None:
+        """`found` has this `share` of all candidates."""
+        self.estimator = estimator = Estimator(records, found.pairs, workers, share)
         left, right, cosine = estimator.sample
         closeness = np.minimum(cosine / np.maximum(found.best[left], found.best[right]), 1)
         # In two tables only the best of both records is a good guess. In one, a record has many duplicates.
         is_best = closeness > 0.998 if records.is_link else closeness**4
         self.seeds = logistic(10 * (cosine - CENTRE)) * is_best
-        self.evidence = estimator.estimate(self.seeds)
+        evidence, level = estimator.estimate(self.seeds), estimator.comparisons.level
 
-        level = estimator.comparisons.level
-        gained = (self.evidence.weigh(level, estimator.sample_rarity) * self.seeds).sum(axis=1)
-        gained += _PAIRS_ASSUMED * estimator.usual_rarity() / 2
-        self.importance = np.maximum(gained / (((level > 0) * self.seeds).sum(axis=1) + _PAIRS_ASSUMED), 0.05)
-        self.roles = FieldRoles.of(records, self.importance, float(self.seeds.sum()))
+        gained = (evidence.weigh(level, estimator.sample_rarity) * self.seeds).sum(axis=1)
+        gained += _PAIRS_ASSUMED * estimator.rarities.usual() / 2
+        importance = np.maximum(gained / (((level > 0) * self.seeds).sum(axis=1) + _PAIRS_ASSUMED), 0.05)
+        weights = FieldWeights(
+            evidence, importance, FieldRoles.of(records, importance, float(self.seeds.sum()))
+        )
+        self.describer = Describer(records, found.crowd, weights, estimator)
+
+
+class Describer:
+    def __init__(
+        self, records: Records, crowd: Floats, weights: FieldWeights, estimator: Estimator | None = None
+    ) -> None:
+        """An `estimator` of the same records has done some of the work already."""
+        self.records, self._crowd, self.weights, self._estimator = records, crowd, weights, estimator
+        self.rarities = estimator.rarities if estimator else Rarities(records)
 
     def compare(self, pairs: Candidates) -> tuple[Comparisons, Floats]:
         """The last two arguments of `describe`, for a run of the candidates."""
-        estimator = self.estimator
-        if estimator.step == 1 and len(pairs.left) == len(estimator.sample.left):
+        estimator = self._estimator
+        if estimator and estimator.step == 1 and len(pairs.left) == len(estimator.sample.left):
             return estimator.comparisons, estimator.sample_rarity
-        return self.records.compare(pairs.left, pairs.right), estimator.rarity(pairs.left, pairs.right)
+        return self.records.compare(pairs.left, pairs.right), self.rarities.of(pairs.left, pairs.right)
 
     def describe(self, pairs: Candidates, compared: Comparisons, rarity: Floats) -> Described:
-        level, flags, roles = compared.level, compared.flags, self.roles
+        (evidence, importance, roles), census = self.weights, self.records.census
+        level, flags = compared.level, compared.flags
         is_filled, lesser = level > 0, np.minimum(compared.left, compared.right)
-        total = self.importance @ is_filled + np.float32(1e-9)
+        total = importance @ is_filled + np.float32(1e-9)
 
         def pooled(by_field: NDArray[Any], unit: int = WHOLE) -> Floats:
-            return np.asarray((self.importance / unit) @ by_field / total)
+            return np.asarray((importance / unit) @ by_field / total)
 
         def anywhere(fields: NDArray[np.bool_], wanted: int, unwanted: int = 0) -> NDArray[np.bool_]:
             return np.asarray((flags[fields] & (wanted | unwanted) == wanted).any(axis=0))
@@ -81,7 +104,7 @@ class Describer:
         has_name = is_filled[roles.name].any(axis=0)
         name_share = np.where(is_filled, lesser, WHOLE)[roles.name].min(axis=0) / np.float32(WHOLE)
         birth = level[roles.birth].max(axis=0, initial=0)
-        is_own = rarity[roles.personal] > np.log(self.records.filled[roles.personal, None] / _MOST_OWNERS)
+        is_own = rarity[roles.personal] > np.log(census.filled[roles.personal, None] / _MOST_OWNERS)
         has_personal_id = ((level[roles.personal] == EQUAL) & is_own).any(axis=0)
         is_vouched = (birth >= _ALIKE) | ((birth == 0) & has_personal_id)
         is_other_birth = (birth > 0) & ~is_vouched
@@ -91,14 +114,14 @@ class Describer:
         )
         is_sibling = is_other | anywhere(roles.given, Flag.FEW | Flag.CLASH)
         shared = compared.shared.sum(axis=0, dtype=np.float32) / 4
-        log_odds = self.evidence.log_odds(level, rarity)
+        log_odds = evidence.log_odds(level, rarity)
         features = {
             "bias": np.ones(len(total), np.float32),
             "one_field": np.full(len(total), len(level) == 1),
             "cosine": pairs.cosine - CENTRE,
             "crowd": (self._crowd[pairs.left] + self._crowd[pairs.right] - CENTRE) / 2,
             "evidence": np.arcsinh(log_odds / 5),
-            "shared": np.log(0.3 + shared / np.log(self.records.count + UNSEEN_ROWS, dtype=np.float32)),
+            "shared": np.log(0.3 + shared / np.log(census.count + UNSEEN_ROWS, dtype=np.float32)),
             "greater": pooled(np.maximum(compared.left, compared.right)) - CENTRE,
             "lesser": pooled(lesser) - CENTRE,
             "left": pooled(compared.left) - CENTRE,

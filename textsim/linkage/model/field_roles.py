@@ -54,11 +54,15 @@ class FieldRoles(NamedTuple):
         kinds = np.array([field.kind for field in records.fields])
         by_header = named_by_header(records)
         # Else the field that tells the most. One with a single value agrees in every pair, and names nothing.
-        variety = np.array([span.stop - span.start - 0.9 for span in records.value_spans]) / records.filled
+        shares = records.value_counts / np.maximum(records.value_totals, 1)  # of each value's records
+        distinct = np.array([shares[span].sum() for span in records.value_spans])
+        variety = np.maximum(distinct - 0.9, 0) / np.maximum(records.filled, 1)
         telling = importance * np.sqrt(variety) * np.where(kinds == "text", 1, 1e-3)
         name = by_header if by_header.any() else np.arange(len(kinds)) == telling.argmax()
         words = np.diff(records.value_words.offsets)
-        mean_words = np.array([words[span].mean() for span in records.value_spans])
+        mean_words = np.array(
+            [words[span].sum() / max(span.stop - span.start, 1) for span in records.value_spans]
+        )
         given = name & ~_with_role(records, roles.FAMILY_NAME)
         short_given = (
             given & (by_header | (not records.is_link)) & (mean_words < _SHORT_NAME) & (len(kinds) > 1)

@@ -1,6 +1,7 @@
 """The distinct rows of one or two tables, in the arrays that the kernels read."""
 
 from collections.abc import Sequence
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,8 +13,10 @@ from textsim._util.threads import map_blocks
 from textsim.linkage.fields import lexicon
 from textsim.linkage.fields.cells import distinct_rows
 from textsim.linkage.fields.field import Field
+from textsim.linkage.model.census import UNSEEN_ROWS, Census, Items
+from textsim.linkage.model.hashes import Hashes, hash_texts, mixed
 from textsim.linkage.model.vocabulary import number_words
-from textsim.text.ragged import offsets_of
+from textsim.text.ragged import Sequences, offsets_of
 
 Rows = NDArray[np.int32]
 Floats = NDArray[np.float32]
@@ -22,8 +25,6 @@ ONE_EDIT, EQUAL = 8, 9  # levels; 0 is missing
 WHOLE = 255  # a share of 1
 PAIRS_IN_BLOCK = 16384
 
-# A small table says little about what is rare, so it counts as a part of one with this many more rows.
-UNSEEN_ROWS = 100
 WEAK_SHARE = 0.1  # of its weight, that a legal form or an article keeps
 _WEIGHT_UNITS = 16  # in a nat
 _LEAST_COMMON = 8  # rows; a word that has so many is no typing error
@@ -51,8 +52,13 @@ class Comparisons(NamedTuple):
 class Records:
     """Rows that are equal after cleaning are one record. Records are sorted by block, then by text."""
 
-    def __init__(self, fields: list[Field], counts: Sequence[int], blocks: Rows) -> None:
-        """`counts` has each table's number of rows. Rows match only within a block, and never in block 0."""
+    def __init__(
+        self, fields: list[Field], counts: Sequence[int], blocks: Rows, census: Census | None = None
+    ) -> None:
+        """`counts` has each table's number of rows. Rows match only within a block, and never in block 0.
+
+        With a `census`, these are some rows of the tables that it describes.
+        """
         self.fields, self.is_link = fields, len(counts) == 2
         side = np.repeat(np.arange(len(counts), dtype=np.uint8), counts)
         first, self.of_row = distinct_rows([blocks, *(field.cells.rows for field in fields), side])
@@ -64,15 +70,33 @@ class Records:
         self.cells = np.stack([field.cells.rows[first] for field in fields], axis=1)
         self.cells += (self.cells > 0) * starts[:-1].astype(np.int32)
         self.value_spans = [slice(start + 1, stop + 1) for start, stop in pairwise(starts.tolist())]
-        self.value_counts = np.bincount(self.cells.ravel(), minlength=starts[-1] + 1)
+        self.sizes = np.bincount(self.side, minlength=len(counts)).tolist()  # of each table, in records
         self.filled = np.count_nonzero(self.cells, axis=0)
+        self.census = census or Census(self.sizes, self.filled)
+        # By value: the records here that have it, and those of the whole tables.
+        self.value_counts = np.bincount(self.cells.ravel(), minlength=starts[-1] + 1)
+        self.value_totals = self.census.totals(self.value_counts, self._value_items)
         self.positions = np.concatenate([[np.nan], *(field.positions[1:] for field in fields)])
         self.value_words, self.vocabulary = number_words(
             ["", *(text for field in fields for text in field.cells.texts[1:])]
         )
         self._pack_words()
-        self.sizes = np.bincount(self.side).tolist()  # of each table, in records
-        self.smallness = 1 / (1 + self.count / UNSEEN_ROWS)  # from 1 for a few records, to 0 for many
+
+    @cached_property
+    def meaning_hashes(self) -> Hashes:
+        return self.vocabulary.meaning_hashes()
+
+    def _value_items(self) -> Items:
+        hashes = (hash_texts(field.cells.texts[1:], at) for at, field in enumerate(self.fields))
+        numbers = np.arange(len(self.value_counts), dtype=np.int32)
+        return Items(np.concatenate([[0], *hashes]), Sequences.singletons(numbers))
+
+    def _word_items(self, field: int, own: slice) -> Items:
+        offsets, words = self.value_words
+        by_value = Sequences(
+            offsets.clip(own.start, own.stop) - own.start, self.vocabulary.meaning[words[own]]
+        )
+        return Items(mixed(self.meaning_hashes, field), by_value)
 
     def _pack_words(self) -> None:
         vocabulary, (offsets, words) = self.vocabulary, self.value_words
@@ -91,10 +115,11 @@ class Records:
         self.is_weak = kind & lexicon.WEAK > 0
         counts = np.repeat(self.value_counts, value_sizes)
         weight = np.empty(len(words))
-        for span, filled in zip(self.value_spans, self.filled, strict=True):
+        for field, (span, filled) in enumerate(zip(self.value_spans, self.census.filled, strict=True)):
             own = slice(offsets[span.start], offsets[span.stop])
             meanings = packed["meaning"][own]
-            frequency = np.bincount(meanings, counts[own])[meanings]
+            items = partial(self._word_items, field, own)
+            frequency = self.census.totals(np.bincount(meanings, counts[own]), items)[meanings]
             weight[own] = np.log((filled + UNSEEN_ROWS) / frequency)
             kind[own] |= (frequency >= _LEAST_COMMON) * np.uint16(lexicon.COMMON)
         weight[self.is_weak] *= WEAK_SHARE
@@ -114,6 +139,12 @@ class Records:
 
         map_blocks(task, len(left), PAIRS_IN_BLOCK, workers)
         return Comparisons(*out)
+
+    def by_record(self, by_value: Sequences) -> Sequences:
+        """The items of each record's values."""
+        return Sequences(np.arange(self.count + 1) * len(self.fields), self.cells.ravel()).substituted(
+            by_value
+        )
 
     def lengths(self) -> NDArray[np.int64]:
         """By record: its number of letters."""

@@ -18,11 +18,11 @@ _ALLOWANCE = 1.35  # slips come together a little more often than by chance
 _BIRTHS_ASSUMED = np.array([1, 1, 0.05])
 
 
-def true_share(identity: NDArray[np.uint8], probability: NDArray[Any]) -> Floats:
-    """By pair: the share of true matches among the seeming ones with its `Described.identity`."""
+def true_shares(identity: NDArray[np.uint8], probability: NDArray[Any]) -> Floats:
+    """By `Described.identity`: the share of true matches among the seeming ones."""
     seen = np.bincount(identity, probability, 9).reshape(3, 3)
     name_rates = (seen[:, AGREES] + _PAIRS_ASSUMED * _NAME_RATES) / (seen[AGREES, AGREES] + _PAIRS_ASSUMED)
     expected = _ALLOWANCE * np.outer(name_rates, seen[AGREES] + _BIRTHS_ASSUMED)
     shares = np.minimum(1, expected / (seen + 1e-9), dtype=np.float32)
     shares[AGREES] = shares[:, AGREES] = 1
-    return np.asarray(shares.take(identity))
+    return np.asarray(shares.ravel())

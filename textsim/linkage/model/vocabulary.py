@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from textsim._columns import as_column
 from textsim.linkage.fields import lexicon
+from textsim.linkage.model.hashes import Hashes, hash_texts
 from textsim.text.fsm import space_machine
 from textsim.text.ragged import Sequences, offsets_of, stack_rows
 from textsim.text.terms import strings_of
@@ -23,6 +24,10 @@ class Vocabulary(NamedTuple):
     kind: NDArray[np.uint16]
     letter_set: NDArray[np.uint32]
     is_legal_form: NDArray[np.bool_]
+    meant: dict[int, str]  # what some of the words stand for
+
+    def meaning_hashes(self) -> Hashes:
+        return hash_texts([self.meant.get(at, word) for at, word in enumerate(self.words)], salt=-1)
 
 
 def number_words(values: list[str]) -> tuple[Sequences, Vocabulary]:
@@ -47,7 +52,7 @@ def _shortened(rows: Sequences, word_count: int) -> Sequences:
 
 
 def _describe(words: list[str]) -> Vocabulary:
-    if max(map(len, words)) > _MOST_LETTERS:
+    if max(map(len, words), default=0) > _MOST_LETTERS:
         words = [word[:_MOST_LETTERS] for word in words]
     sizes = np.fromiter(map(len, words), np.int64, len(words))
     points = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), np.int32)
@@ -70,4 +75,4 @@ def _describe(words: list[str]) -> Vocabulary:
             meanings[at] = lexicon.meanings()[word]
     for at, meant in meanings.items():
         meaning[at] = numbers.setdefault(meant, at)
-    return Vocabulary(words, letters, meaning, kind, letter_set, is_legal_form)
+    return Vocabulary(words, letters, meaning, kind, letter_set, is_legal_form, meanings)

@@ -8,5 +8,14 @@ for _package in ("pyspark", "pyarrow"):
 from textsim.spark.documents import similar_documents  # noqa: E402
 from textsim.spark.functions import distance_similarity, levenshtein, register  # noqa: E402
 from textsim.spark.join import fuzzy_join  # noqa: E402
+from textsim.spark.linkage import dedupe, link  # noqa: E402
 
-__all__ = ["distance_similarity", "fuzzy_join", "levenshtein", "register", "similar_documents"]
+__all__ = [
+    "dedupe",
+    "distance_similarity",
+    "fuzzy_join",
+    "levenshtein",
+    "link",
+    "register",
+    "similar_documents",
+]

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
 
 from textsim.errors import UsageError
 from textsim.matches import MatchArrays
@@ -48,7 +49,11 @@ def replicate(rows: DataFrame, block_pairs: Sequence[BlockPair], block_count: in
 
 
 def map_groups(
-    rows: DataFrame, by: str, count: int, task: Callable[[int, pa.Table], RecordBatches], schema: str
+    rows: DataFrame,
+    by: str,
+    count: int,
+    task: Callable[[int, pa.Table], RecordBatches],
+    schema: str | StructType,
 ) -> DataFrame:
     """`task(number, its rows)` for each number below `count` that is in the column `by`."""
     # Before Spark 4.1 groups can only be hashed, so some share a task, which holds one at a time.

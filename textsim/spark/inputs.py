@@ -1,5 +1,7 @@
 """Checks of the user's frames that the driver can make, before any job runs."""
 
+from collections.abc import Callable
+
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import CharType, DataType, NullType, StringType, VarcharType
@@ -40,6 +42,10 @@ class InputFrame:
     def text(self, name: str) -> Column:
         """A string column as bytes, so that no collation decides which values are equal, or their order."""
         return F.col(self.find(name, TEXT_TYPES, "strings")).cast("binary")
+
+    def name_fold(self) -> Callable[[str], str]:
+        """Two columns' names clash if this makes them equal."""
+        return str if self.frame.sparkSession.conf.get("spark.sql.caseSensitive") == "true" else str.lower
 
     def refuse_stream(self, reason: str) -> None:
         if self.frame.isStreaming:

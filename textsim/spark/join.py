@@ -82,8 +82,7 @@ def fuzzy_join(
         matches = _match_in_blocks(*keys, rules, block_rows).hint("merge")
         joined = lefts.join(matches.join(right_rows, ["right", "copy"]), "left", rules.how)
 
-    exact_names = left.sparkSession.conf.get("spark.sql.caseSensitive") == "true"
-    header = joined_names(sides[0].names, sides[1].names, str if exact_names else str.lower)
+    header = joined_names(sides[0].names, sides[1].names, sides[0].name_fold())
     return joined.select(*sides[0].types, *sides[1].types, "score").toDF(*header)
 
 

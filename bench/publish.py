@@ -18,6 +18,8 @@ ROOT = Path(__file__).parent.parent
 PEERS = [
     "scikit-learn",
     "sp_matmul_rs",
+    "bm25s",
+    "numba",
     "RapidFuzz",
     "lev-rs",
     "edlib",

@@ -53,7 +53,7 @@ def main():
     for rank in (None, "bm25"):
         for stem in (None, "english"):
             figures = " | ".join(f"{ndcg(folder, name, stem, rank):.3f}" for name in SETS)
-            print(f"| {rank or 'cosine'}{', with stems' if stem else ''} | {figures} |")
+            print(f"| {'BM25' if rank else 'TF-IDF cosine'}{', with stems' if stem else ''} | {figures} |")
 
 
 if __name__ == "__main__":

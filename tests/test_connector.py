@@ -185,3 +185,24 @@ def test_a_bug_is_not_blamed_on_the_caller(monkeypatch, capsys, kind):
 def test_a_path_that_no_file_can_have(client):
     line = rb'{"jsonrpc": "2.0", "id": 1, "method": "add_file", "params": ["new", "\ud800"]}'
     assert client.send(line)["error"]["code"] == -32602
+
+
+def answers(corpus, *requests):
+    return [connector.Connector(corpus).answer(request(*each)) for each in requests]
+
+
+def test_ranked_search():
+    corpus = Corpus(TEXTS.values(), TEXTS, keep_text=True)
+    params = {"queries": [None, "<b>the kite</b> falls"], "k": 1, "rank": "bm25", "k1": 2, "b": 0}
+    found, wrong = answers(corpus, ("search", params), ("search", params | {"b": 2}))
+    (row,) = found["result"]
+    assert row.pop("passage") == {"text": "A red kite falls", "span": (0, 16), "marks": [(6, 10), (11, 16)]}
+    assert [row] == rows(corpus.search(**params))
+    assert wrong["error"]["code"] == connector.INVALID_PARAMS
+    assert answers(Corpus(TEXTS.values(), TEXTS), ("search", params))[0]["result"] == [row]
+
+
+@pytest.mark.parametrize("ocr", [False, None, "deu"])
+def test_add_file_takes_ocr(tmp_path, ocr):
+    (tmp_path / "a.txt").write_text("kite")
+    assert answers(Corpus(), ("add_file", [1, str(tmp_path / "a.txt"), None, None, ocr]))[0]["result"] is None

@@ -12,8 +12,11 @@ from typing import Any, BinaryIO, NoReturn
 
 from textsim._util.validation import check_result_size
 from textsim.documents.corpus import Corpus
+from textsim.documents.excerpts import best_excerpt
 from textsim.errors import UnknownIdError, UsageError
 from textsim.matches import Matches
+from textsim.text.inputs import read_texts
+from textsim.text.tokenizer import reading_options
 
 MAX_MESSAGE_BYTES = 2**28
 MAX_BATCH = 1_000_000  # the reply to a faulty request is far longer than the request
@@ -30,12 +33,13 @@ OUT_OF_MEMORY = -32003
 # What each parameter takes. With these checked first, a TypeError from the library is a bug.
 _PARAMETER_TYPES: dict[str, tuple[str, set[type]]] = {
     **dict.fromkeys(("id", "id_a", "id_b"), ("a whole number or a string", {int, str})),
-    **dict.fromkeys(("content", "path", "url", "format", "encoding"), ("a string", {str})),
-    "threshold": ("a number from 0 to 1", {int, float}),
+    **dict.fromkeys(("content", "path", "url", "format", "encoding", "rank"), ("a string", {str})),
+    **dict.fromkeys(("threshold", "k1", "b"), ("a number", {int, float})),
+    "ocr": ("true, false or a language", {bool, str}),
     "k": ("a whole number", {int}),
     "queries": ("a string or a list of strings", {str, list}),
 }
-_BYTES_PER_ROW = 500  # as a dict, and as JSON
+_BYTES_PER_ROW, _BYTES_PER_PASSAGE = 500, 2000  # as a dict, and as JSON
 
 Reply = dict[str, Any]
 
@@ -56,10 +60,10 @@ class Methods:
             os.fsencode(path)
         except UnicodeEncodeError:  # JSON can spell a lone surrogate
             raise UsageError(f"no file can have the name {path!r}") from None
-        self._corpus.add_file(id, path, format, encoding, ocr=ocr)
+        self._corpus.add_file(id, path, format, encoding, ocr=ocr or False)
 
     def add_url(self, id: Any, url: Any, format: Any = None, encoding: Any = None, ocr: Any = False) -> None:
-        self._corpus.add_url(id, url, format, encoding, ocr=ocr)
+        self._corpus.add_url(id, url, format, encoding, ocr=ocr or False)
 
     def remove(self, id: Any) -> None:
         self._corpus.remove(id)
@@ -74,11 +78,27 @@ class Methods:
         return _rows(self._corpus.pairs(threshold, k))
 
     def search(
-        self, queries: Any, k: Any = None, threshold: Any = None, format: Any = None
+        self,
+        queries: Any,
+        k: Any = None,
+        threshold: Any = None,
+        format: Any = None,
+        rank: Any = None,
+        k1: Any = None,
+        b: Any = None,
     ) -> list[dict[str, Any]]:
         if isinstance(queries, list) and not set(map(type, queries)) <= {str, NoneType}:
             raise UsageError("queries must hold only strings and nulls")
-        return _rows(self._corpus.search(queries, k, threshold, format))
+        corpus = self._corpus
+        rows = _rows(corpus.search(queries, k, threshold, format, rank=rank, k1=k1, b=b))
+        if rank is not None and corpus.keep_text:
+            check_result_size(len(rows), _BYTES_PER_ROW + _BYTES_PER_PASSAGE)
+            column = queries if isinstance(queries, list) else [queries]
+            texts = read_texts(column, "queries", format, reading_options(corpus.tokenizer)).plain
+            for row in rows:
+                excerpt = best_excerpt(corpus.text(row["right"]), texts[row["left"]] or "", corpus.tokenizer)
+                row["passage"] = {"text": excerpt.text, "span": excerpt.span, "marks": excerpt.marks}
+        return rows
 
     def groups(self, threshold: Any) -> list[list[Any]]:
         return self._corpus.groups(threshold)
@@ -96,7 +116,8 @@ def _bind(name: str, signature: inspect.Signature, params: list[Any] | dict[str,
         raise UsageError(f"{name}({', '.join(signature.parameters)}): {error}") from None
     for parameter, value in bound.arguments.items():
         wanted, types = _PARAMETER_TYPES[parameter]
-        if type(value) not in types and value is not signature.parameters[parameter].default:
+        is_left_out = value is None and signature.parameters[parameter].default is not inspect.Parameter.empty
+        if type(value) not in types and not is_left_out:
             raise UsageError(f"{parameter} must be {wanted}, not {_json_type(value)}")
     return bound.arguments
 

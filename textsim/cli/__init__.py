@@ -19,6 +19,7 @@ from textsim.errors import InputError, UsageError
 
 COMMANDS = {
     "compare": "find similar documents among files, folders and URLs",
+    "search": "find the documents that best answer a query, and show their best passages",
     "copies": "find the passages that documents have copied, and from where",
     "grep": "find a phrase in documents, despite spelling mistakes",
     "uniq": "remove the near-duplicate texts from large JSON Lines, Parquet or CSV files",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cache
 from itertools import count, filterfalse, islice
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ from textsim.documents.saved_tokenizer import library_versions
 from textsim.documents.scorers.bm25 import Bm25, check_ranking
 from textsim.documents.snapshot import Snapshot
 from textsim.documents.stand_ins import is_stand_in
+from textsim.documents.term_counts import TermCounts
 from textsim.documents.text_store import KeptTexts
 from textsim.documents.weighting import WEIGHTINGS
 from textsim.errors import AnyPath, Remedy, UnknownIdError, UsageError
@@ -377,6 +379,12 @@ class Corpus:
         corpus._texts = saved.texts or corpus._texts
         corpus.origins, corpus._versions = saved.origins, saved.versions
         return corpus
+
+    def _with_terms(self, tokenizer: Tokenizer, counts: TermCounts) -> Corpus:
+        """A copy whose documents have these `counts`, and whose queries go through `tokenizer`."""
+        other = copy(self)
+        other._tokenizer, other._store = tokenizer, other._store.with_terms(tokenizer, counts)
+        return other
 
     def _row(self, id: Id) -> int:
         if check_id(id) not in self._rows:

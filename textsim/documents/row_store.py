@@ -94,6 +94,12 @@ class RowStore:
         )
         return self._holding(TermCounts(self.counts.rows, self.counts.names), embeddings)
 
+    def with_terms(self, tokenizer: Tokenizer, counts: TermCounts) -> RowStore:
+        """The same texts, as another tokenizer counts them."""
+        other = self._holding(counts, self.embeddings)
+        other._tokenizer = tokenizer
+        return other
+
     def _holding(self, counts: TermCounts, embeddings: Embeddings | None) -> RowStore:
         other = copy(self)
         other.counts, other.embeddings, other._waiting = counts, embeddings, []

@@ -65,6 +65,9 @@ def encode(contents: SavedCorpus) -> list[NDArray[Any]]:
         "ids": contents.ids,
         "terms": contents.counts.names,
     }
+    pages = [contents.texts[id] for id in contents.ids] if contents.texts is not None else []
+    if starts := [[row, *page.page_starts] for row, page in enumerate(pages) if page.page_starts]:
+        header["page_starts"] = starts
     if contents.embeddings:
         header["model"] = contents.embeddings.describe()
     sections: list[NDArray[Any]] = [_utf8(json.dumps(header, ensure_ascii=False, separators=(",", ":")))]
@@ -77,7 +80,6 @@ def encode(contents: SavedCorpus) -> list[NDArray[Any]]:
         firsts, words, is_heading = Sentences.from_marked(marked)
         sections += [np.diff(firsts), np.diff(words.offsets), is_heading, words.terms]
     if contents.texts is not None:
-        pages = [contents.texts[id] for id in contents.ids]
         texts = [page.text.encode("utf-8", "surrogatepass") for page in pages]
         sections += [np.array(list(map(len, texts)), np.int64), np.frombuffer(b"".join(texts), np.uint8)]
         spans = [(row, *span) for row, page in enumerate(pages) for span in page.headings]
@@ -182,7 +184,7 @@ def _decode(sections: list[NDArray[Any]], filters: tuple[TermFilter, ...]) -> tu
     vectors = saved_embeddings.decode(header["model"], len(ids), sections[size:]) if embeds else None
     decode_rows = _decode_sentences if MEASURES[measure].stores_sentences else _decode_counts
     counts = TermCounts(decode_rows(len(ids), len(names), *sections[1:5]), names)
-    texts = _decode_texts(ids, *sections[5:8]) if header["keep_text"] else None
+    texts = _decode_texts(ids, header.get("page_starts", []), *sections[5:8]) if header["keep_text"] else None
     added = check_count("added", header["added"], 0)
     origins = dict(zip(ids, header["origins"], strict=True)) if header.get("origins") else {}
     _require(set(map(type, origins.values())) <= {str, type(None)}, "an origin is not a string")
@@ -213,7 +215,7 @@ def _decode_sentences(row_count: int, term_count: int, *sections: NDArray[Any]) 
     return TokenizedRows(sentences.counted(term_count), sentences.marked())
 
 
-def _decode_texts(ids: list[Id], *sections: NDArray[Any]) -> KeptTexts:
+def _decode_texts(ids: list[Id], page_starts: list[list[int]], *sections: NDArray[Any]) -> KeptTexts:
     sizes, data, spans = sections
     _require(data.itemsize == 1, "the texts are not bytes")
     packed = PackedTexts(data, _offsets(sizes, len(ids), len(data)))
@@ -228,4 +230,11 @@ def _decode_texts(ids: list[Id], *sections: NDArray[Any]) -> KeptTexts:
     for row, own in headings.items():
         held[ids[row]] = page = Document(packed.text(row), tuple(own))
         _require(all(start <= end <= len(page.text) for start, end in own), "a heading lies outside its text")
-    return KeptTexts(held, packed)
+    texts = KeptTexts(held, packed)
+    for row, *starts in page_starts:
+        id, checked = (
+            ids[check_count("a row", row, 0)],
+            tuple(check_count("a page's start", at, 0) for at in starts),
+        )
+        held[id] = texts[id]._replace(page_starts=checked)
+    return texts

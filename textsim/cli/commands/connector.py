@@ -1,8 +1,8 @@
 """Serve a corpus over JSON-RPC 2.0: a request a line on standard input, a reply a line on standard output.
 
 Methods: add_content(id, content), add_file(id, path), add_url(id, url), remove(id), ids(),
-similarity(id_a, id_b), explain(id_a, id_b), pairs(threshold, k), search(queries, k, threshold),
-groups(threshold).
+similarity(id_a, id_b), explain(id_a, id_b), pairs(threshold, k), groups(threshold),
+search(queries, k, threshold, format, rank, k1, b).
 
 a request:
   {"jsonrpc": "2.0", "id": 1, "method": "add_content", "params": ["memo", "The kite flies."]}
@@ -22,7 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "saved", nargs="?", metavar="SAVED", help="start from this saved corpus, not an empty one"
     )
     parser.add_argument(
-        "--keep-text", action="store_true", help="keep the texts, so that explain quotes passages"
+        "--keep-text",
+        action="store_true",
+        help="keep the texts, so that explain and a ranked search quote passages",
     )
     options.add_workers_option(parser)
     add_scoring_options(parser)

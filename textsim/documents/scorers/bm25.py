@@ -33,6 +33,15 @@ class Bm25(NamedTuple):
     b: float = 0.75
 
     @staticmethod
+    def checked(k1: object, b: object) -> "Bm25":
+        """None stands for the default."""
+        usual = Bm25()
+        return Bm25(
+            usual.k1 if k1 is None else _check_number("k1", k1, _MOST_K1),
+            usual.b if b is None else _check_number("b", b, 1),
+        )
+
+    @staticmethod
     def check_limits(threshold: object, k: object) -> tuple[float | None, int | None]:
         """As for any search, but a threshold has no upper limit."""
         if threshold is None:
@@ -47,11 +56,7 @@ def check_ranking(rank: object, k1: object, b: object) -> Bm25 | None:
             raise UsageError('k1 and b need rank="bm25"')
         return None
     check_choice("rank", rank, RANKS)
-    usual = Bm25()
-    return Bm25(
-        usual.k1 if k1 is None else _check_number("k1", k1, _MOST_K1),
-        usual.b if b is None else _check_number("b", b, 1),
-    )
+    return Bm25.checked(k1, b)
 
 
 def _check_number(name: str, value: object, most: float = math.inf) -> float:

@@ -8,7 +8,7 @@ import pytest
 from textsim._columns import as_column
 from textsim._fallback.normalize import Normalizer
 from textsim.errors import UsageError
-from textsim.text.normalize import IGNORABLE, _CharacterRules, apply_ignore, check_ignore
+from textsim.text.normalize import IGNORABLE, CharacterRules, apply_ignore, check_ignore
 
 EVERY_CHOICE = [names for size in range(1, 6) for names in combinations(IGNORABLE, size)]
 
@@ -80,7 +80,7 @@ def test_many_words_are_sorted():
 
 
 def defined(text, names):
-    rules = _CharacterRules(names)
+    rules = CharacterRules(names)
     twin = Normalizer(
         rules.normalize, rules.describe, "punctuation" in names, "spacing" in names, "order" in names
     )

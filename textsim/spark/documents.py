@@ -91,7 +91,7 @@ def similar_documents(
 def _count_terms(tokenizer: Tokenizer, format: str | None, texts: object) -> tuple[Counts, list[str]]:
     read = read_texts(texts, "texts", format, reading_options(tokenizer))
     rows, terms = index_texts(read, tokenizer, with_sentences=False, workers=1)
-    return rows.counts, terms
+    return rows.counts, list(terms)
 
 
 def _count_documents(items: DataFrame, id_column: str) -> LengthBin:

@@ -13,7 +13,7 @@ from textsim.errors import Remedy, UsageError
 from textsim.text.normalize import (
     Ignore,
     IgnoreRules,
-    _CharacterRules,
+    CharacterRules,
     apply_ignore,
     check_ignore,
     drop_invisible,
@@ -120,10 +120,10 @@ def _normalize(text: str, rules: tuple[str, ...]) -> str:
 
 @cache
 def _characters(rules: tuple[str, ...]) -> kernels.find.Characters:
-    return kernels.find.Characters(partial(_describe, _CharacterRules(rules)))
+    return kernels.find.Characters(partial(_describe, CharacterRules(rules)))
 
 
-def _describe(rules: _CharacterRules, character: str) -> tuple[int, int, int, int, bool]:
+def _describe(rules: CharacterRules, character: str) -> tuple[int, int, int, int, bool]:
     result = rules.normalize(character)
     roles = list(map(_role, result))
     alone, _, ends_clash = rules.describe(character)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from textsim._backend import kernels
 from textsim._columns import Column
 from textsim.text.fsm import INVISIBLE, OTHER, StateMachine, classes_of, word_machine
-from textsim.text.normalize import _CharacterRules, fold_case
+from textsim.text.normalize import CharacterRules, fold_case
 from textsim.text.ragged import Sequences
 from textsim.text.words import MARKS_WITH_RULES, runs_of_lines
 
@@ -60,7 +60,7 @@ def _describe(lowercase: bool, code: int) -> int:
         folded = " "
     else:
         for each in {character, folded}:
-            alone, first_of, second_of = _CharacterRules(()).describe(each)
+            alone, first_of, second_of = CharacterRules(()).describe(each)
             is_stable = alone == each and unicodedata.is_normalized("NFKC", each)
             starts, ends = starts | first_of, ends | (second_of if is_stable else _ANY)
     return ord(folded[0]) | starts << 32 | ends << 48

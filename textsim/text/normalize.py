@@ -1,6 +1,6 @@
 """Normalisation: the `ignore=` rules, case folding, and which scripts are written without spaces.
 
-`_CharacterRules.normalize` defines the rules that change characters. The kernel reaches the same result a
+`CharacterRules.normalize` defines the rules that change characters. The kernel reaches the same result a
 character at a time, from a table that `describe` fills as characters are met, and hands back the strings
 that this cannot do. It also settles the marks that depend on their neighbours, and spaces and sorts words.
 """
@@ -114,13 +114,13 @@ def _apply_function(column: Column, function: Cleaner) -> Column:
 
 @cache
 def _normalizer(names: tuple[str, ...]) -> kernels.normalize.Normalizer:
-    rules = _CharacterRules(names)
+    rules = CharacterRules(names)
     return kernels.normalize.Normalizer(
         rules.normalize, rules.describe, "punctuation" in names, "spacing" in names, "order" in names
     )
 
 
-class _CharacterRules:
+class CharacterRules:
     def __init__(self, names: tuple[str, ...]) -> None:
         self.names = names
 
@@ -147,7 +147,7 @@ class _CharacterRules:
         if "case" in self.names:
             text = fold_case(text)
         if "accents" in self.names and not text.isascii():
-            text = _drop_accents(text)
+            text = drop_accents(text)
         return text.translate(_PLAIN_PUNCTUATION) if "punctuation" in self.names else text
 
 
@@ -161,7 +161,7 @@ class _PlainPunctuation(dict[int, str]):
 _PLAIN_PUNCTUATION = _PlainPunctuation(str.maketrans(_PLAIN_MARKS))
 
 
-def _drop_accents(text: str) -> str:
+def drop_accents(text: str) -> str:
     kept = []
     bare = None
     for character in text:

@@ -22,6 +22,7 @@ PEERS = [
     "numba",
     "RapidFuzz",
     "lev-rs",
+    "SymSpellCppPy",
     "edlib",
     "sassy-rs",
     "polars-ds",

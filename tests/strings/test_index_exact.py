@@ -190,6 +190,29 @@ def test_pairs_and_groups(measure, alphabet):
     check_self_join(measure + alphabet, measure, alphabet, 600)
 
 
+@pytest.mark.compiled
+@pytest.mark.parametrize("measure", ["levenshtein", "osa", "indel", "damerau"])
+@pytest.mark.parametrize("shape", ["{0}{1}{2}", "{1}{2}{0}", "{1}{0}{2}"], ids=["prefix", "suffix", "middle"])
+def test_keys_that_share_most_characters(measure, shape):
+    """Pass-Join moves its cuts out of the shared part, and the best k are found in rounds."""
+    rng = random.Random(measure + shape)
+    shared = "".join(rng.choices("abcdefgh", k=24))
+    choices = [shape.format(shared, *("".join(rng.choices("abcd", k=4)) for _ in "12")) for _ in range(1000)]
+    queries = [edited(rng, text, "abcd") for text in choices[:20]]
+    brute, index = BruteForce(queries, choices, measure), on_route("pass_join", choices, measure=measure)
+    for limits in ({"k": 1}, {"k": 3, "threshold": 0.8}, {"max_distance": 2}, {"max_distance": 5}):
+        assert_same(index.search(queries, **limits), brute.find(**limits), limits)
+    assert "pass_join" in index._routes_taken
+
+
+@pytest.mark.compiled
+def test_keys_too_long_for_the_other_tables_are_cut_into_segments():
+    choices = [f"{'shared ' * 700}{number:03}" for number in range(400)]
+    index = on_route("pass_join", choices)
+    assert index.search([key[1:] for key in choices[:9]], k=1).right.tolist() == [*range(9)]
+    assert index._routes_taken == {"pass_join"}
+
+
 @pytest.mark.parametrize("measure", [*OTHER_DISTANCES, "jaro"])
 @pytest.mark.parametrize("alphabet", ["two letters", "han"])
 def test_other_measures(measure, alphabet):

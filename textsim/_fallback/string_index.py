@@ -61,9 +61,9 @@ class StringSearcher:
         max_distance: int | None,
         k: int | None,
         show_ties: bool,
+        by_edits: bool,
         label: str | None,
         route: str | None,
-        by_edits: bool = False,
     ) -> tuple[tuple[NDArray[Any], ...], list[str]]:
         """Find each query's `k` best choices (all for None) within `threshold` and `max_distance`.
 
@@ -113,5 +113,5 @@ class StringSearcher:
         self, query: Column, threshold: float, max_distance: int | None, route: str | None, by_edits: bool
     ) -> tuple[int, float, float] | None:
         """`find` for one query and a `k` of 1, at less cost: the match's position, score and rank."""
-        arrays, _ = self.find(query, threshold, max_distance, 1, False, None, route, by_edits)
+        arrays, _ = self.find(query, threshold, max_distance, 1, False, by_edits, None, route)
         return (arrays[1].item(), arrays[2].item(), arrays[-1].item()) if len(arrays[0]) else None

@@ -17,7 +17,7 @@ from textsim._util.threads import map_blocks
 from textsim._util.validation import DEFAULT_SEARCH_K, check_count, check_result_size, check_threshold
 from textsim.errors import UsageError
 from textsim.matches import BYTES_PER_MATCH, MatchArrays, Matches, find_in_steps
-from textsim.strings.index_parts import Counts, Part, Positions, Snapshot
+from textsim.strings.index_parts import Counts, Part, Positions, Snapshot, StringSearcher
 from textsim.strings.index_search import (
     PartCompleter,
     Ranked,
@@ -31,7 +31,6 @@ from textsim.strings.pairwise import similarity_block
 from textsim.strings.sorted_words import scored_column, scored_metric
 from textsim.text.normalize import Ignore, IgnoreRules, apply_ignore, check_ignore
 
-StringSearcher = kernels.string_index.StringSearcher
 _ABOVE_ZERO = math.ulp(0.0)
 # Against few choices, most of the work is finding the repeated queries. Slices of them stay in the cache.
 _FEW_CHOICES = 64
@@ -69,6 +68,7 @@ class StringIndex:
     # For tests: a name in the kernel's ROUTES to take whatever it costs, and a set that collects those taken.
     _forced_route: str | None = None
     _routes_taken: set[str] | None = None
+    _last_limits: tuple[object, object, bool, SearchLimits] | None = None  # of `best`, after its arguments
 
     def __init__(
         self,
@@ -150,16 +150,26 @@ class StringIndex:
     ) -> Choice | None:
         """The best match of one string, as `search` with `k=1` finds it, or None if there is none."""
         snapshot, column = self._snapshot, self._clean(_one_string(query, "query"))
-        limits = self._check_limits(snapshot, threshold, max_distance, 1)
-        found = []
+        # A service repeats its limits, and checking them takes half as long as a search.
+        last = self._last_limits
+        if not (last and last[0] is threshold and last[1] is max_distance and last[2] is snapshot.has_counts):
+            checked = self._check_limits(snapshot, threshold, max_distance, 1)
+            last = self._last_limits = threshold, max_distance, snapshot.has_counts, checked
+        least, most, _, _, by_edits = limits = last[3]
+        best, scored = None, scored_column(self._metric, column)
         for part in snapshot.parts():
-            if match := self._best_in(part, snapshot.version, column, limits):
-                row, score, rank = match
-                found.append((-rank, -part.count_of(row), part.position_of(row), score, part.given[row]))
-        if not found:
+            found = self._searcher(part).best(scored, least, most, self._forced_route, by_edits)
+            if found and part.removed and part.are_removed(found[0], snapshot.version):
+                found = self._best_live(part, snapshot.version, column, limits)
+            # An earlier part has the earlier positions, and so wins a tie.
+            if found and (
+                not best or (found[2], part.count_of(found[0])) > (best[3], best[0].count_of(best[1]))
+            ):
+                best = part, *found
+        if not best:
             return None
-        _, _, position, score, choice = min(found)
-        return Choice(choice, score, position)  # type: ignore[arg-type]
+        part, row, score, _ = best
+        return Choice(part.given[row], score, part.position_of(row))  # type: ignore[arg-type]
 
     def complete(self, prefix: str | None, max_distance: int = 1, k: int = 10) -> list[Choice]:
         """The `k` best choices that start with `prefix`, or with something within `max_distance` edits of it.
@@ -298,40 +308,27 @@ class StringIndex:
         by_edits = snapshot.has_counts and max_distance is not None
         return SearchLimits(least, max_distance, k, bool(show_ties), by_edits)
 
-    def _searcher(self, part: Part) -> Any:
+    def _searcher(self, part: Part) -> StringSearcher:
         if part.searcher is None:
-            part.searcher = self._new_searcher(part.cleaned)
+            metric, choices = scored_metric(self._metric), scored_column(self._metric, part.cleaned)
+            score_block = partial(similarity_block, metric)
+            parallel_for = partial(map_blocks, workers=self._workers)
+            part.searcher = StringSearcher(choices, metric, score_block, parallel_for, _check_size)
         return part.searcher
-
-    def _new_searcher(self, choices: Column) -> StringSearcher:
-        metric, choices = scored_metric(self._metric), scored_column(self._metric, choices)
-        score_block = partial(similarity_block, metric)
-        parallel_for = partial(map_blocks, workers=self._workers)
-        return StringSearcher(choices, metric, score_block, parallel_for, _check_size)
 
     def _find(
         self, part: Part, queries: Column | None, limits: SearchLimits, label: str | None = None
     ) -> Ranked:
-        find = self._searcher(part).find
         queries = None if queries is None else scored_column(self._metric, queries)
-        arguments = (queries, *limits[:4], label, self._forced_route)
-        arrays, routes = find(*arguments, by_edits=True) if limits.by_edits else find(*arguments)
+        arrays, routes = self._searcher(part).find(queries, *limits, label, self._forced_route)
         if self._routes_taken is not None:
             self._routes_taken.update(routes)
         return Ranked(arrays[0], arrays[1], arrays[2], arrays[-1])
 
-    def _best_in(
+    def _best_live(
         self, part: Part, version: int, query: Column, limits: SearchLimits
     ) -> tuple[int, float, float] | None:
-        """The best row of one part, with its score and rank."""
-        searcher = self._searcher(part)
-        if isinstance(searcher, StringSearcher):
-            scored = scored_column(self._metric, query)
-            best = searcher.best(
-                scored, limits.threshold, limits.max_distance, self._forced_route, limits.by_edits
-            )
-            if not (best and part.removed and part.are_removed(best[0], version)):
-                return best
+        """The best row of one part that is not removed, with its score and rank."""
         found = find_live(part, version, query, limits, self._find)
         return (found.right.item(), found.score.item(), found.rank.item()) if len(found.left) else None
 

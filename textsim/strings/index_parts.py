@@ -16,8 +16,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from textsim._backend import kernels
 from textsim._columns import Column, as_column
 
+StringSearcher = kernels.string_index.StringSearcher
 Positions = NDArray[np.int64]
 Counts = NDArray[np.float64]
 # A string as it was given, the same after `ignore`, and its count.
@@ -32,7 +34,7 @@ class Part:
     """Some of the choices. Its rows are in the order in which they win ties: by count, then by position."""
 
     # Made on first use.
-    searcher: Any = None
+    searcher: StringSearcher | None = None
     completer: Any = None
     _by_position: tuple[Positions, Positions] | None = None  # the positions in order, and their rows
     removed_in: NDArray[np.int64] | None = None  # for each row, the version that removed it

@@ -130,7 +130,7 @@ class PartCompleter:
     def complete(
         self, part: Part, version: int, prefix: Column, max_distance: int, k: int, swaps: bool
     ) -> list[tuple[int, float, int, int, Any]]:
-        """The best `k`, as tuples that sort in their order: edits, minus the count, length, position, choice."""
+        """The best `k`, as tuples that sort in order: edits, minus the count, length, position, choice."""
         asked = k
         while True:
             found = self._completer.complete(prefix, max_distance, asked, swaps)

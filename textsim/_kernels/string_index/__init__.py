@@ -18,11 +18,11 @@ Files, in the order in which they run:
     distinct             finds the distinct queries and choices, and sorts them by length
     length_buckets       the tables of the choices, over the alphabet of char_classes
     rounds               plans the cutoffs at which the best k are looked for, the highest first
-    pass_join_index      the segment tables, built for one round
+    pass_join_index      the segment tables, built for one round and cut by segment_cuts
     query                the state of a search, of one thread and of one query
     planner              picks the route for a chunk of queries, by cost_model
     linear_scan          with signature, upper_bounds.h and matrix
-    count_filter         visits the length buckets, with bounds and pass_join_probe
+    count_filter         visits the length buckets, with bounds, pass_join_probe and signature_scan.h
     ratio_search         the ratios' count filter, over ratio_tables, with ratio_bounds.h
     verify               scores the candidates, one by one or with bitsliced.h
     expand               copies each distinct query's hits to all of its positions

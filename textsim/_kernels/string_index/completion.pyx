@@ -10,10 +10,11 @@ from libc.stdlib cimport free
 
 from ..common.interrupt cimport WorkCounter, poll_interrupt
 from ..common.memory cimport reserve, resize, zeroed
+from ..common.simd cimport prefetch
 from ..common.topk cimport Hit, TopK, add_hit, beats, set_least_score, write_in_order
 from ..text.column cimport Column
 from ..text.string_view cimport MISSING, Text, code_points, point_at
-from .trie cimport ENDED, Trie, TrieNode, build_trie, free_trie
+from .trie cimport ENDED, LEAF_ROWS, Trie, TrieNode, build_trie, free_trie
 
 # A column of the edit matrix, in cells. Those of the band follow, between two that are over the limit.
 cdef enum:
@@ -136,6 +137,17 @@ cdef class _Walk:
         cdef const int32_t* column = self.column_at(depth)
         return beats(Hit(-min(column[FEWEST], column[LEAST_CELL]), row), self.topk.kth_best)
 
+    cdef inline bint is_dead_end(self, Py_ssize_t depth, uint32_t character, int64_t row) noexcept nogil:
+        """A quick test, for a path with no edit to spare: it must go on with a character from the band."""
+        cdef const int32_t* column = self.column_at(depth)
+        cdef Py_ssize_t i
+        if beats(Hit(-min(column[FEWEST], column[LEAST_CELL] + 1), row), self.topk.kth_best):
+            return False
+        for i in range(max(depth - self.limit - 1, 0), min(depth + self.limit + 1, self.m)):
+            if self.prefix[i] == character:
+                return False
+        return True
+
     cdef Py_ssize_t follow(self, int64_t row, Py_ssize_t depth, Py_ssize_t stop) except -1 nogil:
         """Add the columns of a row's characters up to `stop`, while they matter. Return the last."""
         while depth < stop and not self.is_decided(depth) and self.may_enter(depth, row):
@@ -147,6 +159,9 @@ cdef class _Walk:
     cdef int visit_leaf(self, const TrieNode* leaf, Py_ssize_t depth) except -1 nogil:
         cdef int64_t row
         cdef Hit hit
+        cdef Py_ssize_t stop = min(leaf.stop, leaf.start + LEAF_ROWS)
+        for row in self.trie.rows[leaf.start:stop]:
+            prefetch(self.trie.texts[row].data)
         for row in self.trie.rows[leaf.start:leaf.stop]:
             if not self.may_enter(depth, row):
                 break
@@ -174,12 +189,14 @@ cdef class _Walk:
                 branch = self.branches + count - 1
                 if branch.start < branch.stop:
                     node, depth = self.trie.nodes + branch.start, branch.depth
+                    branch.start += 1
+                    if self.is_dead_end(depth, node.label - 1, node.first_row):
+                        continue
                     if self.may_enter(depth, node.first_row):
                         break
                 count -= 1
             else:
                 return 0
-            branch.start += 1
             poll_interrupt(&self.work, self.column_size)
             # The label spares most branches a read of their strings.
             if node.label != ENDED and not self.is_decided(depth):

@@ -11,8 +11,11 @@ from . cimport pass_join_index
 from .bitsliced cimport LONGEST_SLICED
 from .bounds cimport Cutoff
 from .length_buckets cimport LengthBucket
-from .pass_join_index cimport LONGEST_SEGMENTED, MOST_PROBES, MOST_SEGMENTS
-from .query cimport BIT_SLICED, CHEAPEST, COUNT_FILTER, PASS_JOIN, SearchParams, bounds_at, round_cutoff
+from .pass_join_index cimport LONGEST_SEGMENTED, MOST_PROBES
+from .query cimport (
+    BIT_SLICED, CHEAPEST, COUNT_FILTER, MOST_QUERY_BITMAPS, PASS_JOIN, SearchParams, bounds_at, round_cutoff,
+)
+from .segment_cuts cimport MOST_SEGMENTS
 
 # Processor cycles with AVX2. bench/fit_string_costs.py fits the constants of this group.
 cdef enum:
@@ -44,6 +47,8 @@ cdef enum:
     QUERY_LENGTHS = LONGEST_SEGMENTED + MOST_SEGMENTS  # no longer query can use a segment table
     MOST_SIGNED_UNSHARED = 24  # the signatures of unrelated strings seldom differ in more bits
     EARLY_EXIT_LENGTH = 800  # characters, at which stopping at a limit saves as much as a matrix does
+    LONGEST_NAME = 30  # characters; a score of 0.9 allows two edits at most
+    MOST_SPARE_COLUMN_CHARACTERS = 1 << 24  # of choices whose columns are made though they may not be read
     NAME_ALPHABET = 7  # in names, two characters that follow equal ones are equal one time in this many
 
 # Break-even points between the buckets and a linear scan, whose matrix has fuller lanes on few choices.
@@ -114,6 +119,8 @@ cdef inline bint prefers_buckets(
         return False
     if params.route != CHEAPEST:
         return params.route >= COUNT_FILTER
+    if m > MOST_QUERY_BITMAPS and not params.metric.pass_join and signatures_filter(cutoff, m):
+        return queries < ENOUGH_MATRIX_ROWS  # the count filter sees only the start, which many may share
     if params.max_distance < m // 2:
         cutoff = 1  # as selective
     if choices <= ALWAYS_SCANNED:
@@ -171,6 +178,15 @@ cdef inline double cycles_saved_by_tables(
 
 cdef inline double building_cycles(double choices, Py_ssize_t n) noexcept nogil:
     return BUILD_CYCLES + choices * (BUILD_CHOICE_CYCLES + BUILD_CHARACTER_CYCLES * min(n, LONGEST_SLICED))
+
+
+cdef inline bint needs_columns(const SearchParams* params, double choices, Py_ssize_t n) noexcept nogil:
+    """The tiles' columns are the largest table. A large search for very close names hardly reads them."""
+    if not params.metric.pass_join:
+        return True
+    if params.route != CHEAPEST:
+        return params.route != COUNT_FILTER
+    return params.threshold < 0.9 or n >= LONGEST_NAME or choices * n <= MOST_SPARE_COLUMN_CHARACTERS
 
 
 cdef inline int64_t pass_join_budget(

@@ -102,12 +102,13 @@ cdef inline int search_bucket(
     cdef Py_ssize_t step = min(CACHED_COLUMNS // (bucket.longest + 1) + 1, MOST_RUN_TILES)
     cdef StringQuery* waiting[QUERY_BATCH]
     cdef int i, left = 0
-    cdef bint reachable = False
     for i in range(count):
         if update_bounds(state, queries[i], bucket, 0).reachable:
-            reachable = True
             waiting[left] = queries[i]
-            left += state.segments == NULL or not probe_segments(state, queries[i], bucket)
+            left += 1
+    cdef bint reachable = left > 0
+    if reachable and state.segments != NULL:
+        left = probe_segments(state, waiting, left, bucket)
     while left and first < stop:
         for i in range(left):
             search_tiles(state, waiting[i], bucket, first, min(first + step, stop))

@@ -17,7 +17,7 @@ from ..common.memory cimport reserve
 from ..common.simd cimport prefetch
 from ..text.string_view cimport LATIN1, UCS2, Text
 from ..text.utf8 cimport CodeUnit
-from .bitsliced cimport COLUMN_ROWS, LONGEST_SLICED, NIBBLE_ROWS, TILE_ITEMS, TILE_WORDS, TileBits
+from .bitsliced cimport COLUMN_ROWS, LONGEST_SLICED, NIBBLE_ROWS, TILE_ITEMS, TileBits
 from .char_classes cimport ABSENT, CLASSES, CharClasses, add_character, add_sample
 from .distinct cimport DistinctStrings, first_position, last_position
 
@@ -27,7 +27,7 @@ cdef enum:
     PAGE_BYTES = 4096
 
 cdef struct BucketTile:
-    TileBits* columns  # shape (bucket.longest, COLUMN_ROWS); NULL unless its bucket is sliced
+    TileBits* columns  # shape (bucket.longest, COLUMN_ROWS); NULL if not sliced, or not needed
     int64_t latest  # the last position of any of its items
     int64_t earliest  # the first position of any item from here to the end of the bucket
 
@@ -130,7 +130,8 @@ cdef inline int enter_item(
     """Set an item's bit, which is number `lane` over all tiles, in its columns and count bitmaps."""
     cdef int64_t before, base = <int64_t>lane * LONGEST_SLICED
     cdef uint64_t bit = 1ULL << (lane & 63)
-    cdef uint64_t* column = <uint64_t*>index.tiles[lane // TILE_ITEMS].columns + lane % TILE_ITEMS // 64
+    cdef TileBits* column = index.tiles[lane // TILE_ITEMS].columns
+    cdef size_t word = lane % TILE_ITEMS // 64
     cdef const uint8_t* class_of = index.classes.class_of
     cdef Py_ssize_t i, bitmap
     cdef size_t char_class
@@ -138,9 +139,10 @@ cdef inline int enter_item(
         char_class = class_of[units[i]]
         if char_class == ABSENT:
             char_class = class_under_lock(index, units[i])
-        column[char_class % NIBBLE_ROWS * TILE_WORDS] |= bit
-        column[(NIBBLE_ROWS + char_class // NIBBLE_ROWS) * TILE_WORDS] |= bit
-        column += COLUMN_ROWS * TILE_WORDS
+        if column != NULL:
+            column[char_class % NIBBLE_ROWS].word[word] |= bit
+            column[NIBBLE_ROWS + char_class // NIBBLE_ROWS].word[word] |= bit
+            column += COLUMN_ROWS
         before = max(filler.seen[char_class] - base, 0)
         filler.seen[char_class] = base + before + 1
         if before < MOST_COUNTED:
@@ -176,7 +178,9 @@ cdef inline int fill_tiles(
     return 0
 
 
-cdef inline int lay_out_buckets(BucketIndex* index, const DistinctStrings* strings) except -1 nogil:
+cdef inline int lay_out_buckets(
+    BucketIndex* index, const DistinctStrings* strings, bint has_columns
+) except -1 nogil:
     """Prepare a zeroed index for `fill_tiles`."""
     cdef Py_ssize_t i, tile, columns = 0
     cdef LengthBucket* bucket
@@ -193,6 +197,8 @@ cdef inline int lay_out_buckets(BucketIndex* index, const DistinctStrings* strin
     add_sample(&index.classes, strings)
     index.count_bitmaps = <TileBits**>allocate(&index.arena, MOST_COUNTED * CLASSES * sizeof(TileBits*))
     index.all_items = <TileBits*>memset(new_bitmap(index), 0xFF, index.tile_count * sizeof(TileBits))
+    if not has_columns:
+        return 0
     cdef TileBits* next_columns = <TileBits*>allocate(&index.arena, columns * COLUMN_ROWS * sizeof(TileBits))
     for i in range(index.count):
         bucket = index.buckets + i

@@ -1,9 +1,9 @@
 """Hash tables that find the items of a length bucket that may be within a few edits of a query.
 
-Every item is cut at the same places. Of its first d + 1 segments, d edits leave some segment i whole with
-exactly i edits before it, so the query holds that segment, and near the same place (Pass-Join: Li, Deng,
-Wang and Feng 2011). If a metric may swap neighbours, a character is left out between segments, so that no
-swap can break two.
+Every item is cut at the same places, which segment_cuts.pxd picks.
+Of an item's first d + 1 segments, d edits leave some segment i whole with exactly i edits before it, so the
+query holds that segment, and near the same place (Pass-Join: Li, Deng, Wang and Feng 2011). If a metric may
+swap neighbours, a character is left out between segments, so that no swap can break two.
 
 Invariant: a slot of the table holds every item with its segment, and perhaps others.
 """
@@ -13,26 +13,16 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from ..common.arena cimport Arena, allocate, release
 from ..common.simd cimport prefetch
 from ..distance.metrics cimport HAMMING, INDEL, LEVENSHTEIN, Metric
-from ..text.string_view cimport Text, point_at
+from ..text.string_view cimport Text
 from .distinct cimport DistinctStrings
 from .length_buckets cimport LengthBucket
+from .segment_cuts cimport HASH_BASE, MOST_SEGMENTS, SegmentSpan, cut_segments, hash_of_span, hash_prefixes
 from .signature cimport signature_of
 
-cdef extern from *:
-    """
-    #define HASH_BASE 0x9E3779B97F4A7C15u
-    """
-    const uint64_t HASH_BASE
-
 cdef enum:
-    MOST_SEGMENTS = 8
     MOST_PROBES = MOST_SEGMENTS * MOST_SEGMENTS
-    LONGEST_SEGMENTED = 256
+    LONGEST_SEGMENTED = 1 << 15
     MOST_SEGMENTED_ITEMS = 1 << 28  # so that entries can be numbered in 32 bits
-
-cdef struct SegmentSpan:
-    int start, stop
-    uint64_t power  # of HASH_BASE, by its length
 
 cdef struct SegmentTable:
     int count  # of an item's segments; 0 for a bucket that has no table
@@ -47,21 +37,10 @@ cdef struct SegmentProbe:
     int segment, shift  # where the query may hold a segment, against its place in the item
 
 
-cdef inline void hash_prefixes(Text text, uint64_t* hashes) noexcept nogil:
-    """The polynomial hash of each prefix, from which that of any substring follows (Karp and Rabin)."""
-    cdef Py_ssize_t i
-    cdef uint64_t prefix = 0
-    hashes[0] = 0
-    for i in range(text.size):
-        hashes[i + 1] = prefix = prefix * HASH_BASE + point_at(text, i)
-
-
 cdef inline uint32_t slot_of(
     const SegmentTable* table, const uint64_t* hashes, SegmentProbe probe
 ) noexcept nogil:
-    cdef const SegmentSpan* segment = &table.of[probe.segment]
-    hashes += probe.shift
-    cdef uint64_t content = hashes[segment.stop] - hashes[segment.start] * segment.power
+    cdef uint64_t content = hash_of_span(hashes + probe.shift, &table.of[probe.segment])
     return (content + (<uint64_t>probe.segment << 32)) * HASH_BASE >> table.unused_bits
 
 
@@ -96,29 +75,15 @@ cdef inline int list_probes(const Metric* metric, int edits, int growth, Segment
     return count
 
 
-cdef inline void cut_segments(SegmentTable* table, const Metric* metric, int length) noexcept nogil:
-    cdef int i, _, count = table.count, gap = segment_gap(metric)
-    cdef SegmentSpan* segment
-    for i in range(count):
-        segment = &table.of[i]
-        segment.start = (length + gap) * i // count
-        segment.stop = (length + gap) * (i + 1) // count - gap
-        segment.power = 1
-        for _ in range(segment.stop - segment.start):
-            segment.power *= HASH_BASE
-
-
 cdef inline int build_segments(
     SegmentTable* table, const DistinctStrings* strings, const LengthBucket* bucket, const Metric* metric
 ) except -1 nogil:
     """Fill a table that is zero but for its `count`, by a counting sort of the entries by slot."""
     cdef int i, count = table.count
-    cdef uint64_t[LONGEST_SEGMENTED + 1] hashes
     cdef const Text* texts = strings.texts + bucket.first_item
     cdef int64_t place, slot, entries = bucket.items * count, slots = 2
     cdef uint32_t entry
     cdef Arena temporary = Arena(NULL)
-    cut_segments(table, metric, bucket.longest)
     table.unused_bits = 63
     while slots < entries:
         slots *= 2
@@ -127,6 +92,8 @@ cdef inline int build_segments(
     table.places = <uint32_t*>allocate(&table.arena, entries * sizeof(uint32_t))
     table.signatures = <uint64_t*>allocate(&table.arena, entries * sizeof(uint64_t))
     try:
+        cut_segments(texts, bucket.items, segment_gap(metric), count, table.of, &temporary)
+        hashes = <uint64_t*>allocate(&temporary, (bucket.longest + 1) * sizeof(uint64_t))
         slot_at = <uint32_t*>allocate(&temporary, entries * sizeof(uint32_t))
         signature_at = <uint64_t*>allocate(&temporary, bucket.items * sizeof(uint64_t))
         for place in range(bucket.items):

@@ -13,8 +13,9 @@ from .bounds cimport Cutoff, FilterBounds, find_bounds
 from .char_classes cimport CLASSES, class_in
 from .distinct cimport DistinctStrings
 from .length_buckets cimport MOST_COUNTED, BucketIndex, LengthBucket
-from .pass_join_index cimport SegmentTable
+from .pass_join_index cimport LONGEST_SEGMENTED, SegmentTable
 from .ratio_tables cimport RatioTables
+from .segment_cuts cimport MOST_SEGMENTS
 
 cdef enum:
     QUERY_BATCH = 32  # queries of one length that read the tiles together
@@ -138,12 +139,13 @@ cdef inline int encode_query(SearchState* state, StringQuery* query, Buffer* buf
     cdef const TileBits* bitmap
     query.bounded_bucket = NULL
     query.is_sliced = index.count_bitmaps != NULL and 0 < length <= LONGEST_SLICED
+    query.is_hashed = False
+    if query.is_sliced or (state.segments != NULL and length < LONGEST_SEGMENTED + MOST_SEGMENTS):
+        query.hashes = <uint64_t*>ensure_capacity(buffer, places * place_bytes)
     if not query.is_sliced:
         return 0
-    query.hashes = <uint64_t*>ensure_capacity(buffer, places * place_bytes)
     query.count_bitmaps = <const TileBits**>(query.hashes + places)
     query.classes = <ClassRows*>(query.count_bitmaps + places)
-    query.is_hashed = False
     query.is_exact = True
     query.bitmap_count = query.unmatched = 0
     for i in range(length):

@@ -5,7 +5,6 @@ from cpython.object cimport PyObject
 from cpython.pythread cimport PyThread_allocate_lock, PyThread_free_lock
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memset
 
 from ..common.arena cimport release
 from ..common.memory cimport free_buffers, reserve, resize, zeroed
@@ -42,6 +41,7 @@ cdef enum:
     BLOCK_CHARACTERS = 1 << 18  # of the choices, for one thread to enter in the tables
     SAMPLED_CHOICES = 32
     HITS_BETWEEN_CHECKS = 1 << 16  # of the result's size
+    UNCHECKED_HITS = 64  # until the result is made
 
 # Pairs of characters that a block of queries may have to compare: about 10 ms if no filter helps.
 cdef double BLOCK_CELLS = 2e9
@@ -81,21 +81,23 @@ cdef class _SearchTables:
     cdef _DistinctColumn choices
     cdef BucketIndex index
     cdef RatioTables ratios
+    cdef bint has_columns
 
-    def __cinit__(self, _DistinctColumn choices not None, int code, bint has_buckets, parallel_for):
-        self.choices = choices
-        if is_ratio(code):
+    def __cinit__(self, _DistinctColumn choices not None, StringSearcher searcher not None, bint has_columns):
+        self.choices, self.has_columns = choices, has_columns
+        if is_ratio(searcher.metric.code):
             with nogil:
-                build_ratio_tables(&self.ratios, &choices.strings, code)
-        if not has_buckets:
+                build_ratio_tables(&self.ratios, &choices.strings, searcher.metric.code)
+        if not searcher.metric.length_bound:
             return
         self.index.lock = PyThread_allocate_lock()
         if self.index.lock == NULL:
             raise MemoryError
         with nogil:
-            lay_out_buckets(&self.index, &choices.strings)
+            lay_out_buckets(&self.index, &choices.strings, has_columns)
         cdef Py_ssize_t tiles = self.index.tile_count
-        parallel_for(self.fill, tiles, tiles // (choices.strings.characters // BLOCK_CHARACTERS + 1) + 1)
+        block = tiles // (choices.strings.characters // BLOCK_CHARACTERS + 1) + 1
+        searcher.parallel_for(self.fill, tiles, block)
 
     def __dealloc__(self):
         release(&self.ratios.arena)
@@ -136,7 +138,14 @@ cdef class StringSearcher:
         self.cycles_lost += cost_model.cycles_saved_by_tables(params, queries.count, m, rows, n)
         return self.cycles_lost > cost_model.building_cycles(rows, n)
 
-    def find(self, Column queries, threshold, max_distance, k, show_ties, label, route, by_edits=False):
+    cdef build_tables(self, _DistinctColumn choices, bint has_columns):
+        """Unless another thread has meanwhile. `choices` may be None."""
+        with self.locks.setdefault(os.getpid(), RLock()):
+            if self.tables is None or has_columns > self.tables.has_columns:
+                choices = _DistinctColumn(self.column) if choices is None else choices
+                self.tables = _SearchTables(choices, self, has_columns)
+
+    def find(self, Column queries, threshold, max_distance, k, show_ties, by_edits, label, route):
         job = self.search(queries, threshold, max_distance, k, show_ties, label, route, by_edits)
         return job.matches(), [ROUTES[i] for i in range(len(ROUTES)) if job.routes_taken >> i & 1]
 
@@ -167,12 +176,12 @@ cdef class StringSearcher:
         params.k += params.show_ties
         params.threshold, params.by_edits = threshold, by_edits
         params.route = CHEAPEST if route is None else ROUTES.index(route)
-        if self.tables is None and self.tables_pay(params, &job.queries.strings):
-            with self.locks.setdefault(os.getpid(), RLock()):
-                if self.tables is None:
-                    choices = job.queries if queries is None else _DistinctColumn(self.column)
-                    has_buckets = self.metric.length_bound
-                    self.tables = _SearchTables(choices, self.metric.code, has_buckets, self.parallel_for)
+        cdef bint needs_columns = cost_model.needs_columns(params, rows, self.mean_length)
+        if self.tables is None:
+            if self.tables_pay(params, &job.queries.strings):
+                self.build_tables(job.queries if queries is None else None, needs_columns)
+        elif needs_columns and not self.tables.has_columns:
+            self.build_tables(self.tables.choices, True)
         job.tables = self.tables
         job.run(label)
         return job
@@ -260,9 +269,8 @@ cdef class _StringSearch:
     cdef plan_segments(self, Py_ssize_t count):
         """Build a segment table for each length bucket on which these queries will repay it."""
         cdef const BucketIndex* index = &self.tables.index
-        cdef double[cost_model.QUERY_LENGTHS] of_length
+        cdef double[::1] of_length = np.zeros(cost_model.QUERY_LENGTHS)
         cdef Py_ssize_t i, length, planned = 0
-        memset(of_length, 0, sizeof(of_length))
         for i in range(count):
             length = self.queries.strings.texts[self.query_item(i)].size
             if length < cost_model.QUERY_LENGTHS:
@@ -270,7 +278,8 @@ cdef class _StringSearch:
         self.segments = <SegmentTable*>zeroed(index.count, sizeof(SegmentTable))
         self.segment_tables = index.count
         for i in range(index.count):
-            self.segments[i].count = cost_model.best_segment_count(&self.params, index.buckets + i, of_length)
+            bucket = index.buckets + i
+            self.segments[i].count = cost_model.best_segment_count(&self.params, bucket, &of_length[0])
             planned += self.segments[i].count
         if planned:
             self.searcher.parallel_for(self.fill_segments, index.count, 1)
@@ -366,7 +375,8 @@ cdef class _BlockWorker:
             pending += self.queries[i].topk.count
         self.job.held += self.kept.count - self.counted
         self.counted = self.kept.count
-        self.job.searcher.check_size(self.job.held + pending)
+        if self.job.held + pending > UNCHECKED_HITS:
+            self.job.searcher.check_size(self.job.held + pending)
 
     cdef int run(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
         cdef const DistinctStrings* distinct = &self.job.queries.strings

@@ -113,7 +113,7 @@ cdef inline int verify_tile(
     cdef TileJob job
     if not update_bounds(state, query, bucket, earliest).reachable:
         return 0
-    if has_bit_slices(&state.params.metric) and bucket.is_sliced and query.is_sliced:
+    if has_bit_slices(&state.params.metric) and state.index.tiles[tile].columns != NULL and query.is_sliced:
         count = bits_in_both(kept.word[0], kept.word[1]) + bits_in_both(kept.word[2], kept.word[3])
         cycles = cost_model.sliced_cycles(&state.params.metric, m, bucket, query.bounds.edits)
         if cost_model.prefers_bit_slices(state.params, cycles, count, m, bucket.longest):

@@ -11,9 +11,9 @@ from textsim._columns import as_column
 from textsim._util.validation import check_count
 from textsim.errors import Remedy, UsageError
 from textsim.text.normalize import (
+    CharacterRules,
     Ignore,
     IgnoreRules,
-    CharacterRules,
     apply_ignore,
     check_ignore,
     drop_invisible,

@@ -147,7 +147,7 @@ class CharacterRules:
         if "case" in self.names:
             text = fold_case(text)
         if "accents" in self.names and not text.isascii():
-            text = drop_accents(text)
+            text = _drop_accents(text)
         return text.translate(_PLAIN_PUNCTUATION) if "punctuation" in self.names else text
 
 
@@ -161,7 +161,7 @@ class _PlainPunctuation(dict[int, str]):
 _PLAIN_PUNCTUATION = _PlainPunctuation(str.maketrans(_PLAIN_MARKS))
 
 
-def drop_accents(text: str) -> str:
+def _drop_accents(text: str) -> str:
     kept = []
     bare = None
     for character in text:

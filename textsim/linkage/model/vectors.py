@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -125,7 +125,9 @@ def _trigrams(vocabulary: Vocabulary) -> _Kind:
     machine, spelt = window_machine(3), map(vocabulary.words.__getitem__, vocabulary.meaning.tolist())
     ends = np.cumsum(np.diff(vocabulary.letters.offsets)[vocabulary.meaning] + 2)
     offsets, numbers, trigrams = machine.intern_words(machine.code_points(f" {'  '.join(spelt)} "), ends)
-    return _Kind(Sequences(offsets, numbers), lambda: hash_texts(list(trigrams), salt=0))
+    return _Kind(
+        Sequences(offsets, numbers), lambda: hash_texts(cast("list[str]", trigrams.to_list()), salt=0)
+    )
 
 
 def _affixes(vocabulary: Vocabulary) -> _Kind:

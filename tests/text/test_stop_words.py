@@ -111,5 +111,6 @@ def test_the_kernel_chooses_as_its_twin(fuzz_rounds):
         part_offsets = np.cumsum([0, *rng.choices([0, 1, 1, 1, 3], k=12)])
         parts = part_offsets, np.array(rng.choices(range(12), k=part_offsets[-1]), np.int32)
         arguments = offsets, items, *parts, np.array([0, 0, 1, 2, 3, 6, 9]), np.array(masks, np.uint64)
+        arguments += (rng.random() < 0.5,)
         expected, ours = twin.drop_stop_words(*arguments), kernels.tokenizer.drop_stop_words(*arguments)
         assert [part.tolist() for part in ours] == [part.tolist() for part in expected]

@@ -137,10 +137,16 @@ class StateMachine:
         """The words that are kept, or their windows."""
         return [text[start:end] for start, end in self._windows(text)]
 
-    def intern_words(self, codes: NDArray[np.uint32], line_ends: Offsets) -> tuple[Offsets, Items, Column]:
-        """The `words` of each line as a row of numbers, and what those stand for."""
-        text = "".join(map(chr, codes.tolist()))
-        return intern_rows(self.words(text[start:end]) for start, end in pairwise([0, *line_ends.tolist()]))
+    def intern_words(
+        self, codes: NDArray[np.uint32], line_ends: Offsets, starts: Offsets | None = None
+    ) -> tuple[Offsets, Items, Column]:
+        """The `words` of each line as a row of numbers, and what those stand for.
+
+        A line starts where the last one ends, or else at its entry in `starts`. No two overlap.
+        """
+        text, ends = "".join(map(chr, codes.tolist())), line_ends.tolist()
+        spans = pairwise([0, *ends]) if starts is None else zip(starts.tolist(), ends, strict=True)
+        return intern_rows(self.words(text[start:end]) for start, end in spans)
 
 
 def substitute(offsets: Offsets, items: Items, part_offsets: Offsets, parts: Items) -> tuple[Offsets, Items]:
@@ -180,11 +186,12 @@ def drop_stop_words(
     parts: Items,
     firsts: Offsets,
     masks: NDArray[np.uint64],
-) -> tuple[Offsets, Items, Items]:
-    """`substitute` without stop words. The rest are numbered anew as they appear; their old numbers follow.
+    counted: bool = False,
+) -> tuple[Offsets, Items, Items, Items]:
+    """`substitute` without stop words, numbered anew as they appear; any counts; and the old numbers.
 
     Document i is the rows from firsts[i] to firsts[i + 1]. A word's mask has a bit for each list that holds
-    it, and the top bit if it is telling.
+    it, and the top bit if it is telling. If `counted`, each document gives one row, as from `count_items`.
     """
     offsets, items = substitute(offsets, items, part_offsets, parts)
     rows, mask_of, numbers = _unpack(offsets, items), masks.tolist(), dict[int, int]()
@@ -194,13 +201,37 @@ def drop_stop_words(
             [numbers.setdefault(word, len(numbers)) for word in row if not mask_of[word] & chosen]
             for row in rows[start:stop]
         )
-    return *_pack(rows), np.fromiter(numbers, np.int32)
+    (offsets, items), kept = _pack(rows), np.fromiter(numbers, np.int32)
+    if counted:
+        return *count_items(offsets[firsts], items, len(kept)), kept
+    return offsets, items, items[:0], kept
+
+
+def renumber_counts(
+    offsets: Offsets, items: Items, counts: Items, numbers: Items
+) -> tuple[Offsets, Items, Items]:
+    """Replace each item with its entry in `numbers`. Leave out -1, and add up the counts of a row's equals."""
+    tallies = []
+    for row, times in zip(_unpack(offsets, numbers[items]), _unpack(offsets, counts), strict=True):
+        tallies.append(tally := Counter[int]())
+        for number, count in zip(row, times, strict=True):
+            tally[number] += count
+        del tally[-1]
+    return _pack_tallies(tallies)
+
+
+def _pack_tallies(tallies: list[Counter[int]]) -> tuple[Offsets, Items, Items]:
+    return *_pack(map(list, tallies)), _pack(list(tally.values()) for tally in tallies)[1]
+
+
+def tally_items(items: Items, item_count: int) -> NDArray[np.int64]:
+    """How often each number below `item_count` occurs."""
+    return np.bincount(items, minlength=item_count).astype(np.int64)
 
 
 def count_items(offsets: Offsets, items: Items, item_count: int) -> tuple[Offsets, Items, Items]:
     """Each row's distinct items, which are below `item_count`, in order of appearance, and their counts."""
-    tallies = [Counter(row) for row in _unpack(offsets, items)]
-    return *_pack(map(list, tallies)), _pack(list(tally.values()) for tally in tallies)[1]
+    return _pack_tallies([Counter(row) for row in _unpack(offsets, items)])
 
 
 def take_rows(offsets: Offsets, items: Items, rows: NDArray[np.int64]) -> tuple[Offsets, Items]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from textsim._backend import kernels
 from textsim.text.ragged import Counts
 
 Floats = NDArray[np.float64]
@@ -47,7 +48,9 @@ def document_frequencies(
 
     The shape is (term_count + 1,). The last entry is 0, and stands for every term that no document has.
     """
-    weights = None if copies is None else np.repeat(copies, np.diff(rows.offsets))
+    if copies is None:
+        return kernels.tokenizer.tally_items(rows.terms, term_count + 1)
+    weights = np.repeat(copies, np.diff(rows.offsets))
     return np.bincount(rows.terms, weights, term_count + 1).astype(np.int64, copy=False)
 
 

@@ -29,15 +29,14 @@ def words_of_chunks(
 ) -> tuple[Sequences, Column]:
     """A row of word numbers for each line of `chunks`, and the words. `rules` normalises lines of text."""
     codes, ends, left, lines = kernels.tokenizer.fold_lines(chunks, *_folding(lowercase))
-    if not len(left):
-        offsets, numbers, words = machine.intern_words(codes, ends)
-        return Sequences(offsets, numbers), words
-    more = machine.code_points("".join(map(rules, runs_of_lines(lines))))
-    rows = np.arange(len(ends))
-    rows[left] = len(ends) + np.arange(len(left))
-    ends = np.concatenate([ends, len(codes) + np.flatnonzero(more == ord("\n"))])
-    offsets, numbers, words = machine.intern_words(np.concatenate([codes, more]), ends)
-    return Sequences(offsets, numbers).take(rows), words
+    starts = None
+    if len(left):
+        more = machine.code_points("".join(map(rules, runs_of_lines(lines))))
+        more_ends, starts = len(codes) + np.flatnonzero(more == ord("\n")), np.append(0, ends[:-1])
+        starts[left], ends[left] = np.append(len(codes), more_ends[:-1]), more_ends
+        codes = np.concatenate([codes, more])
+    offsets, numbers, words = machine.intern_words(codes, ends, starts)
+    return Sequences(offsets, numbers), words
 
 
 @cache

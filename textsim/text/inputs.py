@@ -38,10 +38,13 @@ def read_texts(values: object, name: str, format: str | None, options: DocumentO
     """Read a column of plain texts and HTML pages. A list may also hold what `textsim.readers` has read."""
     check_format(format)
     read: dict[int, Document] = {}
-    if isinstance(values, list | tuple) and Document in set(map(type, values)):
+    try:
+        column = as_column(values, name)
+    except TypeError:
+        if not isinstance(values, list | tuple) or Document not in map(type, values):
+            raise
         read = {row: value for row, value in enumerate(values) if isinstance(value, Document)}
-        values = [None if row in read else value for row, value in enumerate(values)]
-    column = as_column(values, name)
+        column = as_column([None if row in read else value for row, value in enumerate(values)], name)
     if format != "text":
         rows = range(len(column)) if format == "html" else kernels.tokenizer.find_markup(column)
         pages = {row: text for row in rows if (text := column[row]) and (format or is_html(text))}

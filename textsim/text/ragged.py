@@ -49,12 +49,8 @@ class Counts(NamedTuple):
         return Counts(*terms.take(rows), counts.take(rows).terms)
 
     def renumbered(self, numbers: NDArray[np.int32]) -> Counts:
-        """With each term replaced by its entry in `numbers`, which are distinct, or left out for -1."""
-        offsets, terms = Sequences(self.offsets, self.terms).renumbered(numbers)
-        is_whole = len(terms) == len(self.terms)
-        return Counts(
-            offsets, terms, self.counts if is_whole else self.counts[(numbers >= 0).take(self.terms)]
-        )
+        """With each term replaced by its entry in `numbers`, or left out for -1. Equal ones are added up."""
+        return Counts(*kernels.tokenizer.renumber_counts(*self, numbers))
 
 
 def offsets_of(sizes: NDArray[np.integer]) -> NDArray[np.int64]:

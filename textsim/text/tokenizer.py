@@ -201,7 +201,7 @@ def to_sequences(
 
     If the texts are parts of documents, `firsts` has each document's first and then the number of texts.
     """
-    blocks, terms = _tokenize(tokenizer, texts, workers, label, firsts)
+    blocks, terms = _tokenize(tokenizer, texts, workers, label, firsts, in_order=True)
     return Sequences(*stack_rows(_each_block(_TermBlock.in_terms, blocks, workers))), Terms(terms)
 
 
@@ -214,7 +214,8 @@ def to_counts(
         few = [text or "" for text in texts.to_list()]
         if sum(map(len, few)) <= _LONG_PAIR:
             return _count_few(tokenizer, few)
-    blocks, terms = _tokenize(tokenizer, texts, workers, label)
+    has_ngrams = tokenizer.char_ngrams is not None or tokenizer.word_ngrams != (1, 1)
+    blocks, terms = _tokenize(tokenizer, texts, workers, label, None, in_order=has_ngrams)
     return _counted(blocks, len(terms), workers), Terms(terms)
 
 
@@ -246,13 +247,19 @@ def to_ngram_counts(width: int, texts: Column, workers: int | None = None) -> tu
 class _TermBlock(NamedTuple):
     """Some texts, in two levels so that renumbering the terms need not go through every text."""
 
-    rows: Sequences  # in the block's own numbers
+    rows: Sequences | Counts  # in the block's own numbers
     numbers: NDArray[np.int32] | None = None  # the term of each of those, or -1; None if they are the same
 
     def renumbered(self, numbers: NDArray[np.int32]) -> "_TermBlock":
         return _TermBlock(self.rows, numbers if self.numbers is None else numbers.take(self.numbers))
 
     def in_terms(self) -> Sequences:
+        assert isinstance(self.rows, Sequences)
+        return self.rows if self.numbers is None else self.rows.renumbered(self.numbers)
+
+    def counted(self, term_count: int) -> Counts:
+        if isinstance(self.rows, Sequences):
+            return self.in_terms().counted(term_count)
         return self.rows if self.numbers is None else self.rows.renumbered(self.numbers)
 
 
@@ -261,15 +268,19 @@ def _tokenize(
     texts: Column,
     workers: int | None,
     label: str | None,
-    firsts: NDArray[np.int64] | None = None,
+    firsts: NDArray[np.int64] | None,
+    in_order: bool,
 ) -> tuple[list[_TermBlock], Column]:
-    """The texts in blocks that share one numbering of the terms, and the terms."""
+    """The texts in blocks that share one numbering of the terms, and the terms.
+
+    Unless the words are wanted `in_order`, they are counted at once.
+    """
     if firsts is None:
         firsts = np.arange(len(texts) + 1, dtype=np.int64)
     sizes = np.diff(offsets_of(texts.sizes())[firsts])
 
     def find_words(start: int, stop: int) -> tuple[_TermBlock, Column]:
-        return _find_words(tokenizer, texts, firsts[start : stop + 1])
+        return _find_words(tokenizer, texts, firsts[start : stop + 1], in_order)
 
     blocks, terms = _merge(map_sized_blocks(find_words, sizes, _BLOCK_SIZES, workers, label))
     if tokenizer.stem or tokenizer.filters:
@@ -285,9 +296,7 @@ def _tokenize(
 
 
 def _counted(blocks: list[_TermBlock], term_count: int, workers: int | None) -> Counts:
-    return Counts(
-        *stack_rows(_each_block(lambda block: block.in_terms().counted(term_count), blocks, workers))
-    )
+    return Counts(*stack_rows(_each_block(lambda block: block.counted(term_count), blocks, workers)))
 
 
 def _each_block(
@@ -296,7 +305,9 @@ def _each_block(
     return map_blocks(lambda at, _: task(blocks[at]), len(blocks), 1, workers)
 
 
-def _find_words(tokenizer: Tokenizer, texts: Column, firsts: NDArray[np.int64]) -> tuple[_TermBlock, Column]:
+def _find_words(
+    tokenizer: Tokenizer, texts: Column, firsts: NDArray[np.int64], in_order: bool
+) -> tuple[_TermBlock, Column]:
     """A block of documents whose terms are its own words, stop words apart, and those words."""
 
     def rules(lines: str) -> str:
@@ -304,9 +315,8 @@ def _find_words(tokenizer: Tokenizer, texts: Column, firsts: NDArray[np.int64]) 
 
     offsets, numbers, chunks = kernels.tokenizer.split_chunks(texts.part(firsts[0], firsts[-1]))
     parts, words = words_of_chunks(chunks, _word_machine(tokenizer), tokenizer.lowercase, rules)
-    rows, words = tokenizer.stop_words.drop_from_rows(
-        Sequences(offsets, numbers), firsts - firsts[0], words, tokenizer.lowercase, parts
-    )
+    drop = tokenizer.stop_words.drop_from_rows if in_order else tokenizer.stop_words.count_in_rows
+    rows, words = drop(Sequences(offsets, numbers), firsts - firsts[0], words, tokenizer.lowercase, parts)
     return _TermBlock(rows), words
 
 

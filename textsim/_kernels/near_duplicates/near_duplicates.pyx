@@ -12,15 +12,13 @@ from ..common.simd cimport prefetch
 from ..text.column cimport Column
 from ..text.string_view cimport Text, copy_as_utf8, utf8_capacity
 from ..text.utf8 cimport encode_units
-from ..tokenizer.interner cimport (
-    HALF_KEY, Interner, Seeds, close_interner, lines_of, open_interner, random_seeds,
-)
+from ..tokenizer.interner cimport Interner, Seeds, close_interner, lines_of, open_interner, random_seeds
 from .hash_set cimport HashSet, fill_set, slot_of, start_row
 from .prefix_index cimport Member, PostingList, PrefixIndex, Query, add_member, find_first
 from .prefixes cimport Prefix, describe, sort_first
 from .screening cimport ROUNDED_DOWN, count_lone, least_shared, mark_run
 from .shingles cimport add_shingles, count_words, spell_out
-from .word_hashes cimport hash_chunks_of, hash_word
+from .word_hashes cimport HASHED_BYTES, hash_chunks_of, hash_word
 
 import numpy as np
 
@@ -28,6 +26,7 @@ from textsim.errors import UsageError
 
 # Random, so that no text can be prepared to collide.
 cdef Seeds SEEDS = random_seeds()
+cdef uint64_t SEED = SEEDS.words[0] | 1
 
 cdef enum:
     LEAST_IN_SIGNATURE = 5  # shingles of a token; the many smaller tokens would set every bit
@@ -55,7 +54,7 @@ def hash_chunks(Column column not None):
                 if text.size:
                     utf8 = <uint8_t*>ensure_capacity(&encoded, utf8_capacity(text))
                     size = copy_as_utf8(text, utf8)
-                    offsets[i + 1] += hash_chunks_of(utf8, size, SEEDS.low, &others, &items[offsets[i]])
+                    offsets[i + 1] += hash_chunks_of(utf8, size, SEED, &others, &items[offsets[i]])
         lines = str(lines_of(&others), "utf-8", "replace")
     finally:
         free(encoded.data)
@@ -73,8 +72,8 @@ def hash_words(const uint32_t[::1] codes, const int64_t[:, ::1] spans):
         with nogil:
             for i in range(spans.shape[0]):
                 length = spans[i, 1] - spans[i, 0]
-                utf8 = <uint8_t*>ensure_zeroed(&encoded, 4 * length + HALF_KEY)
-                hashes[i] = hash_word(utf8, encode_units(&codes[spans[i, 0]], length, utf8), SEEDS.low)
+                utf8 = <uint8_t*>ensure_zeroed(&encoded, 4 * length + HASHED_BYTES)
+                hashes[i] = hash_word(utf8, encode_units(&codes[spans[i, 0]], length, utf8), SEED)
     finally:
         free(encoded.data)
     return hashes_array

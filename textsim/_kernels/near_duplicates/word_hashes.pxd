@@ -6,8 +6,11 @@ for the tokenizer's rules to read once. So an item is a word's hash, which is od
 
 from libc.stdint cimport uint8_t, uint64_t
 
-from ..tokenizer.interner cimport HALF_KEY, Interner, first_bytes, intern_string, load_word
+from ..tokenizer.interner cimport Interner, first_bytes, intern_string, load_word
 from ..tokenizer.pretokenize cimport ChunkScan, next_chunks, start_chunks
+
+cdef enum:
+    HASHED_BYTES = 16  # at a time
 
 cdef extern from *:
     const uint64_t EACH_BYTE "0x0101010101010101ULL"
@@ -25,12 +28,12 @@ cdef inline uint64_t absorb(uint64_t state, uint64_t low, uint64_t high) noexcep
 
 
 cdef inline uint64_t hash_word(const uint8_t* word, Py_ssize_t size, uint64_t state) noexcept nogil:
-    """Hash UTF-8, past whose end HALF_KEY may be read. `state` starts as the seed."""
+    """Hash UTF-8, past whose end HASHED_BYTES may be read. `state` starts as the seed."""
     cdef const uint8_t* mask
     while size > 0:
         mask = first_bytes(size)
         state = absorb(state, load_word(word) & load_word(mask), load_word(word + 8) & load_word(mask + 8))
-        word, size = word + HALF_KEY, size - HALF_KEY
+        word, size = word + HASHED_BYTES, size - HASHED_BYTES
     return state
 
 
@@ -62,7 +65,7 @@ cdef inline Py_ssize_t hash_chunks_of(
             low_mask, high_mask = load_word(mask), load_word(mask + 8)
             doubts = not_alphanumeric(low & low_mask) & low_mask
             doubts |= not_alphanumeric(high & high_mask) & high_mask
-            if doubts & 0x80 * EACH_BYTE or length > HALF_KEY:
+            if doubts & 0x80 * EACH_BYTE or length > HASHED_BYTES:
                 items[count] = 2 * <uint64_t>intern_string(others, chunk, length)
             else:
                 items[count] = absorb(seed, (low | lower_case) & low_mask, (high | lower_case) & high_mask)

@@ -15,17 +15,19 @@ Steps and files
        pretokenize_simd.h  Classifies 64 bytes at a time into bit masks.
        pretokenize.pxd     Finds the chunks' edges in the masks.
        interner.pxd        Numbers distinct byte strings, in a hash table with linear probing.
+       interner_simd.h     Hashes a batch of them, and finds those that are known.
 2. `fold_lines` folds the case of the distinct chunks, and Python normalises the few that need more.
 3. `StateMachine.intern_words` gives each chunk as a row of word numbers, and the distinct words.
        fsm.pxd             Runs the finite state machine over code points.
        batch.pxd           Gathers strings for the interner, which is quickest on many at once.
 4. `drop_stop_words` replaces each chunk number with its word numbers, but for each document's stop words.
+   It counts them too, unless their order is wanted.
        substitute.pxd      Replaces each number with a row of numbers.
        stop_lists.pxd      Chooses the document's lists, from a bit mask for each word.
 5. Each thread has done that for a block of texts. A `Vocabulary` merges the blocks' words in order, so the
    numbering does not depend on the threads. It also spells out word n-grams.
        string_sort.pxd     Sorts a vocabulary.
-6. Python stems and filters the distinct words, which gives the terms. `count_items` counts them.
+6. Python stems and filters the distinct words, which gives the terms. `renumber_counts` adds up their counts.
 `Vocabulary` is in vocabulary.pyx, and the other entry points are in tokenizer.pyx.
 
 Terms

@@ -10,24 +10,29 @@ from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memset
 
 from ..common.memory cimport reserve, zeroed
-from ..common.simd cimport lowest_bit, prefetch
+from ..common.simd cimport SIMD_256, lowest_bit, prefetch, simd_level
 
-cdef extern from *:
-    """
-    static const uint64_t KEPT_THEN_DROPPED[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
-    """
-    const uint64_t* KEPT_THEN_DROPPED
+
+cdef extern from "tokenizer/interner_simd.h" nogil:
+    enum:
+        KEY_BYTES  # are read at a time, so this many must be readable past the end of any string
+        INTERN_BATCH
+
+    ctypedef struct Seeds:
+        uint64_t words[4]
+
+    uint64_t load_word(const uint8_t* start)
+    const uint8_t* first_bytes(int64_t size)
+    uint64_t hash_string(const Seeds* seeds, const uint8_t* string, int64_t size)
+    uint64_t find_in_first_slots(
+        const Seeds* seeds, int shift, const uint32_t* slots, const uint64_t* records, const uint8_t* text,
+        const Py_ssize_t* edges, int64_t count, uint64_t* homes, int32_t* numbers,
+    )
+
 
 cdef enum:
-    KEY_BYTES = 32  # are read at a time, so this many must be readable past the end of any string
-    HALF_KEY = 16
-    INTERN_BATCH = 64  # each has a bit in a 64-bit mask
     FIRST_BITS = 10
-    SPARSE_BITS = 20  # up to this size the table grows fourfold, since probes cost more than its memory
-
-
-cdef struct Seeds:
-    uint64_t low, high
+    SPARSE_BITS = 18  # up to this size the table grows fourfold, since probes cost more than its memory
 
 
 cdef struct Interner:
@@ -42,18 +47,10 @@ cdef struct Interner:
 
 cdef inline Seeds random_seeds():
     from os import urandom
-    return Seeds(int.from_bytes(urandom(8)) | 1, int.from_bytes(urandom(8)) | 1)
-
-
-cdef inline uint64_t load_word(const uint8_t* start) noexcept nogil:
-    cdef uint64_t word
-    memcpy(&word, start, 8)
-    return word
-
-
-cdef inline const uint8_t* first_bytes(Py_ssize_t size) noexcept nogil:
-    """A mask of KEY_BYTES that keeps the first `size`."""
-    return <const uint8_t*>KEPT_THEN_DROPPED + KEY_BYTES - min(size, <Py_ssize_t>KEY_BYTES)
+    cdef Seeds seeds
+    cdef bytes noise = urandom(sizeof(Seeds))
+    memcpy(&seeds, <const char*>noise, sizeof(Seeds))
+    return seeds
 
 
 cdef inline Py_ssize_t size_in(const uint64_t* record) noexcept nogil:
@@ -72,40 +69,12 @@ cdef inline const uint64_t* next_record(const uint64_t* record) noexcept nogil:
     return record + 1 + (size_in(record) + 7 >> 3)
 
 
-cdef inline uint64_t scramble(uint64_t bits) noexcept nogil:
-    return (bits ^ bits >> 32) * 0x9E3779B97F4A7C15ULL
-
-
-cdef inline uint64_t hash_half(Seeds seeds, const uint8_t* string, const uint8_t* mask) noexcept nogil:
-    """Of HALF_KEY bytes. It is 0 if the mask keeps none."""
-    cdef uint64_t low = load_word(string) & load_word(mask)
-    return low * seeds.low + (load_word(string + 8) & load_word(mask + 8)) * seeds.high
-
-
-cdef inline uint64_t hash_key(Seeds seeds, const uint8_t* string, const uint8_t* mask) noexcept nogil:
-    return hash_half(seeds, string, mask) + scramble(hash_half(seeds, string + HALF_KEY, mask + HALF_KEY))
-
-
-cdef inline uint64_t hash_string(Seeds seeds, const uint8_t* string, Py_ssize_t size) noexcept nogil:
-    cdef uint64_t digest = scramble(hash_key(seeds, string, first_bytes(size)) + size)
-    while size > KEY_BYTES:
-        string, size = string + KEY_BYTES, size - KEY_BYTES
-        digest = scramble((digest ^ digest >> 29) * seeds.low + hash_key(seeds, string, first_bytes(size)))
-    return digest
-
-
-cdef inline uint64_t half_differs(const uint8_t* a, const uint8_t* b, const uint8_t* mask) noexcept nogil:
-    cdef uint64_t low = (load_word(a) ^ load_word(b)) & load_word(mask)
-    return low | (load_word(a + 8) ^ load_word(b + 8)) & load_word(mask + 8)
-
-
-cdef inline uint64_t key_differs(
-    const uint64_t* record, const uint8_t* string, Py_ssize_t size
-) noexcept nogil:
-    """0 if the sizes are equal, and the first KEY_BYTES."""
+cdef inline bint holds(const uint64_t* record, const uint8_t* string, Py_ssize_t size) noexcept nogil:
     cdef const uint8_t* mask = first_bytes(size)
-    cdef uint64_t differs = half_differs(string_in(record), string, mask) | (size_in(record) ^ size)
-    return differs | half_differs(string_in(record) + HALF_KEY, string + HALF_KEY, mask + HALF_KEY)
+    cdef const uint8_t* held = string_in(record)
+    cdef uint64_t low = (load_word(held) ^ load_word(string)) & load_word(mask)
+    cdef uint64_t high = (load_word(held + 8) ^ load_word(string + 8)) & load_word(mask + 8)
+    return not low | high | (size_in(record) ^ size) and (size <= 16 or memcmp(held, string, size) == 0)
 
 
 cdef inline int rehash(Interner* table, int bits) except -1 nogil:
@@ -121,7 +90,7 @@ cdef inline int rehash(Interner* table, int bits) except -1 nogil:
     while left:
         batch = min(left, <Py_ssize_t>INTERN_BATCH)
         for i in range(batch):
-            homes[i] = hash_string(table.seeds, string_in(record), size_in(record)) >> 64 - bits
+            homes[i] = hash_string(&table.seeds, string_in(record), size_in(record)) >> 64 - bits
             prefetch(slots + homes[i])
             places[i], record = <uint32_t>(record - table.records), next_record(record)
         for i in range(batch):
@@ -184,9 +153,8 @@ cdef inline int32_t probe(
     cdef const uint64_t* record
     while table.slots[slot]:
         record = table.records + table.slots[slot]
-        if not key_differs(record, string, size):
-            if size <= KEY_BYTES or memcmp(string_in(record), string, size) == 0:
-                return number_in(record)
+        if holds(record, string, size):
+            return number_in(record)
         slot = (slot + 1) & table.last_slot
     if not adds:
         return -1
@@ -196,36 +164,29 @@ cdef inline int32_t probe(
 
 cdef inline int32_t intern_string(Interner* table, const uint8_t* string, Py_ssize_t size) except -2 nogil:
     make_room(table, 1)
-    return probe(table, hash_string(table.seeds, string, size) >> table.shift, string, size, True)
+    return probe(table, hash_string(&table.seeds, string, size) >> table.shift, string, size, True)
 
 
 cdef inline int intern_batch(
     Interner* table, const uint8_t* text, const Py_ssize_t* edges, Py_ssize_t count, int32_t* numbers,
     bint adds,
 ) except -1 nogil:
-    """`probe` for up to INTERN_BATCH strings. String i is text[edges[2 * i]:edges[2 * i + 1]].
-
-    Most are short, known and in their first slot. Three passes with no branch find those, and each asks
-    for the memory that the next will read.
-    """
+    """`probe` for up to INTERN_BATCH strings. String i is text[edges[2 * i]:edges[2 * i + 1]]."""
     cdef uint64_t homes[INTERN_BATCH]
-    cdef const uint64_t* records[INTERN_BATCH]
-    cdef Py_ssize_t i, size
-    cdef uint64_t differs, misses = 0  # a bit for each string that its first slot is not known to hold
+    cdef uint64_t misses = 0  # a bit for each string that is still to be found
+    cdef Py_ssize_t i
     if adds:
         make_room(table, count)
-    cdef Interner own = table[0]  # a copy stays in registers
-    for i in range(count):
-        homes[i] = hash_string(own.seeds, text + edges[2 * i], edges[2 * i + 1] - edges[2 * i]) >> own.shift
-        prefetch(own.slots + homes[i])
-    for i in range(count):
-        records[i] = own.records + own.slots[homes[i]]
-        prefetch(records[i])
-        prefetch(string_in(records[i]) + KEY_BYTES - 1)
-    for i in reversed(range(count)):
-        size, numbers[i] = edges[2 * i + 1] - edges[2 * i], number_in(records[i])
-        differs = key_differs(records[i], text + edges[2 * i], size) | (size > KEY_BYTES)
-        misses = 2 * misses + (differs != 0)
+    if simd_level() == SIMD_256:
+        misses = find_in_first_slots(
+            &table.seeds, table.shift, table.slots, table.records, text, edges, count, homes, numbers
+        )
+    else:
+        for i in range(count):
+            homes[i] = hash_string(&table.seeds, text + edges[2 * i], edges[2 * i + 1] - edges[2 * i])
+            homes[i] >>= table.shift
+            prefetch(table.slots + homes[i])
+            misses = 2 * misses + 1
     while misses:
         i, misses = lowest_bit(misses), misses & (misses - 1)
         numbers[i] = probe(table, homes[i], text + edges[2 * i], edges[2 * i + 1] - edges[2 * i], adds)

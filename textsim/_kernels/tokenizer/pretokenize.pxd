@@ -7,7 +7,7 @@ hold several words or none, but a word never spans two.
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
 from ..common.interrupt cimport WorkCounter, poll_interrupt
-from ..common.simd cimport SIMD_256, lowest_bit, simd_level
+from ..common.simd cimport SIMD_256, simd_level
 from ..text.string_view cimport UCS2, UTF8, Text, copy_as_utf8, part_of
 from .interner cimport Interner, intern_all
 
@@ -16,7 +16,10 @@ cdef extern from "tokenizer/pretokenize_simd.h" nogil:
     ctypedef struct ByteMasks:
         uint64_t word, joiner, leading
 
-    void mask_bytes "WIDEST(mask_bytes)"(const uint8_t* text, int64_t blocks, ByteMasks* masks)
+    void mask_bytes "WIDEST_512(mask_bytes)"(const uint8_t* text, int64_t blocks, ByteMasks* masks)
+    int64_t list_edges "WIDEST_512(list_edges)"(
+        const uint64_t* changes, int64_t blocks, Py_ssize_t at, Py_ssize_t* edges
+    )
 
 
 cdef extern from "tokenizer/encode_avx2.h" nogil:
@@ -25,13 +28,14 @@ cdef extern from "tokenizer/encode_avx2.h" nogil:
 
 cdef enum:
     BLOCKS_AT_ONCE = 32
+    EDGE_ROOM = BLOCKS_AT_ONCE * 64 + 1 + 24  # with EDGES_PAST
 
 
 cdef struct ChunkScan:
     const uint8_t* text  # from `copy_as_utf8`
     Py_ssize_t size, at
     uint64_t word_before, inside_before, leading_before  # the last bits of the block before `at`
-    Py_ssize_t edges[BLOCKS_AT_ONCE * 64 + 1]  # a chunk's start, its end, the next one's start...
+    Py_ssize_t edges[EDGE_ROOM]  # a chunk's start, its end, the next one's start...
     Py_ssize_t edge_count  # odd if the last chunk goes on past `at`
 
 
@@ -53,8 +57,9 @@ cdef inline void start_chunks(ChunkScan* scan, const uint8_t* text, Py_ssize_t s
 cdef inline bint next_chunks(ChunkScan* scan) noexcept nogil:
     """Replace the edges with those of the next part of the text, if there is one."""
     cdef ByteMasks masks[BLOCKS_AT_ONCE + 1]
+    cdef uint64_t changes[BLOCKS_AT_ONCE]
     cdef Py_ssize_t at = scan.at, edge_count = scan.edge_count & 1, blocks, block
-    cdef uint64_t word, between_words, inside, changes, leading_before = scan.leading_before
+    cdef uint64_t word, between_words, inside, leading_before = scan.leading_before
     cdef uint64_t word_before = scan.word_before, inside_before = scan.inside_before
     if at > scan.size:
         return False
@@ -67,14 +72,10 @@ cdef inline bint next_chunks(ChunkScan* scan) noexcept nogil:
         leading_before = masks[block].leading >> 63
         between_words = (word << 1 | word_before) & (word >> 1 | masks[block + 1].word << 63)
         inside = word | (masks[block].joiner & between_words)
-        changes = inside ^ (inside << 1 | inside_before)
+        changes[block] = inside ^ (inside << 1 | inside_before)
         word_before, inside_before = word >> 63, inside >> 63
-        while changes:
-            scan.edges[edge_count] = at + lowest_bit(changes)
-            edge_count += 1
-            changes &= changes - 1
-        at += 64
-    scan.at, scan.edge_count = at, edge_count
+    scan.edge_count = edge_count + list_edges(changes, blocks, at, scan.edges + edge_count)
+    scan.at = at + 64 * blocks
     scan.word_before, scan.inside_before, scan.leading_before = word_before, inside_before, leading_before
     return True
 

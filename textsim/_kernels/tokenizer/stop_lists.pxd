@@ -2,62 +2,39 @@
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from ..common.memory cimport Buffer, ensure_capacity
-
 cdef enum:
     TELLING_BIT = 63  # those below are the lists'
     LEAST_FURTHER_WORDS = 4
     FURTHER_SHARE = 10  # one word in this many
 
 
-# A distinct word of the document that is on some list.
-cdef struct Listed:
+cdef struct Word:
     uint64_t mask
-    int64_t times
+    int32_t times  # in the document at hand
+    int32_t number  # among the words that are kept, or -1 so far
 
 
-cdef struct ListChooser:
-    const uint64_t* masks  # shape (word_count,)
-    int64_t* tally  # shape (word_count,), all zero between documents
-    Buffer occurrences, listed
+cdef inline uint64_t choose_lists(
+    const Word* words, const int32_t* found, Py_ssize_t count, Py_ssize_t size, Word* listed
+) noexcept nogil:
+    """The bits of the lists for a document of `size` words, of which `found` has the `count` distinct ones.
 
-
-cdef inline uint64_t choose_lists(ListChooser* chooser, const int32_t* words, Py_ssize_t size) except 0 nogil:
-    """The bits of a document's lists."""
-    cdef const uint64_t* masks = chooser.masks
+    listed: work array of shape (count,)
+    """
     cdef uint64_t mask, best, chosen = 0, told = 0, once = 0, twice = 0
-    cdef Py_ssize_t i, count = 0, distinct = 0
-    cdef int32_t word
-    cdef int32_t* occurrences = <int32_t*>ensure_capacity(&chooser.occurrences, size * sizeof(int32_t))
-    for i in range(size):
-        occurrences[count] = words[i]
-        mask = masks[words[i]]
-        count += mask != 0
-        once |= mask
-    if not once >> TELLING_BIT:
-        return 1
-
-    # A list needs a telling word and another that list 0 lacks, which an English text seldom has.
-    once = 0
+    cdef Py_ssize_t i, distinct = 0
     for i in range(count):
-        mask = masks[occurrences[i]]
-        mask &= (mask & 1) - 1
+        listed[distinct] = words[found[i]]
+        distinct += words[found[i]].mask != 0
+    # A list needs a telling word and another that list 0 lacks, which an English text seldom has.
+    for i in range(distinct):
+        mask = listed[i].mask & (listed[i].mask & 1) - 1
         told |= mask & -(mask >> TELLING_BIT)
         twice |= mask & once
         once |= mask
     cdef uint64_t candidates = told & twice & ~(<uint64_t>1 << TELLING_BIT)
     if not candidates:
         return 1
-
-    for i in range(count):
-        word = occurrences[i]
-        occurrences[distinct] = word
-        chooser.tally[word] += 1
-        distinct += chooser.tally[word] == 1
-    cdef Listed* listed = <Listed*>ensure_capacity(&chooser.listed, distinct * sizeof(Listed))
-    for i in range(distinct):
-        listed[i] = Listed(masks[occurrences[i]], chooser.tally[occurrences[i]])
-        chooser.tally[occurrences[i]] = 0
     best = best_list(listed, distinct, candidates, 0)
     while best:
         chosen, count, distinct = chosen | best, distinct, 0
@@ -70,7 +47,7 @@ cdef inline uint64_t choose_lists(ListChooser* chooser, const int32_t* words, Py
 
 
 cdef inline uint64_t best_list(
-    const Listed* listed, Py_ssize_t count, uint64_t candidates, int64_t least
+    const Word* listed, Py_ssize_t count, uint64_t candidates, int64_t least
 ) noexcept nogil:
     """The bit of the list that covers most words, or 0 if those are fewer than `least`."""
     cdef uint64_t bit, best = 0
@@ -86,7 +63,7 @@ cdef inline uint64_t best_list(
     return best
 
 
-cdef inline bint is_convincing(const Listed* listed, Py_ssize_t count, uint64_t bit) noexcept nogil:
+cdef inline bint is_convincing(const Word* listed, Py_ssize_t count, uint64_t bit) noexcept nogil:
     cdef Py_ssize_t i, own = 0, telling = 0
     for i in range(count):
         if listed[i].mask & (bit | 1) == bit:

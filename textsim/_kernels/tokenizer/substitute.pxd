@@ -2,19 +2,15 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from ..common.simd cimport prefetch
-
 cdef enum:
     NONE = -1
     SEVERAL = -2
-    PREFETCH_ITEMS = 32
     LOOSE_PARTS = 4  # room for this many for each item saves counting them; unwritten pages cost nothing
 
 
 # Rows of items, and what each item is replaced with.
 cdef struct Substitution:
     const int32_t* items
-    Py_ssize_t item_count
     const int64_t* part_offsets
     const int32_t* parts
     const int32_t* only  # an item's one part, or NONE or SEVERAL
@@ -27,7 +23,7 @@ cdef inline object start_substitution(
     import numpy as np
     cdef int32_t[::1] only = np.empty(part_offsets.shape[0], np.int32)
     cdef Py_ssize_t i, size
-    table[0] = Substitution(NULL, items.shape[0], &part_offsets[0], NULL, &only[0])
+    table[0] = Substitution(NULL, &part_offsets[0], NULL, &only[0])
     if items.shape[0]:
         table.items = &items[0]
     if parts.shape[0]:
@@ -61,7 +57,6 @@ cdef inline Py_ssize_t write_parts(
     cdef Py_ssize_t i, j
     cdef int32_t part, item
     for i in range(start, stop):  # most items have one part or none, which takes no branch
-        prefetch(table.only + table.items[min(i + <Py_ssize_t>PREFETCH_ITEMS, table.item_count - 1)])
         item = table.items[i]
         out[count] = part = table.only[item]
         count += part >= 0

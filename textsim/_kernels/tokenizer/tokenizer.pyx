@@ -18,7 +18,7 @@ from .batch cimport Batch, close_batch, column_of, end_string, flush, open_batch
 from .fsm cimport TABLE_SIDE, FsmTables, Window, WordScan, next_window, next_word, scan_from
 from .interner cimport Interner, Seeds, close_interner, lines_of, open_interner, random_seeds
 from .pretokenize cimport encode_text, intern_chunks
-from .stop_lists cimport ListChooser, choose_lists
+from .stop_lists cimport TELLING_BIT, Word, choose_lists
 from .substitute cimport NONE, Substitution, room_for_parts, start_substitution, write_parts
 
 import numpy as np
@@ -187,7 +187,9 @@ cdef class StateMachine:
                 words.append(from_codes(codes + window.start, window.width))
         return words
 
-    def intern_words(self, const uint32_t[::1] codes, const int64_t[::1] line_ends):
+    def intern_words(
+        self, const uint32_t[::1] codes, const int64_t[::1] line_ends, const int64_t[::1] starts=None
+    ):
         cdef Py_ssize_t lines = line_ends.shape[0], size = codes.shape[0], line, count = 0
         offsets_array = np.zeros(lines + 1, np.int64)
         numbers_array = np.empty((2 * size if self.tables.alone else size) + 1, np.int32)
@@ -199,12 +201,14 @@ cdef class StateMachine:
         cdef WordScan word
         cdef Window window
         cdef Py_ssize_t start = 0, stop
+        cdef bint has_starts = starts is not None
         cdef WorkCounter work = WorkCounter(0, NULL)
         open_batch(&batch, &table, &numbers[0], True)
         try:
             with nogil:
                 open_interner(&table, SEEDS)
                 for line in range(lines if size else 0):
+                    start = starts[line] if has_starts else start
                     word, stop = scan_from(start), min(line_ends[line], size)
                     while next_word(&self.tables, &codes[0], stop, &word):
                         window = Window(word.start, 0)
@@ -234,6 +238,41 @@ def substitute(const int64_t[::1] offsets, items, part_offsets, parts):
     return ends.base, result.base[:count]
 
 
+cdef inline int check_term_count(Py_ssize_t count) except -1 nogil:
+    if count > INT32_MAX:
+        raise UsageError(f"a text has more than {INT32_MAX:,} terms; split it")
+    return 0
+
+
+# The words that some document has kept, in order.
+cdef struct KeptWords:
+    int32_t* words
+    int32_t count
+
+
+cdef inline Py_ssize_t write_kept(
+    Word* words, const int32_t* found, Py_ssize_t size, uint64_t chosen, KeptWords* kept, int32_t* out,
+    int32_t* counts,
+) noexcept nogil:
+    """Write the new numbers of the words that no chosen list holds, and unless NULL their counts."""
+    cdef Py_ssize_t i, count = 0
+    cdef int32_t* kept_words = kept.words
+    cdef int32_t stays, is_new, number, kept_count = kept.count
+    cdef Word* word
+    for i in range(size):  # with no branch, since a tenth of the words of short texts are new
+        word, kept_words[kept_count] = words + found[i], found[i]
+        stays = word.mask & chosen == 0
+        is_new = stays & (word.number < 0)
+        out[count] = number = word.number + (kept_count + 1 & -is_new)
+        if counts != NULL:
+            counts[count] = word.times
+        word.number, word.times = number, 0
+        count += stays
+        kept_count += is_new
+    kept.count = kept_count
+    return count
+
+
 def drop_stop_words(
     const int64_t[::1] offsets,
     const int32_t[::1] items,
@@ -241,41 +280,85 @@ def drop_stop_words(
     parts,
     const int64_t[::1] firsts,
     const uint64_t[::1] masks,
+    bint counted=False,
 ):
     cdef Substitution table
     _owner = start_substitution(&table, items, part_offsets, parts)
-    cdef Py_ssize_t document, row, i, start, end, count = 0, kept_count = 0, word_count = masks.shape[0]
-    cdef int64_t[::1] ends = np.zeros(offsets.shape[0], np.int64), tally = np.zeros(word_count + 1, np.int64)
-    cdef int32_t[::1] result = room_for_parts(items, part_offsets), kept = np.empty(word_count, np.int32)
-    cdef int32_t[::1] numbers = np.full(word_count, NONE, np.int32)
-    cdef int32_t word, number
-    cdef uint64_t chosen
-    cdef bint stays
-    cdef ListChooser chooser = ListChooser(NULL, &tally[0], Buffer(NULL, 0), Buffer(NULL, 0))
-    if word_count:
-        chooser.masks = &masks[0]
-    try:
-        with nogil:
-            for document in range(firsts.shape[0] - 1):
-                start = end = count
-                for row in range(firsts[document], firsts[document + 1]):
-                    ends[row + 1] = end = write_parts(table, offsets[row], offsets[row + 1], &result[0], end)
-                chosen = choose_lists(&chooser, &result[start], end - start)
-                for row in range(firsts[document], firsts[document + 1]):
-                    for i in range(start, ends[row + 1]):
-                        word = result[i]
-                        stays, number = masks[word] & chosen == 0, numbers[word]
-                        if number & -<int32_t>stays < 0:
-                            number = numbers[word] = <int32_t>kept_count
-                            kept[kept_count] = word
-                            kept_count += 1
-                        result[count] = number
-                        count += stays
-                    start, ends[row + 1] = ends[row + 1], count
-    finally:
-        free(chooser.occurrences.data)
-        free(chooser.listed.data)
-    return ends.base, result.base[:count], kept.base[:kept_count]
+    cdef Py_ssize_t document, row, i, start, end, distinct, count = 0, size = masks.shape[0] + 1
+    cdef int64_t[::1] ends = np.zeros(firsts.shape[0] if counted else offsets.shape[0], np.int64)
+    cdef int32_t[::1] result = room_for_parts(items, part_offsets)
+    cdef int32_t[::1] counts = np.empty(result.shape[0] if counted else 1, np.int32)
+    cdef int32_t[::1] old_numbers = np.empty(size, np.int32), found = np.empty(size, np.int32)
+    cdef uint64_t[:, ::1] room = np.empty((2, size * sizeof(Word) // 8), np.uint64)
+    cdef Word* words = <Word*>&room[0, 0]
+    cdef int32_t* out = &result[0]
+    cdef KeptWords kept = KeptWords(&old_numbers[0], 0)
+    cdef int32_t word, times
+    cdef uint64_t chosen, any_mask
+    with nogil:
+        for i in range(masks.shape[0]):
+            words[i] = Word(masks[i], 0, NONE)
+        for document in range(firsts.shape[0] - 1):
+            start = end = count
+            for row in range(firsts[document], firsts[document + 1]):
+                end = write_parts(table, offsets[row], offsets[row + 1], out, end)
+                if not counted:
+                    ends[row + 1] = end
+            check_term_count(end - start)
+            distinct = any_mask = 0
+            for i in range(start, end):
+                word = out[i]
+                found[distinct], times = word, words[word].times
+                words[word].times = times + 1
+                distinct += times == 0
+                any_mask |= words[word].mask
+            chosen = 1
+            if any_mask >> TELLING_BIT:
+                chosen = choose_lists(words, &found[0], distinct, end - start, <Word*>&room[1, 0])
+            if counted:
+                count += write_kept(words, &found[0], distinct, chosen, &kept, out + count, &counts[count])
+                ends[document + 1] = count
+                continue
+            for row in range(firsts[document], firsts[document + 1]):
+                end = ends[row + 1]
+                count += write_kept(words, out + start, end - start, chosen, &kept, out + count, NULL)
+                start, ends[row + 1] = end, count
+    return ends.base, result.base[:count], counts.base[: count * counted], old_numbers.base[: kept.count]
+
+
+def renumber_counts(
+    const int64_t[::1] offsets, const int32_t[::1] items, const int32_t[::1] counts,
+    const int32_t[::1] numbers,
+):
+    cdef Py_ssize_t rows = offsets.shape[0] - 1, most = offsets[rows] - offsets[0] + 1
+    cdef Py_ssize_t row, i, count = 0
+    cdef int32_t number, times
+    cdef int64_t[::1] ends = np.zeros(rows + 1, np.int64)
+    cdef int32_t[::1] distinct = np.empty(most, np.int32), sums = np.empty(most, np.int32)
+    cdef int32_t[::1] tallies = np.zeros(np.max(numbers, initial=-1) + 2, np.int32)
+    cdef int32_t* tally = &tallies[0] + 1  # so that -1 has one too
+    with nogil:
+        for row in range(rows):
+            for i in range(offsets[row], offsets[row + 1]):
+                distinct[count] = number = numbers[items[i]]
+                times = tally[number]
+                tally[number] = times + counts[i]
+                count += (times == 0) & (number >= 0)
+            for i in range(ends[row], count):
+                sums[i], tally[distinct[i]] = tally[distinct[i]], 0
+            ends[row + 1], tallies[0] = count, 0
+    return ends.base, distinct.base[:count], sums.base[:count]
+
+
+def tally_items(const int32_t[::1] items, Py_ssize_t item_count):
+    cdef int64_t[::1] tally = np.zeros(item_count, np.int64)
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(items.shape[0]):
+            if not 0 <= items[i] < item_count:
+                raise IndexError("item out of range")
+            tally[items[i]] += 1
+    return tally.base
 
 
 def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t item_count):
@@ -288,8 +371,7 @@ def count_items(const int64_t[::1] offsets, const int32_t[::1] items, Py_ssize_t
     with nogil:
         for row in range(rows):
             start, end = offsets[row], offsets[row + 1]
-            if end - start > INT32_MAX:
-                raise UsageError(f"a text has more than {INT32_MAX:,} terms; split it")
+            check_term_count(end - start)
             for i in range(start, end):
                 tally[items[i]] += 1
             for i in range(start, end):  # an item's first occurrence takes its count, and leaves a zero

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from textsim._backend import kernels
 from textsim._columns import Column, as_column
 from textsim.errors import UsageError
-from textsim.text.ragged import Sequences
+from textsim.text.ragged import Counts, Sequences
 from textsim.text.stop_words import english
 from textsim.text.stop_words.languages import LANGUAGES, SHARED_NEGATIONS, published_list
 from textsim.text.terms import Vocabulary, strings_of
@@ -86,12 +86,33 @@ class StopLists:
         Document i is the rows from firsts[i] to firsts[i + 1]. If `chunks` are given, the rows number those,
         and those the words.
         """
-        words, (listed, mask_of) = as_column(words), self._masks
+        offsets, numbers, _, kept = self._drop(rows, firsts, as_column(words), is_folded, chunks, False)
+        return Sequences(offsets, numbers), kept
+
+    def count_in_rows(
+        self, rows: Sequences, firsts: NDArray[np.int64], words: Column, is_folded: bool, chunks: Sequences
+    ) -> tuple[Counts, Column]:
+        """The same, with a row of counts for each document."""
+        offsets, numbers, counts, kept = self._drop(rows, firsts, words, is_folded, chunks, True)
+        return Counts(offsets, numbers, counts), kept
+
+    def _drop(
+        self,
+        rows: Sequences,
+        firsts: NDArray[np.int64],
+        words: Column,
+        is_folded: bool,
+        chunks: Sequences | None,
+        counted: bool,
+    ) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.int32], Column]:
+        listed, mask_of = self._masks
         folded = words if is_folded or not self else as_column(list(map(str.casefold, strings_of(words))))
         masks = mask_of.take(listed.find(folded))
         chunks = chunks or Sequences.singletons(np.arange(len(words), dtype=np.int32))
-        offsets, numbers, kept = kernels.tokenizer.drop_stop_words(*rows, *chunks, firsts, masks)
-        return Sequences(offsets, numbers), words.take(kept)
+        offsets, numbers, counts, kept = kernels.tokenizer.drop_stop_words(
+            *rows, *chunks, firsts, masks, counted
+        )
+        return offsets, numbers, counts, words.take(kept)
 
     def drop(self, words: list[str], is_folded: bool) -> list[str]:
         """One document's words without the stop words."""

@@ -100,3 +100,29 @@ def test_blocks_workers_and_arrow_change_nothing(char_ngrams, monkeypatch):
     expected = list(map(tokenizer, texts))
     monkeypatch.setattr(tokenizer_module, "_BLOCK_SIZES", (50, 300))
     assert terms_by_row(tokenizer, pa.array(texts), workers=3) == expected
+
+
+@pytest.mark.parametrize("options", [{}, {"stem": "english"}, {"word_ngrams": (1, 2)}, {"stop_words": None}])
+def test_workers_change_neither_counts_nor_the_order_of_terms(options, monkeypatch):
+    rng = random.Random(2)
+    words = ["der", "und", "die", "the", "war", "wars", "und-der", *(f"w{number}s" for number in range(60))]
+    texts = as_column([" ".join(rng.choices(words, k=rng.randrange(25))) for _ in range(60)])
+    counts, terms = to_counts(Tokenizer(**options), texts, 1)
+    monkeypatch.setattr(tokenizer_module, "_BLOCK_SIZES", (50, 300))
+    in_blocks, their_terms = to_counts(Tokenizer(**options), texts, 3)
+    assert list(their_terms) == list(terms)
+    assert [part.tolist() for part in in_blocks] == [part.tolist() for part in counts]
+
+
+@pytest.mark.parametrize("options", [{}, {"lowercase": False, "keep_signs": False}])
+def test_chunks_of_any_script_are_normalised_as_the_whole_text(options, fuzz_rounds):
+    """Characters that compose, or are reordered, mostly lie near each other."""
+    tokenizer = Tokenizer(stop_words=None, **options)
+    for rng in fuzz_rounds(60):
+        first = rng.choice(
+            [rng.randrange(0x80, 0x3400), rng.randrange(0x900, 0xF00), rng.randrange(0xF900, 0x12000)]
+        )
+        near = "".join(map(chr, range(first, first + 30)))
+        alphabet = near + unicodedata.normalize("NFD", near) + "1A- "
+        texts = ["".join(rng.choices(alphabet, k=size)) for size in [2, 3, 4, 5] * 10 + [40]]
+        assert terms_by_row(tokenizer, texts) == list(map(tokenizer, texts))

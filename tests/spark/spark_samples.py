@@ -72,3 +72,34 @@ def rows(table):
     if isinstance(table, pa.Table):
         return Counter(zip(*table.to_pydict().values(), strict=True))
     return Counter(map(tuple, table.collect()))
+
+
+def people_tables(count):
+    """Two tables of people with row numbers. Two in three are in both, with a slip here and there."""
+    rng = random.Random(1)
+
+    def word():
+        return "".join(rng.choice("bcdfghklmnprstvz") + rng.choice("aeiou") for _ in range(3))
+
+    towns = [word() for _ in range(5)]
+    people = [
+        {
+            "name": f"{word()} {word()}",
+            "address": f"{rng.randint(1, 99)} {word()} Road",
+            "town": rng.choice(towns),
+            "born": f"{rng.randint(1940, 2005)}-{rng.randint(10, 12)}-{rng.randint(10, 28)}",
+        }
+        for _ in range(count * 4 // 3)
+    ]
+    retyped = [
+        {name: cell[:-1] if name != "born" and rng.random() < 0.2 else cell for name, cell in person.items()}
+        for person in rng.sample(people[-count:], count)
+    ]
+    return [
+        pa.Table.from_pylist(rows).add_column(0, "id", [range(count)]) for rows in (people[:count], retyped)
+    ]
+
+
+def same_things(grouped):
+    """The groups of a result of `dedupe`, as sets of ids."""
+    return set(map(frozenset, grouped.group_by("group").aggregate([("id", "list")])["id_list"].to_pylist()))

@@ -6,7 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from spark_samples import documents, local_join, local_pairs, name_tables, rows
+from spark_samples import documents, local_join, local_pairs, name_tables, people_tables, rows
+
+import textsim
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +43,9 @@ def executors(session):
 def test_two_executors_give_the_local_answers(spark, session, frame):
     assert len(executors(session)) == 2
     left, right = name_tables()
-    assert rows(spark.fuzzy_join(frame(left), frame(right), "name")) == rows(local_join(left, right))
+    assert rows(spark.fuzzy_join(frame(left), frame(right), "name", threshold=0.8)) == rows(
+        local_join(left, right)
+    )
     found = spark.similar_documents(frame(documents()), "id", "text", k=2, block_rows=50)
     assert rows(found) == local_pairs(documents(), k=2)
 
@@ -57,10 +61,28 @@ def test_the_answer_survives_the_death_of_an_executor(spark, session, frame, tmp
         yield from batches
 
     left, right = name_tables()
-    joined = spark.fuzzy_join(frame(left), frame(right), "name", k=2, block_rows=70)
+    joined = spark.fuzzy_join(frame(left), frame(right), "name", threshold=0.8, k=2, block_rows=70)
     # In the last stage, so that the matches which that executor found are lost with it.
     assert rows(joined.mapInArrow(kill_the_executor_once, joined.schema)) == rows(
         local_join(left, right, k=2)
     )
     killed = int(note.read_text())
     assert killed in ours and not Path(f"/proc/{killed}").exists()
+
+
+def test_links_in_shards_survive_the_death_of_an_executor(spark, session, frame, monkeypatch):
+    from textsim.spark.linkage import pipeline
+
+    def kill_an_executor_first(*arguments):
+        """By now it holds half of the cached records and pairs."""
+        os.kill(min(executors(session)), signal.SIGKILL)
+        return components(*arguments)
+
+    components = pipeline.components
+    monkeypatch.setattr(pipeline, "components", kill_an_executor_first)
+    monkeypatch.setattr("textsim.spark.linkage.sample._LINK_PAIRS", 1000)
+    left, right = people_tables(300)
+    options = {"on": ["name", "address", "town", "born"], "how": "outer"}
+    linked = spark.link(frame(left), frame(right), block_rows=599, **options)
+    local = textsim.link(left, right, **options)
+    assert rows(linked.select("id", "id_right")) == rows(local.select(["id", "id_right"]))

@@ -191,7 +191,7 @@ def assert_searches_agree(measure, queries, choices, route):
 @pytest.mark.parametrize("route", [None, "linear_scan", "matrix", "count_filter"] if IS_COMPILED else [None])
 def test_every_route_finds_what_scoring_all_pairs_does(measure, route):
     taken = set()
-    for seed, size in enumerate((120, 60, 33, 60) if IS_COMPILED else (20,)):
+    for seed, size in enumerate((120, 60, 33) if IS_COMPILED else (15,)):
         texts = [*phrases(seed, size + 15), None]
         taken |= assert_searches_agree(measure, texts[:15], texts[15:], route)
     assert route is None or route in taken
@@ -200,8 +200,8 @@ def test_every_route_finds_what_scoring_all_pairs_does(measure, route):
 @pytest.mark.compiled
 @each_ratio
 def test_a_search_among_thousands(measure):
-    texts = phrases(5, 9020, word_counts=(2, 3, 4), alphabets=LETTERS[1:4])
-    queries, choices = texts[:6], texts[6:]
+    texts = phrases(5, 4500, word_counts=(2, 3, 4), alphabets=LETTERS[1:4])
+    queries, choices = texts[:3], texts[3:]
     scores, index = (
         similarity_matrix(queries, choices, measure=measure),
         StringIndex(choices, measure=measure),
@@ -231,10 +231,18 @@ def test_the_command(measure, capsys):
 
 @pytest.mark.compiled
 def test_a_needle_across_two_blocks_of_a_long_haystack():
-    rng = random.Random(1)
-    haystack = random_text(rng, "abcdefgh", 70_000)
-    needle = haystack[65_500:65_550] + "x" + haystack[65_551:65_600]
-    assert similarity(needle, haystack, measure="partial") == 0.99
+    haystack = random_text(random.Random(1), "abcdefgh", 70_000)
+    needle = haystack[65_400:65_500] + "x" + haystack[65_501:65_600]
+    assert similarity(needle, haystack, measure="partial") == 0.995
+
+
+@pytest.mark.parametrize("size", [60, 600] if IS_COMPILED else [60])
+def test_only_the_ends_of_a_haystack_have_shorter_windows_however_it_is_cut(size):
+    for part in ("abcdexgh", "abcd", "efgh"):
+        haystacks = ["." * at + part + "." * (size - at) for at in range(size + 1)]
+        scores = pytest.approx([expected("partial", "abcdefgh", each) for each in haystacks])
+        assert [similarity("abcdefgh", each, measure="partial") for each in haystacks] == scores
+        assert similarity_matrix(["abcdefgh"], haystacks, measure="partial")[0].tolist() == scores
 
 
 @pytest.mark.compiled

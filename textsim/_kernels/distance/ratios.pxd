@@ -6,20 +6,20 @@ A score starts at 0, and each part raises it in turn. A part is skipped if a bou
 from cpython.pyport cimport PY_SSIZE_T_MAX
 
 from ..common.interrupt cimport poll_interrupt
-from ..common.memory cimport ensure_capacity
+from ..common.memory cimport ensure_capacity, ensure_zeroed
 from ..common.simd cimport SIMD_SCALAR, simd_level
 from ..text.padded cimport PADDING
 from ..text.string_view cimport Text
 from .edit_distance cimport distance
 from .metrics cimport INDEL
 from .seaweed cimport (
-    LONGEST_LANE_HAYSTACK, LONGEST_LANE_NEEDLE, WHOLE, PartialBatch, add_to_batch, partial_ratio, weighted,
+    LONGEST_LANE_NEEDLE, SEAWEED_LANES, WHOLE, PartialBatch, add_to_batch, partial_ratio, run_batch, weighted,
 )
 from .words cimport (
     ALL_FORMS, ONLY_TEXT, UP_TO_ORDERED, Forms, SharedWord, SplitText, find_shared, split_size, split_text,
     unshared_words,
 )
-from .workspace cimport SPLIT_PAIR, WORD_SCRATCH, Workspace
+from .workspace cimport PIECES_BATCH, SPLIT_PAIR, WORD_SCRATCH, Workspace
 
 cdef enum:
     PARTIAL = 8
@@ -77,20 +77,24 @@ cdef inline int raise_by_partial(
 ) except -1 nogil:
     if a.size > b.size:
         a, b = b, a
+    cdef Workspace* workspace = scorer.workspace
+    cdef PartialBatch* batch = scorer.batch
     cdef Py_ssize_t common = min(scorer.common, a.size)
+    cdef bint uses_lanes = fit_lanes and a.size <= LONGEST_LANE_NEEDLE and simd_level() != SIMD_SCALAR
     if not a.size:
         score[0] = max(score[0], weighted(0, b.size, weight))
     elif not may_raise(scorer, weighted(2 * common, a.size + common, weight), score):
         pass
-    elif (
-        scorer.batch != NULL and fit_lanes and simd_level() != SIMD_SCALAR
-        and a.size <= LONGEST_LANE_NEEDLE and b.size <= LONGEST_LANE_HAYSTACK
-    ):
-        add_to_batch(scorer.workspace, scorer.batch, a, b, weight, score)
+    elif uses_lanes and batch != NULL:
+        add_to_batch(workspace, batch, a, b, 1, weight, score)
         if a.size == b.size:
-            add_to_batch(scorer.workspace, scorer.batch, b, a, weight, score)
+            add_to_batch(workspace, batch, b, a, 1, weight, score)
+    elif uses_lanes and b.size >= 2 * a.size + SEAWEED_LANES:  # enough windows to fill the lanes alone
+        batch = <PartialBatch*>ensure_zeroed(&workspace.buffers[PIECES_BATCH], sizeof(PartialBatch))
+        add_to_batch(workspace, batch, a, b, SEAWEED_LANES, weight, score)
+        run_batch(workspace, batch)
     else:
-        score[0] = max(score[0], partial_ratio(scorer.workspace, a, b, weight))
+        score[0] = max(score[0], partial_ratio(workspace, a, b, weight))
     return 0
 
 
@@ -121,9 +125,10 @@ cdef inline int raise_by_token_set(
     return raise_by_indel(scorer, a_rest, b_rest, span, weight, score)
 
 
-cdef inline int raise_by_weighted_ratio(
+cdef inline int raise_by_weighted_parts(
     const RatioScorer* scorer, const SplitText* a, const SplitText* b, double* score
 ) except -1 nogil:
+    """All parts of WEIGHTED_RATIO but the indel score of the texts as they are."""
     cdef Py_ssize_t m = min(a.text.size, b.text.size), n = max(a.text.size, b.text.size)
     cdef bint has_repeats = a.distinct.size + b.distinct.size < a.ordered.size + b.ordered.size
     # Sorting changes neither text.
@@ -131,10 +136,8 @@ cdef inline int raise_by_weighted_ratio(
     cdef bint fit_lanes = a.fits_lanes & b.fits_lanes
     cdef SharedWord shared
     if not m:
-        score[0] = not n
         return 0
     if 2 * n < 3 * m:
-        raise_by_indel(scorer, a.text, b.text, m + n, WHOLE, score)
         if not are_words:
             raise_by_indel(scorer, a.ordered, b.ordered, a.ordered.size + b.ordered.size, WORDS_WEIGHT, score)
             if has_repeats or a.signature & b.signature:  # or else it is the same score
@@ -142,14 +145,15 @@ cdef inline int raise_by_weighted_ratio(
         return 0
     cdef int weight = PARTIAL_WEIGHT if n <= LOPSIDED * m else LOPSIDED_WEIGHT
     cdef int words_weight = weight * WORDS_WEIGHT // WHOLE
-    if find_shared(a, b, &shared, 1):
-        score[0] = weighted(1, 1, words_weight)
-    elif not are_words:
+    cdef bint shares_word = find_shared(a, b, &shared, 1)
+    if shares_word:
+        score[0] = max(score[0], weighted(1, 1, words_weight))
+    raise_by_partial(scorer, a.text, b.text, fit_lanes, weight, score)
+    if not (shares_word or are_words):
         raise_by_partial(scorer, a.ordered, b.ordered, fit_lanes, words_weight, score)
         if has_repeats:
             raise_by_partial(scorer, a.distinct, b.distinct, fit_lanes, words_weight, score)
-    raise_by_indel(scorer, a.text, b.text, m + n, WHOLE, score)
-    return raise_by_partial(scorer, a.text, b.text, fit_lanes, weight, score)
+    return 0
 
 
 cdef inline int score_ratio(
@@ -164,7 +168,8 @@ cdef inline int score_ratio(
         score[0] = not (a.text.size | b.text.size)
         raise_by_token_set(scorer, a, b, WHOLE, score)
     else:
-        raise_by_weighted_ratio(scorer, a, b, score)
+        raise_by_indel(scorer, a.text, b.text, a.text.size + b.text.size, WHOLE, score)
+        raise_by_weighted_parts(scorer, a, b, score)
     return poll_interrupt(&scorer.workspace.work, STEPS_PER_PAIR + a.text.size + b.text.size)
 
 
@@ -172,10 +177,17 @@ cdef inline double pair_ratio(Workspace* workspace, int code, Text a, Text b) ex
     """Score two texts of fixed width."""
     cdef RatioScorer scorer = RatioScorer(workspace, code, NULL, 0, max(a.size, b.size))
     cdef SplitText[2] splits
-    cdef double score
+    cdef double score = 0
+    if code == WEIGHTED_RATIO:
+        raise_by_indel(&scorer, a, b, a.size + b.size, WHOLE, &score)
+        if score * WHOLE > WORDS_WEIGHT:  # no other part can reach this, so the words are not needed
+            return score
     cdef Py_ssize_t size = PADDING + (code != PARTIAL) * (split_size(a) + split_size(b))
     cdef char* memory = <char*>ensure_capacity(&workspace.buffers[SPLIT_PAIR], size) + PADDING
     memory = split_text(workspace, a, forms_for(code), splits, memory)
     split_text(workspace, b, forms_for(code), splits + 1, memory)
-    score_ratio(&scorer, splits, splits + 1, &score)
+    if code == WEIGHTED_RATIO:
+        raise_by_weighted_parts(&scorer, splits, splits + 1, &score)
+    else:
+        score_ratio(&scorer, splits, splits + 1, &score)
     return score

@@ -21,6 +21,8 @@ typedef struct {
     uint16_t haystacks[LONGEST_LANE_HAYSTACK][SEAWEED_LANES];
     uint16_t labels[LONGEST_LANE_HAYSTACK][SEAWEED_LANES];
     int16_t needle_size[SEAWEED_LANES], haystack_size[SEAWEED_LANES];
+    /* All ones where the haystack is a piece that has more before it, or after. No window is shorter there. */
+    int16_t is_cut_before[SEAWEED_LANES], is_cut_after[SEAWEED_LANES];
     int16_t common[SEAWEED_LANES], span[SEAWEED_LANES]; /* the results: the score is 2 * common / span */
 } SeaweedLanes;
 

@@ -13,7 +13,7 @@ from libc.string cimport memset
 
 from ..common.interrupt cimport poll_interrupt
 from ..common.memory cimport ensure_capacity
-from ..text.string_view cimport LATIN1, UCS2, Text, are_identical, code_points, point_at
+from ..text.string_view cimport LATIN1, UCS2, Text, are_identical, code_points, part_of, point_at
 from ..text.utf8 cimport CodeUnit
 from .workspace cimport FIRST_SPARE, Workspace
 
@@ -30,6 +30,8 @@ cdef extern from "distance/seaweed.h" nogil:
         uint16_t** haystacks
         int16_t* needle_size
         int16_t* haystack_size
+        int16_t* is_cut_before
+        int16_t* is_cut_after
         int16_t* common
         int16_t* span
 
@@ -144,14 +146,29 @@ cdef inline void copy_to_lane(Text text, uint16_t* lane) noexcept nogil:
 
 
 cdef inline int add_to_batch(
-    Workspace* workspace, PartialBatch* batch, Text needle, Text haystack, int weight, double* score
+    Workspace* workspace, PartialBatch* batch, Text needle, Text haystack, Py_ssize_t pieces, int weight,
+    double* score,
 ) except -1 nogil:
-    """Add a pair that fits the lanes, with only this text as the needle."""
-    cdef int lane = batch.count
-    copy_to_lane(needle, &batch.lanes.needles[0][lane])
-    copy_to_lane(haystack, &batch.lanes.haystacks[0][lane])
-    batch.lanes.needle_size[lane], batch.lanes.haystack_size[lane] = needle.size, haystack.size
-    batch.rows, batch.columns = max(batch.rows, needle.size), max(batch.columns, haystack.size)
-    batch.scores[lane], batch.weights[lane] = score, weight
-    batch.count += 1
-    return run_batch(workspace, batch) if batch.count == SEAWEED_LANES else 0
+    """Add a pair whose needle and characters fit the lanes. Only this way round is scored.
+
+    The haystack takes about `pieces` lanes, or more if it is long. Each window lies whole in one of them.
+    """
+    cdef Py_ssize_t start = 0, stop = 0, size = haystack.size, overlap = needle.size - 1
+    cdef int lane
+    if pieces > 1:
+        size = (size - needle.size) // pieces + needle.size
+    size = min(size, <Py_ssize_t>LONGEST_LANE_HAYSTACK)
+    while stop < haystack.size and score[0] * WHOLE < weight:
+        lane, stop = batch.count, min(start + size, haystack.size)
+        copy_to_lane(needle, &batch.lanes.needles[0][lane])
+        copy_to_lane(part_of(haystack, start, stop), &batch.lanes.haystacks[0][lane])
+        batch.lanes.needle_size[lane], batch.lanes.haystack_size[lane] = needle.size, stop - start
+        batch.lanes.is_cut_before[lane] = -1 if start else 0
+        batch.lanes.is_cut_after[lane] = -1 if stop < haystack.size else 0
+        batch.rows, batch.columns = max(batch.rows, needle.size), max(batch.columns, stop - start)
+        batch.scores[lane], batch.weights[lane] = score, weight
+        batch.count += 1
+        if batch.count == SEAWEED_LANES:
+            run_batch(workspace, batch)
+        start = stop - overlap
+    return 0

@@ -76,13 +76,16 @@ VECTOR_TARGET static int WIDE(comb_lanes)(SeaweedLanes *lanes, int rows, int col
             Shorts label = WIDE(larger_short)(PART(lanes->labels[j]) - (int16_t)FIRST, (int16_t)j - m);
             const Shorts is_past_end = n <= (int16_t)j;
             PART(lanes->labels[j]) = label = (label & ~is_past_end) | (is_past_end & (int16_t)j);
-            if (j < rows) WIDE(keep_best_window)(&best, &best_span, common -= label < 0, m + (int16_t)(j + 1));
+            if (j >= rows) continue;
+            const Shorts size = WIDE(larger_short)(zero + (int16_t)(j + 1), m & PART(lanes->is_cut_before));
+            WIDE(keep_best_window)(&best, &best_span, common -= label < 0, m + size);
         }
         for (int s = 1; s < columns; s++) {
-            const Shorts start = zero + (int16_t)s, cut_off = WIDE(larger_short)(start + m - n, zero);
+            const Shorts start = zero + (int16_t)s;
+            const Shorts lacking = WIDE(larger_short)(start + m - n, zero) & ~PART(lanes->is_cut_after);
             common = zero;
             for (int j = s; j < LEAST(s + rows, columns); j++) common -= PART(lanes->labels[j]) < start;
-            WIDE(keep_best_window)(&best, &best_span, common, WIDE(larger_short)(m + m - cut_off, m));
+            WIDE(keep_best_window)(&best, &best_span, common, WIDE(larger_short)(m + m - lacking, m));
         }
         PART(lanes->common) = best, PART(lanes->span) = best_span;
     }

@@ -17,7 +17,8 @@ cdef enum:
     PAGE_NUMBERS
     STRIP_MASKS  # for banded.pxd; all zero between strips
     EDGES  # the carries from one strip to the next
-    SPLIT_PAIR  # these two are for ratios.pxd and words.pxd
+    SPLIT_PAIR  # these three are for ratios.pxd and words.pxd
+    PIECES_BATCH
     WORD_SCRATCH
     FIRST_SPARE  # these two serve whichever algorithm is running
     SECOND_SPARE

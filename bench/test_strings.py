@@ -1,6 +1,7 @@
 """Two strings, columns of pairs and matrices."""
 
 from collections import deque
+from functools import partial
 
 import edlib
 import lev
@@ -13,6 +14,7 @@ from samples import draw, long_pairs, pairs_of
 
 import textsim
 
+KINDS = ["names", "companies", "nonlatin"]
 PEERS = {"RapidFuzz": Levenshtein.distance, "lev-rs": lev.distance}
 
 
@@ -48,37 +50,35 @@ def test_long_texts(race):
 
 
 def test_column_from_lists(race):
-    left, right = pairs_of("names", 200_000)
-    race(
-        "A column of 200,000 pairs of names, from lists",
-        lambda: textsim.distances(left, right, workers=1),
-        {"RapidFuzz": lambda: process.cpdist(left, right, scorer=Levenshtein.distance, dtype=np.int32)},
-        target=3,
-        agree=np.array_equal,
-        in_readme=True,
-    )
+    def case(left, right):
+        peer = partial(process.cpdist, left, right, scorer=Levenshtein.distance, dtype=np.int32)
+        ours = partial(textsim.distances, left, right, workers=1)
+        return {"ours": ours, "peers": {"RapidFuzz": peer}, "agree": np.array_equal}
+
+    cases = {kind: case(*pairs_of(kind, 200_000)) for kind in KINDS}
+    race.worst("A column of 200,000 pairs of names, from lists", cases, target=5, rounds=5, in_readme=True)
 
 
 def test_column_from_polars(race):
-    table = pl.DataFrame(pairs_of("names", 200_000), ["left", "right"], orient="col")
-    # The in-memory engine gives one expression on one chunk to one thread.
-    query = table.lazy().select(polars_ds.str_leven("left", "right"))
-    race(
-        "A column of 200,000 pairs of names, from polars",
-        lambda: textsim.distances(table["left"], table["right"], workers=1),
-        {"polars-ds": lambda: query.collect(engine="in-memory").to_series()},
-        target=3,
-        agree=np.array_equal,
-    )
+    def case(kind):
+        table = pl.DataFrame(pairs_of(kind, 200_000), ["left", "right"], orient="col")
+        # The in-memory engine gives one expression on one chunk to one thread.
+        query = table.lazy().select(polars_ds.str_leven("left", "right"))
+        return {
+            "ours": lambda: textsim.distances(table["left"], table["right"], workers=1),
+            "peers": {"polars-ds": lambda: query.collect(engine="in-memory").to_series()},
+            "agree": np.array_equal,
+        }
+
+    cases = {kind: case(kind) for kind in KINDS}
+    race.worst("A column of 200,000 pairs of names, from polars", cases, target=5, rounds=5)
 
 
 def test_matrix(race):
-    left, right = draw("names", 3000, 1), draw("names", 3000, 2)
-    race(
-        "A distance matrix of 3,000 by 3,000 names",
-        lambda: textsim.distance_matrix(left, right, workers=1),
-        {"RapidFuzz": lambda: process.cdist(left, right, scorer=Levenshtein.distance, dtype=np.int32)},
-        target=4,
-        agree=np.array_equal,
-        in_readme=True,
-    )
+    def case(left, right):
+        peer = partial(process.cdist, left, right, scorer=Levenshtein.distance, dtype=np.int32)
+        ours = partial(textsim.distance_matrix, left, right, workers=1)
+        return {"ours": ours, "peers": {"RapidFuzz": peer}, "agree": np.array_equal}
+
+    cases = {kind: case(draw(kind, 3000, 1), draw(kind, 3000, 2)) for kind in KINDS}
+    race.worst("A distance matrix of 3,000 by 3,000 names", cases, target=10, rounds=5, in_readme=True)

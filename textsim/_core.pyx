@@ -279,9 +279,9 @@ cdef dict known_metrics = {}  # by name
 cdef object find_metric, normalize_pair
 
 
-def use_metric_table(find, normalize):
+def use_metric_table(finder, normalizer):
     global find_metric, normalize_pair
-    find_metric, normalize_pair = find, normalize
+    find_metric, normalize_pair = finder, normalizer
 
 
 def similarity(a, b, *, measure="levenshtein", ignore=None, weights=None):

@@ -81,6 +81,17 @@ def test_score_with_each_measure(measure, scorer, run, saved):
     assert row.get("distance") == (None if measure == "jaro_winkler" else scorer.distance("martha", "marhta"))
 
 
+def test_score_and_distance_take_weights(run, saved):
+    expected = {
+        "distance": peer.Levenshtein.distance("Corp.", "Cirpus", weights=(1, 4, 3)),
+        "distance_similarity": 100
+        * peer.Levenshtein.normalized_similarity("Corp.", "Cirpus", weights=(1, 4, 3)),
+    }
+    for command in (["distance", "Corp.", "Cirpus"], ["score", saved("a,b\nCorp.,Cirpus\n")]):
+        [row] = json.loads(run(*command, "--weights", "1,4,3", "--format", "json"))
+        assert {name: row[name] for name in row.keys() - {"a", "b"}} == pytest.approx(expected)
+
+
 def test_distance_shows_its_steps(run):
     steps = ["replace 'k' with 's' at 0", "replace 'e' with 'i' at 4", "insert 'g' at 6"]
     assert column(run("distance", "kitten", "sitting"), "edits") == ["; ".join(steps)]

@@ -236,6 +236,21 @@ def test_columns_of_several_blocks(kind):
     assert listed(distances("ab", kind(right))) == [6, 1, 7, 0, 6] * copies
 
 
+@pytest.mark.parametrize(
+    "odd", [None, float("nan"), np.str_("b"), "b" * 300], ids=["None", "NaN", "subclass", "long"]
+)
+def test_two_lists_with_an_odd_value_anywhere(odd):
+    """Lists of short strings are read in place, up to the first value of another kind."""
+    count = 2000 if COMPILED else 30
+    expected = len(odd) if isinstance(odd, str) else None
+    for at in (0, 9, count - 1):
+        left, right = ["a" * (i % 5) for i in range(count)], ["aa"] * count
+        answers = [abs(len(text) - 2) for text in left]
+        left[3] = answers[3] = None
+        left[at], right[at], answers[at] = odd, "a", expected
+        assert distances(left, right, workers=1).tolist() == distances(right, tuple(left)).tolist() == answers
+
+
 def test_a_wrong_value_in_a_late_block_is_named_by_its_position():
     with pytest.raises(TypeError, match="position 199999 holds bytes"):
         distances([""] * 200_000, [""] * 199_999 + [b"a"])

@@ -63,10 +63,10 @@ _find_metric: Callable[..., Metric]
 _normalize_pair: NormalizePair
 
 
-def use_metric_table(find: Callable[..., Metric], normalize: NormalizePair) -> None:
+def use_metric_table(finder: Callable[..., Metric], normalizer: NormalizePair) -> None:
     """Give `similarity` what it needs of the layers above: `find_metric`, and the `ignore` rules."""
     global _find_metric, _normalize_pair
-    _find_metric, _normalize_pair = find, normalize
+    _find_metric, _normalize_pair = finder, normalizer
 
 
 def similarity(

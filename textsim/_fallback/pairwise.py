@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +35,16 @@ def score_pairs(metric: Metric, left: Column, right: Column, out: NDArray[Any]) 
         else:
             out[row] = _score(metric, similarity, a, b)
     return missing
+
+
+def score_listed_pairs(
+    metric: Metric, left: Sequence[object], right: Sequence[object], first: int, out: NDArray[Any]
+) -> tuple[int, int]:
+    """`score_pairs` for the rows of two lists from `first` on, which reads each string only once.
+
+    It holds the GIL, and may stop at any row. Returns how many it scored, and how many of those lack a value.
+    """
+    return 0, 0
 
 
 def score_matrix(

@@ -26,6 +26,8 @@ _WITHOUT_LANES = 10  # a pair of a metric that is not bit-parallel takes about s
 _BLOCK_SECONDS = 0.002  # repays a thread's start, and a call into the kernel
 _LONGEST_BLOCK_SECONDS = 0.05
 _LONG_PAIR_SECONDS = 1e-7  # two strings of about 120 characters
+# Mean lengths up to which two lists are scored as they are read, holding the GIL: by one worker, and by more.
+_LISTED_LENGTH, _LISTED_LENGTH_FOR_THREADS = 64, 16
 _SAMPLE_ROWS = 32
 _BATCHED_ROWS = 20_000  # fill the batches of paired.pxd, even if their lengths vary
 
@@ -72,12 +74,22 @@ def fill_paired(
     read_left, read_right = reader(lefts, "left"), reader(rights, "right")
 
     def score(start: int, stop: int) -> int:
+        missing = 0
+        if holds_gil and not (isinstance(lefts, Column) or isinstance(rights, Column)):
+            done, missing = kernels.pairwise.score_listed_pairs(
+                options.metric, lefts, rights, start, result[start:stop]
+            )
+            if (start := start + done) == stop:
+                return missing
         a, b = read_left(start, stop), read_right(start, stop)
-        return kernels.pairwise.score_pairs(options.metric, a, b, result[start:stop])
+        return missing + kernels.pairwise.score_pairs(options.metric, a, b, result[start:stop])
 
-    seconds = PAIRED_ROW_SECONDS + _pair_seconds(_mean_length(lefts), _mean_length(rights))
+    lengths, workers = (_mean_length(lefts), _mean_length(rights)), worker_count(options.workers)
+    seconds = PAIRED_ROW_SECONDS + _pair_seconds(*lengths)
+    are_short = max(lengths) <= (_LISTED_LENGTH if workers == 1 else _LISTED_LENGTH_FOR_THREADS)
+    holds_gil = are_short and not ignore and len(lefts) == len(rights)
     # Longer blocks fill their batches better, but each worker should get about two.
-    share = total / (2 * worker_count(options.workers) - 1) + 1
+    share = total / (2 * workers - 1) + 1
     longer = min(_BATCHED_ROWS, _LONGEST_BLOCK_SECONDS / seconds, share)
     return sum(_run(score, total, int(max(_BLOCK_SECONDS / seconds, longer)), options))
 

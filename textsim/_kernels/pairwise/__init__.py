@@ -16,7 +16,7 @@ Files, in the order in which they run:
     cdist_ratios   a matrix of one of the ratios, which splits each string into words once
     lanes          what both share: the vector loops' declarations, and the path for a single pair
       lanes_u64_impl.h        up to 16 short rows, or 4 long ones, in 64-bit lanes
-      lanes_u16_impl.h        64 rows or pairs in 16-bit lanes; also Jaro's matching
+      lanes_u16_impl.h        64 rows or pairs in 16-bit lanes; also Jaro, Hamming and any weights
       lanes_bitsliced_impl.h  256 rows, one in each bit
       lanes_transpose_impl.h  moves strings into lanes, and counts out of them as scores
 

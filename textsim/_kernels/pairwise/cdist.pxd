@@ -112,7 +112,7 @@ cdef inline int write_group(CdistState* matrix, const int64_t* places, GroupCoun
     cdef int lane, plane, i
     cdef uint16_t own_length[FINISH_MARGIN]
     cdef LaneCounts counts = LaneCounts(NULL, NULL, &own_length[0], &tile.lengths[0], 0, tile.count)
-    cdef bint in_place = needs_no_cast(matrix) and not tile.left_out_count and tile.count % FINISH_MARGIN == 0
+    cdef bint in_place = needs_no_cast(matrix) and not tile.left_out_count and tile.count >= FINISH_MARGIN
     for lane in range(rows.count):
         if lane % TRANSPOSED_LANES == 0:
             for plane in range(counted.planes):

@@ -19,7 +19,7 @@ from .lanes cimport (
 cdef enum:
     LONGEST_ROW = 20000  # beyond this the band of one pair is as fast
     LONGEST_NARROW_ROW = 1024  # in lanes of 1 or 16 bits
-    LONGEST_U16_ROW = 256  # for a metric with no other lanes; beyond this Jaro's linear-time matching is as fast
+    LONGEST_U16_ROW = 256  # for a metric with no other lanes; beyond this Jaro's queues are as fast
     U16_VECTORS = 4  # hold the 64 lanes
 
 # Costs for one character of a column, where one vector's step with carries to and from other words is 16.

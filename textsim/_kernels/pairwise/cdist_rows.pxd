@@ -154,14 +154,16 @@ cdef inline int count_in_bits(
     cdef BitLanes* in_use = masks + rows.slots * height
     cdef int step = (tile.count + 15 & -16) + 2
     cdef BitLanes* counts = <BitLanes*>ensure_aligned(&rows.buffers[ROW_COUNTS], sizeof(BitLanes) * 16 * step)
-    cdef BitGroup group = BitGroup(height, <BitLanes*>&rows.lengths[0], masks, in_use, in_use + edge_rows)
+    cdef BitGroup group = BitGroup(
+        height, height, <BitLanes*>&rows.lengths[0], masks, in_use, in_use + edge_rows
+    )
     cdef const uint32_t* row
     cdef ColumnText columns
     memset(masks, 0, size)
     for i in range(height):
         memset(group.edge + EDGE_PLANES * i, 0xFF, sizeof(BitLanes))
     for lane in range(rows.count):
-        row = rows.row_slots[lane]
+        row, group.shortest = rows.row_slots[lane], min(group.shortest, rows.lengths[lane])
         for i in range(rows.lengths[lane]):
             masks[row[i] * height + i].of[lane & 15] |= 1 << (lane >> 4)
             in_use[i].of[lane & 15] |= 1 << (lane >> 4)

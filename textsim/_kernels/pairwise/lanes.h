@@ -37,7 +37,7 @@ typedef struct {
 
 /* A group for lanes_bitsliced_impl.h. `in_use` and `edge` go on to a multiple of four rows. */
 typedef struct {
-    int rows;
+    int rows, shortest;      /* of the strings' lengths */
     const BitLanes *lengths; /* by string */
     const BitLanes *masks;   /* [slot][row]: the strings that have the slot's character there; none for slot 0 */
     const BitLanes *in_use;  /* [row] */

@@ -43,7 +43,7 @@ cdef extern from "pairwise/lanes.h" nogil:
         uint16_t* of
 
     ctypedef struct BitGroup:
-        int rows
+        int rows, shortest
         const BitLanes* lengths
         const BitLanes* masks
         const BitLanes* in_use

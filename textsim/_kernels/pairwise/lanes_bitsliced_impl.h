@@ -13,12 +13,20 @@ VECTOR_TARGET ALWAYS_INLINE void WIDE(descend)(int measure, int abreast, const B
     const int rows = group->rows;
     const BitLanes *masks[MOST_ABREAST], *before = group->masks + (first ? (size_t)columns.slot_of[columns.points[first - 1]] * rows : 0);
     bits not_hp[MOST_ABREAST], hn[MOST_ABREAST], half_swapped[MOST_ABREAST], pm_above[MOST_ABREAST], not_d0[MOST_ABREAST]; /* of the row above */
-    BitLanes *edge = group->edge;
+    int top = 0, bottom = rows;
+    if (measure == LEVENSHTEIN) {
+        /* Ukkonen's band. No distance exceeds the longer length, so a path that does better strays by under half the
+         * shorter one. Rows above the band keep their edge, as if reached by insertions, and so do those below. */
+        const int n = columns.length, fewest = LEAST(group->shortest, n);
+        top = MOST(first - (n - fewest) - (fewest - 1) / 2, 0);
+        bottom = LEAST(first + abreast + MOST(rows - n, 0) + (LEAST(rows, n) - 1) / 2, rows);
+    }
+    BitLanes *edge = group->edge + EDGE_PLANES * top;
     UNROLLED for (int j = 0; j < abreast; j++) {
         masks[j] = group->masks + (size_t)columns.slot_of[columns.points[first + j]] * rows;
         not_hp[j] = hn[j] = half_swapped[j] = pm_above[j] = not_d0[j] = (bits){0};
     }
-    for (int i = 0; i < rows; i++, edge += EDGE_PLANES) {
+    for (int i = top; i < bottom; i++, edge += EDGE_PLANES) {
         bits vp = AT(edge[0]), vn = AT(edge[1]), d0 = AT(edge[2]), across = AT(edge[3]), left_pm = AT(before[i]);
         UNROLLED for (int j = 0; j < abreast; j++) {
             const bits pm = AT(masks[j][i]), hn_above = hn[j], not_hp_above = not_hp[j];

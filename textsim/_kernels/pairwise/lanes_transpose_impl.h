@@ -101,20 +101,22 @@ VECTOR_TARGET static inline void WIDE(transpose_lanes)(const uint16_t *counts, i
         }
 }
 
-/* The finishers may write FINISH_MARGIN entries past the count. */
+/* A run's last vector overlaps the one before. So the finishers write past the count only if it is under FINISH_MARGIN. */
+#define EACH_VECTOR_OF(size) \
+    for (int next = 0, last = MOST(run.count - VECTOR_BYTES / size, 0), i = 0; next < run.count; next += VECTOR_BYTES / size, i = LEAST(next, last))
+
 VECTOR_TARGET static inline void WIDE(finish_distances)(const LaneCounts *counts, int32_t *distances) {
     const LaneCounts run = *counts;
-    for (int i = 0; i < run.count; i += VECTOR_BYTES / 4) *(ints *)(distances + i) = LOAD_INTS(run.first + i);
+    EACH_VECTOR_OF(4) *(ints *)(distances + i) = LOAD_INTS(run.first + i);
 }
 
 #define ONE_IF(condition) ((doubles)((flags)(condition) & (flags)((doubles){0} + 1.0)))
-#define WHERE(condition, a, b) ((doubles)(((flags)(a) & (flags)(condition)) | ((flags)(b) & ~(flags)(condition))))
 #define NOT_ZERO(x) ((x) + ONE_IF((x) == 0))
 
 /* The formulas of distance/metrics.pxd, in the same order of operations. */
 VECTOR_TARGET static inline void WIDE(finish_similarities)(int has_distance, int span_is_sum, const LaneCounts *counts, double *scores) {
     const LaneCounts run = *counts;
-    for (int i = 0; i < run.count; i += VECTOR_BYTES / 8) {
+    EACH_VECTOR_OF(8) {
         const doubles a = LOAD_DOUBLES(run.a_lengths + i * run.a_step, 0xFFFF), b = LOAD_DOUBLES(run.b_lengths + i, 0xFFFF);
         const doubles counted = LOAD_DOUBLES(run.first + i, 0xFFFF);
         if (!has_distance) {
@@ -122,33 +124,37 @@ VECTOR_TARGET static inline void WIDE(finish_similarities)(int has_distance, int
             const doubles jaro = (counted / NOT_ZERO(a) + counted / NOT_ZERO(b) + (counted - swaps) / NOT_ZERO(counted)) / 3;
             *(doubles *)(scores + i) = jaro + (doubles)((flags)prefix & (flags)(jaro > 0.7)) * 0.1 * (1 - jaro) + ONE_IF(a + b == 0);
         } else {
+            const flags longer = (flags)(a > b);
             doubles span = a + b;
-            if (!span_is_sum) span = WHERE(a > b, a, b);
+            if (!span_is_sum) span = (doubles)(((flags)a & longer) | ((flags)b & ~longer));
             span = NOT_ZERO(span);
             *(doubles *)(scores + i) = (span - counted) / span;
         }
     }
 }
 
-/* The formulas of distance/edit_weights.pxd. Doubles hold every number here exactly. */
-VECTOR_TARGET static inline void WIDE(finish_weighted)(const EditWeights *weights, int similarity, const LaneCounts *counts, void *results) {
-    typedef int32_t half_ints __attribute__((vector_size(VECTOR_BYTES / 2), aligned(4), may_alias));
+/* The formulas of distance/edit_weights.pxd. */
+VECTOR_TARGET static inline void WIDE(finish_weighted)(const EditWeights *given, int similarity, const LaneCounts *counts, void *results) {
     const LaneCounts run = *counts;
-    const double insertion = weights->insertion, deletion = weights->deletion, replacement = weights->replacement;
-    const double unit = weights->code == INDEL ? weights->unit / 2.0 : weights->unit;
-    for (int i = 0; i < run.count; i += VECTOR_BYTES / 8) {
-        const doubles a = LOAD_DOUBLES(run.a_lengths + i * run.a_step, 0xFFFF), b = LOAD_DOUBLES(run.b_lengths + i, 0xFFFF);
-        const doubles shorter = WHERE(a > b, b, a), deleted = a - shorter, inserted = b - shorter;
-        const doubles gap = deleted * deletion + inserted * insertion;
-        const doubles distance = gap + (LOAD_DOUBLES(run.first + i, 0xFFFF) - deleted - inserted) * unit;
-        const doubles span = NOT_ZERO(gap + shorter * replacement);
-        if (similarity) *(doubles *)((double *)results + i) = (span - distance) / span;
-        else *(half_ints *)((int32_t *)results + i) = __builtin_convertvector(distance, half_ints);
+    const EditWeights weights = *given;
+    EACH_VECTOR_OF(4) {
+        const ints a = LOAD_INTS(run.a_lengths + i * run.a_step), b = LOAD_INTS(run.b_lengths + i);
+        const ints deleted = (a - b) & (a > b), inserted = (b - a) & (b > a);
+        const ints gap = deleted * (int32_t)weights.deletion + inserted * (int32_t)weights.insertion;
+        const ints distance = gap + ((LOAD_INTS(run.first + i) - deleted - inserted) >> (weights.code == INDEL)) * (int32_t)weights.unit;
+        if (similarity) {
+            typedef double twice_doubles __attribute__((vector_size(2 * VECTOR_BYTES), aligned(8), may_alias));
+            ints span = gap + (a - deleted) * (int32_t)weights.replacement;
+            span -= span == 0;
+            *(twice_doubles *)((double *)results + i) = __builtin_convertvector(span - distance, twice_doubles) / __builtin_convertvector(span, twice_doubles);
+        } else {
+            *(ints *)((int32_t *)results + i) = distance;
+        }
     }
 }
 
+#undef EACH_VECTOR_OF
 #undef ONE_IF
-#undef WHERE
 #undef NOT_ZERO
 #undef bytes
 #undef shorts

@@ -3,15 +3,18 @@
 Their twins in ``_fallback/pairwise.py`` say what each does.
 """
 
+from cpython.object cimport PyObject
+from cpython.pyport cimport PY_SSIZE_T_MIN
+from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from ..common.memory cimport Buffer, free_buffers, size_of, zeroed
-from ..common.simd cimport SIMD_SCALAR, simd_level
+from ..common.simd cimport SIMD_SCALAR, prefetch, simd_level
 from ..distance.metrics cimport HAMMING, WEIGHTED, is_edit_distance, is_jaro, read_metric
 from ..distance.ratios cimport is_ratio
 from ..distance.workspace cimport WORKSPACE_BUFFERS, Workspace, free_workspace, new_workspace
 from ..text.column cimport Column
-from ..text.string_view cimport Text
+from ..text.string_view cimport MISSING, Text, is_unicode, make_ready, make_text, text_of
 from ..text.transcode cimport fix_short_widths
 from .cdist cimport CdistState, OutputMatrix, fill_matrix, free_matrix
 from .cdist_plan cimport ROW_BUFFERS
@@ -21,6 +24,9 @@ from .paired cimport PairBatches, add_pairs, free_batches, open_batches, score_r
 
 cdef enum:
     TEXTS_AT_ONCE = 128
+    LISTED_AT_ONCE = 8  # so few that the next strings arrive from memory while these are copied
+    TEXTS_AHEAD = 16  # strings lie anywhere in memory: ask for each this many rows before it is needed
+    LONGEST_LISTED = 256  # characters; longer strings take too long to score while holding the GIL
     FEWEST_IN_BATCHES = 1500  # fewer pairs would leave most batches part empty
     MOST_IDLE = 16  # working memories kept between calls
     MOST_IDLE_BYTES = 1 << 22  # in the buffers of each
@@ -76,6 +82,12 @@ cdef class _PairwiseMemory:
             job.uses_lanes &= weights_fit_lanes(&job.metric.weights)
         return job
 
+    cdef PairwiseJob paired_job(self, row, bint similarity, Py_ssize_t count) except *:
+        cdef PairwiseJob job = self.job(row, similarity)
+        if count < FEWEST_IN_BATCHES or job.code == HAMMING:  # which costs less than copying a pair
+            job.uses_lanes = False
+        return job
+
     cdef int give_back(self) except -1:
         """Only after success: a failure may leave tables that should be zero half set."""
         cdef Py_ssize_t size = size_of(self.workspace.buffers, WORKSPACE_BUFFERS)
@@ -115,9 +127,7 @@ def score_pairs(metric, Column left not None, Column right not None, PairedResul
     cdef Text rights[TEXTS_AT_ONCE]
     cdef PairBatches batches
     cdef _PairwiseMemory memory = _borrow()
-    cdef PairwiseJob job = memory.job(metric, PairedResult is double)
-    if total < FEWEST_IN_BATCHES or job.code == HAMMING:  # which costs less than copying a pair
-        job.uses_lanes = False
+    cdef PairwiseJob job = memory.paired_job(metric, PairedResult is double, total)
     open_batches(&batches, job, &out[0] if total else NULL)
     try:
         with nogil:
@@ -132,6 +142,57 @@ def score_pairs(metric, Column left not None, Column right not None, PairedResul
         free_batches(&batches)
     memory.give_back()
     return batches.missing
+
+
+cdef inline bint _read_listed(items, Py_ssize_t start, Py_ssize_t count, Text* texts) except -1:
+    """View items of a list or tuple, unless one is neither None nor a short string."""
+    cdef Py_ssize_t i, left = PySequence_Fast_GET_SIZE(items) - start
+    if left < count:
+        return False
+    cdef PyObject** strings = PySequence_Fast_ITEMS(items) + start
+    for i in range(count):
+        if i + TEXTS_AHEAD < left:
+            prefetch(strings[i + TEXTS_AHEAD])
+            prefetch(<char*>strings[i + TEXTS_AHEAD] + 64)
+        if is_unicode(strings[i]):
+            make_ready(strings[i])
+            texts[i] = text_of(strings[i])
+            if texts[i].size > LONGEST_LISTED:
+                return False
+        elif strings[i] == <PyObject*>None:
+            texts[i] = make_text(NULL, 0, MISSING)
+        else:
+            return False
+    return True
+
+
+def score_listed_pairs(metric, left, right, Py_ssize_t first, PairedResult[::1] out not None):
+    cdef Py_ssize_t total = out.shape[0], start = 0, count
+    if not (isinstance(left, (list, tuple)) and isinstance(right, (list, tuple))) or first < 0:
+        raise TypeError("expected two lists or tuples, and a position in them")
+    cdef Text lefts[LISTED_AT_ONCE]
+    cdef Text rights[LISTED_AT_ONCE]
+    cdef PairBatches batches
+    cdef _PairwiseMemory memory = _borrow()
+    cdef PairwiseJob job = memory.paired_job(metric, PairedResult is double, total)
+    open_batches(&batches, job, &out[0] if total else NULL)
+    try:
+        # The texts own no reference, so no Python code may run while they are in use: not even a poll.
+        memory.workspace.work.steps = PY_SSIZE_T_MIN
+        while start < total and job.metric.bit_parallel and job.code != WEIGHTED:
+            count = min(total - start, <Py_ssize_t>LISTED_AT_ONCE)
+            if not _read_listed(left, first + start, count, lefts):
+                break
+            if not _read_listed(right, first + start, count, rights):
+                break
+            add_pairs(&batches, lefts, rights, start, start + count)
+            start += count
+        memory.workspace.work.steps = 0
+        score_rest(&batches)
+    finally:
+        free_batches(&batches)
+    memory.give_back()
+    return start, batches.missing
 
 
 def score_matrix(

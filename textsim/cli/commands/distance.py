@@ -1,10 +1,11 @@
 """Show the edit distance between two strings, their percentage, and the steps from A to B.
 
-A step's position counts the characters of A, from 0. Steps are shown for the default measure only.
+A step's position counts the characters of A, from 0. Steps are shown for plain levenshtein only.
 
 examples:
   textsim distance kitten sitting
   textsim distance "Søren Muñoz" "soren munoz" --ignore case,accents
+  textsim distance kitten sitting --weights 1,1,2
   textsim distance -- -v --verbose
 """
 
@@ -12,10 +13,10 @@ import argparse
 
 from textsim._columns import as_column
 from textsim.cli import options
-from textsim.cli.commands.score import score_columns
+from textsim.cli.commands.score import add_weights_option, score_columns
 from textsim.cli.output import Output
 from textsim.strings.alignment import Edit, edits
-from textsim.strings.metrics import METRICS
+from textsim.strings.metrics import METRICS, find_metric
 from textsim.text.normalize import apply_ignore
 
 
@@ -23,15 +24,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("a", metavar="A", help="the first string")
     parser.add_argument("b", metavar="B", help="the second string")
     options.add_string_options(parser, METRICS, ignore=())
+    add_weights_option(parser)
     options.add_output_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    metric = find_metric(args.measure, weights=args.weights)
     output = Output(args)
     left, right = (apply_ignore(as_column([text]), args.ignore) for text in (args.a, args.b))
-    scores = score_columns(left, right, METRICS[args.measure], workers=1)
+    scores = score_columns(left, right, metric, workers=1)
     columns = {name: values.tolist() for name, values in scores.items()}
-    if args.measure == "levenshtein":
+    if metric == METRICS["levenshtein"]:
         a, b = left[0] or "", right[0] or ""
         steps = edits(a, b)
         sentences = [_describe(step, a, b) for step in steps]

@@ -14,11 +14,12 @@ import numpy as np
 
 from textsim._columns import Column
 from textsim._table import Table, added_names, fold
+from textsim._util.edit_arguments import Weights, check_weights
 from textsim._util.threads import map_blocks
 from textsim.cli import options, table_options
 from textsim.cli.output import Output, counted, note, show_progress
 from textsim.errors import UsageError
-from textsim.strings.metrics import METRICS, Metric
+from textsim.strings.metrics import METRICS, Metric, find_metric
 from textsim.strings.pairwise import distances, similarities
 from textsim.text.normalize import apply_ignore
 
@@ -32,18 +33,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     table_options.add_no_header_option(parser)
     options.add_string_options(parser, METRICS, ignore=())
+    add_weights_option(parser)
     options.add_workers_option(parser)
     table_options.add_table_options(parser)
     options.add_output_options(parser)
 
 
+def add_weights_option(parser: argparse.ArgumentParser) -> None:
+    def weights(text: str) -> Weights:
+        try:
+            return check_weights([int(part) for part in text.split(",")])
+        except UsageError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    parser.add_argument(
+        "--weights",
+        type=weights,
+        metavar="I,D,R",
+        help="what an insertion, a deletion and a replacement cost, for levenshtein (default: 1,1,1)",
+    )
+
+
 def run(args: argparse.Namespace) -> int:
+    metric = find_metric(args.measure, weights=args.weights)
     output = Output(args, [args.table])
     table = table_options.load_table(args, args.table, args.columns or ())
     positions = _compared_positions(table, args.columns)
     columns = map_blocks(lambda side, _: table.compared(positions[side]), 2, 1, args.workers)
     left, right = (apply_ignore(column, args.ignore) for column in columns)
-    scores = score_columns(left, right, METRICS[args.measure], args.workers)
+    scores = score_columns(left, right, metric, args.workers)
     output.write(table.names + added_names(table.names, scores, fold), [*table.columns, *scores.values()])
     if blank := np.count_nonzero(np.isnan(scores["distance_similarity"])):
         note(f"No score for {counted(int(blank), 'row')} with a blank cell.")
@@ -55,7 +73,8 @@ def score_columns(left: Column, right: Column, measure: Metric, workers: int | N
     how: dict[str, Any] = {"measure": measure.name, "workers": workers, "progress": show_progress()}
     if not measure.has_distance:
         return {"distance_similarity": similarities(left, right, **how) * 100}
-    found = distances(left, right, **how)
+    weights = measure.weights if measure.name == "levenshtein" else None
+    found = distances(left, right, weights=weights, **how)
     percentages = np.empty(len(found))
 
     def fill(start: int, stop: int) -> None:

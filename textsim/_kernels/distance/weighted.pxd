@@ -15,11 +15,14 @@ from .edit_weights cimport EditWeights, gap_cost
 from .metrics cimport INDEL, LEVENSHTEIN, WEIGHTED
 from .workspace cimport FIRST_SPARE, Workspace
 
+cdef enum:
+    FEW_CELLS = 256  # filling so few costs less than bounding them
 
-cdef inline int64_t most_saved(
+
+cdef inline int64_t rest_by_matrix(
     Workspace* workspace, const EditWeights* weights, Text a, Text b, Py_ssize_t pairs
 ) except -1 nogil:
-    """Over the alignments with at most `pairs` deletions. `a` is the shorter."""
+    """The least cost past the gap of an alignment with at most `pairs` deletions. `a` is the shorter."""
     cdef int64_t* row = <int64_t*>ensure_capacity(&workspace.buffers[FIRST_SPARE], 12 * b.size)
     cdef uint32_t* points = <uint32_t*>(row + b.size)
     cdef int64_t gains[2]
@@ -39,7 +42,7 @@ cdef inline int64_t most_saved(
             row[j] = saved = max(saved, max(up, diagonal + gains[points[j] == point]))
             diagonal = up
         poll_interrupt(&workspace.work, stop - start)
-    return saved
+    return (a.size * weights.saved_by_match - saved) * weights.unit
 
 
 cdef inline int64_t weighted_distance(
@@ -51,6 +54,10 @@ cdef inline int64_t weighted_distance(
         return gap
     if a.size > b.size:
         a, b = b, a
+    if weights.code == WEIGHTED:
+        remove_common_affix(&a, &b)
+        if b.size <= FEW_CELLS and a.size * b.size <= FEW_CELLS:
+            return gap + rest_by_matrix(workspace, weights, a, b, a.size) if a.size else gap
     # An edit past the gap costs at least half of `cheaper`, and at most half of `dearer`.
     cdef int64_t cheaper = min(2 * weights.replacement, pair), dearer = max(2 * weights.replacement, pair)
     cdef Py_ssize_t growth = b.size - a.size, most = 2 * a.size
@@ -62,7 +69,5 @@ cdef inline int64_t weighted_distance(
         return limit + 1
     if weights.code != WEIGHTED or not edits:
         return gap + (edits >> (counted == INDEL)) * weights.unit
-    remove_common_affix(&a, &b)
     cdef int64_t rest = min(edits * dearer // 2, a.size * weights.replacement, limit - gap)
-    cdef int64_t saved = most_saved(workspace, weights, a, b, rest // pair)
-    return gap + (a.size * weights.saved_by_match - saved) * weights.unit
+    return gap + rest_by_matrix(workspace, weights, a, b, rest // pair)

@@ -210,7 +210,7 @@ def drop_stop_words(
 def renumber_counts(
     offsets: Offsets, items: Items, counts: Items, numbers: Items
 ) -> tuple[Offsets, Items, Items]:
-    """Replace each item with its entry in `numbers`. Leave out -1, and add up the counts of a row's equals."""
+    """Replace each item with its entry in `numbers`. Leave out -1, and add up a row's equal items."""
     tallies = []
     for row, times in zip(_unpack(offsets, numbers[items]), _unpack(offsets, counts), strict=True):
         tallies.append(tally := Counter[int]())

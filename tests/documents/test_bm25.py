@@ -70,6 +70,15 @@ def test_searches_equal_brute_force(count, words, longest):
         assert list(corpus.search(queries, k, threshold, rank="bm25")) == best(scores, threshold, k)
 
 
+@pytest.mark.compiled
+def test_a_batch_of_queries_equals_single_ones():
+    corpus, queries = Corpus(random_texts(1, 2200, 500, 12)), random_texts(2, 600, 500, 6)
+    found = corpus.search(queries, 3, rank="bm25")
+    for number in range(0, 600, 37):
+        single = corpus.search(queries[number], 3, rank="bm25")
+        assert [row[1:] for row in found[found.left == number]] == [row[1:] for row in single]
+
+
 def test_the_measure_and_the_order_of_words_do_not_matter():
     texts, query = random_texts(3, 50), "w1 w7 w7 w30 w2 unknown"
     expected = list(Corpus(texts).search(query, rank="bm25"))

@@ -13,10 +13,10 @@ from ..common.interrupt cimport WorkCounter, poll_interrupt
 from ..common.memory cimport Buffer, ensure_capacity, free_buffers
 from ..common.simd cimport prefetch
 from ..common.topk cimport Hit, TopK, add_hit, beats, set_least_score
-from ..sparse.candidates cimport SparseCandidate, prune_candidates
+from ..sparse.candidates cimport CandidateList, SparseCandidate, prune_candidates
 from ..sparse.csr cimport CsrRows
 from ..sparse.matches cimport DocumentHits, MatchLimits, append_best
-from .max_score cimport SegmentSearch, search_segment, start_query
+from .max_score cimport SegmentSearch, close_searches, open_cursors, search_segment, start_query
 from .saturation cimport Bm25, half_count
 from .segment cimport SegmentIndex, local_term
 
@@ -37,11 +37,10 @@ cdef struct QueryEntry:
 
 
 cdef struct QueryTable:  # the terms of some queries; starts as zeros
-    Buffer buffers[4]
+    Buffer buffers[3]
     int32_t* slots  # by a term's low bits: its chain's first entry, or 0
     uint32_t mask
     QueryEntry* entries  # from 1 on
-    double* weights  # by entry, from 0 on: its count times its idf
     double* units  # by query
 
 
@@ -54,8 +53,19 @@ cdef inline double idf(const Bm25Index* index, int32_t term) noexcept nogil:
     return log(1 + (index.rows.count - frequency + 0.5) / (frequency + 0.5)) if frequency else 0
 
 
+cdef inline double* weigh_queries(
+    Buffer* buffer, const Bm25Index* index, const CsrRows* queries, Py_ssize_t start, Py_ssize_t stop
+) except NULL nogil:
+    """Each entry's count times its idf."""
+    cdef int64_t i, first = queries.offsets[start], size = queries.offsets[stop] - first
+    cdef double* weights = <double*>ensure_capacity(buffer, size * sizeof(double))
+    for i in range(size):
+        weights[i] = queries.counts[first + i] * idf(index, queries.terms[first + i])
+    return weights
+
+
 cdef inline int fill_table(
-    QueryTable* table, const Bm25Index* index, const CsrRows* queries, Py_ssize_t start, Py_ssize_t stop
+    QueryTable* table, const double* weights, const CsrRows* queries, Py_ssize_t start, Py_ssize_t stop
 ) except -1 nogil:
     cdef int64_t first = queries.offsets[start], size = queries.offsets[stop] - first, entry, length
     cdef Py_ssize_t query, slots = 64
@@ -67,8 +77,7 @@ cdef inline int fill_table(
     table.slots = <int32_t*>memset(ensure_capacity(table.buffers, 4 * slots), 0, 4 * slots)
     table.mask = <uint32_t>(slots - 1)
     table.entries = <QueryEntry*>ensure_capacity(table.buffers + 1, (size + 1) * sizeof(QueryEntry))
-    table.weights = <double*>ensure_capacity(table.buffers + 2, size * sizeof(double))
-    table.units = <double*>ensure_capacity(table.buffers + 3, (stop - start) * sizeof(double))
+    table.units = <double*>ensure_capacity(table.buffers + 2, (stop - start) * sizeof(double))
     for query in range(stop - start):
         length = 0
         for entry in range(queries.offsets[start + query], queries.offsets[start + query + 1]):
@@ -77,9 +86,8 @@ cdef inline int fill_table(
         table.units[query] = ldexp(1, exponent - 57)  # an idf is under 32, so a sum is under 2**62 units
         for entry in range(queries.offsets[start + query], queries.offsets[start + query + 1]):
             term, at = queries.terms[entry], <int32_t>(entry - first)
-            table.weights[at] = queries.counts[entry] * idf(index, term)
-            if table.weights[at]:
-                weight = table.weights[at] / table.units[query]
+            if weights[at]:
+                weight = weights[at] / table.units[query]
                 table.entries[at + 1] = QueryEntry(term, query, table.slots[term & table.mask], weight)
                 table.slots[term & table.mask] = at + 1
     return 0
@@ -131,17 +139,19 @@ cdef inline int score_all(
 
 cdef struct Bm25Workspace:  # starts as zeros, and is closed whether or not the search raised
     MatchLimits limits
+    Buffer weights
     QueryTable table
-    SegmentSearch search
+    SegmentSearch* batch
+    Py_ssize_t batch_size
     TopK topk
     DocumentHits found
     WorkCounter work
 
 
 cdef inline void close_workspace(Bm25Workspace* self) noexcept nogil:
-    free_buffers(self.table.buffers, 4)
-    free(self.search.cursors.terms)
-    free(self.search.candidates.items)
+    free_buffers(self.table.buffers, 3)
+    free(self.weights.data)
+    close_searches(self.batch, self.batch_size)
     free(self.found.hits)
     free(self.topk.hits)
 
@@ -153,39 +163,54 @@ cdef inline void prefetch_terms(const CsrRows* rows, Py_ssize_t row) noexcept no
         prefetch(rows.counts + entry)
 
 
-cdef inline Py_ssize_t answer_query(
-    Bm25Workspace* self, const Bm25Index* index, const CsrRows* queries, Py_ssize_t query
+cdef inline Py_ssize_t rescore(
+    Bm25Workspace* self, const Bm25Index* index, CandidateList* candidates
 ) except -1 nogil:
-    """Append a query's matches, and return their number."""
-    cdef int64_t first = queries.offsets[query], size = queries.offsets[query + 1] - first, sum
-    cdef Py_ssize_t i
-    cdef double drift
-    if not size:
-        return 0
-    fill_table(&self.table, index, queries, query, query + 1)
-    start_query(&self.search, (self.limits.least - 1e-12) * (1 - 1e-6))
-    for i in range(index.segment_count):
-        # A saturation changes by less than the mean length does, and in the same direction.
-        drift = index.bm25.mean_length / index.segments[i].mean_length
-        search_segment(&self.search, index.segments[i], queries.terms + first, self.table.weights, size,
-                       min(drift, 1.0), max(drift, 1.0))
-    prune_candidates(&self.search.candidates)
-
-    cdef const SparseCandidate* items = self.search.candidates.items
-    cdef Py_ssize_t count = self.search.candidates.count
+    """Append the matches of the one query in the table, and return their number."""
+    prune_candidates(candidates)
+    cdef const SparseCandidate* items = candidates.items
+    cdef Py_ssize_t i, count = candidates.count
+    cdef int64_t sum
     cdef Hit hit
     self.topk.count, self.topk.k, self.limits.highest = 0, self.limits.k or count, 0
     set_least_score(&self.topk, self.limits.least)
-    for i in range(min(count, 8)):
+    for i in range(max(count - 8, 0), count):
         prefetch_terms(&index.rows, items[i].document)
-    for i in range(count):
-        if i + 8 < count:
-            prefetch_terms(&index.rows, items[i + 8].document)
+    for i in reversed(range(count)):  # the earliest tile came last, and wins the ties
+        if i >= 8:
+            prefetch_terms(&index.rows, items[i - 8].document)
         sum = 0
         add_document(&self.table, index, items[i].document, &sum)
         hit = Hit(score_of_sum(sum, self.table.units[0]), items[i].document)
         if beats(hit, self.topk.kth_best):
             add_hit(&self.topk, hit)
             self.limits.highest = max(self.limits.highest, hit.score)
-    poll_interrupt(&self.work, size * (index.rows.count // 64 + 1) + 64 * count)
+    poll_interrupt(&self.work, 64 * count)
     return append_best(&self.found, &self.topk, &self.limits)
+
+
+cdef inline int answer_batch(
+    Bm25Workspace* self, const Bm25Index* index, const CsrRows* queries, Py_ssize_t start, Py_ssize_t stop,
+    int64_t* sizes,
+) except -1 nogil:
+    """Append the matches of some queries, and write their numbers to `sizes`."""
+    cdef const double* weights = weigh_queries(&self.weights, index, queries, start, stop)
+    cdef const int64_t* offsets = queries.offsets + start
+    cdef Py_ssize_t i, number, count = stop - start
+    cdef const SegmentIndex* segment
+    cdef double drift
+    for i in range(count):
+        start_query(self.batch + i, (self.limits.least - 1e-12) * (1 - 1e-6))
+    for number in range(index.segment_count if offsets[count] else 0):
+        segment = index.segments[number]
+        # A saturation changes by less than the mean length does, and in the same direction.
+        drift = index.bm25.mean_length / segment.mean_length
+        for i in range(count):
+            open_cursors(self.batch + i, segment, queries.terms + offsets[i],
+                         weights + (offsets[i] - offsets[0]), offsets[i + 1] - offsets[i],
+                         min(drift, 1.0), max(drift, 1.0))
+        search_segment(self.batch, count)
+    for i in range(count):
+        fill_table(&self.table, weights + (offsets[i] - offsets[0]), queries, start + i, start + i + 1)
+        sizes[i] = rescore(self, index, &self.batch[i].candidates)
+    return 0

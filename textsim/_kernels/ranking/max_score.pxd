@@ -7,6 +7,7 @@ few documents whose other terms have brought them near it.
 
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint32_t
+from libc.stdlib cimport free
 
 from ..common.memory cimport reserve
 from ..common.simd cimport prefetch
@@ -14,18 +15,20 @@ from ..sparse.candidates cimport CandidateList, add_candidate
 from ..sparse.inverted_index cimport InvertedIndex, Posting
 from ..sparse.measures cimport VectorMeasure, closeness
 from ..sparse.term_at_a_time cimport (
-    COLUMNS_AT_ONCE, MOST_DRAINED, Accumulator, QueryCursors, TermCursor, add_columns, add_lists, drain_sums,
+    COLUMNS_AT_ONCE, MOST_DRAINED, PREFETCHED_BYTES, Accumulator, QueryCursors, TermCursor, add_columns,
+    add_lists, column_weight, drain_sums,
 )
-from .segment cimport SegmentIndex, local_term, tile_of_column, weight_in_tile
+from .segment cimport SegmentIndex, local_term, tile_of_column
 from .stale_norms cimport idf_slack
 
 cdef enum:
-    LOOKED_UP_PERCENT = 50  # of the floor: the most that the columns which are looked up may add
+    LOOKED_UP_PERCENT = 45  # of the floor: the most that the columns which are looked up may add
     LOOKED_UP_COLUMNS = 16  # at most
+    COLUMNS_IN_DRAIN = 8  # at most; no fewer than COLUMNS_AT_ONCE
     SUMS_PER_POSTING = 24  # with more, reading back by postings beats reading every sum
 
 
-cdef struct SegmentSearch:  # starts as zeros; the owner frees `cursors.terms` and `candidates.items`
+cdef struct SegmentSearch:  # of one query; starts as zeros
     const SegmentIndex* segment
     QueryCursors cursors  # the columns come heaviest first
     CandidateList candidates  # of all segments, by their rows in the corpus
@@ -40,9 +43,10 @@ cdef struct SegmentSearch:  # starts as zeros; the owner frees `cursors.terms` a
 
 
 cdef inline int open_cursors(
-    SegmentSearch* search, const int32_t* terms, const double* weights, Py_ssize_t count
+    SegmentSearch* search, const SegmentIndex* segment, const int32_t* terms, const double* weights,
+    Py_ssize_t count, double low, double high,
 ) except -1 nogil:
-    cdef const SegmentIndex* segment = search.segment
+    """Start a query of `count` terms on a segment. A sum times `low` and `high` bounds the fresh one."""
     cdef QueryCursors* cursors = &search.cursors
     cdef Py_ssize_t i, term, at, lowest, lists = 0, columns = 0
     cdef TermCursor cursor
@@ -70,14 +74,15 @@ cdef inline int open_cursors(
     cursors.list_count, cursors.size = lists, lists + columns
     # A stored weight is rounded up: by 1/512 as a level, and by 1/128 in a column.
     cdef double error = (count + 16) * 1.2e-7
-    search.low *= <float>(1 - error - (1.0 / 512) - (1.0 / 128 if columns else 0))
-    search.high *= <float>(1 + error)
+    search.low = <float>(low * (1 - error - (1.0 / 512) - (1.0 / 128 if columns else 0)))
+    search.high = <float>(high * (1 + error))
+    search.segment, search.added, search.rest = segment, cursors.size, 0
     return 0
 
 
 cdef inline float least_sum(const SegmentSearch* search) noexcept nogil:
     """A sum under this cannot reach the floor."""
-    return max(search.candidates.floor / search.high * <float>0.999999, <float>1e-30)
+    return max(search.candidates.floor / search.high * <float>0.99999, <float>1e-30)
 
 
 cdef inline int consider(SegmentSearch* search, Py_ssize_t lane, float sum) except -1 nogil:
@@ -86,12 +91,15 @@ cdef inline int consider(SegmentSearch* search, Py_ssize_t lane, float sum) exce
     cdef const TermCursor* term
     cdef const uint32_t* words
     cdef double lower, upper, norms, square
-    if 0 < search.candidates.k <= segment.copies[row]:  # the earlier copies win the tie
-        return 0
+    cdef float rest = search.rest, least = least_sum(search)
     for i in range(search.added, search.cursors.size):
         term = search.cursors.terms + i
         words = tile_of_column(&segment.inverted, term.column, search.first)
-        sum += term.weight * weight_in_tile(words, lane)
+        sum, rest = sum + term.weight * column_weight(words, lane), rest - term.weight
+        if sum + rest < least:
+            return 0
+    if 0 < search.candidates.k <= segment.copies[row]:  # the earlier copies win the tie
+        return 0
     lower, upper = sum * search.low, sum * search.high
     if segment.built_squares:
         square = segment.built_squares[row]
@@ -124,10 +132,11 @@ cdef inline int drain_by_postings(SegmentSearch* search) except -1 nogil:
 cdef inline int search_tile(SegmentSearch* search) except -1 nogil:
     cdef const InvertedIndex* index = &search.segment.inverted
     cdef const TermCursor* terms = search.cursors.terms
-    cdef const uint32_t* columns[COLUMNS_AT_ONCE]
-    cdef float scales[COLUMNS_AT_ONCE]
+    cdef const uint32_t* columns[COLUMNS_IN_DRAIN]
+    cdef float scales[COLUMNS_IN_DRAIN]
     cdef Accumulator drained[MOST_DRAINED]
-    cdef Py_ssize_t i = search.cursors.list_count, j, at
+    cdef Py_ssize_t i = search.cursors.list_count, j, count, line
+    cdef float least
     cdef int start = 0, stop = min(index.tile_size, (search.segment.count - search.first + 63) // 64 * 64)
     cdef float allowed = least_sum(search) * <float>(LOOKED_UP_PERCENT / 100.0)
     while search.added > max(i, search.cursors.size - LOOKED_UP_COLUMNS):
@@ -135,20 +144,33 @@ cdef inline int search_tile(SegmentSearch* search) except -1 nogil:
             break
         search.added -= 1
         search.rest += terms[search.added].weight
+    for j in range(i, search.added):
+        for line in range(PREFETCHED_BYTES // 64):
+            prefetch(tile_of_column(index, terms[j].column, search.first) + 16 * line)
     cdef Py_ssize_t postings = add_lists(&search.cursors, search.sums, search.first, search.first)
     if i == search.added and postings * SUMS_PER_POSTING < stop:
         return drain_by_postings(search)
-    while i < search.added:
-        for j in range(COLUMNS_AT_ONCE):
-            at = min(i + j, search.added - 1)
-            columns[j] = tile_of_column(index, terms[at].column, search.first)
-            scales[j] = terms[at].weight if at == i + j else 0
+    while True:
+        count = min(search.added - i, <Py_ssize_t>COLUMNS_IN_DRAIN)
+        for j in range(count):
+            columns[j] = tile_of_column(index, terms[i + j].column, search.first)
+            scales[j] = terms[i + j].weight
+        if i + count == search.added:
+            break
         add_columns(search.sums, start, stop, columns, scales)
         i += COLUMNS_AT_ONCE
     while start < stop:
-        for i in range(drain_sums(search.sums, &start, stop, least_sum(search) - search.rest, drained)):
+        least = least_sum(search) - search.rest
+        for i in range(drain_sums(search.sums, &start, stop, least, drained, columns, scales, count)):
             consider(search, drained[i].lane, drained[i].sum)
     return 0
+
+
+cdef inline void close_searches(SegmentSearch* batch, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        free(batch[i].cursors.terms)
+        free(batch[i].candidates.items)
 
 
 cdef inline void start_query(SegmentSearch* search, double floor) noexcept nogil:
@@ -158,17 +180,17 @@ cdef inline void start_query(SegmentSearch* search, double floor) noexcept nogil
         search.candidates.best[i] = 0
 
 
-cdef inline int search_segment(
-    SegmentSearch* search, const SegmentIndex* segment, const int32_t* terms, const double* weights,
-    Py_ssize_t count, double low, double high,
-) except -1 nogil:
-    """Add the candidates for a query of `count` terms. A sum times `low` and `high` bounds the true one."""
-    cdef Py_ssize_t size = segment.inverted.tile_size
-    search.segment, search.low, search.high = segment, <float>low, <float>high
-    open_cursors(search, terms, weights, count)
-    search.added, search.rest = search.cursors.size, 0
-    search.first = (segment.count + size - 1) // size * size
-    while search.first and search.cursors.size:
-        search.first -= size
-        search_tile(search)
+cdef inline int search_segment(SegmentSearch* batch, Py_ssize_t count) except -1 nogil:
+    """Add the candidates of some queries, whose cursors are open. They share each tile while it is cached."""
+    cdef Py_ssize_t i, j, size = batch.segment.inverted.tile_size
+    cdef Py_ssize_t first = (batch.segment.count + size - 1) // size * size
+    while first:
+        first -= size
+        for i in range(count):
+            for j in range(batch[i + 1].cursors.list_count if i + 1 < count else 0):
+                prefetch(batch[i + 1].cursors.terms[j].next)
+                prefetch(batch[i + 1].cursors.terms[j].next + 8)
+            if batch[i].cursors.size:
+                batch[i].first = first
+                search_tile(batch + i)
     return 0

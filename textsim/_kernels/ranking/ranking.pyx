@@ -2,7 +2,6 @@
 
 from libc.math cimport sqrt
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
-from libc.stdlib cimport free
 from libc.string cimport memset
 
 from ..common.arena cimport Arena, allocate, release
@@ -13,8 +12,10 @@ from ..sparse.inverted_index cimport build_inverted_index
 from ..sparse.matches cimport HITS_BETWEEN_PAUSES, MatchLimits, as_arrays, read_limits
 from ..sparse.measures cimport least_closeness, measure_named
 from ..sparse.sparse cimport WeightedCsr
-from .bm25 cimport Bm25Index, Bm25Workspace, answer_query, close_workspace, fill_table, score_all
-from .max_score cimport SegmentSearch, search_segment, start_query
+from .bm25 cimport (
+    Bm25Index, Bm25Workspace, answer_batch, close_workspace, fill_table, score_all, weigh_queries,
+)
+from .max_score cimport SegmentSearch, close_searches, open_cursors, search_segment, start_query
 from .saturation cimport DROPPED_BITS, LEVELS, Bm25, find_levels
 from .segment cimport SegmentIndex
 from .stale_norms cimport idf_slack, note_idf
@@ -22,6 +23,11 @@ from .stale_norms cimport idf_slack, note_idf
 from functools import cache
 
 import numpy as np
+
+cdef enum:
+    QUERIES_PER_TILE = 512  # the largest batch: reading a column from memory costs more than adding it
+    CANDIDATES_PER_BATCH = 1 << 25  # even if every document ties
+    HITS_PER_BATCH = 1 << 21
 
 
 @cache
@@ -111,13 +117,16 @@ cdef class VectorSegment(Segment):
             note_idf(&self.index, terms[i], idf[i])
 
 
-cdef int open_search(SegmentSearch* search, Arena* arena, segments, const MatchLimits* limits) except -1:
-    cdef Py_ssize_t tile_size = 0
+cdef SegmentSearch* open_searches(Arena* arena, Py_ssize_t count, segments, Py_ssize_t k) except NULL:
+    cdef Py_ssize_t i, tile_size = 0
     for segment in segments:
         tile_size = max(tile_size, (<Segment?>segment).index.inverted.tile_size)
-    search.sums = <float*>allocate(arena, tile_size * sizeof(float))
-    search.candidates.k, search.candidates.best = limits.k, <float*>allocate(arena, limits.k * sizeof(float))
-    return 0
+    cdef SegmentSearch* batch = <SegmentSearch*>allocate(arena, count * sizeof(SegmentSearch))
+    cdef float* sums = <float*>allocate(arena, tile_size * sizeof(float))
+    cdef float* best = <float*>allocate(arena, count * k * sizeof(float))
+    for i in range(count):
+        batch[i].sums, batch[i].candidates.k, batch[i].candidates.best = sums, k, best + i * k
+    return batch
 
 
 def vector_candidates(
@@ -133,33 +142,32 @@ def vector_candidates(
         raise ValueError("the query's arrays do not fit together")
     cdef MatchLimits kept = read_limits(limits, INT32_MAX)
     cdef Arena arena = Arena(NULL)
-    cdef SegmentSearch search
+    cdef SegmentSearch* search = NULL
     cdef const SegmentIndex* index
     cdef int64_t[::1] rows
     cdef double* scaled
-    memset(&search, 0, sizeof(SegmentSearch))
-    search.measure = measure_named(measure)
     try:
-        open_search(&search, &arena, segments, &kept)
+        search = open_searches(&arena, 1, segments, kept.k)
+        search.measure = measure_named(measure)
         scaled = <double*>allocate(&arena, count * sizeof(double))
         for i in range(count):
             search.square += weights[i] * weights[i]
         for i in range(count):
             scaled[i] = weights[i] * idf[i] / sqrt(search.square)
-        start_query(&search, least_closeness(search.measure, kept.least))
+        start_query(search, least_closeness(search.measure, kept.least))
         for i in range(growths.shape[0]):
             index, search.growth = &(<VectorSegment?>segments[i]).index, growths[i] * growths[i]
             with nogil:
-                search_segment(&search, index, &terms[0], scaled, count, 1,
-                               1 / (sqrt(index.least_share) * idf_slack()))
+                open_cursors(search, index, &terms[0], scaled, count, 1,
+                             1 / (sqrt(index.least_share) * idf_slack()))
+                search_segment(search, 1)
         prune_candidates(&search.candidates)
         rows = np.empty(search.candidates.count, np.int64)
         for i in range(search.candidates.count):
             rows[i] = search.candidates.items[i].document
         return rows.base
     finally:
-        free(search.cursors.terms)
-        free(search.candidates.items)
+        close_searches(search, search != NULL)
         release(&arena)
 
 
@@ -190,18 +198,25 @@ cdef class Bm25Searcher:
         cdef CsrRows view = unweighted(queries)
         if not 0 <= start <= stop <= view.count:
             raise IndexError("rows out of range")
-        cdef Py_ssize_t query = start
+        cdef Py_ssize_t query = start, last
         cdef Arena arena = Arena(NULL)
         cdef Bm25Workspace space
         memset(&space, 0, sizeof(Bm25Workspace))
         space.limits = read_limits(limits, self.index.rows.count)
+        cdef Py_ssize_t size = min(
+            stop - start, <Py_ssize_t>QUERIES_PER_TILE,
+            CANDIDATES_PER_BATCH // (self.index.rows.count + 1) + 1,
+            HITS_PER_BATCH // ((space.limits.k or self.index.rows.count) + 1) + 1,
+        )
         try:
-            open_search(&space.search, &arena, self.segments, &space.limits)
+            space.batch = open_searches(&arena, size, self.segments, space.limits.k)
+            space.batch_size = size
             with nogil:
                 space.found.sizes = <int64_t*>allocate(&arena, (stop - start) * sizeof(int64_t))
                 while query < stop and space.found.count < HITS_BETWEEN_PAUSES:
-                    space.found.sizes[query - start] = answer_query(&space, &self.index, &view, query)
-                    query += 1
+                    last = min(query + size, stop)
+                    answer_batch(&space, &self.index, &view, query, last, space.found.sizes + (query - start))
+                    query = last
             return as_arrays(&space.found, start, query)
         finally:
             close_workspace(&space)
@@ -215,7 +230,8 @@ cdef class Bm25Searcher:
         memset(&space, 0, sizeof(Bm25Workspace))
         try:
             with nogil:
-                fill_table(&space.table, &self.index, &view, 0, view.count)
+                weights = weigh_queries(&space.weights, &self.index, &view, 0, view.count)
+                fill_table(&space.table, weights, &view, 0, view.count)
                 score_all(&space.table, &self.index, &sums[0], out)
             return out.base
         finally:

@@ -1,7 +1,6 @@
 """A run of a corpus's rows with its own inverted index, and how far that index's weights may be off."""
 
 from libc.stdint cimport int32_t, uint32_t
-from libc.string cimport memcpy
 
 from ..sparse.inverted_index cimport InvertedIndex
 
@@ -40,10 +39,3 @@ cdef inline const uint32_t* tile_of_column(
 ) noexcept nogil:
     """A column's weights for the tile that starts at row `first`."""
     return index.columns + (first * index.column_count + column * index.tile_size) // 2
-
-
-cdef inline float weight_in_tile(const uint32_t* words, size_t lane) noexcept nogil:
-    cdef uint32_t bits = words[lane // 16 * 8 + lane % 8] >> (lane & 8) * 2 << 16
-    cdef float weight = 0
-    memcpy(&weight, &bits, 4)
-    return weight

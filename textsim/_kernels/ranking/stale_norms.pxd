@@ -9,7 +9,8 @@ grown by a fixed factor, so the cost for each added entry is constant.
 from libc.stdint cimport int32_t
 
 from ..sparse.inverted_index cimport Posting
-from .segment cimport SegmentIndex, local_term, tile_of_column, weight_in_tile
+from ..sparse.term_at_a_time cimport column_weight
+from .segment cimport SegmentIndex, local_term, tile_of_column
 
 
 cdef inline double idf_slack() noexcept nogil:
@@ -40,5 +41,5 @@ cdef inline void note_idf(SegmentIndex* segment, int32_t corpus_term, double idf
         posting += 1
     for row in range(segment.count if column >= 0 else 0):
         lane = row % segment.inverted.tile_size
-        weight = weight_in_tile(tile_of_column(&segment.inverted, column, row - lane), lane)
+        weight = column_weight(tile_of_column(&segment.inverted, column, row - lane), lane)
         lower_square(segment, row, weight, loss)

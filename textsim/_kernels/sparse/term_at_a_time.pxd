@@ -18,6 +18,7 @@ cdef extern from "sparse/term_at_a_time_simd.h" nogil:
     enum:
         COLUMNS_AT_ONCE
         MOST_DRAINED
+        PREFETCHED_BYTES
 
     ctypedef struct Accumulator:
         int32_t lane
@@ -26,7 +27,11 @@ cdef extern from "sparse/term_at_a_time_simd.h" nogil:
     void add_columns "WIDEST(add_columns)"(
         float* sums, int start, int stop, const uint32_t** columns, float* scales
     )
-    int drain_sums "WIDEST(drain_sums)"(float* sums, int* start, int stop, float floor, Accumulator* drained)
+    int drain_sums "WIDEST(drain_sums)"(
+        float* sums, int* start, int stop, float floor, Accumulator* drained,
+        const uint32_t** columns, const float* scales, int column_count,
+    )
+    float column_weight(const uint32_t* column, size_t lane)
 
 
 cdef struct TermCursor:
@@ -137,7 +142,7 @@ cdef inline int accumulate_tile(
         add_columns(sums, start, stop, columns, scales)
         i += COLUMNS_AT_ONCE
     while start < stop:
-        for i in range(drain_sums(sums, &start, stop, least_sum(cursors), drained)):
+        for i in range(drain_sums(sums, &start, stop, least_sum(cursors), drained, NULL, NULL, 0)):
             consider_sum(search, cursors, first + drained[i].lane, drained[i].sum)
     return 0
 

@@ -7,12 +7,19 @@
 #ifndef VECTOR_BYTES
 #include "common/simd.h"
 
-enum { COLUMNS_AT_ONCE = 4, ENOUGH_DRAINED = 32, MOST_DRAINED = ENOUGH_DRAINED + 64 };
+enum { COLUMNS_AT_ONCE = 4, ENOUGH_DRAINED = 32, MOST_DRAINED = ENOUGH_DRAINED + 64, PREFETCHED_BYTES = 1024 };
 
 typedef struct {
     int32_t lane;
     float sum;
 } Accumulator;
+
+static inline float column_weight(const uint32_t *column, size_t lane) {
+    uint32_t bits = column[lane / 16 * 8 + lane % 8] >> (lane & 8) * 2 << 16;
+    float weight;
+    memcpy(&weight, &bits, sizeof weight);
+    return weight;
+}
 
 /* Adds four columns, each times its scale, to the sums. */
 static inline void add_columns_scalar(float *sums, int start, int stop, const uint32_t **columns, const float *scales) {
@@ -27,10 +34,13 @@ static inline void add_columns_scalar(float *sums, int start, int stop, const ui
             }
 }
 
-/* Zeroes the sums from *start on, and lists those that reach the floor. Pauses once it has enough. */
-static inline int drain_sums_scalar(float *sums, int *start, int stop, float floor, Accumulator *drained) {
+/* Zeroes the sums from *start on, and lists those that reach the floor once the last few columns are added.
+ * Pauses once it has enough. */
+static inline int drain_sums_scalar(float *sums, int *start, int stop, float floor, Accumulator *drained,
+                                    const uint32_t **columns, const float *scales, int column_count) {
     int count = 0, lane = *start;
     for (; lane < stop && count < ENOUGH_DRAINED; lane++) {
+        for (int column = 0; column < column_count; column++) sums[lane] += scales[column] * column_weight(columns[column], lane);
         drained[count].lane = lane, drained[count].sum = sums[lane];
         count += sums[lane] >= floor;
         sums[lane] = 0;
@@ -74,18 +84,33 @@ VECTOR_TARGET static void WIDE(add_columns)(float *sums, int start, int stop, co
         }
 }
 
-VECTOR_TARGET static int WIDE(drain_sums)(float *sums, int *start, int stop, float floor, Accumulator *drained) {
+VECTOR_TARGET static int WIDE(drain_sums)(float *sums, int *start, int stop, float floor, Accumulator *drained,
+                                          const uint32_t **columns, const float *scales, int column_count) {
     typedef VECTOR_OF(float) Floats;
+    typedef VECTOR_OF(uint32_t) Words;
     typedef VECTOR_OF(int32_t) Flags;
     int count = 0, lane = *start;
     for (; lane < stop && count < ENOUGH_DRAINED; lane += 8 * LANES) {
-        Floats *group = (Floats *)(sums + lane);
+        Floats *group = (Floats *)(sums + lane), total[8];
         Flags any = {0};
-        _Pragma("GCC unroll 8") for (int i = 0; i < 8; i++) any |= group[i] >= floor;
+        _Pragma("GCC unroll 8") for (int i = 0; i < 8; i++) total[i] = group[i];
+        for (int column = 0; column < column_count; column++) {
+            Floats scale = scales[column] - (Floats){0};
+            _Pragma("GCC unroll 2") for (int line = 0; line < LANES / 4; line++)
+                TEXTSIM_PREFETCH((const void *)((uintptr_t)(columns[column] + lane / 2) + PREFETCHED_BYTES + 64 * line));
+            _Pragma("GCC unroll 4") for (int i = 0; i < 4; i++) {
+                Words words = *(const Words *)(columns[column] + lane / 2 + i * LANES);
+                int low = LANES == 8 ? 2 * i : i + (i & 2), high = low + 8 / LANES;
+                total[low] = MULTIPLY_ADD(scale, (Floats)(words << 16), total[low]);
+                total[high] = MULTIPLY_ADD(scale, (Floats)(words & 0xFFFF0000), total[high]);
+            }
+        }
+        _Pragma("GCC unroll 8") for (int i = 0; i < 8; i++) any |= total[i] >= floor;
         if (BYTE_MASK(any)) {
+            _Pragma("GCC unroll 8") for (int i = 0; i < 8; i++) group[i] = total[i];
             uint64_t reached = 0;
             _Pragma("GCC unroll 8") for (int i = 0; i < 8; i++)
-                reached |= (uint64_t)LANE_MASK(group[i] >= floor) << i * LANES;
+                reached |= (uint64_t)LANE_MASK(total[i] >= floor) << i * LANES;
             for (; reached; reached &= reached - 1, count++)
                 drained[count].lane = lane + lowest_bit(reached), drained[count].sum = sums[drained[count].lane];
         }

@@ -22,7 +22,7 @@ RANKS = ("bm25",)
 _MOST_K1 = 1000
 _ABOVE_ANY_SCORE = 1e30
 _MOST_DRIFT = 1.03  # of the mean length; a segment's bounds are looser by as much
-_SUMS_PER_BLOCK = 1 << 28  # queries' terms times documents; about 10 ms
+_SUMS_PER_BLOCK = 1 << 29  # queries' terms times documents; about 15 ms
 _LEAST_SUMS_PER_TERM = 1 << 14  # stands for the work that does not grow with the documents
 
 

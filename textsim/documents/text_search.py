@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import Stemmer
 
+from textsim._columns import as_column
 from textsim.documents.corpus import Corpus
 from textsim.documents.excerpts import Excerpt, best_excerpt
 from textsim.documents.ids import Id
@@ -23,7 +24,7 @@ from textsim.documents.stand_ins import is_stand_in
 from textsim.documents.term_counts import TermCounts, TokenizedRows
 from textsim.errors import UsageError
 from textsim.matches import PairSimilarity
-from textsim.text.normalize import drop_accents
+from textsim.text.normalize import apply_ignore
 from textsim.text.ragged import Sequences, offsets_of
 from textsim.text.stop_words import NAMES, check_stop_words, english
 from textsim.text.stop_words.languages import LANGUAGES
@@ -152,9 +153,13 @@ def _term_filter(language: str | None, is_stemmed: bool) -> Callable[[str], str]
         if term.isascii():
             return term or word
         # The other stemmers need the accents, but the English one would take résumé for a new word.
-        return stem(drop_accents(word)) if language == "english" else drop_accents(term)
+        return stem(_without_accents(word)) if language == "english" else _without_accents(term)
 
     return to_term
+
+
+def _without_accents(word: str) -> str:
+    return apply_ignore(as_column([word]), ("accents",))[0] or word
 
 
 def _merged(counts: TermCounts, to_term: Callable[[str], str]) -> TermCounts:

@@ -84,7 +84,8 @@ def test_shards_give_the_local_groups(spark, frame, monkeypatch):
             [row.asDict() for row in spark.dedupe(frame(table), block_rows=250, **options).collect()]
         )
         local = textsim.dedupe(table, **options)
-    assert [str(note.message) for note in notes[:2]] == [str(note.message) for note in notes[2:]]
+    messages = [str(note.message) for note in notes if note.category is UserWarning]
+    assert len(messages) == 4 and messages[:2] == messages[2:]
     found = found.sort_by("id")
     assert found.column_names == local.column_names
     assert same_things(found) == same_things(local)

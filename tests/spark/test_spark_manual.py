@@ -23,10 +23,11 @@ def test_the_example_script(classic, capsys):
     assert re.search(r"Harbor Light Bakery .*Harbour Light Bakery.*\|0.95", printed)
 
 
-def test_the_page(session):
-    blocks = re.findall(r"```py\n(.*?)```", Path("docs/spark.md").read_text(encoding="utf-8"), re.DOTALL)
+@pytest.mark.parametrize("name", ["spark.md", "spark-linkage.md"])
+def test_the_page(session, name):
+    blocks = re.findall(r"```py\n(.*?)```", Path("docs", name).read_text(encoding="utf-8"), re.DOTALL)
     # The JVM takes relative paths from the folder that it was started in.
     text = "\n".join(blocks).replace('"examples/', f'"{ROOT.as_posix()}/examples/')
-    page = doctest.DocTestParser().get_doctest(text, {}, "spark.md", None, 0)
+    page = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
     result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(page)
     assert result.attempted and not result.failed

@@ -122,19 +122,14 @@ class StringIndex:
 
         Positions go on from the last, and are never used again. A string with no count has 0.
         """
-        is_one = isinstance(choices, str) or is_missing(choices)
-        given = as_column([choices] if is_one else choices, "choices")
-        if is_one and counts is not None and np.ndim(counts) == 0 and not isinstance(counts, Mapping):  # type: ignore[arg-type]
-            counts = [counts]
+        if isinstance(choices, str) or is_missing(choices):
+            return self._add_one(as_column([choices]), counts)
+        given = as_column(choices, "choices")
         cleaned, checked = self._clean(given), _check_counts(counts, given)
         with self._lock():
-            before = self._snapshot
-            if is_one:
-                count = None if checked is None else checked.item()
-                self._snapshot = before.with_string(given[0], cleaned[0], count)
-                return before.size
-            self._snapshot = before.with_strings(given, cleaned, checked)
-            return range(before.size, before.size + len(given))
+            start = self._snapshot.size
+            self._snapshot = self._snapshot.with_strings(given, cleaned, checked)
+        return range(start, start + len(given))
 
     def remove(self, positions: object) -> None:
         """Remove the choice at a position, or those at several, or every choice that is a given string.
@@ -166,10 +161,11 @@ class StringIndex:
                 not best or (found[2], part.count_of(found[0])) > (best[3], best[0].count_of(best[1]))
             ):
                 best = part, *found
+                least = least if by_edits else found[1]  # which the later parts must match
         if not best:
             return None
         part, row, score, _ = best
-        return Choice(part.given[row], score, part.position_of(row))  # type: ignore[arg-type]
+        return tuple.__new__(Choice, (part.given[row], score, part.position_of(row)))  # which skips a call
 
     def complete(self, prefix: str | None, max_distance: int = 1, k: int = 10) -> list[Choice]:
         """The `k` best choices that start with `prefix`, or with something within `max_distance` edits of it.
@@ -283,6 +279,17 @@ class StringIndex:
             found.score,
         )
         return leaders
+
+    def _add_one(self, given: Column, count: Any) -> int:
+        if count is not None and not (type(count) in (int, float) and count >= 0):  # which spares an array
+            count = _check_counts(count if isinstance(count, Iterable) else [count], given).item()  # type: ignore[union-attr]
+        cleaned = self._clean(given)
+        with self._lock():
+            position = self._snapshot.size
+            self._snapshot = self._snapshot.with_string(
+                given[0], cleaned[0], count if count is None else float(count)
+            )
+        return position
 
     def _lock(self) -> Lock:
         """Held to change the index. Each process has its own, since a fork may copy one that is held."""

@@ -9,6 +9,7 @@ Invariant: a change makes a new `Snapshot`, and what an older one shows stays th
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any
@@ -22,8 +23,8 @@ from textsim._columns import Column, as_column
 StringSearcher = kernels.string_index.StringSearcher
 Positions = NDArray[np.int64]
 Counts = NDArray[np.float64]
-# A string as it was given, the same after `ignore`, and its count.
-Entry = tuple[str | None, str | None, float]
+# Minus a string's count, its position, the string as it was given, and the same after `ignore`.
+Entry = tuple[float, int, str | None, str | None]
 
 _SIZE_RATIO = 8
 _MOST_WAITING = 64  # strings added one at a time, which make a part together
@@ -143,7 +144,7 @@ class Snapshot:
         version: int,
         has_counts: bool,
     ) -> None:
-        self._parts, self._waiting = parts, waiting  # the waiting strings have the last positions
+        self._parts, self._waiting = parts, waiting  # the waiting are sorted, and have the last positions
         self._all_parts = None if waiting else parts
         self.size, self.live = size, live  # the positions given out, and how many of them are not removed
         self.version, self.has_counts = version, has_counts
@@ -155,11 +156,9 @@ class Snapshot:
     def parts(self) -> tuple[Part, ...]:
         """One or more, in order of position."""
         if self._all_parts is None:
-            given, cleaned, counts = zip(*self._waiting, strict=True)
-            positions = np.arange(self.size - len(given), self.size)
-            last = Part.ranked(
-                *_as_columns(given, cleaned), positions, np.array(counts) if self.has_counts else None
-            )
+            minus_counts, positions, given, cleaned = zip(*self._waiting, strict=True)
+            counts = -np.array(minus_counts, np.float64) if self.has_counts else None
+            last = Part(*_as_columns(given, cleaned), np.array(positions, np.int64), counts)
             self._all_parts = (*self._parts, last)
         return self._all_parts
 
@@ -172,7 +171,9 @@ class Snapshot:
         parts, waiting = self._parts, self._waiting
         if len(waiting) == _MOST_WAITING:
             parts, waiting = self._balanced(self.parts(), self.version), ()
-        waiting = (*waiting, (given, cleaned, count or 0.0))
+        entry = -(count or 0.0), self.size, given, cleaned
+        place = bisect(waiting, entry)
+        waiting = (*waiting[:place], entry, *waiting[place:])
         has_counts = self.has_counts or count is not None
         return Snapshot(parts, waiting, self.size + 1, self.live + 1, self.version, has_counts)
 

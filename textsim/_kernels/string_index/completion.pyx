@@ -5,7 +5,7 @@ Ukkonen's band. It leaves a branch when neither its edits nor its first row coul
 """
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 
 from ..common.interrupt cimport WorkCounter, poll_interrupt
@@ -14,14 +14,15 @@ from ..common.simd cimport prefetch
 from ..common.topk cimport Hit, TopK, add_hit, beats, set_least_score, write_in_order
 from ..text.column cimport Column
 from ..text.string_view cimport MISSING, Text, code_points, point_at
-from .trie cimport ENDED, LEAF_ROWS, Trie, TrieNode, build_trie, free_trie
+from .trie cimport ENDED, LEAF_ROWS, Trie, TrieNode, build_trie, character_bit, free_trie
 
 # A column of the edit matrix, in cells. Those of the band follow, between two that are over the limit.
 cdef enum:
     CHARACTER  # of the path, at this column
     FEWEST  # edits between the prefix and this much of the path, or less of it
     LEAST_CELL  # no later column has a lower cell
-    BAND = LEAST_CELL + 2
+    FREE_CHARACTERS  # the `character_bit` of each after which the next column may have as low a cell
+    BAND = FREE_CHARACTERS + 2
 
 cdef struct Branch:  # the children of one node that are still to visit
     int64_t start, stop
@@ -61,7 +62,7 @@ cdef class _Walk:
     cdef uint32_t* prefix
     cdef Py_ssize_t m, limit
     cdef bint swaps
-    cdef int32_t* columns  # shape (m + limit + 1, column_size)
+    cdef int64_t* columns  # shape (m + limit + 1, column_size)
     cdef Py_ssize_t column_size
     cdef Branch* branches
     cdef Py_ssize_t branch_capacity
@@ -95,22 +96,23 @@ cdef class _Walk:
         cdef Py_ssize_t cell, row, limit = self.limit
         self.column_size = BAND + 2 * limit + 2
         cdef Py_ssize_t count = min(self.m + limit, self.trie.longest) + 2
-        resize(&self.columns, count * self.column_size * sizeof(int32_t))
+        resize(&self.columns, count * self.column_size * sizeof(int64_t))
         for cell in range(-1, 2 * limit + 2):
             row = cell - limit
             self.columns[BAND + cell] = row if 0 <= row <= self.m else limit + 1
         self.columns[FEWEST], self.columns[LEAST_CELL] = min(self.m, limit + 1), 0
+        self.columns[FREE_CHARACTERS] = <int64_t>character_bit(self.prefix[0])
         return 0
 
-    cdef inline const int32_t* column_at(self, Py_ssize_t depth) noexcept nogil:
+    cdef inline const int64_t* column_at(self, Py_ssize_t depth) noexcept nogil:
         return self.columns + depth * self.column_size
 
     cdef inline void add_column(self, Py_ssize_t depth, uint32_t character) noexcept nogil:
         """Fill the column after `depth`. Cell c of column j is for the first j + c - limit of the prefix."""
-        cdef const int32_t* before = self.column_at(depth)
-        cdef int32_t* column = self.columns + (depth + 1) * self.column_size
+        cdef const int64_t* before = self.column_at(depth)
+        cdef int64_t* column = self.columns + (depth + 1) * self.column_size
         cdef Py_ssize_t cell, row, limit = self.limit
-        cdef int32_t edits, over = limit + 1, least = over
+        cdef int64_t edits, over = limit + 1, least = over
         column[CHARACTER], column[FEWEST] = character, before[FEWEST]
         column[BAND - 1] = column[BAND + 2 * limit + 1] = over
         for cell in range(2 * limit + 1):
@@ -127,26 +129,29 @@ cdef class _Walk:
             least = min(least, edits)
             if row == self.m:
                 column[FEWEST] = min(column[FEWEST], edits)
-        column[LEAST_CELL] = least
+        cdef uint64_t free_characters = 0
+        for cell in range(2 * limit + 1):
+            row = depth + 1 + cell - limit
+            if column[BAND + cell] == least and 0 <= row < self.m:
+                free_characters |= character_bit(self.prefix[row])
+            if column[BAND + cell] == least and self.swaps and 0 < row <= self.m:
+                free_characters |= character_bit(self.prefix[row - 1])
+        column[LEAST_CELL], column[FREE_CHARACTERS] = least, <int64_t>free_characters
 
     cdef inline bint is_decided(self, Py_ssize_t depth) noexcept nogil:
         """Tell whether every string that goes on from here has the column's FEWEST edits, or too many."""
         return self.column_at(depth)[LEAST_CELL] >= self.column_at(depth)[FEWEST]
 
     cdef inline bint may_enter(self, Py_ssize_t depth, int64_t row) noexcept nogil:
-        cdef const int32_t* column = self.column_at(depth)
+        cdef const int64_t* column = self.column_at(depth)
         return beats(Hit(-min(column[FEWEST], column[LEAST_CELL]), row), self.topk.kth_best)
 
-    cdef inline bint is_dead_end(self, Py_ssize_t depth, uint32_t character, int64_t row) noexcept nogil:
-        """A quick test, for a path with no edit to spare: it must go on with a character from the band."""
-        cdef const int32_t* column = self.column_at(depth)
-        cdef Py_ssize_t i
-        if beats(Hit(-min(column[FEWEST], column[LEAST_CELL] + 1), row), self.topk.kth_best):
+    cdef inline bint is_dead_end(self, Py_ssize_t depth, uint64_t characters, int64_t row) noexcept nogil:
+        """A quick test for a path that goes on with one of these characters, and has no edit to spare."""
+        cdef const int64_t* column = self.column_at(depth)
+        if characters & <uint64_t>column[FREE_CHARACTERS]:
             return False
-        for i in range(max(depth - self.limit - 1, 0), min(depth + self.limit + 1, self.m)):
-            if self.prefix[i] == character:
-                return False
-        return True
+        return not beats(Hit(-min(column[FEWEST], column[LEAST_CELL] + 1), row), self.topk.kth_best)
 
     cdef Py_ssize_t follow(self, int64_t row, Py_ssize_t depth, Py_ssize_t stop) except -1 nogil:
         """Add the columns of a row's characters up to `stop`, while they matter. Return the last."""
@@ -176,8 +181,9 @@ cdef class _Walk:
         cdef const TrieNode* node = self.trie.nodes
         cdef Branch* branch
         cdef Py_ssize_t depth = 0, count = 0
+        cdef bint is_open = True
         while True:
-            if self.may_enter(depth, node.first_row):
+            if is_open and self.may_enter(depth, node.first_row):
                 depth = self.follow(node.first_row, depth, node.depth)
                 if not node.has_children:
                     self.visit_leaf(node, depth)
@@ -190,7 +196,7 @@ cdef class _Walk:
                 if branch.start < branch.stop:
                     node, depth = self.trie.nodes + branch.start, branch.depth
                     branch.start += 1
-                    if self.is_dead_end(depth, node.label - 1, node.first_row):
+                    if self.is_dead_end(depth, character_bit(node.label - 1), node.first_row):
                         continue
                     if self.may_enter(depth, node.first_row):
                         break
@@ -199,6 +205,8 @@ cdef class _Walk:
                 return 0
             poll_interrupt(&self.work, self.column_size)
             # The label spares most branches a read of their strings.
+            is_open = True
             if node.label != ENDED and not self.is_decided(depth):
                 self.add_column(depth, node.label - 1)
                 depth += 1
+                is_open = not self.is_dead_end(depth, node.next_characters, node.first_row)

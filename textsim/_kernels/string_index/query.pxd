@@ -48,6 +48,7 @@ cdef struct Round:
     double rank  # or else this
     Py_ssize_t shortest  # query that takes part
     bint is_last
+    Py_ssize_t fewest_edits  # earlier rounds have shown that no match has fewer
 
 cdef struct SearchParams:  # shared by all threads
     Metric metric
@@ -115,7 +116,7 @@ cdef inline FilterBounds bounds_at(
 ) noexcept nogil:
     cdef Py_ssize_t edits = edit_limit(params, rank.score) - (params.by_edits and rank.strict)
     cdef Cutoff cutoff = Cutoff(least_score(params, rank.score), rank.strict and not params.by_edits)
-    return find_bounds(&params.metric, m, bucket, cutoff, edits)
+    return find_bounds(&params.metric, m, bucket, cutoff, edits if edits >= params.round.fewest_edits else -1)
 
 
 cdef inline double round_cutoff(const SearchParams* params, Py_ssize_t m) noexcept nogil:

@@ -21,7 +21,7 @@ cdef inline int list_rounds(
 ) noexcept nogil:
     """Fill `rounds`, of shape (MOST_ROUNDS,), for tables of so many `choices`. Return how many."""
     cdef Round last = Round(
-        0, rank_of_edits(params.max_distance) if params.by_edits else params.threshold, 0, True
+        0, rank_of_edits(params.max_distance) if params.by_edits else params.threshold, 0, True, 0
     )
     cdef double shortest, selective = max(params.threshold, selective_score(&params.metric))
     cdef Py_ssize_t edits = 1
@@ -33,16 +33,18 @@ cdef inline int list_rounds(
         return 1
     while edits <= MOST_ROUND_EDITS and edits * (1 if params.by_edits else ROUND_RATIO) < params.max_distance:
         if params.by_edits:
-            rounds[count] = Round(0, rank_of_edits(edits), 0, False)
+            rounds[count] = Round(0, rank_of_edits(edits), 0, False, last.fewest_edits)
+            if params.k - params.show_ties == 1:
+                last.fewest_edits = edits + 1
         else:
             shortest = ceil(ROUND_RATIO * edits * edit_weight(&params.metric) / max(1 - selective, 1e-18))
             if shortest > longest_query:
                 break
-            rounds[count] = Round(edits, 0, <Py_ssize_t>shortest, False)
+            rounds[count] = Round(edits, 0, <Py_ssize_t>shortest, False, 0)
         count += 1
         edits *= 2
     if selective > params.threshold and not params.by_edits:
-        rounds[count] = Round(0, selective, 0, False)
+        rounds[count] = Round(0, selective, 0, False, 0)
         count += 1
     rounds[count] = last
     return count + 1

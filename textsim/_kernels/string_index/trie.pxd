@@ -4,7 +4,7 @@ Invariant: the rows of a leaf ascend, and a node's children are in the order of 
 meets the early rows, which win ties, first.
 """
 
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
@@ -25,6 +25,7 @@ cdef enum:
 cdef struct TrieNode:
     uint32_t label  # of the first character after the parent's depth
     bint has_children
+    uint64_t next_characters  # the `character_bit` of each that follows the label in one of its strings
     int64_t first_row
     int64_t start, stop  # of its children in `nodes`, or for a leaf of its rows in `rows`
     Py_ssize_t depth  # characters that its strings share; those of a leaf may share more
@@ -44,6 +45,11 @@ cdef struct TrieSorter:
     int64_t* sorted_rows
 
 
+cdef inline uint64_t character_bit(uint32_t point) noexcept nogil:
+    """ASCII has half of the bits to itself, so that most words pass over the other scripts."""
+    return 1ULL << (point % 32 + (32 if point >= 128 else 0))
+
+
 cdef inline void free_trie(Trie* trie) noexcept nogil:
     release(&trie.arena)
     free(trie.nodes)
@@ -51,7 +57,7 @@ cdef inline void free_trie(Trie* trie) noexcept nogil:
 
 cdef inline int add_node(Trie* trie, uint32_t label, int64_t first_row, Py_ssize_t depth) except -1 nogil:
     reserve(&trie.nodes, &trie.capacity, trie.node_count + 1, sizeof(TrieNode))
-    trie.nodes[trie.node_count] = TrieNode(label, False, first_row, 0, 0, depth)
+    trie.nodes[trie.node_count] = TrieNode(label, False, 0, first_row, 0, 0, depth)
     trie.node_count += 1
     return 0
 
@@ -90,7 +96,10 @@ cdef inline int split_leaf(Trie* trie, TrieSorter* sorter, Py_ssize_t number) ex
             add_node(trie, label, rows[i], depth + (label != ENDED))
             sorter.child_of[label] = trie.node_count - first_child
         sorter.children[i] = sorter.child_of[label] - 1
-        trie.nodes[first_child + sorter.children[i]].stop += 1
+        child = trie.nodes + first_child + sorter.children[i]
+        child.stop += 1
+        if depth + 1 < text.size:
+            child.next_characters |= character_bit(point_at(text, depth + 1))
     cdef int64_t place = start
     for i in range(first_child, trie.node_count):
         child = trie.nodes + i

@@ -13,7 +13,9 @@ from .query cimport CHEAPEST, Round, SearchParams, edit_weight, rank_of_edits
 cdef enum:
     MOST_ROUND_EDITS = 32
     MOST_ROUNDS = 8  # six by edits, one at a selective score, and the last
-    ROUND_RATIO = 3  # a round by edits pays if the first round by score allows so many times as many
+    # A round by edits pays if the first round by score allows so many times as many.
+    RATIO_FOR_BEST = 3
+    RATIO_FOR_SEVERAL = 8  # which are seldom all so close
 
 
 cdef inline int list_rounds(
@@ -25,19 +27,20 @@ cdef inline int list_rounds(
     )
     cdef double shortest, selective = max(params.threshold, selective_score(&params.metric))
     cdef Py_ssize_t edits = 1
-    cdef int count = 0
+    cdef bint is_for_best = params.k - params.show_ties == 1
+    cdef int count = 0, ratio = 1 if params.by_edits else RATIO_FOR_BEST if is_for_best else RATIO_FOR_SEVERAL
     if params.route == CHEAPEST:
         choices //= most_scanned_choices(&params.metric, 1)
     if not params.metric.count_bound or params.k >= choices:
         rounds[0] = last
         return 1
-    while edits <= MOST_ROUND_EDITS and edits * (1 if params.by_edits else ROUND_RATIO) < params.max_distance:
+    while edits <= MOST_ROUND_EDITS and edits * ratio < params.max_distance:
         if params.by_edits:
             rounds[count] = Round(0, rank_of_edits(edits), 0, False, last.fewest_edits)
-            if params.k - params.show_ties == 1:
+            if is_for_best:
                 last.fewest_edits = edits + 1
         else:
-            shortest = ceil(ROUND_RATIO * edits * edit_weight(&params.metric) / max(1 - selective, 1e-18))
+            shortest = ceil(ratio * edits * edit_weight(&params.metric) / max(1 - selective, 1e-18))
             if shortest > longest_query:
                 break
             rounds[count] = Round(edits, 0, <Py_ssize_t>shortest, False, 0)

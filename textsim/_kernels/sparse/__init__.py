@@ -15,7 +15,7 @@ Files, in the order that they run:
       term_at_a_time     the general route: single queries, and very sparse or very long documents
     prefix_index,
       prefix_filter      the route for many queries and a high threshold
-    quantize, tile_index,
+    quantize, first_floors, tile_index,
       blocked_matmul     the route for many queries and the best k, or a low threshold
     candidates,
       duplicate_rows     what every route fills; copies that cannot win a tie stay out

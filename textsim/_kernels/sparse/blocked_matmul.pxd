@@ -10,10 +10,11 @@ from libc.string cimport memset
 
 from ..common.arena cimport Arena, allocate
 from ..common.simd cimport lowest_bit, prefetch
-from .candidates cimport CandidateList, keep_if_among_best
+from .candidates cimport CandidateList, prune_candidates
+from .first_floors cimport MOST_RANKED, HeaviestWeights, first_floor
 from .matches cimport ALL, OTHERS
 from .measures cimport COSINE
-from .quantize cimport MOST_HEAVY, SUM_ONE, WEIGHT_ONE, QuantizedCsr, TermCounts, first_rare, heavy_entries
+from .quantize cimport SUM_ONE, QuantizedCsr, TermCounts, first_rare
 from .query cimport SparseSearch, add_by_cosine
 from .tile_index cimport (
     LARGEST_TILE, STRIP_DOCUMENTS, TileIndex, TilePosting, fill_columns, fill_fine_columns, fill_lists,
@@ -47,20 +48,24 @@ cdef extern from "sparse/blocked_matmul_simd.h" nogil:
 
 
 cdef enum:
-    MOST_TIES = 256  # a list this much longer than 4 k is abandoned, to keep memory linear
+    # A list with more ties than this, and than its share of that, is abandoned, to keep memory linear.
+    TIES_PER_QUERY = 128
+    TIES_IN_ALL = 1 << 22
     ABANDONED_FLOOR = 2  # marks such a list: no closeness reaches it
     MOST_ROUNDED_UP = 2000  # products in one sum; more could overflow it
     WIDEST_UNSEEN = 4096  # steps; a query with a wider margin passes on even its sums of 0
     MOST_GROUPS = 16  # that are found at once
     MOST_PASSED = 64 * MOST_GROUPS
-    LARGEST_SEEDED_K = 32
 
 
 cdef struct Matmul:
     SparseSearch search
     QuantizedCsr queries, documents
     Py_ssize_t common_count, rare_count  # of terms
+    int32_t* numbers  # by term; see `quantize_row`
+    HeaviestWeights heaviest
     bint fine_columns
+    Py_ssize_t longest_list
     CandidateList* lists  # by query
     uint16_t* cutoffs  # by query: an upper bound up to this cannot reach its floor
     uint16_t* no_cutoffs  # shape (LARGEST_TILE,), all UINT16_MAX: for documents that keep no list
@@ -86,7 +91,9 @@ cdef inline void set_cutoff(const Matmul* matmul, Py_ssize_t row) noexcept nogil
 cdef inline CandidateList* resolved_candidates(const Matmul* matmul, Py_ssize_t row) noexcept nogil:
     """A query's list; NULL if that was abandoned, or may lack a pair whose sum was rounded down to 0."""
     cdef float floor = matmul.lists[row].floor
-    if floor == ABANDONED_FLOOR or matmul.queries.sizes[row].common and floor <= matmul.unseen:
+    cdef int32_t common = matmul.queries.sizes[row].common
+    cdef float widest = (260 * sqrtf(common) + 3 * common + 4) / SUM_ONE  # margin of so many common terms
+    if floor == ABANDONED_FLOOR or common and floor <= min(matmul.unseen, widest):
         return NULL
     return matmul.lists + row
 
@@ -95,6 +102,7 @@ cdef inline int open_candidates(Matmul* matmul, Arena* arena) except -1 nogil:
     cdef Py_ssize_t row, count = matmul.search.queries.count, k = matmul.search.limits.k
     cdef float* best = <float*>allocate(arena, count * k * sizeof(float))
     matmul.cutoffs = <uint16_t*>allocate(arena, (count + STRIP_DOCUMENTS) * sizeof(uint16_t))
+    matmul.longest_list = 2 * k + max(TIES_IN_ALL // (count + 1), <Py_ssize_t>TIES_PER_QUERY)
     matmul.no_cutoffs = <uint16_t*>allocate(arena, LARGEST_TILE * sizeof(uint16_t))
     memset(matmul.no_cutoffs, 0xFF, LARGEST_TILE * sizeof(uint16_t))
     matmul.lists = <CandidateList*>allocate(arena, count * sizeof(CandidateList))
@@ -104,37 +112,32 @@ cdef inline int open_candidates(Matmul* matmul, Arena* arena) except -1 nogil:
     return 0
 
 
-cdef inline int raise_floors(const Matmul* matmul, Arena* temporary) except -1 nogil:
-    """If k + 1 documents give a term some weight, k others' cosines are at least that times the query's."""
-    cdef Py_ssize_t row, k = matmul.search.limits.k + 1
-    cdef Py_ssize_t term_count = matmul.common_count + matmul.rare_count + 1
-    if not 1 < k <= LARGEST_SEEDED_K or matmul.search.measure != COSINE:
-        return 0
-    cdef int32_t* places = <int32_t*>allocate(temporary, term_count * sizeof(int32_t))  # into `best`
-    cdef const QuantizedCsr* rows = &matmul.documents
-    cdef int32_t* terms = <int32_t*>allocate(temporary, MOST_HEAVY * sizeof(int32_t))
-    cdef float* weights = <float*>allocate(temporary, MOST_HEAVY * sizeof(float))
-    cdef Py_ssize_t i, used = 0
-    cdef float floor
-    for row in range(matmul.search.documents.count):
-        for i in range(heavy_entries(rows, row, matmul.common_count, terms, weights)):
-            places[terms[i]] += 1
-    for i in range(term_count):
-        used += places[i] >= k
-        places[i] = <int32_t>used * (places[i] >= k)
-    cdef float* best = <float*>allocate(temporary, (used + 1) * k * sizeof(float))
-    for row in range(matmul.search.documents.count):
-        for i in range(heavy_entries(rows, row, matmul.common_count, terms, weights)):
-            if weights[i] * (places[terms[i]] > 0) > best[places[terms[i]] * k]:
-                keep_if_among_best(best + places[terms[i]] * k, k, weights[i])
-    for row in range(matmul.search.queries.count):
-        floor = 0
-        for i in range(heavy_entries(&matmul.queries, row, matmul.common_count, terms, weights)):
-            floor = max(floor, weights[i] * best[places[terms[i]] * k])
-        floor *= <float>(0.9999 / WEIGHT_ONE / WEIGHT_ONE)
-        matmul.lists[row].floor = max(matmul.lists[row].floor, floor)
-        set_cutoff(matmul, row)
+cdef inline int number_terms(
+    Matmul* matmul, Arena* arena, const int64_t* frequencies, const uint8_t* is_shared
+) except -1 nogil:
+    """Number the rare terms, where `numbers` has only the common ones so far, and make room to rank weights."""
+    cdef HeaviestWeights* heaviest = &matmul.heaviest
+    cdef Py_ssize_t term, count = matmul.search.documents.term_count, k = matmul.search.limits.k
+    cdef int32_t number, rare = 0, place = 0
+    heaviest.count = k + 1 if 0 < k < MOST_RANKED and matmul.search.measure == COSINE else 0
+    heaviest.common_count = matmul.common_count
+    heaviest.places = <int32_t*>allocate(arena, (count + 1) * sizeof(int32_t))
+    for term in range(count):
+        number = matmul.numbers[term]
+        if number == 0:
+            rare += is_shared[term]
+            number = matmul.numbers[term] = rare * is_shared[term]
+        if frequencies[term] > k and number:
+            place += 1
+            heaviest.places[~number if number < 0 else number + matmul.common_count] = place
+    matmul.rare_count = rare
+    heaviest.weights = <float*>allocate(arena, (place + 1) * heaviest.count * sizeof(float))
     return 0
+
+
+cdef inline void raise_floor(const Matmul* matmul, Py_ssize_t row) noexcept nogil:
+    matmul.lists[row].floor = max(matmul.lists[row].floor, first_floor(&matmul.heaviest, &matmul.queries, row))
+    set_cutoff(matmul, row)
 
 
 cdef inline int open_tile(
@@ -200,8 +203,10 @@ cdef inline int add_pair(
     add_by_cosine(
         &matmul.search, candidates, row, other, (sum - error.slack) * step, (sum + error.margin) * step
     )
-    if candidates.k and candidates.count > 4 * candidates.k + MOST_TIES:
-        candidates.floor = ABANDONED_FLOOR
+    if candidates.k and candidates.count > 2 * matmul.longest_list:
+        prune_candidates(candidates)
+        if candidates.count > matmul.longest_list:
+            candidates.floor = ABANDONED_FLOOR
     set_cutoff(matmul, row)
     return 0
 

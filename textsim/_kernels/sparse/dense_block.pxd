@@ -13,7 +13,7 @@ cdef extern from "sparse/dense_block_simd.h" nogil:
         int64_t place
         double weight
 
-    void add_block_product "WIDEST(add_block_product)"(
+    void add_block_product "WIDEST_512(add_block_product)"(
         const BlockEntry* entry, const BlockEntry* end, const double* block, const double* sums,
         int64_t stride, double nearly_one, double* out
     )

@@ -33,6 +33,7 @@ static inline void exact_dots_scalar(const BlockEntry *first, const BlockEntry *
 }
 
 #define VECTOR_LOOPS "sparse/dense_block_simd.h"
+#define VECTOR_LOOPS_512
 #include "common/simd_dispatch.h"
 
 #else
@@ -43,22 +44,24 @@ typedef double Doubles __attribute__((vector_size(VECTOR_BYTES), aligned(8), may
 
 VECTOR_TARGET static void WIDE(add_block_product)(const BlockEntry *first, const BlockEntry *end, const double *block, const double *sums,
                                                   int64_t stride, double nearly_one, double *out) {
+    enum { AT_ONCE = LEAST(8, GRAM_LANES / LANES) };
     typedef int64_t Bits __attribute__((vector_size(VECTOR_BYTES)));
     const Doubles zeros = {0};
-    for (int lane = 0; lane < GRAM_LANES; lane += 8 * LANES) {
-        Doubles total[8];
-        EACH(8) total[i] = *(const Doubles *)(sums + (lane + i * LANES) / LINE_LANES * stride + i * LANES % LINE_LANES);
+    for (int lane = 0; lane < GRAM_LANES; lane += AT_ONCE * LANES) {
+        Doubles total[AT_ONCE];
+        EACH(AT_ONCE) total[i] = *(const Doubles *)(sums + (lane + i * LANES) / LINE_LANES * stride + i * LANES % LINE_LANES);
         for (const BlockEntry *entry = first; entry < end; entry++) {
             const Doubles *column = (const Doubles *)(block + entry->place + lane);
-            EACH(8) total[i] += column[i] * entry->weight;
+            EACH(AT_ONCE) total[i] += column[i] * entry->weight;
         }
-        EACH(8) {
+        EACH(AT_ONCE) {
             Bits over = (Bits)(total[i] > nearly_one);
             ((Doubles *)(out + lane))[i] = (Doubles)((over & (Bits)(zeros + 1)) | (~over & (Bits)total[i]));
         }
     }
 }
 
+#if VECTOR_BYTES < 64
 VECTOR_TARGET static void WIDE(exact_dots)(const BlockEntry *first, const BlockEntry *end, const double *block, double start,
                                            double *out) {
     const Doubles zeros = {0};
@@ -76,6 +79,7 @@ VECTOR_TARGET static void WIDE(exact_dots)(const BlockEntry *first, const BlockE
         EACH(4) ((Doubles *)(out + lane))[i] = (total[i] - start) + error[i];
     }
 }
+#endif
 
 #undef LANES
 #undef Doubles

@@ -15,7 +15,7 @@ from .dense_block cimport GRAM_LANES, LINE_LANES, BlockEntry, add_block_product
 from .measures cimport COSINE, VectorMeasure, closeness, exact_score, score_of
 
 cdef enum:
-    GRAM_COMMON_ONE_IN = 14  # a term that one in this many documents has is common
+    GRAM_COMMON_ONE_IN = 20  # a term that one in this many documents has is common
     TRANSPOSED_ROWS = 8  # documents whose scores are written to the panel's own rows together
 
 

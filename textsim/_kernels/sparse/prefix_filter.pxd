@@ -31,6 +31,7 @@ cdef extern from "sparse/prefix_filter_simd.h" nogil:
 
 cdef enum:
     LISTS_AT_ONCE = 256
+    LISTS_AHEAD = 6  # that are prefetched
     BOUNDS_AT_ONCE = 256
 
 
@@ -53,40 +54,67 @@ cdef struct OpenList:
     uint32_t weight, least  # the query's weight, and the suffix norm that a posting needs
 
 
-cdef inline Py_ssize_t accumulate_part(
-    const PrefixPart* part, PrefixWorkspace* space, Prefix prefix, float limit, uint32_t enough,
-    Py_ssize_t count,
+cdef inline Py_ssize_t find_lists(
+    OpenList* lists, const PrefixPart* part, const PrefixEntry* entries, Py_ssize_t size, float limit
 ) noexcept nogil:
-    """Add up a prefix's lists. Append the documents whose sums come to `enough` to the `count` hits."""
-    cdef OpenList lists[LISTS_AT_ONCE]
-    cdef const PrefixEntry* entries
+    """Keep the entries' lists that have a posting to add. With no branch, the cache misses overlap."""
+    cdef float least_product = limit * limit * SUFFIX_STEPS * SUFFIX_STEPS
+    cdef const PrefixEntry* first
+    cdef Py_ssize_t i, found = 0
+    cdef uint32_t least
+    for i in range(size):
+        lists[i].postings = part.lists + part.starts[entries[i].key]
+        prefetch(lists[i].postings)
+    for i in range(size):
+        first, least = lists[i].postings, max(<int>(least_product / entries[i].suffix_norm), 1)
+        lists[found].postings, lists[found].weight, lists[found].least = first, entries[i].weight, least
+        found += first.suffix_norm >= least
+    return found
+
+
+cdef inline Py_ssize_t add_lists(
+    const OpenList* lists, Py_ssize_t list_count, PrefixWorkspace* space, uint32_t enough, Py_ssize_t count
+) noexcept nogil:
+    """Add to the sums. Append the documents whose sums come to `enough` to the `count` hits."""
     cdef const PrefixEntry* posting
     cdef uint32_t* sums = space.sums
     cdef int32_t* hits = space.hits
     cdef uint32_t base = space.base, cutoff = base + enough, product, after, weight, least
-    cdef Py_ssize_t i, size, found, first = 0
-    cdef float least_product = limit * limit * SUFFIX_STEPS * SUFFIX_STEPS
-    while first < prefix.size:
-        entries, size, found = prefix.entries + first, min(prefix.size - first, <int64_t>LISTS_AT_ONCE), 0
-        for i in range(size):  # with no branch, so that the cache misses overlap
-            posting = part.lists + part.starts[entries[i].key]
-            least = max(<int>(least_product / entries[i].suffix_norm), 1)
-            lists[found].postings, lists[found].weight, lists[found].least = posting, entries[i].weight, least
-            prefetch(<const char*>posting + 64)
-            found += posting.suffix_norm >= least
-        for i in range(found):
-            posting, weight, least = lists[i].postings, lists[i].weight, lists[i].least
-            while True:
-                product = (weight * posting.weight >> 16) + 1
-                after = max(sums[posting.key], base) + product
-                sums[posting.key], hits[count] = after, posting.key
-                count += after - cutoff < product  # unsigned: this product took it there
-                posting += 1
-                if posting.suffix_norm < least:
-                    break
-            space.work.postings += posting - lists[i].postings
-        first += size
-    space.work.lookups += prefix.size
+    cdef Py_ssize_t i, document, added = 0
+    for i in range(list_count):
+        posting = lists[min(i + LISTS_AHEAD, list_count - 1)].postings
+        prefetch(<const char*>posting + 64)
+        prefetch(<const char*>posting + 128)
+        posting, weight, least = lists[i].postings, lists[i].weight, lists[i].least
+        while True:
+            document, product = posting.key, (weight * posting.weight >> 16) + 1
+            after = max(sums[document], base) + product
+            sums[document] = after
+            if after - cutoff < product:  # unsigned: this product took it there
+                hits[count] = <int32_t>document
+                count += 1
+            posting += 1
+            if posting.suffix_norm < least:
+                break
+        added += posting - lists[i].postings
+    space.work.postings += added
+    return count
+
+
+cdef inline Py_ssize_t accumulate_prefix(
+    const PrefixIndex* index, PrefixWorkspace* space, Prefix prefix, Py_ssize_t lowest, uint32_t enough
+) noexcept nogil:
+    """Add up a prefix's lists in the parts with documents from `lowest` on, and count the hits."""
+    cdef OpenList lists[LISTS_AT_ONCE]
+    cdef Py_ssize_t part, first, size, found, count = 0
+    for part in range(index.part_count):
+        first = 0 if index.parts[part].stop > lowest else prefix.size
+        while first < prefix.size:
+            size = min(prefix.size - first, <int64_t>LISTS_AT_ONCE)
+            found = find_lists(lists, &index.parts[part], prefix.entries + first, size, index.limit)
+            count = add_lists(lists, found, space, enough, count)
+            first += size
+            space.work.lookups += size
     return count
 
 
@@ -98,7 +126,7 @@ cdef inline int search_prefixes(
     cdef const uint8_t* norms = own_norms
     cdef const int64_t* offsets = search.queries.offsets + query.row
     cdef float one = <float>WEIGHT_STEPS * WEIGHT_STEPS / 65536, sum, upper
-    cdef Py_ssize_t i, start = 0, size, hit_count = 0, count = 0
+    cdef Py_ssize_t i, start = 0, size, hit_count, count = 0
     cdef Prefix prefix
     if search.limits.among == ALL:
         reserve(&space.entries, &space.capacity, offsets[1] - offsets[0], sizeof(PrefixEntry))
@@ -112,9 +140,7 @@ cdef inline int search_prefixes(
         memset(space.sums, 0, search.documents.count * sizeof(uint32_t))
         space.base = 0
     cdef uint32_t enough = max(<uint32_t>((query.candidates.floor - index.limit) * one), 1), least
-    for i in range(index.part_count):
-        if index.parts[i].stop > query.lowest:
-            hit_count = accumulate_part(&index.parts[i], space, prefix, index.limit, enough, hit_count)
+    hit_count = accumulate_prefix(index, space, prefix, query.lowest, enough)
     for i in range(hit_count):
         space.hits[count] = space.hits[i]
         count += (space.hits[i] >= query.lowest) & (space.hits[i] != query.itself)

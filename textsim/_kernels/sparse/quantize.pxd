@@ -8,8 +8,6 @@ from .csr cimport CsrRows, unit_scale, weight
 cdef enum:
     WEIGHT_ONE = 64256  # the steps in a weight of 1; weights are rounded down
     SUM_ONE = 63001  # WEIGHT_ONE**2 >> 16: the steps in a sum of 1, which leaves room for rounding up
-    LEAST_HEAVY = WEIGHT_ONE // 8
-    MOST_HEAVY = 66  # more than a unit vector has room for
 
 
 cdef struct TermCounts:
@@ -34,20 +32,6 @@ cdef inline int open_quantized(QuantizedCsr* matrix, Arena* arena, const CsrRows
 
 cdef inline int64_t first_rare(const QuantizedCsr* matrix, Py_ssize_t row) noexcept nogil:
     return matrix.offsets[row + 1] - matrix.sizes[row].rare
-
-
-cdef inline Py_ssize_t heavy_entries(
-    const QuantizedCsr* matrix, Py_ssize_t row, Py_ssize_t common_count, int32_t* terms, float* weights
-) noexcept nogil:
-    """List a row's heavy entries, with the rare terms numbered after the common ones, and count them."""
-    cdef int64_t entry, count = 0
-    for entry in range(matrix.offsets[row], matrix.offsets[row] + matrix.sizes[row].common):
-        terms[count], weights[count] = matrix.terms[entry], matrix.weights[entry]
-        count += matrix.weights[entry] >= LEAST_HEAVY
-    for entry in range(first_rare(matrix, row), matrix.offsets[row + 1]):
-        terms[count], weights[count] = matrix.terms[entry] + common_count, matrix.weights[entry]
-        count += matrix.weights[entry] >= LEAST_HEAVY
-    return count
 
 
 cdef inline void quantize_row(

@@ -48,6 +48,8 @@ cdef inline void score_one_by_one(
     cdef bint is_marked = size >= FEWEST_MARKED
     for i in range(min(candidates.count, <Py_ssize_t>ROWS_AHEAD)):
         prefetch_row(documents, items[i].document)
+    for i in range(queries.offsets[row], queries.offsets[row + 1]):
+        prefetch(dense + queries.terms[i])
     scatter(queries, row, dense, 1)
     if is_marked:
         mark_terms(queries, row, rescorer.marks, 1)

@@ -1,18 +1,19 @@
 """Entry points of the sparse kernels. `textsim._fallback.sparse` specifies those that have a twin."""
 
 from libc.math cimport sqrt
-from libc.stdint cimport INT32_MAX, int32_t, int64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
 from ..common.arena cimport Arena, release
 from .blocked_matmul cimport (
-    Matmul, MatmulTile, multiply, open_candidates, open_tile, raise_floors, resolved_candidates,
+    Matmul, MatmulTile, multiply, number_terms, open_candidates, open_tile, raise_floor, resolved_candidates,
 )
 from .candidates cimport CandidateList
 from .csr cimport CsrRows, scatter, squared_norm, weight
 from .dense_block cimport GRAM_LANES
 from .duplicate_rows cimport count_copies
+from .first_floors cimport rank_weights
 from .gram_matrix cimport GramCell, GramIndex, GramPanel, build_gram_index, write_panels
 from .inverted_index cimport InvertedIndex, build_inverted_index
 from .matches cimport ALL, MatchLimits, as_arrays, read_limits
@@ -167,7 +168,7 @@ cdef class BlockedMatmul:
     """
 
     cdef WeightedCsr queries, documents
-    cdef const int32_t[::1] numbers  # see `quantize_row`
+    cdef int32_t[::1] numbers
     cdef Matmul matmul
     cdef Arena arena
     cdef readonly tuple shape
@@ -191,16 +192,17 @@ cdef class BlockedMatmul:
         describe_search(&matmul.search, queries, documents, measure_named(measure), limits, True)
         if matmul.search.limits.among == ALL:
             smaller = queries if len(queries) < len(documents) else documents
-            is_rare = np.zeros(documents.rows.term_count, bool)
-            is_rare[smaller.arrays[1][:smaller.entry_count]] = True
+            is_shared = np.zeros(documents.rows.term_count, bool)
+            is_shared[smaller.arrays[1][:smaller.entry_count]] = True
         else:
-            is_rare = np.asarray(frequencies) > 1
-        is_rare[common_terms] = False
-        numbers = np.cumsum(is_rare, dtype=np.int32)
-        matmul.common_count, matmul.rare_count = common_terms.shape[0], numbers.max()
-        numbers *= is_rare
-        numbers[common_terms] = ~np.arange(matmul.common_count)
-        self.numbers, matmul.fine_columns = numbers, fine_columns
+            is_shared = np.asarray(frequencies) > 1
+        numbers = np.zeros(documents.rows.term_count, np.int32)
+        numbers[common_terms] = ~np.arange(common_terms.shape[0])
+        self.numbers = numbers
+        matmul.numbers, matmul.common_count = &self.numbers[0], common_terms.shape[0]
+        matmul.fine_columns = fine_columns
+        cdef const uint8_t[::1] flags = is_shared.view(np.uint8)
+        number_terms(matmul, &self.arena, &frequencies[0], &flags[0])
         open_quantized(&matmul.documents, &self.arena, &documents.rows)
         matmul.queries = matmul.documents
         if queries is not documents:
@@ -224,14 +226,20 @@ cdef class BlockedMatmul:
                 for row in range(max(start, 0), min(stop, search.queries.count)):
                     quantize_row(&self.matmul.queries, search.queries, &self.numbers[0], row)
 
-    def raise_floors(self):
-        """Start each query from a floor that its best k are known to reach. All rows must be prepared."""
-        cdef Arena temporary = Arena(NULL)
-        try:
-            with nogil:
-                raise_floors(&self.matmul, &temporary)
-        finally:
-            release(&temporary)
+    def rank_weights(self, uint32_t part, uint32_t parts):
+        """Find the heaviest weights of a share of the terms. All rows must be prepared."""
+        if part >= parts:
+            raise IndexError("part out of range")
+        with nogil:
+            rank_weights(&self.matmul.heaviest, &self.matmul.documents, self.documents.rows.count, part, parts)
+
+    def raise_floors(self, Py_ssize_t start, Py_ssize_t stop):
+        """Start some queries from the floors that the ranked weights prove."""
+        cdef Py_ssize_t row
+        self.documents.check_queries(self.queries, start, stop)
+        with nogil:
+            for row in range(start, stop):
+                raise_floor(&self.matmul, row)
 
     def unresolved(self):
         """How many queries are left for the searcher's own route."""

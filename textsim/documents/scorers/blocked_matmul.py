@@ -26,7 +26,7 @@ _FEWEST_SHARED_RARE_TERMS = 1 / 100
 _TILE_STEP, _LARGEST_TILE = 256, 8192  # documents
 _TILE_BYTES = 900_000  # of a tile's index, which should fit the second-level cache
 _TASKS_PER_WORKER = 6
-_ROWS_QUANTIZED_AT_ONCE = 1024
+_ROWS_PREPARED_AT_ONCE = 1024
 
 Shares = NDArray[np.float64]  # by term: the share of some rows that have it
 
@@ -75,9 +75,12 @@ def multiply(
     lock for its candidates.
     """
     query_count, count = matmul.shape
-    map_blocks(matmul.quantize, max(matmul.shape), _ROWS_QUANTIZED_AT_ONCE, workers)
-    matmul.raise_floors()
+    map_blocks(matmul.quantize, max(matmul.shape), _ROWS_PREPARED_AT_ONCE, workers)
     threads = worker_count(workers)
+    if limits.k:
+        parts = min(threads, count // _ROWS_PREPARED_AT_ONCE + 1)
+        map_blocks(lambda part, _: matmul.rank_weights(part, parts), parts, 1, workers)
+        map_blocks(matmul.raise_floors, query_count, _ROWS_PREPARED_AT_ONCE, workers)
     if threads > 1:
         share = max(matmul.shape) // (_TASKS_PER_WORKER * threads)
         tile_size = min(tile_size, (share // _TILE_STEP + 1) * _TILE_STEP)

@@ -11,8 +11,8 @@ from textsim.documents.scorers.base import MatchLimits, compiled
 
 _FEWEST_BUCKETS, _MOST_BUCKETS, _MOST_PARTS = 64, 1024, 16
 _BUCKETS_PER_TERM = 1.6  # of a mean document, at a floor of 1; a lower floor needs a tighter bound
-# The limit over the floor. A higher one shortens the lists, but lets more documents through.
-_LIMIT_SHARE = 0.88
+# The limit over the floor, at floors of 0 and 1. A higher one shortens the lists, but lets more through.
+_LIMIT_SHARES = 0.78, 0.98
 _FEWEST_ENTRIES_PER_THREAD = 50_000
 _SAMPLED_QUERIES = 64
 _NANOSECONDS_PER_ENTRY = 350  # at a floor of 0; the time falls with the square of the floor's distance from 1
@@ -40,8 +40,9 @@ def prefix_searcher(
     if limits.among == "later":  # more parts skip more postings, but each is one more lookup for a term
         parts = max(parts, round(math.sqrt(len(documents)) * (1 - floor) * min(terms, 40) / 1000))
     parts = min(max(parts, 1), _MOST_PARTS)
+    limit_share = np.interp(floor, (0, 1), _LIMIT_SHARES)
     index = compiled.sparse.PrefixFilter(
-        documents, frequencies, measure, limits, _LIMIT_SHARE, buckets, parts
+        documents, frequencies, measure, limits, limit_share, buckets, parts
     )
     map_blocks(lambda part, _: index.build(part), parts, 1, workers)
     searcher = compiled.sparse.SparseSearcher(documents, measure, "prefix_filter", index)

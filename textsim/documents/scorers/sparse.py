@@ -1,6 +1,5 @@
 """The measures that compare vectors of term weights, and the choice of a route for each search."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
@@ -80,7 +79,7 @@ class SparseScorer(Scorer[WeightedCsr]):
     def fill_matrix(self, out: NDArray[Any], label: str | None) -> None:
         matrix = kernels.sparse.GramMatrix(self.documents, self.measure, self.frequencies)
         row = nanoseconds("gram_matrix", {"row": 1, "document": len(out), "entry": len(self.rows.terms)})
-        block = math.ceil(_BLOCK_NANOSECONDS / row / _PANEL_ROWS) * _PANEL_ROWS
+        block = (self._block(len(out), row) // _PANEL_ROWS + 1) * _PANEL_ROWS
         map_blocks(partial(matrix.fill, out), len(out), block, self.workers, label)
 
     def _weights_by_term(self, rows: Counts) -> Iterator[dict[int, float]]:

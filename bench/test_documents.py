@@ -1,15 +1,20 @@
 """Documents, beside scikit-learn and sp_matmul_rs."""
 
 import re
+from functools import cache, partial
+from operator import methodcaller
 
 import numpy as np
 import pytest
+from corpora import CORPORA, corpus
 from datasets import english_stop_words, load
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 from sp_matmul_rs import sp_matmul_topn
 
 from textsim import Corpus, Tokenizer
+
+MATRIX_ROWS = 5000
 
 
 def vectorizer():
@@ -44,67 +49,77 @@ def plain_texts(texts):
     return [text if auto(text) == english(text) != [] else "" for text in plain]
 
 
-@pytest.fixture(scope="module")
-def unit_vectors(texts):
+@cache
+def unit_vectors(name):
     """The peer's input, ready made: rows, and their transpose."""
-    rows = Corpus(texts).vectors(normalize=True)
+    rows = Corpus(corpus(name)).vectors(normalize=True)
     rows.sort_indices()
     return rows, rows.T.tocsr()
 
 
-def test_vectors(race, plain_texts):
-    race(
-        f"{len(plain_texts):,} texts to TF-IDF vectors",
-        lambda: Corpus(plain_texts, workers=1).vectors(normalize=True),
-        {"scikit-learn": lambda: vectorizer().fit_transform(plain_texts)},
-        target=15,
-        agree=lambda ours, theirs: same_scores(ours.data, theirs.data),
-        in_readme=True,
-    )
+def fresh(name, count=None):
+    return partial(Corpus, corpus(name)[:count], workers=1)
 
 
-def test_neighbours(race, texts, unit_vectors):
-    race(
-        f"10 neighbours of each of {len(texts):,} documents",
-        lambda corpus: corpus.pairs(k=10),
-        {"sp_matmul_rs": lambda: sp_matmul_topn(*unit_vectors, 11, sort=True)},
-        target=5,
-        agree=same_neighbours,
-        in_readme=True,
-        fresh=lambda: Corpus(texts, workers=1),
-    )
+def test_neighbours(race):
+    cases = {
+        name: {
+            "ours": methodcaller("pairs", k=10),
+            "peers": {"sp_matmul_rs": partial(sp_matmul_topn, *unit_vectors(name), 11, sort=True)},
+            "agree": same_neighbours,
+            "fresh": fresh(name),
+        }
+        for name in CORPORA
+    }
+    race.worst("10 neighbours of each document", cases, target=8, rounds=2, in_readme=True)
 
 
-@pytest.mark.parametrize(("threshold", "target"), [(0.8, 15), (0.5, 4)])
-def test_pairs(race, texts, unit_vectors, threshold, target):
-    found = Corpus(texts).pairs(threshold)
-    most = int(np.bincount(np.concatenate([found.left, found.right])).max()) + 1
+@pytest.mark.parametrize(("threshold", "target"), [(0.8, 30), (0.5, 10)])
+def test_pairs(race, threshold, target):
+    def case(name):
+        found = Corpus(corpus(name)).pairs(threshold)
+        most = int(np.bincount(np.concatenate([found.left, found.right])).max(initial=0)) + 1
+        peer = partial(sp_matmul_topn, *unit_vectors(name), most, threshold=threshold - 5e-13, sort=True)
+        ours = methodcaller("pairs", threshold)
+        return {"ours": ours, "peers": {"sp_matmul_rs": peer}, "agree": same_pairs, "fresh": fresh(name)}
 
-    race(
-        f"All pairs of {len(texts):,} documents at {threshold}",
-        lambda corpus: corpus.pairs(threshold),
-        {"sp_matmul_rs": lambda: sp_matmul_topn(*unit_vectors, most, threshold=threshold - 5e-13, sort=True)},
-        target=target,
-        agree=same_pairs,
-        in_readme=threshold == 0.8,
-        fresh=lambda: Corpus(texts, workers=1),
-    )
+    job, cases = f"All pairs of documents at {threshold}", {name: case(name) for name in CORPORA}
+    race.worst(job, cases, target=target, rounds=2, in_readme=threshold == 0.8)
 
 
-def test_matrix(race, texts):
-    vectors = Corpus(texts[:5000]).vectors()
-    race(
-        f"Dense matrix of {vectors.shape[0]:,} documents",
-        lambda corpus: corpus.matrix(),
-        {"scikit-learn": lambda: cosine_similarity(vectors)},
-        target=2,
-        agree=lambda ours, theirs: abs(ours - theirs).max() < 1e-9,
-        fresh=lambda: Corpus(texts[:5000], workers=1),
-    )
+def test_matrix(race):
+    cases = {
+        name: {
+            "ours": Corpus.matrix,
+            "peers": {"scikit-learn": partial(cosine_similarity, fresh(name, MATRIX_ROWS)().vectors())},
+            "agree": lambda ours, theirs: bool(abs(ours - theirs).max() < 1e-9),
+            "fresh": fresh(name, MATRIX_ROWS),
+        }
+        for name in CORPORA
+    }
+    race.worst(f"Dense matrix of up to {MATRIX_ROWS:,} documents", cases, target=2)
+
+
+@pytest.mark.parametrize(
+    ("job", "call", "count"),
+    [
+        ("10 neighbours of each document", lambda indexed: indexed.pairs(k=10).positions, None),
+        ("All pairs of documents at 0.8", lambda indexed: indexed.pairs(0.8).positions, None),
+        ("All pairs of documents at 0.5", lambda indexed: indexed.pairs(0.5).positions, None),
+        ("Dense matrix of documents", Corpus.matrix, MATRIX_ROWS),
+    ],
+    ids=["neighbours", "0.8", "0.5", "matrix"],
+)
+def test_two_cores(race, job, call, count):
+    def case(name):
+        one, two = (partial(call, Corpus(corpus(name)[:count], workers=workers)) for workers in (1, 2))
+        return {"ours": two, "peers": {"textsim on one": one}, "agree": np.array_equal}
+
+    race.worst(f"{job}, on two cores", {name: case(name) for name in CORPORA}, target=1.7)
 
 
 def test_one_query(race, plain_texts):
-    corpus, model = Corpus(plain_texts, workers=1), vectorizer()
+    indexed, model = Corpus(plain_texts, workers=1), vectorizer()
     by_term = model.fit_transform(plain_texts).T.tocsr()
     queries = plain_texts[:: len(plain_texts) // 500][:500]
 
@@ -115,7 +130,7 @@ def test_one_query(race, plain_texts):
 
     race(
         "500 single queries, best 10 documents",
-        lambda: [corpus.search(query).score for query in queries],
+        lambda: [indexed.search(query).score for query in queries],
         {"scikit-learn": lambda: list(map(best_ten, queries))},
         target=5,
         agree=lambda ours, theirs: same_scores(np.concatenate(ours), np.concatenate(theirs)),

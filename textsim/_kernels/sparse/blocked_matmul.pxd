@@ -17,13 +17,17 @@ from .measures cimport COSINE
 from .quantize cimport SUM_ONE, QuantizedCsr, TermCounts, first_rare
 from .query cimport SparseSearch, add_by_cosine
 from .tile_index cimport (
-    LARGEST_TILE, STRIP_DOCUMENTS, TileIndex, TilePosting, fill_columns, fill_fine_columns, fill_lists,
+    LARGEST_TILE, LIST_OVERREAD, STRIP_DOCUMENTS, TileIndex, TilePosting, fill_columns, fill_fine_columns,
+    fill_lists,
 )
 
 
 cdef extern from "sparse/blocked_matmul_simd.h" nogil:
     ctypedef struct ColumnTerm:
         uint32_t place, weights
+
+    ctypedef struct ListTerm:
+        uint32_t first, size, factors
 
     ctypedef struct DocumentGroup:
         uint64_t passed
@@ -38,8 +42,7 @@ cdef extern from "sparse/blocked_matmul_simd.h" nogil:
         const uint16_t* weights, int64_t count, uint16_t base
     )
     void add_rare_terms "WIDEST_512(add_rare_terms)"(
-        uint16_t* sums, const uint32_t* starts, const TilePosting* lists, const int32_t* terms,
-        const uint16_t* weights, int64_t count, uint16_t rounding
+        uint16_t* sums, const TilePosting* lists, const ListTerm* terms, int64_t count, uint16_t rounding
     )
     int find_groups "WIDEST_512(find_groups)"(
         const uint16_t* sums, const uint16_t* cutoffs, uint16_t cutoff, uint16_t margin, int* start, int stop,
@@ -76,6 +79,7 @@ cdef struct MatmulTile:
     TileIndex index
     uint16_t* sums  # shape (index.padded_size,)
     ColumnTerm* terms  # shape (common_count,): those of the current query
+    ListTerm* list_terms  # likewise, with room for each list and one more
     int32_t unseen  # as the product's, in steps
 
 
@@ -151,7 +155,45 @@ cdef inline int open_tile(
         fill_fine_columns(&tile.index, arena, &matmul.documents, matmul.common_count)
     else:
         fill_columns(&tile.index, arena, &matmul.documents, matmul.common_count)
-    return fill_lists(&tile.index, arena, &matmul.documents, matmul.rare_count)
+    fill_lists(&tile.index, arena, &matmul.documents, matmul.rare_count)
+    cdef Py_ssize_t most = min(matmul.rare_count, tile.index.starts[matmul.rare_count + 1])
+    tile.list_terms = <ListTerm*>allocate(arena, (most + 1) * sizeof(ListTerm))
+    return 0
+
+
+cdef inline int32_t find_lists(const MatmulTile* tile, const QuantizedCsr* queries, Py_ssize_t row) noexcept nogil:
+    """Keep a query's rare terms that the tile has. Their lists reach the cache while the columns are added."""
+    cdef const uint32_t* starts = tile.index.starts
+    cdef const int32_t* terms = queries.terms
+    cdef const uint16_t* weights = queries.weights
+    cdef const TilePosting* lists = tile.index.lists
+    cdef ListTerm* found = tile.list_terms
+    cdef int64_t entry, count = 0
+    cdef uint32_t first, size
+    for entry in range(first_rare(queries, row), queries.offsets[row + 1]):
+        first = starts[terms[entry]]
+        size = starts[terms[entry] + 1] - first
+        found[count].first, found[count].size = first, size
+        found[count].factors = <uint32_t>weights[entry] << 16 | 0xFFFF
+        count += size != 0
+    for entry in range(count):
+        prefetch(lists + found[entry].first)
+        prefetch(lists + found[entry].first + LIST_OVERREAD - 1)
+    return <int32_t>count
+
+
+cdef inline void prefetch_query(
+    const MatmulTile* tile, const QuantizedCsr* queries, Py_ssize_t row
+) noexcept nogil:
+    """Fetch what `find_lists` needs for this row, and the entries of the next."""
+    cdef int64_t entry
+    for entry in range(first_rare(queries, row), queries.offsets[row + 1]):
+        prefetch(tile.index.starts + queries.terms[entry])
+    entry = queries.offsets[row + 1]
+    while entry < queries.offsets[row + 2]:
+        prefetch(queries.terms + entry)
+        prefetch(queries.weights + entry)
+        entry += 16
 
 
 cdef inline SumError sum_query(
@@ -166,10 +208,13 @@ cdef inline SumError sum_query(
     cdef const QuantizedCsr* queries = &matmul.queries
     cdef TermCounts size = queries.sizes[row]
     cdef int64_t common = queries.offsets[row], count = size.common * matmul.fine_columns
-    cdef int64_t entry, dropped = 0, rare = first_rare(queries, row)
+    cdef int64_t entry, dropped = 0
     cdef uint32_t scaled, unit
     cdef ColumnTerm* terms = tile.terms
     cdef SumError error
+    size.rare = find_lists(tile, queries, row)
+    if row + 2 < matmul.search.queries.count:
+        prefetch_query(tile, queries, row + 1)
     for entry in range(common, common + size.common - count):
         unit = tile.index.units[queries.terms[entry]]
         scaled = unit * queries.weights[entry]
@@ -190,8 +235,7 @@ cdef inline SumError sum_query(
     else:
         set_common_sums(tile.sums, start, tile.index.padded_size, tile.index.columns, tile.index.strip_size,
                         terms, count, is_wide)
-    add_rare_terms(tile.sums, tile.index.starts, tile.index.lists, queries.terms + rare,
-                   queries.weights + rare, size.rare, not is_wide)
+    add_rare_terms(tile.sums, tile.index.lists, tile.list_terms, size.rare, not is_wide)
     return error
 
 

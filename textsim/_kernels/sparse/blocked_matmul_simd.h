@@ -19,6 +19,11 @@ typedef struct {
     uint16_t weight;
 } TilePosting;
 
+typedef struct {
+    uint32_t first, size; /* of its list */
+    uint32_t factors;     /* its weight, above the bits 0xFFFF: times those, a posting's place loses its added 1 */
+} ListTerm;
+
 /* The documents among 64 whose sums pass a cutoff. */
 typedef struct {
     uint64_t passed;
@@ -53,11 +58,11 @@ static inline void set_fine_sums_scalar(uint16_t *sums, int start, int stop, con
 
 /* Adds what the rare terms give: each product rounded down, plus `rounding`. The lists can be read LIST_OVERREAD
  * postings past their end. */
-static inline void add_rare_terms_scalar(uint16_t *sums, const uint32_t *starts, const TilePosting *lists,
-                                         const int32_t *terms, const uint16_t *weights, int64_t count, uint16_t rounding) {
-    for (int64_t i = 0; i < count; i++)
-        for (uint32_t at = starts[terms[i]]; at < starts[terms[i] + 1]; at++)
-            sums[lists[at].place - 1] += ((uint32_t)weights[i] * lists[at].weight >> 16) + rounding;
+static inline void add_rare_terms_scalar(uint16_t *sums, const TilePosting *lists, const ListTerm *terms, int64_t count,
+                                         uint16_t rounding) {
+    for (const ListTerm *term = terms; term < terms + count; term++)
+        for (uint32_t at = term->first; at < term->first + term->size; at++)
+            sums[lists[at].place - 1] += ((term->factors >> 16) * lists[at].weight >> 16) + rounding;
 }
 
 /* Lists the groups from *start on with a sum that is not 0 and, with `margin` added, passes `cutoff` or its document's
@@ -162,38 +167,26 @@ VECTOR_TARGET static void WIDE(set_fine_sums)(uint16_t *sums, int start, int sto
 
 /* Lists are a few postings long, so a loop over each would mostly wait on mispredicted branches. Their
  * products are queued by whole vectors instead, and added in one long loop. */
-VECTOR_TARGET static void WIDE(add_rare_terms)(uint16_t *sums, const uint32_t *starts, const TilePosting *lists,
-                                               const int32_t *terms, const uint16_t *weights, int64_t count,
+VECTOR_TARGET static void WIDE(add_rare_terms)(uint16_t *sums, const TilePosting *lists, const ListTerm *terms, int64_t count,
                                                uint16_t rounding) {
-    enum { AT_ONCE = 128, ENOUGH = 1024, STEP = 16, POSTINGS = VECTOR_BYTES / 4 };
+    enum { ENOUGH = 1024, POSTINGS = VECTOR_BYTES / 4 };
     TilePosting queue[ENOUGH + LARGEST_TILE + LIST_OVERREAD];
-    uint32_t firsts[AT_ONCE], sizes[AT_ONCE], factors[AT_ONCE];
     const Shorts added = (Shorts)(((uint32_t)rounding << 16) + (Words){0});
-    for (int64_t entry = 0; entry < count;) {
-        size_t found = 0;
-        for (const int64_t end = LEAST(entry + AT_ONCE, count); entry < end; entry++) {
-            const uint32_t first = starts[terms[entry]], size = starts[terms[entry] + 1] - first;
-            TEXTSIM_PREFETCH(lists + first);
-            /* Times 0xFFFF, a place loses the 1 that was added to it. */
-            firsts[found] = first, sizes[found] = size, factors[found] = (uint32_t)weights[entry] << 16 | 0xFFFF;
-            found += size != 0;
+    for (const ListTerm *term = terms, *end = terms + count; term < end;) {
+        size_t queued = 0;
+        for (; term < end && queued < ENOUGH; term++) {
+            const Shorts factors = (Shorts)(term->factors + (Words){0});
+            const TilePosting *from = lists + term->first;
+            const size_t size = term->size;
+            size_t at = 0;
+            do {
+                EACH(LIST_OVERREAD / POSTINGS)
+                ((Shorts *)(queue + queued + at))[i] = WIDE(fraction_product)(((const Shorts *)(from + at))[i], factors) + added;
+            } while ((at += LIST_OVERREAD) < size);
+            queued += size;
         }
-        for (size_t list = 0; list < found;) {
-            size_t queued = 0;
-            for (; list < found && queued < ENOUGH; list++) {
-                const Shorts factor = (Shorts)(factors[list] + (Words){0});
-                const TilePosting *from = lists + firsts[list];
-                const size_t size = sizes[list];
-                size_t at = 0;
-                do {
-                    EACH(STEP / POSTINGS)
-                    ((Shorts *)(queue + queued + at))[i] = WIDE(fraction_product)(((const Shorts *)(from + at))[i], factor) + added;
-                } while ((at += STEP) < size);
-                queued += size;
-            }
-            memset(queue + queued, 0, 4 * sizeof(TilePosting));
-            for (const TilePosting *next = queue; next < queue + queued; next += 4) EACH(4) sums[next[i].place] += next[i].weight;
-        }
+        memset(queue + queued, 0, 4 * sizeof(TilePosting));
+        for (const TilePosting *next = queue; next < queue + queued; next += 4) EACH(4) sums[next[i].place] += next[i].weight;
     }
 }
 

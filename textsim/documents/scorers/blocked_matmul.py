@@ -24,7 +24,7 @@ _DOCUMENTS_PER_MATCH = 16  # with fewer, verifying the best k is most of the wor
 # visits only the pairs that share any.
 _FEWEST_SHARED_RARE_TERMS = 1 / 100
 _TILE_STEP, _LARGEST_TILE = 256, 8192  # documents
-_TILE_BYTES = 900_000  # of a tile's index, which should fit the second-level cache
+_TILE_BYTES = 1_800_000  # of a tile's index, whose busy half should fit the second-level cache
 _TASKS_PER_WORKER = 6
 _ROWS_PREPARED_AT_ONCE = 1024
 

@@ -14,7 +14,7 @@ _BUCKETS_PER_TERM = 1.6  # of a mean document, at a floor of 1; a lower floor ne
 # The limit over the floor, at floors of 0 and 1. A higher one shortens the lists, but lets more through.
 _LIMIT_SHARES = 0.78, 0.98
 _FEWEST_ENTRIES_PER_THREAD = 50_000
-_SAMPLED_QUERIES = 64
+_MOST_SAMPLED, _SAMPLED_ONE_IN = 512, 64  # queries
 _NANOSECONDS_PER_ENTRY = 350  # at a floor of 0; the time falls with the square of the floor's distance from 1
 
 
@@ -41,10 +41,8 @@ def prefix_searcher(
         parts = max(parts, round(math.sqrt(len(documents)) * (1 - floor) * min(terms, 40) / 1000))
     parts = min(max(parts, 1), _MOST_PARTS)
     limit_share = np.interp(floor, (0, 1), _LIMIT_SHARES)
-    index = compiled.sparse.PrefixFilter(
-        documents, frequencies, measure, limits, limit_share, buckets, parts
-    )
+    index = compiled.sparse.PrefixFilter(documents, frequencies, measure, limits, limit_share, buckets, parts)
     map_blocks(lambda part, _: index.build(part), parts, 1, workers)
     searcher = compiled.sparse.SparseSearcher(documents, measure, "prefix_filter", index)
-    searcher.sample(queries, limits, max(len(queries) // _SAMPLED_QUERIES, _SAMPLED_QUERIES))
+    searcher.sample(queries, limits, max(len(queries) // _MOST_SAMPLED, _SAMPLED_ONE_IN))
     return searcher

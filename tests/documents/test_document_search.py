@@ -154,6 +154,7 @@ def test_outranked_copies_are_left_out_and_no_answer_changes(seed, monkeypatch):
     rng.shuffle(texts)
     corpus = Corpus(texts, weighting=WEIGHTINGS[seed % 4], measure=MEASURES[seed])
     searched, plan = [], sparse.SparseScorer._plan
+    monkeypatch.setattr(sparse, "_PAIRS_PER_TIED_SEARCH", 0)
     monkeypatch.setattr(ties, "_FEWEST_TIES", 32)
     monkeypatch.setattr(ties, "_TIES_PER_RARE_PAIR", 0)
     monkeypatch.setattr(

@@ -13,7 +13,7 @@ from ..common.simd cimport lowest_bit, prefetch
 from .candidates cimport CandidateList, prune_candidates
 from .first_floors cimport MOST_RANKED, HeaviestWeights, first_floor
 from .matches cimport ALL, OTHERS
-from .measures cimport COSINE
+from .measures cimport COSINE, share_of_cosine
 from .quantize cimport SUM_ONE, QuantizedCsr, TermCounts, first_rare
 from .query cimport SparseSearch, add_by_cosine
 from .tile_index cimport (
@@ -119,7 +119,7 @@ cdef inline int open_candidates(Matmul* matmul, Arena* arena) except -1 nogil:
 cdef inline int number_terms(
     Matmul* matmul, Arena* arena, const int64_t* frequencies, const uint8_t* is_shared
 ) except -1 nogil:
-    """Number the rare terms, where `numbers` has only the common ones so far, and make room to rank weights."""
+    """Number the rare terms, which `numbers` lacks so far, and make room to rank the weights."""
     cdef HeaviestWeights* heaviest = &matmul.heaviest
     cdef Py_ssize_t term, count = matmul.search.documents.term_count, k = matmul.search.limits.k
     cdef int32_t number, rare = 0, place = 0
@@ -140,7 +140,8 @@ cdef inline int number_terms(
 
 
 cdef inline void raise_floor(const Matmul* matmul, Py_ssize_t row) noexcept nogil:
-    matmul.lists[row].floor = max(matmul.lists[row].floor, first_floor(&matmul.heaviest, &matmul.queries, row))
+    cdef float floor = first_floor(&matmul.heaviest, &matmul.queries, row)
+    matmul.lists[row].floor = max(matmul.lists[row].floor, floor)
     set_cutoff(matmul, row)
 
 
@@ -161,8 +162,10 @@ cdef inline int open_tile(
     return 0
 
 
-cdef inline int32_t find_lists(const MatmulTile* tile, const QuantizedCsr* queries, Py_ssize_t row) noexcept nogil:
-    """Keep a query's rare terms that the tile has. Their lists reach the cache while the columns are added."""
+cdef inline int32_t find_lists(
+    const MatmulTile* tile, const QuantizedCsr* queries, Py_ssize_t row
+) noexcept nogil:
+    """Keep a query's rare terms that the tile has. Their lists reach the cache while columns are added."""
     cdef const uint32_t* starts = tile.index.starts
     cdef const int32_t* terms = queries.terms
     cdef const uint16_t* weights = queries.weights
@@ -269,19 +272,25 @@ cdef inline Py_ssize_t add_pairs(
     cdef uint64_t passed
     cdef bint is_allowed
     cdef const CandidateList* other
-    if matmul.search.limits.among == OTHERS:
+    cdef const SparseSearch* search = &matmul.search
+    cdef double square = search.queries.squares[row]
+    cdef float share
+    if search.limits.among == OTHERS:
         cutoffs = matmul.cutoffs + first
     while start < tile.index.size:
         count = find_groups(tile.sums, cutoffs, matmul.cutoffs[row], <uint16_t>error.margin, &start,
                             tile.index.size, groups, most)
         group = own = theirs = 0
-        while group < count:  # one loop with no other branch, since none of these could be predicted
+        while group < count:  # one loop, with no branch that is hard to predict
             passed = groups[group].passed
             lane = <int>groups[group].first + lowest_bit(passed)
             passed &= passed - 1
             groups[group].passed = passed
             group += passed == 0
             upper, is_allowed = tile.sums[lane] + error.margin, (lane >= lowest) & (lane < tile.index.size)
+            if search.measure != COSINE and is_allowed:  # most pairs' closeness is far under their cosine
+                share = share_of_cosine(search.measure, square, search.documents.squares[first + lane])
+                upper = <int32_t>(upper * share) + 2
             for_query[own] = for_document[theirs] = <uint16_t>lane
             own += is_allowed & (upper > matmul.cutoffs[row])
             theirs += is_allowed & (min(upper, <int32_t>UINT16_MAX) > cutoffs[lane])

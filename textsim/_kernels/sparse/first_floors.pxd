@@ -62,8 +62,9 @@ cdef inline float first_floor(
     const HeaviestWeights* heaviest, const QuantizedCsr* queries, Py_ssize_t row
 ) noexcept nogil:
     cdef HeavyEntry found[MOST_HEAVY]
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, place
     cdef float floor = 0
     for i in range(find_heavy_entries(found, queries, row, heaviest.common_count) if heaviest.count else 0):
-        floor = max(floor, found[i].weight * heaviest.weights[heaviest.places[found[i].term] * heaviest.count])
+        place = heaviest.places[found[i].term]
+        floor = max(floor, found[i].weight * heaviest.weights[place * heaviest.count])
     return floor * <float>(0.9999 / WEIGHT_ONE / WEIGHT_ONE)

@@ -228,10 +228,11 @@ cdef class BlockedMatmul:
 
     def rank_weights(self, uint32_t part, uint32_t parts):
         """Find the heaviest weights of a share of the terms. All rows must be prepared."""
+        cdef const Matmul* matmul = &self.matmul
         if part >= parts:
             raise IndexError("part out of range")
         with nogil:
-            rank_weights(&self.matmul.heaviest, &self.matmul.documents, self.documents.rows.count, part, parts)
+            rank_weights(&matmul.heaviest, &matmul.documents, self.documents.rows.count, part, parts)
 
     def raise_floors(self, Py_ssize_t start, Py_ssize_t stop):
         """Start some queries from the floors that the ranked weights prove."""

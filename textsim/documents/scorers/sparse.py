@@ -31,7 +31,7 @@ _QUERIES_PER_INDEX = 6
 # From this many queries on, a prefix filter for their threshold repays building it for one call.
 _QUERIES_PER_PREFIX_FILTER = 1000
 _LOWEST_PREFIX_FLOOR = 0.3  # under it, an inverted index beats a prefix filter
-_QUERIES_PER_TIED_SEARCH = 128  # fewer can afford to score every tie
+_QUERIES_PER_TIED_SEARCH, _PAIRS_PER_TIED_SEARCH = 128, 2_000_000  # fewer can afford to score every tie
 _SAMPLED_QUERIES = 1024
 _COLUMN_SHARE = 1 / 24  # in an inverted index, a term that more of the documents have is a column
 
@@ -100,7 +100,8 @@ class SparseScorer(Scorer[WeightedCsr]):
     def _find(
         self, queries: WeightedCsr, documents: WeightedCsr, limits: MatchLimits, label: str | None
     ) -> MatchArrays:
-        if compiled and limits.k and len(queries) >= _QUERIES_PER_TIED_SEARCH:
+        fewest = max(_QUERIES_PER_TIED_SEARCH, _PAIRS_PER_TIED_SEARCH / max(len(documents), 1))
+        if compiled and limits.k and len(queries) >= fewest:
             search = TiedSearch(queries, documents, self.frequencies, limits, self.weigh, super()._find)
             if len(outranked := search.outranked()):
                 return search.find(outranked, self.measure, self.workers, label)

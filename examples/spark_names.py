@@ -22,7 +22,9 @@ pairs.withColumn("percentage", F.round(distance_similarity("on_passport", "on_ti
     truncate=False
 )
 
-joined = fuzzy_join(read("orders.csv"), read("customers.csv"), left_on="customer", right_on="name")
+joined = fuzzy_join(
+    read("orders.csv"), read("customers.csv"), left_on="customer", right_on="name", threshold=0.8
+)
 joined.orderBy("order").show(truncate=False)
 
 session.stop()

@@ -31,7 +31,9 @@ def best_match(count, key_count):
     names, keys = names_and_keys(count, key_count)
     left, right = frame(i=range(count), a=names), frame(j=range(key_count), b=keys)
     totals = F.count("*"), F.count("score"), F.sum("j")
-    return lambda: spark.fuzzy_join(left, right, left_on="a", right_on="b").agg(*totals).collect()
+    return lambda: (
+        spark.fuzzy_join(left, right, left_on="a", right_on="b", threshold=0.8).agg(*totals).collect()
+    )
 
 
 @job("Spark pairs of {:,} documents at 0.8", (10,), (2000,))

@@ -27,7 +27,7 @@ def test_large_arrow_types(spark, frame, configure):
     table = frame({"id": [1, 2], "text": ["green tea", "green teas"]})
     assert rows(table.select(spark.levenshtein("text", "text"))) == {(0,): 2}
     for block_rows in (None, 1):
-        joined = spark.fuzzy_join(table, table, "text", block_rows=block_rows)
+        joined = spark.fuzzy_join(table, table, "text", threshold=0.8, block_rows=block_rows)
         assert rows(joined.select("id", "id_right")) == {(1, 1): 1, (2, 2): 1}
     assert rows(spark.similar_documents(table, "id", "text", 0.1).select("left", "right")) == {(1, 2): 1}
 

@@ -30,7 +30,22 @@ class _NotGiven:
         return "<not given>"
 
 
-_NOT_GIVEN: Any = _NotGiven()  # None is a value of both `threshold` and `ignore`
+NOT_GIVEN: Any = _NotGiven()  # None is a value of both `threshold` and `ignore`
+
+
+def exact_rules(
+    threshold: object, k: object, how: object, measure: object, ignore: Ignore
+) -> JoinRules | None:
+    """The rules of the exact join that these arguments of `fuzzy_join` ask for, or None for a link."""
+    if all(each is NOT_GIVEN for each in (threshold, measure, ignore)):
+        return None
+    return JoinRules.checked(
+        DEFAULT_THRESHOLD if threshold is NOT_GIVEN else threshold,
+        k,
+        how,
+        DEFAULT_MEASURE if measure is NOT_GIVEN else measure,
+        DEFAULT_IGNORE if ignore is NOT_GIVEN else ignore,
+    )
 
 
 def fuzzy_join(
@@ -39,12 +54,12 @@ def fuzzy_join(
     on: Names | None = None,
     left_on: Names | None = None,
     right_on: Names | None = None,
-    threshold: float | None = _NOT_GIVEN,
+    threshold: float | None = NOT_GIVEN,
     k: int | None = 1,
     how: str = "left",
     *,
-    measure: str = _NOT_GIVEN,
-    ignore: Ignore = _NOT_GIVEN,
+    measure: str = NOT_GIVEN,
+    ignore: Ignore = NOT_GIVEN,
     workers: int | None = None,
     progress: bool = False,
 ) -> AnyTable:
@@ -63,18 +78,12 @@ def fuzzy_join(
     cuts gives a warning. A key that is missing, a placeholder such as N/A, or blank after `ignore` matches
     nothing.
     """
-    if all(each is _NOT_GIVEN for each in (threshold, measure, ignore)):
+    rules = exact_rules(threshold, k, how, measure, ignore)
+    if rules is None:
         k = check_limits(None, k)[1]
         options = ModelOptions.checked(workers=workers, progress=progress)
         linked: AnyTable = link_frames(left, right, (on, left_on, right_on), None, options, how, k, False)
         return linked
-    rules = JoinRules.checked(
-        DEFAULT_THRESHOLD if threshold is _NOT_GIVEN else threshold,
-        k,
-        how,
-        DEFAULT_MEASURE if measure is _NOT_GIVEN else measure,
-        DEFAULT_IGNORE if ignore is _NOT_GIVEN else ignore,
-    )
     lefts, rights = as_frames(left, right)
     left_on, right_on = key_names(on, left_on, right_on, lefts.names, rights.names)
     found = match_keys(_keys(lefts, left_on), _keys(rights, right_on), rules, workers, progress)

@@ -6,17 +6,21 @@ Only keys pass through Python. Spark's own equality joins then fetch the rows of
 from collections.abc import Sequence
 from functools import partial
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, BinaryType, DataType, DoubleType, IntegerType, StructType
 
+from textsim._util.validation import check_limits
 from textsim.linkage.column_names import Names, joined_names, key_names
-from textsim.linkage.keys import DEFAULT_IGNORE, DEFAULT_THRESHOLD, JoinRules
+from textsim.linkage.join import NOT_GIVEN, exact_rules
+from textsim.linkage.keys import JoinRules
 from textsim.linkage.placeholders import PLACEHOLDERS, REAL_NAMES
+from textsim.linkage.scoring import ModelOptions
 from textsim.spark.block_pairs import best_matches, first_rows, list_block_pairs, map_groups, replicate
 from textsim.spark.broadcast import small_right_side
-from textsim.spark.inputs import InputFrame
+from textsim.spark.inputs import TEXT_TYPES, InputFrame
 from textsim.spark.join_tasks import BlockPairJoin, BroadcastKeys, cleaned_lengths, ngram_vectorizer
+from textsim.spark.linkage.api import link_frames
 from textsim.spark.partitioning import (
     LengthBin,
     LengthHistogram,
@@ -40,29 +44,37 @@ def fuzzy_join(
     on: Names | None = None,
     left_on: Names | None = None,
     right_on: Names | None = None,
-    threshold: float | None = DEFAULT_THRESHOLD,
+    threshold: float | None = NOT_GIVEN,
     k: int | None = 1,
     how: str = "left",
     *,
-    measure: str = "levenshtein",
-    ignore: Ignore = DEFAULT_IGNORE,
+    measure: str = NOT_GIVEN,
+    ignore: Ignore = NOT_GIVEN,
     block_rows: int | None = None,
 ) -> DataFrame:
     """Join each row of `left` to the `k` rows of `right` whose key is most like its own.
 
-    The search is always exact. The rows are those of `textsim.fuzzy_join` given a threshold, with `right`
-    sorted by its key and then its other columns.
+    Given none of `threshold`, `measure` and `ignore`, this is `link`. Given any of them the search is exact,
+    and the rows are those of `textsim.fuzzy_join` with `right` sorted by its key and then its other columns.
 
     A right side of up to a million rows, or `block_rows`, is indexed on every executor, as is what a small
     left side can match of a larger one. Otherwise both sides are cut into blocks of about `block_rows` keys,
     and a task holds two of them.
     """
-    rules = JoinRules.checked(threshold, k, how, measure, ignore, hows=("left", "inner"))
+    rules = exact_rules(threshold, k, how, measure, ignore)
+    if rules is None:
+        k, options = check_limits(None, k)[1], ModelOptions.checked(workers=1)
+        return link_frames(left, right, (on, left_on, right_on), None, options, how, k, False, block_rows)
+    how = rules.how
+    rules = rules._replace(how="inner" if how == "inner" else "left", k=1 if how == "anti" else rules.k)
     block_rows = check_block_rows(block_rows)
     sides = InputFrame(left, "left", "left"), InputFrame(right, "right", "right")
     names = key_names(on, left_on, right_on, sides[0].names, sides[1].names)
     lefts = sides[0].frame.withColumn("left", _key(sides[0], names[0]))
-    rights = sides[1].frame.withColumn("right", _key(sides[1], names[1])).where(F.length("right") > 0)
+    all_rights = sides[1].frame.withColumn("right", _key(sides[1], names[1]))
+    rights = all_rights.where(F.length("right") > 0)
+    if how == "outer":
+        sides[0].refuse_stream("an outer join needs all of its rows")
     sides[1].refuse_stream("every one of its keys is needed before the first match")
 
     few_keys = None
@@ -82,6 +94,12 @@ def fuzzy_join(
         matches = _match_in_blocks(*keys, rules, block_rows).hint("merge")
         joined = lefts.join(matches.join(right_rows, ["right", "copy"]), "left", rules.how)
 
+    if how == "anti":
+        return joined.where(F.col("score").isNull()).select(*sides[0].types).toDF(*sides[0].names)
+    if how == "outer":
+        numbered = all_rights.withColumn("copy", _copy(sides[1]) if rules.k else F.lit(1))
+        spare = numbered.join(joined.select("right", "copy"), ["right", "copy"], "anti")
+        joined = joined.unionByName(spare, allowMissingColumns=True)
     header = joined_names(sides[0].names, sides[1].names, sides[0].name_fold())
     return joined.select(*sides[0].types, *sides[1].types, "score").toDF(*header)
 
@@ -106,10 +124,23 @@ def _number_copies(rights: DataFrame, side: InputFrame, k: int | None) -> DataFr
     """The right rows that can be among the best `k`, with their `copy` as `join_tasks` defines it."""
     if k is None:
         return rights.withColumn("copy", F.lit(1))
-    columns = (
-        F.col(name) if _has_order(kind) else F.col(name).cast("string") for name, kind in side.types.items()
-    )
-    return first_rows(rights, "right", [column.asc_nulls_last() for column in columns], k, "copy")
+    return first_rows(rights, "right", _tie_order(side), k, "copy")
+
+
+def _copy(side: InputFrame) -> Column:
+    return F.row_number().over(Window.partitionBy("right").orderBy(*_tie_order(side)))
+
+
+def _tie_order(side: InputFrame) -> list[Column]:
+    """Strings sort as bytes, since a collation may leave different ones equal."""
+    return [
+        (
+            F.col(name)
+            if _has_order(kind) and not isinstance(kind, TEXT_TYPES)
+            else F.col(name).cast("string").cast("binary")
+        ).asc_nulls_last()
+        for name, kind in side.types.items()
+    ]
 
 
 def _has_order(kind: DataType) -> bool:

@@ -15,7 +15,7 @@ from ._kernels.common.simd cimport widest_level
 from ._kernels.distance.affix cimport remove_common_affix
 from ._kernels.distance.dispatch cimport PairScore, score_pair
 from ._kernels.distance.edit_distance cimport FEW_EDITS, distance, trimmed_distance
-from ._kernels.distance.edit_weights cimport edit_weights
+from ._kernels.distance.edit_weights cimport EditWeights, edit_weights
 from ._kernels.distance.hamming cimport hamming_distance
 from ._kernels.distance.hirschberg cimport EditOp, align
 from ._kernels.distance.jaro_winkler cimport jaro_winkler as score_jaro_winkler
@@ -168,6 +168,9 @@ cdef int score_strings(const Metric* metric, a, b, Py_ssize_t limit, PairScore* 
         free_workspace(workspace)
 
 
+# Most programs pass one tuple to every call, and reading it takes a fifth of a short call's time.
+cdef object last_weights = None
+cdef EditWeights last_read
 cdef int64_t heaviest = HEAVIEST
 
 
@@ -177,10 +180,15 @@ cdef inline bint is_plain_weight(weight) except -1:
 
 
 cdef int read_weights(weights, Metric* metric) except -1:
-    cdef tuple three = <tuple>weights if type(weights) is tuple and len(<tuple>weights) == 3 else None
-    if three is None or not is_plain_weight(three[0]) & is_plain_weight(three[1]) & is_plain_weight(three[2]):
-        three = check_weights(weights)
-    metric.code, metric.weights = WEIGHTED, edit_weights(three[0], three[1], three[2])
+    global last_weights, last_read
+    cdef tuple three
+    if weights is not last_weights:
+        three = <tuple>weights if type(weights) is tuple and len(<tuple>weights) == 3 else (None, None, None)
+        if not is_plain_weight(three[0]) & is_plain_weight(three[1]) & is_plain_weight(three[2]):
+            three = check_weights(weights)
+        last_read = edit_weights(three[0], three[1], three[2])
+        last_weights = three
+    metric.code, metric.weights = WEIGHTED, last_read
     return 0
 
 

@@ -45,6 +45,10 @@ def add_weights_option(parser: argparse.ArgumentParser) -> None:
             return check_weights([int(part) for part in text.split(",")])
         except UsageError as error:
             raise argparse.ArgumentTypeError(str(error)) from None
+        except ValueError:
+            raise argparse.ArgumentTypeError(
+                f"give three whole numbers, such as 1,1,2, not {text!r}"
+            ) from None
 
     parser.add_argument(
         "--weights",

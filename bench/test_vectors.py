@@ -27,7 +27,7 @@ def shared_ground(name):
     It lacks signs, apostrophes, letters that Unicode normalises, and the few texts in other languages.
     """
     texts, every_word = corpus(name), Tokenizer(stop_words=None)
-    samples = {character: f"1{character}a{character}" for character in set().union(*texts) - set(".,")}
+    samples = {character: "x1xax".replace("x", character) for character in set().union(*texts) - set(".,")}
     unlike = [key for key, text in samples.items() if every_word(text) != re.findall(WORD, text.lower())]
     pattern = re.compile(rf"[{re.escape(''.join(unlike))}<>'‘’-]|[.,](?=\d)")
     texts = [pattern.sub(" ", text) for text in texts]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from textsim._util.optional import require
 from textsim._util.validation import check_choice, check_count
-from textsim.documents.features import Features, count_terms
+from textsim.documents.features import Columns, choose_features, count_terms
 from textsim.documents.weighting import WEIGHTINGS
 from textsim.errors import UsageError
 from textsim.text.tokenizer import TermFilter, Tokenizer
@@ -85,7 +85,8 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Any:
         """A CSR matrix with a row for each text. Terms that `fit` did not choose do not count."""
         check_is_fitted(self)
-        return self._matrix(*self._count(X, self.tokenizer_))
+        rows, terms = self._count(X, self.tokenizer_)
+        return self._matrix(rows, self._features.find(terms))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """The term of each column."""
@@ -110,7 +111,7 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = []
         return tags
 
-    def _fit(self, texts: Any) -> tuple[Counts, Column]:
+    def _fit(self, texts: Any) -> tuple[Counts, Columns]:
         weighting = WEIGHTINGS[check_choice("weighting", self.weighting, WEIGHTINGS)]
         limit = None if self.max_features is None else check_count("max_features", self.max_features)
         tokenizer = Tokenizer(**{name: getattr(self, name) for name in signature(Tokenizer).parameters})
@@ -119,18 +120,19 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         least, most = _text_count("min_df", self.min_df, size), _text_count("max_df", self.max_df, size)
         if size and least > most:
             raise UsageError(f"min_df asks for {least:g} of the {size:,} texts, but max_df allows {most:g}")
-        self._features, self.tokenizer_ = Features(rows, terms, weighting, least, most, limit), tokenizer
-        return rows, terms
+        self._features, columns = choose_features(rows, terms, weighting, least, most, limit)
+        self.tokenizer_ = tokenizer
+        return rows, columns
 
     def _count(self, texts: Any, tokenizer: Tokenizer) -> tuple[Counts, Column]:
         if getattr(texts, "shape", ())[1:] == (1,):  # as from a ColumnTransformer that was given ["text"]
             texts = _safe_indexing(texts, 0, axis=1)
         return count_terms(texts, tokenizer, self.format, self.workers)
 
-    def _matrix(self, rows: Counts, terms: Column) -> Any:
+    def _matrix(self, rows: Counts, columns: Columns) -> Any:
         kind = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
         shape = len(rows.offsets) - 1, len(self._features)
-        return kind(csr_matrix(self._features.weigh(rows, terms, bool(self.normalize)), shape=shape))
+        return kind(csr_matrix(self._features.weigh(rows, columns, bool(self.normalize)), shape=shape))
 
 
 def _text_count(name: str, value: object, size: int) -> float:

@@ -1,8 +1,18 @@
 """The score of two texts, for those who have no corpus."""
 
-from textsim.documents.corpus import Corpus
+import numpy as np
+
+from textsim._util.validation import check_choice
+from textsim.documents.corpus import Corpus, default_tokenizer
+from textsim.documents.measures import VECTOR_MEASURES
 from textsim.documents.models import Embed
-from textsim.text.tokenizer import Tokenizer
+from textsim.documents.scorers.sparse import SparseScorer
+from textsim.documents.term_counts import index_texts
+from textsim.documents.weighting import WEIGHTINGS, document_frequencies
+from textsim.text.inputs import read_texts
+from textsim.text.tokenizer import Tokenizer, reading_options
+
+_FIRST, _SECOND = np.arange(2, dtype=np.int64).reshape(2, 1)
 
 
 def document_similarity(
@@ -20,4 +30,14 @@ def document_similarity(
     The options are those of `Corpus`, but `weighting` defaults to "tf": two texts say little of how rare a
     term is.
     """
-    return Corpus((a, b), None, tokenizer, weighting, measure, format=format, embed=embed).similarity(0, 1)
+    if measure not in VECTOR_MEASURES or embed is not None or not isinstance(tokenizer, Tokenizer | None):
+        return Corpus((a, b), None, tokenizer, weighting, measure, format=format, embed=embed).similarity(
+            0, 1
+        )
+    # Setting up a corpus would double the time for two short texts.
+    weights = WEIGHTINGS[check_choice("weighting", weighting, WEIGHTINGS)]
+    tokenizer = tokenizer or default_tokenizer(measure)
+    texts = read_texts((a, b), "texts", format, reading_options(tokenizer))
+    (counts, _), terms = index_texts(texts, tokenizer, with_sentences=False, workers=None)
+    scorer = SparseScorer(counts, document_frequencies(counts, len(terms)), 2, weights, measure)
+    return float(scorer.scores(_FIRST, _SECOND)[0])

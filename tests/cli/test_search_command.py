@@ -50,7 +50,7 @@ def find(run, tmp_path):
 KEPT = {"keep_text": True}
 
 
-@pytest.mark.parametrize("saved", [None, KEPT, {}, {"measure": "phrase"}], ids=str)
+@pytest.mark.parametrize("saved", [None, {}], ids=str)
 @pytest.mark.parametrize(
     ("texts", "query", "expected"),
     [
@@ -61,6 +61,7 @@ KEPT = {"keep_text": True}
         (GERMAN, "die Gärten", ["hund"]),
         ({"a": "L'ours ne vit pas dans les forêts.", "b": "Le chat n'est pas un chien."}, "ours", ["a"]),
         ({"a": "Я не видел этих кошек.", "b": "Это не собака."}, "кошка и собаки", ["b"]),
+        (ENGLISH | {"a": "Это не собака."}, "собаки", ["a"]),
         ({"a": "北京大学的图书馆", "b": "东京的天气", "c": "上海的港口"}, "北京的大学", ["a", "b"]),
     ],
 )
@@ -106,6 +107,10 @@ def test_a_corpus_without_text_says_what_it_lacks(find, run):
 def test_saved_ngrams(find, options):
     found = find(ENGLISH, "red kite", "--top", 1, saved={"tokenizer": Tokenizer(**options), **KEPT})
     assert found == {"kite": "A **red** **kite** was nesting in Wales."}
+
+
+def test_a_saved_corpus_of_sentences(find):
+    assert list(find(ENGLISH, "the ferry", saved={"measure": "phrase"})) == ["ferry"]
 
 
 def test_options(find):

@@ -4,7 +4,9 @@ The documents' language says how words are stemmed and which words of the query 
 in a copy of the corpus, so a saved one that has no text is served too.
 """
 
+import unicodedata
 from bisect import bisect
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -78,7 +80,7 @@ class Answer(NamedTuple):
 def search(corpus: Corpus, request: Request) -> Answer:
     query, words, phrases = request.query, _words(request.query), quoted_phrases(request.query)
     tokenizer, counts = corpus.tokenizer, corpus._unweighed_snapshot().counts
-    language = tokenizer.stem or main_language(counts)
+    language = tokenizer.stem or main_language(counts, _script(query))
     stop_words = tokenizer.stop_words
     if stop_words.name == "auto" or not (stop_words or request.keeps_stop_words):
         stop_words = check_stop_words(language if language in NAMES else "english")
@@ -104,8 +106,8 @@ def search(corpus: Corpus, request: Request) -> Answer:
     return Answer(hits, stem, bool(phrases) and not corpus.keep_text, not tokenizer(query, "text"))
 
 
-def main_language(counts: TermCounts) -> str:
-    """The language whose stop list covers most of the documents' words.
+def main_language(counts: TermCounts, script: str) -> str:
+    """Of the languages in `script`, the one whose stop list covers most of the documents' words.
 
     Where the stop words have been dropped, the negations and numbers that its list leaves out still tell.
     """
@@ -120,8 +122,17 @@ def main_language(counts: TermCounts) -> str:
         numbers = (number_of(word) for word in words if len(word) > 1 or not word.isascii())
         return float(totals[[number for number in numbers if number is not None]].sum())
 
-    best = max(NAMES[1:], key=covered)
-    return best if covered(best) > _LEAST_FOREIGN_SHARE * totals.sum() else "english"
+    in_script = (name for name in NAMES[1:] if _script("".join(check_stop_words(name).lists[0])) == script)
+    best = max(in_script, key=covered, default="english")
+    return best if script != "LATIN" or covered(best) > _LEAST_FOREIGN_SHARE * totals.sum() else "english"
+
+
+def _script(text: str) -> str:
+    """That of most of the letters, as their names in Unicode give it."""
+    scripts: Counter[str] = Counter()
+    for letter, count in Counter(filter(str.isalpha, text)).items():
+        scripts[unicodedata.name(letter, "").partition(" ")[0]] += count
+    return max(scripts, key=scripts.__getitem__, default="LATIN")
 
 
 def _words(text: str) -> set[str]:

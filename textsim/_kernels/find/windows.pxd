@@ -121,7 +121,7 @@ cdef inline int low_bytes(Scan* scan, Py_ssize_t start, Py_ssize_t end, uint8_t*
 cdef inline Py_ssize_t add_flagged(
     Scan* scan, const uint8_t* flags, Py_ssize_t skipped, Py_ssize_t size, Py_ssize_t origin
 ) except -1 nogil:
-    """Add a window for each flag, and return their length. Flag 0 is for 8 starts from `origin`."""
+    """Add a window for each flag, and sum their lengths. Flag 0 is for 8 starts from `origin`."""
     cdef Py_ssize_t i, at, count = 0
     cdef uint64_t found
     for i in range(skipped // 8, (size + 7) // 8, 8):

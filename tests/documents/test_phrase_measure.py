@@ -34,6 +34,7 @@ def every_score(corpus):
 def route(request, monkeypatch):
     monkeypatch.setattr(phrase, "_QUERIES_PER_GRAPH", 1e9 if request.param is None else 0)
     monkeypatch.setattr(phrase, "_common_size", lambda count: request.param or 0)
+    monkeypatch.setattr(phrase, "_dense_size", lambda count: 4)
 
 
 @pytest.mark.parametrize(("seed", "words", "longest"), [(0, 3, 12), (1, 5, 4), (2, 12, 8), (3, 300, 8)])
@@ -67,6 +68,30 @@ def test_searches_equal_brute_force(seed, route):
         assert list(corpus.pairs(threshold)) == textbook.select(scores, threshold, None, "later")
         assert list(corpus.pairs(threshold, k)) == textbook.select(scores, threshold, k, "others")
         assert list(corpus.search(queries, k, threshold)) == textbook.select(query_scores, threshold, k)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("kind", ["few words", "many words", "ties"])
+def test_the_best_among_thousands_equal_brute_force(kind):
+    """Several tiles and batches. Few words make loose bounds, and ties overflow a query's candidates."""
+    rng = random.Random(kind)
+    words = {"few words": 6, "many words": 50_000, "ties": 1}[kind]
+    texts = [
+        " ".join(f"w{int(words ** rng.random())}" for _ in range(rng.randint(2, 16) if words > 1 else 3))
+        for _ in range(4500)
+    ]
+    corpus = Corpus(texts, measure="phrase")
+    queries = [f"{text} w2" for text in texts[::64]]
+    scores = corpus.search(queries, threshold=0).to_sparse().toarray()
+    for k, threshold in (1, None), (10, None), (30, 0.1):
+        best = np.argsort(-scores, axis=1, kind="stable")[:, :k]
+        expected = [
+            (query, other, scores[query, other])
+            for query, row in enumerate(best.tolist())
+            for other in row
+            if scores[query, other] >= (threshold or 1e-12)
+        ]
+        assert list(corpus.search(queries, k, threshold)) == expected
 
 
 @pytest.mark.parametrize("short_run", [3, 512])

@@ -9,9 +9,10 @@ Files, in the order that they run:
     phrase.pyx        the entry points
     sentences         splits text into sentences, and defines the marked row
     bigram_index      the Document Index Graph: a posting list for each term and each bigram
-    searcher          one query from start to end, through the next three
+    searcher          a batch of queries from start to end, through the next four
+    query_lists       a query's posting lists
+    candidates        upper bounds on the scores, from those
     suffix_automaton  the automaton of the query's row
-    candidates        upper bounds on the scores, from the graph
     coverage          the exact covered weight of the query and of one candidate
 
 The cosine, and the rules for which matches to keep, come from `textsim._kernels.sparse`.
@@ -24,6 +25,7 @@ Terms:
     edge            a bigram: a phrase of two items
     covered weight  what shared phrases cover of one document; a longer phrase covers each term more fully
     common          a term or edge whose posting list is long, as those of boilerplate are
+    dense           a long posting list kept as a byte for each document; a pass that bounds every document
     common score    the most that a document can score through common terms and edges alone
     floor           the score that a match must reach; it rises as the best k are found
 

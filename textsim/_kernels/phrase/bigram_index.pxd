@@ -3,14 +3,29 @@
 A node's posting list has the documents with its term. An edge's has those with its bigram, each with a bound:
 the most that the bigram can add to that document's covered weight. Nothing here depends on the inverse
 document frequencies, so a graph stays true of its documents while others are added.
+
+A long list is also kept dense: as a byte for each document, rounded up, which vector loops add up faster.
 """
 
+from libc.math cimport ceil, floor
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from ..common.arena cimport Arena, allocate
 from ..common.interrupt cimport WorkCounter, poll_interrupt
+from ..common.simd cimport prefetch
 from ..sparse.csr cimport CsrRows
-from .sentences cimport LONE, MarkedRow, fifth_root, mark_weight
+from .sentences cimport LONE, MarkedRow, fifth_root, hash_two, mark_weight
+
+
+cdef extern from "phrase/candidates_simd.h" nogil:
+    enum:
+        DOCUMENT_GROUP
+
+    ctypedef struct DenseList:
+        const uint8_t* bytes
+        float step, own
+
+    int64_t byte_place(int64_t document)
 
 
 cdef struct PhraseRows:
@@ -30,20 +45,33 @@ cdef struct BigramOccurrence:
     GraphPosting posting
 
 
+cdef struct Bigram:
+    int32_t source, target  # each 2 more than its item, so that an empty slot is zeros
+
+
 cdef struct GraphLists:
     int64_t* starts  # by term or edge, and then the end
     GraphPosting* postings  # each list ascends by document
+    DenseList* dense  # of the long lists, by start // dense_size, which no two of them share
 
 
 cdef struct IndexGraph:
     Py_ssize_t count, term_count
     int64_t common_size  # a longer list is common, and a search tries to do without it
+    int64_t dense_size  # a list this long is also kept dense
     GraphLists terms, edges
     int64_t* first_edges  # by node: a term's is its number + 1, since LONE's is 0
-    uint8_t* has_common_edge  # by node
+    Bigram* common_edges  # shape (2**common_bits,): a hash set with linear probing
+    int common_bits
     int32_t* targets  # by edge: its second item, ascending within a node
     float* common_covered  # these two hold each document's CommonCoverage
     float* common_gains
+
+
+cdef struct EdgeSearch:
+    int32_t source, target
+    int64_t edge, size  # the first of the edges that it may still be, and their number
+    double bound
 
 
 cdef struct CommonCoverage:
@@ -51,8 +79,8 @@ cdef struct CommonCoverage:
     double gain  # the most that those edges add to that as parts of longer phrases
 
 
-cdef inline Py_ssize_t round_up_to_8(Py_ssize_t count) noexcept nogil:
-    return (count + 7) & -8
+cdef inline Py_ssize_t whole_groups(Py_ssize_t count) noexcept nogil:
+    return (count + DOCUMENT_GROUP - 1) // DOCUMENT_GROUP * DOCUMENT_GROUP
 
 
 cdef inline MarkedRow row_of(const PhraseRows* documents, Py_ssize_t row) noexcept nogil:
@@ -74,24 +102,37 @@ cdef inline double run_bound(int32_t bigrams, int32_t size, int32_t mark) noexce
     return max(run_covered_weight(bigrams, size, mark), in_whole_sentence)
 
 
-cdef inline int64_t find_edge(const IndexGraph* graph, int32_t source, int32_t target) noexcept nogil:
-    """The edge's number, or -1."""
-    if source >= graph.term_count:
-        return -1
-    cdef int64_t low = graph.first_edges[source + 1], size = graph.first_edges[source + 2] - low
-    if not size:
-        return -1
-    while size > 1:
-        low += size // 2 * (graph.targets[low + size // 2] <= target)
-        size -= size // 2
-    return low if graph.targets[low] == target else -1
+cdef inline void find_edges(const IndexGraph* graph, EdgeSearch* searches, Py_ssize_t count) noexcept nogil:
+    """Set each `edge`, or make it -1. The binary searches take turns, so that their cache misses overlap."""
+    cdef EdgeSearch* search
+    cdef Py_ssize_t i
+    cdef int64_t half, longest = 0
+    for i in range(count):
+        search = searches + i
+        search.edge = search.size = 0
+        if search.source < graph.term_count:
+            search.edge = graph.first_edges[search.source + 1]
+            search.size = graph.first_edges[search.source + 2] - search.edge
+        longest = max(longest, search.size)
+    while longest > 1:
+        for i in range(count):
+            search, half = searches + i, searches[i].size >> 1
+            search.edge += half * (graph.targets[search.edge + half] <= search.target)
+            search.size -= half
+        longest -= longest >> 1
+    for i in range(count):
+        search = searches + i
+        prefetch(graph.edges.starts + search.edge)
+        search.edge |= -<int64_t>((search.size == 0) | (graph.targets[search.edge] != search.target))
 
 
-cdef inline bint is_common_edge(const IndexGraph* graph, int32_t source, int32_t target) noexcept nogil:
-    if source >= graph.term_count or not graph.has_common_edge[source + 1]:
-        return False
-    cdef int64_t edge = find_edge(graph, source, target)
-    return edge >= 0 and graph.edges.starts[edge + 1] - graph.edges.starts[edge] > graph.common_size
+cdef inline Bigram* common_slot(const IndexGraph* graph, int32_t source, int32_t target) noexcept nogil:
+    """The slot of a common edge, or else an empty one."""
+    cdef Py_ssize_t slot = hash_two(source, target, graph.common_bits)
+    cdef Bigram* slots = graph.common_edges
+    while slots[slot].source and (slots[slot].source != source + 2 or slots[slot].target != target + 2):
+        slot = (slot + 1) & ((<Py_ssize_t>1 << graph.common_bits) - 1)
+    return slots + slot
 
 
 cdef inline CommonCoverage common_part(const IndexGraph* graph, MarkedRow row) noexcept nogil:
@@ -101,7 +142,7 @@ cdef inline CommonCoverage common_part(const IndexGraph* graph, MarkedRow row) n
         if row.items[end] >= LONE:
             continue
         for at in range(start + 1, end + 1):
-            if at < end and is_common_edge(graph, row.items[at - 1], row.items[at]):
+            if at < end and common_slot(graph, row.items[at - 1], row.items[at]).source:
                 bigrams += 1
             elif bigrams:
                 covered += run_covered_weight(bigrams, end - start, row.items[end])
@@ -195,15 +236,61 @@ cdef inline void merge_edges(IndexGraph* graph, const int64_t* source_ends) noex
                 bound, listed = 0, listed + 1
             bound += lists[at].value
             lists[listed - 1] = GraphPosting(lists[at].document, <float>bound)
-            graph.has_common_edge[node] |= listed - graph.edges.starts[edges - 1] > graph.common_size
             at += 1
         graph.first_edges[node + 1] = edges
     graph.edges.starts[edges] = listed
 
 
-cdef inline int build_graph(
-    IndexGraph* graph, const PhraseRows* documents, int64_t common_size, Arena* arena, Arena* spare
+cdef inline int hash_common_edges(IndexGraph* graph, Arena* arena) except -1 nogil:
+    cdef const int64_t* starts = graph.edges.starts
+    cdef int64_t edge, count = 0
+    cdef int32_t node, target
+    for edge in range(graph.first_edges[graph.term_count + 1]):
+        count += starts[edge + 1] - starts[edge] > graph.common_size
+    graph.common_bits = 10  # nearly empty, so that most look-ups end at once
+    while (<int64_t>1 << graph.common_bits) < 8 * count:
+        graph.common_bits += 1
+    graph.common_edges = <Bigram*>allocate(arena, sizeof(Bigram) << graph.common_bits)
+    for node in range(graph.term_count + 1):
+        for edge in range(graph.first_edges[node], graph.first_edges[node + 1]):
+            if starts[edge + 1] - starts[edge] > graph.common_size:
+                target = graph.targets[edge]
+                common_slot(graph, node - 1, target)[0] = Bigram(node + 1, target + 2)
+    return 0
+
+
+cdef inline int make_dense(
+    const IndexGraph* graph, GraphLists* lists, int64_t count, Arena* arena, WorkCounter* work
 ) except -1 nogil:
+    cdef int64_t number, at, start, end
+    cdef double highest, scale
+    cdef Py_ssize_t long_lists = 0, places = lists.starts[count] // graph.dense_size + 1
+    cdef Py_ssize_t size = whole_groups(graph.count) | DOCUMENT_GROUP  # odd, to spread over the cache's sets
+    for number in range(count):
+        long_lists += lists.starts[number + 1] - lists.starts[number] >= graph.dense_size
+    cdef uint8_t* bytes = <uint8_t*>allocate(arena, long_lists * size)
+    lists.dense = <DenseList*>allocate(arena, places * sizeof(DenseList))
+    for number in range(count):
+        start, end = lists.starts[number], lists.starts[number + 1]
+        if end - start < graph.dense_size:
+            continue
+        highest = 0
+        for at in range(start, end):
+            highest = max(highest, lists.postings[at].value)
+        # A whole number of steps in 1 keeps the usual value, that of a term used once, exact.
+        scale = floor(254 / highest) if highest < 254 else 254 / highest
+        for at in range(start, end):
+            bytes[byte_place(lists.postings[at].document)] = <uint8_t>ceil(lists.postings[at].value * scale)
+        lists.dense[start // graph.dense_size] = DenseList(bytes, <float>(1 / scale), 0)
+        bytes += size
+        poll_interrupt(work, end - start)
+    return 0
+
+
+cdef inline int build_graph(
+    IndexGraph* graph, const PhraseRows* documents, Arena* arena, Arena* spare
+) except -1 nogil:
+    """Fill a graph whose `common_size` and `dense_size` are set."""
     cdef Py_ssize_t count = documents.words.count, nodes = documents.words.term_count + 1, row
     cdef int64_t* by_source = <int64_t*>allocate(spare, nodes * sizeof(int64_t))
     cdef int64_t* by_target = <int64_t*>allocate(spare, nodes * sizeof(int64_t))
@@ -212,16 +299,15 @@ cdef inline int build_graph(
     cdef BigramOccurrence* by_second = <BigramOccurrence*>allocate(spare, bigrams * sizeof(BigramOccurrence))
     cdef CommonCoverage common
     cdef WorkCounter work = WorkCounter(0, NULL)
-    graph.count, graph.term_count, graph.common_size = count, nodes - 1, common_size
+    graph.count, graph.term_count = count, nodes - 1
     graph.terms.starts = <int64_t*>allocate(arena, nodes * sizeof(int64_t))
     graph.terms.postings = <GraphPosting*>allocate(arena, entries * sizeof(GraphPosting))
     graph.edges.starts = <int64_t*>allocate(arena, (bigrams + 1) * sizeof(int64_t))
     graph.edges.postings = <GraphPosting*>allocate(arena, bigrams * sizeof(GraphPosting))
     graph.first_edges = <int64_t*>allocate(arena, (nodes + 1) * sizeof(int64_t))
-    graph.has_common_edge = <uint8_t*>allocate(arena, nodes)
-    graph.targets = <int32_t*>allocate(arena, bigrams * sizeof(int32_t))
-    graph.common_covered = <float*>allocate(arena, round_up_to_8(count) * sizeof(float))
-    graph.common_gains = <float*>allocate(arena, round_up_to_8(count) * sizeof(float))
+    graph.targets = <int32_t*>allocate(arena, (bigrams + 1) * sizeof(int32_t))
+    graph.common_covered = <float*>allocate(arena, whole_groups(count) * sizeof(float))
+    graph.common_gains = <float*>allocate(arena, whole_groups(count) * sizeof(float))
     fill_term_lists(graph, &documents.words)
     sizes_to_starts(by_source, nodes)
     sizes_to_starts(by_target, nodes)
@@ -231,6 +317,9 @@ cdef inline int build_graph(
     sort_by_source(graph, by_second, by_target, by_source)
     poll_interrupt(&work, bigrams)
     merge_edges(graph, by_source)
+    hash_common_edges(graph, arena)
+    make_dense(graph, &graph.terms, graph.term_count, arena, &work)
+    make_dense(graph, &graph.edges, graph.first_edges[nodes], arena, &work)
     for row in range(count):
         poll_interrupt(&work, documents.offsets[row + 1] - documents.offsets[row])
         common = common_part(graph, row_of(documents, row))

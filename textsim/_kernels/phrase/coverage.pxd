@@ -34,9 +34,10 @@ cdef struct PhraseMatcher:  # starts as zeros
     SuffixAutomaton query
     WorkCounter work
     SharedPhrase* phrases  # one side's maximal shared phrases, so that starts and ends both ascend
+    int32_t* hopeful  # the positions of the other row at which a shared bigram may end
     int32_t* marked  # the states whose `shared` is set
     uint64_t* ends  # a bit for each position of the query at which a shared bigram ends
-    Py_ssize_t phrase_count, marked_count, phrase_capacity, marked_capacity, end_capacity
+    Py_ssize_t phrase_count, marked_count, phrase_capacity, hopeful_capacity, marked_capacity, end_capacity
 
 
 cdef inline int set_query(PhraseMatcher* matcher, MarkedRow row) except -1 nogil:
@@ -50,6 +51,7 @@ cdef inline int set_query(PhraseMatcher* matcher, MarkedRow row) except -1 nogil
 cdef inline void free_matcher(PhraseMatcher* matcher) noexcept nogil:
     free_automaton(&matcher.query)
     free(matcher.phrases)
+    free(matcher.hopeful)
     free(matcher.marked)
     free(matcher.ends)
 
@@ -87,9 +89,14 @@ cdef inline int find_other_phrases(PhraseMatcher* matcher, MarkedRow other) exce
     cdef SentenceSpan sentence = SentenceSpan(0, 0)
     reserve(&matcher.phrases, &matcher.phrase_capacity, max(other.size, query.row.size), sizeof(SharedPhrase))
     matcher.phrase_count = matcher.marked_count = 0
-    for at in range(1, other.size):
-        if not may_have_bigram(query, items[at - 1], items[at]):
-            continue
+    reserve(&matcher.hopeful, &matcher.hopeful_capacity, other.size, sizeof(int32_t))
+    cdef int32_t* hopeful = matcher.hopeful
+    cdef Py_ssize_t i, count = 0
+    for at in range(1, other.size):  # apart from the next loop, so that it has no branch to mispredict
+        hopeful[count] = at
+        count += may_have_bigram(query, items[at - 1], items[at])
+    for i in range(count):
+        at = hopeful[i]
         poll_interrupt(&matcher.work, STEPS_PER_ITEM)
         if matched_to != at:
             state, length = follow(query, 0, items[at - 1]), 1

@@ -6,18 +6,18 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from ..common.arena cimport Arena, allocate, release
-from ..common.memory cimport reserve, resize
+from ..common.memory cimport reserve
 from ..sparse.csr cimport CsrRows, unit_scale
 from ..sparse.matches cimport HITS_BETWEEN_PAUSES, as_arrays, read_limits
 from ..sparse.sparse cimport WeightedCsr
 from ..text.column cimport Column
 from ..text.string_view cimport LATIN1, copy_as_utf8, make_text, utf8_capacity
-from .bigram_index cimport GraphPosting, IndexGraph, PhraseRows, build_graph, round_up_to_8, row_of
-from .candidates cimport CommonBounds, PhraseCandidate, PhraseFilter, PhraseSums, common_score, count_at_least
+from .bigram_index cimport GraphPosting, IndexGraph, PhraseRows, build_graph, row_of, whole_groups
+from .candidates cimport CommonBounds, PhraseFilter, PhraseSums, common_score, count_at_least, highest_count
 from .coverage cimport (
     PhraseMatcher, coverage, covered_weight, find_other_phrases, free_matcher, length_of, set_query,
 )
-from .searcher cimport PhraseSearch, find_matches, free_search
+from .searcher cimport BATCH_QUERIES, PhraseSearch, free_search, search_batch
 from .sentences cimport LONE, MarkedRow, fifth_roots, mark_weight, may_end_sentence, sentence_end
 
 import numpy as np
@@ -26,6 +26,7 @@ from textsim.errors import UsageError
 
 cdef enum:
     MOST_ROW_ITEMS = 1 << 29  # an automaton's transitions are numbered in 32 bits
+    LARGEST_BATCHED_K = 1000
 
 cdef uint8_t MAY_END[256]
 fifth_roots[:] = [pow(length, 0.2) for length in range(256)]
@@ -166,16 +167,20 @@ cdef class PhraseDocuments:
 
 
 cdef class DocumentIndexGraph:
-    """The graph of `documents`. Searches skip posting lists longer than `common_size` where they can."""
+    """The graph of `documents`. Searches skip posting lists longer than `common_size` where they can.
+
+    Those of `dense_size` or more are also kept as a byte for each document.
+    """
 
     cdef IndexGraph graph
     cdef Arena arena
 
-    def __cinit__(self, PhraseDocuments documents not None, int64_t common_size):
+    def __cinit__(self, PhraseDocuments documents not None, int64_t common_size, int64_t dense_size):
         cdef Arena spare = Arena(NULL)
+        self.graph.common_size, self.graph.dense_size = common_size, max(dense_size, 1)
         try:
             with nogil:
-                build_graph(&self.graph, &documents.rows, common_size, &self.arena, &spare)
+                build_graph(&self.graph, &documents.rows, &self.arena, &spare)
         finally:
             release(&spare)
 
@@ -223,7 +228,7 @@ cdef class PhraseSearcher:
         """Fill the arrays by document that depend on the terms' current weights."""
         cdef const IndexGraph* graph = &self.lists
         cdef const CsrRows* words = &self.documents.rows.words
-        cdef Py_ssize_t term, row, size = round_up_to_8(graph.count)
+        cdef Py_ssize_t term, row, size = whole_groups(graph.count)
         cdef float* totals = <float*>allocate(&self.arena, 3 * size * sizeof(float))
         cdef float* scales = totals + size
         cdef float* norms = scales + size
@@ -263,18 +268,24 @@ cdef class PhraseSearcher:
         return count_at_least(&self.common, self.lists.count, threshold)
 
     cdef int open_search(self, PhraseSearch* search, Py_ssize_t query_count, Arena* arena) except -1 nogil:
-        cdef PhraseFilter* filter = &search.filter
         cdef const PhraseRows* rows = &self.documents.rows
-        cdef Py_ssize_t size = round_up_to_8(self.lists.count), k = search.limits.k, count = rows.words.count
+        cdef Py_ssize_t i, size = whole_groups(self.lists.count), k = search.limits.k
+        # Only a small k keeps a query's candidates few.
+        cdef Py_ssize_t count = min(query_count, BATCH_QUERIES if 0 < k <= LARGEST_BATCHED_K else 1)
+        cdef float* sums = <float*>allocate(arena, 4 * size * sizeof(float))
+        cdef PhraseFilter* filter
         search.documents, search.phrase_share, search.word_share = rows, self.phrase_share, self.word_share
-        search.topk.k = k or count
+        search.graph, search.scores, search.topk.k = &self.lists, sums + 3 * size, k or rows.words.count
         search.found.sizes = <int64_t*>allocate(arena, query_count * sizeof(int64_t))
-        filter.graph, filter.common, filter.sums = &self.lists, self.common, self.sums
-        filter.k, filter.best = k, <float*>allocate(arena, 2 * k * sizeof(float))
-        filter.sums.dots = <float*>allocate(arena, 3 * size * sizeof(float))
-        filter.sums.rare_bounds = filter.sums.dots + size
-        filter.sums.common_bounds = filter.sums.dots + 2 * size
-        resize(&filter.candidates, (count + 8) * sizeof(PhraseCandidate))
+        search.filters = <PhraseFilter*>allocate(arena, count * sizeof(PhraseFilter))
+        search.filter_count = count
+        for i in range(count):
+            filter = search.filters + i
+            filter.lists.graph, filter.lists.all_terms_common = &self.lists, self.common.all_terms_common
+            filter.common, filter.sums = &self.common, self.sums
+            filter.best = <float*>allocate(arena, highest_count(k) * sizeof(float))
+            filter.sums.dots, filter.sums.rare_bounds = sums, sums + size
+            filter.sums.common_bounds = sums + 2 * size
         return 0
 
     def search(self, PhraseDocuments queries not None, limits, Py_ssize_t start, Py_ssize_t stop):
@@ -285,12 +296,12 @@ cdef class PhraseSearcher:
         cdef PhraseSearch search
         memset(&search, 0, sizeof(PhraseSearch))
         search.limits, search.dense = read_limits(limits, len(self.documents)), &dense[0]
+        search.queries = &queries.rows
         try:
             with nogil:
                 self.open_search(&search, stop - start, &arena)
                 while query < stop and search.found.count < HITS_BETWEEN_PAUSES:
-                    search.found.sizes[query - start] = find_matches(&search, &queries.rows, query)
-                    query += 1
+                    query += search_batch(&search, query, stop, search.found.sizes + (query - start))
             self.documents.words.spare.append(dense)
             return as_arrays(&search.found, start, query)
         finally:

@@ -5,7 +5,7 @@ one-term sentence starts with LONE and has half the weight, so it matches like a
 """
 
 from libc.math cimport pow
-from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 from ..text.utf8 cimport decode
 
@@ -27,6 +27,10 @@ cdef struct MarkedRow:
 
 cdef struct SentenceSpan:
     int32_t start, end  # the end mark is at `end`
+
+
+cdef inline uint64_t hash_two(int32_t a, int32_t b, int bits) noexcept nogil:
+    return (<uint64_t><uint32_t>a << 32 | <uint32_t>b) * 0x9E3779B97F4A7C15ULL >> (64 - bits)
 
 
 cdef inline double mark_weight(int32_t mark) noexcept nogil:

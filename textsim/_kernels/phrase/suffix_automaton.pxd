@@ -4,13 +4,13 @@ Each substring of the row leads from state 0 to a state. The substrings of one s
 positions. They are the suffixes of its longest one that are longer than those of its suffix link.
 """
 
-from libc.stdint cimport INT32_MIN, int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MIN, int32_t, uint8_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
 from ..common.interrupt cimport WorkCounter, poll_interrupt
 from ..common.memory cimport reserve
-from .sentences cimport LONE, MarkedRow, SentenceSpan
+from .sentences cimport LONE, MarkedRow, SentenceSpan, hash_two
 
 cdef enum:
     STEPS_PER_ITEM = 8  # what a few look-ups in an automaton add to a WorkCounter
@@ -44,10 +44,6 @@ cdef struct SuffixAutomaton:  # starts as zeros, and reuses its arrays from row 
     Py_ssize_t state_count, transition_count
     Py_ssize_t state_capacity, transition_capacity, position_capacity, slot_capacity, filter_capacity
     int bits
-
-
-cdef inline uint64_t hash_two(int32_t a, int32_t b, int bits) noexcept nogil:
-    return (<uint64_t><uint32_t>a << 32 | <uint32_t>b) * 0x9E3779B97F4A7C15ULL >> (64 - bits)
 
 
 cdef inline bint may_have_bigram(const SuffixAutomaton* automaton, int32_t a, int32_t b) noexcept nogil:

@@ -51,6 +51,11 @@ def _common_size(document_count: int) -> int:
     return int(16 * document_count**0.5)
 
 
+def _dense_size(document_count: int) -> int:
+    """From this length on, a byte for every document is added up faster than a posting list."""
+    return max(document_count // 32, 32)
+
+
 class GrowingGraph:
     """The Document Index Graph of a growing set of documents, which all scorers of that set share.
 
@@ -68,7 +73,8 @@ class GrowingGraph:
             return GrowingGraph().for_queries(documents, query_count)
         self._compared += query_count * newest
         if self._compared > _QUERIES_PER_GRAPH * len(documents):
-            graph = compiled.phrase.DocumentIndexGraph(documents, _common_size(len(documents)))
+            count = len(documents)
+            graph = compiled.phrase.DocumentIndexGraph(documents, _common_size(count), _dense_size(count))
             self._graph, self._compared = graph, 0
         return graph
 

@@ -29,7 +29,7 @@ def assert_best(corpus, texts, scores, threshold, k):
     np.testing.assert_array_equal(found, best(scores[:300], threshold, k))
 
 
-INDEXED_ROUTES = ["inverted index", "prefix filter", "blocked product", "fine product"]
+INDEXED_ROUTES = ["inverted index", "prefix filter", "blocked product"]
 
 
 @pytest.fixture(params=["scan", *(pytest.param(name, marks=pytest.mark.compiled) for name in INDEXED_ROUTES)])
@@ -103,9 +103,14 @@ def test_many_tiles_and_long_documents(count, words, longest, measure):
 
 @pytest.mark.parametrize("count", [1, 31, 32, 33, 150])
 @pytest.mark.parametrize("measure", ["cosine", "euclidean"])
-def test_matrix_of_several_panels(count, measure, monkeypatch):
+@pytest.mark.parametrize("shared", [True, False])
+def test_matrix_of_several_panels(count, measure, shared, monkeypatch):
     monkeypatch.setattr(sparse, "_BLOCK_NANOSECONDS", 5e4)
     texts = random_texts(count, count, 400, 60)
+    if not shared:
+        rng = random.Random(count)
+        texts = [" ".join(f"w{rng.randrange(600)}" for _ in range(rng.randrange(8))) for _ in texts]
+        texts[1:8] = [" ".join(rng.choices("pqrstuvwxyz", k=20)) for _ in texts[1:8]]
     texts[-1] = texts[0]
     corpus = Corpus(texts, measure=measure, workers=3)
     matrix = corpus.matrix()
@@ -181,7 +186,7 @@ def test_documents_are_left_out_only_if_queries_meet_ties(template_words, is_tie
 
 
 @pytest.mark.compiled
-@pytest.mark.parametrize("route", INDEXED_ROUTES, indirect=True)
+@pytest.mark.parametrize("route", [*INDEXED_ROUTES, "fine product"], indirect=True)
 def test_giant_documents(route):
     texts = random_texts(6, 280, 3000, 25)
     padding = " ".join(f"filler{number}" for number in range(9000))

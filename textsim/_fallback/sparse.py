@@ -127,7 +127,10 @@ class GramMatrix:
         self._documents, self._measure = documents, measure
 
     def fill(self, out: NDArray[Any], start: int, stop: int) -> None:
-        """Write the scores of some rows, from a multiple of 32 on, with themselves and the earlier ones."""
+        """Write the scores of some rows, from a multiple of 32 on, into a matrix of zeros.
+
+        Blocks that cover the rows between them write all of it.
+        """
         for row in range(start, stop):
             scores = self._documents._score_all(self._documents, row, self._measure)
             out[row, : row + 1] = out[: row + 1, row] = scores[: row + 1]

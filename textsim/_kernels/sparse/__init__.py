@@ -22,7 +22,8 @@ Files, in the order that they run:
     rescore              verification
     shared_terms,
       batched_dot        its dot products, for one query or for 16 at once
-    gram_matrix          no search: the dense matrix of all scores
+    gram_matrix,
+      sparse_gram        no search: the dense matrix of all scores; the same where most are 0
     dense_block          the vector loops of batched_dot and gram_matrix
 
 Terms:

@@ -50,6 +50,16 @@ cdef struct GramPanel:
     int64_t stride  # of the first axis of `sums`
 
 
+cdef inline double nearly_one() noexcept nogil:
+    """The cosine of equal documents passes this, whatever was rounded."""
+    return 1 - 2e-13
+
+
+cdef inline bint is_magnified(double close) noexcept nogil:
+    """Whether a closeness is so near 1 that the Euclidean measure's root magnifies rounding errors."""
+    return close > 0.999
+
+
 cdef inline int build_gram_index(
     GramIndex* index, Arena* arena, const CsrRows* rows, const int64_t* frequencies
 ) except -1 nogil:
@@ -127,7 +137,7 @@ cdef inline void apply_measure(const GramPanel* panel, Py_ssize_t document, doub
         close = closeness(
             panel.measure, cosines[lane] * (norm * panel.index.norms[row]), square, rows.squares[row]
         )
-        if close <= 0.999:  # nearer 1, the Euclidean measure's square root magnifies rounding errors
+        if not is_magnified(close):
             cosines[lane] = score_of(panel.measure, close)
             continue
         if not is_scattered:
@@ -139,11 +149,10 @@ cdef inline void apply_measure(const GramPanel* panel, Py_ssize_t document, doub
 
 
 cdef inline void score_document(const GramPanel* panel, Py_ssize_t document, double* scores) noexcept nogil:
-    cdef double NEARLY_ONE = 1 - 2e-13  # equal documents pass this, whatever was rounded
     cdef const GramIndex* index = panel.index
     cdef const int64_t* offsets = index.common_offsets + document
     add_block_product(index.common + offsets[0], index.common + offsets[1], panel.block,
-                      panel.sums + document * LINE_LANES, panel.stride, NEARLY_ONE, scores)
+                      panel.sums + document * LINE_LANES, panel.stride, nearly_one(), scores)
     if panel.measure != COSINE:
         apply_measure(panel, document, scores)
 

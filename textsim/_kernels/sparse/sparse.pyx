@@ -5,7 +5,7 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from ..common.arena cimport Arena, release
+from ..common.arena cimport Arena, allocate, release
 from .blocked_matmul cimport (
     Matmul, MatmulTile, multiply, number_terms, open_candidates, open_tile, raise_floor, resolved_candidates,
 )
@@ -24,6 +24,7 @@ from .quantize cimport SUM_ONE, open_quantized, quantize_row
 from .query cimport SparseSearch
 from .searcher cimport SparseWorkspace, answer_queries, close_workspace, filter_batch, open_workspace
 from .shared_terms cimport SortedRows
+from .sparse_gram cimport SparseGramIndex, build_sparse_gram, write_sparse_row
 from .tile_index cimport LARGEST_TILE
 
 import numpy as np
@@ -31,6 +32,9 @@ import numpy as np
 cdef enum:  # a row is long from this many entries on, if it also has this many times the mean
     LONG_ROW_ENTRIES = 1024
     LONG_ROW_FACTOR = 8
+
+cdef enum:  # a matrix is sparse if it has more cells than this for each product of two weights
+    CELLS_PER_SPARSE_PRODUCT = 6
 
 
 cdef class WeightedCsr:
@@ -426,13 +430,23 @@ cdef class GramMatrix:
     cdef WeightedCsr documents
     cdef VectorMeasure measure
     cdef GramIndex index
+    cdef SparseGramIndex sparse_index  # in its place, if `is_sparse`
+    cdef bint is_sparse
     cdef Arena arena
 
     def __cinit__(self, WeightedCsr documents not None, str measure, const int64_t[::1] frequencies):
         check_frequencies(documents, frequencies)
         self.documents, self.measure = documents, measure_named(measure)
+        cdef double count = documents.rows.count, products = 0
+        cdef Py_ssize_t term
         with nogil:
-            build_gram_index(&self.index, &self.arena, &documents.rows, &frequencies[0])
+            for term in range(documents.rows.term_count):
+                products += <double>frequencies[term] * (frequencies[term] - 1)
+            self.is_sparse = products * CELLS_PER_SPARSE_PRODUCT < count * count
+            if self.is_sparse:
+                build_sparse_gram(&self.sparse_index, &self.arena, &documents.rows)
+            else:
+                build_gram_index(&self.index, &self.arena, &documents.rows, &frequencies[0])
 
     def __dealloc__(self):
         release(&self.arena)
@@ -444,11 +458,20 @@ cdef class GramMatrix:
         cdef double[::1] dense = self.documents.borrow_zeros()
         cdef Arena arena = Arena(NULL)
         cdef GramPanel panel
+        cdef double* sums
+        cdef Py_ssize_t row
         panel.measure, panel.dense = self.measure, &dense[0]
         panel.rows, panel.index = &self.documents.rows, &self.index
         try:
             with nogil:
-                write_panels(&panel, &arena, start, stop, &out[0, 0])
+                if self.is_sparse:
+                    sums = <double*>allocate(&arena, panel.rows.count * sizeof(double))
+                    for row in range(start, stop):
+                        write_sparse_row(
+                            self.measure, &self.sparse_index, panel.rows, row, sums, panel.dense, &out[row, 0]
+                        )
+                else:
+                    write_panels(&panel, &arena, start, stop, &out[0, 0])
         finally:
             release(&arena)
         self.documents.spare.append(dense)

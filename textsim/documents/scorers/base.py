@@ -135,7 +135,7 @@ class Scorer(Searcher[KernelRows]):
         """The scores of all pairs of the documents, or of those at `positions`."""
         size = len(self.documents if positions is None else positions)
         check_result_size(size**2, dtype.itemsize)
-        out = np.empty((size, size), dtype)
+        out = np.zeros((size, size), dtype)
         if positions is None:
             self.fill_matrix(out, label)
         else:
@@ -143,7 +143,7 @@ class Scorer(Searcher[KernelRows]):
         return out
 
     def fill_matrix(self, out: NDArray[Any], label: str | None) -> None:
-        """Write the whole matrix. A scorer may know a faster way."""
+        """Write the whole matrix, which starts as zeros. A scorer may know a faster way."""
         self._fill_by_pairs(out, np.arange(len(out)), label)
 
     def _fill_by_pairs(self, out: NDArray[Any], positions: Positions, label: str | None) -> None:

@@ -8,6 +8,7 @@ documents out, and adds the few pairs that share a rare term.
 
 import heapq
 import math
+import random
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
@@ -50,7 +51,7 @@ def _only(rows: Counts, is_kept: NDArray[np.bool_]) -> Counts:
 
 def _sample(count: int, size: int) -> Positions:
     """At random, since a regular sample could miss a regular pattern."""
-    return np.random.default_rng(0).choice(count, min(size, count), replace=False)
+    return np.array(random.Random(0).sample(range(count), min(size, count)), np.int64)
 
 
 def _owners(rows: Counts) -> Positions:

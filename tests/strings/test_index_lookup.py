@@ -152,6 +152,10 @@ def test_counts_by_every_route(measure, alphabet):
         index = on_route(route, choices, measure=measure, counts=plain.counts)
         for _ in range(4):
             check_searches(rng, index, plain, queries)
+    index.search(choices[:100], threshold=0.8)  # which builds the tables, in which `best` has its own path
+    for query in queries * 2:
+        limits = some_limits(rng, measure)
+        assert index.best(query, **limits) == plain.best(query, **limits), limits
 
 
 @pytest.mark.parametrize("measure", ["levenshtein", "osa"])

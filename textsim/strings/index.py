@@ -144,7 +144,9 @@ class StringIndex:
         self, query: str | None, threshold: float | None = None, *, max_distance: int | None = None
     ) -> Choice | None:
         """The best match of one string, as `search` with `k=1` finds it, or None if there is none."""
-        snapshot, column = self._snapshot, self._clean(_one_string(query, "query"))
+        snapshot, column = self._snapshot, _one_string(query, "query")
+        if self._ignore:
+            column = self._clean(column)
         # A service repeats its limits, and checking them takes half as long as a search.
         last = self._last_limits
         if not (last and last[0] is threshold and last[1] is max_distance and last[2] is snapshot.has_counts):
@@ -153,14 +155,16 @@ class StringIndex:
         least, most, _, _, by_edits = limits = last[3]
         best, scored = None, scored_column(self._metric, column)
         for part in snapshot.parts():
-            found = self._searcher(part).best(scored, least, most, self._forced_route, by_edits)
+            found = (part.searcher or self._searcher(part)).best(
+                scored, least, most, self._forced_route, by_edits
+            )
             if found and part.removed and part.are_removed(found[0], snapshot.version):
                 found = self._best_live(part, snapshot.version, column, limits)
             # An earlier part has the earlier positions, and so wins a tie.
             if found and (
                 not best or (found[2], part.count_of(found[0])) > (best[3], best[0].count_of(best[1]))
             ):
-                best = part, *found
+                best = part, found[0], found[1], found[2]
                 least = least if by_edits else found[1]  # which the later parts must match
         if not best:
             return None

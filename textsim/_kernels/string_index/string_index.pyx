@@ -13,10 +13,10 @@ from ..distance.metrics cimport Metric, normalized_similarity, read_metric
 from ..distance.ratios cimport is_ratio
 from ..distance.workspace cimport free_workspace, new_workspace
 from ..text.column cimport Column
-from ..text.string_view cimport text_length
+from ..text.string_view cimport MISSING, Text, make_text, text_length
 from . cimport cost_model, expand
 from .bounds cimport with_usable_traits
-from .distinct cimport NO_ITEM, DistinctStrings, find_distinct, first_position
+from .distinct cimport NO_ITEM, DistinctStrings, decoded_length, find_distinct, first_position
 from .length_buckets cimport BucketIndex, fill_tiles, free_index, lay_out_buckets
 from .pass_join_index cimport SegmentTable, build_segments
 from .planner cimport search_chunk
@@ -41,6 +41,7 @@ cdef enum:
     BLOCK_CHARACTERS = 1 << 18  # of the choices, for one thread to enter in the tables
     SAMPLED_CHOICES = 32
     HITS_BETWEEN_CHECKS = 1 << 16  # of the result's size
+    LONGEST_LOOKUP = 256  # characters of a query whose work arrays are kept for the next
     UNCHECKED_HITS = 64  # until the result is made
 
 # Pairs of characters that a block of queries may have to compare: about 10 ms if no filter helps.
@@ -105,6 +106,10 @@ cdef class _SearchTables:
         if self.index.lock != NULL:
             PyThread_free_lock(self.index.lock)
 
+    cdef void lend_to(self, SearchState* state) noexcept:
+        state.choices, state.index = &self.choices.strings, &self.index
+        state.ratios = &self.ratios if is_ratio(state.params.metric.code) else NULL
+
     def fill(self, Py_ssize_t start, Py_ssize_t stop):
         with nogil:
             fill_tiles(&self.index, &self.choices.strings, start, stop)
@@ -117,6 +122,7 @@ cdef class StringSearcher:
     cdef Py_ssize_t mean_length
     cdef double cycles_lost  # by searches without tables
     cdef _SearchTables tables  # None until they pay
+    cdef _Lookup spare_lookup
     cdef dict locks  # one for each process, since a fork may copy one that is held
 
     def __cinit__(self, Column choices not None, metric, score_block, parallel_for, check_size):
@@ -149,12 +155,33 @@ cdef class StringSearcher:
         job = self.search(queries, threshold, max_distance, k, show_ties, label, route, by_edits)
         return job.matches(), [ROUTES[i] for i in range(len(ROUTES)) if job.routes_taken >> i & 1]
 
-    def best(self, Column query not None, threshold, max_distance, route, by_edits):
-        job = self.search(query, threshold, max_distance, 1, False, None, route, by_edits)
-        if not (job.queries.strings.count and job.found[0].count):
+    def best(self, Column query not None, double threshold, max_distance, route, bint by_edits):
+        cdef Text text = query.text(0) if query.count == 1 else make_text(NULL, 0, MISSING)
+        cdef Hit hit = Hit(0, NO_ITEM)
+        cdef bint has_fixed_width = not decoded_length(&text) and text.kind != MISSING
+        if has_fixed_width and route is None and self.tables is not None and self.tables.has_columns:
+            # While it is taken, another thread makes its own.
+            lookup, self.spare_lookup = self.spare_lookup or _Lookup.__new__(_Lookup), None
+            self.set_limits(&(<_Lookup>lookup).params, threshold, max_distance, by_edits)
+            hit = (<_Lookup>lookup).run(self.tables, query, self.column, text)
+            self.spare_lookup = lookup if text.size <= LONGEST_LOOKUP else None
+        else:
+            job = self.search(query, threshold, max_distance, 1, False, None, route, by_edits)
+            if job.queries.strings.count and job.found[0].count:
+                hit = job.found[0].hits[0]
+        if hit.position == NO_ITEM:
             return None
-        cdef Hit hit = job.found[0].hits[0]
-        return hit.position, job.score_of_rank(0, hit) if by_edits else hit.score, hit.score
+        return hit.position, self.score_of_rank(text, hit) if by_edits else hit.score, hit.score
+
+    cdef double score_of_rank(self, Text query, Hit hit) noexcept:
+        """Return the score of a hit that is ranked by its edits."""
+        cdef Py_ssize_t m = text_length(query), n = text_length(self.column.text(hit.position))
+        return normalized_similarity(&self.metric, edits_of_rank(hit.score), m, n)
+
+    cdef set_limits(self, SearchParams* params, double threshold, max_distance, bint by_edits):
+        params.metric, params.score_block = self.metric, <PyObject*>self.score_block
+        params.max_distance = ANY_DISTANCE if max_distance is None else min(max_distance, ANY_DISTANCE)
+        params.threshold, params.by_edits = threshold, by_edits
 
     cdef _StringSearch search(
         self, Column queries, double threshold, max_distance, k, bint show_ties, label, route, bint by_edits
@@ -169,12 +196,10 @@ cdef class StringSearcher:
         else:
             job.mode = expand.LATER_ONLY if k is None else expand.OTHERS_ONLY
             job.queries = _DistinctColumn(self.column) if self.tables is None else self.tables.choices
-        params.metric, params.score_block = self.metric, <PyObject*>self.score_block
-        params.max_distance = ANY_DISTANCE if max_distance is None else min(max_distance, ANY_DISTANCE)
+        self.set_limits(params, threshold, max_distance, by_edits)
         params.k = rows + 1 if k is None else min(k, rows) + (job.mode == expand.OTHERS_ONLY)
         params.show_ties = show_ties and k is not None and queries is not None and rows > 0
         params.k += params.show_ties
-        params.threshold, params.by_edits = threshold, by_edits
         params.route = CHEAPEST if route is None else ROUTES.index(route)
         cdef bint needs_columns = cost_model.needs_columns(params, rows, self.mean_length)
         if self.tables is None:
@@ -185,6 +210,38 @@ cdef class StringSearcher:
         job.tables = self.tables
         job.run(label)
         return job
+
+
+@cython.final
+cdef class _Lookup:
+    """Finds one query's best match in the tables. It is reused, as making its arrays takes about as long."""
+
+    cdef SearchParams params
+    cdef SearchState state
+    cdef StringQuery query
+
+    def __cinit__(self):
+        self.params.k, self.params.route = 1, CHEAPEST
+        self.state.params, self.state.workspace = &self.params, new_workspace()
+
+    def __dealloc__(self):
+        free(self.query.topk.hits)
+        free_buffers(self.state.buffers, SEARCH_BUFFERS)
+        free_workspace(self.state.workspace)
+
+    cdef Hit run(self, _SearchTables tables, Column asked, Column choices, Text text) except *:
+        cdef Round[MOST_ROUNDS] rounds
+        cdef StringQuery* query = &self.query
+        cdef int i, count = list_rounds(&self.params, tables.choices.strings.count, text.size, rounds)
+        tables.lend_to(&self.state)
+        query.text, query.position, query.after, query.topk.count = text, 0, -1, 0
+        with nogil:
+            for i in range(count):
+                self.params.round = rounds[i]
+                search_chunk(&self.state, asked, choices, &query, 1)
+                if query.topk.count:
+                    return query.topk.hits[0]
+        return Hit(0, NO_ITEM)
 
 
 @cython.final
@@ -317,14 +374,8 @@ cdef class _StringSearch:
         ranks = arrays[2].copy()
         cdef Py_ssize_t i
         for i in range(total):
-            score[i] = self.score_of_rank(left[i], Hit(score[i], right[i]))
+            score[i] = self.searcher.score_of_rank(self.queries.column.text(left[i]), Hit(score[i], right[i]))
         return (*arrays, ranks)
-
-    cdef double score_of_rank(self, Py_ssize_t query, Hit hit) noexcept:
-        """Return the score of a hit that is ranked by its edits."""
-        cdef Py_ssize_t m = self.queries.strings.texts[self.queries.strings.item_at[query]].size
-        cdef Py_ssize_t n = text_length(self.searcher.column.text(hit.position))
-        return normalized_similarity(&self.params.metric, edits_of_rank(hit.score), m, n)
 
 
 cdef class _HitBuffer:
@@ -356,8 +407,7 @@ cdef class _BlockWorker:
         self.state.workspace = new_workspace()
         self.state.params, self.state.segments = &job.params, job.segments
         if job.tables is not None:
-            self.state.choices, self.state.index = &job.tables.choices.strings, &job.tables.index
-            self.state.ratios = &job.tables.ratios if is_ratio(job.params.metric.code) else NULL
+            job.tables.lend_to(&self.state)
 
     def __dealloc__(self):
         cdef Py_ssize_t i

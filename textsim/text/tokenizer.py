@@ -31,9 +31,9 @@ from textsim.text.words import normalise, normalise_lines, settle_signs, split_c
 TermFilter = Callable[[str], str | None]
 Result = TypeVar("Result")
 
-# The least and most characters in a block. Each block reads its distinct words anew, and a larger one would
-# only take more memory.
-_BLOCK_SIZES = (1 << 19, 1 << 26)
+# The least and most characters in a block. Smaller blocks read the same distinct words again and again, and
+# larger ones are slow to answer Ctrl-C. Words that are counted at once go through fewer steps and arrays.
+_BLOCK_SIZES, _LARGER_IF_COUNTED = (1 << 19, 1 << 24), 4
 _LONGEST_NGRAM, _MOST_NGRAM_WORDS = 100, 10
 _LONG_TEXT = 50_000  # characters, from which a text repeats enough words to repay interning them
 _LONG_PAIR = 3_000  # the same for counting terms, which needs no string for each word
@@ -282,7 +282,8 @@ def _tokenize(
     def find_words(start: int, stop: int) -> tuple[_TermBlock, Column]:
         return _find_words(tokenizer, texts, firsts[start : stop + 1], in_order)
 
-    blocks, terms = _merge(map_sized_blocks(find_words, sizes, _BLOCK_SIZES, workers, label))
+    limits = _BLOCK_SIZES[0], _BLOCK_SIZES[1] * (1 if in_order else _LARGER_IF_COUNTED)
+    blocks, terms = _merge(map_sized_blocks(find_words, sizes, limits, workers, label))
     if tokenizer.stem or tokenizer.filters:
         numbers, terms = _to_terms(tokenizer, terms)
         blocks = [block.renumbered(numbers) for block in blocks]

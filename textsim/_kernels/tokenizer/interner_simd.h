@@ -70,7 +70,8 @@ TEXTSIM_TARGET_256 static uint64_t find_in_first_slots(
         } else {
             __m256i words = _mm256_add_epi64(LOAD_KEY(string) & LOAD_KEY(first_bytes(size)), seed);
             __m256i products = _mm256_mul_epu32(words, _mm256_srli_epi64(words, 32));
-            __m128i sums = _mm_add_epi64(_mm256_castsi256_si128(products), _mm256_extracti128_si256(products, 1));
+            __m128i sums = _mm256_extracti128_si256(products, 1);
+            sums = _mm_add_epi64(sums, _mm256_castsi256_si128(products));
             digest = scramble((uint64_t)_mm_add_epi64(sums, _mm_srli_si128(sums, 8))[0] + (uint64_t)size);
         }
         homes[i] = digest >> shift;

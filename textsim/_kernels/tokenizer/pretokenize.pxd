@@ -16,9 +16,9 @@ cdef extern from "tokenizer/pretokenize_simd.h" nogil:
     ctypedef struct ByteMasks:
         uint64_t word, joiner, leading
 
-    void mask_bytes "WIDEST_512(mask_bytes)"(const uint8_t* text, int64_t blocks, ByteMasks* masks)
-    int64_t list_edges "WIDEST_512(list_edges)"(
-        const uint64_t* changes, int64_t blocks, Py_ssize_t at, Py_ssize_t* edges
+    void mask_bytes "WIDEST(mask_bytes)"(const uint8_t* text, int64_t blocks, ByteMasks* masks)
+    int64_t list_edges "WIDEST(list_edges)"(
+        const uint64_t* changes, int64_t blocks, int64_t at, Py_ssize_t* edges
     )
 
 
@@ -28,14 +28,13 @@ cdef extern from "tokenizer/encode_avx2.h" nogil:
 
 cdef enum:
     BLOCKS_AT_ONCE = 32
-    EDGE_ROOM = BLOCKS_AT_ONCE * 64 + 1 + 24  # with EDGES_PAST
 
 
 cdef struct ChunkScan:
     const uint8_t* text  # from `copy_as_utf8`
     Py_ssize_t size, at
     uint64_t word_before, inside_before, leading_before  # the last bits of the block before `at`
-    Py_ssize_t edges[EDGE_ROOM]  # a chunk's start, its end, the next one's start...
+    Py_ssize_t edges[BLOCKS_AT_ONCE * 64 + 1]  # a chunk's start, its end, the next one's start...
     Py_ssize_t edge_count  # odd if the last chunk goes on past `at`
 
 

@@ -40,18 +40,16 @@ static inline void mask_bytes_scalar(const uint8_t *text, int64_t blocks, ByteMa
     }
 }
 
-/* Writes the position of each set bit of the blocks, of which the first is at `at`, and returns how many there
- * are. The vector copies write up to EDGES_PAST more. */
-enum { EDGES_PAST = 24 };
-
-static inline int64_t list_edges_scalar(const uint64_t *changes, int64_t blocks, ptrdiff_t at, ptrdiff_t *edges) {
+/* Writes the position of each set bit of the blocks, of which the first is at `at`, and returns how many
+ * there are. */
+static inline int64_t list_edges_scalar(
+    const uint64_t *changes, int64_t blocks, int64_t at, ptrdiff_t *edges) {
     int64_t count = 0;
     for (int64_t block = 0; block < blocks; block++, at += 64)
         for (uint64_t bits = changes[block]; bits; bits &= bits - 1) edges[count++] = at + lowest_bit(bits);
     return count;
 }
 
-#define VECTOR_LOOPS_512
 #define VECTOR_LOOPS "tokenizer/pretokenize_simd.h"
 #include "common/simd_dispatch.h"
 
@@ -72,28 +70,21 @@ VECTOR_TARGET static void WIDE(mask_bytes)(const uint8_t *text, int64_t blocks, 
     }
 }
 
-/* Eight at a time, since the end of a loop over single bits is mispredicted in every block. */
-VECTOR_TARGET static int64_t WIDE(list_edges)(const uint64_t *changes, int64_t blocks, ptrdiff_t at, ptrdiff_t *edges) {
+/* Eight at a time, since the end of a loop over single bits is mispredicted in every block. It writes whole
+ * eights, but never past the room for 64 edges a block. */
+VECTOR_TARGET static int64_t WIDE(list_edges)(
+    const uint64_t *changes, int64_t blocks, int64_t at, ptrdiff_t *edges) {
 #if VECTOR_BYTES == 16
     return list_edges_scalar(changes, blocks, at, edges);
 #else
     ptrdiff_t *out = edges;
     for (int64_t block = 0; block < blocks; block++, at += 64) {
         uint64_t bits = changes[block];
-        int count = __builtin_popcountll(bits), done = 0;
-#if VECTOR_BYTES == 64
-        const __m512i places = _mm512_add_epi8(
-            _mm512_set1_epi64(0x0706050403020100),
-            _mm512_mullo_epi64(_mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0), _mm512_set1_epi8(8)));
-        __m512i set = _mm512_maskz_compress_epi8(bits, places), start = _mm512_set1_epi64(at);
-        for (; done < MOST(count, EDGES_PAST); done += 8, set = _mm512_alignr_epi64(set, set, 1))
-            _mm512_storeu_si512(out + done, _mm512_add_epi64(start, _mm512_cvtepu8_epi64(_mm512_castsi512_si128(set))));
-#else
-        for (; done < count; done += 8) {
+        int count = __builtin_popcountll(bits);
+        for (int done = 0; done < count; done += 8) {
             UNROLLED
-            for (int i = 0; i < 8; i++, bits &= bits - 1) out[done + i] = at + (ptrdiff_t)_tzcnt_u64(bits);
+            for (int i = 0; i < 8; i++, bits &= bits - 1) out[done + i] = at + (int64_t)_tzcnt_u64(bits);
         }
-#endif
         out += count;
     }
     return out - edges;

@@ -295,6 +295,7 @@ def drop_stop_words(
     cdef KeptWords kept = KeptWords(&old_numbers[0], 0)
     cdef int32_t word, times
     cdef uint64_t chosen, any_mask
+    cdef WorkCounter work = WorkCounter(0, NULL)
     with nogil:
         for i in range(masks.shape[0]):
             words[i] = Word(masks[i], 0, NONE)
@@ -305,6 +306,7 @@ def drop_stop_words(
                 if not counted:
                     ends[row + 1] = end
             check_term_count(end - start)
+            poll_interrupt(&work, end - start)
             distinct = any_mask = 0
             for i in range(start, end):
                 word = out[i]

@@ -22,7 +22,7 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(items):
     # A JVM, or a heap that has held a million rows, slows what is timed after it.
-    last = ["test_linkage.py", "test_limits.py", "test_spark.py"]
+    last = ["test_linkage.py", "test_limits.py", "test_million_documents.py", "test_spark.py"]
     items.sort(key=lambda item: last.index(item.path.name) if item.path.name in last else -1)
 
 

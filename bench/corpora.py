@@ -6,6 +6,7 @@ import gzip
 import json
 import random
 import re
+import sysconfig
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -71,11 +72,25 @@ def cyrillic_texts():
     return [word.sub(translate, text) for text in texts]
 
 
+def source_code(count=20_000):
+    """Functions and classes of Python's standard library. Nothing is profiled or tuned on this one."""
+    files = sorted(Path(sysconfig.get_path("stdlib")).glob("**/*.py"))
+    sources = (file.read_text("utf-8", "replace") for file in files if "site-packages" not in file.parts)
+    parts = [
+        part
+        for source in sources
+        for part in re.split(r"\n *(?:def|class) ", source)
+        if 200 < len(part) < 20_000
+    ]
+    return random.Random(1).sample(parts, min(count, len(parts)))
+
+
 CORPORA = {
     "news": lambda: load("documents"),
     "short": short_texts,
     "long": long_texts,
     "Cyrillic": cyrillic_texts,
+    "code": source_code,
 }
 
 

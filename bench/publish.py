@@ -24,6 +24,7 @@ PEERS = [
     "lev-rs",
     "SymSpellCppPy",
     "edlib",
+    "jiwer",
     "sassy-rs",
     "polars-ds",
     "pandas",

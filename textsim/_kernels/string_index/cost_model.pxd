@@ -120,7 +120,7 @@ cdef inline bint prefers_buckets(
     if params.route != CHEAPEST:
         return params.route >= COUNT_FILTER
     if m > MOST_QUERY_BITMAPS and not params.metric.pass_join and signatures_filter(cutoff, m):
-        return queries < ENOUGH_MATRIX_ROWS  # the count filter sees only the start, which many may share
+        return queries == 1  # the count filter sees only the start, which many may share
     if params.max_distance < m // 2:
         cutoff = 1  # as selective
     if choices <= ALWAYS_SCANNED:

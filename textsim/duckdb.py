@@ -11,10 +11,9 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from textsim import distances, similarities
 from textsim._util.optional import require
+from textsim.strings.row_measures import score_by_row
 
 __all__ = ["register"]
 
@@ -27,23 +26,13 @@ def register(connection: Any) -> None:
     `measure` is one of `textsim.similarities`, and a NULL gives NULL. Pass the `duckdb` module itself for its
     default connection. A second call changes nothing.
     """
-    arrow = require("pyarrow", "textsim.duckdb")
+    require("pyarrow", "textsim.duckdb")
     known = connection.sql("SELECT function_name FROM duckdb_functions() WHERE function_name ^@ 'textsim_'")
     for name in _FUNCTIONS.keys() - {name for (name,) in known.fetchall()}:
         score, sql_type = _FUNCTIONS[name]
-        connection.create_function(name, _on_batches(score, arrow), ["VARCHAR"] * 3, sql_type, type="arrow")
+        connection.create_function(name, _of_three_columns(score), ["VARCHAR"] * 3, sql_type, type="arrow")
 
 
-def _on_batches(score: Callable[..., Any], arrow: Any) -> Callable[[Any, Any, Any], Any]:
-    def score_batch(a: Any, b: Any, measure: Any) -> Any:
-        """DuckDB keeps back the rows that have a NULL, and has threads of its own."""
-        if not len(measure):
-            return a
-        if measure[1:].equals(measure[:-1]):
-            return score(a, b, measure=measure[0].as_py(), workers=1)
-        names = measure.to_numpy()
-        groups = {name: np.flatnonzero(names == name) for name in set(names)}
-        parts = [score_batch(a.take(rows), b.take(rows), measure.take(rows)) for rows in groups.values()]
-        return arrow.chunked_array(parts).take(np.concatenate(list(groups.values())).argsort())
-
-    return score_batch
+def _of_three_columns(score: Callable[..., Any]) -> Callable[[Any, Any, Any], Any]:
+    """DuckDB counts a function's parameters."""
+    return lambda a, b, measure: score_by_row(score, a, b, measure)

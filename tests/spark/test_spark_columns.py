@@ -1,10 +1,13 @@
 import shutil
+from collections import Counter
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from spark_samples import ODD_KEYS, names, rows
 
 import textsim
+from textsim.strings.metrics import METRICS
 
 
 def test_values_equal_sparks_own(spark, frame):
@@ -39,6 +42,34 @@ def test_sql_functions(spark, session):
                   textsim_distance_similarity('abcd', 'abce'), textsim_levenshtein(string(NULL), 'a')"""
     )
     assert rows(found) == {(3, 100.0, 75.0, None): 1}
+
+
+def test_every_measure_in_python_and_in_sql(spark, session, frame):
+    spark.register(session)
+    a, b = names(1, 5)[:25], names(2, 5)[:25]
+    cases = [(x, y, measure) for x, y in zip(a, b, strict=True) for measure in [*METRICS, None]]
+    table = frame(dict(zip(("a", "b", "m"), zip(*cases, strict=True), strict=True)))
+    options = {"measure": "damerau", "ignore": [lambda text: text[1:], "case"]}
+    found = table.selectExpr("*", "textsim_similarity(a, b, m)", "textsim_distance(a, b, 'indel')").select(
+        "*", spark.similarity("a", "b", **options), spark.distance("a", table.b, **options)
+    )
+
+    def local(score, x, y, **options):
+        return score(pa.array([x], pa.string()), [y], **options)[0].as_py() if options["measure"] else None
+
+    assert rows(found) == Counter(
+        (
+            x,
+            y,
+            measure,
+            local(textsim.similarities, x, y, measure=measure),
+            local(textsim.distances, x, y, measure="indel"),
+            *(local(score, x, y, **options) for score in (textsim.similarities, textsim.distances)),
+        )
+        for x, y, measure in cases
+    )
+    with pytest.raises(ValueError, match="jaro has only a similarity"):
+        spark.distance("a", "b", measure="jaro")
 
 
 def test_a_column_that_is_unknown_or_no_text(spark, session):

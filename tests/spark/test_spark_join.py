@@ -1,5 +1,7 @@
 import pickle
 from collections import Counter
+from datetime import UTC, date, datetime
+from decimal import Decimal
 from functools import partial
 
 import pyarrow as pa
@@ -21,10 +23,16 @@ def join(spark):
 @pytest.mark.parametrize(
     "options",
     [
-        {},
-        {"k": 3, "threshold": 0.6, "how": "inner", "measure": "osa", "ignore": None},
-        {"k": None, "measure": "indel", "ignore": IGNORE_ALL, "how": "anti"},
-        {"k": 2, "threshold": None, "measure": "jaro_winkler", "how": "outer"},
+        {"threshold": 0.9, "k": 2},
+        {
+            "k": 3,
+            "threshold": 0.6,
+            "how": "inner",
+            "measure": "damerau",
+            "ignore": lambda key: key[1:] or None,
+        },
+        {"k": None, "threshold": 0.9, "measure": "token_sort", "ignore": IGNORE_ALL, "how": "outer"},
+        {"k": 2, "threshold": None, "measure": "weighted_ratio", "how": "outer"},
     ],
     ids=lambda options: options.get("measure", "defaults"),
 )
@@ -39,22 +47,31 @@ def test_rows_are_those_of_the_local_join(join, frame, options, block_rows):
 @pytest.mark.parametrize(("k", "block_rows"), [(2, 110), (None, None)])
 def test_ngram_frequencies_come_from_all_rows_of_both_sides(join, frame, k, block_rows):
     left, right = name_tables()
-    options = {"measure": "ngram", "threshold": 0.5, "k": k}
+    options = {
+        "measure": "ngram",
+        "threshold": 0.5,
+        "k": k,
+        "ignore": None if k else lambda key: key[1:] or None,
+    }
     joined = join(frame(left), frame(right), "name", block_rows=block_rows, **options)
     assert rows(joined) == rows(local_join(left, right, **options))
 
 
 @pytest.mark.parametrize(
-    "options", [{"k": 2, "threshold": None}, {"k": None}, {"threshold": 1, "how": "inner"}]
+    "options",
+    [
+        {"k": 2, "threshold": None, "how": "anti"},
+        {"k": None, "how": "outer"},
+        {"threshold": 1, "how": "inner"},
+    ],
 )
 def test_a_small_left_side_narrows_a_large_right_one(join, frame, monkeypatch, options):
     from textsim.spark import broadcast
 
     monkeypatch.setattr(broadcast, "_FEW_ROWS", 150)
-    monkeypatch.setattr(broadcast, "_SMALL_ROWS", 150)
-    monkeypatch.delattr("textsim.spark.join._match_in_blocks")
+    monkeypatch.delattr("textsim.spark.join.ShardJoin")
     left, right = name_tables()
-    left = pa.table({"name": ["nothing like it", None]}) if "how" in options else left[:12]
+    left = pa.table({"name": ["nothing like it", None]}) if "k" not in options else left[:12]
     joined = join(frame(left), frame(right), "name", **options)
     assert rows(joined) == rows(local_join(left, right, **options))
 
@@ -75,6 +92,7 @@ def test_a_few_long_keys_are_read_whole(join, frame):
 
 
 def test_large_sides_stay_off_the_driver_and_a_common_key_is_matched_once(join, frame, monkeypatch):
+    monkeypatch.setattr("textsim.spark.shard_join._SAMPLED_KEYS", (10, 50))
     left, right = (
         pa.table({"name": [common] * 3000 + [f"{n} street" for n in range(300)], "id": range(3300)})
         for common in ("unnamed", "Unnamed.")
@@ -107,7 +125,7 @@ def test_the_rows_of_a_common_key_are_split_among_tasks(classic, join, session, 
         }
     )
     left = session.range(5000, numPartitions=4).selectExpr("id", "if(id < 20, string(id), 'unnamed') AS name")
-    joined = join(left, frame({"name": ["unnamed."] * 30 + ["7"]}), "name", block_rows=30)
+    joined = join(left, frame({"name": ["unnamed.", "7", *"x" * 30]}), "name", k=11, block_rows=30)
     assert Counter(row.name_right for row in joined.collect()) == {"unnamed.": 4980, "7": 1, None: 19}
     joined.explain()
     plan = capsys.readouterr().out.partition("Initial Plan")[0]
@@ -123,9 +141,9 @@ def test_empty_sides(join, frame, block_rows):
     assert rows(joined) == Counter((name, None, None) for name in ["a", "b", "c", None])
 
 
-def test_sides_whose_lengths_are_too_far_apart_for_any_match(join, frame):
+def test_an_anti_join_of_sides_with_no_match(join, frame):
     left, right = frame({"name": ["a", "b", "c" * 9]}), frame({"name": ["a" * 50, "b" * 90, "c" * 90]})
-    assert rows(join(left, right, "name", how="inner", block_rows=1)) == Counter()
+    assert rows(join(left, right, "name", how="anti", block_rows=2)) == rows(left)
 
 
 def test_a_key_of_several_columns(join, frame):
@@ -133,7 +151,27 @@ def test_a_key_of_several_columns(join, frame):
     right = pa.table({"full": ["Ann Lee", "Bo", "Ray"]})
     options = {"left_on": ["first", "last"], "right_on": "full", "ignore": None, "threshold": 1}
     expected = textsim.fuzzy_join(left, right, **options)
-    assert rows(join(frame(left), frame(right), **options)) == rows(expected)
+    assert rows(join(frame(left), frame(right), block_rows=2, **options)) == rows(expected)
+
+
+def test_carried_columns_keep_their_values_and_break_ties(join, frame):
+    right = frame(
+        {
+            "name": ["anna"] * 3,
+            "real": [float("nan"), 1.5, 1.5],
+            "day": [date(1900, 1, 1), None, date(2020, 2, 29)],
+            "time": [datetime(2020, 1, 1, 1, 1, 1, 7, UTC)] * 3,
+            "price": [Decimal("1.50")] * 3,
+            "bytes": [b"\xff"] * 3,
+            "flag": [True] * 3,
+        }
+    )
+    joined = join(frame({"key": ["Anna", "Bob"]}), right, left_on="key", right_on="name", block_rows=2)
+    assert joined.dtypes[1:-1] == right.dtypes
+    assert rows(joined) == {
+        ("Anna", *right.where("year(day) = 2020").first(), 1.0): 1,
+        ("Bob", *[None] * 8): 1,
+    }
 
 
 @PATHS

@@ -1,85 +1,22 @@
 """The planning and the executors' code, at sizes that would be slow to reach through a session."""
 
-import math
 import pickle
-import random
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
-import textsim
 from textsim.linkage.keys import JoinRules
 from textsim.matches import MatchArrays
-from textsim.strings.metrics import METRICS
 
 pytestmark = pytest.mark.usefixtures("spark")
 
 
-def random_ranges(rng, first_block=0):
-    from textsim.spark.partitioning import LengthBin, cut_ranges
-
-    histogram = [LengthBin(length, int(3000 ** rng.random()), 0) for length in rng.sample(range(1, 30), 12)]
-    return histogram, cut_ranges(histogram, 1000, first_block)
-
-
-def test_ranges_cover_every_length_and_no_block_is_overfull():
-    for seed in range(50):
-        histogram, ranges = random_ranges(random.Random(seed))
-        assert ranges[0].shortest == 0 and ranges[-1].longest > 2**31
-        assert all(
-            a.longest + 1 == b.shortest and a.blocks.stop == b.blocks.start for a, b in pairwise(ranges)
-        )
-        for lengths in ranges:
-            rows = sum(
-                entry.rows for entry in histogram if lengths.shortest <= entry.length <= lengths.longest
-            )
-            assert len(lengths.blocks) == math.ceil(rows / 1000)
-
-
 def test_long_items_make_more_blocks():
-    from textsim.spark.partitioning import BLOCK_BYTES, LengthBin, cut_ranges
+    from textsim.spark.partitioning import BLOCK_BYTES, count_blocks
 
-    assert len(cut_ranges([LengthBin(0, 50, 10 * BLOCK_BYTES)], 1000)[0].blocks) == 10
-
-
-@pytest.mark.parametrize("measure", ["levenshtein", "osa", "indel", "jaro_winkler"])
-def test_blocks_that_never_meet_hold_no_match(measure):
-    from textsim.spark.partitioning import pairs_to_match
-
-    rng = random.Random(0)
-    texts = ["".join(rng.choices("ab", [9, 1], k=length)) for length in range(1, 40) for _ in range(3)]
-    scores = textsim.similarity_matrix(texts, measure=measure)
-    left = random_ranges(rng)[1]
-    right = random_ranges(rng, left[-1].blocks.stop)[1]
-
-    def blocks(ranges, text):
-        return next(lengths.blocks for lengths in ranges if len(text) <= lengths.longest)
-
-    for threshold in (0.8, 0.9, 1):
-        block_pairs = list(
-            pairs_to_match(left, right, JoinRules.checked(threshold, 1, "left", measure, None))
-        )
-        assert len(set(block_pairs)) == len(block_pairs)
-        for a, b in np.argwhere(scores >= threshold):
-            assert set(product(blocks(left, texts[a]), blocks(right, texts[b]))) <= set(block_pairs)
-    assert len(block_pairs) < math.prod(
-        sum(len(lengths.blocks) for lengths in ranges) for ranges in (left, right)
-    )
-
-
-@pytest.mark.parametrize("measure", ["levenshtein", "jaro_winkler"])
-def test_every_pair_of_blocks_meets_under_a_metric_with_no_length_bound(monkeypatch, measure):
-    from textsim.spark.partitioning import pairs_to_match
-
-    monkeypatch.setitem(METRICS, measure, METRICS[measure]._replace(length_bound=False))
-    left = random_ranges(random.Random(0))[1]
-    right = random_ranges(random.Random(1), left[-1].blocks.stop)[1]
-    found = pairs_to_match(left, right, JoinRules.checked(1, 1, "left", measure, None))
-    assert sorted(found) == list(
-        product(range(left[-1].blocks.stop), range(right[0].blocks[0], right[-1].blocks.stop))
-    )
+    assert [count_blocks(rows, 10 * BLOCK_BYTES, 1000) for rows in (0, 3, 50, 20_001)] == [1, 3, 10, 21]
 
 
 def test_too_many_tasks_are_refused():

@@ -31,9 +31,13 @@ _MATCHES_SENT = 10_000
 
 def list_block_pairs(block_pairs: Iterable[BlockPair]) -> list[BlockPair]:
     listed = list(islice(block_pairs, _MOST_TASKS + 1))
-    if len(listed) > _MOST_TASKS:
-        raise UsageError(f"this would take over {_MOST_TASKS:,} tasks; pass a larger block_rows")
+    check_task_count(len(listed))
     return listed
+
+
+def check_task_count(count: int) -> None:
+    if count > _MOST_TASKS:
+        raise UsageError(f"this would take over {_MOST_TASKS:,} tasks; pass a larger block_rows")
 
 
 def replicate(rows: DataFrame, block_pairs: Sequence[BlockPair], block_count: int) -> DataFrame:
@@ -56,10 +60,17 @@ def map_groups(
     schema: str | StructType,
 ) -> DataFrame:
     """`task(number, its rows)` for each number below `count` that is in the column `by`."""
-    # Before Spark 4.1 groups can only be hashed, so some share a task, which holds one at a time.
-    repartition = rows.repartitionById if hasattr(type(rows), "repartitionById") else rows.repartition
-    gathered = repartition(max(count, 1), F.col(by)).sortWithinPartitions(by)
+    gathered = gather(rows, by, count).sortWithinPartitions(by)
     return gathered.mapInArrow(shipped(partial(_each_group, by, task)), schema)
+
+
+def gather(rows: DataFrame, by: str, count: int) -> DataFrame:
+    """In `count` partitions, by the remainder of the column `by`.
+
+    Before Spark 4.1 remainders can only be hashed, so some share one.
+    """
+    repartition = rows.repartitionById if hasattr(type(rows), "repartitionById") else rows.repartition
+    return repartition(max(count, 1), F.pmod(by, F.lit(max(count, 1))).cast("int"))
 
 
 def _each_group(

@@ -1,5 +1,7 @@
-"""Edit distance as a function of two Spark columns."""
+"""String measures as functions of two Spark columns."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,32 @@ from pyspark.sql.types import DoubleType, IntegerType
 
 from textsim._columns import as_column
 from textsim.spark.udf import column_function
-from textsim.strings.metrics import METRICS
-from textsim.strings.pairwise import distances
+from textsim.strings.metrics import METRICS, find_metric
+from textsim.strings.pairwise import distances, similarities
+from textsim.strings.row_measures import score_by_row
+from textsim.text.normalize import Ignore, check_ignore
+
+
+def similarity(
+    a: Column | str, b: Column | str, *, measure: str = "levenshtein", ignore: Ignore = None
+) -> Column:
+    """The similarity, from 0 to 1, of two string columns, or null if either is null. A `str` names a column.
+
+    `measure` and `ignore` are those of `textsim.similarities`.
+    """
+    score = partial(similarities, measure=find_metric(measure).name, ignore=check_ignore(ignore), workers=1)
+    result: Column = column_function(score, DoubleType(), "similarity")(a, b)
+    return result
+
+
+def distance(
+    a: Column | str, b: Column | str, *, measure: str = "levenshtein", ignore: Ignore = None
+) -> Column:
+    """The edit distance of two string columns, under a measure that has one. See `similarity`."""
+    metric = find_metric(measure, distance=True)
+    score = partial(distances, measure=metric.name, ignore=check_ignore(ignore), workers=1)
+    result: Column = column_function(score, IntegerType(), "distance")(a, b)
+    return result
 
 
 def levenshtein(left: Column | str, right: Column | str) -> Column:
@@ -26,13 +52,10 @@ def distance_similarity(left: Column | str, right: Column | str) -> Column:
 
 
 def register(session: SparkSession, prefix: str = "textsim_") -> None:
-    """Let Spark SQL call ``textsim_levenshtein(a, b)`` and ``textsim_distance_similarity(a, b)``."""
+    """Let Spark SQL call ``textsim_similarity(a, b, measure)``, ``textsim_distance(a, b, measure)``,
+    ``textsim_levenshtein(a, b)`` and ``textsim_distance_similarity(a, b)``."""
     for name in _FUNCTIONS:
         session.udf.register(prefix + name, _function(name))
-
-
-def _distances(left: pa.Array, right: pa.Array) -> pa.Array:
-    return distances(left, right, workers=1)
 
 
 def _percentages(left: pa.Array, right: pa.Array) -> pa.Array:
@@ -42,7 +65,12 @@ def _percentages(left: pa.Array, right: pa.Array) -> pa.Array:
     return pa.array(percentages, mask=np.ma.getmaskarray(found))
 
 
-_FUNCTIONS = {"levenshtein": (_distances, IntegerType()), "distance_similarity": (_percentages, DoubleType())}
+_FUNCTIONS: dict[str, tuple[Callable[..., pa.Array], Any]] = {
+    "similarity": (partial(score_by_row, similarities), DoubleType()),
+    "distance": (partial(score_by_row, distances), IntegerType()),
+    "levenshtein": (partial(distances, workers=1), IntegerType()),
+    "distance_similarity": (_percentages, DoubleType()),
+}
 
 
 def _function(name: str) -> Any:

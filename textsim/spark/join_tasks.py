@@ -1,4 +1,4 @@
-"""The executors' part of a fuzzy join: matching keys with keys.
+"""The executors' part of a fuzzy join with a small side: matching keys with keys.
 
 A match names a right row by its key and its `copy`: 1 for the first row with that key, 2 for the next.
 Without a `k` no row of a key is preferred to another, and all of them are copy 1.
@@ -7,33 +7,27 @@ Without a `k` no row of a key is preferred to another, and all of them are copy 
 from __future__ import annotations
 
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textsim._backend import kernels
-from textsim._columns import Column, as_column
-from textsim.linkage.keys import JoinRules, KeyIndex, clean_keys
-from textsim.linkage.ngram import count_ngrams, match_ngrams
+from textsim._columns import as_column
+from textsim.linkage.keys import JoinRules, KeyIndex
 from textsim.matches import MatchArrays
-from textsim.spark.block_pairs import BlockPair, RecordBatches, rows_of, search_in_slices
-from textsim.spark.tfidf import Vectorizer
+from textsim.spark.block_pairs import RecordBatches, search_in_slices
 from textsim.spark.udf import as_text
-from textsim.text.normalize import IgnoreRules, apply_ignore
-from textsim.text.ragged import Counts
+
+KEY_MATCHES = "`left` binary, `right` binary, copy int, score double"
 
 # The small sides that this process has indexed, the last used last. A plan may have several joins.
-_indexed: dict[uuid.UUID, tuple[_RightKeys, KeyIndex]] = {}
+_indexed: dict[uuid.UUID, tuple[RightKeys, KeyIndex]] = {}
 _INDEXES_KEPT = 4
 _HELD_BYTES = 8 << 20  # of right keys, which `candidate_keys` indexes at once
 
 
-class _RightKeys:
+class RightKeys:
     """Distinct keys in the order that breaks ties, each as often as it can be among the best `k`."""
 
     def __init__(self, keys: pa.Table, k: int | None) -> None:
@@ -70,8 +64,8 @@ class BroadcastKeys:
         matches = pa.RecordBatch.from_pydict(choices.describe(found)).to_struct_array()
         return pa.ListArray.from_arrays(np.searchsorted(found.left, np.arange(len(keys) + 1)), matches)
 
-    def _build(self) -> tuple[_RightKeys, KeyIndex]:
-        choices = _RightKeys(self._keys.rename_columns(["text", "count"]), self._rules.k)
+    def _build(self) -> tuple[RightKeys, KeyIndex]:
+        choices = RightKeys(self._keys.rename_columns(["text", "count"]), self._rules.k)
         return choices, choices.index(self._rules)
 
 
@@ -99,53 +93,3 @@ def _matched_keys(queries: pa.Array, rules: JoinRules, held: list[pa.Array]) -> 
     for found in search_in_slices(search, len(queries), rules.k or len(keys)):
         is_matched[found.right] = True
     return pa.RecordBatch.from_pydict({"right": keys.filter(is_matched)})
-
-
-def cleaned_lengths(ignore: IgnoreRules, keys: pa.Array) -> pa.Array:
-    """Each key's length after `ignore`, or null if it is blank."""
-    cleaned, rows = clean_keys(as_text(keys), ignore)
-    lengths = np.zeros(len(keys), np.int32)
-    lengths[rows] = cleaned.lengths()
-    return pa.array(lengths, mask=lengths == 0)
-
-
-def ngram_vectorizer(rules: JoinRules) -> Vectorizer:
-    return Vectorizer(partial(_count_ngrams, rules.ignore), "tfidf", "cosine")
-
-
-def _count_ngrams(ignore: IgnoreRules, keys: object) -> tuple[Counts, list[str]]:
-    return count_ngrams(_cleaned(ignore, keys), workers=1)
-
-
-def _cleaned(ignore: IgnoreRules, keys: object) -> Column:
-    return apply_ignore(as_column(keys), ignore)
-
-
-@dataclass(frozen=True)
-class BlockPairJoin:
-    """Matches the keys of a pair's left block with those of its right block."""
-
-    block_pairs: Sequence[BlockPair]
-    rules: JoinRules
-
-    def __call__(self, number: int, table: pa.Table) -> RecordBatches:
-        rules = self.rules
-        left, right = (rows_of(table, block) for block in self.block_pairs[number])
-        if not len(left) or not len(right):
-            return
-        choices, keys = _RightKeys(right, rules.k), left["text"].combine_chunks()
-        if rules.metric:
-            index = choices.index(rules)
-
-            def search(start: int, stop: int) -> MatchArrays:
-                return index.match(as_text(keys[start:stop]))
-        else:
-            items, rights = pa.concat_tables([left, choices.keys]), choices.rows + len(left)
-            scorer = ngram_vectorizer(rules).scorer(items, table, self.block_pairs)
-            labels = kernels.string_index.first_occurrences(_cleaned(rules.ignore, as_text(items["text"])))
-
-            def search(start: int, stop: int) -> MatchArrays:
-                return match_ngrams(scorer, labels, np.arange(start, stop), rights, rules.threshold, rules.k)
-
-        for found in search_in_slices(search, len(keys), min(rules.k or len(right), len(choices.rows))):
-            yield pa.RecordBatch.from_pydict({"left": keys.take(found.left), **choices.describe(found)})

@@ -8,18 +8,13 @@ blocks uneven, never a result wrong.
 
 import math
 import sys
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from textsim._util.validation import check_count
-from textsim.linkage.keys import JoinRules
-from textsim.spark.block_pairs import BlockPair
-from textsim.strings.metrics import Metric
-from textsim.strings.pairwise import similarities
 
 BLOCK_BYTES = 128 << 20
 # The other side is shuffled once for each block, so more blocks than this are made only to bound memory.
@@ -76,23 +71,11 @@ def block_of(ranges: Sequence[LengthRange], item: str, length: str = "0") -> Col
     return F.expr(f"CASE {' '.join(cases)} ELSE {last} END" if cases else last).cast("int")
 
 
-def pairs_to_match(
-    left: list[LengthRange], right: list[LengthRange], rules: JoinRules
-) -> Iterator[BlockPair]:
-    """The pairs of blocks whose nearest lengths allow a match."""
-    for one, other in product(left, right):
-        m = min(max(other.shortest, one.shortest), one.longest)
-        n = min(max(m, other.shortest), other.longest)
-        if _length_bound(rules.metric, m, n) >= (rules.threshold or 0):
-            yield from product(one.blocks, other.blocks)
+def count_blocks(rows: int, size: float, block_rows: int) -> int:
+    """For items of `size` bytes in all."""
+    return max(math.ceil(max(rows / block_rows, min(size / BLOCK_BYTES, rows))), 1)
 
 
-def _length_bound(metric: Metric | None, m: int, n: int) -> float:
-    """The highest score that strings of these lengths can have."""
-    if metric and metric.length_bound and metric.has_distance:
-        span = int(metric.largest_distance(m, n))
-        return (span - abs(m - n)) / span
-    if metric and metric.length_bound and metric.bit_parallel:
-        # Under Jaro's matching, no strings are more alike than one and its own beginning.
-        return float(similarities("a" * m, "a" * n, measure=metric.name)[0])
-    return 1.0
+def hashed_block(item: str, blocks: range) -> Column:
+    """Each row's block, from the column that tells its item."""
+    return (F.pmod(F.xxhash64(item), F.lit(len(blocks))) + blocks.start).cast("int")

@@ -61,6 +61,6 @@ def as_text(values: pa.Array | pa.ChunkedArray) -> Any:
     """Strings that travelled as bytes, without a copy."""
     if isinstance(values, pa.ChunkedArray):
         return pa.chunked_array(map(as_text, values.chunks)) if values.num_chunks else []
-    if pa.types.is_null(values.type):
+    if values.type not in (pa.binary(), pa.large_binary()):
         return values
     return values.view(pa.large_string() if pa.types.is_large_binary(values.type) else pa.string())

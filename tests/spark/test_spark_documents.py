@@ -10,11 +10,9 @@ from textsim import Tokenizer
 @pytest.mark.parametrize(
     ("options", "block_rows"),
     [
-        ({"threshold": 0.5}, 35),
-        ({"k": 3}, 35),
+        ({"k": 3, "tokenizer": Tokenizer(word_ngrams=(1, 2))}, 35),
         ({"threshold": 0, "weighting": "binary", "measure": "jaccard", "format": "text"}, 50),
         ({"threshold": 0.3, "k": 2, "weighting": "log_tfidf", "measure": "modified_cosine"}, None),
-        ({"threshold": 0.7, "tokenizer": Tokenizer(stem="english", filters=[lambda term: term[:2]])}, 50),
     ],
 )
 def test_pairs_and_scores_are_those_of_a_corpus(spark, frame, options, block_rows):
@@ -22,6 +20,31 @@ def test_pairs_and_scores_are_those_of_a_corpus(spark, frame, options, block_row
     found = spark.similar_documents(frame(table), "id", "text", block_rows=block_rows, **options)
     assert found.dtypes == [("left", "bigint"), ("right", "bigint"), ("score", "double")]
     assert rows(found) == local_pairs(table, **options)
+
+
+def test_crowded_shards_give_the_same_pairs_and_no_text_is_tokenized_again(
+    spark, frame, monkeypatch, tmp_path
+):
+    """Each text has the term "all", and a third of them have nothing else."""
+    texts = (
+        [f"all {text}" for text in documents(40)["text"].to_pylist()] + ["all"] * 25 + ["all unique", None]
+    )
+    table, log = pa.table({"id": range(len(texts), 0, -1), "text": texts}), tmp_path / "calls"
+
+    def logged(term):
+        if term == "unique":
+            with log.open("a") as file:
+                file.write("x")
+        return term
+
+    # So few documents would go by pairs of blocks.
+    monkeypatch.setattr("textsim.spark.documents._prefix_terms_per_byte", lambda *_: 0)
+    monkeypatch.setattr("textsim.spark.documents._SHARD_FILL", 1)
+    options = {"threshold": 0.8, "tokenizer": Tokenizer(stop_words=None, filters=[logged])}
+    found = spark.similar_documents(frame(table), "id", "text", block_rows=16, **options)
+    found = rows(found)
+    assert log.read_text() == "x"
+    assert found == local_pairs(table, **options)
 
 
 def test_string_ids_break_ties_by_code_point(spark, frame):
@@ -58,6 +81,7 @@ def test_no_documents_and_no_terms(spark, frame):
         ({"threshold": 80}, ValueError, "did you mean 0.8"),
         ({"weighting": "bm25"}, ValueError, "unknown weighting"),
         ({"measure": "phrase"}, ValueError, "choose from cosine"),
+        ({"measure": "semantic"}, ValueError, "the semantic measure does not run on Spark"),
         ({"format": "pdf"}, ValueError, "format"),
         ({"tokenizer": str.split}, TypeError, "must be a textsim.Tokenizer"),
     ],

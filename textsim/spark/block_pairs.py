@@ -12,7 +12,6 @@ from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
@@ -84,10 +83,6 @@ def _each_group(
 
     for number, parts in groupby(runs(), itemgetter(0)):
         yield from task(number, pa.Table.from_batches(map(itemgetter(1), parts)))
-
-
-def rows_of(table: pa.Table, block: int) -> pa.Table:
-    return table.filter(pc.equal(table["block"], block))
 
 
 def search_in_slices(

@@ -1,41 +1,37 @@
-"""Similar documents within a Spark frame."""
+"""Similar documents within a Spark frame: checks the call, and chooses how the documents meet."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
 from functools import partial
 from itertools import combinations_with_replacement
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import IntegralType
 
-from textsim._clustering import Positions
 from textsim._util.validation import check_choice, check_limits
 from textsim.documents.corpus import Corpus
-from textsim.documents.measures import VECTOR_MEASURES
-from textsim.documents.scorers.sparse import SparseScorer
+from textsim.documents.measures import MEASURES, VECTOR_MEASURES
+from textsim.documents.scorers.base import compiled
 from textsim.documents.term_counts import index_texts
 from textsim.errors import UsageError
-from textsim.matches import MatchArrays
-from textsim.spark.block_pairs import (
-    BlockPair,
-    RecordBatches,
-    best_matches,
-    list_block_pairs,
-    map_groups,
-    rows_of,
-    search_in_slices,
-)
+from textsim.spark.block_pairs import RecordBatches, best_matches, check_task_count, list_block_pairs
+from textsim.spark.document_search import DocumentSearch
 from textsim.spark.inputs import TEXT_TYPES, InputFrame
-from textsim.spark.partitioning import LengthBin, block_of, check_block_rows, cut_ranges, default_block_rows
+from textsim.spark.partitioning import check_block_rows, count_blocks, default_block_rows, hashed_block
+from textsim.spark.prefix_shards import PrefixShards, prefix_entries
 from textsim.spark.tfidf import Vectorizer
+from textsim.spark.udf import shipped
 from textsim.text.inputs import read_texts
 from textsim.text.ragged import Counts
 from textsim.text.tokenizer import Tokenizer, reading_options
 
-_BLOCK_ROWS = (10_000, 200_000)  # the least and the most by default
+# The least and the most by default. From `_HIGH_FLOOR` on, a search costs less than moving its documents.
+_BLOCK_ROWS, _HIGH_FLOOR_BLOCK_ROWS, _HIGH_FLOOR = (10_000, 200_000), (100_000, 200_000), 0.69
+_SHARD_FILL = 1.4  # blocks' worth of documents in a mean shard; one that has over 2 is cut
+_PREFIX_COPY_COST = 1.5  # of sending a document to a shard, where sending it to a pair of blocks costs 1
+_SAMPLED_TEXTS, _SAMPLED_BYTES = 200, 1 << 20
 
 
 def similar_documents(
@@ -61,9 +57,13 @@ def similar_documents(
     if threshold is None and k is None:
         raise UsageError("give threshold or k: without either, every document would pair with every other")
     block_rows = check_block_rows(block_rows)
-    check_choice("measure", measure, VECTOR_MEASURES)
+    if check_choice("measure", measure, MEASURES) not in VECTOR_MEASURES:
+        raise UsageError(
+            f"the {measure} measure does not run on Spark; choose from {', '.join(VECTOR_MEASURES)}, "
+            "or use Corpus.pairs on one machine"
+        )
     options = Corpus(tokenizer=tokenizer, weighting=weighting, measure=measure, format=format)
-    vectorizer = Vectorizer(partial(_count_terms, options.tokenizer, format), weighting, measure)
+    vectorizer = Vectorizer(partial(_count_terms, options.tokenizer, format), "id")
 
     source = InputFrame(frame, "the frame", "column")
     source.refuse_stream("term frequencies need every document")
@@ -75,27 +75,40 @@ def similar_documents(
         source.text(text_column).alias("text"),
         F.lit(1).cast("long").alias("count"),
     )
-    documents = _count_documents(items, id_column)
-    ranges = cut_ranges([documents], block_rows or default_block_rows(documents.rows, *_BLOCK_ROWS))
-    blocks = ranges[0].blocks
-    block_pairs = list_block_pairs(combinations_with_replacement(blocks, 2))
+    rows, size = _count_documents(items, id_column)
+    floor = _least_cosine(measure, threshold or 0)
+    limits = _HIGH_FLOOR_BLOCK_ROWS if floor >= _HIGH_FLOOR else _BLOCK_ROWS
+    block_rows = block_rows or default_block_rows(rows, *limits)
+    blocks = count_blocks(rows, size, block_rows)
+    items = items.withColumn("block", hashed_block("id", range(blocks)))
 
-    rows = vectorizer.replicate(items.withColumn("block", block_of(ranges, "id")), block_pairs, len(blocks))
-    search = _BlockPairSearch(vectorizer, block_pairs, threshold, k)
+    search = DocumentSearch(weighting, measure, threshold, k)
     schema = f"`left` {id_type}, `right` {id_type}, score double"
-    pairs = map_groups(rows, "block_pair", len(block_pairs), search, schema)
+    # Pairs of blocks take a copy of each document for each block, and shards one for each prefix term.
+    copies = math.inf
+    if floor > 0 and blocks > 2:
+        copies = max(_prefix_terms_per_byte(items, vectorizer, weighting, floor) * size / rows, 1)
+    if copies * _PREFIX_COPY_COST < blocks:
+        shards = PrefixShards(weighting, floor, math.ceil(blocks * copies / _SHARD_FILL), block_rows)
+        check_task_count(shards.count)
+        pairs = shards.map(vectorizer, items, blocks, search, schema)
+    else:
+        block_pairs = list_block_pairs(combinations_with_replacement(range(blocks), 2))
+        pairs = vectorizer.map_block_pairs(
+            items, block_pairs, lambda number, vectors: search(block_pairs[number], vectors), schema
+        )
     ids = (F.col(side).cast(source.types[id_name] if numbered else "string") for side in ("left", "right"))
     return best_matches(pairs, k, "right").select(*ids, "score")
 
 
-def _count_terms(tokenizer: Tokenizer, format: str | None, texts: object) -> tuple[Counts, list[str]]:
+def _count_terms(tokenizer: Tokenizer, format: str | None, texts: object) -> tuple[Counts, Sequence[str]]:
     read = read_texts(texts, "texts", format, reading_options(tokenizer))
     rows, terms = index_texts(read, tokenizer, with_sentences=False, workers=1)
-    return rows.counts, list(terms)
+    return rows.counts, terms
 
 
-def _count_documents(items: DataFrame, id_column: str) -> LengthBin:
-    """All documents as one bin, since their length rules out no pair. The same job checks their ids."""
+def _count_documents(items: DataFrame, id_column: str) -> tuple[int, int]:
+    """The number of documents, and their bytes. The same job checks their ids."""
     by_id = items.groupBy("id").agg(F.count("*").alias("rows"), F.sum(F.length("text")).alias("size"))
     repeated = F.min(F.when(F.col("rows") > 1, F.col("id")))
     totals = by_id.agg(F.count("*"), F.count("id"), repeated, F.sum("size"))
@@ -105,41 +118,23 @@ def _count_documents(items: DataFrame, id_column: str) -> LengthBin:
     if twice is not None:
         shown = twice if isinstance(twice, int) else twice.decode(errors="replace")
         raise UsageError(f"the id {shown!r} is given twice")
-    return LengthBin(0, rows, size or 0)
+    return rows, size or 0
 
 
-@dataclass(frozen=True)
-class _BlockPairSearch:
-    vectorizer: Vectorizer
-    block_pairs: Sequence[BlockPair]
-    threshold: float | None
-    k: int | None
+def _least_cosine(measure: str, threshold: float) -> float:
+    """A cosine below that of every pair that reaches `threshold`. No measure scores above the cosine."""
+    return compiled.sparse.closeness_floor(measure, threshold) if compiled else threshold - 1e-6
 
-    def __call__(self, number: int, table: pa.Table) -> RecordBatches:
-        first, second = self.block_pairs[number]
-        # In the order of their ids, positions break ties as ids do.
-        items = pa.concat_tables(rows_of(table, block) for block in {first, second}).sort_by("id")
-        scorer = self.vectorizer.scorer(items, table, self.block_pairs)
-        ids, blocks = items["id"].combine_chunks(), items["block"].to_numpy()
-        for one, other in {(first, second), (second, first)} if self.k else {(first, second)}:
-            queries, choices = np.flatnonzero(blocks == one), np.flatnonzero(blocks == other)
-            for left, right, score in self._pairs(scorer, queries, choices, one == other):
-                yield pa.RecordBatch.from_pydict(
-                    {"left": ids.take(left), "right": ids.take(right), "score": score}
-                )
 
-    def _pairs(
-        self, scorer: SparseScorer, queries: Positions, choices: Positions, same_block: bool
-    ) -> Iterator[MatchArrays]:
-        k = self.k and self.k + same_block  # a document finds itself too
+def _prefix_terms_per_byte(items: DataFrame, vectorizer: Vectorizer, weighting: str, floor: float) -> float:
+    """An estimate from the first texts, which decides only the speed."""
 
-        def search(start: int, stop: int) -> MatchArrays:
-            return scorer.match(queries[start:stop], choices, self.threshold, k)
+    def measure(batches: RecordBatches) -> RecordBatches:
+        if held := list(batches):
+            sample = pa.Table.from_batches(held)
+            documents, _ = prefix_entries(vectorizer.count(sample)[0], weighting, floor)
+            yield pa.RecordBatch.from_pydict({"share": [len(documents) / sample["text"].nbytes]})
 
-        for found in search_in_slices(search, len(queries), k or len(choices)):
-            left, right = queries[found.left], choices[found.right]
-            if k:
-                yield MatchArrays(left, right, found.score).take(left != right)
-            else:
-                pairs = MatchArrays(np.minimum(left, right), np.maximum(left, right), found.score)
-                yield pairs.take(left < right) if same_block else pairs
+    texts = items.withColumn("text", F.substring("text", 1, _SAMPLED_BYTES)).where(F.length("text") > 0)
+    found = texts.limit(_SAMPLED_TEXTS).mapInArrow(shipped(measure), "share double").collect()
+    return float(found[0][0]) if found else 0

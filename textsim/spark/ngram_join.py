@@ -23,14 +23,13 @@ from textsim.spark.block_pairs import (
     RecordBatches,
     best_matches,
     list_block_pairs,
-    map_groups,
-    rows_of,
     search_in_slices,
 )
 from textsim.spark.join_tasks import KEY_MATCHES, RightKeys
 from textsim.spark.partitioning import count_blocks, default_block_rows, hashed_block
 from textsim.spark.tfidf import Vectorizer
 from textsim.spark.udf import as_text, column_function
+from textsim.spark.vectors import Vectors
 from textsim.text.normalize import IgnoreRules, apply_ignore
 from textsim.text.ragged import Counts
 
@@ -55,10 +54,9 @@ def ngram_matches(lefts: DataFrame, rights: DataFrame, rules: JoinRules, block_r
         keys.groupBy("text").count().withColumn("block", hashed_block("text", own))
         for keys, own in zip(sides, blocks, strict=True)
     )
-    vectorizer = Vectorizer(partial(_count_ngrams, rules.ignore), "tfidf", "cosine")
-    rows = vectorizer.replicate(left.union(right).where(is_filled), block_pairs, sum(counts))
-    task = partial(_match_blocks, block_pairs, vectorizer, rules)
-    matches = map_groups(rows, "block_pair", len(block_pairs), task, KEY_MATCHES)
+    vectorizer = Vectorizer(partial(_count_ngrams, rules.ignore), "text")
+    task = partial(_match_blocks, block_pairs, rules)
+    matches = vectorizer.map_block_pairs(left.union(right).where(is_filled), block_pairs, task, KEY_MATCHES)
     return best_matches(matches, rules.k, "right", "copy")
 
 
@@ -77,18 +75,19 @@ def _cleaned(ignore: IgnoreRules, keys: object) -> Column:
 
 
 def _match_blocks(
-    block_pairs: Sequence[BlockPair], vectorizer: Vectorizer, rules: JoinRules, number: int, table: pa.Table
+    block_pairs: Sequence[BlockPair], rules: JoinRules, number: int, vectors: Vectors
 ) -> RecordBatches:
-    left, right = (rows_of(table, block) for block in block_pairs[number])
+    items = vectors.items
+    left, right = (np.flatnonzero(items["block"].to_numpy() == block) for block in block_pairs[number])
     if not len(left) or not len(right):
         return
-    choices, keys = RightKeys(right, rules.k), left["text"].combine_chunks()
-    items, rights = pa.concat_tables([left, choices.keys]), choices.rows + len(left)
-    scorer = vectorizer.scorer(items, table, block_pairs)
+    choices, keys = RightKeys(items.take(right), rules.k), items["text"].take(left).combine_chunks()
+    rights = right[choices.rows]  # a block's keys are sorted already, so `RightKeys` has kept their order
+    scorer = vectors.scorer("tfidf", "cosine")
     labels = kernels.string_index.first_occurrences(_cleaned(rules.ignore, as_text(items["text"])))
 
     def search(start: int, stop: int) -> MatchArrays:
-        return match_ngrams(scorer, labels, np.arange(start, stop), rights, rules.threshold, rules.k)
+        return match_ngrams(scorer, labels, left[start:stop], rights, rules.threshold, rules.k)
 
     for found in search_in_slices(search, len(keys), min(rules.k or len(right), len(choices.rows))):
         yield pa.RecordBatch.from_pydict({"left": keys.take(found.left), **choices.describe(found)})

@@ -1,82 +1,101 @@
-"""Weighs the items of each pair of blocks as the whole collection would, with no central vocabulary.
+"""Makes vectors of a collection's texts, tokenizing each once, with no central vocabulary.
 
-Items have the columns `block`, `text` and `count`, the number of rows that one stands for. The frequencies
-of a block's terms travel with it as more rows, which hold a term as `text` and its frequency as `count`.
+Items have the columns `block`, `text` and `count`, the number of rows that one stands for. There are three
+stages, with a task for each block in each:
+
+1. Count the block's terms, and send each term to the task that its hash names.
+2. Add up each term's frequencies, give it an id, and send both back.
+3. Put them into the block's vectors.
+
+The counts ride along, since a stage whose output went two ways would be run twice, or need a cache.
 """
 
+import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from textsim.documents.scorers.sparse import SparseScorer
-from textsim.documents.weighting import WEIGHTINGS, document_frequencies
-from textsim.errors import UsageError
-from textsim.spark.block_pairs import BlockPair, RecordBatches, map_groups, replicate, rows_of
+from textsim.documents.weighting import document_frequencies
+from textsim.spark.block_pairs import BlockPair, RecordBatches, map_groups, replicate
+from textsim.spark.parcels import PARCELS, receive, send
 from textsim.spark.udf import as_text
-from textsim.text.ragged import Counts
+from textsim.spark.vectors import Vectors, number_together
+from textsim.text.ragged import Counts, offsets_of
 
-_TERM_BLOCK = -1
-_EVERY_ITEM = ""  # no real term is empty, so this one's frequency can carry the size of the collection
+VectorTask = Callable[[int, Vectors], RecordBatches]
 
 
 @dataclass(frozen=True)
 class Vectorizer:
-    count_terms: Callable[[object], tuple[Counts, list[str]]]  # `to_counts` for a column of items
-    weighting: str
-    measure: str
+    count_terms: Callable[[object], tuple[Counts, Sequence[str]]]  # `to_counts` for a column of texts
+    key: (
+        str  # the column that tells a block's items apart; `text` travels with the vectors only if it is this
+    )
 
-    def replicate(self, items: DataFrame, block_pairs: Sequence[BlockPair], block_count: int) -> DataFrame:
-        """The rows for each pair of blocks: its items and their terms' frequencies."""
-        routed = replicate(items, block_pairs, block_count)
-        if not self._sends_terms(block_pairs):
-            return routed
-        schema = "block int, text binary, count long"
-        counted = items.select("block", "text", "count")
-        by_block = map_groups(counted, "block", block_count, self._count_block, schema)
-        terms = by_block.withColumn("count", F.sum("count").over(Window.partitionBy("text")))
-        terms = replicate(terms, block_pairs, block_count).withColumn("block", F.lit(_TERM_BLOCK))
-        return routed.unionByName(terms, allowMissingColumns=True)
+    def map_blocks(self, items: DataFrame, block_count: int, task: VectorTask, schema: str) -> DataFrame:
+        """`task(block, its vectors)` for each block that has items."""
+        terms = map_groups(items, "block", block_count, partial(self._send_terms, block_count), PARCELS)
+        sums = map_groups(terms, "to", block_count, partial(_add_frequencies, block_count), PARCELS)
+        return map_groups(sums, "to", block_count, partial(_complete, task), schema)
 
-    def scorer(self, items: pa.Table, received: pa.Table, block_pairs: Sequence[BlockPair]) -> SparseScorer:
-        """`items`, which are among the rows that a task `received`, weighted as in the whole collection."""
-        rows, terms = self._count_terms(items)
-        if self._sends_terms(block_pairs):
-            known = rows_of(received, _TERM_BLOCK)
-            places = pc.index_in(pa.array([*terms, _EVERY_ITEM], known["text"].type), known["text"])
-            if places.null_count:
-                raise UsageError("the frame gave other rows when it was read again; checkpoint it first")
-            frequencies = known["count"].take(places).to_numpy()
-        else:
-            frequencies = _frequencies(rows, terms, items)
-        total, frequencies = int(frequencies[-1]), np.append(frequencies[:-1], 0)
-        return SparseScorer(rows, frequencies, total, WEIGHTINGS[self.weighting], self.measure, workers=1)
+    def map_block_pairs(
+        self, items: DataFrame, block_pairs: Sequence[BlockPair], task: VectorTask, schema: str
+    ) -> DataFrame:
+        """`task(number, the vectors of both blocks)` for each pair of blocks that has items."""
+        if len(block_pairs) == 1:  # it holds every item, so it can count the terms itself
+            whole = items.withColumn("block_pair", F.lit(0))
+            return map_groups(whole, "block_pair", 1, lambda _, rows: task(0, self.count(rows)[0]), schema)
+        block_count = max(map(max, block_pairs)) + 1
+        blocks = self.map_blocks(items, block_count, lambda at, vectors: send(vectors, at, at), PARCELS)
+        copies = replicate(blocks.withColumnRenamed("to", "block"), block_pairs, block_count)
+        return map_groups(copies, "block_pair", len(block_pairs), partial(_merge, task), schema)
 
-    def _sends_terms(self, block_pairs: Sequence[BlockPair]) -> bool:
-        """A lone pair of blocks holds every item, so it can count the terms itself."""
-        return len(block_pairs) > 1 and WEIGHTINGS[self.weighting].uses_idf
+    def count(self, items: pa.Table) -> tuple[Vectors, Sequence[str]]:
+        """The items as a collection of their own, and its terms."""
+        # A task that is run again may get its rows in another order, and must number its terms as before.
+        items = items.sort_by(self.key)
+        rows, terms = self.count_terms(as_text(items["text"]))
+        copies = items["count"].to_numpy()
+        frequencies = document_frequencies(rows, len(terms), None if (copies == 1).all() else copies)[:-1]
+        kept = items.select([self.key, "block", "count"])
+        return Vectors(kept, rows, np.arange(len(terms)), frequencies, int(copies.sum())), terms
 
-    def _count_terms(self, items: pa.Table) -> tuple[Counts, list[str]]:
-        return self.count_terms(as_text(items["text"]))
+    def _send_terms(self, block_count: int, block: int, items: pa.Table) -> RecordBatches:
+        vectors, names = self.count(items)
+        encoded = [name.encode("utf-8", "surrogatepass") for name in names]
+        owners = np.fromiter(map(zlib.crc32, encoded), np.int64, len(encoded)) % block_count
+        order = np.argsort(owners, kind="stable")
+        terms, frequencies = pa.array(encoded, pa.large_binary()), vectors.frequencies
+        # The answers will come back in this order.
+        numbers = np.argsort(order).astype(np.int32)
+        vectors = replace(vectors, rows=vectors.rows._replace(terms=numbers.take(vectors.rows.terms)))
+        for owner, span in enumerate(pairwise(offsets_of(np.bincount(owners, minlength=block_count)))):
+            own, riding = order[slice(*span)], vectors if owner == block else None
+            yield from send((terms.take(own), frequencies[own], vectors.total, riding), block, owner)
 
-    def _count_block(self, block: int, items: pa.Table) -> RecordBatches:
-        rows, terms = self._count_terms(items)
-        columns = {
-            "block": np.full(len(terms) + 1, block, np.int32),
-            "text": pa.array([*terms, _EVERY_ITEM], items["text"].type),
-            "count": _frequencies(rows, terms, items),
-        }
-        yield from pa.table(columns).to_batches()
+
+def _add_frequencies(block_count: int, owner: int, parcels: pa.Table) -> RecordBatches:
+    received = receive(parcels)
+    terms, frequencies, totals, riding = zip(*received.values(), strict=True)
+    _, numbers = number_together(terms)
+    sums = np.bincount(np.concatenate(numbers), np.concatenate(frequencies)).astype(np.int64)
+    total = sum(totals)
+    for block, own, vectors in zip(received, numbers, riding, strict=True):
+        term_ids = own.astype(np.int64) * block_count + owner
+        yield from send((term_ids, sums[own], total, vectors), owner, block)
 
 
-def _frequencies(rows: Counts, terms: Sequence[str], items: pa.Table) -> NDArray[np.int64]:
-    """The document frequency of each term, and last that of `_EVERY_ITEM`."""
-    copies = items["count"].to_numpy()
-    frequencies = document_frequencies(rows, len(terms), copies)
-    frequencies[-1] = copies.sum()
-    return frequencies
+def _complete(task: VectorTask, block: int, parcels: pa.Table) -> RecordBatches:
+    term_ids, frequencies, totals, riding = zip(*receive(parcels).values(), strict=True)
+    items, rows = riding[block].items, riding[block].rows
+    return task(block, Vectors(items, rows, np.concatenate(term_ids), np.concatenate(frequencies), totals[0]))
+
+
+def _merge(task: VectorTask, number: int, parcels: pa.Table) -> RecordBatches:
+    return task(number, Vectors.merged(receive(parcels).values()))

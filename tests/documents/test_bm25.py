@@ -134,7 +134,7 @@ def small_segments(monkeypatch):
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("seed", range(10))
-def test_adding_and_searching_by_turns(seed, small_segments):
+def test_changing_and_searching_by_turns(seed, small_segments):
     """Bursts of one term and long documents move the idf and the mean length as far as they can go."""
     rng = random.Random(seed)
     options = {"weighting": WEIGHTINGS[2 + seed % 2 if seed < 8 else seed % 2], "measure": MEASURES[seed % 5]}
@@ -146,21 +146,29 @@ def test_adding_and_searching_by_turns(seed, small_segments):
         added = [*bursts, *random_texts(turn, 1, 9000, rng.choice([10, 10, 200]))]
         texts += added
         corpus.add_many(added)
-        if turn == 17:
-            corpus.remove(0)
-            del texts[0]
+        # A document that was never searched, the first copies of another, and the holders of one term.
+        word = rng.choice(model.split() or [""])
+        holders = [at for at, text in enumerate(texts) if word in text.split()]
+        ids, leaving = corpus.ids, [[], [len(texts) - 1], [texts.index(model)], holders[1:9]][turn % 4]
+        for at in reversed(leaving if seed % 3 else []):
+            corpus.remove(ids[at])
+            del texts[at]
         queries, fresh = [model, model + added[-1], "unknown", ""], Corpus(texts, corpus.ids, **options)
-        fresh.similarity(1, 1)  # which weighs it
+        fresh.vectors()  # which weighs it
         limits = rng.choice([(1, None), (4, None), (None, 0.4), (2, 0.1)])
         for rank in (None, "bm25"):
-            assert list(corpus.search(queries, *limits, rank=rank)) == list(
-                fresh.search(queries, *limits, rank=rank)
+            found, expected = (each.search(queries, *limits, rank=rank) for each in (corpus, fresh))
+            assert list(found) == list(expected)
+            assert (found.shape, list(found.positions.right)) == (
+                expected.shape,
+                list(expected.positions.right),
             )
     assert not corpus._current._is_weighed
 
 
 @pytest.mark.compiled
-def test_each_row_is_indexed_a_few_times(small_segments, monkeypatch):
+@pytest.mark.parametrize("removes", [False, True])
+def test_each_row_is_indexed_a_few_times(removes, small_segments, monkeypatch):
     built, local_rows = [], segments._local_rows
 
     def counting(rows, start):
@@ -176,8 +184,21 @@ def test_each_row_is_indexed_a_few_times(small_segments, monkeypatch):
     corpus = Corpus(random_texts(1, 3000))
     for number, text in enumerate(random_texts(2, 200)):
         corpus.add_content(f"new {number}", text)
+        if removes:
+            corpus.remove(number)
         corpus.search(text), corpus.search(text, rank="bm25")
-    assert 6000 < sum(built) < 10 * len(corpus)
+    assert 6000 < sum(built) < (10 + 5 * removes) * len(corpus)
+
+
+@pytest.mark.parametrize("rank", [None, "bm25"])
+def test_later_copies_take_the_place_of_removed_ones(rank, small_segments):
+    corpus = Corpus(["red kite", "red boat"] * 300)
+    for id in range(0, 20, 2):
+        corpus.remove(id)
+        assert corpus.search("kite", 2, rank=rank).right.tolist() == [id + 2, id + 4]
+    assert len(copy.copy(corpus).search("kite", threshold=0.1, rank=rank)) == 290
+    assert corpus.similarity(20, 22) == 1 > corpus.similarity(20, 21)
+    assert corpus.search("kite", 1, rank=rank).positions.right.tolist() == [10]
 
 
 def test_a_copy_has_its_own_ids():
@@ -197,6 +218,7 @@ def test_threads_add_and_search_at_once(small_segments):
 
     def add_and_find(number):
         corpus.add_content(f"new {number}", f"word{number} w1")
+        corpus.remove(number)
         return corpus.search(f"word{number} w1", 1, rank="bm25" if number % 2 else None).right[0]
 
     with ThreadPoolExecutor(4) as pool:

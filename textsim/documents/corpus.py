@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import cache
-from itertools import count, filterfalse, islice
+from itertools import count, filterfalse, islice, takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,6 +37,9 @@ from textsim.text.tokenizer import TermFilter, Tokenizer, reading_options
 
 if TYPE_CHECKING:
     from textsim.documents.serialization import SavedCorpus
+
+
+_ROWS_PER_REMOVED = 20  # at least, or a search drops the removed rows first
 
 
 @cache
@@ -84,7 +87,7 @@ class Corpus:
             raise UsageError(f"the {measure} measure uses no model", Remedy("set {}", "measure", "semantic"))
         embeddings = Embeddings(Model.of(embed)) if row.stores_embeddings else None
         self._store = RowStore(self._tokenizer, row.stores_sentences, embeddings, self._workers)
-        self._rows: dict[Id, int] = {}  # a removed document's row stays in `_store` until the next question
+        self._rows: dict[Id, int] = {}  # a removed document's row stays in `_store` until `_settle`
         self._ids = IdColumn()  # of the first rows; the rest follow at the next question
         self._texts = KeptTexts({})
         self._added = 0
@@ -205,9 +208,10 @@ class Corpus:
     def remove(self, id: Id) -> None:
         """Remove a document. An unknown id raises `KeyError`."""
         with self._lock:
-            self._row(id)
+            row = self._row(id)
             self._current = None
             del self._rows[id]
+            self._store.removals.order.append(row)
             self._texts.held.pop(id, None)
             self.origins.pop(id, None)
 
@@ -287,19 +291,21 @@ class Corpus:
         single = isinstance(queries, str | Document) or is_missing(queries)
         texts = self._read([queries] if single else queries, "queries", format)
         indexed = self._store.index(texts, progress)
-        label, found = "Searching" if progress else None, None
+        label, size, found = "Searching" if progress else None, len(texts.plain), None
         with self._lock:
-            now = self._unweighed_snapshot()
-            rows = now.in_own_terms(indexed)
-            if not ranking and (k or threshold) and (growing := now.growing_searcher(len(texts.plain))):
-                found = growing.search(rows, threshold, k, label)
+            now = self._unweighed_snapshot(may_have_removed=True)
+            may_be_quick = len(now.removed) if ranking else k or threshold
+            if may_be_quick and (searcher := now.searcher_between_changes(ranking, size)):
+                found = searcher.search(now.in_own_terms(indexed), threshold, k, label)
             else:
-                searcher = now.bm25(ranking) if ranking else self._snapshot().scorer
+                now = self._unweighed_snapshot() if ranking else self._snapshot()
+                searcher, rows = now.bm25(ranking) if ranking else now.scorer, now.in_own_terms(indexed)
         if found is None:
+            assert searcher
             found = searcher.search(rows, threshold, k, label)
         if k is None and not threshold:
             found = found.take(~texts.plain.missing()[found.left])
-        return Matches(found, (len(texts.plain), len(now.ids)), None, now.ids)
+        return now.matches(found, size)
 
     def groups(self, threshold: float, progress: bool = False) -> list[list[Id]]:
         """Groups of two or more. Each document joins the group whose first member it matches best."""
@@ -425,7 +431,7 @@ class Corpus:
         if len(self._rows) < self._store.row_count:
             kept = self._store.taken(np.fromiter(self._rows.values(), np.int64))
             rows = dict(zip(self._rows, count()))
-            self._store, self._rows, self._ids = kept, rows, IdColumn()
+            self._store, self._rows, self._ids, self._current = kept, rows, IdColumn(), None
 
     def _snapshot(self) -> Snapshot:
         with self._lock:
@@ -433,12 +439,27 @@ class Corpus:
             now.weigh()
             return now
 
-    def _unweighed_snapshot(self) -> Snapshot:
+    def _unweighed_snapshot(self, may_have_removed: bool = False) -> Snapshot:
         with self._lock:
-            if self._current is None:
-                self._settle()
-                newest = list(islice(reversed(self._rows), len(self._rows) - self._ids.count))
-                self._current = Snapshot(
-                    self._store, self._ids.extend(newest[::-1]), self._weighting, self._measure, self._workers
-                )
+            if self._current is None or (len(self._current.removed) and not may_have_removed):
+                store = self._store
+                store.take_in_waiting()
+                removed = store.row_count - len(self._rows)
+                is_few = 0 < removed * _ROWS_PER_REMOVED <= store.row_count
+                if may_have_removed and is_few and removed == len(store.removals.order):
+                    store.removals.follow(store.counts.rows.counts, store.counts.term_count)
+                else:
+                    self._settle()
+                ids = self._ids.extend(self._newest_ids())
+                self._current = Snapshot(self._store, ids, self._weighting, self._measure, self._workers)
             return self._current
+
+    def _newest_ids(self) -> list[Id]:
+        """Those of the rows that `_ids` lacks, with 0 for a removed one."""
+        first, stop = self._ids.count, self._store.row_count
+        if len(self._rows) == stop:
+            return list(islice(reversed(self._rows), stop - first))[::-1]
+        id_of = {
+            row: id for id, row in takewhile(lambda each: each[1] >= first, reversed(self._rows.items()))
+        }
+        return [id_of.get(row, 0) for row in range(first, stop)]

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim.documents.embeddings import Embedded, Embeddings
+from textsim.documents.removals import Removals
 from textsim.documents.term_counts import TermCounts, TokenizedRows, index_texts
 from textsim.errors import Remedy, UsageError
 from textsim.text.inputs import Content, Texts, read_texts
@@ -40,6 +41,8 @@ class RowStore:
         self._tokenizer, self._with_sentences, self._workers = tokenizer, with_sentences, workers
         self.counts = TermCounts.empty(with_sentences)
         self.embeddings = embeddings
+        self.removals = Removals()
+        self.turns = 0  # the snapshots that have been searched before they were weighed
         self._waiting: list[Content] = []
         self._waiting_characters = 0
 
@@ -103,6 +106,7 @@ class RowStore:
     def _holding(self, counts: TermCounts, embeddings: Embeddings | None) -> RowStore:
         other = copy(self)
         other.counts, other.embeddings, other._waiting = counts, embeddings, []
+        other.removals = Removals()
         return other
 
     def _append_counts(self, rows: TokenizedRows, names: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from textsim._util.optional import require
 from textsim.documents.measures import MEASURES
 from textsim.documents.row_store import IndexedTexts, RowStore
-from textsim.documents.scorers.base import Scorer, compiled
+from textsim.documents.scorers.base import Scorer, Searcher, compiled
 from textsim.documents.scorers.bm25 import Bm25, Bm25Scorer
 from textsim.documents.scorers.growing import GrowingSearcher
 from textsim.documents.scorers.hybrid import HybridSearcher
@@ -16,6 +16,7 @@ from textsim.documents.scorers.semantic import EmbeddedRows, SemanticScorer
 from textsim.documents.scorers.sparse import SparseScorer
 from textsim.documents.term_counts import TokenizedRows
 from textsim.documents.weighting import WEIGHTINGS
+from textsim.matches import MatchArrays, Matches
 
 _TURNS_PER_INDEX = 3  # a growing index costs about as much as weighing and scanning this many snapshots
 _ENTRIES_PER_QUERY = 30_000  # a query of that index costs about as much as weighing and indexing this many
@@ -25,6 +26,7 @@ class Snapshot:
     """After `weigh`, `words` has the weighted terms, and `scorer` gives the scores of the measure.
 
     Making one costs nothing for each document. `weigh` and the two searchers need the corpus's lock.
+    If it has `removed` rows, it serves only `searcher_between_changes`.
     """
 
     words: SparseScorer
@@ -35,6 +37,7 @@ class Snapshot:
     ) -> None:
         self.counts = counts = store.counts  # may since have gained rows and terms
         self.ids, self.rows = ids, counts.rows
+        self._store, self.removed = store, store.removals.rows
         self.vectors = store.embeddings.vectors(len(ids)) if store.embeddings else None
         self._weighting, self._measure, self._workers = WEIGHTINGS[weighting], MEASURES[measure], workers
         self._term_count = counts.term_count
@@ -55,26 +58,37 @@ class Snapshot:
 
     def bm25(self, ranking: Bm25) -> Bm25Scorer | HybridSearcher:
         if self._bm25 is None or self._bm25.ranking != ranking:
-            self._bm25 = Bm25Scorer(self.counts, self.rows.counts, ranking, self._workers)
+            removals = self._store.removals if len(self.removed) else None
+            self._bm25 = Bm25Scorer(self.counts, self.rows.counts, ranking, self._workers, removals)
             if self.vectors is not None:
                 self._bm25 = HybridSearcher(self._bm25, EmbeddedRows.of(self.rows, self.vectors))
         return self._bm25
 
-    def growing_searcher(self, query_count: int) -> GrowingSearcher | None:
-        """One that needs no weighing, if the corpus keeps growing between queries. It needs the lock."""
-        if self._is_weighed or self._measure.scorer or self.vectors is not None or not compiled:
+    def searcher_between_changes(self, ranking: Bm25 | None, query_count: int) -> Searcher[Any] | None:
+        """One that builds little, if the corpus keeps changing between queries. A search needs the lock."""
+        if self._is_weighed or self.vectors is not None or not compiled:
+            return None
+        self._store.turns += not (self._queries_asked or ranking)
+        self._queries_asked += query_count
+        if self._queries_asked * _ENTRIES_PER_QUERY > len(self.rows.counts.terms):
+            return None
+        if ranking:
+            return self.bm25(ranking)
+        if self._measure.scorer or self._store.turns <= _TURNS_PER_INDEX:
             return None
         indexes = self.counts.indexes
-        indexes["turns"] = indexes.get("turns", 0) + (not self._queries_asked)
-        self._queries_asked += query_count
-        repays_weighing = self._queries_asked * _ENTRIES_PER_QUERY > len(self.rows.counts.terms)
-        if repays_weighing or indexes["turns"] <= _TURNS_PER_INDEX:
-            return None
         if "growing" not in indexes:
             indexes["growing"] = GrowingSearcher(self._weighting, self._measure.vector_measure)
         searcher: GrowingSearcher = indexes["growing"]
-        searcher.follow(self.rows.counts, self._term_count)
+        searcher.follow(self.rows.counts, self._term_count, self._store.removals)
         return searcher
+
+    def matches(self, found: MatchArrays, query_count: int) -> Matches:
+        """A search's result, whose positions count only the rows that are not removed."""
+        matches = Matches(found, (query_count, len(self.ids) - len(self.removed)), None, self.ids)
+        if len(self.removed):
+            matches.positions = found._replace(right=found.right - self.removed.searchsorted(found.right))
+        return matches
 
     def take(self, positions: NDArray[np.int64]) -> TokenizedRows:
         rows = self.rows.take(positions)

@@ -1,16 +1,16 @@
-"""Searches of a growing corpus: by BM25, and by the vector measures between one addition and the next.
+"""Searches of a changing corpus: by BM25, and by the vector measures between one change and the next.
 
 The documents are indexed in segments, each a run of rows with an inverted index of `sparse`. A segment's
-weights are those of the moment it was built. They go stale as documents are added, but within known bounds,
-so a search filters by them and then scores what is left exactly. `textsim.documents.scorers.segments` says
-when segments are merged or built anew.
+weights are those of the moment it was built. They go stale as documents come and go, but within known
+bounds, so a search filters by them and then scores what is left exactly. It skips the removed rows.
+`textsim.documents.scorers.segments` says when segments are merged or built anew.
 
 Files, in the order that they run:
 
     ranking.pyx    the entry points
     segment        one run of rows, its terms and its index
     saturation     BM25's factor for a term's count, and a segment of those
-    stale_norms    bounds on the vectors' norms, which every added document changes
+    stale_norms    bounds on the vectors' norms, which every added or removed document changes
     max_score      one query's candidates in one segment
     bm25           BM25's weights for a query, exact scores, and the loop over queries
 

@@ -18,7 +18,7 @@ from ..sparse.csr cimport CsrRows
 from ..sparse.matches cimport DocumentHits, MatchLimits, append_best
 from .max_score cimport SegmentSearch, close_searches, open_cursors, search_segment, start_query
 from .saturation cimport Bm25, half_count
-from .segment cimport SegmentIndex, local_term
+from .segment cimport RemovedRows, SegmentIndex, local_term
 
 cdef enum:
     SLOTS_PER_ENTRY = 64  # of the hash table, so that a document's other terms seldom find a chain
@@ -29,6 +29,8 @@ cdef struct Bm25Index:
     CsrRows rows  # without weights
     const SegmentIndex** segments  # in order of their rows
     Py_ssize_t segment_count
+    RemovedRows removed
+    const int64_t* removed_frequencies  # by term, if any row is removed
 
 
 cdef struct QueryEntry:
@@ -46,11 +48,12 @@ cdef struct QueryTable:  # the terms of some queries; starts as zeros
 
 cdef inline double idf(const Bm25Index* index, int32_t term) noexcept nogil:
     cdef Py_ssize_t i, local
-    cdef double frequency = 0
+    cdef double count = index.rows.count - index.removed.count
+    cdef double frequency = -index.removed_frequencies[term] if index.removed.count else 0
     for i in range(index.segment_count):
         local = local_term(index.segments[i], term)
         frequency += index.segments[i].frequencies[local] if local >= 0 else 0
-    return log(1 + (index.rows.count - frequency + 0.5) / (frequency + 0.5)) if frequency else 0
+    return log(1 + (count - frequency + 0.5) / (frequency + 0.5)) if frequency else 0
 
 
 cdef inline double* weigh_queries(
@@ -200,6 +203,7 @@ cdef inline int answer_batch(
     cdef const SegmentIndex* segment
     cdef double drift
     for i in range(count):
+        self.batch[i].removed = index.removed
         start_query(self.batch + i, (self.limits.least - 1e-12) * (1 - 1e-6))
     for number in range(index.segment_count if offsets[count] else 0):
         segment = index.segments[number]

@@ -18,8 +18,7 @@ from ..sparse.term_at_a_time cimport (
     COLUMNS_AT_ONCE, MOST_DRAINED, PREFETCHED_BYTES, Accumulator, QueryCursors, TermCursor, add_columns,
     add_lists, column_weight, drain_sums,
 )
-from .segment cimport SegmentIndex, local_term, tile_of_column
-from .stale_norms cimport idf_slack
+from .segment cimport RemovedRows, SegmentIndex, is_removed, local_term, tile_of_column
 
 cdef enum:
     LOOKED_UP_PERCENT = 45  # of the floor: the most that the columns which are looked up may add
@@ -30,6 +29,7 @@ cdef enum:
 
 cdef struct SegmentSearch:  # of one query; starts as zeros
     const SegmentIndex* segment
+    RemovedRows removed
     QueryCursors cursors  # the columns come heaviest first
     CandidateList candidates  # of all segments, by their rows in the corpus
     float* sums  # work array of a tile's size, all zero between uses
@@ -37,6 +37,7 @@ cdef struct SegmentSearch:  # of one query; starts as zeros
     # Only for the vector measures:
     VectorMeasure measure
     double square, growth  # the query's squared norm; the most that a document's has grown by, as a factor
+    double slack  # no idf is under this share of its `least_idf`
     # Of the current tile:
     Py_ssize_t first, added  # its first row; the cursors from `added` on are looked up
     float rest  # the most that those can add
@@ -98,15 +99,17 @@ cdef inline int consider(SegmentSearch* search, Py_ssize_t lane, float sum) exce
         sum, rest = sum + term.weight * column_weight(words, lane), rest - term.weight
         if sum + rest < least:
             return 0
-    if 0 < search.candidates.k <= segment.copies[row]:  # the earlier copies win the tie
+    if 0 < search.candidates.k <= segment.copies[row] - search.removed.count:  # earlier copies win the tie
+        return 0
+    if is_removed(&search.removed, segment.first + row):
         return 0
     lower, upper = sum * search.low, sum * search.high
     if segment.built_squares:
         square = segment.built_squares[row]
         norms = sqrt(search.square * square)
         lower = closeness(search.measure, lower * norms, search.square, square * search.growth)
-        upper *= norms * sqrt(segment.least_share) * idf_slack()
-        square = segment.least_squares[row] * idf_slack() * idf_slack()
+        upper *= norms * sqrt(segment.least_share) * search.slack
+        square = segment.least_squares[row] * search.slack * search.slack
         upper = closeness(search.measure, upper, search.square, square)
     lower -= 1e-11  # for ties that rounding the score makes
     return add_candidate(&search.candidates, <int32_t>(segment.first + row), <float>lower, <float>upper)

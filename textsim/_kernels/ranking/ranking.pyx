@@ -17,7 +17,7 @@ from .bm25 cimport (
 )
 from .max_score cimport SegmentSearch, close_searches, open_cursors, search_segment, start_query
 from .saturation cimport DROPPED_BITS, LEVELS, Bm25, find_levels
-from .segment cimport SegmentIndex
+from .segment cimport RemovedRows, SegmentIndex
 from .stale_norms cimport idf_slack, note_idf
 
 from functools import cache
@@ -48,6 +48,13 @@ cdef CsrRows unweighted(rows) except *:
     if offsets[count]:
         view.terms, view.counts = &terms[0], &counts[0]
     return view
+
+
+cdef RemovedRows removed_rows(const int64_t[::1] rows) noexcept:
+    cdef RemovedRows removed = RemovedRows(NULL, rows.shape[0])
+    if removed.count:
+        removed.rows = &rows[0]
+    return removed
 
 
 cdef class Segment:
@@ -106,12 +113,12 @@ cdef class VectorSegment(Segment):
         self.arrays += [idf, squares]
         self.index.built_idf, self.index.least_idf = &idf[0, 0], &idf[1, 0]
         self.index.built_squares, self.index.least_squares = &squares[0, 0], &squares[1, 0]
-        self.index.least_share = 1
+        self.index.least_share = self.index.most_rise = 1
         with nogil:
             build_inverted_index(&self.index.inverted, &self.arena, view)
 
     def note_idf(self, const int32_t[::1] terms, const double[::1] idf):
-        """Give the idf of every term that has been added to the corpus since the last call."""
+        """Give the idf of every term whose frequency has changed since the last call."""
         cdef Py_ssize_t i
         for i in range(min(terms.shape[0], idf.shape[0])):
             note_idf(&self.index, terms[i], idf[i])
@@ -130,12 +137,13 @@ cdef SegmentSearch* open_searches(Arena* arena, Py_ssize_t count, segments, Py_s
 
 
 def vector_candidates(
-    segments, const double[::1] growths, const int32_t[::1] terms, const double[::1] weights,
-    const double[::1] idf, str measure, limits,
+    segments, const double[::1] growths, double fall, const int64_t[::1] removed, const int32_t[::1] terms,
+    const double[::1] weights, const double[::1] idf, str measure, limits,
 ):
     """The rows that may match one query, which has some `terms` with their `weights` and `idf`.
 
-    `growths` has, for each segment, the highest factor by which an idf has risen since it was built.
+    Through the number of documents alone, an idf has risen by at most a segment's factor in `growths`, and
+    fallen by at most the factor `fall`. The `removed` rows are in ascending order.
     """
     cdef Py_ssize_t i, count = terms.shape[0]
     if not 0 < count == weights.shape[0] == idf.shape[0] or growths.shape[0] != len(segments):
@@ -148,7 +156,8 @@ def vector_candidates(
     cdef double* scaled
     try:
         search = open_searches(&arena, 1, segments, kept.k)
-        search.measure = measure_named(measure)
+        search.measure, search.slack = measure_named(measure), idf_slack() / fall
+        search.removed = removed_rows(removed)
         scaled = <double*>allocate(&arena, count * sizeof(double))
         for i in range(count):
             search.square += weights[i] * weights[i]
@@ -156,10 +165,11 @@ def vector_candidates(
             scaled[i] = weights[i] * idf[i] / sqrt(search.square)
         start_query(search, least_closeness(search.measure, kept.least))
         for i in range(growths.shape[0]):
-            index, search.growth = &(<VectorSegment?>segments[i]).index, growths[i] * growths[i]
+            index = &(<VectorSegment?>segments[i]).index
+            search.growth = (growths[i] * index.most_rise) * (growths[i] * index.most_rise)
             with nogil:
                 open_cursors(search, index, &terms[0], scaled, count, 1,
-                             1 / (sqrt(index.least_share) * idf_slack()))
+                             1 / (sqrt(index.least_share) * search.slack))
                 search_segment(search, 1)
         prune_candidates(&search.candidates)
         rows = np.empty(search.candidates.count, np.int64)
@@ -172,11 +182,11 @@ def vector_candidates(
 
 
 cdef class Bm25Searcher:
-    """Beyond its twin, it takes the `segments` that cover its rows."""
+    """Beyond its twin, it takes the `segments` that cover its rows, and can leave rows out."""
 
     cdef Bm25Index index
     cdef Arena arena
-    cdef object rows
+    cdef object rows, removed
     cdef tuple segments
 
     def __cinit__(self, rows, double k1, double b, double mean_length, segments):
@@ -193,6 +203,11 @@ cdef class Bm25Searcher:
 
     def __dealloc__(self):
         release(&self.arena)
+
+    def leave_out(self, const int64_t[::1] rows, const int64_t[::1] frequencies):
+        """Search as if without `rows`, ascending. `frequencies` counts them for each term of any query."""
+        self.removed = rows, frequencies
+        self.index.removed, self.index.removed_frequencies = removed_rows(rows), &frequencies[0]
 
     def search(self, queries, limits, Py_ssize_t start, Py_ssize_t stop):
         cdef CsrRows view = unweighted(queries)

@@ -1,6 +1,6 @@
 """A run of a corpus's rows with its own inverted index, and how far that index's weights may be off."""
 
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 
 from ..sparse.inverted_index cimport InvertedIndex
 
@@ -20,6 +20,21 @@ cdef struct SegmentIndex:
     double* least_idf
     double* least_squares
     double least_share  # the least of least_squares / built_squares
+    double most_rise  # the highest noted idf, as a multiple of its `built_idf`; at least 1
+
+
+cdef struct RemovedRows:  # of the corpus; the segments still have them
+    const int64_t* rows  # ascending
+    Py_ssize_t count
+
+
+cdef inline bint is_removed(const RemovedRows* removed, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t low = 0, size = removed.count, half
+    while size > 1:
+        half = size // 2
+        low += half if removed.rows[low + half] <= row else 0
+        size -= half
+    return size and removed.rows[low] == row
 
 
 cdef inline Py_ssize_t local_term(const SegmentIndex* segment, int32_t term) noexcept nogil:

@@ -1,6 +1,7 @@
-"""Bounds on the norms of a segment's vectors, whose terms' idf changes with every added document.
+"""Bounds on the norms of a segment's vectors, whose terms' idf changes with every added or removed document.
 
-From above: an idf rises only with the number of documents, and so by a factor that the caller knows.
+From above: an idf rises when its frequency falls, which `most_rise` records, and with the number of
+documents, by a factor that the caller knows. So does it know how far all have fallen with that number.
 From below: `least_squares` holds the squared norms under `least_idf`, and no idf is under `idf_slack` of its
 `least_idf`. A term that falls further is written down, in each of its rows. For that its frequency must have
 grown by a fixed factor, so the cost for each added entry is constant.
@@ -28,9 +29,12 @@ cdef inline void lower_square(
 
 
 cdef inline void note_idf(SegmentIndex* segment, int32_t corpus_term, double idf) noexcept nogil:
-    """Keep the bounds true for a term whose frequency has grown."""
+    """Keep the bounds true for a term whose frequency has changed."""
     cdef Py_ssize_t term = local_term(segment, corpus_term), row, lane, column
-    if term < 0 or idf >= idf_slack() * segment.least_idf[term]:
+    if term < 0:
+        return
+    segment.most_rise = max(segment.most_rise, idf / segment.built_idf[term])
+    if idf >= idf_slack() * segment.least_idf[term]:
         return
     cdef double before = segment.least_idf[term], built = segment.built_idf[term], weight
     cdef double loss = (before * before - idf * idf) / (built * built) * 1.000001  # a margin for float32

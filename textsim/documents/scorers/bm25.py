@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from textsim._backend import kernels
 from textsim._util.validation import check_choice, check_limits
+from textsim.documents.removals import Removals
 from textsim.documents.scorers.base import DECIMALS, BlockSearch, MatchLimits, Searcher, compiled
 from textsim.documents.scorers.segments import CountRows, LocalRows, Segment, covering
 from textsim.documents.term_counts import TermCounts, TokenizedRows
@@ -35,10 +36,11 @@ class Bm25(NamedTuple):
     @staticmethod
     def checked(k1: object, b: object) -> "Bm25":
         """None stands for the default."""
-        usual = Bm25()
+        if k1 is None and b is None:
+            return _USUAL
         return Bm25(
-            usual.k1 if k1 is None else _check_number("k1", k1, _MOST_K1),
-            usual.b if b is None else _check_number("b", b, 1),
+            _USUAL.k1 if k1 is None else _check_number("k1", k1, _MOST_K1),
+            _USUAL.b if b is None else _check_number("b", b, 1),
         )
 
     @staticmethod
@@ -47,6 +49,9 @@ class Bm25(NamedTuple):
         if threshold is None:
             return check_limits(None, k, searching=True)
         return _check_number("threshold", threshold), check_limits(None, k)[1]
+
+
+_USUAL = Bm25()
 
 
 def check_ranking(rank: object, k1: object, b: object) -> Bm25 | None:
@@ -82,13 +87,18 @@ class Bm25Scorer(Searcher[CountRows]):
 
     score_range = (0.0, sys.float_info.max)
 
-    def __init__(self, counts: TermCounts, rows: Counts, ranking: Bm25, workers: int | None = None) -> None:
+    def __init__(
+        self, counts: TermCounts, rows: Counts, ranking: Bm25, workers: int | None, removals: Removals | None
+    ) -> None:
         self.documents, self.ranking, self.workers = CountRows(rows), ranking, workers
         last: _Indexed = counts.indexes.get("bm25", _Indexed())
         if last.ranking != ranking or last.entries > len(rows.counts):
             last = _Indexed()
         total_length = last.total_length + int(rows.counts[last.entries :].sum(dtype=np.int64))
-        mean_length = total_length / len(self.documents) if total_length else 1.0
+        length, count = total_length, len(self.documents)
+        if removals:
+            length, count = length - removals.total_length, count - len(removals.rows)
+        mean_length = length / count if length else 1.0
 
         def build(local: LocalRows) -> Any:
             return compiled.ranking.Bm25Segment(*local, *ranking, mean_length)
@@ -97,6 +107,8 @@ class Bm25Scorer(Searcher[CountRows]):
         counts.indexes["bm25"] = _Indexed(ranking, len(rows.counts), total_length, segments)
         indexes = [segment.index for segment in segments]
         self._searcher = kernels.ranking.Bm25Searcher(rows, *ranking, mean_length, indexes)
+        if removals:
+            compiled.ranking.Bm25Searcher.leave_out(self._searcher, removals.rows, removals.frequencies)
 
     def all_scores(self, queries: TokenizedRows) -> NDArray[np.float64]:
         """Each query's score with each document. A call reads every document, so give it many queries."""

@@ -1,4 +1,4 @@
-"""Searches by a vector measure between one addition and the next, without weighing the whole corpus anew.
+"""Searches by a vector measure between one change and the next, without weighing the whole corpus anew.
 
 Segments with the weights of an earlier moment give each query's candidates. Only those are weighed as of now,
 by a `SparseScorer`, so the scores are the same as on any other route.
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from textsim.documents.removals import Removals
 from textsim.documents.scorers.base import BlockSearch, MatchLimits, Searcher, compiled
 from textsim.documents.scorers.segments import CountRows, LocalRows, Segment, covering, rows_from
 from textsim.documents.scorers.sparse import SparseScorer
@@ -34,10 +35,12 @@ class GrowingSearcher(Searcher[CountRows]):
         self._segments: list[Segment] = []
         self._frequencies = np.zeros(0, np.int64)  # by term, and longer than need be
         self._scratch = np.zeros(0, np.int32)  # by term
+        self._removed = np.zeros(0, np.int64)
 
-    def follow(self, rows: Counts, term_count: int) -> None:
-        """Take in the rows that have been added since the last call."""
+    def follow(self, rows: Counts, term_count: int, removals: Removals) -> None:
+        """Take in the rows that have been added or removed since the last call."""
         self.documents, count = CountRows(rows), len(rows.offsets) - 1
+        self._count = count - len(removals.rows)
         if term_count >= len(self._frequencies):
             self._frequencies = np.pad(self._frequencies, (0, term_count + 1))
             self._scratch = np.empty(len(self._frequencies), np.int32)
@@ -45,12 +48,17 @@ class GrowingSearcher(Searcher[CountRows]):
         segments, self._segments = self._segments, []
         if not segments:
             self._frequencies[:] = 0
-        added = rows_from(rows, segments[-1].stop if segments else 0).terms
-        np.add.at(self._frequencies, added, 1)
+        changed = rows_from(rows, segments[-1].stop if segments else 0).terms
+        np.add.at(self._frequencies, changed, 1)
+        if removed := removals.order[len(self._removed) if segments else 0 :]:
+            lost = rows.take(np.array(removed, np.int64)).terms
+            np.subtract.at(self._frequencies, lost, 1)
+            changed = np.concatenate([changed, lost[self._frequencies[lost] > 0]])
+        self._removed = removals.rows
         if segments and self._weighting.uses_idf:
-            idf = self._weighting.by_term(self._frequencies[added], count)
+            idf = self._weighting.by_term(self._frequencies[changed], self._count)
             for segment in segments:
-                segment.index.note_idf(added, idf)
+                segment.index.note_idf(changed, idf)
 
         def build(local: LocalRows) -> Any:
             terms = slice(local.term_count) if local.vocabulary is None else local.vocabulary
@@ -75,17 +83,21 @@ class GrowingSearcher(Searcher[CountRows]):
         return search, 1
 
     def _scorer(self, rows: Counts, frequencies: NDArray[np.int64]) -> SparseScorer:
-        return SparseScorer(rows, frequencies, len(self.documents), self._weighting, self._measure)
+        return SparseScorer(rows, frequencies, self._count, self._weighting, self._measure)
 
     def _candidates(self, query: Counts, limits: MatchLimits) -> NDArray[np.int64]:
-        count = len(self.documents)
-        idf = self._weighting.by_term(self._frequencies[query.terms], count)
+        idf = self._weighting.by_term(self._frequencies[query.terms], self._count)
         weights = self._weighting.by_count(int(query.counts.max()))[query.counts] * idf
-        # An idf is at least 1, and has gained at most the logarithm of the corpus's growth.
-        basis = 1 + count * self._weighting.uses_idf
-        growths = np.array([1 + math.log(basis / segment.basis) for segment in self._segments])
+        # An idf is at least 1, and changes by the logarithm of the change in 1 + the number of documents.
+        # Since a segment was built, that has been no less than its rows then, but for all removed ones.
+        now, removed = (
+            1 + self._count * self._weighting.uses_idf,
+            len(self._removed) * self._weighting.uses_idf,
+        )
+        growths = np.array([1 + math.log(now / (segment.basis - removed)) for segment in self._segments])
+        fall = 1 + math.log((now + removed) / now)
         indexes = [segment.index for segment in self._segments]
-        arguments = indexes, growths, query.terms, weights, idf, self._measure, limits
+        arguments = indexes, growths, fall, self._removed, query.terms, weights, idf, self._measure, limits
         return np.asarray(compiled.ranking.vector_candidates(*arguments))
 
     def _scores(self, query: Counts, candidates: Counts) -> NDArray[np.float64]:

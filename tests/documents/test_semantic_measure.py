@@ -94,6 +94,19 @@ LIMITS = [
 ]
 
 
+@pytest.mark.parametrize("template", ["w1 x{}", "x0 x{}", "w{}"])
+def test_ties_are_not_scored_one_by_one(template, monkeypatch):
+    """With equal vectors, with none, and with a few different ones and no shared word."""
+    corpus = semantic_corpus([template.format(number) for number in range(1, 161)])
+    matrix, scored, pair_scores = corpus.matrix(), [], semantic._pair_scores
+    monkeypatch.setattr(semantic, "_FEWEST_BY_WORDS", 4)
+    monkeypatch.setattr(
+        semantic, "_pair_scores", lambda *given: scored.extend(given[2]) or pair_scores(*given)
+    )
+    assert list(corpus.pairs(k=2)) == list(best_of(matrix, None, 2, int.__ne__))
+    assert len(scored) <= 6 * len(corpus)
+
+
 def test_every_call_gives_the_same_score(corpus_and_texts):
     corpus, texts = corpus_and_texts
     matrix = corpus.matrix()

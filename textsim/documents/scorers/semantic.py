@@ -27,6 +27,7 @@ from textsim.text.ragged import Counts
 
 NO_TERM = -1  # in an explanation, stands for the embeddings' part of the score
 _FEWEST_BY_WORDS = 32
+_COSINES_PER_PAIR = 32  # a pair scored by itself costs about as much as this many exact cosines in a block
 _LAST_PLACE = 10.0**-DECIMALS
 
 
@@ -142,7 +143,7 @@ class SemanticScorer(Scorer[SemanticRows]):
         rows = np.flatnonzero(ceilings >= floors)
         if len(rows):
             left, right = _candidates(
-                queries, documents, limits, seen, rows + start, floors[rows], bounds[rows]
+                queries, documents, limits, seen, found, rows + start, floors[rows], bounds[rows]
             )
             words = self._words_scores(queries, documents, left, right)
             more = MatchArrays(left, right, _pair_scores(queries, documents, left, right, words))
@@ -177,11 +178,15 @@ def _candidates(
     documents: SemanticRows,
     limits: MatchLimits,
     seen: MatchArrays,
+    best: MatchArrays,
     rows: Positions,
     floors: Floats,
     bounds: Floats,
 ) -> tuple[Positions, Positions]:
-    """The pairs of the queries at `rows`, but for those `seen`, that may reach the queries' `floors`."""
+    """The pairs of the queries at `rows`, but for those `seen`, that may reach the queries' `floors`.
+
+    `best` has each query's best of the seen ones.
+    """
     first = rows[0] + 1 if limits.among == "later" else 0
     own, others = queries.vectors.take(rows), documents.vectors.take(slice(first, None))
     cosines = own.estimates(others)
@@ -196,5 +201,20 @@ def _candidates(
     by_words_alone = (bounds >= floors)[:, None]
     is_near[:, ~others.present] = by_words_alone
     is_near[~own.present] = by_words_alone[~own.present]
-    left, right = np.divmod(np.flatnonzero(is_near & is_allowed), max(len(others), 1))
+    is_near &= is_allowed
+    most = max(limits.k, len(others) // _COSINES_PER_PAIR) if limits.k else len(others)
+    tied = np.flatnonzero(np.count_nonzero(is_near, axis=1) > most)
+    for at, exact in zip(tied.tolist(), own.take(tied).all_cosines(others) if len(tied) else (), strict=True):
+        has_vectors, known = others.present & own.present[at], best.take(best.left == rows[at])
+        lowest = np.where(is_allowed[at], _blend(exact, np.zeros(1), has_vectors), -1)
+        lowest[known.right] = known.score
+        is_near[at] &= _may_be_among_best(lowest, _blend(exact, bounds[at], has_vectors), limits.k)
+    left, right = np.divmod(np.flatnonzero(is_near), max(len(others), 1))
     return rows[left], right + first
+
+
+def _may_be_among_best(lowest: Floats, highest: Floats, k: int) -> NDArray[np.bool_]:
+    """From exact bounds on more than `k` scores. Of equal ones the earlier wins."""
+    kth = np.partition(lowest, -k)[-k]
+    stop = np.flatnonzero(lowest == kth)[k - np.count_nonzero(lowest > kth) - 1] + 1
+    return np.concatenate([highest[:stop] >= kth, highest[stop:] > kth])

@@ -56,4 +56,5 @@ def _expression(
 
     # Scoring no rows refuses a wrong option now, and not when the query runs.
     empty = score_batch([pl.Series(dtype=pl.String)] * 2)
-    return pl.map_batches([a, b], score_batch, empty.dtype, is_elementwise=True).alias(empty.name)
+    scores = pl.map_batches([a, b], score_batch, empty.dtype, is_elementwise=True)
+    return scores.name.map(lambda _: str(empty.name))  # `join_where` refuses an alias

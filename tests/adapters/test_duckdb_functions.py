@@ -93,3 +93,25 @@ def test_types_that_arrow_lacks_come_back_whole(connection):
 def test_a_stream_is_read_once(connection):
     stream = pa.table({"name": ["Kestrel Air"] * 2}).to_reader()
     assert textsim.dedupe(connection.from_arrow(stream)).project('"group"').fetchall() == [(1,), (1,)]
+
+
+def test_names_that_differ_only_in_case_stay_apart(connection):
+    left = connection.sql("""SELECT 'Kestrel Air' AS name, 7 AS Score, 8 AS "Group" """)
+    right = connection.sql("SELECT 'Kestrel Air' AS NAME")
+    joined = textsim.fuzzy_join(left, right, left_on="name", right_on="NAME", threshold=0.9)
+    assert joined.columns == ["name", "Score", "Group", "NAME_right", "score_2"]
+    assert textsim.dedupe(left, on="name").columns[3] == "group_2"
+
+
+@pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP", "TIMESTAMP_NS"])
+def test_infinite_dates_are_missing_values_and_come_back(connection, kind):
+    days = "VALUES ('infinity'), ('-infinity'), ('2020-01-02'), ('2021-03-04')"
+    relation = connection.sql(f"SELECT 'Kestrel Air' AS name, day::{kind} AS day FROM ({days}) t(day)")
+    as_text = "day::VARCHAR"
+    assert textsim.dedupe(relation).project(as_text).fetchall() == relation.project(as_text).fetchall()
+
+
+def test_a_connection_that_may_not_read_python_tables_is_named():
+    relation = duckdb.connect(config={"enable_external_access": False}).sql(f"FROM {NAMES}")
+    with pytest.raises(ValueError, match="to_arrow_table"):
+        textsim.dedupe(relation)

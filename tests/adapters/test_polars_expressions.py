@@ -84,3 +84,12 @@ def test_a_column_of_numbers_is_refused():
 def test_a_lazy_frame_is_answered_lazily(call):
     table = pl.DataFrame({"name": ["Harbour Books Ltd", "Harbor Books Ltd", "Kestrel Air", None]})
     assert_frame_equal(call(table.lazy()), call(table).lazy())
+
+
+def test_as_the_condition_of_a_join():
+    names = pl.LazyFrame({"name": ["Steven", "Susan", None]})
+    typed = pl.LazyFrame({"typed": ["Suzan", "Sam"]})
+    assert names.join_where(typed, distance("name", "typed") <= 1).collect().rows() == [("Susan", "Suzan")]
+    assert typed.select(distance(pl.lit("Sum"), "typed")).collect().to_dict(as_series=False) == {
+        "distance": [3, 1]
+    }

@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -31,13 +31,19 @@ class Frame(ABC):
     def names(self) -> list[Any]:
         return list(self.table.columns)
 
+    @staticmethod
+    def fold(name: Any) -> Hashable:
+        """Two columns' names clash if this makes them equal."""
+        return name  # type: ignore[no-any-return]
+
     def column(self, name: Any) -> Any:
         return self.table[name]
 
     def with_columns(self, columns: Mapping[str, NDArray[Any]], rows: NDArray[np.int64] | None = None) -> Any:
         """The user's table, or these `rows` of it, and then `columns`. A pandas index stays the index."""
         table = self.table if rows is None else self.take(rows)
-        return self.hstack([table], list(columns.values()), self.names + added_names(self.names, columns))
+        names = self.names + added_names(self.names, columns, self.fold)
+        return self.hstack([table], list(columns.values()), names)
 
     @abstractmethod
     def take(self, rows: NDArray[np.int64]) -> Any:

@@ -1,5 +1,6 @@
 """DuckDB relations, by way of Arrow."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from textsim._frames.arrow import ArrowFrame
 from textsim._util.optional import require
+from textsim.errors import UsageError
 
 
 class RelationFrame(ArrowFrame):
@@ -33,6 +35,22 @@ class RelationFrame(ArrowFrame):
         super().__init__(arrow.Table.from_arrays(rows.columns, schema=arrow.schema(fields)))
         self.module = arrow
 
+    @staticmethod
+    def fold(name: str) -> str:
+        return name.lower()
+
+    def column(self, name: Any) -> Any:
+        """An infinite date or time, which Python cannot hold, counts as missing."""
+        arrow, column = self.module, super().column(name)
+        if not (arrow.types.is_date(column.type) or arrow.types.is_timestamp(column.type)):
+            return column
+        import pyarrow.compute
+
+        numbers, infinity = column.cast(f"int{column.type.bit_width}"), 2 ** (column.type.bit_width - 1) - 1
+        return pyarrow.compute.if_else(
+            pyarrow.compute.equal(pyarrow.compute.abs(numbers), infinity), None, column
+        )
+
     def hstack(self, tables: Sequence[Any], arrays: Sequence[NDArray[Any]], names: list[Any]) -> Any:
         stacked = super().hstack(tables, arrays, names)
         casts = [(field.metadata or {}).get(self._OWN_TYPE, b"").decode() for field in stacked.schema]
@@ -40,7 +58,16 @@ class RelationFrame(ArrowFrame):
 
     def _select(self, columns: str, textsim_rows: Any) -> Any:
         """DuckDB finds an Arrow table by the name of its variable."""
-        return self._relation.query("textsim_input", f"SELECT {columns} FROM textsim_rows")
+        duckdb = sys.modules[self.library]
+        try:
+            return self._relation.query("textsim_input", f"SELECT {columns} FROM textsim_rows")
+        except duckdb.CatalogException as error:
+            if "textsim_rows does not exist" not in str(error):
+                raise
+            raise UsageError(
+                "this DuckDB connection may not read Python's tables, so it cannot take the result; pass "
+                "relation.to_arrow_table(), or turn on enable_external_access and python_enable_replacements"
+            ) from error
 
 
 def _select_list(names: Sequence[str], casts: Sequence[str | None]) -> str:

@@ -78,5 +78,5 @@ def joined_frame(
     if rows.how == "anti":
         return left.hstack([lefts], [], left.names)
     extra = extra or {}
-    names = joined_names(left.names, right.names, extra=list(extra))
+    names = joined_names(left.names, right.names, left.fold, list(extra))
     return left.hstack([lefts, right.take(rows.right)], [rows.score, *extra.values()], names)

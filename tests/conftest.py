@@ -3,12 +3,15 @@ import os
 import random
 import shutil
 import signal
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
 import pytest
 
 import textsim
+from textsim.documents.models import Model
+from textsim.errors import InputError
 
 CASES = Path(__file__).parent / "cases"
 
@@ -55,6 +58,17 @@ def need_program():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def default_model():
+    """Skips a test without the semantic measure's model. In CI, a failed download fails it."""
+    if not find_spec("fastembed"):
+        pytest.skip("needs the [semantic] extra")
+    try:
+        Model.of(None).load(1)
+    except InputError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
 
 @pytest.fixture

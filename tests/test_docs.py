@@ -14,6 +14,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(pycon|python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:textsim|python examples/)(?:.*\\\n)*.*)", re.MULTILINE)
+USES_MODEL = re.compile(r"measure\W+semantic")
 
 
 def run_command(command):
@@ -27,12 +28,15 @@ def run_command(command):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name
 )
-def test_examples(page, tmp_path, monkeypatch):
+def test_examples(page, tmp_path, monkeypatch, request):
+    blocks = BLOCK.findall(page.read_text("utf-8"))
+    if any(USES_MODEL.search(code) for _, code in blocks):
+        request.getfixturevalue("default_model")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
-    for language, code in BLOCK.findall(page.read_text("utf-8")):
+    for language, code in blocks:
         if language == "python":
             exec(code, names)
         elif language == "pycon":

@@ -6,7 +6,6 @@ import json
 import os
 import pickle
 import socket
-from importlib.util import find_spec
 from unittest.mock import Mock
 
 import pytest
@@ -16,10 +15,7 @@ from textsim.cli import main
 from textsim.connector import Connector
 from textsim.documents import models
 
-pytestmark = [
-    pytest.mark.compiled,
-    pytest.mark.skipif(not find_spec("fastembed"), reason="needs the [semantic] extra"),
-]
+pytestmark = [pytest.mark.compiled, pytest.mark.usefixtures("default_model")]
 
 OLD = ["How do I reset my password?", "When will my parcel arrive?", "I want my money back"]
 NEW = ["I forgot the login", "The delivery is late", "Please refund the order"]

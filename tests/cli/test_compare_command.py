@@ -670,7 +670,7 @@ def test_a_locked_file_gets_a_remedy(compare):
     Path("old/x.docx").write_bytes(
         bytes.fromhex("d0cf11e0a1b11ae1") + "EncryptedPackage\0".encode("utf-16-le")
     )
-    assert "save a copy without it" in compare("old", status=1)[1]
+    assert "save a copy without it, and use that" in compare("old", status=1)[1]
 
 
 @pytest.mark.parametrize("name", ["a.py", "a.log", "a.csv"])

@@ -190,3 +190,19 @@ def test_a_passage_is_a_short_part_of_its_text():
         assert excerpt.text == text[slice(*excerpt.span)] and len(excerpt.text) <= 220
         assert bool(excerpt.marks) == bool({"kite", "北京"} & set(Tokenizer()(text)))
         assert all(0 <= start < end <= len(excerpt.text) for start, end in excerpt.marks)
+
+
+def test_capitals_count_in_abbreviations_but_not_in_operators(find):
+    assert list(find({"t": "Harvey T. Lyon", "att": "AT&T said so today"}, "AT&T")) == ["att", "t"]
+    assert list(find(ENGLISH, "slipway AND tickets OR ferry")) == ["ferry"]
+    assert list(find(ENGLISH, "WHERE IS THE FERRY")) == ["ferry"]
+
+
+@pytest.mark.parametrize(
+    ("query", "operator"),
+    [("kite -red", "-red"), ("kite NOT red", "NOT"), ("kit*", "kit*"), ('x-ray -5 C++ "a AND b" 2*3', None)],
+)
+def test_operators_of_other_engines_get_a_note(query, operator, tmp_path, capsys):
+    (tmp_path / "kite.txt").write_text(ENGLISH["kite"])
+    assert not main(["search", query, str(tmp_path)])
+    assert re.findall(r"so (\S+) is a plain word", capsys.readouterr().err) == [operator] * bool(operator)

@@ -121,7 +121,7 @@ class Collector:
             if outcome is None:
                 self.skipped.append(file.name)
             elif isinstance(outcome, streams.LockedError):
-                cause = f"{outcome.cause}; save a copy without it, and compare that"
+                cause = f"{outcome.cause}; save a copy without it, and use that"
                 self.failures.append(InputError(file.name, cause))
             elif isinstance(outcome, InputError):
                 self.failures.append(outcome)

@@ -11,6 +11,7 @@ from textsim.text.stop_words import check_stop_words
 from textsim.text.tokenizer import Tokenizer, to_sequences
 
 _QUOTED = re.compile('"([^"]+)"|[“„]([^“”]+)[”“]|«([^»]+)»|「([^」]+)」')
+_OPERATOR = re.compile(r"(?<=\s)(?:AND|NOT)(?=\s)|(?<=\s)[-+][^\W\d]\w+|(?<!\w)\w+\*(?!\S)")
 
 
 def quoted_phrases(query: str) -> list[str]:
@@ -19,6 +20,11 @@ def quoted_phrases(query: str) -> list[str]:
 
 def outside_quotes(query: str) -> str:
     return _QUOTED.sub(" ", query)
+
+
+def operators(query: str) -> list[str]:
+    """What other search engines would take for an operator: AND, NOT, -word, +word and word*."""
+    return _OPERATOR.findall(outside_quotes(query))
 
 
 def of_words(tokenizer: Tokenizer) -> Tokenizer:

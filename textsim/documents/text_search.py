@@ -34,6 +34,7 @@ from textsim.text.tokenizer import Tokenizer
 
 _LEAST_FOREIGN_SHARE = 1 / 500  # of all words: an English text has fewer that tell of another language
 _SHARED_WORDS = frozenset({"no"})  # a negation that several lists leave in their documents
+_MOST_ABBREVIATIONS = 2  # in a query that has nothing else
 _FIRST_CHECKED = 100  # hits, for phrases; then twice as many each time
 
 
@@ -140,13 +141,14 @@ def _words(text: str) -> set[str]:
 
 
 def _abbreviations(query: str) -> set[str]:
-    """The words in capitals, such as WHO and IT, or the A of "vitamin A"."""
-    words = [] if query.isupper() else Tokenizer(lowercase=False, stop_words=None)(query, "text")
+    """The words in capitals, such as WHO or the A of "vitamin A", unless a whole sentence is in capitals."""
+    is_shouted = query.isupper() and len(query.split()) > _MOST_ABBREVIATIONS
+    words = [] if is_shouted else Tokenizer(lowercase=False, stop_words=None)(query, "text")
     return {
         word.casefold()
         for at, word in enumerate(words)
         if word.isupper() and (len(word) > 1 or (at and word != "I"))
-    }
+    } - {"and", "or"}
 
 
 def _stem_language(chosen: str | None, found: str) -> str | None:

@@ -21,6 +21,7 @@ from textsim.cli.document_outputs import Targets
 from textsim.cli.output import counted, note, show_progress
 from textsim.documents.archive import Archive
 from textsim.documents.corpus import Corpus
+from textsim.documents.query import operators
 from textsim.documents.scorers.bm25 import Bm25
 from textsim.documents.text_search import Answer, Request, search
 from textsim.errors import UsageError
@@ -84,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
                 for id, score, page, excerpt in answer.hits
             ]
             output.write(COLUMNS, [[row[at] for row in rows] for at in range(len(COLUMNS))])
-        for line in _notes(corpus, saved, answer):
+        for line in _notes(corpus, saved, args.query, answer):
             note(line)
     finally:
         note_unread(collector)
@@ -110,10 +111,12 @@ def _open_corpus(args: argparse.Namespace, saved: str | None) -> Corpus:
     return corpus
 
 
-def _notes(corpus: Corpus, saved: str | None, answer: Answer) -> Iterator[str]:
+def _notes(corpus: Corpus, saved: str | None, query: str, answer: Answer) -> Iterator[str]:
     documents = counted(len(corpus), "document")
     stems = f", by {answer.stem.capitalize()} stems" if answer.stem else ""
     yield f"Searched {documents}{stems}{'' if answer.hits else ', and found nothing'}."
+    if typed := operators(query):
+        yield f'A query has no operators, so {typed[0]} is a plain word. A "quoted" word must be there.'
     if answer.lacks_words:
         yield "The query gives no term: the documents were counted without its words, or only in longer runs."
     if not corpus.keep_text:

@@ -236,6 +236,26 @@ def test_a_needle_across_two_blocks_of_a_long_haystack():
     assert similarity(needle, haystack, measure="partial") == 0.995
 
 
+@pytest.mark.compiled
+@pytest.mark.parametrize("alphabet", ["ab", "abcdefgh ", "a\0\uffff\ufffe\U0001ffff"])
+def test_partial_at_the_edges_of_blocks(alphabet):
+    rng = random.Random(2)
+    for sizes in [(125, 129), (130, 2049), (1024, 1024), (1025, 2048), (1023, 4100), (2049, 2049)]:
+        a, b = ("".join(rng.choices(alphabet, k=size)) for size in sizes)
+        for needle in (a, a[:100] + b[: len(a) - 100], b[100 - len(a) :] + a[:100]):
+            assert similarity(needle, b, measure="partial") == pytest.approx(expected("partial", needle, b))
+
+
+@pytest.mark.compiled
+def test_partial_with_more_labels_or_characters_than_16_bits_hold():
+    text = "".join(random.Random(3).choices("abcdefgh", k=33_000))
+    assert similarity(text[:16_000] + "x" * 1000, "y" * 1000 + text[:16_000], measure="partial") == 32 / 33
+    assert similarity("x" + text[100:32_899], text, measure="partial") == 32_799 / 32_800
+    # The needle's characters and the haystack's last are numbered 65,536 apart.
+    text = "".join(map(chr, range(0x10000, 0x20000 + 200)))
+    assert similarity(text[:200], text[200:], measure="partial") == 0
+
+
 @pytest.mark.parametrize("size", [60, 600] if IS_COMPILED else [60])
 def test_only_the_ends_of_a_haystack_have_shorter_windows_however_it_is_cut(size):
     for part in ("abcdexgh", "abcd", "efgh"):

@@ -41,6 +41,7 @@ Papers:
     Lowrance and Wagner (1975), An extension of the string-to-string correction problem
     Ukkonen (1985), Algorithms for approximate string matching
     Landau and Vishkin (1989), Fast parallel and serial approximate string matching
+    Farrar (2007), Striped Smith-Waterman speeds database searches six times over other SIMD implementations
     Tiskin (2008), Semi-local string comparison: algorithmic techniques and applications
     Hirschberg (1975), A linear space algorithm for computing maximal common subsequences
 """

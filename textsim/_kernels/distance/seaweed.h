@@ -1,4 +1,4 @@
-/* Seaweed combing in vectors: of one large block by anti-diagonals, or of a small pair in each lane.
+/* Seaweed combing in vectors: of one large block in stripes, or of a small pair in each lane.
  *
  * seaweed.pxd explains the labels.
  */
@@ -8,12 +8,20 @@
 #include "common/simd.h"
 
 enum {
-    BLOCK_MARGIN = 8, /* items after each array of comb_block, which it may read and write back */
+    BLOCK_ROWS = 1024, /* a block stays in the first cache */
+    BLOCK_COLUMNS = 2048,
     SEAWEED_LANES = 16,
     LANE_ROWS_AT_ONCE = 4,
     LONGEST_LANE_NEEDLE = 124, /* keeps the product of two fractions' terms within 16 bits */
     LONGEST_LANE_HAYSTACK = 512,
 };
+
+typedef struct {
+    const uint32_t *needle, *haystack; /* the symbols of the block's rows and columns */
+    int32_t *across, *down;            /* the labels that enter each row and column, and then those that leave */
+    int rows, columns;
+    int64_t stop; /* above every label */
+} SeaweedBlock;
 
 /* Arrays have a row for each character, and a column for each pair. */
 typedef struct {

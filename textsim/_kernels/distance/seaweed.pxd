@@ -8,22 +8,32 @@ meet in each cell. They cross, unless the characters match or they have crossed 
 to the subsequence of a window from s if the label that leaves it at the bottom is below s.
 """
 
-from libc.stdint cimport INT32_MAX, int16_t, int32_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport INT32_MAX, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
 from ..common.interrupt cimport poll_interrupt
 from ..common.memory cimport ensure_capacity
-from ..text.string_view cimport LATIN1, UCS2, Text, are_identical, code_points, part_of, point_at
+from ..text.string_view cimport LATIN1, UCS2, Text, are_identical, part_of
 from ..text.utf8 cimport CodeUnit
-from .workspace cimport FIRST_SPARE, Workspace
+from .alphabet cimport alphabet_size, symbols_of
+from .workspace cimport A_SYMBOLS, B_SYMBOLS, FIRST_SPARE, Workspace
 
 
 cdef extern from "distance/seaweed.h" nogil:
     enum:
-        BLOCK_MARGIN
+        BLOCK_ROWS
+        BLOCK_COLUMNS
         SEAWEED_LANES
         LONGEST_LANE_NEEDLE
         LONGEST_LANE_HAYSTACK
+
+    ctypedef struct SeaweedBlock:
+        const uint32_t* needle
+        const uint32_t* haystack
+        int32_t* across
+        int32_t* down
+        int rows, columns
+        int64_t stop
 
     ctypedef struct SeaweedLanes:
         uint16_t** needles
@@ -35,15 +45,14 @@ cdef extern from "distance/seaweed.h" nogil:
         int16_t* common
         int16_t* span
 
-    void comb_block "WIDEST(comb_block)"(
-        const int32_t* needle, int32_t* across, int rows, const int32_t* haystack, int32_t* down, int columns
-    )
+    void comb_narrow_block "WIDEST(comb_narrow_block)"(const SeaweedBlock* block)
+    void comb_wide_block "WIDEST(comb_wide_block)"(const SeaweedBlock* block)
     int comb_lanes "WIDEST_VECTOR(comb_lanes)"(SeaweedLanes* lanes, int rows, int columns)
 
 cdef enum:
     WHOLE = 1000  # weights are in thousandths, so that a weighted score is one correctly rounded division
-    BLOCK_ROWS = 1024  # a block's labels and characters stay in the first cache
-    BLOCK_COLUMNS = 1 << 16
+    NARROW_LABELS = 1 << 15  # how many a block of 16-bit labels tells apart
+    NARROW_SYMBOLS = (1 << 16) - 2  # the other two are its padding
 
 # Pairs that wait to be combed together. Each raises its score when the batch is run.
 cdef struct PartialBatch:
@@ -79,41 +88,60 @@ cdef inline double best_window(
     return weighted(2 * best, best_span, weight)
 
 
+cdef inline int comb(
+    Workspace* workspace, Text needle, Text haystack, int32_t* across, int32_t* down
+) except -1 nogil:
+    """Find the labels that leave each row and column. One too low to tell windows apart may be raised."""
+    cdef Py_ssize_t i, top, left = 0, m = needle.size, n = haystack.size
+    cdef const uint32_t* rows = symbols_of(workspace, needle, &workspace.buffers[A_SYMBOLS])
+    cdef const uint32_t* columns = symbols_of(workspace, haystack, &workspace.buffers[B_SYMBOLS])
+    # Only labels within a window's length of a block matter, unless the texts are also to change places.
+    cdef Py_ssize_t labels = m + (n if m == n else <Py_ssize_t>BLOCK_COLUMNS)
+    cdef bint is_narrow = labels < NARROW_LABELS and alphabet_size(workspace) <= NARROW_SYMBOLS
+    cdef SeaweedBlock block
+    for i in range(m):
+        across[i] = -1 - i
+    for i in range(n):
+        down[i] = i
+    while left < n:
+        block.haystack, block.down = columns + left, down + left
+        block.columns = min(n - left, <Py_ssize_t>BLOCK_COLUMNS)
+        block.stop = left = left + block.columns
+        top = 0
+        while top < m:
+            block.needle, block.across = rows + top, across + top
+            block.rows = min(m - top, <Py_ssize_t>BLOCK_ROWS)
+            top += block.rows
+            if is_narrow:
+                comb_narrow_block(&block)
+            else:
+                comb_wide_block(&block)
+            poll_interrupt(&workspace.work, block.columns * (block.rows // 8 + 1))
+    return 0
+
+
 cdef inline double partial_ratio(
     Workspace* workspace, Text needle, Text haystack, int weight
 ) except -1 nogil:
     """Score one pair in linear memory. The needle is not empty."""
-    cdef Py_ssize_t i, rows, columns, top = 0, left, m = needle.size, n = haystack.size
+    cdef Py_ssize_t i, m = needle.size, n = haystack.size
     if are_identical(needle, haystack):
         return weighted(1, 1, weight)
     if n > INT32_MAX:
         with gil:
             raise OverflowError("the partial ratio takes texts of at most 2,147,483,647 characters")
-    cdef Py_ssize_t size = (2 * (m + n) + 3 * BLOCK_MARGIN) * sizeof(int32_t)
+    cdef Py_ssize_t size = (m + 2 * n + 1) * sizeof(int32_t)
     cdef int32_t* down = <int32_t*>ensure_capacity(&workspace.buffers[FIRST_SPARE], size)
-    cdef int32_t* across = down + n + BLOCK_MARGIN
-    cdef int32_t* backwards = across + m + BLOCK_MARGIN
-    cdef int32_t* points = backwards + m
-    code_points(haystack, <uint32_t*>points)
-    for i in range(m):
-        backwards[i], across[i] = point_at(needle, m - 1 - i), i - m
-    for i in range(n):
-        down[i] = i
-    while top < m:
-        rows, left = min(m - top, <Py_ssize_t>BLOCK_ROWS), 0
-        top += rows
-        while left < n:
-            columns = min(n - left, <Py_ssize_t>BLOCK_COLUMNS)
-            comb_block(backwards + m - top, across + m - top, rows, points + left, down + left, columns)
-            poll_interrupt(&workspace.work, columns * (rows // 8 + 1))
-            left += columns
-    cdef double score = best_window(down, m, n, points, weight)
+    cdef int32_t* across = down + n
+    cdef int32_t* changes = across + m
+    comb(workspace, needle, haystack, across, down)
+    cdef double score = best_window(down, m, n, changes, weight)
     if m < n:
         return score
     # Either text may be the needle. The labels that leave at the right tell of the other way round.
     for i in range(m):
-        down[i] = -1 - across[m - 1 - i]
-    return max(score, best_window(down, m, n, points, weight))
+        down[i] = -1 - across[i]
+    return max(score, best_window(down, m, n, changes, weight))
 
 
 cdef inline int run_batch(Workspace* workspace, PartialBatch* batch) except -1 nogil:

@@ -1,29 +1,9 @@
 /* The loops of seaweed.h, for one width. */
 
-/* The cells of an anti-diagonal do not depend on each other. The needle and `across` run from the last row to
- * the first, so that such cells are neighbours in all four arrays. */
-VECTOR_TARGET static void WIDE(comb_block)(
-    const int32_t *needle, int32_t *across, int rows, const int32_t *haystack, int32_t *down, int columns) {
-#if VECTOR_BYTES == 4
-    typedef int32_t Labels;
-#define ALL_BITS(test) (-(test))
-#else
-    typedef int32_t Labels __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
-#define ALL_BITS(test) (test)
-#endif
-    static const int32_t numbers[BLOCK_MARGIN] = {0, 1, 2, 3, 4, 5, 6, 7};
-    const Labels lane = *(const Labels *)numbers;
-    for (int shift = rows - 1; shift > -columns; shift--) {
-        const int stop = LEAST(columns, rows - shift);
-        for (int j = MOST(-shift, 0); j < stop; j += VECTOR_BYTES / 4) {
-            const Labels h = *(Labels *)(across + (shift + j)), v = *(Labels *)(down + j);
-            const Labels match = *(const Labels *)(needle + (shift + j)) == *(const Labels *)(haystack + j);
-            const Labels swap = (h ^ v) & ALL_BITS((match | (h > v)) & (lane < stop - j));
-            *(Labels *)(across + (shift + j)) = h ^ swap, *(Labels *)(down + j) = v ^ swap;
-        }
-    }
-#undef ALL_BITS
-}
+#define LABEL_BITS 16
+#include "distance/seaweed_block_impl.h"
+#define LABEL_BITS 32
+#include "distance/seaweed_block_impl.h"
 
 #if VECTOR_BYTES > 4
 #define Shorts WIDE(SeaweedShorts)

@@ -215,7 +215,7 @@ def test_the_join_equals_scoring_every_pair(measure, threshold, k):
     left, right = random_keys(rng, 40), random_keys(rng, 60)
     expected, expected_scores = [], []
     for row, scores in enumerate(all_scores(measure, left + right)[: len(left), len(left) :]):
-        ranked = sorted(range(len(right)), key=lambda other: -scores[other])
+        ranked = sorted(range(len(right)), key=lambda other: (-scores[other], right[other] != left[row]))
         kept = [other for other in ranked if scores[other] >= (threshold or 0) and (scores[other] or not k)]
         expected += [(row, other) for other in kept[:k]] or [(row, None)]
         expected_scores += [scores[other] for other in kept[:k]] or [None]
@@ -453,3 +453,23 @@ def test_ties_that_k_cuts_are_counted_in_one_warning(measure, recwarn):
     [warning] = recwarn
     assert str(warning.message).startswith("3 left rows have more equally good matches")
     assert warning.filename == __file__
+
+
+@pytest.mark.parametrize("measure", ["partial", "token_sort", "token_set", "weighted_ratio"])
+@pytest.mark.parametrize("k", [1, 2, 3, None])
+def test_an_equal_key_wins_among_scores_of_one(measure, k, recwarn):
+    rng = random.Random(0)
+    lefts, rights = (
+        [" ".join(rng.choices(["acme", "Acme", "ltd", "co"], k=rng.randint(1, 3))) for _ in range(30)]
+        for _ in range(2)
+    )
+    expected, tied = [], 0
+    for at, key in enumerate(map(str.lower, lefts)):
+        ranks = [(-similarity(key, other, measure=measure), key != other) for other in map(str.lower, rights)]
+        ranked = sorted((rank, row) for row, rank in enumerate(ranks) if rank[0] <= -0.8)
+        expected += [(at, row) for _, row in ranked[:k]]
+        tied += k is not None and len(ranked) > k and ranked[k][0] == ranked[k - 1][0]
+    left, right = (pl.DataFrame({"key": keys}).with_row_index() for keys in (lefts, rights))
+    joined = fuzzy_join(left, right, "key", measure=measure, k=k, how="inner")
+    assert joined.select("index", "index_right").rows() == expected
+    assert [int(str(warning.message).split()[0]) for warning in recwarn] == ([tied] if tied else [])

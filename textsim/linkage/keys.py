@@ -120,20 +120,50 @@ class KeyIndex:
             if rules.metric
             else NgramIndex(choices, workers)
         )
+        needs_equals = rules.metric and rules.metric.unequal_score_one
+        self._equals = StringIndex(choices, workers=workers) if needs_equals else None
 
     def match(self, keys: object, progress: bool = False, show_ties: bool = False) -> MatchArrays:
         """The matches alone, whatever `how` says."""
+        return self.match_preferring_equals(keys, progress, show_ties)[0]
+
+    def match_preferring_equals(
+        self, keys: object, progress: bool = False, show_ties: bool = False
+    ) -> tuple[MatchArrays, NDArray[np.bool_]]:
+        """`match`, and which of the matches go before others of their score, because the keys are equal."""
         queries, rows = clean_keys(keys, self._rules.ignore)
-        found = self._index.search(
-            queries, self._rules.k, self._rules.threshold, show_ties=show_ties, progress=progress
-        )
-        return MatchArrays(rows[found.left], self._rows[found.right], found.score)
+        k = self._rules.k
+        scored = self._index.search(queries, k, self._rules.threshold, show_ties=show_ties, progress=progress)
+        found = MatchArrays(scored.left, scored.right, scored.score)
+        is_preferred = np.zeros(len(found.left), bool)
+        if self._equals is not None:
+            equal = self._equals.search(queries, k, 1, show_ties=show_ties)
+            equals = MatchArrays(equal.left, equal.right, equal.score)
+            found, is_preferred = _equals_first(equals, found, k, show_ties)
+        return MatchArrays(rows[found.left], self._rows[found.right], found.score), is_preferred
 
     def leaders(self, progress: bool = False) -> Leaders:
         found = self._index.leaders(check_threshold(self._rules.threshold), progress=progress)
         leaders = Leaders(np.arange(self._row_count), np.ones(self._row_count))
         leaders.leader[self._rows], leaders.score[self._rows] = self._rows[found.leader], found.score
         return leaders
+
+
+def _equals_first(
+    equals: MatchArrays, found: MatchArrays, k: int | None, show_ties: bool
+) -> tuple[MatchArrays, NDArray[np.bool_]]:
+    """Merge two searches with the same `k` and `show_ties`, and tell which matches are among `equals`."""
+    both = MatchArrays.joined([equals, found])
+    pairs = both.left * (both.right.max(initial=0) + 1) + both.right
+    rows = np.unique(pairs, return_index=True)[1]  # a pair that both found counts as one of `equals`
+    rows = rows[np.lexsort((rows, both.left[rows]))]
+    merged, is_equal = both.take(rows), rows < len(equals.left)
+    if k is None:
+        return merged, is_equal
+    is_extra = merged.after_best(k)
+    if show_ties:
+        is_extra[1:] &= is_extra[:-1] | (is_equal[1:] != is_equal[:-1])
+    return merged.take(~is_extra), is_equal[~is_extra]
 
 
 def match_keys(

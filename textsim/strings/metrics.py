@@ -40,6 +40,8 @@ class Metric(NamedTuple):
     pass_join: bool = False
     # The score is that of indel on the sorted words, so a whole column can be sorted first.
     sorts_words: bool = False
+    # Unequal strings may score 1, so a join looks up the equal ones too, and puts them first.
+    unequal_score_one: bool = False
     # The costs of an insertion, a deletion and a replacement, as `find_metric` sets them.
     weights: Weights = (1, 1, 1)
 
@@ -82,9 +84,9 @@ METRICS = {
         _edit_distance("damerau", code=4, span="max"),
         _edit_distance("hamming", code=5, span="max"),
         Metric("jaro", code=6, bit_parallel=True, length_bound=True, count_bound=True),
-        Metric("partial", code=8),
-        Metric("token_sort", code=9, sorts_words=True),
-        Metric("token_set", code=10),
+        Metric("partial", code=8, unequal_score_one=True),
+        Metric("token_sort", code=9, sorts_words=True, unequal_score_one=True),
+        Metric("token_set", code=10, unequal_score_one=True),
         Metric("weighted_ratio", code=11),
     ]
 }

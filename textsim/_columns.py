@@ -80,7 +80,7 @@ def _check_shape(values: object, name: str) -> None:
     if isinstance(values, (str, bytes, bytearray)):
         raise TypeError(f"{name} must be a column of strings, not a single {kind}")
     if isinstance(values, Mapping):
-        raise TypeError(f"{name} must be a column of strings, not a {kind}: pass its .values()")
+        raise TypeError(f"{name} must be a column of strings, not a {kind}: pass its .keys() or .values()")
     shape = getattr(values, "shape", None)
     if isinstance(shape, tuple) and len(shape) != 1:
         raise TypeError(f"{name} must be one column of strings, not a {kind} of shape {shape}")

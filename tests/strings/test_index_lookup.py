@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from rapidfuzz.distance import OSA, Levenshtein
@@ -190,6 +191,15 @@ def test_a_corrector_takes_the_fewest_edits_and_then_the_count():
     assert index.best("teh", max_distance=3).choice == "the"
     assert index.search("teh", max_distance=3).right.tolist() == [0, 2, 1, 3]
     assert index.best("teh").choice == "tech"
+
+
+def test_pandas_counts_go_by_label_if_the_labels_are_the_choices():
+    words = pd.Series(["bat", "cat", "cat"])
+    assert StringIndex(words.unique(), counts=words.value_counts()).best("hat").choice == "cat"
+    for labels in ([1, 0], ["x", "bat"], ["bat", "bat"]):
+        assert StringIndex(["bat", "cat"], counts=pd.Series([1, 2], labels)).best("hat").choice == "cat"
+    with pytest.raises(TypeError, match=r"not a Counter: pass its \.keys\(\)"):
+        StringIndex(Counter(words))
 
 
 def test_removing_a_string_removes_its_exact_copies():

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from functools import partial
 from numbers import Real
@@ -377,6 +378,7 @@ def _is_checked(position: int, value: object) -> None:
 def _check_counts(counts: object, choices: Column) -> Counts | None:
     if counts is None:
         return None
+    counts = _by_label(counts, choices) or counts
     if isinstance(counts, Mapping):
         counts = [counts.get(choice, 0) for choice in choices.to_list()]
     elif isinstance(counts, Iterable) and not isinstance(counts, str) and not hasattr(counts, "__array__"):
@@ -392,6 +394,15 @@ def _check_counts(counts: object, choices: Column) -> Counts | None:
         position = np.flatnonzero(~(numbers >= 0))[0]
         raise UsageError(f"counts must be at least 0, but position {position} holds {numbers[position]}")
     return numbers.astype(np.float64)
+
+
+def _by_label(counts: object, choices: Column) -> dict[object, object] | None:
+    """The items of a pandas Series that has a label for every choice, as one from `value_counts` does."""
+    pandas = sys.modules.get("pandas")
+    if not (pandas and isinstance(counts, pandas.Series) and counts.index.is_unique):
+        return None
+    is_labelled = all(choice is None or choice in counts.index for choice in choices.to_list())
+    return counts.to_dict() if is_labelled else None
 
 
 def _check_positions(positions: Any) -> Positions:

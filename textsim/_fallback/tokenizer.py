@@ -31,7 +31,7 @@ def _unpack(offsets: Offsets, items: Items) -> list[list[int]]:
     return [items[start:stop].tolist() for start, stop in pairwise(offsets.tolist())]
 
 
-def intern_rows(rows: Iterable[Iterable[str]]) -> tuple[Offsets, Items, Column]:
+def _intern_rows(rows: Iterable[Iterable[str]]) -> tuple[Offsets, Items, Column]:
     numbers: dict[str, int] = {}
     offsets, items = _pack([numbers.setdefault(string, len(numbers)) for string in row] for row in rows)
     return offsets, items, Column(list(numbers))
@@ -39,7 +39,7 @@ def intern_rows(rows: Iterable[Iterable[str]]) -> tuple[Offsets, Items, Column]:
 
 def split_chunks(column: Column) -> tuple[Offsets, Items, NDArray[np.uint8]]:
     """Cut texts where no word can go on: a row of chunk numbers for each, and the chunks as UTF-8 lines."""
-    offsets, items, chunks = intern_rows(_CHUNK.findall(text or "") for text in column)
+    offsets, items, chunks = _intern_rows(_CHUNK.findall(text or "") for text in column)
     lines = "".join(f"{chunk}\n" for chunk in chunks)
     return offsets, items, np.frombuffer(lines.encode("utf-8", "surrogatepass"), np.uint8)
 
@@ -146,7 +146,7 @@ class StateMachine:
         """
         text, ends = "".join(map(chr, codes.tolist())), line_ends.tolist()
         spans = pairwise([0, *ends]) if starts is None else zip(starts.tolist(), ends, strict=True)
-        return intern_rows(self.words(text[start:end]) for start, end in spans)
+        return _intern_rows(self.words(text[start:end]) for start, end in spans)
 
 
 def substitute(offsets: Offsets, items: Items, part_offsets: Offsets, parts: Items) -> tuple[Offsets, Items]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textsim._fallback.column import Column
-from textsim._fallback.tokenizer import Items, Offsets, intern_rows
+from textsim._fallback.tokenizer import Items, Offsets, _intern_rows
 
 
 class Vocabulary:
@@ -50,7 +50,7 @@ class Vocabulary:
         spellings = list(self._numbers)
         rows = ([spellings[word] for word in words[start:stop]] for start, stop in pairwise(offsets.tolist()))
         widths = range(least, most + 1)
-        return intern_rows(
+        return _intern_rows(
             (" ".join(row[at : at + width]) for width in widths for at in range(len(row) - width + 1))
             for row in rows
         )

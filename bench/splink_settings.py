@@ -195,11 +195,16 @@ def predict(tables, settings, least):
     for table, name in zip(tables, "ab", strict=False):
         columns = database.duckdb_con.from_arrow(table).project(settings.select).to_arrow_table()
         frames.append(database.register(columns, dataset_display_name=name))
+    return predict_registered(frames, max(map(len, tables)), settings, least)
+
+
+def predict_registered(frames, rows, settings, least):
+    """`predict` on any of Splink's back ends. `rows` is the larger table's count."""
     model = SettingsCreator(
-        "dedupe_only" if len(tables) == 1 else "link_only",
+        "dedupe_only" if len(frames) == 1 else "link_only",
         settings.comparisons,
         settings.blocking,
-        probability_two_random_records_match=1 / max(map(len, tables)),
+        probability_two_random_records_match=1 / rows,
         retain_matching_columns=False,
     )
     linker = Linker(frames, model, log_level="ERROR")

@@ -9,7 +9,6 @@ from importlib.resources import files
 from pathlib import Path
 
 import pytest
-import SymSpellCppPy
 from datasets import load
 from samples import million_names, some, typos
 from whole_commands import python
@@ -38,14 +37,18 @@ def our_corrector():
     return StringIndex(list(counts), measure="osa", counts=list(counts.values()), workers=1)
 
 
+def symspell():
+    return pytest.importorskip("SymSpellCppPy", reason="its build needs git and GitHub, so no extra has it")
+
+
 def their_corrector():
-    peer = SymSpellCppPy.SymSpell()
+    peer = symspell().SymSpell()
     peer.load_dictionary(DICTIONARY, 0, 1, " ")
     return peer
 
 
 def their_corrections(peer, queries):
-    top = SymSpellCppPy.Verbosity.TOP
+    top = symspell().Verbosity.TOP
     return [peer.lookup(query, top, 2) for query in queries]
 
 
@@ -102,6 +105,7 @@ def memory_of_corrector(is_ours, queries):
 
 @on_linux
 def test_memory_of_spelling(limit):
+    symspell()
     ours, theirs = (in_new_process(memory_of_corrector, side, misspellings()[::10]) for side in (True, False))
     limit("Memory of that corrector, against a fifth of SymSpellCppPy's", ours, theirs / 5, "bytes")
 

@@ -146,3 +146,10 @@ def test_a_missing_scikit_learn_is_named():
     program = "import sys; sys.modules['sklearn'] = None; import textsim; import textsim.sklearn"
     failure = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert "[sklearn] extra" in failure.stderr
+
+
+@pytest.mark.parametrize("weighting", ["binary", "tf", "tfidf", "log_tfidf"])
+def test_it_pickles_under_every_weighting(weighting):
+    texts = ["red kite red", "red boat"]
+    fitted = Vectorizer(weighting=weighting).fit(texts)
+    assert not (pickle.loads(pickle.dumps(fitted)).transform(texts) != fitted.transform(texts)).nnz

@@ -206,3 +206,9 @@ def test_operators_of_other_engines_get_a_note(query, operator, tmp_path, capsys
     (tmp_path / "kite.txt").write_text(ENGLISH["kite"])
     assert not main(["search", query, str(tmp_path)])
     assert re.findall(r"so (\S+) is a plain word", capsys.readouterr().err) == [operator] * bool(operator)
+
+
+def test_runs_of_characters_are_not_called_stems(tmp_path, capsys):
+    (tmp_path / "kite.txt").write_text(ENGLISH["kite"])
+    assert not main(["search", "kite", str(tmp_path), "--char-ngrams", "3"])
+    assert "Searched 1 document.\n" in capsys.readouterr().err

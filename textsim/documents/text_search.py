@@ -92,8 +92,9 @@ def search(corpus: Corpus, request: Request) -> Answer:
         tokenizer = keeping_stop_words(tokenizer)
         again = Corpus(map(corpus.text, corpus.ids), None, tokenizer, format="text")
         counts = again._unweighed_snapshot().counts
-    stem = tokenizer.stem or _stem_language(request.stem, language)
+    stem = tokenizer.stem
     if not tokenizer.char_ngrams:  # which run across words, and so cannot be rewritten
+        stem = stem or _stem_language(request.stem, language)
         to_term = _term_filter(stem, is_stemmed=bool(tokenizer.stem))
         dropped = check_stop_words(listed if tokenizer.stop_words else listed - meant)
         tokenizer = replace(tokenizer, stop_words=dropped, filters=(*tokenizer.filters, to_term))

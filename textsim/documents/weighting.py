@@ -33,11 +33,15 @@ class Weighting(NamedTuple):
         return np.log((1 + document_count) / (1 + frequencies)) + 1
 
 
+def _log_factor(counts: Floats) -> Floats:
+    return 1 + np.log(counts)
+
+
 WEIGHTINGS = {
     "binary": Weighting(np.ones_like, uses_idf=False),
     "tf": Weighting(np.asarray, uses_idf=False),
     "tfidf": Weighting(np.asarray, uses_idf=True),
-    "log_tfidf": Weighting(lambda counts: 1 + np.log(counts), uses_idf=True),
+    "log_tfidf": Weighting(_log_factor, uses_idf=True),
 }
 
 

@@ -29,7 +29,7 @@ def small_right_side(
     if keys is None and lefts.isStreaming:  # for which there is no other path
         rows, size = rights.agg(F.count("*"), F.sum(F.length("right"))).collect()[0]
         if rows <= min(most_rows, _STREAM_ROWS) and (size or 0) <= _SMALL_BYTES:
-            keys = collect_keys(rights.select("right"))
+            keys = _collect(rights.select("right"))
     elif keys is None and block_rows is None:
         return _narrow_to_candidates(lefts, rights, rules)
     return rights, keys
@@ -58,12 +58,12 @@ def _narrow_to_candidates(
 def _collect_if_few(frame: DataFrame, column: str, most_rows: int) -> pa.Array | None:
     """A column's keys if they are few and short, or else None. Takes one job, whose result is bounded."""
     longest = _SMALL_BYTES // _FEW_ROWS
-    keys = collect_keys(frame.selectExpr(f"substring(`{column}`, 1, {longest}) AS key").limit(most_rows + 1))
+    keys = _collect(frame.selectExpr(f"substring(`{column}`, 1, {longest}) AS key").limit(most_rows + 1))
     is_whole = len(keys) <= most_rows and (pc.max(pc.binary_length(keys)).as_py() or 0) < longest
     return keys if is_whole else None
 
 
-def collect_keys(keys: DataFrame) -> pa.Array:
+def _collect(keys: DataFrame) -> pa.Array:
     if hasattr(type(keys), "toArrow"):
         return keys.toArrow().column(0).combine_chunks()
     return pa.array(keys.agg(F.collect_list(keys[0])).collect()[0][0], pa.binary())  # before Spark 4

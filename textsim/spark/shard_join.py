@@ -17,7 +17,6 @@ from pyspark.sql import types as T
 
 from textsim.linkage.keys import JoinRules
 from textsim.spark.block_pairs import best_matches, gather, map_groups
-from textsim.spark.broadcast import collect_keys
 from textsim.spark.join_tasks import KEY_MATCHES
 from textsim.spark.packing import PACKS
 from textsim.spark.partitioning import BLOCK_BYTES
@@ -143,13 +142,17 @@ def _measure(sides: Sequence[Side], with_rows: bool) -> list[_Size]:
 def _sample(
     sides: Sequence[Side], sizes: Sequence[_Size], block_rows: int, tasks: int
 ) -> tuple[KeySample, KeySample]:
-    """Enough keys to show each signature that would fill much of a shard."""
+    """Enough keys to show each signature that would fill much of a shard, in one job."""
 
-    def sample(side: Side, size: _Size) -> KeySample:
-        least, most = _SAMPLED_KEYS
+    least, most = _SAMPLED_KEYS
+    shares, columns = [], []
+    for side, size in zip(sides, sizes, strict=True):
         wanted = max(_SAMPLED_FOR_BLOCK * max(size.rows / block_rows, tasks), least)
-        share = min(min(wanted, most, _SAMPLED_BYTES / size.key_bytes) / max(size.rows, 1), 1.0)
-        keys: pa.Array = collect_keys(side.rows.select(side.name).sample(share, 0))
-        return KeySample(keys.unique(), 1 / share)
-
-    return sample(sides[0], sizes[0]), sample(sides[1], sizes[1])
+        shares.append(min(min(wanted, most, _SAMPLED_BYTES / size.key_bytes) / max(size.rows, 1), 1.0))
+        columns.append(side.rows.select(side.name).sample(shares[-1], 0))
+    both = columns[0].unionByName(columns[1], allowMissingColumns=True).collect()
+    left, right = (
+        KeySample(pa.array([row[at] for row in both], pa.binary()).unique(), 1 / share)
+        for at, share in enumerate(shares)
+    )
+    return left, right

@@ -104,6 +104,10 @@ def _storage_of_pandas(values: Any) -> Any:
 
 def _as_objects(values: Any, name: str) -> Source:
     """Read what holds no Arrow strings as Python objects."""
+    if type(values) is np.ndarray and values.dtype.kind == "U" and values.itemsize:
+        # NumPy's own conversion is slow to skip the padding, which is most of such an array.
+        points = np.require(values, values.dtype.newbyteorder("="), ["C", "A"]).view(np.uint32)
+        return kernels.column.unpadded_strings(points.reshape(-1, values.itemsize // 4))
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(values, method):
             return getattr(values, method)()  # type: ignore[no-any-return]

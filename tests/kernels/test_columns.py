@@ -101,6 +101,15 @@ def test_columns_with_no_text(kind, values):
     assert as_column(KINDS[kind](values)).to_list() == values
 
 
+@pytest.mark.parametrize("dtype", ["U1", "<U16", ">U37", "U200"])
+def test_numpy_columns_of_fixed_width(dtype):
+    texts = [*filter(None, VALUES), "", "\ud800", "a" + "\0" * 35 + "b", *("x" * size for size in range(40))]
+    array = np.array(texts, dtype)
+    unaligned = np.frombuffer(b" " + array.tobytes(), dtype, offset=1)
+    for values in (array, array[::-3], array[:0], unaligned):
+        assert as_column(values).to_list() == values.tolist()
+
+
 def test_initials():
     texts = ["ab", "", None, "éa", "Ān", "🍵", " 🍵"]
     for source in (texts, pa.array(texts)):

@@ -88,6 +88,12 @@ def from_objects(
     return Column(strings)
 
 
+def unpadded_strings(rows: NDArray[np.uint32]) -> list[str]:
+    """Each row of one or more code points as a string, without the zeros at its end."""
+    strings: list[str] = rows.view(f"U{rows.shape[1]}").ravel().tolist()
+    return strings
+
+
 def from_arrow(source: Any) -> Column | None:
     """Read an exporter of Arrow strings. Anything else gives None, and is read as objects.
 

@@ -279,6 +279,30 @@ def from_objects(items, check_missing, Py_ssize_t start=0, Py_ssize_t stop=PY_SS
     return column
 
 
+cdef inline Py_ssize_t _unpadded_length(const uint32_t* row, Py_ssize_t width) noexcept nogil:
+    """Reads forwards, as the processor prefetches, and in blocks that the compiler can vectorise."""
+    cdef Py_ssize_t i, block, whole = width // 16 * 16, size = 0
+    cdef uint32_t bits
+    for block in range(0, whole, 16):
+        bits = 0
+        for i in range(16):
+            bits |= row[block + i]
+        size = block + 16 if bits else size
+    for i in range(whole, width):
+        size = i + 1 if row[i] else size
+    while size and not row[size - 1]:
+        size -= 1
+    return size
+
+
+def unpadded_strings(const uint32_t[:, ::1] rows not None):
+    cdef Py_ssize_t i
+    return [
+        PyUnicode_FromKindAndData(UCS4, &rows[i, 0], _unpadded_length(&rows[i, 0], rows.shape[1]))
+        for i in range(rows.shape[0])
+    ]
+
+
 def from_arrow(source):
     cdef _ArrowOwner arrays = _ArrowOwner.__new__(_ArrowOwner)
     if (export := getattr(source, "__arrow_c_stream__", None)) is not None:

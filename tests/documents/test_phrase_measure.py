@@ -15,7 +15,7 @@ from textbook import WEIGHTINGS
 from textsim import Corpus, Tokenizer, _clustering, document_similarity
 from textsim._backend import kernels
 from textsim._columns import as_column
-from textsim.documents.scorers import phrase
+from textsim.documents.scorers import phrase, ties
 from textsim.documents.scorers.base import MatchLimits
 
 
@@ -207,6 +207,25 @@ def test_the_best_among_many_copies_equal_brute_force(k):
     scores = every_score(corpus)
     assert list(corpus.pairs(k=k)) == textbook.select(scores, None, k, "others")
     assert list(corpus.search(texts[:300], k)) == textbook.select(scores[:300], None, k)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("weighting", ["tfidf", "binary"])
+def test_outranked_form_letters_are_left_out_and_no_answer_changes(weighting, monkeypatch):
+    rng = random.Random(1)
+    forms = ["Dear {} parcel left {} today", "Dear {} left parcel {} today", "Dear {}. Parcel {} left today"]
+    texts = [rng.choice(forms).format(*(f"name{rng.randrange(300)}" for _ in "ab")) for _ in range(400)]
+    corpus = Corpus(texts, measure="phrase", weighting=weighting)
+    searched, plan = [], phrase.PhraseScorer._plan
+    monkeypatch.setattr(ties, "_FEWEST_TIES", 32)
+    monkeypatch.setattr(ties, "_TIES_PER_RARE_PAIR", 0)
+    monkeypatch.setattr(
+        phrase.PhraseScorer, "_plan", lambda *args: searched.append(len(args[2])) or plan(*args)
+    )
+    scores = every_score(corpus)
+    for threshold, k in [(None, 1), (None, 9), (0.4, 3)]:
+        assert list(corpus.pairs(threshold, k)) == textbook.select(scores, threshold, k, "others")
+    assert max(searched) < len(texts) / 2
 
 
 @pytest.mark.compiled

@@ -1,7 +1,7 @@
 """The phrase measure: how much of two documents their shared phrases cover, blended with their cosine."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from textsim._clustering import Positions
 from textsim._util.threads import map_blocks
 from textsim.documents.scorers.base import DECIMALS, BlockSearch, MatchLimits, Scorer, compiled
 from textsim.documents.scorers.sparse import SparseScorer
+from textsim.documents.scorers.ties import PairScorer, TiedSearch
 from textsim.documents.term_counts import TermCounts, TokenizedRows
 from textsim.documents.weighting import first_copies
 from textsim.matches import MatchArrays
@@ -125,40 +126,33 @@ class PhraseScorer(Scorer[PhraseDocuments]):
         return self._prepare(self._rows.take(positions))
 
     def _contents(self, positions: Positions) -> Iterator[bytes]:
-        offsets, terms = _marked(self._rows.take(positions))
-        return (terms[start:stop].tobytes() for start, stop in pairwise(offsets.tolist()))
+        return _row_bytes(*_marked(self._rows.take(positions)))
 
     def _find(
         self, queries: PhraseDocuments, documents: PhraseDocuments, limits: MatchLimits, label: str | None
     ) -> MatchArrays:
-        """A search for the best `k` leaves out the copies that would lose every tie."""
-        among_themselves, kept = limits.among != "all", None
-        k = limits.k + among_themselves  # among all that are kept, a document may find itself
-        if limits.k and documents is self.documents and len(queries) >= _QUERIES_PER_COPY_CHECK:
-            kept = self._without_spare_copies(k, among_themselves)
-        if kept is None:
-            return super()._find(queries, documents, limits, label)
-        found = super()._find(queries, self._take(kept), limits._replace(k=k, among="all"), label)
-        found = found._replace(right=kept[found.right])
-        return found.take(found.left != found.right).ordered(limits.k) if among_themselves else found
+        """A search for the best `k` leaves out the documents that would lose every tie."""
+        plain = super()._find
+        if not (limits.k and documents is self.documents and len(queries) >= _QUERIES_PER_COPY_CHECK):
+            return plain(queries, documents, limits, label)
+        if limits.among == "all" and (kept := self._without_spare_copies(limits.k)) is not None:
+            found = plain(queries, self._take(kept), limits, label)
+            return found._replace(right=kept[found.right])
+        if limits.among == "others" and compiled:
+            search = _TiedNeighbours(self, limits, plain)
+            if len(outranked := search.outranked()):
+                return search.find(outranked, "phrase", self.workers, label)
+        return plain(queries, documents, limits, label)
 
-    def _without_spare_copies(self, k: int, among_themselves: bool) -> Positions | None:
-        """The first `k` copies of each document, or None if there are too few copies to matter.
-
-        Among themselves, documents that differ only in terms that no other one has are copies too.
-        """
-        offsets, items = _marked(self._rows)
-        squares, frequencies = self._words.documents.squares, self._words.frequencies
+    def _without_spare_copies(self, k: int) -> Positions | None:
+        """The first `k` copies of each document, or None if there are too few copies to matter."""
+        squares = self._words.documents.squares
         equal_norms = np.unique(squares, return_counts=True)[1]  # a cheap upper bound on the copies
         if (equal_norms**2.0).sum() < (k + _SPARE_COPIES) * len(squares):
             return None
-        if among_themselves:
-            unique = (items >= 0) & (frequencies.take(items, mode="clip") == 1)
-            items = np.where(unique, len(frequencies), items)
-        rows = (items[start:stop].tobytes() for start, stop in pairwise(offsets.tolist()))
+        keys = zip(squares.tolist(), _row_bytes(*_marked(self._rows)), strict=True)
         numbers: dict[tuple[float, bytes], int] = {}
-        labels = [numbers.setdefault(key, len(numbers)) for key in zip(squares.tolist(), rows, strict=True)]
-        return first_copies(np.array(labels), k)
+        return first_copies(np.array([numbers.setdefault(key, len(numbers)) for key in keys]), k)
 
     def _plan(
         self, queries: PhraseDocuments, documents: PhraseDocuments, limits: MatchLimits, label: str | None
@@ -183,6 +177,32 @@ class PhraseScorer(Scorer[PhraseDocuments]):
 
         few = _common_size(len(documents))
         return searcher(least >= _HIGH_THRESHOLD and searcher(True).count_common_matches(least) <= few)
+
+
+class _TiedNeighbours(TiedSearch):
+    """Documents of one kind have their common terms in the same places, so phrases cover them equally."""
+
+    def __init__(self, scorer: PhraseScorer, limits: MatchLimits, find: Callable[..., MatchArrays]) -> None:
+        words, self._scorer = scorer._words, scorer
+        super().__init__(words.documents, words.documents, words.frequencies, limits, words.weigh, find)
+
+    def _kinds(self, positions: Positions) -> Iterable[Hashable]:
+        offsets, items = _marked(self._scorer._rows.take(positions))
+        blanked = np.where((items >= 0) & self._is_rare(items.clip(0)), len(self._frequencies), items)
+        return zip(super()._kinds(positions), _row_bytes(offsets, blanked), strict=True)
+
+    def _take(self, positions: Positions) -> PhraseDocuments:
+        return self._scorer._take(positions)
+
+    def _find_some(self, positions: Positions, limits: MatchLimits) -> MatchArrays:
+        return self._find(self._take(positions), self._scorer.documents, limits, None)
+
+    def _pair_scorer(self, outranked: Positions, measure: str) -> PairScorer:
+        return lambda left, right: self._scorer.scores(left, outranked[right])
+
+
+def _row_bytes(offsets: NDArray[np.int64], items: NDArray[np.int32]) -> Iterator[bytes]:
+    return (items[start:stop].tobytes() for start, stop in pairwise(offsets.tolist()))
 
 
 def _marked(rows: TokenizedRows) -> Sequences:

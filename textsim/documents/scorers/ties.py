@@ -9,7 +9,7 @@ documents out, and adds the few pairs that share a rare term.
 import heapq
 import math
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -29,6 +29,8 @@ _TIES_PER_RARE_PAIR = 16  # what a pair that shares a rare term costs
 _NEARLY = 0.99  # the routes' bounds cannot tell closer scores apart
 _PROBED_QUERIES = 64
 _QUERIES_AT_ONCE = 2048
+
+PairScorer = Callable[[Positions, Positions], NDArray[np.float64]]
 
 
 def _entry_keys(rows: Counts, factors: NDArray[np.float64]) -> NDArray[np.int64]:
@@ -59,7 +61,10 @@ def _owners(rows: Counts) -> Positions:
 
 
 class TiedSearch:
-    """A search for the best `limits.k`. `weigh` makes a `WeightedCsr`, and `find` is the plain search."""
+    """A search for the best `limits.k`. `weigh` makes a `WeightedCsr`, and `find` is the plain search.
+
+    A measure that also reads the order of terms overrides the methods that take rows, and `_kinds`.
+    """
 
     def __init__(
         self,
@@ -85,15 +90,14 @@ class TiedSearch:
             return nothing
         others = self._count_alike(self._rows)
         members = np.flatnonzero(others > max(self._limits.k, _RARE_FREQUENCY))
-        rows = self._rows.take(members)
-        rare_pairs = (self._frequencies[self._rare(rows).terms] - 1).sum()
+        rare_pairs = (self._frequencies[self._rare(self._rows.take(members)).terms] - 1).sum()
         # The share of the queries that must meet ties. A sample can overlook a few, but no more as they grow.
         needed = rare_pairs * _TIES_PER_RARE_PAIR / max(others.sum(), 1) - 1 / _PROBED_QUERIES
         if needed > 0 and (needed > 1 or self._tied_share() < needed):
             return nothing
-        lowest: dict[bytes, list[float]] = {}  # each kind's k + 1 lowest squared norms so far, negated
+        lowest: dict[Hashable, list[float]] = {}  # each kind's k + 1 lowest squared norms so far, negated
         outranked = []
-        contents, squares = row_contents(self._common(rows), self._factors), self._documents.squares[members]
+        contents, squares = self._kinds(members), self._documents.squares[members]
         for member, content, square in zip(members.tolist(), contents, squares.tolist(), strict=True):
             heap = lowest.setdefault(content, [])
             if len(heap) <= self._limits.k:
@@ -105,11 +109,11 @@ class TiedSearch:
     def find(self, outranked: Positions, measure: str, workers: int | None, label: str | None) -> MatchArrays:
         queries, find = self._queries, partial(self._find, label=label)
         limits, kept = self._limits, np.delete(np.arange(len(self._documents)), outranked)
-        choices = self._weigh(self._rows.take(kept))
+        choices = self._take(kept)
         if limits.among == "all":
             searches = [(np.arange(len(queries)), find(queries, choices, limits))]
         else:
-            others = self._weigh(self._rows.take(outranked))
+            others = self._take(outranked)
             searches = [(kept, find(choices, choices, limits))]
             searches.append((outranked, find(others, choices, limits._replace(among="all"))))
         found = MatchArrays.joined(
@@ -121,11 +125,30 @@ class TiedSearch:
         found = MatchArrays.joined([found.take(~has_more), merged])
         return found.take(np.argsort(found.left, kind="stable"))
 
+    def _kinds(self, positions: Positions) -> Iterable[Hashable]:
+        """Values that are equal for documents that are the same but for their rare terms."""
+        return row_contents(self._common(self._rows.take(positions)), self._factors)
+
+    def _take(self, positions: Positions) -> Any:
+        return self._weigh(self._rows.take(positions))
+
+    def _find_some(self, positions: Positions, limits: MatchLimits) -> MatchArrays:
+        """The plain search for some of the queries."""
+        return self._find(self._weigh(rows_of(self._queries).take(positions)), self._documents, limits, None)
+
+    def _pair_scorer(self, outranked: Positions, measure: str) -> PairScorer:
+        """Scores queries against the documents at places in `outranked`."""
+        both = self._weigh(Counts(*stack_rows([self._rows.take(outranked), rows_of(self._queries)])))
+        return lambda left, right: both.scores(left + len(outranked), right, measure)
+
+    def _is_rare(self, terms: NDArray[np.int32]) -> NDArray[np.bool_]:
+        return self._frequencies[terms] <= _RARE_FREQUENCY
+
     def _tied_share(self) -> float:
         """Of some queries, the share with many matches nearly as good as the last of their best."""
         sample, k = _sample(len(self._queries), _PROBED_QUERIES), self._limits.k
         limits = self._limits._replace(k=k + _FEWEST_TIES + 1, among="all")
-        found = self._find(self._weigh(rows_of(self._queries).take(sample)), self._documents, limits, None)
+        found = self._find_some(sample, limits)
         last = np.flatnonzero(found.after_best(k + _FEWEST_TIES))
         return int((found.score[last] > _NEARLY * found.score[last - _FEWEST_TIES]).sum()) / len(sample)
 
@@ -133,8 +156,8 @@ class TiedSearch:
         self, queries: Counts, outranked: Positions, measure: str, workers: int | None
     ) -> MatchArrays:
         """Each query's best among the outranked documents with which it shares a rare term."""
-        limits, rows = self._limits, self._rows.take(outranked)
-        both, rare = self._weigh(Counts(*stack_rows([rows, queries]))), self._rare(rows)
+        limits, rare = self._limits, self._rare(self._rows.take(outranked))
+        score = self._pair_scorer(outranked, measure)
         order = np.argsort(rare.terms)
         terms, holders = rare.terms[order], _owners(rare)[order]
 
@@ -145,17 +168,17 @@ class TiedSearch:
             places = np.arange(sizes.sum()) + np.repeat(firsts - offsets_of(sizes)[:-1], sizes)
             pairs = np.unique(np.repeat(_owners(asked) + start, sizes) * len(outranked) + holders[places])
             left, right = np.divmod(pairs, len(outranked))
-            found = MatchArrays(left, outranked[right], both.scores(left + len(outranked), right, measure))
+            found = MatchArrays(left, outranked[right], score(left, right))
             is_allowed = (found.left != found.right) | (limits.among == "all")
             return found.take(is_allowed & (found.score >= limits.least)).ordered(limits.k)
 
         return MatchArrays.joined(map_blocks(find, len(queries.offsets) - 1, _QUERIES_AT_ONCE, workers))
 
     def _rare(self, rows: Counts) -> Counts:
-        return _only(rows, self._frequencies[rows.terms] <= _RARE_FREQUENCY)
+        return _only(rows, self._is_rare(rows.terms))
 
     def _common(self, rows: Counts) -> Counts:
-        return _only(rows, self._frequencies[rows.terms] > _RARE_FREQUENCY)
+        return _only(rows, ~self._is_rare(rows.terms))
 
     def _count_alike(self, rows: Counts) -> NDArray[np.int64]:
         """For each row with a common term, how many others have the same hash of their common terms."""

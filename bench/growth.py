@@ -1,4 +1,4 @@
-"""Runs the public calls at a usual size and at ten times that, on input of four shapes.
+"""Runs the public calls at a usual size and at ten times that, on input of five shapes.
 
     python bench/growth.py [WORD...]
 
@@ -6,6 +6,7 @@ It prints how the processor time grew, and fails if that is more than the job ex
 only the calls whose names hold one.
 """
 
+import hashlib
 import multiprocessing
 import random
 import sys
@@ -14,13 +15,15 @@ import time
 import warnings
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from datasets import load, misspelt
 
 import textsim
-from textsim import Corpus, StringIndex
+from textsim import Corpus, StringIndex, Tokenizer
 from textsim.cli import main
 from textsim.linkage import fuzzy_group
+from textsim.sklearn import Vectorizer
 
 FACTOR = 10
 LINEAR, QUADRATIC = 3 * FACTOR, 2 * FACTOR**2  # the growth allowed; caches make large jobs slower
@@ -37,6 +40,7 @@ def shapes(items, count):
         "copies": [items[0]] * (count // 2) + misspelt([items[0]] * (count // 2)),
         "prefixes": [f"{start} {item[: len(item) // 3 + 6]}" for item in plain],
         "giant": ["e\u0301 " + " ".join(plain), " ".join(misspelt(plain[:5]) + plain[5:]), *items[:10]],
+        "numbered": [f"{items[0][:200]} {number:07}" for number in range(count)],
     }
 
 
@@ -44,11 +48,11 @@ def table(names):
     return pl.DataFrame({"name": names})
 
 
-def command(name, items, *options):
+def command(start, items, *options):
     with tempfile.TemporaryDirectory() as folder:
         pl.DataFrame({"text": items, "other": items}).write_ndjson(source := Path(folder, "in.jsonl"))
         output = str(Path(folder, "out.jsonl"))
-        assert main([*name.split(), str(source), "-o", output, *options]) == 0
+        assert main([*start, str(source), "-o", output, *options]) == 0
 
 
 def saved_and_loaded(texts):
@@ -62,12 +66,55 @@ def explained(texts):
     list(corpus.explain_each([(row, row + 1, 0.5) for row in range(0, len(texts) - 1, 10)]))
 
 
+def searched(measure, **limits):
+    return lambda names: StringIndex(names, measure=measure).search(names, k=1, **limits)
+
+
+def completed(names):
+    index = StringIndex(names)
+    for name in names[::5]:
+        index.complete(name[:8])
+
+
+def changed_by_turns(names):
+    index = StringIndex([])
+    for name in names:
+        index.best(name, 0.9)
+        if (position := index.add(name)) % 3 == 0:
+            index.remove(position // 3)
+
+
+def grown_by_turns(texts, rank=None):
+    corpus = Corpus()
+    for row, text in enumerate(texts):
+        corpus.add_content(row, text)
+        if row % 10 == 0:
+            corpus.search(text[:200], k=3, rank=rank)
+
+
+def found(texts):
+    for text in texts:
+        textsim.find(texts[0][5:35], text, max_distance=3, ignore="case,accents")
+
+
+def embed(texts):
+    """Stands for a model: equal starts give equal vectors."""
+    return [np.frombuffer(hashlib.sha256(text[:500].encode()).digest(), np.int8) / 128 for text in texts]
+
+
 # Name: the call, and the growth that its job allows.
 NAME_CALLS = {
     "distances": (lambda names: textsim.distances(names, names[1:] + names[:1]), QUADRATIC),
     "ignore": (lambda names: StringIndex(names, ignore="case,accents,punctuation,order"), LINEAR),
     "StringIndex.search": (lambda names: StringIndex(names).search(names, k=1, threshold=0.9), LINEAR),
     "StringIndex.pairs": (lambda names: StringIndex(names).pairs(0.9, k=3), LINEAR),
+    "StringIndex.pairs by edits": (lambda names: StringIndex(names).pairs(max_distance=1, k=3), LINEAR),
+    **{
+        f"StringIndex.search by {measure}": (searched(measure, threshold=0.9), LINEAR)
+        for measure in ["damerau", "hamming", "jaro", "token_sort"]
+    },
+    "StringIndex.complete": (completed, LINEAR),
+    "StringIndex.add": (changed_by_turns, LINEAR),
     "StringIndex.groups": (lambda names: StringIndex(names).groups(0.9), LINEAR),
     "fuzzy_join": (
         lambda names: textsim.fuzzy_join(table(names), table(names), "name", threshold=0.9),
@@ -80,8 +127,13 @@ NAME_CALLS = {
     "fuzzy_group": (lambda names: fuzzy_group(table(names), "name", threshold=0.9), LINEAR),
     "link": (lambda names: textsim.link(table(names), table(misspelt(names))), LINEAR),
     "dedupe": (lambda names: textsim.dedupe(table(names)), LINEAR),
-    "textsim score": (lambda names: command("score", names, "--columns", "text", "other"), LINEAR),
-    "textsim match": (lambda names: command("match", names), LINEAR),
+    "textsim score": (lambda names: command(["score"], names, "--columns", "text", "other"), LINEAR),
+    "textsim match": (lambda names: command(["match"], names), LINEAR),
+}
+# These ratios have no index: a query bounds every choice, since a choice of any length may score 1.
+RATIO_CALLS = {
+    f"StringIndex.search by {measure}": (searched(measure, threshold=0.9), QUADRATIC)
+    for measure in ["partial", "token_set", "weighted_ratio"]
 }
 TEXT_CALLS = {
     "Corpus.vectors": (lambda texts: Corpus(texts).vectors(), LINEAR),
@@ -89,11 +141,39 @@ TEXT_CALLS = {
     "Corpus.pairs": (lambda texts: Corpus(texts).pairs(0.9, k=3), LINEAR),
     "Corpus.groups": (lambda texts: Corpus(texts).groups(0.9), LINEAR),
     "Corpus.groups by phrase": (lambda texts: Corpus(texts, measure="phrase").groups(0.9), LINEAR),
+    "Corpus.pairs by phrase": (lambda texts: Corpus(texts, measure="phrase").pairs(0.9, k=3), LINEAR),
+    "Corpus.search by bm25": (lambda texts: Corpus(texts).search(texts[:100], rank="bm25"), LINEAR),
+    "Corpus.add_content": (grown_by_turns, LINEAR),
+    "Corpus.add_content by bm25": (lambda texts: grown_by_turns(texts, "bm25"), LINEAR),
+    "Corpus.search by semantic": (
+        lambda texts: Corpus(texts, measure="semantic", embed=embed).search(texts[:100]),
+        LINEAR,
+    ),
+    "word_ngrams": (lambda texts: Corpus(texts, tokenizer=Tokenizer(word_ngrams=(1, 3))).vectors(), LINEAR),
+    "Vectorizer": (lambda texts: Vectorizer().fit(texts).transform(texts), LINEAR),
+    "textsim.find": (found, LINEAR),
+    "textsim grep": (lambda texts: command(["grep", texts[0][5:35]], texts, "-k", "3"), LINEAR),
+    "textsim search": (
+        lambda texts: command(["search", texts[0][:60].replace('"', "")], texts, "--text-column", "text"),
+        LINEAR,
+    ),
     "Corpus.explain_each": (explained, LINEAR),
     "Corpus.save": (saved_and_loaded, LINEAR),
     "near_duplicates": (textsim.near_duplicates, LINEAR),
     "find_copies": (textsim.find_copies, LINEAR),
-    "textsim uniq": (lambda texts: command("uniq", texts, "--text-column", "text"), LINEAR),
+    "textsim uniq": (lambda texts: command(["uniq"], texts, "--text-column", "text"), LINEAR),
+}
+SIZES = [(NAME_CALLS, "companies", 5000), (RATIO_CALLS, "companies", 200), (TEXT_CALLS, "documents", 1000)]
+# The growth allowed on one shape, where that is more.
+EXCEPTIONS = {
+    # Most pairs pass the threshold, so these are exact searches for the nearest strings at any distance.
+    ("StringIndex.pairs", "prefixes"): QUADRATIC,
+    ("StringIndex.add", "prefixes"): QUADRATIC,
+    # A limit of Pass-Join: the digits are cut in two, and the root of all keys shares each half.
+    ("StringIndex.pairs", "numbered"): 2 * FACTOR**1.5,
+    ("StringIndex.pairs by edits", "numbered"): 2 * FACTOR**1.5,
+    # Every document ties, and a single search scores each tie.
+    ("Corpus.add_content", "numbered"): QUADRATIC,
 }
 
 
@@ -122,15 +202,18 @@ def seconds(call, items):
 
 def report(words):
     too_fast = []
-    for calls, kind, count in [(NAME_CALLS, "companies", 5000), (TEXT_CALLS, "documents", 1000)]:
+    for calls, kind, count in SIZES:
+        calls = {name: row for name, row in calls.items() if not words or any(word in name for word in words)}
+        if not calls:
+            continue
         small, large = shapes(load(kind), count), shapes(load(kind), FACTOR * count)
         for name, (call, allowed) in calls.items():
-            for shape in small if not words or any(word in name for word in words) else []:
+            for shape in small:
                 before, after = seconds(call, small[shape]), seconds(call, large[shape])
                 growth = after / max(before, SHORTEST_SECONDS)
-                failed = growth > allowed or after == TIMEOUT_SECONDS
+                failed = growth > EXCEPTIONS.get((name, shape), allowed) or after == TIMEOUT_SECONDS
                 print(
-                    f"{name:28} {shape:9} {before:7.3f} s {after:7.3f} s {growth:5.0f}×{' !' * failed}",
+                    f"{name:36} {shape:9} {before:7.3f} s {after:7.3f} s {growth:5.0f}×{' !' * failed}",
                     flush=True,
                 )
                 too_fast += [name] * failed

@@ -57,13 +57,14 @@ def test_small_calls(limit):
         "best match": lambda: StringIndex(names).search(slips[0], k=1),
         "join": lambda: StringIndex(names).search(slips, threshold=0.8),
         "groups": lambda: StringIndex(names[:5] + slips[:5]).groups(0.8),
+        "find": lambda: textsim.find(slips[0], " ".join(names), max_distance=2, ignore="case"),
+        "complete": partial(StringIndex(names).complete, slips[0][:5]),
         "Tokenizer": partial(Tokenizer(), " ".join(names)),
     }
     job = f"A call on ten short strings or fewer, the slowest of {len(calls)} kinds"
     limit(job, slowest(calls, seconds_a_call), 50e-6, "s")
 
 
-@pytest.mark.xfail(reason="a short text goes through the same steps as a column of long ones")
 def test_small_calls_on_documents(limit):
     texts = [" ".join(text.split()[:12]) for text in some(load("documents"), 10)]
     calls = {

@@ -32,7 +32,7 @@ def join(spark):
             "ignore": lambda key: key[1:] or None,
         },
         {"k": None, "threshold": 0.9, "measure": "token_sort", "ignore": IGNORE_ALL, "how": "outer"},
-        {"k": 2, "threshold": None, "measure": "weighted_ratio", "how": "outer"},
+        {"k": 2, "threshold": None, "measure": "token_set", "how": "outer"},
     ],
     ids=lambda options: options.get("measure", "defaults"),
 )

@@ -84,7 +84,8 @@ class ShardJoin:
         matches = map_groups(packs, "shard", self._router.shard_count, tasks.match_keys, KEY_MATCHES)
         if self._router.segmenter:  # keys may meet in several shards
             matches = matches.repartition("left").distinct()
-        return best_matches(matches, self._rules.k, "right", "copy")
+        best = best_matches(matches, self._rules.k, "right", "copy")
+        return best.withColumn("score", F.least("score", F.lit(1.0)))
 
     def rows(self) -> DataFrame:
         """The columns of both sides, and `score`."""

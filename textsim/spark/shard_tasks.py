@@ -1,6 +1,7 @@
 """The executors' part of a join in shards: they send keys, match them, and give the left rows their matches.
 
 `copy` is as in `join_tasks`. The right rows are tables of a key, named by `right_key`, and any other columns.
+Until the shards' matches are merged, an equal key that must win a tie scores 2.
 """
 
 from collections.abc import Iterator
@@ -88,9 +89,9 @@ class ShardTasks:
                 name: matches[name].take(right_rows) if name in carried else lefts[name].take(rows.left)
                 for name in columns[:-1]
             }
-            yield from pa.table(result | {"score": pa.array(rows.score, mask=is_alone)}).to_batches(
-                _ROWS_SENT
-            )
+            yield from pa.table(
+                result | {"score": pa.array(np.minimum(rows.score, 1), mask=is_alone)}
+            ).to_batches(_ROWS_SENT)
 
     def _first_copies(self, rights: pa.Table) -> tuple[pa.Table, NDArray[np.int32]]:
         """The rows that can be among the best `k`, in the order that breaks ties, and the `copy` of each."""
@@ -111,9 +112,12 @@ class ShardTasks:
         keys = as_text(_array(lefts, "left"))
         index = KeyIndex(as_text(_array(rights, self.right_key)), self.rules, workers=1)
         most_each = min(self.rules.k or len(rights), len(rights))
-        for found in search_in_slices(
-            lambda start, stop: index.match(keys[start:stop]), len(keys), most_each
-        ):
+
+        def search(start: int, stop: int) -> MatchArrays:
+            found, is_preferred = index.match_preferring_equals(keys[start:stop])
+            return found._replace(score=found.score + is_preferred)
+
+        for found in search_in_slices(search, len(keys), most_each):
             left, right = lefts.take(found.left), rights.take(found.right)
             columns = [*left.columns, *right.columns, copy[found.right], found.score]
             yield pa.table(columns, [*left.column_names, *right.column_names, "copy", "score"])

@@ -27,7 +27,7 @@ from textsim.linkage.model.hashes import mixed
 from textsim.linkage.model.vectors import NO_LIST, find_features
 from textsim.spark.linkage.census import Reader, ShardCensus, Totals
 from textsim.spark.linkage.records import Shard, read_shard
-from textsim.spark.linkage.shards import Cache, as_lists, in_shards, map_shards, shard_count
+from textsim.spark.linkage.shards import Cache, as_lists, in_shards, joined, map_shards, shard_count
 from textsim.text.ragged import offsets_of
 
 _MOST_KEYS = 8  # of a record
@@ -114,11 +114,8 @@ def find_candidates(records: DataFrame, reader: Reader, block_rows: int, cache: 
         map_shards([in_shards(met, "id", shards)], shards, partial(_merge, reader.whole), schema)
     )
 
-    known = (
-        records.drop("keys")
-        .join(nearest.select("id", "best", "crowd"), "id", "left")
-        .fillna(0, ["best", "crowd"])
-    )
+    known = joined(records.drop("keys"), nearest.select("id", "best", "crowd"), "id", "left")
+    known = known.fillna(0, ["best", "crowd"])
     ends = nearest.select("id", F.inline(F.arrays_zip("others", "cosines")))
     own, other = F.col("id"), F.col("others")
     is_left = own % 2 == 0 if reader.whole.is_link else own < other

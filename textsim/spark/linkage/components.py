@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from textsim._backend import kernels
-from textsim.spark.linkage.shards import Cache, map_shards
+from textsim.spark.linkage.shards import Cache, joined, map_shards
 
 
 def components(edges: DataFrame, most_edges: int, cache: Cache) -> DataFrame:
@@ -38,8 +38,8 @@ def components(edges: DataFrame, most_edges: int, cache: Cache) -> DataFrame:
         )
     labels = map_shards([edges.withColumn("shard", F.lit(0))], 1, _label, "id long, label long")
     for step in reversed(steps):
-        joined = step.join(labels.toDF("label", "later"), "label", "left")
-        labels = joined.select("id", F.coalesce("later", "label").alias("label"))
+        later = joined(step, labels.toDF("label", "later"), "label", "left")
+        labels = later.select("id", F.coalesce("later", "label").alias("label"))
     return labels
 
 

@@ -14,7 +14,7 @@ from textsim.spark.linkage.records import cleaned_rows, distinct_records
 from textsim.spark.linkage.results import Result
 from textsim.spark.linkage.sample import Sample
 from textsim.spark.linkage.scoring import score_duplicates, score_links
-from textsim.spark.linkage.shards import Cache, in_shards, map_shards, shard_count
+from textsim.spark.linkage.shards import Cache, in_shards, joined, map_shards, shard_count
 
 _EDGES_FOR_A_ROW = 10  # take about as much of a task's memory
 
@@ -39,7 +39,7 @@ def match_in_shards(
     cleaned = cache.hold(cleaned_rows(rows, layout, shards))
     # An id's last bit is its side, so with an even count of shards each has records of one side.
     homes = shards + shards % 2 * result.is_link
-    records = cache.hold(in_shards(distinct_records(cleaned, layout), "id", homes))
+    records = in_shards(distinct_records(cleaned, layout), "id", homes)
     reader, rare = count_items(records, homes, layout, count_records(records, layout), cache)
     decided = decided_pairs(records, homes, layout, options.decisions, notes)
     keyed = cache.hold(with_keys(records, rare, homes, reader))
@@ -52,16 +52,14 @@ def match_in_shards(
     pairs = cache.hold(scored.pairs)
 
     is_match = (F.col("probability") >= options.min_probability) & (F.col("probability") > 0)
-    labels = cache.hold(
-        components(pairs.where(is_match).select("left", "right"), _EDGES_FOR_A_ROW * block_rows, cache)
-    )
+    labels = components(pairs.where(is_match).select("left", "right"), _EDGES_FOR_A_ROW * block_rows, cache)
 
     def placed(frame: DataFrame, id_column: str) -> DataFrame:
-        labelled = frame.join(labels.toDF(id_column, "label"), id_column, "left")
+        labelled = joined(frame, labels.toDF(id_column, "label"), id_column, "left")
         return in_shards(labelled, F.xxhash64(F.coalesce("label", id_column)), shards)
 
     if result.explain:  # which alone needs the frequencies again
-        cleaned = cleaned.join(keyed.select("id", "items", "totals"), "id")
+        cleaned = joined(cleaned, keyed.select("id", "items", "totals"), "id")
     task = partial(result.of_components, reader, scored.weights, scored.evidence, shards)
     return map_shards(
         [placed(cleaned, "id"), placed(pairs, "left")], shards, task, result.schema(rows.schema)

@@ -8,7 +8,7 @@ from textsim.linkage.model.features import FirstGuess
 from textsim.spark.block_pairs import first_rows
 from textsim.spark.linkage.candidates import Found, ends_of, read_candidates
 from textsim.spark.linkage.census import Reader
-from textsim.spark.linkage.shards import Cache, collect_table
+from textsim.spark.linkage.shards import Cache, collect_table, joined
 
 # The pairs that the model is fitted to. In `link` their rivals come too, which are ten times as many or more.
 _LINK_PAIRS, _DEDUPE_PAIRS = 20_000, 100_000
@@ -27,7 +27,7 @@ class Sample:
             pairs = cache.hold(
                 _neighbourhoods(pairs, share) if is_link else pairs.where(_is_drawn("left", share))
             )
-        records = found.records.join(ends_of(pairs).withColumn("has_pair", F.lit(True)), "id", "left")
+        records = joined(found.records, ends_of(pairs).withColumn("has_pair", F.lit(True)), "id", "left")
         is_random = _is_drawn("id", _RANDOM_RECORDS / reader.whole.count)
         shard = reader.read(collect_table(records.where(F.col("has_pair") | is_random)))
         self.records, self.crowd = shard.records, shard.by_record("crowd")

@@ -25,7 +25,7 @@ from textsim.linkage.scoring import choose_repeats
 from textsim.spark.linkage.candidates import Found, ends_of, read_candidates
 from textsim.spark.linkage.census import Reader
 from textsim.spark.linkage.sample import Sample
-from textsim.spark.linkage.shards import in_shards, map_shards, shard_count
+from textsim.spark.linkage.shards import in_shards, joined, map_shards, shard_count
 
 _SWEEPS = 4
 _LEAST_ODDS = 1e-4  # a pair that would have less even without rivals is dropped
@@ -119,7 +119,7 @@ def _judged(
     """Each pair goes to the shard of its left record, and so does a copy of its right one."""
     shards = shard_count(min(reader.whole.count, found.pair_count) + found.pair_count, block_rows)
     pairs = in_shards(found.pairs, F.xxhash64("left"), shards)
-    records = ends_of(pairs, "shard").join(found.records, "id")
+    records = joined(ends_of(pairs, "shard"), found.records, "id")
     schema = f"`left` long, `right` long, {columns}"
     return map_shards([records, pairs], shards, partial(_judge_shard, reader, weights, judge), schema)
 

@@ -23,6 +23,11 @@ def in_shards(frame: DataFrame, hashed: Column | str, count: int) -> DataFrame:
     return frame.withColumn("shard", F.pmod(hashed, F.lit(count)).cast("int"))
 
 
+def joined(one: DataFrame, other: DataFrame, key: str, how: str = "inner") -> DataFrame:
+    """Spark misjudges the size of what a task makes, and might gather it on the driver to broadcast it."""
+    return one.join(other.hint("merge"), key, how)
+
+
 def shard_count(rows: int, block_rows: int) -> int:
     return max(-(-rows // block_rows), 1)
 
@@ -69,7 +74,10 @@ def collect_table(frame: DataFrame) -> pa.Table:
 
 
 class Cache:
-    """The cached frames of one call. Leaving its `with` block frees all but those that were `kept`."""
+    """The cached frames of one call. Leaving its `with` block frees all but those that were kept.
+
+    Hold few: each doubles the text that Spark writes of every later plan.
+    """
 
     def __init__(self, session: Any) -> None:
         self._session = session

@@ -19,7 +19,7 @@ from textsim.linkage.fields.field import Field
 from textsim.linkage.fields.source import Names, Source
 from textsim.linkage.fields.words import Cleaner
 from textsim.spark.inputs import InputFrame
-from textsim.spark.linkage.shards import collect_table, select_rows
+from textsim.spark.linkage.shards import collect_table, joined, select_rows
 
 _SAMPLE_ROWS = 20_000  # of each table
 
@@ -119,7 +119,7 @@ class _Sample(Source):
         if not super().is_disjoint(other, name):
             return False
         is_whole = self.count + other.count == self.total + other.total
-        return is_whole or self._values(name).join(other._values(name), "value", "semi").isEmpty()
+        return is_whole or joined(self._values(name), other._values(name), "value", "semi").isEmpty()
 
 
 def _distinct_sample(rows: DataFrame, total: int) -> DataFrame:

@@ -22,6 +22,7 @@ from datasets import load, misspelt
 import textsim
 from textsim import Corpus, StringIndex, Tokenizer
 from textsim.cli import main
+from textsim.errors import InputError, UsageError
 from textsim.linkage import fuzzy_group
 from textsim.sklearn import Vectorizer
 
@@ -174,11 +175,13 @@ EXCEPTIONS = {
     ("StringIndex.pairs by edits", "numbered"): 2 * FACTOR**1.5,
     # Every document ties, and a single search scores each tie.
     ("Corpus.add_content", "numbered"): QUADRATIC,
+    # A limit of the phrase bounds, which cannot tell copies with one slip each apart.
+    ("Corpus.pairs by phrase", "copies"): QUADRATIC,
 }
 
 
 def seconds(call, items):
-    """Processor time, in a fork that is ended if it takes too long. A refusal counts as an answer."""
+    """Processor time, in a fork that is ended if it takes too long. A refusal counts, but no crash."""
     context = multiprocessing.get_context("fork")
     spent = context.Value("d", TIMEOUT_SECONDS)
 
@@ -189,7 +192,7 @@ def seconds(call, items):
         start = time.process_time()
         try:
             call(items)
-        except Exception as error:
+        except (UsageError, InputError, MemoryError) as error:
             print(f"  {error!r:.100}", flush=True)
         spent.value = time.process_time() - start
 

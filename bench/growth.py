@@ -175,8 +175,9 @@ EXCEPTIONS = {
     ("StringIndex.pairs by edits", "numbered"): 2 * FACTOR**1.5,
     # Every document ties, and a single search scores each tie.
     ("Corpus.add_content", "numbered"): QUADRATIC,
-    # A limit of the phrase bounds, which cannot tell copies with one slip each apart.
+    # A limit of the phrase bounds, which cannot tell texts apart that are nearly all the same.
     ("Corpus.pairs by phrase", "copies"): QUADRATIC,
+    ("Corpus.pairs by phrase", "prefixes"): QUADRATIC,
 }
 
 

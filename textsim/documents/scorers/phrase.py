@@ -48,8 +48,11 @@ SHARES = PhraseShares(phrases=0.7, words=0.3)
 
 
 def _common_size(document_count: int) -> int:
-    """Posting lists up to this long are always read. Growing as the root keeps that well under quadratic."""
-    return int(16 * document_count**0.5)
+    """Posting lists up to this long are always read. Growing as the root keeps that well under quadratic.
+
+    What most documents have is common even among a few, or their boilerplate would lift every bound.
+    """
+    return min(int(16 * document_count**0.5), document_count // 2 + 1)
 
 
 def _dense_size(document_count: int) -> int:

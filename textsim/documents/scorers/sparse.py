@@ -127,7 +127,8 @@ class SparseScorer(Scorer[WeightedCsr]):
             )
         if plan is None or (searcher and _query_cost(searcher) * len(queries) < plan.nanoseconds):
             searcher = searcher or self._general_searcher(documents, len(queries))
-            return partial(searcher.search, queries, limits), self._block(len(queries), _query_cost(searcher))
+            block = self._block(len(queries), _query_cost(searcher)) if len(queries) > 1 else 1
+            return partial(searcher.search, queries, limits), block
         matmul = compiled.sparse.BlockedMatmul(
             queries, documents, self.frequencies, plan.common_terms, plan.fine_columns, self.measure, limits
         )

@@ -24,7 +24,7 @@ from textsim.spark.routing import KeySample, plan_routes
 from textsim.spark.shard_tasks import ShardTasks
 from textsim.spark.udf import shipped
 
-_BLOCK_ROWS = 1_000_000
+_BLOCK_ROWS = 2_000_000
 _LEAST_TASKS = 8
 _LEAST_TASK_ROWS = 100_000  # of both sides; fewer do not repay a task
 _SAMPLED_KEYS = (1000, 200_000)  # the least and the most of a side

@@ -38,8 +38,8 @@ def test_crowded_shards_give_the_same_pairs_and_no_text_is_tokenized_again(
         return term
 
     # So few documents would go by pairs of blocks.
-    monkeypatch.setattr("textsim.spark.documents._prefix_terms_per_byte", lambda *_: 0)
-    monkeypatch.setattr("textsim.spark.documents._SHARD_FILL", 1)
+    monkeypatch.setattr("textsim.spark.documents.api._prefix_terms_per_byte", lambda *_: 0)
+    monkeypatch.setattr("textsim.spark.documents.api._SHARD_FILL", 1)
     options = {"threshold": 0.8, "tokenizer": Tokenizer(stop_words=None, filters=[logged])}
     found = spark.similar_documents(frame(table), "id", "text", block_rows=16, **options)
     found = rows(found)

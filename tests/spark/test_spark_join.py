@@ -66,10 +66,10 @@ def test_ngram_frequencies_come_from_all_rows_of_both_sides(join, frame, k, bloc
     ],
 )
 def test_a_small_left_side_narrows_a_large_right_one(join, frame, monkeypatch, options):
-    from textsim.spark import broadcast
+    from textsim.spark.join import broadcast
 
     monkeypatch.setattr(broadcast, "_FEW_ROWS", 150)
-    monkeypatch.delattr("textsim.spark.join.ShardJoin")
+    monkeypatch.delattr("textsim.spark.join.api.ShardJoin")
     left, right = name_tables()
     left = pa.table({"name": ["nothing like it", None]}) if "k" not in options else left[:12]
     joined = join(frame(left), frame(right), "name", **options)
@@ -92,7 +92,7 @@ def test_a_few_long_keys_are_read_whole(join, frame):
 
 
 def test_large_sides_stay_off_the_driver_and_a_common_key_is_matched_once(join, frame, monkeypatch):
-    monkeypatch.setattr("textsim.spark.shard_join._SAMPLED_KEYS", (10, 50))
+    monkeypatch.setattr("textsim.spark.join.shard_join._SAMPLED_KEYS", (10, 50))
     left, right = (
         pa.table({"name": [common] * 3000 + [f"{n} street" for n in range(300)], "id": range(3300)})
         for common in ("unnamed", "Unnamed.")

@@ -55,27 +55,30 @@ def test_groups_that_share_a_task_are_kept_apart():
 
 
 def test_each_run_of_right_keys_keeps_its_best(monkeypatch):
-    from textsim.spark import join_tasks
+    from textsim.spark.join import broadcast_tasks
 
-    monkeypatch.setattr(join_tasks, "_HELD_BYTES", 30)
+    monkeypatch.setattr(broadcast_tasks, "_HELD_BYTES", 30)
     runs = [[b"anne", b"zed"], [b"anna", b"anna"], [b"bob", b"annie"]]
     batches = (pa.RecordBatch.from_pydict({"right": run}) for run in runs)
     rules = JoinRules.checked(0.5, 1, "left", "levenshtein", None)
     kept = [
-        batch["right"].to_pylist() for batch in join_tasks.candidate_keys(pa.array([b"ann"]), rules, batches)
+        batch["right"].to_pylist()
+        for batch in broadcast_tasks.candidate_keys(pa.array([b"ann"]), rules, batches)
     ]
     assert kept == [[b"anna"], [b"annie"]]
 
 
 def test_a_process_indexes_a_small_side_once(monkeypatch):
-    from textsim.spark import join_tasks
+    from textsim.spark.join import broadcast_tasks
 
-    built, build = [], join_tasks.KeyIndex
+    built, build = [], broadcast_tasks.KeyIndex
     monkeypatch.setattr(
-        join_tasks, "KeyIndex", lambda *args, **named: built.append(1) or build(*args, **named)
+        broadcast_tasks, "KeyIndex", lambda *args, **named: built.append(1) or build(*args, **named)
     )
     rules = JoinRules.checked(0.5, 1, "left", "levenshtein", None)
-    sent = {key: pickle.dumps(join_tasks.BroadcastKeys(pa.array([key]), rules)) for key in (b"anna", b"anne")}
+    sent = {
+        key: pickle.dumps(broadcast_tasks.BroadcastKeys(pa.array([key]), rules)) for key in (b"anna", b"anne")
+    }
     for key in [*sent] * 3:  # each task unpickles its own copy
         assert pickle.loads(sent[key])(pa.array([b"ann"]))[0][0]["right"].as_py() == key
     assert len(built) == 2

@@ -21,7 +21,9 @@ def shuffled(batches):
 
 
 def shards_of(table, weighting, measure, threshold, shard_count, block_count=3):
-    from textsim.spark import documents, prefix_shards, tfidf
+    from textsim.spark import tfidf
+    from textsim.spark.documents import api as documents
+    from textsim.spark.documents import prefix_shards
 
     count_terms = partial(documents._count_terms, Corpus(measure=measure).tokenizer, None)
     vectorizer, floor = tfidf.Vectorizer(count_terms, "id"), documents._least_cosine(measure, threshold)
@@ -40,8 +42,8 @@ def shards_of(table, weighting, measure, threshold, shard_count, block_count=3):
 
 
 def pairs_of(table, weighting, measure, threshold, k=None):
-    from textsim.spark.document_search import DocumentSearch
-    from textsim.spark.prefix_shards import _run
+    from textsim.spark.documents.prefix_shards import _run
+    from textsim.spark.documents.search import DocumentSearch
 
     found = Counter()
     for shard, parcels in shards_of(table, weighting, measure, threshold, 11).items():

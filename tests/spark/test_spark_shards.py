@@ -39,7 +39,7 @@ def edited(rng, text, edits):
 @pytest.mark.parametrize("measure", SEGMENTED)
 @pytest.mark.parametrize("threshold", [0.8, 5 / 6, 0.9, 1])
 def test_keys_that_match_share_a_signature_and_few_others_do(measure, threshold):
-    from textsim.spark.segments import Segmenter
+    from textsim.spark.join.segments import Segmenter
 
     rng, letters = random.Random(0), [*map(chr, range(0x400, 0x500)), "🍵", "\udce9", *" " * 9]
     lengths = [*range(1, 32)] * 50 + [*range(32, 140)]
@@ -60,14 +60,14 @@ def test_keys_that_match_share_a_signature_and_few_others_do(measure, threshold)
 
 
 def sample_of(keys, weight=1):
-    from textsim.spark.routing import KeySample
+    from textsim.spark.join.routing import KeySample
 
     return KeySample(pa.array(keys).cast(pa.binary()).unique(), weight)
 
 
 @pytest.mark.parametrize("threshold", [0.8, 0.9])
 def test_the_shuffle_is_linear_and_a_frequent_segment_is_split(threshold):
-    from textsim.spark.routing import plan_routes
+    from textsim.spark.join.routing import plan_routes
 
     rng = random.Random(0)
     keys = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=20)) for _ in range(10_000)]
@@ -87,7 +87,7 @@ def test_the_shuffle_is_linear_and_a_frequent_segment_is_split(threshold):
     [(10**6, 10**6, [3, 3]), (10**7, 10**5, [10, 1]), (10**7, 2 * 10**7, [10, 20])],
 )
 def test_keys_without_segments_meet_in_a_grid(lefts, rights, grid):
-    from textsim.spark.routing import plan_routes
+    from textsim.spark.join.routing import plan_routes
 
     samples = sample_of(["a"], lefts), sample_of(["b"], rights)
     assert plan_routes(*samples, rules_of(0.9, "jaro"), 10**6, 8).grids[:, 1:].tolist() == [grid]
@@ -101,8 +101,8 @@ def shuffle(batches):
 
 def join_in_shards(left, right, rules, sampled):
     """The rows of the join, and whether it went by segments."""
-    from textsim.spark.routing import plan_routes
-    from textsim.spark.shard_tasks import ShardTasks
+    from textsim.spark.join.routing import plan_routes
+    from textsim.spark.join.shard_tasks import ShardTasks
 
     def hashes(table):
         return pa.array([sum(map(ord, key or "")) - 999 for key in table["name"].to_pylist()], pa.int32())
@@ -132,7 +132,7 @@ def join_in_shards(left, right, rules, sampled):
 
 @pytest.mark.parametrize("measure", METRICS)
 def test_every_measure_gives_the_local_rows_whatever_the_sample(measure, monkeypatch):
-    monkeypatch.setattr("textsim.spark.packing._HELD_ROWS", 100)
+    monkeypatch.setattr("textsim.spark.join.packing._HELD_ROWS", 100)
     left, right = name_tables()
     right = right.drop_null()
     for sampled, options in [

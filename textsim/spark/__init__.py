@@ -1,4 +1,4 @@
-"""String measures, fuzzy joins and similar documents on Spark. Needs the [spark] extra."""
+"""String measures, joins, record linkage and similar documents on Spark. Needs the [spark] extra."""
 
 from textsim._util.optional import require
 

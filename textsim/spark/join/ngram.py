@@ -25,7 +25,7 @@ from textsim.spark.block_pairs import (
     list_block_pairs,
     search_in_slices,
 )
-from textsim.spark.join_tasks import KEY_MATCHES, RightKeys
+from textsim.spark.join.broadcast_tasks import KEY_MATCHES, RightKeys
 from textsim.spark.partitioning import count_blocks, default_block_rows, hashed_block
 from textsim.spark.tfidf import Vectorizer
 from textsim.spark.udf import as_text, column_function

@@ -1,6 +1,6 @@
 """The executors' part of a join in shards: they send keys, match them, and give the left rows their matches.
 
-`copy` is as in `join_tasks`. The right rows are tables of a key, named by `right_key`, and any other columns.
+`copy` is as in `broadcast_tasks`. The right rows are tables of a key, named by `right_key`, and any other columns.
 Until the shards' matches are merged, an equal key that must win a tie scores 2.
 """
 
@@ -18,8 +18,8 @@ from textsim.linkage.keys import JoinRules, KeyIndex
 from textsim.linkage.rows import join_rows
 from textsim.matches import MatchArrays
 from textsim.spark.block_pairs import RecordBatches, search_in_slices
-from textsim.spark.packing import in_runs, pack, unpack
-from textsim.spark.routing import Router
+from textsim.spark.join.packing import in_runs, pack, unpack
+from textsim.spark.join.routing import Router
 from textsim.spark.udf import as_text
 
 _ROWS_SENT = 10_000

@@ -17,11 +17,11 @@ from pyspark.sql import types as T
 
 from textsim.linkage.keys import JoinRules
 from textsim.spark.block_pairs import best_matches, gather, map_groups
-from textsim.spark.join_tasks import KEY_MATCHES
-from textsim.spark.packing import PACKS
+from textsim.spark.join.broadcast_tasks import KEY_MATCHES
+from textsim.spark.join.packing import PACKS
+from textsim.spark.join.routing import KeySample, plan_routes
+from textsim.spark.join.shard_tasks import ShardTasks
 from textsim.spark.partitioning import BLOCK_BYTES
-from textsim.spark.routing import KeySample, plan_routes
-from textsim.spark.shard_tasks import ShardTasks
 from textsim.spark.udf import shipped
 
 _BLOCK_ROWS = 2_000_000

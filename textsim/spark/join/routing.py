@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from textsim.linkage.keys import JoinRules, clean_keys
 from textsim.spark.block_pairs import check_task_count
-from textsim.spark.segments import Segmenter, Signatures
+from textsim.spark.join.segments import Segmenter, Signatures
 from textsim.spark.udf import as_text
 from textsim.text.normalize import IgnoreRules
 

@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from textsim.linkage.keys import JoinRules
-from textsim.spark.join_tasks import candidate_keys
+from textsim.spark.join.broadcast_tasks import candidate_keys
 from textsim.spark.udf import shipped
 
 _STREAM_ROWS = 1_000_000

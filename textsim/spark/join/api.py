@@ -25,13 +25,13 @@ from textsim.linkage.keys import JoinRules
 from textsim.linkage.placeholders import PLACEHOLDERS, REAL_NAMES
 from textsim.linkage.scoring import ModelOptions
 from textsim.spark.block_pairs import first_rows
-from textsim.spark.broadcast import small_right_side
 from textsim.spark.inputs import TEXT_TYPES, InputFrame
-from textsim.spark.join_tasks import BroadcastKeys
+from textsim.spark.join.broadcast import small_right_side
+from textsim.spark.join.broadcast_tasks import BroadcastKeys
+from textsim.spark.join.ngram import ngram_matches
+from textsim.spark.join.shard_join import ShardJoin, Side
 from textsim.spark.linkage.api import link_frames
-from textsim.spark.ngram_join import ngram_matches
 from textsim.spark.partitioning import check_block_rows
-from textsim.spark.shard_join import ShardJoin, Side
 from textsim.spark.udf import column_function
 from textsim.text.normalize import Ignore
 
@@ -139,7 +139,7 @@ def _is_placeholder(cell: Column) -> Column:
 
 
 def _number_copies(rights: DataFrame, side: Side, k: int | None) -> DataFrame:
-    """The right rows that can be among the best `k`, with their `copy` as `join_tasks` defines it."""
+    """The right rows that can be among the best `k`, with their `copy` as `broadcast_tasks` defines it."""
     if k is None:
         return rights.withColumn("copy", F.lit(1))
     return first_rows(rights, "right", _tie_order(side), k, "copy")

@@ -11,7 +11,7 @@ from textsim._clustering import Positions
 from textsim.documents.scorers.sparse import SparseScorer
 from textsim.matches import MatchArrays
 from textsim.spark.block_pairs import BlockPair, RecordBatches, search_in_slices
-from textsim.spark.prefix_shards import PairFilter
+from textsim.spark.documents.prefix_shards import PairFilter
 from textsim.spark.vectors import Vectors
 
 _SAMPLED = 300  # documents of each block

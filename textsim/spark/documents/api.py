@@ -17,10 +17,10 @@ from textsim.documents.scorers.base import compiled
 from textsim.documents.term_counts import index_texts
 from textsim.errors import UsageError
 from textsim.spark.block_pairs import RecordBatches, best_matches, check_task_count, list_block_pairs
-from textsim.spark.document_search import DocumentSearch
+from textsim.spark.documents.prefix_shards import PrefixShards, prefix_entries
+from textsim.spark.documents.search import DocumentSearch
 from textsim.spark.inputs import TEXT_TYPES, InputFrame
 from textsim.spark.partitioning import check_block_rows, count_blocks, default_block_rows, hashed_block
-from textsim.spark.prefix_shards import PrefixShards, prefix_entries
 from textsim.spark.tfidf import Vectorizer
 from textsim.spark.udf import shipped
 from textsim.text.inputs import read_texts

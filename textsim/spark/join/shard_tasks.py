@@ -1,7 +1,7 @@
 """The executors' part of a join in shards: they send keys, match them, and give the left rows their matches.
 
-`copy` is as in `broadcast_tasks`. The right rows are tables of a key, named by `right_key`, and any other columns.
-Until the shards' matches are merged, an equal key that must win a tie scores 2.
+`copy` is as in `broadcast_tasks`. The right rows are tables of a key, named by `right_key`, and any other
+columns. Until the shards' matches are merged, an equal key that must win a tie scores 2.
 """
 
 from collections.abc import Iterator

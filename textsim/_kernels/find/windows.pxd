@@ -155,7 +155,9 @@ cdef inline bint filter_text(Scan* scan, bint by_pieces) except -1 nogil:
     cdef uint8_t* block = <uint8_t*>memset(scan.scratch.data, 0, BEFORE_BLOCK) + BEFORE_BLOCK
     cdef uint8_t* flags = block + most
     cdef uint8_t* prefix = flags + most // 8
-    cdef PrefixFilter filter = PrefixFilter(prefix, length, limit, overlap, prefix + length, 0, scan.text.kind)
+    cdef PrefixFilter filter = PrefixFilter(
+        prefix, length, limit, overlap, prefix + length, 0, scan.text.kind
+    )
     for i in range(length):
         prefix[i] = <uint8_t>point_at(scan.pattern, i)
     while True:

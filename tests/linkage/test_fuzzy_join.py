@@ -306,7 +306,7 @@ TABLE = pl.DataFrame({"name": ["a"], "id": [7]})
         ({"threshold": None, "k": None}, ValueError, "give threshold or k"),
         ({"k": 0}, ValueError, "k must be at least 1"),
         ({"how": "cross"}, ValueError, "choose from left, inner, anti, outer"),
-        ({"measure": "cosine"}, ValueError, "jaro_winkler, ngram"),
+        ({"measure": "cosine"}, ValueError, "weighted_ratio, ngram"),
         ({"right": ["a"]}, TypeError, "right must be a pandas, polars, Arrow or DuckDB table, not list"),
         ({"right": TABLE.to_arrow()}, TypeError, "of one kind"),
     ],

@@ -32,7 +32,7 @@ def test_damaged_files(fuzz_rounds):
     files += [path.read_bytes() for path in sorted(Path(__file__).with_name("libreoffice").iterdir())]
     for rng in fuzz_rounds(1500):
         try:
-            text, headings, _ = parse_document(damaged(rng.choice(files), rng), "file", DocumentOptions())
+            text, headings, *_ = parse_document(damaged(rng.choice(files), rng), "file", DocumentOptions())
         except InputError:
             refused += 1
         else:

@@ -67,7 +67,7 @@ def test_names_may_come_in_any_order_and_form():
     assert check_ignore(None) == check_ignore("") == ()
     with pytest.raises(UsageError, match="'cases'; choose from case, accents"):
         check_ignore(["cases"])
-    with pytest.raises(TypeError, match="ignore must name"):
+    with pytest.raises(TypeError, match="ignore must be a function or name"):
         check_ignore(True)
 
 

@@ -1,6 +1,6 @@
 """How well document scores agree with people's ratings, and tell copied answers from honest ones.
 
-FOLDER holds these, each gzipped (docs/quality.md says where they come from):
+FOLDER holds these, each gzipped (docs/measurements/documents.md says where they come from):
   lee/lee50.jsonl.gz, lee/lee_background.jsonl.gz   id, text
   lee/lee50_human.csv.gz                            id1, id2, similarity
   clough_stevenson.jsonl.gz                         id, text, label, source_id

@@ -1,4 +1,4 @@
-"""The quality of `link` and `dedupe` with no options, as the Markdown tables of docs/linkage-quality.md.
+"""The quality of `link` and `dedupe` with no options, as the Markdown tables of docs/measurements/links.md.
 
 Without TEXTSIM_TEST_DATA only the generated sets are run.
 """
@@ -16,7 +16,7 @@ from publish import ROOT, replace_block, table
 import textsim
 from textsim.linkage import fuzzy_group
 
-PAGE = ROOT / "docs" / "linkage-quality.md"
+PAGE = ROOT / "docs" / "measurements" / "links.md"
 # The public sets, each with the columns that the exact join compares.
 KEYS = {
     "abt_buy": ["name"],

@@ -1,4 +1,4 @@
-"""Writes the benchmarks' figures into docs/speed.md, its chart and the README."""
+"""Writes the benchmarks' figures into docs/measurements/speed.md, its chart and the README."""
 
 import math
 import os

@@ -38,6 +38,13 @@ def cases():
     return lambda name: json.loads((CASES / f"{name}.json").read_text(encoding="utf-8"))["cases"]
 
 
+@pytest.fixture
+def beside_examples(tmp_path, monkeypatch):
+    """Work in a new folder that has a copy of examples/."""
+    shutil.copytree(Path(__file__).parent.parent / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     """The folder of public data sets, which are not ours to ship."""

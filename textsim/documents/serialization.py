@@ -1,4 +1,4 @@
-"""The saved-corpus file, which docs/saved-corpora.md specifies.
+"""The saved-corpus file, which docs/reference/saved-corpora.md specifies.
 
 The checksum catches damage. The checks after it hold for any bytes, so that no file can mislead a kernel.
 """

@@ -1,0 +1,17 @@
+"""Sphinx's settings. With the [docs] extra installed: sphinx-build -W docs build/site"""
+
+import textsim
+
+project = "textsim"
+release = textsim.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+html_theme = "furo"
+html_show_copyright = False
+html_copy_source = False
+
+myst_heading_anchors = 3
+default_role = "literal"  # docstrings mark code as Markdown does
+autodoc_typehints = "none"  # the docstrings say it in words, without the aliases that only mypy needs
+autodoc_member_order = "bysource"
+autodoc_preserve_defaults = True
+napoleon_use_ivar = True

@@ -39,7 +39,11 @@ def public_members(names):
 
 
 NAMES = public_names()
-DOCUMENTED = {**NAMES, **dict(public_members(NAMES))}
+DOCUMENTED = {
+    name: value
+    for name, value in [*NAMES.items(), *public_members(NAMES)]
+    if ":meta private:" not in (inspect.getdoc(value) or "")  # Sphinx leaves these out
+}
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -1,4 +1,4 @@
-"""Holds the kernels' imports to the table in docs/contributing/architecture.md. import-linter does not read Cython."""
+"""Holds the kernels' imports to the table on the architecture page. import-linter does not read Cython."""
 
 import re
 from pathlib import Path

@@ -1,7 +1,7 @@
 """The table of string metrics. Columns, matrices, `StringIndex`, joins and the commands all read it.
 
-docs/contributing/architecture.md says how to add one. With no traits it is scored pair by pair; each trait is a promise
-that lets the kernels take a faster path.
+docs/contributing/extending.md says how to add one. With no traits it is scored pair by pair; each trait is a
+promise that lets the kernels take a faster path.
 """
 
 from typing import Literal, NamedTuple

@@ -3,7 +3,7 @@ from textsim.report.render import write_report
 
 
 def test_the_frame_is_styled_and_loads_nothing(tmp_path, open_page):
-    write_report(tmp_path / "empty.html", "base.html")
+    write_report(tmp_path / "empty.html", "shared/base.html")
     page = open_page(tmp_path / "empty.html")
     assert page.execute_script("return getComputedStyle(document.body).margin") == "0px"
     assert page.execute_script("return performance.getEntriesByType('resource').length") == 0

@@ -136,7 +136,7 @@ def write_compare_report(
         "identical_count": max(known.sum(), sum(pair["identical"] for pair in pairs)),
     }
     write_report(
-        target, "compare.html", data=data, corpus=corpus, threshold=threshold, unread=unread, **counts
+        target, "compare/report.html", data=data, corpus=corpus, threshold=threshold, unread=unread, **counts
     )
 
 

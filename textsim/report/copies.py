@@ -59,7 +59,7 @@ def write_copies_report(target: AnyPath, found: CopySearch, unread: Sequence[str
     }
     write_report(
         target,
-        "copies.html",
+        "copies/report.html",
         data=data,
         found=found,
         copying_count=np.count_nonzero(partners),

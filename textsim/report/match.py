@@ -62,7 +62,7 @@ def write_match_report(
             used = [own + names for own, names in zip(used, field.names, strict=True)]
     write_report(
         target,
-        "match.html",
+        "match/report.html",
         tables=tables,
         summary=summary,
         cut_off=options.min_probability,

@@ -108,7 +108,7 @@ def write_review(
 
     write_report(
         target,
-        "pages.html",
+        "pages/report.html",
         found=found,
         threshold=threshold,
         counts=found.count_kinds(),

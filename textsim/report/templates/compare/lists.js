@@ -1,7 +1,6 @@
 // The groups, the pairs and the documents, and what narrows them.
 
 const identicalBadge = () => make("span", { className: "badge good", title: "Equal but for white space" }, "identical");
-let chosenGroup = null;
 
 const scoreColumn = ({ score, identical }) => ({ value: score + identical, cell: [identical ? identicalBadge() : scoreText(score)] });
 
@@ -51,20 +50,8 @@ function findGroups() {
 function groupRow(group, passes) {
   const { links, members, weakest } = group;
   const range = [...new Set([weakest, links[0]].map(({ score }) => scoreText(score)))].join(" to ");
-  const row = choice(
-    "li",
-    () => chooseGroup(group === chosenGroup ? null : group),
-    make("div", {}, counted(members.size, "document"), weakest.identical ? identicalBadge() : make("span", {}, range)),
-    ...someNames([...members].sort((a, b) => passes(b) - passes(a)).map(labelOf)),
-  );
-  markCurrent(row, group === chosenGroup);
-  return Object.assign(row, { group });
-}
-
-function chooseGroup(group) {
-  chosenGroup = group;
-  for (const row of byId("groups").children) markCurrent(row, row.group === group);
-  narrowTables();
+  const labels = [...members].sort((a, b) => passes(b) - passes(a)).map(labelOf);
+  return groupChoice(group, weakest.identical ? identicalBadge() : make("span", {}, range), labels);
 }
 
 function narrowGroups() {
@@ -78,13 +65,11 @@ function narrowGroups() {
 function narrowTables() {
   const passes = nameFilter();
   const least = byId("least").valueAsNumber / 100;
-  const inGroup = (number) => chosenGroup?.members.has(number) ?? true;
   pairTable.narrow(({ left, right, score }) => score >= least && inGroup(left) && inGroup(right) && (passes(left) || passes(right)));
   documentTable.narrow((number) => bestPairs.get(number).score >= least && inGroup(number) && passes(number));
   byId("pair-count").textContent = pairTable.countText();
   byId("document-count").textContent = documentTable.countText();
-  const showAll = make("button", { type: "button", className: "link", onclick: () => chooseGroup(null) }, "Show all");
-  byId("pair-scope").replaceChildren(...(chosenGroup ? ["Only the chosen group's. ", showAll] : ["Click one to read it below."]));
+  showScope(byId("pair-scope"), "Click one to read it below.");
   if (pairTable.shown.length && !pairTable.shown.includes(current)) show(pairTable.shown[0], false);
   byId("pair").hidden = !pairTable.shown.length;
 }

@@ -79,3 +79,29 @@ function someNames(labels) {
   const list = labels.slice(0, NAMES_IN_GROUP).flatMap((label, at) => [at ? ", " : "", make("span", {}, label)]);
   return [...list, labels.length > NAMES_IN_GROUP ? ` and ${numberText(labels.length - NAMES_IN_GROUP)} more` : ""];
 }
+
+// A chosen group narrows the tables, through the `narrowTables` that each page defines.
+let chosenGroup = null;
+const inGroup = (number) => chosenGroup?.members.has(number) ?? true;
+
+function chooseGroup(group) {
+  chosenGroup = group;
+  for (const row of byId("groups").children) markCurrent(row, row.group === group);
+  narrowTables();
+}
+
+// A row in the list of groups. A second click on it shows all again.
+function groupChoice(group, summary, labels, onChosen) {
+  function toggle() {
+    chooseGroup(group === chosenGroup ? null : group);
+    if (chosenGroup) onChosen?.();
+  }
+  const row = choice("li", toggle, make("div", {}, counted(group.members.size, "document"), summary), ...someNames(labels));
+  markCurrent(row, group === chosenGroup);
+  return Object.assign(row, { group });
+}
+
+function showScope(element, hint) {
+  const showAll = make("button", { type: "button", className: "link", onclick: () => chooseGroup(null) }, "Show all");
+  element.replaceChildren(...(chosenGroup ? ["Only the chosen group's. ", showAll] : [hint]));
+}

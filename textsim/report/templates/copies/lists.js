@@ -2,7 +2,6 @@
 
 const largest = (pair) => Math.max(...pair.shares);
 const listedPairs = pairs.filter(({ repeat }) => !repeat);
-let chosenGroup = null;
 
 function mainMatchColumn({ number, partners }) {
   const [first] = matchesOf.get(number);
@@ -44,35 +43,19 @@ function groupRow(group, passes) {
   // What most of the others match is likely their source.
   const degrees = Map.groupBy(links.flatMap(({ left, right }) => [left, right]), (number) => number);
   const inOrder = [...members].sort((a, b) => passes(b) - passes(a) || degrees.get(b).length - degrees.get(a).length);
-  const row = choice(
-    "li",
-    () => chooseGroup(group === chosenGroup ? null : group),
-    make("div", {}, counted(members.size, "document"), make("span", {}, range)),
-    ...someNames(inOrder.map(nameOf)),
-  );
-  markCurrent(row, group === chosenGroup);
-  return Object.assign(row, { group });
-}
-
-function chooseGroup(group) {
-  chosenGroup = group;
-  for (const row of byId("groups").children) markCurrent(row, row.group === group);
-  narrowTables();
-  if (group) byId("answer").scrollIntoView();
+  return groupChoice(group, make("span", {}, range), inOrder.map(nameOf), () => byId("answer").scrollIntoView());
 }
 
 function narrowTables() {
   const passes = nameFilter();
-  const inGroup = (number) => chosenGroup?.members.has(number) ?? true;
   // A source has no row of its own, so its name finds those that copied from it.
   const isWanted = (number) => passes(number) || (searched && matchesOf.get(number).some(({ other }) => passes(other)));
   documentTable.narrow(({ number }) => inGroup(number) && isWanted(number));
   pairTable.narrow(({ left, right }) => inGroup(left) && inGroup(right) && (passes(left) || passes(right)));
   byId("document-count").textContent = documentTable.countText();
   byId("pair-count").textContent = pairTable.countText();
-  const showAll = make("button", { type: "button", className: "link", onclick: () => chooseGroup(null) }, "Show all");
   const hint = searched ? "Click one to read it." : "Click one to read it. The texts cannot tell who wrote first.";
-  byId("scope").replaceChildren(...(chosenGroup ? ["Only the chosen group's. ", showAll] : [hint]));
+  showScope(byId("scope"), hint);
   const { shown, current } = documentTable;
   if (shown.length && !shown.includes(current)) showDocument(shown[0]);
 }

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import textsim
+from textsim.cli import COMMANDS, main
 
 MODULES = ["textsim", "textsim.linkage", "textsim.pdf", "textsim.polars", "textsim.duckdb", "textsim.sklearn"]
 MODULES += ["textsim.spark"] if find_spec("pyspark") else []
@@ -72,3 +73,9 @@ def test_its_example_runs(name, beside_examples):
     example = doctest.DocTestParser().get_doctest(text, {"textsim": textsim}, name, name, 0)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     assert not runner.run(example).failed
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_starts_with_an_example(command, capsys):
+    assert main([*command.split(), "--help"]) == 0
+    assert re.match(rf"Examples?:\n+ .*textsim {command}", capsys.readouterr().out)

@@ -23,11 +23,23 @@ def test_the_example_script(classic, capsys):
     assert re.search(r"Harbor Light Bakery .*Harbour Light Bakery.*\|0.95", printed)
 
 
-@pytest.mark.parametrize("name", ["spark.md", "spark-linkage.md"])
-def test_the_page(session, name):
-    blocks = re.findall(r"```py\n(.*?)```", Path("docs", name).read_text(encoding="utf-8"), re.DOTALL)
+def assert_runs(text, names):
     # The JVM takes relative paths from the folder that it was started in.
-    text = "\n".join(blocks).replace('"examples/', f'"{ROOT.as_posix()}/examples/')
-    page = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
-    result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(page)
+    text = text.replace('"examples/', f'"{ROOT.as_posix()}/examples/')
+    examples = doctest.DocTestParser().get_doctest(text, names, "example", None, 0)
+    result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS).run(examples)
     assert result.attempted and not result.failed
+
+
+@pytest.mark.parametrize("page", ["tutorials/spark.md", "spark/jobs.md", "spark/linking.md"])
+def test_the_page(session, page, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    blocks = re.findall(r"```py\n(.*?)```", Path("docs", page).read_text(encoding="utf-8"), re.DOTALL)
+    assert_runs("\n".join(blocks), {})
+
+
+def test_the_docstrings(session):
+    from textsim import spark
+
+    for name in spark.__all__:
+        assert_runs(getattr(spark, name).__doc__, {"ts": spark, "session": session})

@@ -1,7 +1,7 @@
 """The ``textsim`` command: choose a subcommand, run it, and report what went wrong.
 
 A subcommand is the module of its name in `commands`, with ``add_arguments(parser)`` and ``run(args) -> int``.
-Its docstring is its ``--help``. Only the chosen one is imported.
+Its docstring starts its ``--help``, and itself starts with an example. Only the chosen one is imported.
 The user's mistakes and the system's failures get one line. Anything else is a bug, and keeps its traceback.
 """
 
@@ -17,6 +17,11 @@ from textsim._util.files import STANDARD_OUTPUT, naming_errors
 from textsim.cli.output import note, with_flag
 from textsim.errors import InputError, UsageError
 
+INTRODUCTION = """Examples:
+  textsim compare reports/ --report similar.html
+  textsim match orders.csv customers.csv -o linked.csv
+
+Tell how alike texts are: documents, PDF pages, names and tables."""
 COMMANDS = {
     "compare": "find similar documents among files, folders and URLs",
     "search": "find the documents that best answer a query, and show their best passages",
@@ -38,6 +43,12 @@ PIPE_CLOSED = 141
 
 
 class _Parser(argparse.ArgumentParser):
+    introduction = ""
+
+    def format_help(self) -> str:
+        # argparse puts a description after the usage, which can fill a screen.
+        return f"{self.introduction.strip()}\n\n{super().format_help()}"
+
     def error(self, message: str) -> NoReturn:
         note(f"{self.prog}: {message} (see {self.prog} --help)")
         raise SystemExit(WRONG_CALL)
@@ -92,11 +103,8 @@ def _run(argv: list[str]) -> int:
     try:
         name = _choose_command(argv[:1])
         command = importlib.import_module(f"textsim.cli.commands.{name}")
-        parser = _Parser(
-            prog=f"textsim {name}",
-            description=command.__doc__,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
+        parser = _Parser(prog=f"textsim {name}", formatter_class=argparse.RawDescriptionHelpFormatter)
+        parser.introduction = command.__doc__ or ""
         command.add_arguments(parser)
         # Options may stand between file names. That mode mishandles "--" before Python 3.13.
         parse = parser.parse_args if "--" in argv else parser.parse_intermixed_args
@@ -109,11 +117,8 @@ def _run(argv: list[str]) -> int:
 def _choose_command(first: list[str]) -> str:
     if first and first[0] in COMMANDS:
         return first[0]
-    parser = _Parser(
-        prog="textsim",
-        description="Tell how alike texts are: documents, PDF pages, names and tables.",
-        epilog="textsim COMMAND --help describes a command.",
-    )
+    parser = _Parser(prog="textsim", epilog="textsim COMMAND --help describes a command.")
+    parser.introduction = INTRODUCTION
     build = ", ".join(f"{key}: {value}" for key, value in textsim.build_info().items())
     parser.add_argument("--version", action="version", version=f"textsim {textsim.__version__} ({build})")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

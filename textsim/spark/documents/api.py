@@ -47,11 +47,33 @@ def similar_documents(
     format: str | None = None,
     block_rows: int | None = None,
 ) -> DataFrame:
-    """The pairs of similar documents, as the columns `left` and `right` (two ids) and `score`.
+    """Find the pairs of similar documents in a Spark frame.
 
-    They are what `Corpus.pairs` gives for the frame sorted by id, with the same options: each pair that
-    reaches `threshold` once, the lower id on the left, or with `k` each document's k best others.
-    A task holds two blocks of about `block_rows` documents.
+    The pairs and scores are those of `Corpus.pairs` for the frame sorted by id.
+
+    Args:
+        frame: the documents, one in each row.
+        id_column: a column of distinct whole numbers or strings, with no null.
+        text_column: a column of plain texts or HTML. A null is a document with no terms.
+        threshold: keep each pair that scores at least this, once, with the lower id on the left.
+        k: keep each document's `k` best others. Give `threshold`, `k` or both.
+        tokenizer, weighting, measure, format: as in `Corpus`, but there is no "phrase" or "semantic" measure.
+        block_rows: the documents in a block, of which a task holds two. The default is an eighth of them,
+            within 10,000 to 200,000, or from 100,000 at a threshold of 0.7 or more. A block has at most
+            128 MB of text.
+
+    Returns:
+        A frame with the ids `left` and `right`, and their `score`.
+
+    Raises:
+        ValueError: an id is null or repeated, an option is wrong, or the frame is a stream.
+        TypeError: a column has the wrong type.
+
+    Example:
+        >>> texts = [(1, "Invoice for the bakery"), (2, "Tide tables"), (3, "The bakery: invoice")]
+        >>> notes = session.createDataFrame(texts, "id int, text string")
+        >>> ts.similar_documents(notes, "id", "text", threshold=0.8).collect()
+        [Row(left=1, right=3, score=1.0)]
     """
     threshold, k = check_limits(threshold, k)
     if threshold is None and k is None:

@@ -54,11 +54,34 @@ def fuzzy_join(
 ) -> DataFrame:
     """Join each row of `left` to the `k` rows of `right` whose key is most like its own.
 
-    Given none of `threshold`, `measure` and `ignore`, this is `link`. Given any of them the search is exact,
-    and the rows are those of `textsim.fuzzy_join` with `right` sorted by its key and then its other columns.
+    Given none of `threshold`, `measure` and `ignore`, this is `textsim.spark.link`. Given any of them, it is
+    the exact join of `textsim.fuzzy_join`, with these differences:
 
-    A right side of up to 50,000 rows is indexed on every executor, as is what a small left side can match of
-    a larger one. Otherwise keys meet in tasks that hold about `block_rows` of each side at most.
+    - Among equal scores an equal key wins. Then comes the right row that sorts first: by its key in code
+      point order, and then by its other columns, with nulls last. Ties give no warning.
+    - Column names that differ only in case clash, unless `spark.sql.caseSensitive` is on.
+    - Collations play no part in matching. Use `ignore`.
+
+    Args:
+        left, right: the two Spark frames. In the exact join, `left` may be a stream if `right` has at most a
+            million rows and 32 MB of keys, `how` is not "outer", and the measure is not "ngram".
+        on, left_on, right_on, threshold, k, how, measure, ignore: as in `textsim.fuzzy_join`.
+        block_rows: about the most keys of each side that a task holds. The default is 2 million, or for
+            "ngram" an eighth of the larger side, within 100,000 to 2 million. A task never gets much more
+            than 128 MB of a side.
+
+    Returns:
+        A frame with the columns of `textsim.fuzzy_join`. Its rows are in no order.
+
+    Raises:
+        ValueError: a column or an option is wrong, or a frame is a stream that this join cannot take.
+        TypeError: an input is not a Spark frame.
+
+    Example:
+        >>> typed = session.createDataFrame([("Hamborg",)], "city string")
+        >>> cities = session.createDataFrame([("Hamburg",), ("Edinburgh",)], "city string")
+        >>> ts.fuzzy_join(typed, cities, "city", threshold=0.8).collect()
+        [Row(city='Hamborg', city_right='Hamburg', score=0.857...)]
     """
     rules = exact_rules(threshold, k, how, measure, ignore)
     if rules is None:

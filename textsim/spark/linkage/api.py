@@ -41,8 +41,32 @@ def link(
 ) -> DataFrame:
     """Join each row of `left` to the rows of `right` that are the same thing, as `textsim.link` does.
 
-    The result is computed at once and cached; its rows are in no order. Up to a million rows in all are
-    matched in one task, and more in tasks of 250,000. `block_rows` sets both numbers.
+    The job runs at once, and reads the inputs more than once. The columns to compare are chosen from 20,000
+    rows of each table. You get the local warnings on columns and on lapsed decisions. The warning on a
+    contradicted `relationship` comes only from a job that runs in shards.
+
+    Args:
+        left, right: the two Spark frames.
+        on, left_on, right_on, exact: as in `textsim.link`.
+        relationship, min_probability, how, explain, synonyms: as in `textsim.link`.
+        decisions: as in `textsim.link`: a local file or table, and not a Spark frame.
+        block_rows: the most rows that are matched in one task, and the size of a shard if there are more.
+            The defaults are a million and 250,000.
+
+    Returns:
+        A frame with the columns of `textsim.link`. It is cached behind a temporary view, so call
+        `unpersist()` when you have saved it. Its rows are in no order. A hash of the cells settles ties, so
+        the rows do not depend on the partitioning.
+
+    Raises:
+        ValueError: a column or an option is wrong, or a frame is a stream.
+        TypeError: an input is not a Spark frame.
+
+    Example:
+        >>> orders = session.createDataFrame([("Harbor Light Bakery",)], "name string")
+        >>> shops = session.createDataFrame([("Harbour Light Bakery",), ("Tool Hire",)], "name string")
+        >>> ts.link(orders, shops, "name").first()["name_right"]
+        'Harbour Light Bakery'
     """
     options = ModelOptions.checked(relationship, min_probability, synonyms, decisions, workers=1)
     return link_frames(left, right, (on, left_on, right_on), exact, options, how, None, explain, block_rows)
@@ -77,9 +101,25 @@ def dedupe(
     decisions: object = None,
     block_rows: int | None = None,
 ) -> DataFrame:
-    """Group the rows that are the same thing, as `textsim.dedupe` does: it adds `group`, `score` and `keep`.
+    """Group the rows of `table` that are the same thing, as `textsim.dedupe` does.
 
-    The result and `block_rows` are as in `link`.
+    Args:
+        table: a Spark frame.
+        on, exact, min_probability, explain, synonyms: as in `textsim.dedupe`.
+        decisions, block_rows: as in `textsim.spark.link`.
+
+    Returns:
+        The rows of `table`, in no order, with the columns `group`, `score` and `keep`. Group numbers start
+        at 1, and may have gaps. The frame is cached, as in `textsim.spark.link`.
+
+    Raises:
+        ValueError: a column or an option is wrong, or the frame is a stream.
+        TypeError: `table` is not a Spark frame.
+
+    Example:
+        >>> names = [("Harbour Light Bakery",), ("Tool Hire",), ("Harbor Light Bakery",)]
+        >>> ts.dedupe(session.createDataFrame(names, "name string")).where("keep").count()
+        2
     """
     options = ModelOptions.checked("auto", min_probability, synonyms, decisions, workers=1)
     side = InputFrame(table, "table", "left")

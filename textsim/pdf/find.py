@@ -31,13 +31,40 @@ def find_duplicates(
 ) -> Duplicates:
     """Find the pages of one or several PDFs that repeat an earlier page.
 
-    A page that is proven identical to an earlier one names the first such page. Any other names the page
-    that it matches best, at `threshold` or more. Its `kind` is "similar" if it is that page again under
-    another Bates number, fax header, page number or scan, and "changed" if it differs or may differ.
+    Blank pages, including scanned ones, count as separators and are never listed.
 
-    Scans and pictures are matched by their looks, unless `visual` is off.
-    `ocr` also reads scans through Tesseract: True for English, or a language such as "deu+eng".
-    `pages` limits the search to these numbers, in each file. `adjacent` finds only unbroken runs of repeats.
+    Args:
+        paths: The path of a PDF, or several paths. Earlier files hold the originals. A file that is named
+            twice counts once.
+        threshold: The lowest score, from 0 to 1, at which a similar or changed page is listed. Identical
+            pages are always listed.
+        password: The password of the files that need one.
+        ocr: Also read the words of scans with Tesseract. Pass True for English, or Tesseract's language
+            codes, such as `"deu+eng"`.
+        pages: Search only these page numbers of each file, counted from 1.
+        adjacent: List only the repeats that follow their original in an unbroken run.
+        visual: Match scans and pictures by how they look. Identical scans are found either way.
+        workers: How many processes read pages. The default is one for each core. A search of fewer than
+            1,000 pages may run in your own process, and always does with `workers=1`.
+        progress: Show progress bars.
+
+    Returns:
+        A `Duplicates` sequence, with one `Duplicate` for each page that repeats an earlier one.
+
+    Raises:
+        InputError: A file is missing, is not a PDF, is damaged, has no pages or needs another password.
+        ValueError: The threshold or a page number is out of range, or Tesseract lacks the language.
+        FileNotFoundError: `ocr` is set and Tesseract is not installed.
+
+    Example:
+        >>> import runpy
+        >>> from textsim import pdf
+        >>> runpy.run_path("examples/make_bundle.py")["main"]("bundle.pdf")
+        Wrote bundle.pdf
+        >>> pdf.find_duplicates("bundle.pdf")
+        <Duplicates: 2 identical, 1 similar and 3 changed of 10 pages>
+        >>> pdf.find_duplicates("bundle.pdf", pages=range(1, 6))
+        <Duplicates: 1 identical, 0 similar and 1 changed of 5 pages>
     """
     threshold = check_threshold(threshold)
     files = open_files(paths, password)

@@ -12,7 +12,31 @@ Kind = Literal["identical", "similar", "changed"]
 
 
 class Duplicate(NamedTuple):
-    """A page that repeats an earlier one. Pages count from 1."""
+    """A page that repeats an earlier page, as a named tuple.
+
+    The original of an identical page is the first page that it is identical to. The original of a similar
+    or changed page is its best match among the earlier pages that are not themselves identical or similar
+    to another. So deleting all the similar pages never deletes the original of one.
+
+    Attributes:
+        file: The path of the page's PDF.
+        page: The page's number, counted from 1.
+        original_file: The path of the earlier page's PDF.
+        original_page: The earlier page's number.
+        score: How alike the two pages are, from 0 to 1. Pages that differ can score 1.
+        identical: Whether the two pages are proven to be the same.
+        kind: `"identical"`, `"similar"` or `"changed"`. A similar page differs only in a Bates number, a fax
+            header or a page number, or was scanned again. A changed page differs in another way, or may.
+
+    Example:
+        >>> import runpy
+        >>> from textsim import pdf
+        >>> runpy.run_path("examples/make_bundle.py")["main"]("bundle.pdf")
+        Wrote bundle.pdf
+        >>> row = pdf.find_duplicates("bundle.pdf")[-1]
+        >>> row.page, row.original_page, row.score, row.kind
+        (10, 1, 1.0, 'similar')
+    """
 
     file: str
     page: int
@@ -20,10 +44,7 @@ class Duplicate(NamedTuple):
     original_page: int
     score: float
     identical: bool
-    """Proven apart from the score: pages that differ can score 1."""
     kind: Kind = "changed"
-    """A "similar" page is the same under another Bates number, fax header, page number or scan. A "changed"
-    page has other numbers, words or pictures, or may have."""
 
 
 class Spot(NamedTuple):
@@ -59,7 +80,21 @@ class Repeat(NamedTuple):
 
 
 class Duplicates(Sequence[Duplicate]):
-    """The `Duplicate`s of a search, in the order of the files and their pages."""
+    """The result of `find_duplicates`: a sequence of `Duplicate` rows, in the order of the pages.
+
+    `pandas.DataFrame(found)` turns it into a table.
+
+    Example:
+        >>> import runpy
+        >>> from textsim import pdf
+        >>> runpy.run_path("examples/make_bundle.py")["main"]("bundle.pdf")
+        Wrote bundle.pdf
+        >>> found = pdf.find_duplicates("bundle.pdf")
+        >>> len(found), found.pages_searched, found.pages_without_text
+        (6, 10, 2)
+        >>> [row.page for row in found if row.kind == "changed"]
+        [4, 7, 8]
+    """
 
     def __init__(
         self, files: Sequence[PdfFile], texts: Mapping[Page, str], repeats: Mapping[Page, Repeat]
@@ -79,18 +114,26 @@ class Duplicates(Sequence[Duplicate]):
 
     @property
     def pages_searched(self) -> int:
+        """How many pages were searched, in all the files."""
         return len(self.texts)
 
     @property
     def pages_without_text(self) -> int:
-        """How many pages had no words to score."""
+        """How many of the searched pages had no words, such as blank pages and scans."""
         return sum(not has_words(text) for text in self.texts.values())
 
     def count_kinds(self) -> Counter[Kind]:
+        """How many rows there are of each kind.
+
+        :meta private:
+        """
         return Counter(row.kind for row in self._rows)
 
     def first_of(self, page: Page) -> Page:
-        """The page that heads `page`'s group: a copy's original may be a near-duplicate itself."""
+        """The page that heads `page`'s group: a copy's original may be a near-duplicate itself.
+
+        :meta private:
+        """
         return self._firsts.get(page, page)
 
     @overload

@@ -1,15 +1,19 @@
-"""Find pages that repeat an earlier page, within one PDF or across several.
-
-A page is "identical" when that is proven, "similar" when it is the same page under another Bates
-number, fax header, page number or scan, and "changed" when its numbers, words or pictures differ or
-may differ. Only identical pages are deleted, unless you name others.
-The input is never changed. With several files, each OUT is a folder.
-
-examples:
-  textsim pages bundle.pdf
+"""Examples:
   textsim pages bundle.pdf --report review.html
-  textsim pages bundle.pdf --delete clean.pdf --also 4,9-11
-  textsim pages old.pdf new.pdf --delete clean --also new.pdf:7
+  textsim pages bundle.pdf --delete clean.pdf
+  textsim pages bundle.pdf --delete clean.pdf --also similar --also 4,9-11
+  textsim pages old.pdf new.pdf --delete cleaned --also new.pdf:7
+
+Find the pages that repeat an earlier page, in one PDF or across several.
+Each repeat is one of three kinds:
+
+  identical  proven to be the same page
+  similar    the same page with another Bates number, fax header or page
+             number, or scanned again
+  changed    numbers, words or pictures differ, or may differ
+
+--delete writes a copy without the identical pages. Your input is never changed.
+With several input files, each OUT is a folder.
 """
 
 import argparse
@@ -40,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files",
         nargs="+",
         metavar="FILE.pdf",
-        help="PDFs or folders of them; earlier files hold the originals",
+        help="PDF files, or folders of them; put the files with the originals first",
     )
     find = parser.add_argument_group("finding").add_argument
     find(
@@ -48,14 +52,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.threshold,
         default=DEFAULT_THRESHOLD,
         metavar="SCORE",
-        help="the least score of a near-duplicate, as 0.9 or 90%% (default: %(default)s)",
+        help="the lowest score at which a similar or changed page is listed (default: %(default)s)",
     )
-    find("--pages", metavar="1-50,80-", help="look only at these pages of each file")
-    find("--adjacent", action="store_true", help="find only repeats that directly follow their original")
-    find("--password", help="the password of locked files; - asks for it")
-    find("--no-visual", action="store_true", help="do not match scans and pictures by their looks")
-    find("--ocr", action="store_true", help="also read the words of scans, through Tesseract")
-    find("--ocr-language", metavar="CODE", help="--ocr in another language than eng, such as deu or deu+eng")
+    find("--pages", metavar="1-50,80-", help="search only these pages of each file; the other pages are kept")
+    find("--adjacent", action="store_true", help="list only repeats in an unbroken run after the original")
+    find("--password", help="the password of locked files; give - to type it, or to pipe it in")
+    find("--no-visual", action="store_true", help="do not match scans and pictures by how they look")
+    find("--ocr", action="store_true", help="also read the words of scans with Tesseract, which is slow")
+    find("--ocr-language", metavar="CODE", help="like --ocr, in a language such as deu or deu+eng")
     act = parser.add_argument_group("acting").add_argument
     act("--delete", metavar="OUT", help="write a copy without the identical pages")
     act(
@@ -63,13 +67,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="PAGES",
-        help="with --delete, take out these too: 4,9-11 or FILE:4,9-11, or 'similar' for all of that kind",
+        help="with --delete, also delete these pages: 4,9-11 or FILE:4,9-11, or 'similar' for every "
+        "similar page; you can repeat this option",
     )
-    act("--extract", metavar="OUT", help="write a PDF of only the duplicate pages")
-    act("--bookmark", metavar="OUT", help="write a copy with a bookmark for each duplicate page")
-    act("--report", metavar="FILE.html", help="write a page for reviewing the duplicates side by side")
-    act("--unlock-report", action="store_true", help="let the report show locked files, with no password")
-    act("--break-signatures", action="store_true", help="write changed copies of digitally signed files too")
+    act("--extract", metavar="OUT", help="write only the repeats, labelled with their old page numbers")
+    act("--bookmark", metavar="OUT", help="write a copy with a bookmark on each repeat")
+    act("--report", metavar="FILE.html", help="write a web page that shows each repeat beside its original")
+    act(
+        "--unlock-report",
+        action="store_true",
+        help="include locked files in the report, which has no password",
+    )
+    act(
+        "--break-signatures",
+        action="store_true",
+        help="write copies of signed files, which breaks the signatures",
+    )
     options.add_output_options(parser)
     options.add_workers_option(parser)
 

@@ -23,11 +23,35 @@ def delete_pages(
     workers: int | None = None,
     progress: bool = False,
 ) -> None:
-    """Write a copy of `source` without `pages`, which are numbers from 1 or identical `Duplicate`s.
+    """Write a copy of a PDF without some of its pages.
 
-    A page that differs is deleted only by its number. Each `Duplicate` is proven again, in case a file has
-    changed since the search. Links to a deleted page go to its twin, or else to the nearest kept page.
-    A digitally signed file is refused, unless `break_signatures` is set.
+    Bookmarks and links to a deleted page lead to its kept copy, or else to the nearest kept page.
+    The source is never changed, and the target appears only once it is complete.
+
+    Args:
+        source: The path of the PDF.
+        target: The path of the new PDF. An existing file is replaced, unless it is an input.
+        pages: One page or several. A page number, counted from 1, is deleted whatever the page holds.
+            A `Duplicate` must be an identical page of `source`. It is proven identical again, in case a
+            file has changed since the search.
+        password: The password, if a file needs one. The new file keeps the source's encryption.
+        break_signatures: Write the copy even if the source is digitally signed. That breaks the signature.
+        workers, progress: As in `find_duplicates`.
+
+    Raises:
+        ValueError: A `Duplicate` is not identical or belongs to another file, a page number is out of range,
+            no page would be left, or `target` is the source or the file of an original.
+        InputError: A file cannot be read, or the source is damaged, digitally signed or an XFA form.
+
+    Example:
+        >>> import runpy
+        >>> from textsim import pdf
+        >>> runpy.run_path("examples/make_bundle.py")["main"]("bundle.pdf")
+        Wrote bundle.pdf
+        >>> copies = [row for row in pdf.find_duplicates("bundle.pdf") if row.identical]
+        >>> pdf.delete_pages("bundle.pdf", "clean.pdf", [*copies, 10])
+        >>> pdf.find_duplicates("clean.pdf")
+        <Duplicates: 0 identical, 0 similar and 3 changed of 7 pages>
     """
     from textsim.pdf.edit.write import check_rewritable, write_without
 

@@ -1,6 +1,6 @@
 """How well `find_copies` finds labelled passages, copied answers and sources.
 
-FOLDER holds these, each gzipped (docs/documents/copies.md says where they come from):
+FOLDER holds these, each gzipped (docs/measurements/copies.md says where they come from):
   passages/alignment_dev.jsonl.gz, _test   rows of id and text, then pairs: left, right, kind and cases
   clough_stevenson.jsonl.gz                id, text, label, source_id
   reuters21578.jsonl.gz                    text

@@ -47,7 +47,22 @@ class UnknownIdError(KeyError):
 
 
 class InputError(OSError):
-    """A file or URL that cannot be read, with the cause in plain words."""
+    """A file or URL cannot be read. This is a kind of `OSError`.
+
+    A file raises it if it is missing, damaged, cut off, locked, over a limit, or of a format that is not
+    read. A URL also raises it after an HTTP error, a partial answer, a time-out or a redirect loop.
+
+    Attributes:
+        source: The path or the URL, without any `user:password@`.
+        cause: What is wrong, in plain words.
+
+    Example:
+        >>> try:
+        ...     textsim.read_text("absent.pdf")
+        ... except textsim.InputError as error:
+        ...     print(error.source, "-", error.cause)
+        absent.pdf - no such file
+    """
 
     def __init__(self, source: AnyPath, cause: str, remedy: Remedy | None = None) -> None:
         self.source = without_login(os.fspath(source))

@@ -271,6 +271,12 @@ def test_bad_arguments(options, error, words):
         find_copies(**{"texts": ["a", "b"], **options})
 
 
+def test_a_file_name_is_not_taken_for_the_template():
+    with pytest.raises(ValueError, match=r"pass read_text\('given/assignment.txt'\)"):
+        find_copies(["a", "b"], template="given/assignment.txt")
+    assert not find_copies(["a", "b"], template="Hand in your answer as essay.docx")
+
+
 @pytest.mark.compiled
 def test_the_kernels_agree_with_their_twins(fuzz_rounds, monkeypatch):
     """Texts of few distinct words have strays, repeats and frequent seeds."""

@@ -16,6 +16,7 @@ from textsim.copies.sentences import sentence_edges, stripped, widened
 from textsim.copies.terms import WORD, find_terms
 from textsim.documents.ids import Id, check_ids, id_array
 from textsim.errors import UsageError
+from textsim.readers.registry import is_named_as_document
 
 DEFAULT_MIN_WORDS = 14
 LEAST_MIN_WORDS = 3  # those of a seed
@@ -32,24 +33,54 @@ def find_copies(
     workers: int | None = None,
     progress: bool = False,
 ) -> Copies:
-    """The pairs of texts that share passages, the largest share first.
+    """Find the passages that texts have copied from each other, or from sources.
 
-    `texts` are compared with each other or, if there are `sources`, with those only. Both are columns of
-    plain texts, named by `ids` and `source_ids` or else by position. A passage has `min_words` words or more
-    in common, not counting stop words; other words in it may be changed, added or moved.
+    A passage is found even where some of its words were changed, added or moved.
 
-    `template` is text that all were given, such as an assignment sheet, or a list of such texts. It counts
-    as no copy and in no share. "auto" takes for it what half of the texts have, and at least six.
+    A template is text that everyone was given, such as an assignment sheet. It is not reported as a copy,
+    and does not count in any share. It is recognised by whole sentences and lines, which finds a
+    worksheet's short questions, and by runs of six words, which finds a sheet that was altered.
 
-    >>> source = "Red kites, once extinct in England, now nest in beech woods across the Chiltern Hills."
-    >>> find_copies(["I quote. " + source], [source], min_words=8)[0].right_share
-    1.0
+    An inferred template is any text that at least half of the texts have, and at least six. Equal texts
+    count once. Text that is also in a source is inferred to be a template only if six sources have it, or
+    half of the sources and at least three.
+
+    Args:
+        texts: A list or column of plain texts. Missing and empty texts match nothing.
+        sources: A list or column of other texts. If it is given, `texts` are compared only with these,
+            and not with each other.
+        ids, source_ids: An int or a string to name each text and each source. The default is their
+            positions.
+        template: The template's text, or a list of such texts. `"auto"` infers it, and `None` means that
+            there is no template.
+        min_words: The fewest words that a passage must have in common, not counting stop words. It is at
+            least 3. Two Chinese characters count as one word, and so do four kana or Thai letters.
+        workers: How many threads to use. The default is one for each core.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        A `Copies`, with a row for each pair of texts that share a passage. The largest share comes first.
+
+    Raises:
+        ValueError: `min_words` is below 3, the ids repeat or differ in number from their texts,
+            `source_ids` is given without `sources`, or `template` is a file's name instead of its text.
+        TypeError: `texts` or `sources` is not a column of strings.
+
+    Example:
+        >>> book = "Red kites, once extinct in England, now nest in beech woods across the Chiltern Hills."
+        >>> essay = "I like birds. Red kites, once extinct in England, now breed in Chiltern beech woods."
+        >>> textsim.find_copies([essay], [book], ids=["ann"], source_ids=["book"], min_words=8)
+        Copies: 1 pair
+         left   right  left_share  right_share  passages
+        'ann'  'book'      0.8333       1.0000         1
     """
     min_words = check_count("min_words", min_words, LEAST_MIN_WORDS)
     if sources is None and source_ids is not None:
         raise UsageError("source_ids name the sources; give those too")
     own, others = _texts(texts, "texts"), _texts(() if sources is None else sources, "sources")
     names = id_array(_ids(ids, own)), id_array(_ids(source_ids, others))
+    if isinstance(template, str) and " " not in template and is_named_as_document(template):
+        raise UsageError(f"template takes a text, not a file's name; pass read_text({template!r})")
     is_auto = isinstance(template, str) and template == "auto"
     given = (
         []

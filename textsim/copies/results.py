@@ -19,7 +19,26 @@ from textsim.text.ragged import offsets_of
 
 
 class Copy(NamedTuple):
-    """Two texts, the part of each that their `passages` cover, template aside, and those passages."""
+    """One pair of texts that share passages: a row of `Copies`.
+
+    Attributes:
+        left: The id of a text. Without sources it is the earlier of the two in `texts`, which does not
+            tell who copied.
+        right: The id of the source, or of the other text.
+        left_share, right_share: The part of each text's characters that the passages cover, from 0 to 1.
+            The template is not counted.
+        passages: A list of `Passage`. Each has the `left` and `right` wording, which may differ, and its
+            `left_span` and `right_span` in characters.
+
+    Example:
+        >>> essays = textsim.read_documents("examples/essays/class")
+        >>> copies = textsim.find_copies(essays.values())
+        >>> copy = copies[0]
+        >>> copy.left, copy.right, round(copy.left_share, 2)
+        (4, 5, 0.77)
+        >>> copy.passages[0].right[:28]
+        'Snow worked like a detective'
+    """
 
     left: Id
     right: Id
@@ -68,11 +87,24 @@ class Collection(NamedTuple):
 
 
 class Copies(Sequence[Copy]):
-    """A sequence of `Copy`, the largest share first.
+    """The result of `find_copies`: a sequence of `Copy`, with the largest share first.
 
-    The same in NumPy arrays: `left`, `right`, `left_share`, `right_share` and `passage_counts`, with
-    `left_positions` and `right_positions` for the texts' places in their columns. A slice or a mask gives
-    `Copies`.
+    An integer index gives one `Copy`. A slice or a boolean mask gives a `Copies` of those rows. Each
+    attribute is a NumPy array with an entry for each pair.
+
+    Attributes:
+        left, right: The ids of the two texts. With sources, `right` is the source.
+        left_share, right_share: The part of each text that the pair's passages cover, as in `Copy`.
+        passage_counts: How many passages the pair shares.
+        left_positions, right_positions: The positions of the two texts in their columns.
+
+    Example:
+        >>> essays = textsim.read_documents("examples/essays/class")
+        >>> copies = textsim.find_copies(essays.values())
+        >>> copies[copies.left_share > 0.5]
+        Copies: 1 pair
+        left  right  left_share  right_share  passages
+           4      5      0.7731       0.7432         1
     """
 
     def __init__(
@@ -94,7 +126,10 @@ class Copies(Sequence[Copy]):
 
     @staticmethod
     def of(collection: Collection, pairs: Numbers, spans: Spans) -> Copies:
-        """From each passage's two texts and two spans, in order of the texts."""
+        """From each passage's two texts and two spans, in order of the texts.
+
+        :meta private:
+        """
         edges = pair_edges(pairs)
         pairs, numbers = pairs[edges[:-1]], np.arange(len(edges) - 1).repeat(np.diff(edges))
         groups = (2 * numbers[:, None] + (0, 1)).ravel()
@@ -137,7 +172,19 @@ class Copies(Sequence[Copy]):
         return preview("Copies", len(self), rows)
 
     def to_pandas(self) -> Any:
-        """A pandas DataFrame with the columns left, right, left_share, right_share and passages, a count."""
+        """Convert the pairs to a pandas table.
+
+        Returns:
+            A DataFrame with the columns `left`, `right`, `left_share`, `right_share` and `passages`, which
+            is the number of passages.
+
+        Example:
+            >>> essays = textsim.read_documents("examples/essays/class")
+            >>> copies = textsim.find_copies(essays.values())
+            >>> copies.to_pandas().round(2)
+               left  right  left_share  right_share  passages
+            0     4      5        0.77         0.74         1
+        """
         return require("pandas", "to_pandas()").DataFrame(self._columns())
 
     def _columns(self) -> dict[str, NDArray[Any]]:
@@ -145,9 +192,18 @@ class Copies(Sequence[Copy]):
         return dict(zip(Copy._fields, columns, strict=True))
 
     def copied_shares(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """By position, the part of each text that all its passages cover; then the same for the sources.
+        """Tell how much of each text is covered by the passages of all its pairs together.
 
-        Without sources, the two arrays are the same.
+        Returns:
+            Two arrays of shares from 0 to 1, by position: one for the texts and one for the sources.
+            Without sources, the two are the same.
+
+        Example:
+            >>> essays = textsim.read_documents("examples/essays/class")
+            >>> copies = textsim.find_copies(essays.values())
+            >>> of_texts, of_sources = copies.copied_shares()
+            >>> of_texts.round(2).tolist()
+            [0.0, 0.0, 0.0, 0.0, 0.77, 0.74, 0.0, 0.0]
         """
         collection, counts = self._collection, self.passage_counts
         rows = (self._rows[:, 0] - offsets_of(counts)[:-1]).repeat(counts) + np.arange(counts.sum())
@@ -156,7 +212,24 @@ class Copies(Sequence[Copy]):
         return shares[: len(collection.ids)], shares[collection.first_right :][: len(collection.right_ids)]
 
     def template_spans(self, position: int, is_source: bool = False) -> list[tuple[int, int]]:
-        """The (start, end) of each stretch of template in the text, or the source, at that position."""
+        """Tell where one text contains the template.
+
+        Args:
+            position: The text's position in `texts`, or in `sources`.
+            is_source: Whether the position is in `sources`.
+
+        Returns:
+            The `(start, end)` of each stretch of template, in characters.
+
+        Raises:
+            IndexError: There is no text at that position.
+
+        Example:
+            >>> essays = textsim.read_documents("examples/essays/class")
+            >>> copies = textsim.find_copies(essays.values())
+            >>> copies.template_spans(0)
+            [(0, 216)]
+        """
         collection = self._collection
         position = range(len(collection.right_ids if is_source else collection.ids))[position]
         edges = collection.starts[position + is_source * collection.first_right :][:2]

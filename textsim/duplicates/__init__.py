@@ -16,16 +16,45 @@ def near_duplicates(
     workers: int | None = None,
     progress: bool = False,
 ) -> NearDuplicates:
-    """Find which texts to drop because an earlier one is nearly the same.
+    """Find the texts to drop because an earlier text is nearly the same.
 
-    The score of two texts is the Jaccard index of their sets of runs of so many `words`, ignoring case and
-    punctuation. It is exact, up to collisions of 64-bit hashes. In order, a text is dropped if a kept one
-    reaches the `threshold`, and the first such is its `duplicate_of`. Missing and blank texts are kept.
+    Each text is treated as the set of its runs of neighbouring words. The score of two texts is the
+    Jaccard index of their sets. It is exact, unless two runs have the same 64-bit hash.
 
-    With `against`, a text is dropped only if it is near one of those, and `duplicate_of` is a position there.
+    Texts are taken in order. A text is dropped if its score with a kept text reaches the threshold. A
+    dropped text causes no other to be dropped, so every dropped text is near a kept one.
 
-    >>> near_duplicates(["The cat sat on the mat.", "A dog.", "the cat sat on the mat"]).duplicate_of
-    array([-1, -1,  0])
+    - Case, punctuation and signs such as `$` and `-` are ignored. Stop words, numbers and HTML tags count.
+      The words are those of
+      `Tokenizer(stop_words=None, keep_signs=False, split_apostrophes=False, han_characters=False)`.
+    - In Chinese, Japanese and Thai, every two neighbouring characters are a word, so a run of five words
+      is six characters.
+    - A text that is shorter than a run is one run.
+    - A text with no words, such as `???`, matches only the same characters.
+    - Missing and blank texts are kept, and match nothing.
+
+    Args:
+        texts: A list of strings, or a column of NumPy, pandas, polars or Arrow.
+        threshold: The score from which a text is dropped. It is above 0, and at most 1.
+        words: How many words make a run, from 1 to 100. Lower it for short texts.
+        against: A list or column of other texts, such as a test set. If it is given, a text is dropped
+            only if it is near one of these, and `texts` are not compared with each other.
+        workers: How many threads to use. The default is one for each core. The answer is the same.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        A `NearDuplicates`, whose arrays `keep`, `duplicate_of` and `score` have an entry for each text.
+
+    Raises:
+        ValueError: `threshold` or `words` is out of range.
+        TypeError: `texts` or `against` is not a column of strings.
+
+    Example:
+        >>> texts = ["The cat sat on the mat.", "A dog.", "the cat sat on the mat"]
+        >>> textsim.near_duplicates(texts).keep
+        array([ True,  True, False])
+        >>> textsim.near_duplicates(texts, against=["A dog!"]).keep
+        array([ True, False,  True])
     """
     threshold, words = check_settings(threshold, words)
     column = read_texts(texts, "texts", "text").plain

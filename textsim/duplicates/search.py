@@ -25,13 +25,24 @@ _BLOCKS_PER_THREAD = 4  # whose prefixes are held at once
 
 
 class NearDuplicates(NamedTuple):
-    """What `near_duplicates` found, with an entry for each text."""
+    """The result of `near_duplicates`: three NumPy arrays with an entry for each text.
+
+    Attributes:
+        keep: True for a text to keep, and False for a text to drop.
+        duplicate_of: For a dropped text, the position of the first kept text that reaches the threshold.
+            With `against`, it is a position in `against`: that of the first text that scores 1, or else
+            of the first that reaches the threshold. A kept text has -1.
+        score: The Jaccard index of a dropped text and the text at `duplicate_of`. A kept text has 0.
+
+    Example:
+        >>> found = textsim.near_duplicates(["The cat sat on the mat.", "A dog.", "the cat sat on the mat"])
+        >>> found.duplicate_of, found.score
+        (array([-1, -1,  0]), array([0., 0., 1.]))
+    """
 
     keep: NDArray[np.bool_]
     duplicate_of: NDArray[np.int64]
-    """The position of the text that a dropped one matches, and -1 for a kept one."""
     score: NDArray[np.float64]
-    """The Jaccard index of a dropped text and that one, and 0 for a kept one."""
 
 
 class _Survivors(NamedTuple):

@@ -41,15 +41,35 @@ def read_documents(
     on_error: Callable[[InputError], object] | None = None,
     progress: bool = False,
 ) -> dict[str, str]:
-    """Read files, URLs, folders, zip archives and mailboxes, as a dict from each document's name to its text.
+    """Read many files, URLs, folders, zip archives and mailboxes, on all cores.
 
-    Within a folder or an archive, hidden files and files that are no documents are passed over. The first
-    document that cannot be read raises `InputError`, unless there is an `on_error` to call with each such
-    error. The other options are those of `read_text`.
+    Inside a folder or an archive, hidden files and files that are not documents are skipped. Each message
+    of a mailbox is a document, and a message with no body has a blank text.
 
-    >>> texts = read_documents("examples/documents")
-    >>> texts["examples/documents/harbour-news.html"][:12]
-    'Harbour wall'
+    Args:
+        sources: A path or a URL, or a list of them. Folders are read with their subfolders.
+        format, encoding, whole_page, ocr: As in `read_text`.
+        workers: How many processes read at once. The default is one for each core, and up to eight for
+            URLs.
+        on_error: A function to call with the `InputError` of each document that cannot be read. The
+            other documents are then still returned.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        A dict from each document's name to its text. The name is a path or a URL, such as
+        `essays/ann.docx`, `essays.zip/ann.docx`, or `inbox.mbox/3` for the third message.
+
+    Raises:
+        InputError: A document cannot be read or needs an extra that is not installed, and there is no
+            `on_error`.
+        ValueError: `format` or `encoding` is unknown.
+
+    Example:
+        >>> texts = textsim.read_documents("examples/documents")
+        >>> texts["examples/documents/harbour-news.html"][:12]
+        'Harbour wall'
+        >>> corpus = textsim.Corpus()
+        >>> corpus.add_many(texts.values(), ids=texts.keys(), format="text")
     """
     files = find_sources(map(os.fsdecode, [sources] if isinstance(sources, str | os.PathLike) else sources))
     options = DocumentOptions(format, encoding, workers, whole_page=whole_page, ocr=ocr)

@@ -26,18 +26,45 @@ def read_text(
     ocr: bool | str = False,
     isolate: bool = True,
 ) -> str:
-    """Return the text that `Corpus.add_file` or `Corpus.add_url` would index.
+    """Read a file or a URL, and return the text that textsim compares.
 
     The content decides the format: plain text, HTML, PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB,
-    e-mail or a notebook. `format="text"` or `"html"` settles which of those two a file is, and `encoding`
-    overrules the detected one. `whole_page` keeps a web page's menus and footers. `ocr` reads a PDF's scanned
-    pages, and may name their language. A long PDF is read by `workers` processes.
+    e-mail or a notebook. A file is HTML if it starts with a doctype or `<html`, is named `.html`, or has no
+    extension and both opens and closes an HTML element. Source code and logs therefore keep their tags.
 
-    A path may lead into a zip archive or a mailbox: "essays.zip/ann.docx", "inbox.mbox/3". `read_documents`
-    reads all of one. An input that cannot be read raises `InputError`.
+    A download is tried twice more after an answer of 429, 502, 503 or 504.
 
-    Formats other than text, HTML and notebooks are parsed in a worker process, with caps on its time and
-    memory. `isolate=False` parses them in this process, without caps.
+    Formats other than plain text, HTML and notebooks are parsed in a worker process, with limits on its
+    time and memory. Several threads may read at once. The worker is reused, and ends with your program. On
+    Linux it is a fork, which also ends after a few idle seconds. On other systems, or beside other threads
+    as in Jupyter, it is a new interpreter, so the first call also waits for that to import textsim.
+
+    Args:
+        path_or_url: A path, or an `http` or `https` URL. A path may lead into a zip archive or a mailbox,
+            as in `essays.zip/ann.docx`, `inbox.mbox/3` or `export.zip/inbox.mbox/3`.
+        format: `"text"` or `"html"`, to overrule which of the two a file is taken for. `"text"` also
+            gives the source of an e-mail or a notebook.
+        encoding: The encoding of the text, to overrule the detected one.
+        workers: How many processes share a PDF of 200 pages or more. The default is one for each core.
+        whole_page: Whether to keep a web page's menus, site header, footer and cookie banner.
+        ocr: `True` reads a PDF's scanned pages with the Tesseract program, in English. A string names
+            Tesseract's languages, such as `"deu+eng"`.
+        isolate: `False` parses the file in this process, without limits on time and memory. Use it only
+            on files that you trust.
+
+    Returns:
+        The text, with a blank line between paragraphs. It is the text that `Corpus.add_file` and
+        `Corpus.add_url` index.
+
+    Raises:
+        InputError: The input cannot be read. A whole zip archive or mailbox raises it too; give those to
+            `read_documents`.
+        ImportError: The format needs an extra that is not installed. The message names the extra.
+        ValueError: `format` or `encoding` is unknown.
+
+    Example:
+        >>> textsim.read_text("examples/documents/harbour-news.html").splitlines()[0]
+        'Harbour wall to be repaired in April'
     """
     options = DocumentOptions(format, encoding, workers, isolate, whole_page=whole_page, ocr=ocr)
     return read_document(path_or_url, options).text

@@ -1,10 +1,14 @@
-"""Find the passages that documents have copied from each other, or from sources. Large shares come first.
-
-examples:
+"""Examples:
   textsim copies essays/ --report copied.html
   textsim copies essays.zip --template assignment.docx
   textsim copies essays/ --against readings/ https://example.org/article
   textsim copies answers.csv --text-column answer --id-column student
+
+Find the passages that documents have copied from each other, or from sources,
+even where words were changed, added or moved.
+
+Each row of the result is a pair of documents. left_share and right_share are
+the part of each that the passages cover, from 0 to 1. The largest comes first.
 """
 
 import argparse
@@ -31,27 +35,36 @@ _QUOTED_CHARACTERS = 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    document_inputs.add_inputs(parser, "look only for what was copied from these sources")
+    document_inputs.add_inputs(
+        parser,
+        "compare the documents only with these sources, which may include the documents themselves "
+        "or a corpus that was saved with --keep-text",
+    )
     template = parser.add_mutually_exclusive_group()
     template.add_argument(
         "--template",
         action="append",
         default=[],
         metavar="FILE",
-        help="text that all were given, which does not count; repeat it for several (default: inferred)",
+        help="a document or folder with text that everyone was given, which does not count as copied; "
+        "repeat it for several. It is not compared itself, and the command stops if it cannot be read "
+        "(default: text that at least half of the documents have, and at least six)",
     )
     template.add_argument(
-        "--no-template", action="store_true", help="count even the text that most documents have"
+        "--no-template",
+        action="store_true",
+        help="infer no template: count even text that most documents have",
     )
     parser.add_argument(
         "--min-words",
         type=options.count,
         default=DEFAULT_MIN_WORDS,
         metavar="N",
-        help="the shortest passage, in words other than stop words (default: %(default)s)",
+        help="the fewest words that a passage must have in common, not counting stop words; "
+        f"at least {LEAST_MIN_WORDS} (default: %(default)s)",
     )
-    parser.add_argument("--report", metavar="FILE.html", help="write a page that shows who copied what")
-    parser.add_argument("--whole-page", action="store_true", help="search a web page's menus and footer too")
+    parser.add_argument("--report", metavar="FILE.html", help="write an HTML report that shows the passages")
+    parser.add_argument("--whole-page", action="store_true", help="also search a web page's menus and footer")
     document_inputs.add_reading_options(parser)
     options.add_output_options(parser)
 

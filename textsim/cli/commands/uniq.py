@@ -1,12 +1,13 @@
-"""Remove the rows of a large table whose text nearly repeats an earlier row's.
-
-Texts are compared by their runs of five words, ignoring case and punctuation. The kept rows are written
-unchanged, in the format that they came in. The files are read twice, not held in memory.
-
-examples:
+"""Examples:
   textsim uniq crawl/*.jsonl.gz -o clean.jsonl.gz --removed removed.csv
   textsim uniq posts.parquet --text-column body --threshold 0.7 -o clean.parquet
   textsim uniq train.jsonl --against test.jsonl -o train_clean.jsonl
+
+Remove the rows of a large table whose text nearly repeats an earlier row's.
+
+Texts are compared by their runs of five words, ignoring case and punctuation.
+The kept rows are written unchanged, in the format that they came in. The files
+are read twice, so they can be larger than memory.
 """
 
 import argparse
@@ -46,17 +47,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="FILE",
-        help="remove only the rows that are near a row of these files, such as a test set",
+        help="remove only the rows that are near a row of these files, such as a test set; "
+        "their format may differ from the inputs'",
     )
     parser.add_argument(
         "--threshold",
         type=options.threshold,
         default=0.8,
         metavar="SCORE",
-        help="the Jaccard index from which a row is removed (default: 0.8)",
+        help="remove a row from this score on; the score is the runs that both texts have, "
+        "divided by the runs that either has (default: 0.8)",
     )
     parser.add_argument(
-        "--words", type=options.count, default=5, metavar="N", help="the words in a run (default: 5)"
+        "--words",
+        type=options.count,
+        default=5,
+        metavar="N",
+        help="how many words make a run, from 1 to 100; lower it for short texts (default: 5)",
     )
     options.add_workers_option(parser)
 
@@ -66,20 +73,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="the column with the texts (default: text); repeat it to join several",
+        help="the column with the texts; repeat it to join several. "
+        "If a cell is a list or an object, the values in it are used (default: text)",
     )
     group.add_argument("--id-column", metavar="NAME", help="the column of ids for --removed (default: id)")
     group.add_argument(
-        "--separator", type=table_options.separator, metavar="CHAR", help="of CSV cells (default: detected)"
+        "--separator",
+        type=table_options.separator,
+        metavar="CHAR",
+        help="what separates the cells of a CSV file (default: detected)",
     )
-    group.add_argument("--encoding", metavar="NAME", help="the encoding of text files (default: detected)")
+    group.add_argument(
+        "--encoding",
+        metavar="NAME",
+        help="the encoding of text files (default: detected from the first megabyte)",
+    )
 
     group = parser.add_argument_group("output")
     group.add_argument(
-        "-o", "--output", metavar="FILE", help="a new file for the kept rows, gzipped if it ends in .gz"
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="a new file for the kept rows, gzipped if its name ends in .gz (default: standard output)",
     )
     group.add_argument(
-        "--removed", metavar="FILE", help="list each removed row, with the one that it repeats"
+        "--removed",
+        metavar="FILE",
+        help="list each removed row with the row that it repeats, in the format of FILE's extension. "
+        "Rows count from 1 in each file, without headers and blank lines",
     )
     group.add_argument(
         "--force", action="store_true", help="let an output replace any file that is not an input"

@@ -1,7 +1,7 @@
 """Options and value types that several commands share."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Collection
 from decimal import Decimal
 
 from textsim.errors import UsageError
@@ -36,21 +36,23 @@ def add_output_options(
     """The options that `Output` reads."""
     group = parser.add_argument_group("output")
     group.add_argument(
-        "-o", "--output", metavar="FILE", help="write to this file: a new one, or an earlier result"
+        "-o", "--output", metavar="FILE", help="write the result to this file (default: standard output)"
     )
     group.add_argument(
         "--format",
         type=str.lower,
         choices=list(FORMATS),
-        help=f"default: by FILE's extension, {otherwise}",
+        help=f"the result's format (default: by the extension of -o, {otherwise})",
     )
     group.add_argument(
-        "--force", action="store_true", help="let an output replace any file that is not an input"
+        "--force",
+        action="store_true",
+        help="overwrite an existing file even if it is not an earlier result; inputs are never overwritten",
     )
     group.add_argument(
         "--raw",
         action="store_true",
-        help="in CSV, put no apostrophe before cells that a spreadsheet would run as formulas",
+        help="in CSV and TSV, do not put an apostrophe before cells that a spreadsheet would run as formulas",
     )
 
 
@@ -68,7 +70,7 @@ def ignore_rules(text: str) -> IgnoreRules:
 
 
 def add_string_options(
-    parser: argparse._ActionsContainer, measures: Iterable[str], ignore: tuple[str, ...]
+    parser: argparse._ActionsContainer, measures: Collection[str], ignore: tuple[str, ...]
 ) -> None:
     """--measure, and --ignore with its default."""
     parser.add_argument(
@@ -76,21 +78,27 @@ def add_string_options(
         type=choice,
         choices=list(measures),
         default="levenshtein",
-        help="how to compare (default: levenshtein)",
+        metavar="NAME",
+        help=f"how to score two strings: {', '.join(measures)} (default: levenshtein)",
     )
     parser.add_argument(
         "--ignore",
         type=ignore_rules,
         default=ignore,
         metavar="LIST",
-        help=f"none, or some of {','.join(IGNORABLE)} (default: {','.join(ignore) or 'none'})",
+        help=f"the differences to ignore, with commas between: any of {', '.join(IGNORABLE)}; or none "
+        f"(default: {','.join(ignore) or 'none'})",
     )
 
 
 def add_ocr_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--ocr", action="store_true", help="read scanned PDF pages through Tesseract")
     parser.add_argument(
-        "--ocr-language", metavar="CODE", help="--ocr in another language than eng, such as deu or deu+eng"
+        "--ocr", action="store_true", help="read the text of scanned PDF pages (needs Tesseract)"
+    )
+    parser.add_argument(
+        "--ocr-language",
+        metavar="CODE",
+        help="like --ocr, for scans in this language, such as deu or deu+eng (default: eng)",
     )
 
 

@@ -29,12 +29,12 @@ def add_table_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGrou
         "--separator",
         type=separator,
         metavar="CHAR",
-        help="what separates the cells of a table (default: detected among , ; | and tab)",
+        help="the character between a table's cells, or tab (default: detected among , ; | and tab)",
     )
     group.add_argument(
         "--sheet",
         metavar="NAME",
-        help="the sheet of a workbook, by name or number (default: the one that has the columns)",
+        help="a workbook's sheet, by name or number from 1 (default: the first that has the columns)",
     )
     group.add_argument("--encoding", metavar="NAME", help="the encoding of text files (default: detected)")
     parser.set_defaults(no_header=False)
@@ -43,7 +43,9 @@ def add_table_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGrou
 
 def add_no_header_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--no-header", action="store_true", help="the first row is data; columns are named 1, 2 and so on"
+        "--no-header",
+        action="store_true",
+        help="treat the first row as data, and name the columns 1, 2 and so on",
     )
 
 

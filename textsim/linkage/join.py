@@ -63,20 +63,69 @@ def fuzzy_join(
     workers: int | None = None,
     progress: bool = False,
 ) -> AnyTable:
-    """Join each row of `left` to its `k` best matches in `right`.
+    """Join each row of `left` to its best match in `right`, or to its `k` best.
 
-    The tables are pandas, polars, Arrow or DuckDB, and so is the result: the left's columns, the right's (a
-    clashing name ends in ``_right``) and ``score``. `k=None` keeps every match. `how="inner"` drops the rows
-    without a match, "anti" keeps only those, in the left's columns, and "outer" adds the right rows that
-    nothing matched.
+    If you give `threshold`, `measure` or `ignore`, even as None, this is the **exact join**. It scores how
+    alike two keys are, and returns the same rows as scoring every pair would.
 
-    Given none of `threshold`, `measure` and `ignore`, this is `link`: the score is the probability that two
-    rows are the same thing, ``runner_up`` follows it, and `on` is optional. That search is approximate.
+    If you give none of the three, this is `link` with at most `k` matches for each left row. `on` is then
+    optional, `score` is a probability, and `runner_up` follows it.
 
-    Given any of them, even as None, it is an exact search for similar keys, and the others default to 0.8,
-    "levenshtein" and ("case", "spacing"). A list of key columns is compared as one text, and a tie that `k`
-    cuts gives a warning. A key that is missing, a placeholder such as N/A, or blank after `ignore` matches
-    nothing.
+    Args:
+        left, right: Two tables from the same library: pandas, polars, Arrow or DuckDB.
+        on: The key column. The exact join compares a list of columns as one text, with spaces between.
+        left_on, right_on: Use these in place of `on` if the tables name the columns differently.
+        threshold: The lowest score that counts as a match, from 0 to 1. The exact join's default is 0.8. None
+            takes the best matches however poor, if they score above 0.
+        k: How many matches to keep for each left row. None keeps all.
+        how: `"left"` keeps every left row. `"inner"` keeps those with a match. `"anti"` keeps those without,
+            and only the left's columns. `"outer"` is the left join, followed by the right rows that nothing
+            matched, in their order.
+        measure: Any measure of `StringIndex`, or `"ngram"`. The exact join's default is `"levenshtein"`.
+        ignore: The differences that do not count: any of `"case"`, `"spacing"`, `"accents"`, `"punctuation"`
+            and `"order"`, a function that cleans a string, or None. The exact join's default is
+            ``("case", "spacing")``.
+        workers: How many cores to use. The default is all.
+        progress: Show a progress bar on standard error.
+
+    Returns:
+        A table of the same kind, with the left's columns, the right's columns and `score`.
+
+        - Rows are in the left's order, with each row's best match first. One right row may match many left
+          rows.
+        - A right column whose name the left also has ends in `_right`. If the name of an added column is
+          taken, the added column ends in `_2`.
+        - An unmatched row has nulls on the other side. In pandas, integer and boolean columns then become
+          nullable types, so that ids do not turn into floats.
+        - A pandas result has a new index. Each table's index becomes a column, called `index` if it has no
+          name. An unnamed index of 0, 1, 2 and so on is dropped, and so is one with the name of a column.
+
+    Raises:
+        ValueError: A column is missing, or an option has a wrong value. The exact join also needs a key
+            column, and at least one of `threshold` and `k` that is not None.
+        TypeError: The tables are not of one supported kind, or a key of the exact join is not a string.
+
+    Example:
+        >>> import pandas as pd
+        >>> orders, customers = pd.read_csv("examples/orders.csv"), pd.read_csv("examples/customers.csv")
+        >>> joined = textsim.fuzzy_join(orders, customers, left_on="customer", right_on="name", threshold=0.8)
+        >>> joined[["customer", "name", "score"]].head(2)
+                       customer                  name  score
+        0   Harbor Light Bakery  Harbour Light Bakery   0.95
+        1  NORTHFIELD TOOL HIRE  Northfield Tool Hire   1.00
+
+    **Ties.** Among equal scores, the earlier right row wins. If `k` drops a match that is as good as a kept
+    one, the exact join warns once and counts those left rows. Under the partial and word ratios, different
+    keys can also score 1. A key that is equal after `ignore` comes before them.
+
+    **Missing keys.** A key matches nothing if it is null, blank after `ignore`, or a placeholder such as
+    `N/A`, `-`, `?`, `null`, `none` or `unknown`. Placeholders are recognised in upper or lower case, whatever
+    `ignore` says, and are left out of a key of several columns. `NA`, `Null` and `Nan` are ordinary values.
+
+    **The ngram measure** is the TF-IDF cosine of character 3-grams. It always ignores punctuation as
+    ``ignore="punctuation"`` does, so `KX-100` has the 3-grams of `KX100`, but `C++` and `C#` differ. Only
+    keys that are equal after `ignore` score 1, and others score at most 0.9999. The weights come from both
+    tables, so a pair's score depends on the other rows.
     """
     rules = exact_rules(threshold, k, how, measure, ignore)
     if rules is None:
@@ -104,12 +153,35 @@ def fuzzy_group(
     workers: int | None = None,
     progress: bool = False,
 ) -> AnyTable:
-    """Group the rows of a pandas, polars, Arrow or DuckDB table whose keys are alike, by an exact search.
+    """Group the rows of one table whose keys are alike, by a measure and a threshold.
 
-    In order, each row joins the group whose first row it matches best, or starts one. The result is the
-    table with two more columns: ``group``, a number from 1, and ``score``, against the group's first row.
-    A row that stands alone has its own number and no score; `how="inner"` drops such rows, and lists the
-    others group by group. The other arguments are those of `fuzzy_join`'s exact search.
+    Rows are taken in order. Each joins the group whose first row it matches best, or starts a new group. So
+    every row is within the threshold of its group's first row, and equal keys share a group. The search is
+    exact. To group by the model, use `dedupe`.
+
+    Args:
+        table: A pandas, polars, Arrow or DuckDB table.
+        on: The key column. A list of columns is compared as one text, with spaces between.
+        threshold: The lowest score that counts as a match, from 0 to 1.
+        how: `"left"` keeps every row, in order. `"inner"` keeps only the rows that have a duplicate, and
+            lists them group by group.
+        measure, ignore, workers, progress: As in the exact join of `fuzzy_join`.
+
+    Returns:
+        The table, with its index and two more columns.
+
+        - `group` is a number from 1. A row with no duplicate has a group of its own.
+        - `score` compares the row with its group's first row. It is null for a row with no duplicate.
+
+    Raises:
+        ValueError: A column is missing, or an option has a wrong value.
+        TypeError: The table is not of a supported kind, or a key is not a string.
+
+    Example:
+        >>> import pandas as pd
+        >>> from textsim.linkage import fuzzy_group
+        >>> fuzzy_group(pd.read_csv("examples/orders.csv"), on="customer")["group"].tolist()
+        [1, 2, 3, 4, 1, 5, 2]
     """
     rules = JoinRules.checked(threshold, 1, how, measure, ignore, GROUP_HOWS)
     frame = as_frame(table, "table")

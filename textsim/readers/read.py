@@ -71,10 +71,23 @@ def read_text(
 
 
 class TableColumns(dict[str, list[str | None]]):
-    """What `read_table` returns: a dict from each column's name to the list of its cells."""
+    """The result of `read_table`: a dict from each column's name to the list of its cells.
+
+    `pandas.DataFrame`, `polars.DataFrame` and `pyarrow.table` accept it as it is.
+
+    Attributes:
+        notes: What the reader guessed or skipped, such as an encoding or a title row. A command prints these
+            on standard error.
+
+    Example:
+        >>> table = textsim.read_table("examples/customers.csv")
+        >>> list(table)
+        ['id', 'name', 'city']
+        >>> table.notes
+        ["examples/customers.csv: took the first row as the header ('id', 'name', 'city')..."]
+    """
 
     notes: list[str]
-    """What the reader guessed or skipped, such as an encoding or a title row."""
 
 
 def read_table(
@@ -86,24 +99,48 @@ def read_table(
     encoding: str | None = None,
     separator: str | None = None,
 ) -> TableColumns:
-    """Read a CSV, TSV, JSON Lines, Excel, ODS or Parquet table, as a dict of columns of text.
+    """Read a CSV, TSV, JSON, JSON Lines, Excel, ODS or Parquet table as columns of text.
 
-    Format, separator and encoding are detected. Each column is a list of strings, as the commands compare
-    them: "007" and "NA" stay as they are, cells are trimmed and in NFC, and a blank one is None. So a column
-    goes straight into `distances`, `StringIndex` or `Corpus`, and the whole into `pandas.DataFrame`,
-    `polars.DataFrame` or `pyarrow.table`, which `fuzzy_join` takes. A repeated name ends in ``_2``.
+    The format, separator and encoding are detected from the content, which may be gzipped. The commands read
+    tables by the same rules. Workbooks need the `[office]` extra, and Parquet needs pyarrow.
 
-    `columns` names some that the table must have, in any case and spacing, and they are spelled so in the
-    result. They locate the header below a title, and the sheet. The other columns are read too.
-    With `header=False` the first row is data, and the columns are named "1", "2" and so on.
-    `sheet` is a name or a number from 1. `encoding` and `separator` overrule the detected ones.
+    Args:
+        path_or_url: A file, or an http or https URL.
+        columns: A name or names that the table must have, in any case and spacing. They locate the header and
+            the sheet, and the result spells them your way. The other columns are read too.
+        header: False if the first row is data. The columns are then named `"1"`, `"2"` and so on.
+        sheet: A workbook's sheet, by name or by number from 1. The default is the first visible sheet that
+            has the `columns`.
+        encoding: The encoding of a text file. The default is UTF-8, or a guess if the file is not UTF-8.
+        separator: The character between cells. By default a first line such as `sep=;` gives it, or it is
+            detected among comma, semicolon, tab and `|`.
 
-    Raises `InputError` for a file that cannot be read whole, and `ValueError` for a column or sheet that it
-    lacks, or where the header or the separator is in doubt.
+    Returns:
+        A `TableColumns`, which is a dict of lists of strings. Cells are trimmed and in Unicode's NFC form.
+        `007` and `NA` stay as they are. A blank cell, a null and NaN become None. A repeated column name ends
+        in `_2`.
 
-    >>> table = read_table("examples/name_pairs.csv")
-    >>> table["on_passport"][:2]
-    ['Katherine Lindqvist', 'Mohammed Al-Farsi']
+    Raises:
+        InputError: The file cannot be read in full. For a bad row, the message names the line.
+        ValueError: A column or sheet is missing, or the header or separator is in doubt.
+        TypeError: `columns` is not a name or a list of names.
+
+    Example:
+        >>> customers = textsim.read_table("examples/customers.csv")
+        >>> customers["id"][:2], customers["name"][:2]
+        (['001', '002'], ['Harbour Light Bakery', 'Northfield Tool Hire'])
+
+    **The header** is the first row that has all the `columns`, and the separator is the one that makes it so.
+    Rows above the header are skipped, with a note. A row of data can happen to contain a column's name. If
+    that row looks like the rows above it and is no fuller, the column counts as missing, and the error names
+    the row.
+
+    Without `columns`, the header is the first row that is not blank. That is an error if several separators
+    fit, or if the row looks like a title: a blank row follows it, or only its first cell is filled. A table
+    of one column is never split, so `Smith, John` stays one cell.
+
+    **Rows.** Blank rows are skipped, and so are empty unnamed columns at the edges. A short row is filled up
+    with blank cells. No other row is dropped.
     """
     wanted = [columns] if isinstance(columns, str) else list(columns)
     if not all(isinstance(name, str) for name in wanted):

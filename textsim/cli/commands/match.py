@@ -1,13 +1,18 @@
-"""Link the rows of two tables that are the same thing, or group the duplicates in one.
+"""Examples:
+  textsim match examples/shop/orders.csv examples/shop/customers.csv -o linked.csv
+  textsim match examples/shop/customers.csv --report review.html
+  textsim match examples/shop/customers.csv --keep-only -o clean.csv
+  textsim match examples/shop/customers.csv --on name --threshold 90%
 
-With two tables, each row of LEFT is followed by its match in RIGHT. With one, each row gets a group number.
-A model chooses the columns and learns from them, and the score is its probability. Its search is approximate.
-Any of --threshold, --measure and --ignore asks instead for the exact search for similar text in --on.
+Link the rows of two tables that are the same thing, or find the duplicates in one.
 
-examples:
-  textsim match examples/orders.csv examples/customers.csv --report review.html
-  textsim match examples/orders.csv --on customer --keep-only
-  textsim match people.xlsx --on "given name" --on surname --measure jaro_winkler --threshold 90%
+With two tables, each row of LEFT is followed by its match in RIGHT and a score.
+With one table, each row gets a group number, and duplicates share a group.
+
+By default a model chooses the columns, and the score is the probability of a
+match. The model compares only likely candidates, so it can miss a pair.
+--threshold, --measure or --ignore switches to the exact search, which scores
+how alike the --on cells are and misses no pair above the threshold.
 """
 
 import argparse
@@ -29,34 +34,46 @@ _MODEL_OPTIONS = ("exact", "relationship", "min_probability", "explain", "synony
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("left", metavar="LEFT", help=table_options.TABLE_HELP)
-    parser.add_argument("right", metavar="RIGHT", nargs="?", help="the table in which to look for its rows")
+    parser.add_argument(
+        "right",
+        metavar="RIGHT",
+        nargs="?",
+        help="the table to search for LEFT's rows; leave it out to find LEFT's duplicates",
+    )
     parser.add_argument("surplus", nargs="*", default=[], help=argparse.SUPPRESS)
     parser.add_argument(
         "--on",
         metavar="COLUMN",
         action="append",
-        help="a column to compare; repeat the option for several (default: all that help)",
+        help="a column to compare; repeat the option for several (default: the model chooses)",
     )
     parser.add_argument(
-        "--right-on", metavar="COLUMN", action="append", help="RIGHT's column, if it has another name"
+        "--right-on",
+        metavar="COLUMN",
+        action="append",
+        help="the column of RIGHT to compare, if its name differs from --on; may be repeated",
     )
     parser.add_argument(
-        "--top", type=_count_or_all, default=1, metavar="N", help="matches for each row, or all (default: 1)"
+        "--top",
+        type=_count_or_all,
+        default=1,
+        metavar="N",
+        help="how many matches to keep for each row of LEFT: a number, or all (default: 1)",
     )
     parser.add_argument(
         "--how",
         choices=HOWS,
         default="left",
-        help="left (the default) keeps every row; inner drops those that match nothing; with two tables, "
-        "anti keeps only those, and outer adds the rows of RIGHT that nothing matched",
+        help="which rows to write: left is every row (the default), inner is those with a match, anti is "
+        "those without, and outer is left plus RIGHT's unmatched rows; anti and outer need two tables",
     )
     parser.add_argument(
-        "--keep-only", action="store_true", help="write one row of each group, in the table's own columns"
+        "--keep-only", action="store_true", help="write one table without its duplicates, and add no columns"
     )
     table_options.add_no_header_option(parser)
     options.add_workers_option(parser)
-    _add_model_options(parser.add_argument_group("the model"))
-    exact = parser.add_argument_group("the exact search, which any of these chooses")
+    _add_model_options(parser.add_argument_group("the model (the default)"))
+    exact = parser.add_argument_group("the exact search (needs --on, and takes none of the model's options)")
     exact.add_argument(
         "--threshold",
         type=options.threshold,
@@ -66,21 +83,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_string_options(exact, MEASURES, DEFAULT_IGNORE)
     parser.set_defaults(measure=None, ignore=None)
     table_options.add_table_options(parser).add_argument(
-        "--right-sheet", metavar="NAME", help="RIGHT's sheet, if it is not that of --sheet"
+        "--right-sheet", metavar="NAME", help="the sheet of RIGHT (default: the same as --sheet)"
     )
     options.add_output_options(parser)
 
 
 def _add_model_options(group: argparse._ArgumentGroup) -> None:
     group.add_argument(
-        "--exact", metavar="COLUMN", action="append", help="a column that must be equal; may be repeated"
+        "--exact",
+        metavar="COLUMN",
+        action="append",
+        help="a column that must be equal, apart from case and spacing; may be repeated",
     )
     group.add_argument(
         "--relationship",
         type=options.choice,
         choices=list(RELATIONSHIPS),
         metavar="KIND",
-        help=f"LEFT's rows to RIGHT's: {', '.join(RELATIONSHIPS).replace('_', '-')} (default: auto)",
+        help=f"how LEFT's rows relate to RIGHT's: {', '.join(RELATIONSHIPS).replace('_', '-')} "
+        "(default: auto); one-to-many keeps every match of a row, and many-to-many keeps as many as --top",
     )
     group.add_argument(
         "--min-probability",
@@ -88,10 +109,21 @@ def _add_model_options(group: argparse._ArgumentGroup) -> None:
         metavar="P",
         help="the lowest probability that is a match, as 0.9 or 90%% (default: 0.5)",
     )
-    group.add_argument("--explain", action="store_true", default=None, help="add each column's evidence")
-    group.add_argument("--synonyms", metavar="FILE", help="a table in which each row lists equivalents")
+    group.add_argument(
+        "--explain",
+        action="store_true",
+        default=None,
+        help="show how much each column speaks for the match, in bits",
+    )
+    group.add_argument(
+        "--synonyms",
+        metavar="FILE",
+        help="a table whose rows list words that mean the same, such as William,Bill,Will",
+    )
     group.add_argument("--report", metavar="FILE.html", help="write a page for reviewing the doubtful pairs")
-    group.add_argument("--decisions", metavar="FILE", help="obey the decisions that such a page saved")
+    group.add_argument(
+        "--decisions", metavar="FILE", help="apply the decisions that you saved from a --report page"
+    )
 
 
 def _count_or_all(text: str) -> int | None:

@@ -1,6 +1,6 @@
 """How well a search ranks the documents that people judged relevant: nDCG@10 on SciFact and Cranfield.
 
-FOLDER holds these for each set, gzipped (docs/documents/ranked-search.md says where they come from):
+FOLDER holds these for each set, gzipped (docs/measurements/documents.md says where they come from):
   retrieval/SET_documents.jsonl.gz   id, text, and perhaps title
   retrieval/SET_queries.jsonl.gz     text, and relevant: a gain for each id
 """

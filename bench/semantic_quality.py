@@ -1,6 +1,7 @@
 """How well the semantic measure agrees with people, and how well hybrid search ranks. A missed target fails.
 
-FOLDER holds the files that document_quality.py and ranking_quality.py read, and:
+FOLDER holds the files that document_quality.py and ranking_quality.py read, and this one
+(docs/measurements/documents.md says where it comes from):
   retrieval/stsb_test.jsonl.gz   left, right, score
 """
 

@@ -33,12 +33,31 @@ __all__ = ["Vectorizer"]
 
 
 class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns a column of plain texts or HTML pages into a sparse matrix, as `TfidfVectorizer` does.
+    """A scikit-learn transformer from texts to a sparse matrix, in place of `TfidfVectorizer`.
 
-    The columns are the sorted terms that at least `min_df` and at most `max_df` of the fitted texts hold: an
-    int counts texts, and a float is a share of them. `max_features` keeps only the most frequent of those.
-    `weighting`, `format` and `workers` are those of `Corpus`, and with `normalize` each row has length 1. The
-    other options are those of `Tokenizer`. A missing value gives a row of zeros.
+    For the same terms, it gives the same values as `TfidfVectorizer`. The matrix has a column for each term,
+    in sorted order. A fitted vectorizer can be pickled, with its stop words, if its `filters` can.
+
+    Args:
+        min_df, max_df: Keep the terms that occur in at least `min_df` and at most `max_df` of the texts. An
+            int counts texts, and a float is a share of them.
+        max_features: Of those terms, keep only this many of the most frequent. In a tie, the term that
+            sorts first stays.
+        weighting: "tfidf", "log_tfidf", "tf" or "binary".
+        normalize: Scale each row to length 1. Without this, "tf" gives the counts.
+        lowercase, stop_words, keep_numbers, stem, filters, char_ngrams, word_ngrams: As in `Tokenizer`.
+        keep_negations, keep_signs, split_apostrophes, han_characters: As in `Tokenizer`.
+        whole_page, keep_stray_tags: As in `Tokenizer`.
+        format: "text" or "html", as in `Corpus`.
+        workers: How many threads to use. The default is one for each core.
+
+    Attributes:
+        tokenizer_: After `fit`, the `Tokenizer` in use. Call it to see a text's terms.
+
+    Example:
+        >>> from textsim.sklearn import Vectorizer
+        >>> Vectorizer().fit_transform(["red kite", "red wine"]).shape
+        (2, 3)
     """
 
     def __init__(
@@ -74,28 +93,90 @@ class Vectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.whole_page, self.keep_stray_tags = whole_page, keep_stray_tags
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Choose the terms, and learn their weights."""
+        """Choose the terms, and learn their weights.
+
+        Args:
+            X: Plain texts or HTML pages, in a list or in one column from NumPy, pandas, polars or Arrow.
+            y: Ignored.
+
+        Returns:
+            This vectorizer.
+
+        Raises:
+            ValueError: An option is wrong, or no term is left.
+
+        Example:
+            >>> from textsim.sklearn import Vectorizer
+            >>> Vectorizer().fit(["red kite", "red wine"]).vocabulary_
+            {'kite': 0, 'red': 1, 'wine': 2}
+        """
         self._fit(X)
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> Any:
-        """`fit` and `transform`, reading the texts once."""
+        """Do `fit` and `transform` together, which reads the texts only once.
+
+        Args:
+            X, y: As in `fit`.
+
+        Returns:
+            The matrix, as in `transform`.
+
+        Raises:
+            ValueError: As in `fit`.
+
+        Example:
+            >>> from textsim.sklearn import Vectorizer
+            >>> Vectorizer(weighting="tf", normalize=False).fit_transform(["red red kite"]).toarray()
+            array([[1., 2.]])
+        """
         return self._matrix(*self._fit(X))
 
     def transform(self, X: Any) -> Any:
-        """A CSR matrix with a row for each text. Terms that `fit` did not choose do not count."""
+        """Turn texts into rows of weights. Terms that `fit` did not choose are ignored.
+
+        Args:
+            X: Texts, as in `fit`. A missing value gives a row of zeros.
+
+        Returns:
+            A SciPy CSR matrix with a row for each text.
+
+        Raises:
+            ValueError: The vectorizer is not fitted. The error is scikit-learn's `NotFittedError`.
+
+        Example:
+            >>> from textsim.sklearn import Vectorizer
+            >>> Vectorizer().fit(["red kite", "red wine"]).transform(["blue kite", None]).toarray()
+            array([[1., 0., 0.],
+                   [0., 0., 0.]])
+        """
         check_is_fitted(self)
         rows, terms = self._count(X, self.tokenizer_)
         return self._matrix(rows, self._features.find(terms))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        """The term of each column."""
+        """Get the term of each column.
+
+        Args:
+            input_features: Ignored.
+
+        Returns:
+            A NumPy array of strings.
+
+        Raises:
+            ValueError: The vectorizer is not fitted.
+
+        Example:
+            >>> from textsim.sklearn import Vectorizer
+            >>> Vectorizer().fit(["red kite", "red wine"]).get_feature_names_out().tolist()
+            ['kite', 'red', 'wine']
+        """
         check_is_fitted(self)
         return np.array(self._features.names(), object)
 
     @property
     def vocabulary_(self) -> dict[str, int]:
-        """The column of each term."""
+        """A dict from each term to the number of its column."""
         check_is_fitted(self)
         return self._features.columns
 

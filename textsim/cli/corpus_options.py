@@ -22,56 +22,54 @@ _OR_SAVE_AGAIN = "leave that out, or save the corpus again"
 _ON_BY_DEFAULT = {
     "keep_numbers": "count numbers as words",
     "keep_signs": "tell -5 from 5, $5 from €5 and C++ from C",
-    "keep_negations": "leave not, never and the like out of the stop words",
-    "split_apostrophes": "find kite's by kite, and l'eau by eau",
-    "han_characters": "count each Chinese character, besides each pair",
-    "keep_stray_tags": "in a cell with some HTML, take a<b or a lone <script> for text",
+    "keep_negations": 'count "not", "never" and the like, although they are common words',
+    "split_apostrophes": "read kite's as kite, and l'eau as eau",
+    "han_characters": "count each Chinese character, as well as each pair",
+    "keep_stray_tags": "in a cell that contains some HTML, treat a<b or a lone <script> as text",
+}
+_HELP = {
+    "measure": "cosine finds the same subject, modified_cosine duplicates, phrase shared wording, and "
+    "semantic the same meaning (default: cosine)",
+    "weighting": "how much a word counts; under tfidf and log_tfidf, rare words count more (default: tfidf)",
+    "stop_words": "the words to ignore (default: auto, the common words of each document's language; none "
+    "under phrase and modified_cosine)",
+    "stem": "count the forms of a word as one, in a language such as english",
 }
 
 
-def add_scoring_options(parser: argparse.ArgumentParser) -> None:
+def add_scoring_options(parser: argparse.ArgumentParser, helps: dict[str, str] = _HELP) -> None:
     """Their defaults are None, so that a saved corpus can supply what the user leaves open."""
     group = parser.add_argument_group("scoring")
-    group.add_argument("--measure", type=options.choice, choices=list(MEASURES), help="default: cosine")
+    group.add_argument("--measure", type=options.choice, choices=list(MEASURES), help=helps["measure"])
     group.add_argument(
         "--embed",
         metavar="MODEL",
-        help="under --measure semantic, a sentence-transformers model's name or folder (default: a small "
+        help="for --measure semantic, the name or folder of a sentence-transformers model (default: a small "
         "English model)",
     )
-    group.add_argument("--weighting", type=options.choice, choices=list(WEIGHTINGS), help="default: tfidf")
-    group.add_argument("--keep-case", action="store_true", help="tell upper from lower case")
-    group.add_argument(
-        "--stop-words",
-        metavar="auto|LANGUAGE|none|FILE",
-        help="words to leave out (default: auto, those of each document's language; none under phrase and "
-        "modified_cosine)",
-    )
-    for name, effect in _ON_BY_DEFAULT.items():
-        group.add_argument(
-            _flag(name), action=argparse.BooleanOptionalAction, help=f"{effect} (default: yes)"
-        )
-    group.add_argument(
-        "--stem",
-        type=options.choice,
-        metavar="LANGUAGE",
-        help="reduce words to their stems, in a language such as english",
-    )
+    group.add_argument("--weighting", type=options.choice, choices=list(WEIGHTINGS), help=helps["weighting"])
+    group.add_argument("--stem", type=options.choice, metavar="LANGUAGE", help=helps["stem"])
+    group.add_argument("--stop-words", metavar="auto|LANGUAGE|none|FILE", help=helps["stop_words"])
+    group.add_argument("--keep-case", action="store_true", help="tell upper case from lower case")
     group.add_argument(
         "--char-ngrams",
         type=options.count,
         metavar="N",
-        help="compare runs of N characters, which forgives typos",
+        help="compare runs of N characters instead of words, which forgives typos",
     )
     group.add_argument(
         "--word-ngrams",
         type=_word_ngrams,
         metavar="N|M-N",
-        help="count runs of 1 to N words too, or only those of M to N",
+        help="count runs of 1 to N words, or of M to N words; 2-2 counts only pairs (default: 1)",
     )
     group.add_argument(
         "--whole-page", action="store_true", help="count a web page's menus, site header and footer too"
     )
+    for name, effect in _ON_BY_DEFAULT.items():
+        group.add_argument(
+            _flag(name), action=argparse.BooleanOptionalAction, help=f"{effect} (default: yes)"
+        )
 
 
 def open_corpus(args: argparse.Namespace, saved: str | None, keep_text: bool = False) -> Corpus:

@@ -14,6 +14,21 @@ from textsim.errors import UsageError
 from textsim.readers.discover import InputFile, find_sources
 from textsim.text.tokenizer import Tokenizer, reading_options
 
+RULES = """\
+how inputs are read:
+  A folder is read with its subfolders and links, in order of name. Names that
+  start with . or ~$ are skipped. So are files of unknown kinds, and textsim's
+  own reports and saved corpora. A zip archive or a mailbox counts as a folder.
+  An input that cannot be read is named at the end, and the exit status is 1.
+
+  Each row of a table is a document. A table is - (standard input) or a file
+  named .csv, .tsv, .jsonl, .ndjson, .xlsx, .xlsm, .xls, .ods or .parquet, with
+  or without .gz. In a folder, a CSV file or a workbook is one document unless
+  you give --text-column or --id-column. So is a workbook that you name, if it
+  has no "text" column. If you give either option and no input is named like a
+  table, the files that you name are read as tables. Where rows are compared
+  with other documents, their ids are FILE:ID."""
+
 
 class Inputs(NamedTuple):
     new: Side | None  # what stands before --against
@@ -26,7 +41,7 @@ def add_inputs(parser: argparse.ArgumentParser, against_help: str) -> None:
         "sources",
         nargs="*",
         metavar="PATH_OR_URL",
-        help="documents (text, PDF, Word...), folders, zips, mailboxes, URLs or tables; - is a piped table",
+        help="files, folders, zip archives, mailboxes, URLs or tables; - reads a table from standard input",
     )
     parser.add_argument(
         "--against", nargs="+", action="extend", default=[], metavar="PATH", help=against_help
@@ -44,10 +59,13 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="the column with the documents (default: text); repeat it to join several",
+        help="the column that holds the documents; repeat it to join several columns (default: text)",
     )
     group.add_argument(
-        "--id-column", metavar="NAME", help="the column that names them (default: id, or else the row number)"
+        "--id-column",
+        metavar="NAME",
+        help="the column that names the documents (default: id if its values are distinct, or else the row"
+        " number, from 1)",
     )
     table_options.add_table_options(parser)
 

@@ -49,14 +49,53 @@ def default_tokenizer(measure: str | None) -> Tokenizer:
 
 
 class Corpus:
-    """Documents that can be compared with each other and searched.
+    """A set of documents that you can compare with each other and search.
 
-    `texts` is any column of plain texts or HTML pages, and `ids` their ints or strings (by default 0, 1...).
-    `weighting` is "binary", "tf", "tfidf" or "log_tfidf"; `measure` is "cosine", "modified_cosine",
-    "jaccard", "dice", "euclidean", "phrase" or "semantic". The last has a default model, or takes another as
-    `embed`: a function from a list of texts to an array, or the name of a sentence-transformers model.
-    `keep_text` lets `explain` quote the shared passages. `workers=None` uses every core.
-    Scores run from 0 to 1.
+    Scores run from 0 to 1, and equal documents score exactly 1 unless they are blank. Every search is exact:
+    it returns what scoring every pair would. Scores and thresholds are rounded to 12 decimals before they
+    are compared. `len(corpus)` counts the documents, and `id in corpus` tells whether one is there.
+
+    You can add and remove documents at any time, and the scores are then those of a corpus made afresh. A
+    call that fails changes nothing. One thread may change a corpus while others search it; each search sees
+    the corpus as it was at one moment. Ctrl-C stops a long call.
+
+    A change never tokenizes the other documents again, and `search` stays quick between changes. Any other
+    question weighs every document again after a change, and so does `search` under the "phrase" and
+    "semantic" measures. In those cases, make your changes together.
+
+    Args:
+        texts: Plain texts or HTML pages, in a list, an iterator, a NumPy or Arrow array, or a pandas or
+            polars Series. A missing value becomes a document with no terms.
+        ids: A different int or string for each text. The default is 0, 1, 2 and so on.
+        tokenizer: The `Tokenizer` that splits texts into terms. The default is `Tokenizer()`. Under "phrase"
+            and "modified_cosine" the default keeps stop words, so that a score of 1 means the same words.
+        weighting: How much a term counts: "tfidf", "log_tfidf", "tf" or "binary".
+        measure: How two documents are scored: "cosine", "modified_cosine", "jaccard", "dice", "euclidean",
+            "phrase" or "semantic".
+        keep_text: Keep the texts, which `text` needs and `explain` quotes from.
+        workers: How many threads search, and how many processes read a long PDF. The default is one for
+            each core.
+        format: "text" or "html". By default, a string is HTML if it starts with a doctype or `<html`, or if
+            it opens and closes an HTML element. So `<Acme Corp> said` is plain text.
+        progress: Show a progress bar.
+        embed: The model for "semantic", if you do not want the default one. Give the name or folder of a
+            sentence-transformers model, or a function from a list of texts to an array with a row for each.
+            The function gets up to 256 pieces of documents or queries in a call. The corpus can be pickled
+            if the function can.
+
+    Raises:
+        ValueError: An id is repeated, or the ids are not as many as the texts. An option is unknown, or
+            does not go with the measure. `embed` returns the wrong shape, NaN or infinity.
+        TypeError: A text is not a string, or an id is neither an int nor a string.
+        InputError: The model cannot be downloaded or loaded.
+
+    Example:
+        >>> texts = ["The red kite flies over Wales.", "A red kite flies home.", "Leek soup from Wales."]
+        >>> corpus = textsim.Corpus(texts, ids=["wales", "home", "soup"])
+        >>> corpus.pairs(threshold=0.5)
+        Matches: 1 pair
+           left   right   score
+        'wales'  'home'  0.6898
     """
 
     def __init__(
@@ -98,35 +137,39 @@ class Corpus:
 
     @property
     def tokenizer(self) -> Tokenizer:
+        """The `Tokenizer` that splits the documents and the queries into terms."""
         return self._tokenizer
 
     @property
     def weighting(self) -> str:
+        """The name of the weighting, such as "tfidf"."""
         return self._weighting
 
     @property
     def measure(self) -> str:
+        """The name of the measure, such as "cosine"."""
         return self._measure
 
     @property
     def keep_text(self) -> bool:
+        """Whether the corpus keeps the documents' texts."""
         return self._keep_text
 
     @property
     def ids(self) -> list[Id]:
-        """The documents' ids, in the order that they were added: the rows of `matrix` and `vectors`."""
+        """The documents' ids, in the order in which they were added. These are the rows of `vectors`."""
         with self._lock:
             return list(self._rows)
 
     @property
     def terms(self) -> list[str]:
-        """The terms that the documents hold: the columns of `vectors`."""
+        """The terms that occur in the documents. These are the columns of `vectors`."""
         with self._lock:
             return list(filterfalse(is_stand_in, self._snapshot().counts.names))
 
     @property
     def empty(self) -> list[Id]:
-        """The ids of the documents with no term and no vector, which score 0 against all but equal texts."""
+        """The ids of the documents with no term and no embedding. They match only an equal text."""
         now = self._snapshot()
         return list(now.ids[now.is_empty()].tolist())
 
@@ -155,7 +198,22 @@ class Corpus:
         vars(self).update(state, _lock=threading.RLock())
 
     def add_content(self, id: Id, content: str | Document | None, format: str | None = None) -> None:
-        """Add a plain text or an HTML page; `format` is "text" or "html" to say which."""
+        """Add one plain text or HTML page.
+
+        Args:
+            id: An int or a string that no document has yet.
+            content: The text. None adds a document with no terms.
+            format: "text" or "html", as in `Corpus`.
+
+        Raises:
+            ValueError: The id is taken.
+
+        Example:
+            >>> corpus = textsim.Corpus()
+            >>> corpus.add_content("kite", "<p>The <b>red</b> kite</p>")
+            >>> corpus.terms
+            ['red', 'kite']
+        """
         id, read = check_id(id), read_content(content, "content", format, self._options)
         size = len(read if isinstance(read, str) else read.text)
         if not self._store.may_wait(size):
@@ -178,7 +236,24 @@ class Corpus:
         *,
         ocr: bool | str = False,
     ) -> None:
-        """Add a file that `read_text` reads. `ocr` reads a PDF's scans: True, or a language such as "deu"."""
+        """Add a file of any kind that `read_text` reads.
+
+        Args:
+            id: An int or a string that no document has yet.
+            path: The file.
+            format, encoding: As in `read_text`. By default, both are detected.
+            ocr: Read a PDF's scanned pages with Tesseract: True for English, or a language such as "deu".
+
+        Raises:
+            ValueError: The id is taken.
+            InputError: The file cannot be read, or is a PDF of mostly scans and `ocr` is off.
+
+        Example:
+            >>> corpus = textsim.Corpus()
+            >>> corpus.add_file("holidays", "examples/office/policies/holidays.txt")
+            >>> corpus.ids
+            ['holidays']
+        """
         self._check_new(check_id(id))
         self.add_content(id, read_file(path, self._reading(format, encoding, ocr)))
 
@@ -191,7 +266,21 @@ class Corpus:
         *,
         ocr: bool | str = False,
     ) -> None:
-        """Add what an http or https address serves, in any format that `add_file` reads."""
+        """Download a web page, or any other file that `add_file` reads, and add it.
+
+        Args:
+            id: An int or a string that no document has yet.
+            url: An http or https address.
+            format, encoding, ocr: As in `add_file`.
+
+        Raises:
+            ValueError: The id is taken.
+            InputError: The download fails, or the file cannot be read.
+
+        Example:
+            >>> corpus = textsim.Corpus()
+            >>> corpus.add_url("home", "https://example.org/")  # doctest: +SKIP
+        """
         self._check_new(check_id(id))
         self.add_content(id, read_url(url, self._reading(format, encoding, ocr)))
 
@@ -202,11 +291,39 @@ class Corpus:
         format: str | None = None,
         progress: bool = False,
     ) -> None:
-        """Add a column of texts. A missing value is a document with no terms."""
+        """Add a column of texts.
+
+        Args:
+            texts, format, progress: As in `Corpus`.
+            ids: A new int or string for each text. By default, the numbers go on from the count of documents
+                ever added, and skip any that are taken.
+
+        Raises:
+            ValueError: An id is repeated or taken, or the ids are not as many as the texts.
+
+        Example:
+            >>> corpus = textsim.Corpus(["red kite"])
+            >>> corpus.add_many(["leek soup", "rye bread"])
+            >>> corpus.ids
+            [0, 1, 2]
+        """
         self._add(self._read(texts, "texts", format), ids, progress)
 
     def remove(self, id: Id) -> None:
-        """Remove a document. An unknown id raises `KeyError`."""
+        """Remove a document. The other documents keep their ids.
+
+        Args:
+            id: The document's id.
+
+        Raises:
+            KeyError: No document has this id.
+
+        Example:
+            >>> corpus = textsim.Corpus(["red kite", "leek soup"])
+            >>> corpus.remove(0)
+            >>> corpus.ids
+            [1]
+        """
         with self._lock:
             row = self._row(id)
             self._current = None
@@ -216,21 +333,66 @@ class Corpus:
             self.origins.pop(id, None)
 
     def similarity(self, id_a: Id, id_b: Id) -> float:
-        """The score of two documents."""
+        """Score two documents of the corpus.
+
+        Args:
+            id_a, id_b: Their ids.
+
+        Returns:
+            A float from 0 to 1. Under "tfidf" and "log_tfidf", it depends on the other documents too.
+
+        Raises:
+            KeyError: No document has one of the ids.
+
+        Example:
+            >>> textsim.Corpus(["red kite", "red wine"]).similarity(0, 1)
+            0.336...
+        """
         with self._lock:
             now = self._snapshot()
             left, right = np.array([[self._row(id_a)], [self._row(id_b)]], np.int64)
         return float(now.scorer.scores(left, right)[0])
 
     def explain(self, id_a: Id, id_b: Id) -> Explanation:
-        """Two documents' score, the terms that make it up and, with `keep_text`, the passages they share."""
+        """Show why two documents match.
+
+        Args:
+            id_a, id_b: Their ids.
+
+        Returns:
+            An `Explanation`, with the score, the shared terms and, under `keep_text`, the shared passages.
+
+        Raises:
+            KeyError: No document has one of the ids.
+
+        Example:
+            >>> textsim.Corpus(["red kite", "red wine"]).explain(0, 1)
+            Explanation(score=0.336..., terms=[('red', 1.0)], phrases=None)
+        """
         with self._lock:
             return next(self.explain_each([(id_a, id_b, self.similarity(id_a, id_b))]))
 
     def explain_each(
         self, pairs: Iterable[tuple[Id, Id, float]], queries: Sequence[str | Document | None] | None = None
     ) -> Iterator[Explanation]:
-        """Explain rows of `pairs()`, or those of a search for `queries`, faster than one by one."""
+        """Explain many pairs. This is faster than calling `explain` for each.
+
+        Args:
+            pairs: A result of `pairs` or `search`, or some of its rows.
+            queries: For a result of `search`, the list of queries that you searched for.
+
+        Returns:
+            An iterator with an `Explanation` for each pair, in order.
+
+        Raises:
+            KeyError: No document has one of the ids.
+
+        Example:
+            >>> corpus = textsim.Corpus(["red kite", "leek soup"])
+            >>> queries = ["a kite", "hot soup"]
+            >>> [why.terms for why in corpus.explain_each(corpus.search(queries), queries)]
+            [[('kite', 1.0)], [('soup', 1.0)]]
+        """
         pairs = list(pairs)
         lefts = list(dict.fromkeys(left for left, _, _ in pairs))
         rights = list(dict.fromkeys(right for _, right, _ in pairs))
@@ -252,7 +414,22 @@ class Corpus:
         return explain_pairs(numbered, now.scorer, parts, names, documents, self._tokenizer.lowercase)
 
     def text(self, id: Id) -> str:
-        """A document's text as it was indexed, which its passages' spans refer to. Needs `keep_text`."""
+        """Get a document's text. The spans of a `Passage` are offsets into this text.
+
+        Args:
+            id: The document's id.
+
+        Returns:
+            The text as it was read. For an HTML page, that is the text without the markup.
+
+        Raises:
+            ValueError: The corpus was made without `keep_text`.
+            KeyError: No document has this id.
+
+        Example:
+            >>> textsim.Corpus(["<p>The <b>red</b> kite</p>"], keep_text=True).text(0)
+            'The red kite'
+        """
         if not self._keep_text:
             raise UsageError("this corpus keeps no text; make it with keep_text=True")
         with self._lock:
@@ -260,7 +437,32 @@ class Corpus:
             return self._texts[id].text
 
     def pairs(self, threshold: float | None = None, k: int | None = None, progress: bool = False) -> Matches:
-        """Every pair once, or those that reach `threshold`; with `k`, each document's k best others."""
+        """Find the pairs of similar documents.
+
+        Without `k`, each pair is listed once, with the earlier document on the left. With neither `threshold`
+        nor `k`, every pair is listed, even those that score 0.
+
+        Args:
+            threshold: Keep the pairs that score at least this, from 0 to 1.
+            k: List each document with its `k` best matches that score above 0. A pair may then appear in both
+                directions. In a tie, the earlier document wins. Under "phrase", give a `threshold` too if the
+                corpus is large: the search can then skip boilerplate, which `k` alone cannot.
+            progress: Show a progress bar.
+
+        Returns:
+            `Matches` with ids in `left` and `right`. The rows are in the order of the left documents, and
+            each document's best match comes first.
+
+        Raises:
+            ValueError: `threshold` or `k` is out of range.
+            MemoryError: The result would not fit in memory.
+
+        Example:
+            >>> textsim.Corpus(["red kite", "leek soup", "a red kite flies"]).pairs(threshold=0.5)
+            Matches: 1 pair
+            left  right   score
+               0      2  0.7324
+        """
         threshold, k = check_limits(threshold, k)
         now = self._snapshot()
         found = now.scorer.pairs(threshold, k, "Comparing" if progress else None)
@@ -278,12 +480,38 @@ class Corpus:
         k1: float | None = None,
         b: float | None = None,
     ) -> Matches:
-        """The documents most like a text, or each of a column: `k=10` unless `k` or `threshold` is given.
+        """Find the documents that best match a text, or each text of a column.
 
-        `rank="bm25"` ranks them as a search engine does, which is better for a question or a few words. Its
-        scores, and so `threshold`, have no upper limit. `k1` (1.2) says how much a term's repeats count,
-        and `b` (0.75) how much a document's length does. Under the semantic measure it is hybrid search,
-        with scores from 0 to 1.
+        A query's words that occur in no document still count towards its length, and so lower its cosine.
+
+        Args:
+            queries: One text, or a column of texts as in `Corpus`. They go through the corpus's tokenizer.
+            k: Keep each query's `k` best documents that score above 0. Without `threshold`, the default is 10.
+            threshold: Keep the documents that score at least this.
+            format: "text" or "html", as in `Corpus`.
+            progress: Show a progress bar.
+            rank: "bm25" ranks as a search engine does, which suits a question or a few words. It lists only
+                documents that share a term with the query, and its scores and `threshold` may exceed 1. Under
+                the "semantic" measure it ranks by meaning too, and scores from 0 to 1. By default, the
+                corpus's measure scores the query as it would a document.
+            k1: How much a term's repeats count in BM25, from 0 to 1000. The default is 1.2. At 0, a term
+                counts once, however often a document has it.
+            b: How much a document's length counts in BM25, from 0 to 1. The default is 0.75. At 1, a document
+                that is twice as long needs a term twice as often. The first BM25 search builds an index, and
+                so does the first with another `k1` or `b`.
+
+        Returns:
+            `Matches`, in which `left` is the query's position and `right` is the document's id. Each query's
+            best match comes first.
+
+        Raises:
+            ValueError: A number is out of range, or `k1` or `b` is given without `rank="bm25"`.
+            MemoryError: The result would not fit in memory.
+
+        Example:
+            >>> corpus = textsim.Corpus(["The red kite flies.", "Leek soup."], ids=["kite", "soup"])
+            >>> corpus.search(["soup", "a kite"], k=1).right.tolist()
+            ['soup', 'kite']
         """
         ranking = check_ranking(rank, k1, b)
         is_bounded = not ranking or self._store.embeddings
@@ -308,20 +536,72 @@ class Corpus:
         return now.matches(found, size)
 
     def groups(self, threshold: float, progress: bool = False) -> list[list[Id]]:
-        """Groups of two or more. Each document joins the group whose first member it matches best."""
+        """Put similar documents into groups.
+
+        The documents are taken in order. Each one joins the group whose first member it matches best, or else
+        starts a new group. So a chain of small differences cannot join unlike documents. Equal documents
+        always share a group, unless they are blank.
+
+        Args:
+            threshold: The least score, from 0 to 1, between a document and its group's first member.
+            progress: Show a progress bar.
+
+        Returns:
+            A list of ids for each group of two or more documents.
+
+        Raises:
+            ValueError: `threshold` is out of range.
+
+        Example:
+            >>> textsim.Corpus(["red kite", "leek soup", "a red kite flies"]).groups(0.5)
+            [[0, 2]]
+        """
         threshold = check_threshold(threshold)
         now = self._snapshot()
         leaders = now.scorer.leaders(threshold, "Grouping" if progress else None)
         return [now.ids[group].tolist() for group in leaders.groups()]
 
     def leaders(self, threshold: float, progress: bool = False) -> Leaders:
-        """The groups by position: each document's group's first member, and its score against that."""
+        """Find the same groups as `groups`, as arrays that you can add to a table.
+
+        Args:
+            threshold, progress: As in `groups`.
+
+        Returns:
+            `Leaders`, which has two arrays with an entry for each document. `leader` is the position of the
+            first member of the document's group, and `score` is the document's score against that member.
+
+        Raises:
+            ValueError: `threshold` is out of range.
+
+        Example:
+            >>> textsim.Corpus(["red kite", "leek soup", "a red kite flies"]).leaders(0.5).leader.tolist()
+            [0, 1, 0]
+        """
         return self._snapshot().scorer.leaders(check_threshold(threshold), "Grouping" if progress else None)
 
     def matrix(
         self, dtype: DTypeLike = np.float64, progress: bool = False, ids: Iterable[Any] | None = None
     ) -> NDArray[Any]:
-        """The scores of all pairs of the documents, or of those with these `ids`, in order."""
+        """Score every document against every other.
+
+        Args:
+            dtype: `np.float64` or `np.float32`.
+            progress: Show a progress bar.
+            ids: Score only these documents, in this order.
+
+        Returns:
+            A square NumPy array in the order of `ids`. A score may differ from that of other calls by 1e-12.
+
+        Raises:
+            ValueError: `dtype` is another type, or an id is repeated.
+            KeyError: No document has one of the ids.
+            MemoryError: The array would not fit in memory.
+
+        Example:
+            >>> textsim.Corpus(["red kite", "red wine"]).matrix().round(2).tolist()
+            [[1.0, 0.34], [0.34, 1.0]]
+        """
         if np.dtype(dtype) not in (np.float32, np.float64):
             raise UsageError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
         with self._lock:
@@ -330,13 +610,37 @@ class Corpus:
         return now.scorer.matrix(np.dtype(dtype), "Comparing" if progress else None, rows)
 
     def vectors(self, normalize: bool = False) -> Any:
-        """A SciPy CSR matrix of weights, `ids` by `terms`; with `normalize`, each row has length 1."""
+        """Get the weight of each term in each document.
+
+        Args:
+            normalize: Scale each row to length 1.
+
+        Returns:
+            A SciPy CSR matrix, with a row for each of `ids` and a column for each of `terms`.
+
+        Example:
+            >>> corpus = textsim.Corpus(["red kite", "red red wine"], weighting="tf")
+            >>> corpus.terms, corpus.vectors().toarray().tolist()
+            (['red', 'kite', 'wine'], [[1.0, 1.0, 0.0], [2.0, 0.0, 1.0]])
+        """
         if not isinstance(normalize, int | np.bool_):
             raise TypeError("vectors() gives the corpus's own documents, and takes no texts; add them first")
         return self._snapshot().term_weights(normalize)
 
     def save(self, path: AnyPath) -> None:
-        """Write the corpus to one file, in full or not at all. The texts go in only under `keep_text`."""
+        """Write the corpus to one file, which `load` and the command line can open.
+
+        The file always holds the ids and the terms. It holds the texts only under `keep_text`.
+
+        Args:
+            path: The file. An existing file is replaced in one step, so a failed save leaves it as it was.
+
+        Raises:
+            OSError: The file cannot be written.
+
+        Example:
+            >>> textsim.Corpus(["red kite", "leek soup"]).save("birds.textsim")
+        """
         from textsim.documents import saved_embeddings, serialization
 
         with self._lock:
@@ -361,9 +665,29 @@ class Corpus:
         *,
         embed: Embed | str | None = None,
     ) -> Corpus:
-        """Open a file that `save` wrote. Custom `filters` and `embed`, if it had any, must be given again.
+        """Open a corpus that `save` or `textsim compare --save` wrote.
 
-        It warns if the stemmer has changed since, which may hide some words from a search.
+        This warns if the stemmer's version has changed since the corpus was saved, or if this Python's
+        Unicode version lacks some of its letters. Searches may then miss words, so make the corpus again.
+
+        Args:
+            path: The file.
+            filters: The tokenizer's `filters` again, if it had any. Only their number is checked.
+            workers: As in `Corpus`.
+            embed: The corpus's model again, unless it was the default one. `save` and `load` each embed one
+                probe text, and a model that gives a different vector for it is refused.
+
+        Returns:
+            A `Corpus` with the same ids, settings and scores.
+
+        Raises:
+            InputError: The file is missing, damaged, not a saved corpus, or in a newer format.
+            ValueError: `filters` or `embed` does not match the saved corpus.
+
+        Example:
+            >>> textsim.Corpus(["red kite", "leek soup"]).save("birds.textsim")
+            >>> textsim.Corpus.load("birds.textsim")
+            <Corpus of 2 documents, tfidf, cosine>
         """
         from textsim.documents import serialization
 

@@ -12,10 +12,22 @@ from textsim.readers import Document
 
 
 class Explanation(NamedTuple):
-    """`terms` are the shared terms with their shares of the score, the largest first.
+    """Why two documents match, as `Corpus.explain` returns it.
 
-    The shares add up to 1, less the embeddings' share under the semantic measure.
-    `phrases` are the shared passages, the one of most words first, or None if the corpus keeps no text.
+    Attributes:
+        score: The pair's score.
+        terms: A `(term, share)` tuple for each shared term, with the largest share of the score first. The
+            shares add up to 1. Under the "semantic" measure they add up to less, and the rest of the score
+            comes from the embeddings.
+        phrases: A `Passage` for each shared passage, with the one of most words first. It is None if the
+            corpus was made without `keep_text`.
+
+    Example:
+        >>> why = textsim.Corpus(["A red kite flies.", "The red kite lands."], keep_text=True).explain(0, 1)
+        >>> why.terms
+        [('kite', 0.5), ('red', 0.5)]
+        >>> why.phrases[0].left
+        'red kite'
     """
 
     score: float

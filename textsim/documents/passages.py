@@ -25,7 +25,23 @@ Run = tuple[int, int, int]
 
 
 class Passage(NamedTuple):
-    """A shared phrase as each document writes it, and its (start, end) in each one's text."""
+    """A passage that two documents share.
+
+    Both sides have the same words, numbers and punctuation, whatever the measure and the tokenizer. Only
+    spacing, letter case and the style of quotes and dashes may differ. Two or three stop words alone, such
+    as "of the", do not count as a passage.
+
+    Attributes:
+        left: The passage as the first document has it.
+        right: The passage as the second document has it.
+        left_span: Its `(start, end)` in the first document's `Corpus.text`.
+        right_span: Its `(start, end)` in the second document's `Corpus.text`.
+
+    Example:
+        >>> corpus = textsim.Corpus(["A Red Kite flies.", "The red kite lands."], keep_text=True)
+        >>> corpus.explain(0, 1).phrases
+        [Passage(left='Red Kite', right='red kite', left_span=(2, 10), right_span=(4, 12))]
+    """
 
     left: str
     right: str

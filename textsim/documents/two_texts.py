@@ -25,10 +25,25 @@ def document_similarity(
     *,
     embed: Embed | str | None = None,
 ) -> float:
-    """How alike two plain texts or HTML pages are, from 0 to 1.
+    """Score how alike two texts are by their words. For more than two texts, use a `Corpus`.
 
-    The options are those of `Corpus`, but `weighting` defaults to "tf": two texts say little of how rare a
-    term is.
+    Args:
+        a, b: Plain texts or HTML pages. None counts as a blank text.
+        tokenizer, measure, format, embed: As in `Corpus`.
+        weighting: As in `Corpus`, but the default is "tf", since two texts cannot show which terms are rare.
+
+    Returns:
+        A float from 0 to 1. A blank text scores 0, even against another blank text.
+
+    Raises:
+        ValueError: An option is unknown, or does not go with the measure.
+        TypeError: A text is not a string.
+
+    Example:
+        >>> textsim.document_similarity("vitamin b", "vitamin c")
+        0.5
+        >>> textsim.document_similarity("dog bites man", "man bites dog", measure="phrase")
+        0.3
     """
     if measure not in VECTOR_MEASURES or embed is not None or not isinstance(tokenizer, Tokenizer | None):
         return Corpus((a, b), None, tokenizer, weighting, measure, format=format, embed=embed).similarity(

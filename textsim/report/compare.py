@@ -93,11 +93,25 @@ def write_compare_report(
     own: NDArray[np.int64] | None = None,
     unread: Sequence[str] = (),
 ) -> None:
-    """Write one self-contained HTML page about `matches`: `corpus.pairs(...)`, or a search for `queries`.
+    """Write the HTML report of `textsim compare`, as one file that needs no network.
 
-    The texts, their passages and their differences need a corpus with `keep_text`. `threshold` is the score
-    from which the page first forms groups. The rest is what `textsim compare` knows besides: which matches
-    are `identical`, each query's `own` position in the corpus, and a line for each `unread` file.
+    Args:
+        target: The file to write.
+        corpus: The corpus. The report shows texts, passages and differences only under `keep_text`.
+        matches: A result of `corpus.pairs` or `corpus.search`.
+        queries: For a result of `search`, the list of queries.
+        threshold: The score at which the report first forms groups. The default is 0.8.
+        identical: Whether the texts of each match are identical, if you know.
+        own: Each query's own position in the corpus, or -1 if it is not there.
+        unread: A line to show for each file that could not be read.
+
+    Raises:
+        ValueError: `matches` does not fit the corpus as it is now, or the queries are missing.
+
+    Example:
+        >>> from textsim.report.compare import write_compare_report
+        >>> corpus = textsim.Corpus(["The red kite flies.", "A red kite lands."], keep_text=True)
+        >>> write_compare_report("similar.html", corpus, corpus.pairs(k=3))
     """
     documents = _PageDocuments(corpus, queries, own)
     if matches.shape != (len(corpus if queries is None else queries), len(corpus)):

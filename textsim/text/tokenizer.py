@@ -41,23 +41,65 @@ _LONG_PAIR = 3_000  # the same for counting terms, which needs no string for eac
 
 @dataclass(frozen=True, init=False, repr=False)
 class Tokenizer:
-    """Splits text into terms: `Tokenizer()("The 3 Rivers")` is `["3", "rivers"]`.
+    """The rules that split a text into terms. Pass one to `Corpus`, or call it to see a text's terms.
 
-    A web page gives its content, or with `whole_page` its menus and footer too. `keep_stray_tags` takes what
-    only looks like markup, as in "a<b", for text.
+    **Words.** A word is a run of letters, marks and digits in any script, put in Unicode's NFKC form. It
+    keeps an apostrophe between letters, as in `O'Brien`, and a point or comma between digits. Numbers are
+    compared as written, so `1,000` and `1000` differ. A raised digit or a fraction is separate from the
+    number before it, so `10²` is not `102`. Soft hyphens and zero-width joiners are dropped. Han, kana, Thai,
+    Lao, Khmer and Myanmar text becomes overlapping pairs of characters.
 
-    A word is a run of letters, marks and digits in any script, put in NFKC form. `keep_signs` keeps the minus
-    of -5, the + of C++, and signs such as $ and %. `split_apostrophes` parts a possessive or an elision from
-    its word. Scripts without spaces give overlapping pairs of characters and, with `han_characters`, each
-    Chinese character too.
+    **Signs.** Under `keep_signs`, these count:
 
-    Then, in this order: `lowercase` folds case; numbers go unless `keep_numbers`; `stop_words` go; `stem`
-    names a Snowball language; each of `filters` maps a term to a term or None; and `char_ngrams=n` makes the
-    terms the runs of n characters in the remaining words, joined by spaces. Instead, `word_ngrams=(1, 2)`
-    makes them the remaining words and then their pairs, such as "new york".
+    - A minus or a point at the start of a number is part of it, as in `-5` and `.5`. That does not apply to
+      `10-20`, `covid-19` or `No.5`.
+    - A currency sign, `%`, `‰`, `±`, `≠`, `≈`, `≤` or `≥` is a term. So `$100` gives `$` and `100`.
+    - `<`, `>`, `<=` or `>=` is a term before a number, as in `p < 0.05`.
+    - `+` or `#` is part of a one-letter word, as in `C++`, `C#` and `A+`. After a longer word or a number,
+      as in `HER2+` and `65+`, `+` is a term.
+    - The term `−` stands for a minus after a digit or a capital (`1.200,00-`, `AA-`), a minus before a
+      currency code (`-USD 50`), or brackets round an amount (`(1,200.00)`). `(100)`, `- $100` and `EUR-100`
+      give no minus, since such marks usually mean something else.
 
-    `stop_words` is "auto" for the list of each text's own language, a language such as "german", any words
-    or None. The built-in lists hold no negations, unless `keep_negations` is false.
+    **Stop words.** Under "auto", each text gets the list that covers most of its words, whatever the other
+    texts are. English is the default. Another language needs two of its stop words that English texts do not
+    use, or one such word among three of its stop words. So `die hard` and `El Al` keep every word. A text in
+    several languages also gets each further list that covers a tenth of its words, and at least four words.
+
+    **Order.** The text is split into words first. Then `lowercase`, `keep_numbers`, `stop_words`, `stem`,
+    `filters` and the n-grams apply, in that order.
+
+    Args:
+        lowercase: Ignore case, by Unicode case folding.
+        stop_words: The words to drop: "auto" for those of each text's language, a language such as "german",
+            a list of your own, or None.
+        keep_numbers: Keep the words that have no letter, and their signs.
+        stem: Reduce words to their stems in this Snowball language, such as "english".
+        filters: Functions that take a term and return a term, or None to drop it. Each runs once for each
+            distinct word.
+        char_ngrams: Make the terms runs of this many characters, at most 100, which forgives typos. The
+            remaining words are first joined and padded with spaces.
+        word_ngrams: The least and the most words in a term, at most 10. `(1, 2)` gives the remaining words
+            and their pairs. A run may cross the end of a sentence. The "phrase" measure refuses this option,
+            since it finds runs of words itself.
+        keep_negations: Leave "not", "never", "without", "nicht" and the like out of the built-in stop lists.
+        keep_signs: Keep the signs that change a meaning, as listed above.
+        split_apostrophes: Split a possessive (`kite's`), an elision (`l'eau`) or a Turkish ending
+            (`Ankara'da`) from its word. The endings are dropped with the stop words.
+        han_characters: Count each Chinese character as well as each pair, so that a word of one character
+            is found.
+        whole_page: Count a web page's navigation, site header, footer and cookie banner too.
+        keep_stray_tags: In a string that only contains some HTML, treat `a<b` or a lone `<script>` as text.
+
+    Raises:
+        ValueError: A language is unknown, an n-gram size is out of range, or both kinds of n-gram are given.
+        TypeError: `filters` is not a list of functions, or `word_ngrams` is not a pair.
+
+    Example:
+        >>> textsim.Tokenizer()("The 3 Rivers")
+        ['3', 'rivers']
+        >>> textsim.Tokenizer(stem="english", keep_numbers=False)("The 3 Rivers")
+        ['river']
     """
 
     lowercase: bool
@@ -120,7 +162,19 @@ class Tokenizer:
         return f"Tokenizer({', '.join(f'{each.name}={getattr(self, each.name)!r}' for each in fields(self))})"
 
     def __call__(self, text: str | None, format: str | None = None) -> list[str]:
-        """The terms of a plain text or HTML page, in order; `format` is "text" or "html" to say which."""
+        """Split one text into terms.
+
+        Args:
+            text: A plain text or an HTML page. None gives no terms.
+            format: "text" or "html", as in `Corpus`.
+
+        Returns:
+            A list of the terms, in order.
+
+        Example:
+            >>> textsim.Tokenizer()("<p>Red <b>kites</b></p>")
+            ['red', 'kites']
+        """
         content = read_content(text, "text", format, reading_options(self))
         plain = content if isinstance(content, str) else content.text
         if len(plain) > _LONG_TEXT:

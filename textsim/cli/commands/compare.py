@@ -1,14 +1,11 @@
-"""Find similar documents among files, folders, URLs and the rows of tables. The best pairs come first.
-
-examples:
-  textsim compare letters/ https://example.org/draft.html
-  textsim compare articles.jsonl --threshold 80%
+"""Examples:
+  textsim compare letters/ --threshold 0.8 --report similar.html
   textsim compare tickets.csv --text-column body --id-column number
-  textsim compare drafts/ --measure phrase --report similar.html
-  textsim compare questions.csv --measure semantic
   textsim compare archive/ --save archive.textsim
   textsim compare new.docx --against archive.textsim
-  textsim compare inbox/ --against archive.textsim --save archive.textsim
+
+Find similar documents among files, folders, URLs and the rows of tables.
+Each pair gets a score from 0 to 1, and the best pairs come first.
 """
 
 import argparse
@@ -21,33 +18,48 @@ from textsim.cli.document_outputs import Targets
 from textsim.cli.output import counted, note, show_progress, with_flag
 from textsim.documents.archive import Archive
 from textsim.documents.collect import Collector, DocumentSet
-from textsim.documents.comparison import DEFAULT_TOP, Comparison, compare
+from textsim.documents.comparison import DEFAULT_COPIES, DEFAULT_TOP, Comparison, compare
 from textsim.documents.corpus import Corpus
 from textsim.matches import PairSimilarity
 
 COLUMNS = (*PairSimilarity._fields, "identical")
+_RULES = f"""\
+which pairs are listed:
+  With neither --threshold nor --top, each document is listed with its {DEFAULT_TOP} best
+  matches and up to {DEFAULT_COPIES} identical copies. Identical pairs score 1 and come first.
+  Texts are identical if they differ only in the amount and kind of white space
+  between words, or in invisible characters. Blank texts are never identical.
+
+  No document is listed with itself: the same text from the same real path or
+  URL and, in a table, the same row and columns. A copy is listed, and so is a
+  file's earlier version in a saved corpus. A file with two names is read once.
+
+{document_inputs.RULES}"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    document_inputs.add_inputs(parser, "compare the documents only with these, or with a saved corpus")
+    parser.epilog = _RULES
+    document_inputs.add_inputs(parser, "compare the inputs only with these documents or this saved corpus")
     parser.add_argument(
         "--threshold",
         type=options.threshold,
         metavar="SCORE",
-        help="list pairs that score at least this: 0.8 or 80%%",
+        help="list the pairs that score at least this, such as 0.8 or 80%%",
     )
     parser.add_argument(
         "--top",
         type=options.count,
         metavar="N",
-        help=f"list each document's N best matches (without --threshold: its copies and {DEFAULT_TOP} best)",
+        help="list each document's N best matches that score above 0, or that reach --threshold",
     )
-    parser.add_argument("--report", metavar="FILE.html", help="write a page that shows why the pairs match")
-    parser.add_argument("--save", metavar="FILE", help="save all the documents as a corpus, for --against")
+    parser.add_argument("--report", metavar="FILE.html", help="write a web page that shows why pairs match")
+    parser.add_argument(
+        "--save", metavar="FILE", help="save all the documents as a corpus, for --against and textsim search"
+    )
     parser.add_argument(
         "--keep-text",
         action="store_true",
-        help="save their text too, for later reports (--report implies it)",
+        help="with --save, save the texts too, so that later calls can show passages (implied by --report)",
     )
     corpus_options.add_scoring_options(parser)
     document_inputs.add_reading_options(parser)

@@ -1,11 +1,15 @@
-"""Serve a corpus over JSON-RPC 2.0: a request a line on standard input, a reply a line on standard output.
+"""Example:
+  echo '{"jsonrpc": "2.0", "id": 1, "method": "search", "params": ["kite"]}' |
+    textsim connector archive.textsim
 
-Methods: add_content(id, content), add_file(id, path), add_url(id, url), remove(id), ids(),
-similarity(id_a, id_b), explain(id_a, id_b), pairs(threshold, k), groups(threshold),
+Let a program in any language use a corpus. The connector reads one JSON-RPC 2.0
+request a line from standard input, and writes one reply a line to standard
+output. It exits when its input is closed.
+
+The methods are add_content(id, content), add_file(id, path), add_url(id, url),
+remove(id), ids(), similarity(id_a, id_b), explain(id_a, id_b),
+pairs(threshold, k), groups(threshold) and
 search(queries, k, threshold, format, rank, k1, b).
-
-a request:
-  {"jsonrpc": "2.0", "id": 1, "method": "add_content", "params": ["memo", "The kite flies."]}
 """
 
 import argparse
@@ -19,12 +23,12 @@ from textsim.connector import Connector
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "saved", nargs="?", metavar="SAVED", help="start from this saved corpus, not an empty one"
+        "saved", nargs="?", metavar="SAVED", help="a saved corpus to start from; the file is never changed"
     )
     parser.add_argument(
         "--keep-text",
         action="store_true",
-        help="keep the texts, so that explain and a ranked search quote passages",
+        help="keep the texts, so that explain and a BM25 search can quote passages",
     )
     options.add_workers_option(parser)
     add_scoring_options(parser)

@@ -1,12 +1,11 @@
-"""Find the documents that best answer a query, and show the best passage of each. They are ranked by BM25.
-
-A word also finds its other forms in the documents' language, with or without accents; --stem names another
-language, or none. A phrase in quotation marks must be there. --measure semantic ranks by meaning too.
-
-examples:
+"""Examples:
   textsim search "ferry timetable" letters/ minutes.pdf
   textsim search '"red kite" nesting' archive.textsim
-  textsim search "refund for a late parcel" tickets.csv --text-column body --top 50 -o hits.xlsx
+  textsim search "late parcel" tickets.csv --text-column body -o hits.xlsx
+
+Find the documents that best answer a query, and show the best passage of each.
+They are ranked by BM25, as in a search engine. To find a misspelt phrase, use
+textsim grep.
 """
 
 import argparse
@@ -27,29 +26,57 @@ from textsim.documents.text_search import Answer, Request, search
 from textsim.errors import UsageError
 
 COLUMNS = ("document", "score", "page", "passage")
+_RULES = f"""\
+how the query is read:
+  A word also finds its other forms, with or without accents. A word or phrase
+  in quotation marks must be in the document. There are no other operators.
+  Stop words are ignored, unless they are in capitals, as in "WHO report". A
+  query of only stop words is searched as a phrase, and failing that as words.
+  The language is the documents' commonest among those in the query's script.
+  In a script without spaces, each pair of characters counts as a word, and so
+  does each Chinese character.
+
+{document_inputs.RULES}"""
+# A search ranks by BM25 and detects the language, so these options differ from those of `compare`.
+_SCORING_HELP = {
+    "measure": "semantic ranks by meaning too; the other measures do not change the ranking",
+    "weighting": "does not change the ranking",
+    "stop_words": "the words to ignore (default: the common words of the documents' language)",
+    "stem": "find a word's other forms in this language; none finds only the form that you type (default: "
+    "the documents' language)",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _RULES
     parser.add_argument("query", metavar="QUERY", help='words, a question, or "phrases" in quotation marks')
     parser.add_argument(
         "sources",
         nargs="+",
         metavar="INPUT",
-        help="documents, folders, zips, mailboxes, URLs, tables or a saved corpus; - is a piped table",
+        help="files, folders, zip archives, mailboxes, URLs, tables or a saved corpus; - reads a table from "
+        "standard input",
     )
     parser.add_argument(
         "--top",
         type=options.count,
         metavar="N",
-        help=f"list the N best (without --threshold: {DEFAULT_SEARCH_K})",
+        help=f"list the N best documents (default: {DEFAULT_SEARCH_K}, or all that reach --threshold)",
     )
     parser.add_argument(
-        "--threshold", type=float, metavar="SCORE", help="list those that score at least this"
+        "--threshold",
+        type=float,
+        metavar="SCORE",
+        help="list the documents that score at least this; scores may exceed 1",
     )
     usual = Bm25()
-    parser.add_argument("--k1", type=float, help=f"how much a word's repeats count (default: {usual.k1})")
-    parser.add_argument("--b", type=float, help=f"how much length counts, from 0 to 1 (default: {usual.b})")
-    corpus_options.add_scoring_options(parser)
+    parser.add_argument(
+        "--k1", type=float, help=f"how much a word's repeats count, from 0 to 1000 (default: {usual.k1})"
+    )
+    parser.add_argument(
+        "--b", type=float, help=f"how much a document's length counts, from 0 to 1 (default: {usual.b})"
+    )
+    corpus_options.add_scoring_options(parser, _SCORING_HELP)
     document_inputs.add_reading_options(parser)
     options.add_output_options(parser)
     parser.set_defaults(against=[], report=None, keep_text=False)

@@ -486,7 +486,8 @@ class Corpus:
 
         Args:
             queries: One text, or a column of texts as in `Corpus`. They go through the corpus's tokenizer.
-            k: Keep each query's `k` best documents that score above 0. Without `threshold`, the default is 10.
+            k: Keep each query's `k` best documents that score above 0. The default is 10, unless you give
+                a `threshold`.
             threshold: Keep the documents that score at least this.
             format: "text" or "html", as in `Corpus`.
             progress: Show a progress bar.
@@ -591,7 +592,7 @@ class Corpus:
             ids: Score only these documents, in this order.
 
         Returns:
-            A square NumPy array in the order of `ids`. A score may differ from that of other calls by 1e-12.
+            A square NumPy array in the order of `ids`. A score may differ from other calls' by 1e-12.
 
         Raises:
             ValueError: `dtype` is another type, or an id is repeated.

@@ -1,10 +1,11 @@
 """Example:
-  echo '{"jsonrpc": "2.0", "id": 1, "method": "search", "params": ["kite"]}' |
-    textsim connector archive.textsim
+  textsim connector archive.textsim < requests.jsonl
 
 Let a program in any language use a corpus. The connector reads one JSON-RPC 2.0
 request a line from standard input, and writes one reply a line to standard
-output. It exits when its input is closed.
+output. It exits when its input is closed. A request looks like this:
+
+  {"jsonrpc": "2.0", "id": 1, "method": "search", "params": ["red kite"]}
 
 The methods are add_content(id, content), add_file(id, path), add_url(id, url),
 remove(id), ids(), similarity(id_a, id_b), explain(id_a, id_b),

@@ -185,6 +185,19 @@ def test_choices_come_back_as_they_were_given():
     assert index.complete(None) == StringIndex([]).complete("a") == StringIndex([None]).complete("") == []
 
 
+@pytest.mark.parametrize("ignore", ["case", "case,spacing", "case,punctuation,order,spacing"])
+def test_a_space_after_the_prefix_ends_the_word(ignore):
+    index = StringIndex(["Santa Fe", "San  Jose"], ignore=ignore)
+    assert index.complete("san ") == [Choice("San  Jose", 1.0, 1), Choice("Santa Fe", 0.75, 0)]
+
+
+def test_ignored_spacing_leaves_one_space_after_a_word_and_none_alone():
+    index = StringIndex(["Santa Fe", "San Jose"], ignore="spacing")
+    assert index.complete(" San \t", max_distance=0) == [Choice("San Jose", 1.0, 1)]
+    assert index.complete("  ") == index.complete("")
+    assert index.complete(float("nan")) == []
+
+
 def test_a_corrector_takes_the_fewest_edits_and_then_the_count():
     counts = Counter(the=500, tech=20, ten=30, tether=9999)
     index = StringIndex(counts.keys(), measure="osa", counts=counts)

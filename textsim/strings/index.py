@@ -185,6 +185,8 @@ class StringIndex:
         # The words of a choice are typed in their own order.
         rules = tuple(rule for rule in self._ignore if rule != "order")
         snapshot, typed = self._snapshot, apply_ignore(_one_string(prefix, "prefix"), rules)
+        if "spacing" in rules and typed[0] and str(prefix)[-1:].isspace():
+            typed = as_column([f"{typed[0]} "])  # the rule trimmed the space that ends the word
         length = len(typed[0] or "") or 1
         max_distance, swaps = min(max_distance, length - 1), self.measure not in _MEASURES_WITHOUT_SWAPS
         if length * max_distance > _MOST_COMPLETION_CELLS:

@@ -3,8 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from textsim._backend import (
-    build_info,
+from textsim._backend import build_info
+from textsim._clustering import Leaders
+from textsim.errors import InputError
+from textsim.matches import MatchArrays, Matches, PairSimilarity
+from textsim.strings.alignment import Edit, edits, opcodes
+from textsim.strings.find import Occurrence, find
+from textsim.strings.index import Choice, StringIndex
+from textsim.strings.one_pair import (
     damerau,
     distance_similarity,
     hamming,
@@ -13,14 +19,8 @@ from textsim._backend import (
     jaro_winkler,
     levenshtein,
     osa,
+    similarity,
 )
-from textsim._clustering import Leaders
-from textsim.errors import InputError
-from textsim.matches import MatchArrays, Matches, PairSimilarity
-from textsim.strings.alignment import Edit, edits, opcodes
-from textsim.strings.find import Occurrence, find
-from textsim.strings.index import Choice, StringIndex
-from textsim.strings.one_pair import similarity
 from textsim.strings.pairwise import distance_matrix, distances, similarities, similarity_matrix
 
 if TYPE_CHECKING:

@@ -6,18 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-__all__ = [
-    "build_info",
-    "damerau",
-    "distance_similarity",
-    "hamming",
-    "indel",
-    "jaro",
-    "jaro_winkler",
-    "kernels",
-    "levenshtein",
-    "osa",
-]
+__all__ = ["build_info", "kernels"]
 
 
 def _backend_name() -> str:
@@ -40,12 +29,16 @@ if TYPE_CHECKING:
 else:
     kernels = import_module(_backend_name())
 
-# Public as they stand, since a Python wrapper would double a short call's time.
-levenshtein, osa, indel = kernels.levenshtein, kernels.osa, kernels.indel
-damerau, hamming, jaro = kernels.damerau, kernels.hamming, kernels.jaro
-jaro_winkler, distance_similarity = kernels.jaro_winkler, kernels.distance_similarity
-
 
 def build_info() -> dict[str, str]:
-    """Which `backend` is running ("compiled" or "python"), and its `simd` vector width in bits."""
+    """Tell whether the compiled kernels are running, and which vector instructions they use.
+
+    Returns:
+        A dict with two keys. "backend" is "compiled" or "python". "simd" is the vector width in bits ("128",
+        "256" or "512"), or "scalar", or "none" on the Python back end.
+
+    Example:
+        >>> textsim.build_info()
+        {'backend': '...', 'simd': '...'}
+    """
     return {"backend": kernels.BACKEND, "simd": kernels.SIMD}

@@ -23,13 +23,31 @@ _SHORT_RUN = 512
 
 
 class Leaders(NamedTuple):
-    """For each item, the position of its group's first member (perhaps itself) and its score against it."""
+    """Groups as two arrays, with one entry for each string or document. `leaders` methods return it.
+
+    Attributes:
+        leader: The position of the first member of the item's group. An item that joins no group, or that
+            is the first of its group, has its own position.
+        score: The item's score against that first member, or 1 for the first member itself.
+
+    Example:
+        >>> textsim.StringIndex(["Bern", "Basel", "Berne"]).leaders(0.8)
+        Leaders(leader=array([0, 1, 0]), score=array([1. , 1. , 0.8]))
+    """
 
     leader: NDArray[np.int64]
     score: NDArray[np.float64]
 
     def groups(self) -> list[list[int]]:
-        """The positions in each group of two or more."""
+        """List the members of each group.
+
+        Returns:
+            A list of positions for each group of two or more items.
+
+        Example:
+            >>> textsim.StringIndex(["Bern", "Basel", "Berne"]).leaders(0.8).groups()
+            [[0, 2]]
+        """
         groups: dict[int, list[int]] = {}
         followers = (self.leader != np.arange(len(self.leader))).nonzero()[0]
         for follower, leader in zip(followers.tolist(), self.leader[followers].tolist(), strict=True):

@@ -46,6 +46,12 @@ from textsim._kernels.tokenizer import tokenizer, vocabulary  # no-cython-lint
 cdef extern from "Python.h":
     void PyObject_GC_UnTrack(object)
 
+    ctypedef struct PyMethodDef:
+        const char* ml_doc
+
+    ctypedef struct PyCFunctionObject:
+        PyMethodDef* m_ml
+
 BACKEND = "compiled"
 SIMD = ("scalar", "128", "256", "512")[widest_level()]
 
@@ -60,6 +66,22 @@ cdef tuple EDIT_KINDS = ("insert", "delete", "replace")  # in the order of hirsc
 
 # Serves brief calls, which hold the GIL throughout and run no Python code.
 cdef Workspace* brief_workspace = new_workspace()
+
+cdef list docstrings = []  # owns the bytes that the functions point to
+
+
+def adopt_docstring(wrapper):
+    """Return the function here that has the name of `wrapper`, after giving it that one's docstring.
+
+    A built-in function's `__doc__` is read-only, so this sets the C field, as NumPy's `add_docstring` does.
+    """
+    function = globals()[wrapper.__name__]
+    cdef PyMethodDef* definition = (<PyCFunctionObject*><PyObject*>function).m_ml
+    header = f"{wrapper.__name__}{function.__text_signature__}\n--\n\n"  # what `inspect.signature` reads
+    cdef bytes text = (header + (wrapper.__doc__ or "")).encode()
+    docstrings.append(text)
+    definition.ml_doc = text
+    return function
 
 
 cdef inline int read_pair(a, b, Text* a_text, Text* b_text) except -1:
@@ -205,29 +227,20 @@ cdef object weighted_levenshtein(a, b, max_distance, weights):
 
 
 def levenshtein(a, b, max_distance=None, *, weights=None):
-    """The fewest insertions, deletions and replacements that turn `a` into `b`.
-
-    They are two strings, or two lists of words or other hashable items. With `weights`, whole numbers for
-    ``(insert, delete, replace)``, it is their least cost. A distance over `max_distance` gives
-    ``max_distance + 1``.
-    """
     if weights is not None:
         return weighted_levenshtein(a, b, max_distance, weights)
     return pair_distance(LEVENSHTEIN, a, b, max_distance)
 
 
 def osa(a, b, max_distance=None):
-    """Like `levenshtein`, but a swap of two neighbours is one edit."""
     return pair_distance(OSA, a, b, max_distance)
 
 
 def damerau(a, b, max_distance=None):
-    """Like `osa`, but what was swapped may be edited again: "ca" is two edits from "abc"."""
     return pair_distance(DAMERAU, a, b, max_distance)
 
 
 def hamming(a, b, max_distance=None):
-    """The number of positions at which `a` and `b` differ, counting those past the end of the shorter."""
     cdef Text a_text, b_text
     cdef Py_ssize_t limit = read_limit(max_distance)
     if not are_strings(a, b):
@@ -238,12 +251,10 @@ def hamming(a, b, max_distance=None):
 
 
 def indel(a, b, max_distance=None):
-    """Like `levenshtein`, but with insertions and deletions only."""
     return pair_distance(INDEL, a, b, max_distance)
 
 
 def distance_similarity(a, b):
-    """The percentage ``100 - levenshtein(a, b) / longest * 100``; 100.0 for two empty strings."""
     if not are_strings(a, b):
         a, b = spell_items(a, b)
     cdef double found = pair_distance(LEVENSHTEIN, a, b, None)
@@ -270,12 +281,10 @@ cdef inline double jaro_score(a, b, int bonus_prefix) except -1:
 
 
 def jaro(a, b):
-    """Jaro's similarity, from 0 to 1."""
     return jaro_score(a, b, 0)
 
 
 def jaro_winkler(a, b):
-    """The Jaro-Winkler similarity, from 0 to 1."""
     return jaro_score(a, b, WINKLER_PREFIX)
 
 
@@ -293,10 +302,6 @@ def use_metric_table(finder, normalizer):
 
 
 def similarity(a, b, *, measure="levenshtein", ignore=None, weights=None):
-    """How alike two strings are, from 0 to 1, under any `measure` and after the `ignore` rules.
-
-    `weights` are those of `levenshtein`.
-    """
     cdef _KnownMetric known = known_metrics.get(measure) if type(measure) is str else None
     cdef PairScore score
     if known is None:

@@ -1,12 +1,4 @@
-"""String measures as SQL functions of a DuckDB connection.
-
->>> import duckdb
->>> import textsim.duckdb
->>> connection = duckdb.connect()
->>> textsim.duckdb.register(connection)
->>> connection.sql("SELECT textsim_distance('kitten', 'sitting', 'levenshtein')").fetchall()
-[(3,)]
-"""
+"""String measures as SQL functions of a DuckDB connection."""
 
 from collections.abc import Callable
 from typing import Any
@@ -21,10 +13,25 @@ _FUNCTIONS = {"textsim_similarity": (similarities, "DOUBLE"), "textsim_distance"
 
 
 def register(connection: Any) -> None:
-    """Add ``textsim_similarity(a, b, measure)`` and ``textsim_distance(a, b, measure)`` to `connection`.
+    """Add two SQL functions to a DuckDB connection. Calling it again changes nothing.
 
-    `measure` is one of `textsim.similarities`, and a NULL gives NULL. Pass the `duckdb` module itself for its
-    default connection. A second call changes nothing.
+    `textsim_similarity(a, b, measure)` gives a DOUBLE from 0 to 1, as `textsim.similarities` does.
+    `textsim_distance(a, b, measure)` gives an INTEGER, as `textsim.distances` does. All three arguments are
+    required, and a NULL in any of them gives NULL.
+
+    Args:
+        connection: A DuckDB connection, or the `duckdb` module itself for its default connection.
+
+    Raises:
+        ModuleNotFoundError: pyarrow is not installed.
+
+    Example:
+        >>> import duckdb
+        >>> import textsim.duckdb
+        >>> connection = duckdb.connect()
+        >>> textsim.duckdb.register(connection)
+        >>> connection.sql("SELECT textsim_distance('kitten', 'sitting', 'levenshtein')").fetchall()
+        [(3,)]
     """
     require("pyarrow", "textsim.duckdb")
     known = connection.sql("SELECT function_name FROM duckdb_functions() WHERE function_name ^@ 'textsim_'")

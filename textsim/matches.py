@@ -39,34 +39,70 @@ def preview(name: str, count: int, rows: list[tuple[str, ...]]) -> str:
 
 
 class PairSimilarity(NamedTuple):
+    """One row of `Matches`.
+
+    Attributes:
+        left: The position of the query, or the position or id of the pair's first item.
+        right: The position or id of the match.
+        score: The score of the pair.
+
+    Example:
+        >>> textsim.StringIndex(["Basel", "Berne"]).search("Bern")[0]
+        PairSimilarity(left=0, right=1, score=0.8)
+    """
+
     left: Any
     right: Any
     score: float
 
 
 class MatchArrays(NamedTuple):
-    """Matches by position, as the kernels give them."""
+    """The arrays of `Matches` by position, even where a corpus has ids. `Matches.positions` holds them.
+
+    Attributes:
+        left: The left positions, as int64.
+        right: The right positions, as int64.
+        score: The scores, as float64.
+
+    Example:
+        >>> corpus = textsim.Corpus(["red kite", "leek soup", "a red kite"], ids=["a", "b", "c"])
+        >>> corpus.pairs(threshold=0.9).positions
+        MatchArrays(left=array([0]), right=array([2]), score=array([1.]))
+    """
 
     left: NDArray[np.int64]
     right: NDArray[np.int64]
     score: NDArray[np.float64]
 
     def take(self, rows: NDArray[Any] | slice) -> MatchArrays:
+        """These rows.
+
+        :meta private:
+        """
         return MatchArrays(self.left[rows], self.right[rows], self.score[rows])
 
     def ordered(self, k: int | None = None) -> MatchArrays:
-        """In the order of `Matches`, and cut to the `k` best of each left item."""
+        """In the order of `Matches`, and cut to the `k` best of each left item.
+
+        :meta private:
+        """
         found = self.take(np.lexsort((self.right, -self.score, self.left)))
         return found if k is None else found.take(~found.after_best(k))
 
     def after_best(self, k: int) -> NDArray[np.bool_]:
-        """Which of these matches, in the order of `Matches`, come after their left item's first `k`."""
+        """Which of these matches, in the order of `Matches`, come after their left item's first `k`.
+
+        :meta private:
+        """
         is_after = np.zeros(len(self.left), bool)
         is_after[k:] = self.left[k:] == self.left[:-k]
         return is_after
 
     def each_pair_once(self) -> NDArray[np.intp]:
-        """The rows to keep, in order of pair: (b, a) goes if (a, b) came before it with the same score."""
+        """The rows to keep, in order of pair: (b, a) goes if (a, b) came before it with the same score.
+
+        :meta private:
+        """
         earlier, later = np.minimum(self.left, self.right), np.maximum(self.left, self.right)
         pairs = earlier * (later.max(initial=0) + 1) + later
         rows = np.argsort(pairs, kind="stable")
@@ -75,6 +111,10 @@ class MatchArrays(NamedTuple):
 
     @staticmethod
     def joined(parts: list[MatchArrays]) -> MatchArrays:
+        """The rows of all the parts.
+
+        :meta private:
+        """
         if len(parts) == 1:
             return parts[0]
         if not parts:
@@ -111,10 +151,27 @@ def find_in_steps(
 
 
 class Matches:
-    """Scored pairs in three NumPy arrays: `left`, `right` and `score`.
+    """The scored pairs that a `StringIndex` or a `Corpus` found.
 
-    Rows are ordered by left position, then best score, then right position. A corpus puts its ids in
-    `left` and `right`; `positions` always has the positions, and `shape` the size of each side.
+    The rows are ordered by left position, then by best score, then by right position. The `counts` of a
+    `StringIndex` can change the order within one query. `len` counts the rows. Iterating, or indexing with a
+    number, gives `PairSimilarity` tuples. Indexing with a slice, a mask or an array of numbers gives those
+    rows as `Matches`. A notebook shows the result as a table.
+
+    Attributes:
+        left: A NumPy array. After `search` it has the position of each query. After `pairs` it has the
+            position of a string, or the id of a document.
+        right: A NumPy array with the position of each matching string, or the id of each matching document.
+        score: A NumPy array of the scores.
+        positions: The same three arrays as `MatchArrays`, with positions in place of any ids.
+        shape: The number of items on the left, and the number on the right.
+
+    Example:
+        >>> matches = textsim.StringIndex(["Berne", "Bonn"]).search("Bern")
+        >>> matches.score
+        array([0.8, 0.5])
+        >>> list(matches[matches.score > 0.6])
+        [PairSimilarity(left=0, right=0, score=0.8)]
     """
 
     __slots__ = ("left", "positions", "right", "score", "shape")
@@ -159,22 +216,62 @@ class Matches:
         return map(tuple.__new__, repeat(PairSimilarity), values)  # which skips a Python call for each row
 
     def to_pandas(self) -> Any:
-        """A pandas DataFrame with the columns left, right and score."""
+        """Convert the matches to pandas.
+
+        Returns:
+            A DataFrame with the columns left, right and score.
+
+        Example:
+            >>> matches = textsim.StringIndex(["Berne", "Bonn"]).search("Bern")
+            >>> matches.to_pandas()
+               left  right  score
+            0     0      0    0.8
+            1     0      1    0.5
+        """
         return require("pandas", "to_pandas()").DataFrame(self._columns())
 
     def to_polars(self) -> Any:
-        """A polars DataFrame with the columns left, right and score."""
+        """Convert the matches to polars.
+
+        Returns:
+            A DataFrame with the columns left, right and score. If the ids mix numbers and strings, they
+            all become strings.
+
+        Example:
+            >>> matches = textsim.StringIndex(["Berne", "Bonn"]).search("Bern")
+            >>> matches.to_polars().rows()
+            [(0, 0, 0.8), (0, 1, 0.5)]
+        """
         polars = require("polars", "to_polars()")
         return polars.DataFrame(self._typed_columns(lambda ids: polars.Series(ids, dtype=polars.String)))
 
     def to_arrow(self) -> Any:
-        """A pyarrow Table with the columns left, right and score."""
+        """Convert the matches to pyarrow.
+
+        Returns:
+            A Table with the columns left, right and score. If the ids mix numbers and strings, they
+            all become strings.
+
+        Example:
+            >>> matches = textsim.StringIndex(["Berne", "Bonn"]).search("Bern")
+            >>> matches.to_arrow().to_pydict()
+            {'left': [0, 0], 'right': [0, 1], 'score': [0.8, 0.5]}
+        """
         arrow = require("pyarrow", "to_arrow()")
         columns = self._typed_columns(lambda ids: arrow.array(ids, arrow.string()))
         return arrow.Table.from_arrays(list(columns.values()), list(columns))
 
     def to_sparse(self) -> Any:
-        """A SciPy CSR matrix with each score at its left and right position."""
+        """Convert the matches to a sparse matrix.
+
+        Returns:
+            A SciPy CSR matrix of size `shape`, with each score at its left and right position.
+
+        Example:
+            >>> matches = textsim.StringIndex(["Berne", "Bonn"]).search("Bern")
+            >>> matches.to_sparse().toarray()
+            array([[0.8, 0.5]])
+        """
         left, right, score = self.positions
         return require("scipy.sparse", "to_sparse()").csr_matrix((score, (left, right)), shape=self.shape)
 

@@ -1,11 +1,4 @@
-"""String measures as polars expressions, for eager, lazy and streaming frames.
-
->>> import polars as pl
->>> import textsim.polars
->>> names = pl.DataFrame({"a": ["kitten", None], "b": ["sitting", "x"]})
->>> names.select(textsim.polars.distance("a", "b")).to_series().to_list()
-[3, None]
-"""
+"""String measures as polars expressions, for eager, lazy and streaming queries."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -25,10 +18,27 @@ __all__ = ["distance", "similarity"]
 def similarity(
     a: str | pl.Expr, b: str | pl.Expr, *, measure: str = "levenshtein", ignore: Ignore = None
 ) -> pl.Expr:
-    """The similarity, from 0 to 1, of `a` and `b` in each row: a Float64 column named "similarity".
+    """Make a polars expression that scores `a` against `b` in each row, from 0 to 1.
 
-    Each is a column's name or an expression; write one text for all rows as ``pl.lit("text")``. A null gives
-    null. `measure` and `ignore` are those of `textsim.similarities`.
+    Args:
+        a, b: Column names or expressions. Write one text for all rows as `pl.lit("text")`.
+        measure: As in `textsim.similarity`.
+        ignore: As in `textsim.similarity`. A function is called on polars' threads, once for each distinct
+            string of a batch.
+
+    Returns:
+        A Float64 expression named "similarity". It is null where `a` or `b` is null.
+
+    Raises:
+        ValueError: The measure or an `ignore` rule is unknown. This is raised at once, not when the query
+            runs.
+
+    Example:
+        >>> import polars as pl
+        >>> import textsim.polars
+        >>> places = pl.DataFrame({"typed": ["Bern", None], "known": ["Berne", "Basel"]})
+        >>> places.select(textsim.polars.similarity("typed", "known")).rows()
+        [(0.8,), (None,)]
     """
     return _expression(similarities, a, b, measure, ignore)
 
@@ -36,7 +46,25 @@ def similarity(
 def distance(
     a: str | pl.Expr, b: str | pl.Expr, *, measure: str = "levenshtein", ignore: Ignore = None
 ) -> pl.Expr:
-    """The edit distance of `a` and `b` in each row: an Int32 column named "distance". See `similarity`."""
+    """Make a polars expression that counts the edits between `a` and `b` in each row.
+
+    Args:
+        a, b, ignore: As in `textsim.polars.similarity`.
+        measure: "levenshtein", "osa", "damerau", "indel" or "hamming".
+
+    Returns:
+        An Int32 expression named "distance". It is null where `a` or `b` is null.
+
+    Raises:
+        ValueError: The measure is not an edit distance, or an `ignore` rule is unknown.
+
+    Example:
+        >>> import polars as pl
+        >>> import textsim.polars
+        >>> places = pl.DataFrame({"typed": ["Bern", None], "known": ["Berne", "Basel"]})
+        >>> places.select(textsim.polars.distance("typed", "known")).rows()
+        [(1,), (None,)]
+    """
     return _expression(distances, a, b, measure, ignore)
 
 

@@ -56,6 +56,16 @@ def test_the_back_ends_have_the_same_signatures():
         assert parameters(compiled) == parameters(specified), specified.__qualname__
 
 
+@pytest.mark.compiled
+def test_the_functions_of_two_strings_have_no_wrapper_and_keep_their_help():
+    from textsim import _core
+
+    for name in set(textsim.__all__) & set(vars(_core)) - {"find", "near_duplicates"}:
+        function = getattr(textsim, name)
+        assert function is getattr(_core, name)
+        assert f">>> textsim.{name}(" in function.__doc__.replace("round(", "")
+
+
 def test_importing_loads_nothing_but_numpy(tmp_path):
     code = """
 import sys, numpy

@@ -77,10 +77,6 @@ def similarity(
     ignore: Ignore = None,
     weights: Sequence[int] | None = None,
 ) -> float:
-    """How alike two strings are, from 0 to 1, under any `measure` and after the `ignore` rules.
-
-    `weights` are those of `levenshtein`.
-    """
     metric = _find_metric(measure, weights=weights)
     a, b = read_pair(a, b)
     first, second = (a, b) if ignore is None else _normalize_pair(a, b, ignore)

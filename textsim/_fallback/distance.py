@@ -1,4 +1,7 @@
-"""The string metrics for one pair. Python's integers hold a whole column of the edit matrix as bits."""
+"""The string metrics for one pair. Python's integers hold a whole column of the edit matrix as bits.
+
+`textsim.strings.one_pair` documents the public ones.
+"""
 
 from __future__ import annotations
 
@@ -23,45 +26,33 @@ EditType = TypeVar("EditType", bound=EditFields)
 def levenshtein(
     a: Items, b: Items, max_distance: int | None = None, *, weights: Sequence[int] | None = None
 ) -> int:
-    """The fewest insertions, deletions and replacements that turn `a` into `b`.
-
-    They are two strings, or two lists of words or other hashable items. With `weights`, whole numbers for
-    ``(insert, delete, replace)``, it is their least cost. A distance over `max_distance` gives
-    ``max_distance + 1``.
-    """
     if weights is not None:
         return _limited(partial(weighted_distance, check_weights(weights)), a, b, max_distance)
     return _limited(partial(distance, LEVENSHTEIN), a, b, max_distance)
 
 
 def osa(a: Items, b: Items, max_distance: int | None = None) -> int:
-    """Like `levenshtein`, but a swap of two neighbours is one edit."""
     return _limited(partial(distance, OSA), a, b, max_distance)
 
 
 def damerau(a: Items, b: Items, max_distance: int | None = None) -> int:
-    """Like `osa`, but what was swapped may be edited again: "ca" is two edits from "abc"."""
     return _limited(partial(distance, DAMERAU), a, b, max_distance)
 
 
 def hamming(a: Items, b: Items, max_distance: int | None = None) -> int:
-    """The number of positions at which `a` and `b` differ, counting those past the end of the shorter."""
     return _limited(unequal_positions, a, b, max_distance)
 
 
 def indel(a: Items, b: Items, max_distance: int | None = None) -> int:
-    """Like `levenshtein`, but with insertions and deletions only."""
     return _limited(partial(distance, INDEL), a, b, max_distance)
 
 
 def distance_similarity(a: Items, b: Items) -> float:
-    """The percentage ``100 - levenshtein(a, b) / longest * 100``; 100.0 for two empty strings."""
     a, b = read_items(a, b)
     return 100 - distance(LEVENSHTEIN, a, b) / max(len(a), len(b), 1) * 100
 
 
 def jaro(a: Items, b: Items) -> float:
-    """Jaro's similarity, from 0 to 1."""
     a, b = read_items(a, b)
     reach = max(max(len(a), len(b)) // 2 - 1, 0)
     untaken: defaultdict[str, deque[int]] = defaultdict(deque)
@@ -82,7 +73,6 @@ def jaro(a: Items, b: Items) -> float:
 
 
 def jaro_winkler(a: Items, b: Items) -> float:
-    """The Jaro-Winkler similarity, from 0 to 1."""
     a, b = read_items(a, b)
     score = jaro(a, b)
     return score + common_prefix(a[:4], b[:4]) * 0.1 * (1 - score) if score > 0.7 else score

@@ -9,10 +9,18 @@ Opcode = tuple[Literal["equal", "insert", "delete", "replace"], int, int, int, i
 
 
 class Edit(NamedTuple):
-    """One step from `a` to `b`, at position `source` of `a` and position `target` of `b`.
+    """One step in turning `a` into `b`, as `edits` lists them.
 
-    "insert" puts ``b[target]`` before ``a[source]``, "delete" drops ``a[source]``, and "replace" puts
-    ``b[target]`` in place of ``a[source]``.
+    Attributes:
+        kind: "insert" puts `b[target]` before `a[source]`. "delete" drops `a[source]`. "replace" puts
+            `b[target]` in place of `a[source]`.
+        source: The position in the original `a`, from 0.
+        target: The position in `b`, from 0.
+
+    Example:
+        >>> [edit] = textsim.edits("colour", "color")
+        >>> edit.kind, "colour"[edit.source]
+        ('delete', 'u')
     """
 
     kind: Literal["insert", "delete", "replace"]
@@ -21,18 +29,38 @@ class Edit(NamedTuple):
 
 
 def edits(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Edit]:
-    """A shortest list of edits that turns `a` into `b`, from left to right, found in linear memory.
+    """List the fewest insertions, deletions and replacements that turn `a` into `b`.
 
-    They are two strings, or two lists of words or other hashable items.
+    Memory grows only linearly with the lengths, so whole documents can be compared.
+
+    Args:
+        a, b: Two strings or two lists, as in `levenshtein`, with the same errors.
+
+    Returns:
+        A list of `Edit`, from left to right. Its length is `levenshtein(a, b)`.
+
+    Example:
+        >>> textsim.edits("Steven", "Stephen")
+        [Edit(kind='insert', source=3, target=3), Edit(kind='replace', source=3, target=4)]
     """
     return kernels.edit_steps(a, b, Edit)
 
 
 def opcodes(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Opcode]:
-    """The `edits` in difflib's form: ``(tag, i1, i2, j1, j2)`` says that ``a[i1:i2]`` becomes ``b[j1:j2]``.
+    """Describe how to turn `a` into `b` in blocks, in the form of difflib's `get_opcodes`.
 
-    The tag is "equal", "insert", "delete" or "replace". The blocks cover both sides, from left to right, and
-    the two sides of a "replace" are equally long.
+    Unlike difflib's blocks, these always make the fewest edits. Both sides of a "replace" are equally long.
+
+    Args:
+        a, b: Two strings or two lists, as in `levenshtein`, with the same errors.
+
+    Returns:
+        A list of `(tag, i1, i2, j1, j2)`, each of which says that `a[i1:i2]` becomes `b[j1:j2]`. The tag is
+        "equal", "insert", "delete" or "replace". The blocks cover both sides, from left to right.
+
+    Example:
+        >>> textsim.opcodes("colour", "color")
+        [('equal', 0, 4, 0, 4), ('delete', 4, 5, 4, 4), ('equal', 5, 6, 4, 5)]
     """
     blocks: list[Opcode] = []
     i = j = 0

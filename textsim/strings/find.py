@@ -29,7 +29,17 @@ _LONGEST_KEPT = 1000  # characters
 
 
 class Occurrence(NamedTuple):
-    """``text[start:end]`` is `distance` edits from the pattern."""
+    """A place where `find` found its pattern.
+
+    Attributes:
+        start: The offset of the first character, so that the match is `text[start:end]`.
+        end: The offset after the last character.
+        distance: The number of edits between the match and the pattern.
+
+    Example:
+        >>> textsim.find("color", "The colour red", max_distance=1)
+        [Occurrence(start=4, end=10, distance=1)]
+    """
 
     start: int
     end: int
@@ -37,19 +47,39 @@ class Occurrence(NamedTuple):
 
 
 def find(pattern: str, text: str, *, max_distance: int, ignore: Ignore = None) -> list[Occurrence]:
-    """List the parts of `text` that are within `max_distance` Levenshtein edits of `pattern`, left to right.
+    """Find where `pattern` occurs in `text`, allowing for mistakes.
 
-    Of those that overlap, the closest is kept, and among equals the first to end. At that distance, its start
-    and then its end move out to the edge of a word if they can, and otherwise as far as they can.
+    Occurrences never overlap. Among overlapping spans, the one with the fewest edits wins, and then the one
+    that ends first. Its start, and then its end, move outwards as far as they can at that distance, but stop
+    at the edge of a word if they can. A word is a run of letters and digits. So "hello" finds all of "jello"
+    rather than "ello", and finds "hell" without the space after it.
 
-    `ignore` names any of "case", "accents", "punctuation" and "spacing". Distances are then counted after
-    those rules, and offsets still index `text` as it was given.
+    The time grows with the length of the text. At worst it grows with the length of the pattern too, as when
+    a long pattern nearly matches everywhere. Other threads run meanwhile, and Ctrl-C stops the search.
 
-    >>> text = "The colour of the collar"
-    >>> [(text[start:end], distance) for start, end, distance in find("color", text, max_distance=2)]
-    [('colour', 1), ('collar', 2)]
-    >>> find("STRASSE", "Die Straße", max_distance=0, ignore="case")
-    [Occurrence(start=4, end=10, distance=0)]
+    Args:
+        pattern: Plain text of any length, in any script. It also matches inside a longer word.
+        text: The string to search.
+        max_distance: The most characters that may be inserted, deleted or replaced.
+        ignore: Any of "case", "accents", "punctuation" and "spacing", as in `similarity`. Edits are counted
+            after these rules, but offsets refer to `text` as you gave it. A match holds whole characters
+            with their accents, so "s" is found once in "ß". Ignoring punctuation or spacing makes a cleaned
+            copy of the text, which takes longer than the search.
+
+    Returns:
+        A list of `Occurrence`, from left to right.
+
+    Raises:
+        TypeError: `pattern` or `text` is not a string.
+        ValueError: `max_distance` is not less than the pattern's length, so that everything would match. Or
+            `ignore` has "order" or a function, after which the offsets could not be recovered.
+
+    Example:
+        >>> text = "The colour of the collar"
+        >>> [text[start:end] for start, end, _ in textsim.find("color", text, max_distance=2)]
+        ['colour', 'collar']
+        >>> textsim.find("STRASSE", "Die Straße", max_distance=0, ignore="case")
+        [Occurrence(start=4, end=10, distance=0)]
     """
     if not (isinstance(pattern, str) and isinstance(text, str)):
         raise TypeError(f"find needs two strings, not {type(pattern).__name__} and {type(text).__name__}")

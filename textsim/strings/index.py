@@ -42,7 +42,18 @@ _check_size = partial(check_result_size, bytes_each=BYTES_PER_MATCH)
 
 
 class Choice(NamedTuple):
-    """A string of an index as it was given, with its score against the query and its position."""
+    """A string that `StringIndex.best` or `StringIndex.complete` found.
+
+    Attributes:
+        choice: The string as you gave it, before any `ignore` rule.
+        score: Its score against the query, from 0 to 1.
+        position: Its position in the index, from 0.
+
+    Example:
+        >>> choice, score, position = textsim.StringIndex(["Basel", "Berne"]).best("Bern")
+        >>> choice, score, position
+        ('Berne', 0.8, 1)
+    """
 
     choice: str
     score: float
@@ -50,20 +61,38 @@ class Choice(NamedTuple):
 
 
 class StringIndex:
-    """Finds the strings of a column that are most like a query, or like each other.
+    """A list of strings that can be searched for those most like a query, or like each other.
 
-    Every answer is what scoring all pairs would give. Results hold positions, counted from 0, and missing
-    values match nothing. An index may be pickled, and searched and changed from several threads. It builds
-    its tables only once its searches would have repaid them.
+    Every search is exact: it returns what scoring every pair would. Results give positions, which count from
+    0 whatever a pandas index says. None, NaN, `pd.NA` and Arrow nulls match nothing, not even each other. An
+    empty string scores 1 against another empty string. `len(index)` counts the choices not removed.
 
-    `measure` is any that `similarities` takes. `ignore` is any of "case", "accents", "punctuation", "order"
-    and "spacing", or a function from a string to a string, and applies to the queries too. `counts` has a
-    number for each choice, or maps choices to numbers: the higher wins a tie, and a search with
-    `max_distance` ranks by edits and then by count. `workers=None` uses every core.
+    Later changes to your column do not affect the index. Several threads may search and change it at once,
+    and each search sees the index as it was when the search began. It can be pickled if its `ignore`
+    functions can, which rules out a lambda.
 
-    >>> index = StringIndex(["Stephen", "Steven", "Susan"])
-    >>> index.best("Stevan")
-    Choice(choice='Steven', score=0.8333333333333334, position=1)
+    Making an index takes almost no time. It builds its search tables once they would save time: at once for
+    a hundred queries, or after a handful of single ones. That takes about as long as scoring every choice
+    five times. Repeated queries are compared only once, and so are repeated choices once there are tables.
+
+    Args:
+        choices: A list, tuple, iterator, NumPy array, pandas or polars Series, or Arrow array of strings.
+        measure: As in `similarity`. An index takes no weights.
+        ignore: As in `similarities`. It applies to both the choices and the queries.
+        counts: How frequent each choice is: a number for each, or a mapping from choices to numbers, such as
+            a `Counter` or the result of pandas' `value_counts()`. Among equal scores, the higher count comes
+            first. A search with `max_distance` then ranks by the fewest edits and next by count, whatever
+            the score. Counts do not affect `groups` or `leaders`.
+        workers: The most threads to use. The default is every core. A small job runs on the calling thread.
+
+    Raises:
+        TypeError: A choice is neither a string nor missing. The message gives its position.
+        ValueError: An option is unknown, a count is negative, or there is not one count for each choice.
+
+    Example:
+        >>> index = textsim.StringIndex(["Stephen", "Steven", "Susan"], ignore="case")
+        >>> index.best("STEVAN").choice
+        'Steven'
     """
 
     # For tests: a name in the kernel's ROUTES to take whatever it costs, and a set that collects those taken.
@@ -90,10 +119,12 @@ class StringIndex:
 
     @property
     def measure(self) -> str:
+        """The name of the measure."""
         return self._metric.name
 
     @property
     def ignore(self) -> IgnoreRules:
+        """The `ignore` functions and rules, as a tuple in the order in which they apply."""
         return self._ignore
 
     def __len__(self) -> int:
@@ -119,9 +150,27 @@ class StringIndex:
     @overload
     def add(self, choices: object, counts: object = None) -> range: ...
     def add(self, choices: object, counts: object = None) -> int | range:
-        """Add one string and return its position, or a column of them and return the range of theirs.
+        """Add one string, or a column of strings.
 
-        Positions go on from the last, and are never used again. A string with no count has 0.
+        Most calls take microseconds, because new strings go into small indexes that are merged as they grow.
+        The rare call that merges them all takes as long as making the index again.
+
+        Args:
+            choices: One string, or a column.
+            counts: The string's count, or the column's counts as in `StringIndex`. The default is 0.
+
+        Returns:
+            The position of the string, or the range of the column's positions. Positions go on from the last
+            one given out, and are never reused.
+
+        Raises:
+            TypeError: A choice is neither a string nor missing.
+            ValueError: A count is negative, or there is not one count for each choice.
+
+        Example:
+            >>> index = textsim.StringIndex(["Bern", "Basel"])
+            >>> index.add("Geneva"), index.add(["Chur", "Sion"])
+            (2, range(3, 5))
         """
         if isinstance(choices, str) or is_missing(choices):
             return self._add_one(as_column([choices]), counts)
@@ -133,9 +182,19 @@ class StringIndex:
         return range(start, start + len(given))
 
     def remove(self, positions: object) -> None:
-        """Remove the choice at a position, or those at several, or every choice that is a given string.
+        """Remove choices. The others keep their positions, and a removed position matches nothing.
 
-        The others keep their positions. If one is not there, this raises `KeyError` and removes nothing.
+        Args:
+            positions: A position, several positions, or a string. Every exact copy of a string is removed.
+
+        Raises:
+            KeyError: A position or the string is not in the index. Nothing is then removed.
+
+        Example:
+            >>> index = textsim.StringIndex(["Bern", "Berne", "Bern"])
+            >>> index.remove("Bern")
+            >>> index.best("Bern")
+            Choice(choice='Berne', score=0.8, position=1)
         """
         found = self._positions_of(positions) if isinstance(positions, str) else _check_positions(positions)
         with self._lock():
@@ -144,7 +203,26 @@ class StringIndex:
     def best(
         self, query: str | None, threshold: float | None = None, *, max_distance: int | None = None
     ) -> Choice | None:
-        """The best match of one string, as `search` with `k=1` finds it, or None if there is none."""
+        """Find the best match for one string. It is the match that `search` finds with `k=1`.
+
+        Args:
+            query: One string.
+            threshold, max_distance: As in `search`.
+
+        Returns:
+            A `Choice`. It is None if no choice is within the limits, or none scores above 0.
+
+        Raises:
+            TypeError: `query` is a column. Use `search` for that.
+            ValueError: A limit is wrong, as in `search`.
+
+        Example:
+            >>> index = textsim.StringIndex(["Basel", "Berne"])
+            >>> index.best("Bern")
+            Choice(choice='Berne', score=0.8, position=1)
+            >>> index.best("Bern", threshold=0.9) is None
+            True
+        """
         snapshot, column = self._snapshot, _one_string(query, "query")
         if self._ignore:
             column = self._clean(column)
@@ -173,13 +251,29 @@ class StringIndex:
         return tuple.__new__(Choice, (part.given[row], score, part.position_of(row)))  # which skips a call
 
     def complete(self, prefix: str | None, max_distance: int = 1, k: int = 10) -> list[Choice]:
-        """The `k` best choices that start with `prefix`, or with something within `max_distance` edits of it.
+        """List the choices that start with `prefix`, allowing for typing mistakes.
 
-        The fewest edits come first, then the highest count, the shortest choice and the earliest. The score
-        is 1 less the share of the prefix that was edited, and must be above 0.
+        An edit inserts, deletes or replaces a character. A swap of two neighbours is one edit too, unless the
+        index's measure is "levenshtein", "indel" or "hamming". The `ignore` rules apply, except for "order",
+        and a space at the end of the prefix still counts. The first call builds a trie, and so takes longer.
 
-        >>> [found.choice for found in StringIndex(["Parma", "Bari", "Paris", "Rome"]).complete("Pari")]
-        ['Paris', 'Bari', 'Parma']
+        Args:
+            prefix: What has been typed so far. An empty prefix lists the most frequent choices.
+            max_distance: The most edits between the prefix and the start of a choice.
+            k: The most choices to return.
+
+        Returns:
+            A list of `Choice`, ordered by the fewest edits, then the highest count, then the shortest choice,
+            then the earliest. The score is `1 - edits / len(prefix)`. It must be above 0, so a prefix of one
+            letter only matches exactly.
+
+        Raises:
+            ValueError: The length of the prefix times `max_distance` is more than ten million.
+
+        Example:
+            >>> index = textsim.StringIndex(["Parma", "Bari", "Paris", "Rome"])
+            >>> [found.choice for found in index.complete("Pari")]
+            ['Paris', 'Bari', 'Parma']
         """
         max_distance, k = check_count("max_distance", max_distance, least=0), check_count("k", k)
         # The words of a choice are typed in their own order.
@@ -213,11 +307,35 @@ class StringIndex:
         show_ties: bool = False,
         progress: bool = False,
     ) -> Matches:
-        """The matches of one string, or of each in a column; `left` is the query's position.
+        """Find the matches for one string, or for each string of a column.
 
-        `threshold` keeps scores of at least that, `max_distance` at most that many edits, and `k` each
-        query's best that score above 0. Combine any of them; with none, `k` is 10. `show_ties` keeps the
-        match after the `k`th too if it has the same score.
+        The limits `k`, `threshold` and `max_distance` can be combined. If you give none of them, `k` is 10.
+
+        Args:
+            queries: One string, or a column.
+            k: Keep this many of each query's best matches. Choices that score 0 are left out.
+            threshold: Keep the matches that score at least this, from 0 to 1.
+            max_distance: Keep the matches within this many edits. The measure must be an edit distance.
+            show_ties: Also keep the one match after a query's best `k`, if it ties with the last of them.
+                This shows where `k` cuts through a tie, and costs less than a larger `k`.
+            progress: Show a progress bar on standard error. Ctrl-C stops a search, with or without it.
+
+        Returns:
+            `Matches`, in which `left` is the query's position and `right` the choice's. The rows are in the
+            order of the queries, with each query's best match first. In a tie, also for the last of `k`
+            places, the higher count wins and then the earlier choice.
+
+        Raises:
+            TypeError: A query is neither a string nor missing.
+            ValueError: A limit is out of range, or `max_distance` is given for a measure with no distance.
+            MemoryError: The result would not fit in memory. This is raised before it is allocated.
+
+        Example:
+            >>> textsim.StringIndex(["Basel", "Berne", "Bonn"]).search(["Bern", "Basle"], k=1)
+            Matches: 2 pairs
+            left  right   score
+               0      1  0.8000
+               1      0  0.6000
         """
         if k is None and threshold is None and max_distance is None:
             k = DEFAULT_SEARCH_K
@@ -240,10 +358,22 @@ class StringIndex:
         max_distance: int | None = None,
         progress: bool = False,
     ) -> Matches:
-        """The pairs within the index, each once with the earlier item on the left.
+        """Find the pairs of similar strings within the index.
 
-        `threshold` and `max_distance` keep some of them. With `k`, each item is instead on the left of its
-        `k` best others that score above 0.
+        With no limit, every pair is listed. A name that occurs 100,000 times makes five billion pairs, so use
+        `groups` to remove duplicates.
+
+        Args:
+            threshold, max_distance, progress: As in `search`, with the same errors.
+            k: List this many of each string's best matches among the others, leaving out those that score 0.
+
+        Returns:
+            `Matches` of positions. Without `k`, each pair is listed once, with the earlier string on the
+            left. With `k`, each string is on the left of its own matches, so a pair may be listed twice.
+
+        Example:
+            >>> list(textsim.StringIndex(["Bern", "Basel", "Berne"]).pairs(threshold=0.8))
+            [PairSimilarity(left=0, right=2, score=0.8)]
         """
         snapshot = self._snapshot
         limits, part = self._check_limits(snapshot, threshold, max_distance, k), snapshot.whole()
@@ -254,16 +384,41 @@ class StringIndex:
         return Matches(found.matches(), (snapshot.size, snapshot.size))
 
     def groups(self, threshold: float, *, progress: bool = False) -> list[list[int]]:
-        """The positions in each group of two or more strings.
+        """Group the strings that are near-duplicates of each other.
 
-        In order, each string joins the group whose first member it matches best, or starts one. Equal strings
-        share a group.
+        The strings are taken in order. Each joins the group whose first member it matches best, or starts a
+        new group if none reaches the threshold. So every member is close to the first, and groups never
+        chain. Equal strings always share a group, and any number of copies takes only linear time.
+
+        Args:
+            threshold: The lowest score, from 0 to 1, between a string and the first member of its group.
+            progress: Show a progress bar on standard error.
+
+        Returns:
+            A list of positions for each group of two or more strings.
+
+        Raises:
+            ValueError: The threshold is not from 0 to 1.
+
+        Example:
+            >>> textsim.StringIndex(["Bern", "Basel", "Berne", "Bern"]).groups(0.8)
+            [[0, 2, 3]]
         """
         return self.leaders(threshold, progress=progress).groups()
 
     def leaders(self, threshold: float, *, progress: bool = False) -> Leaders:
-        """`groups` as two arrays: each string's `leader` (its group's first member), and its `score` against
-        that. A string that joins no group leads itself, with a score of 1."""
+        """Group the strings as `groups` does, and give the result as columns for a table.
+
+        Args:
+            threshold, progress: As in `groups`.
+
+        Returns:
+            `Leaders`, which has the first member of each string's group, and the score against that member.
+
+        Example:
+            >>> textsim.StringIndex(["Bern", "Basel", "Berne", "Bern"]).leaders(0.8).leader
+            array([0, 1, 0, 0])
+        """
         threshold = check_threshold(threshold)
 
         snapshot, limits = self._snapshot, partial(SearchLimits, threshold, None)

@@ -29,11 +29,31 @@ def distances(
     workers: int | None = None,
     progress: bool = False,
 ) -> Any:
-    """The edit distance of each row of two columns. Either side may be one string, used for every row.
+    """Count the edits between two columns of strings, row by row.
 
-    A polars or Arrow column is answered in kind, with nulls for missing values. Any other gets a NumPy array
-    of int32. If a value is missing that is a masked array, which hides the largest int32 in those rows.
-    `weights` are the costs of ``(insert, delete, replace)`` on the way from `left` to `right`.
+    Args:
+        left, right, weights, ignore, workers, progress: As in `similarities`.
+        measure: "levenshtein", "osa", "damerau", "indel" or "hamming".
+
+    Returns:
+        An int32 distance for each row. If either column is a polars Series or an Arrow array, so is the
+        result, with a null where a value is missing. Otherwise it is a NumPy array, which is a masked array
+        if any value is missing. The mask hides the largest int32, so that a missing value never passes for a
+        close match.
+
+    Raises:
+        TypeError: A value is neither a string nor missing.
+        ValueError: The columns differ in length, the measure is not an edit distance, or a weighted distance
+            does not fit in 32 bits.
+
+    Example:
+        >>> textsim.distances("Berne", ["Bern", "Bonn"])
+        array([1, 3], dtype=int32)
+        >>> found = textsim.distances(["Bern", None], ["Berne", "Basel"])
+        >>> found.tolist()
+        [1, None]
+        >>> found.filled() <= 2
+        array([ True, False])
     """
     options = _check_options(measure, weights, np.int32, workers, progress, similarity=False)
     return in_kind(_paired(left, right, check_ignore(ignore), options), "distance", left, right)
@@ -49,10 +69,31 @@ def similarities(
     workers: int | None = None,
     progress: bool = False,
 ) -> Any:
-    """The similarity, from 0 to 1, of each row of two columns. Either side may be one string.
+    """Score two columns of strings row by row, from 0 to 1.
 
-    A polars or Arrow column is answered in kind, with nulls for missing values. Any other gets a NumPy array
-    of float64, with NaN for them.
+    Rows are paired by position, whatever a pandas index says. None, NaN, `pd.NA` and Arrow nulls are missing
+    values. Arrow data is read in place, and each byte of it that is not valid UTF-8 counts as one U+FFFD.
+
+    Args:
+        left, right: Columns of equal length: lists, tuples, iterators, NumPy arrays, pandas or polars Series,
+            or Arrow arrays. Either may be one string, which is compared with every row of the other.
+        measure, weights: As in `similarity`.
+        ignore: As in `similarity`. A function is called once for each distinct string, and may return None
+            to make the value missing.
+        workers: The most threads to use. The default is every core. A small job runs on the calling thread.
+        progress: Show a progress bar on standard error.
+
+    Returns:
+        A float64 score for each row. If either column is a polars Series or an Arrow array, so is the result,
+        with a null where a value is missing. Otherwise it is a NumPy array, with NaN there.
+
+    Raises:
+        TypeError: A value is neither a string nor missing. The message gives its position.
+        ValueError: The columns differ in length, or an option is wrong.
+
+    Example:
+        >>> textsim.similarities(["Bern", "GENEVA", None], ["Berne", "Geneva", "Basel"], ignore="case")
+        array([0.8, 1. , nan])
     """
     options = _check_options(measure, weights, np.float64, workers, progress, similarity=True)
     return in_kind(_paired(left, right, check_ignore(ignore), options), "similarity", left, right)
@@ -69,10 +110,28 @@ def distance_matrix(
     workers: int | None = None,
     progress: bool = False,
 ) -> NDArray[Any]:
-    """The edit distance of every row of `left` to every row of `right`, or of `left` itself.
+    """Count the edits between every string of `left` and every string of `right`.
 
-    A distance that `dtype` cannot hold is a ValueError. If a value is missing the result is a masked array,
-    which hides the largest value of `dtype` in its row or column.
+    Args:
+        left: A column, as in `similarities`.
+        right: Another column. By default, `left` is compared with itself.
+        dtype: Any integer type, float32 or float64.
+        measure, weights, ignore, workers, progress: As in `distances`.
+
+    Returns:
+        A NumPy array of shape `(len(left), len(right))`. If any value is missing, it is a masked array. The
+        mask covers that value's row or column, and hides the largest number of `dtype`.
+
+    Raises:
+        TypeError: A value is neither a string nor missing.
+        ValueError: A distance does not fit in `dtype`, or an option is wrong.
+        MemoryError: The matrix would not fit in memory. This is checked before any pair is scored.
+
+    Example:
+        >>> textsim.distance_matrix(["Bern", "Berne", "Bonn"], dtype="uint8")
+        array([[0, 1, 2],
+               [1, 0, 3],
+               [2, 3, 0]], dtype=uint8)
     """
     options = _check_options(measure, weights, dtype, workers, progress, similarity=False)
     return _matrix(left, right, check_ignore(ignore), options)
@@ -89,9 +148,27 @@ def similarity_matrix(
     workers: int | None = None,
     progress: bool = False,
 ) -> NDArray[Any]:
-    """The similarity, from 0 to 1, of every row of `left` to every row of `right`, or of `left` itself.
+    """Score every string of `left` against every string of `right`, from 0 to 1.
 
-    A missing value has NaN in its row or column. `dtype` is float64 or float32.
+    If you need only the close pairs, `StringIndex` finds them with less time and memory.
+
+    Args:
+        left: A column, as in `similarities`.
+        right: Another column. By default, `left` is compared with itself.
+        dtype: float64 or float32.
+        measure, weights, ignore, workers, progress: As in `similarities`.
+
+    Returns:
+        A NumPy array of shape `(len(left), len(right))`. The row or column of a missing value is NaN.
+
+    Raises:
+        TypeError: A value is neither a string nor missing.
+        ValueError: An option is wrong.
+        MemoryError: The matrix would not fit in memory. This is checked before any pair is scored.
+
+    Example:
+        >>> textsim.similarity_matrix(["Bern"], ["Berne", "Bonn"])
+        array([[0.8, 0.5]])
     """
     options = _check_options(measure, weights, dtype, workers, progress, similarity=True)
     return _matrix(left, right, check_ignore(ignore), options)

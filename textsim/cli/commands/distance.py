@@ -1,12 +1,18 @@
-"""Show the edit distance between two strings, their percentage, and the steps from A to B.
-
-A step's position counts the characters of A, from 0. Steps are shown for plain levenshtein only.
-
-examples:
+"""Examples:
   textsim distance kitten sitting
   textsim distance "Søren Muñoz" "soren munoz" --ignore case,accents
   textsim distance kitten sitting --weights 1,1,2
   textsim distance -- -v --verbose
+
+Show the edit distance between two strings, their similarity as a percentage,
+and the edits that turn A into B. Put -- before a string with a leading dash.
+
+The edits are shown only for levenshtein without weights. Their positions count
+the characters of A from 0, after any --ignore rules. In JSON, each edit is an
+object with kind, source and target, as textsim.edits gives them.
+
+The strings are compared exactly as typed. Unlike "textsim score", this command
+does not trim them or put them in Unicode's NFC form.
 """
 
 import argparse

@@ -1,13 +1,25 @@
-"""Find a phrase in documents, despite spelling mistakes.
+"""Examples:
+  textsim grep "harbor wall" examples/documents --max-distance 1
+  textsim grep -il "jon smyth" contracts.zip scans/ -k 2 --ocr
+  textsim grep Müller letters/ -k 1 --ignore accents -o found.csv
 
-Each line with a match is shown as FILE:LINE:TEXT. A PDF gives its page, and a JSON Lines or Parquet table
-its row and column. Any run of spaces and line breaks counts as one space, so a phrase may wrap.
-The exit status is 0 if something was found, 1 if nothing was, and 2 after an error.
+Find a phrase in documents and tables, despite spelling mistakes.
 
-examples:
-  textsim grep "harbour wall" examples/documents --max-distance 2
-  textsim grep -il "jon smyth" contracts.zip scans/ --max-distance 2 --ocr
-  textsim grep Müller letters/ --max-distance 1 --ignore accents -o found.csv
+Each matching line is shown as FILE:PLACE:TEXT, or as PLACE:TEXT if you name
+one file. PLACE is the line number, the page of a PDF on which the match
+starts, or the row (from 1) and column of a JSON Lines, Parquet or gzipped
+table. Any run of spaces and line breaks counts as one space, so a phrase is
+found even where it wraps. Its lines are then shown as one.
+
+On a terminal, long lines are cut down to the text around the match. Control
+characters are always shown as escapes.
+
+-o or --format gives a table with a row for each match. Its columns are file,
+line, page, row, column, start, end, distance and match. start and end are
+offsets into the extracted text, or into the cell.
+
+The exit status is 0 if something was found, 1 if nothing was, and 2 after an
+error. A file that cannot be read is reported, and the rest are still searched.
 """
 
 import argparse
@@ -41,25 +53,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         required=True,
         metavar="N",
-        help="how many characters may be inserted, deleted or replaced",
+        help="how many characters may be inserted, deleted or replaced (required)",
     )
     parser.add_argument("-i", "--ignore-case", action="store_true", help="the same as --ignore case")
     parser.add_argument(
         "--ignore",
         type=options.ignore_rules,
         metavar="LIST",
-        help="some of case,accents,punctuation, beside spacing; none makes spacing count too",
+        help="differences to ignore: any of case,accents,punctuation. Spacing is ignored unless LIST is none",
     )
     summary = parser.add_mutually_exclusive_group()
-    summary.add_argument("-c", "--count", action="store_true", help="count each file's matching lines")
-    summary.add_argument("-l", "--files-with-matches", action="store_true", help="only name the files")
-    summary.add_argument("-q", "--quiet", action="store_true", help="only give the exit status")
+    summary.add_argument(
+        "-c", "--count", action="store_true", help="print only the number of matching lines in each file"
+    )
+    summary.add_argument(
+        "-l", "--files-with-matches", action="store_true", help="print only the names of the files that match"
+    )
+    summary.add_argument("-q", "--quiet", action="store_true", help="print nothing; only set the exit status")
     parser.add_argument(
         "--color",
         "--colour",
         choices=["auto", "always", "never"],
         default="auto",
-        help="when to colour matches (default: on a terminal)",
+        help="when to colour matches (default: on a terminal, unless NO_COLOR is set)",
     )
     # What these ask of grep is always done.
     parser.add_argument("-n", "-r", "-R", "-F", action="store_true", help=argparse.SUPPRESS)

@@ -1,10 +1,13 @@
-"""Add to each row of a table the edit distance between two of its columns, and the percentage.
-
-Cells are compared trimmed, and written back as they were typed. A row with a blank cell gets no score.
-
-examples:
+"""Examples:
   textsim score examples/name_pairs.csv
-  textsim score people.xlsx --columns name alias --ignore case,accents -o scored.csv
+  textsim score people.xlsx --columns name alias --ignore case -o scored.csv
+
+Compare two columns of a table, row by row. The result is the table with two
+more columns: distance, the number of edits, and distance_similarity, a
+percentage. A measure that is not an edit distance gives only the percentage.
+
+Cells are trimmed and put in Unicode's NFC form for the comparison, but are
+written back unchanged. A row with a blank cell is kept, and gets no score.
 """
 
 import argparse
@@ -29,7 +32,10 @@ _BLOCK_ROWS = 1 << 15  # few enough to stay in the cache
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", metavar="TABLE", help=table_options.TABLE_HELP)
     parser.add_argument(
-        "--columns", nargs=2, metavar=("A", "B"), help="the columns to compare, if there are more than two"
+        "--columns",
+        nargs=2,
+        metavar=("A", "B"),
+        help="the columns to compare; needed if the table has more than two, or a title above its header",
     )
     table_options.add_no_header_option(parser)
     options.add_string_options(parser, METRICS, ignore=())

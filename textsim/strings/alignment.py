@@ -55,8 +55,8 @@ def opcodes(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Opcode]:
         a, b: Two strings or two lists, as in `levenshtein`, with the same errors.
 
     Returns:
-        A list of `(tag, i1, i2, j1, j2)`, each of which says that `a[i1:i2]` becomes `b[j1:j2]`. The tag is
-        "equal", "insert", "delete" or "replace". The blocks cover both sides, from left to right.
+        A list of blocks `(tag, i1, i2, j1, j2)` that cover both sides, from left to right. Each block says
+        that `a[i1:i2]` becomes `b[j1:j2]`. The tag is "equal", "insert", "delete" or "replace".
 
     Example:
         >>> textsim.opcodes("colour", "color")

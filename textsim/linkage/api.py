@@ -41,10 +41,10 @@ def link(
     It compares only each row's nearest candidates, so it can miss a true pair even at `min_probability=0`.
 
     Args:
-        left, right: Two tables from the same library: pandas, polars, Arrow or DuckDB. Columns may hold text,
+        left, right: A pandas, polars, Arrow or DuckDB table. Both must be of one kind. Columns may hold text,
             numbers, dates, booleans, categories or lists.
         on: The column or columns to compare. By default `link` chooses them, as described below.
-        left_on, right_on: Use these in place of `on` if the tables name the columns differently. Lists of
+        left_on, right_on: Replaces `on` for this table, if the tables name the columns differently. Lists of
             equal length are paired in order. Other lists are paired automatically.
         exact: Columns that must be equal, apart from case and spacing. Give a name, a list, or
             ``{left name: right name}``. A row with a missing cell in these columns matches nothing.

@@ -72,9 +72,9 @@ def fuzzy_join(
     optional, `score` is a probability, and `runner_up` follows it.
 
     Args:
-        left, right: Two tables from the same library: pandas, polars, Arrow or DuckDB.
+        left, right: A pandas, polars, Arrow or DuckDB table. Both must be of one kind.
         on: The key column. The exact join compares a list of columns as one text, with spaces between.
-        left_on, right_on: Use these in place of `on` if the tables name the columns differently.
+        left_on, right_on: Replaces `on` for this table, if the tables name the columns differently.
         threshold: The lowest score that counts as a match, from 0 to 1. The exact join's default is 0.8. None
             takes the best matches however poor, if they score above 0.
         k: How many matches to keep for each left row. None keeps all.

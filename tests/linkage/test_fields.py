@@ -5,6 +5,8 @@ from datetime import date, timedelta
 
 import pytest
 
+from textsim.linkage.fields.cells import Cells
+from textsim.linkage.fields.field import make_field
 from textsim.linkage.fields.formats import read_amounts, read_dates, read_phones
 from textsim.linkage.fields.synonyms import cleaner
 from textsim.linkage.fields.words import clean_texts
@@ -101,3 +103,13 @@ def test_amounts(texts, read):
 )
 def test_phone_numbers(texts, read):
     assert read_phones(texts) == [read] * len(texts)
+
+
+@pytest.mark.parametrize(
+    "others",
+    [[f"19{number}-1-45" for number in range(100, 500)], ["not given"] * 20_000],
+    ids=["more distinct mistakes than dates", "a filler in most rows"],
+)
+def test_a_column_of_dates_is_known_despite(others):
+    dates = [str(date(1980, 1, 1) + timedelta(days)) for days in range(300)] * 20
+    assert make_field([{"born": Cells.of(dates + others)}], [["born"]], clean_texts).kind == "date"

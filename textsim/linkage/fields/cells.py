@@ -15,6 +15,7 @@ from textsim.linkage.fields.formats import moment_text
 from textsim.linkage.placeholders import placeholder_rows
 
 _SAMPLE_SIZE = 200
+_FILLER_PARTS = 100  # no text counts for more than one such part of the rows, since it may be a filler
 _MOST_TYPED_DIGITS = 14
 
 
@@ -39,7 +40,12 @@ class Cells(NamedTuple):
         return list(map(self.texts.__getitem__, self.rows.tolist()))
 
     def sample(self) -> list[str]:
-        return self.texts[1 :: len(self.texts) // _SAMPLE_SIZE + 1]
+        """Some texts, drawn by their rows: in a large table, most distinct dates are mistyped ones."""
+        counts = np.bincount(self.rows, minlength=len(self.texts))[1:]
+        ends = np.minimum(counts, max(counts.sum() // _FILLER_PARTS, 1)).cumsum()
+        total = int(ends[-1]) if len(ends) else 0
+        drawn = ends.searchsorted(np.arange(0, total, total // _SAMPLE_SIZE + 1), "right")
+        return [self.texts[at + 1] for at in drawn.tolist()]
 
 
 def read_cells(column: object, name: object) -> Cells:

@@ -2,10 +2,17 @@
 
 TEXTSIM_PURE_PYTHON=1 builds without them; TEXTSIM_SANITIZE=1 builds them with bounds checks,
 AddressSanitizer and UBSan.
+
+The vector loops are in GNU C, which Microsoft's compiler does not take: it builds only their plain twins.
+So on Windows the compiler is the Clang in the `ziglang` package, which also spares users Visual Studio.
 """
 
 import os
 import re
+import subprocess
+import sys
+import sysconfig
+from importlib.util import find_spec
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -15,6 +22,8 @@ from setuptools.errors import BaseError, CCompilerError
 KERNELS = Path("textsim/_kernels")
 HEADER = re.compile(r'^#(?:include|define VECTOR_LOOPS) "(.+)"', re.MULTILINE)
 SANITIZE = os.environ.get("TEXTSIM_SANITIZE") == "1"
+# Reported scores must not depend on whether the compiler fuses a multiply with an add.
+GNU_FLAGS = ["-O2", "-g0", "-ffp-contract=off"]
 
 
 def own_headers(source: Path) -> set[Path]:
@@ -39,19 +48,34 @@ class BuildKernels(build_ext):
         # Cython follows the .pxd files, but not what one header includes.
         extension.depends = sorted(map(str, own_headers(Path(extension.sources[0]))))
         if self.compiler.compiler_type != "msvc":
-            # Reported scores must not depend on whether the compiler fuses a multiply with an add.
-            extension.extra_compile_args = ["-O2", "-g0", "-ffp-contract=off"]
+            extension.extra_compile_args = [*GNU_FLAGS]
             if SANITIZE:
                 checks = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
                 extension.extra_compile_args += ["-O1", "-g1", "-fno-wrapv", *checks]
                 extension.extra_link_args = checks
         try:
-            super().build_extension(extension)
-        except (BaseError, CCompilerError) as error:
+            if sysconfig.get_platform() == "win-amd64" and find_spec("ziglang"):
+                self.build_with_zig(extension)
+            else:
+                super().build_extension(extension)
+        except (BaseError, CCompilerError, subprocess.CalledProcessError) as error:
             raise SystemExit(
                 f"Could not compile textsim's kernels: {error}\nInstall a C compiler and Python's headers, "
                 "or set TEXTSIM_PURE_PYTHON=1 to install the much slower pure-Python version."
             ) from error
+
+    def build_with_zig(self, extension: Extension) -> None:
+        target = Path(self.get_ext_fullpath(extension.name))
+        built = Path(self.build_temp, f"{extension.name}.pyd")  # Zig leaves other files beside it
+        for folder in (built.parent, target.parent):
+            self.mkpath(str(folder))
+        command = [sys.executable, "-m", "ziglang", "cc", "-target", "x86_64-windows-gnu", "-shared", "-s"]
+        command += ["-mcpu=baseline+evex512"]  # any x86-64; without evex512 no function may ask for AVX-512
+        command += [*GNU_FLAGS, "-fwrapv", "-DNDEBUG", "-DMS_WIN64", *extension.sources, "-o", str(built)]
+        command += [f"-I{folder}" for folder in (*extension.include_dirs, *self.include_dirs)]
+        command += [f"-L{folder}" for folder in self.library_dirs if Path(folder).is_dir()]
+        subprocess.run([*command, f"-lpython{sys.winver.replace('.', '')}"], check=True)
+        self.copy_file(str(built), str(target))
 
 
 def extensions() -> list[Extension]:

@@ -9,6 +9,7 @@ import sys
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import textsim
@@ -96,6 +97,16 @@ def test_an_uncompiled_copy_falls_back_with_one_warning(uncompiled):
 def test_a_broken_binary_raises(uncompiled):
     (uncompiled / "textsim" / f"_core{EXTENSION_SUFFIXES[0]}").write_bytes(b"not a library")
     assert "ImportError" in run_python("import textsim", uncompiled, TEXTSIM_PURE_PYTHON="").stderr
+
+
+@pytest.mark.compiled
+def test_the_widest_vectors_of_the_processor_are_chosen(tmp_path):
+    """NumPy has a look of its own at the processor. A build by MSVC fails this."""
+    core = np._core if np.__version__ >= "2" else np.core
+    has = core._multiarray_umath.__cpu_features__
+    expected = "512" if has.get("AVX512_ICL") else "256" if has.get("AVX2") else "128"
+    code = "import textsim; print(textsim.build_info()['simd'])"
+    assert run_python(code, tmp_path, TEXTSIM_SIMD="").stdout.strip() == expected
 
 
 @pytest.mark.compiled

@@ -26,6 +26,7 @@
 #define TEXTSIM_TARGET_512                                                                              \
     __attribute__((target("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi," \
                           "avx512vbmi2,avx512vnni,avx512vpopcntdq,avx512bitalg")))
+#include <cpuid.h>
 #include <immintrin.h>
 #endif
 
@@ -57,6 +58,24 @@ static inline int widest_level(void) { return detected_level; }
 /* The level of the loops that have no 512-bit copy, which are most. */
 static inline int simd_level(void) { return detected_level < SIMD_256 ? detected_level : SIMD_256; }
 
+#ifdef TEXTSIM_X86
+static inline int has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
+
+/* Asks the processor itself: __builtin_cpu_supports needs a runtime library that not every compiler has on Windows. */
+static inline int processor_level(void) {
+    enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6 }; /* bits of XCR0: the registers that the system saves for a thread */
+    unsigned a, b, c, d, saved;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !has_all(c, bit_OSXSAVE | bit_AVX | bit_FMA | bit_POPCNT)) return SIMD_128;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    if (!has_all(saved, SAVES_YMM) || !__get_cpuid_count(7, 0, &a, &b, &c, &d)) return SIMD_128;
+    if (!has_all(b, bit_AVX2 | bit_BMI | bit_BMI2)) return SIMD_128;
+    if (!has_all(saved, SAVES_ZMM) || !has_all(b, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL) ||
+        !has_all(c, bit_AVX512VBMI | bit_AVX512VBMI2 | bit_AVX512VNNI | bit_AVX512VPOPCNTDQ | bit_AVX512BITALG))
+        return SIMD_256;
+    return SIMD_512;
+}
+#endif
+
 #ifdef TEXTSIM_VECTORS
 /* Runs when an extension is loaded, and finds the widest level that the processor and TEXTSIM_SIMD allow. */
 __attribute__((constructor)) static void detect_level(void) {
@@ -65,15 +84,8 @@ __attribute__((constructor)) static void detect_level(void) {
     detected_level = SIMD_128;
     if (cap && strcmp(cap, "128") == 0) return;
 #ifdef TEXTSIM_X86
-    __builtin_cpu_init(); /* also asks xgetbv whether the system saves the wide registers */
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
-        detected_level = SIMD_256;
-    if (detected_level != SIMD_256 || (cap && strcmp(cap, "256") == 0)) return;
-    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
-        __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vnni") &&
-        __builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("avx512bitalg"))
-        detected_level = SIMD_512;
+    detected_level = processor_level();
+    if (detected_level == SIMD_512 && cap && strcmp(cap, "256") == 0) detected_level = SIMD_256;
 #endif
 }
 #endif

@@ -29,7 +29,7 @@ cdef struct DocumentHits:
 
 cdef inline MatchLimits read_limits(limits, Py_ssize_t document_count) except *:
     least, highest, k, among = limits
-    cdef Among code = <Among>("all", "others", "later").index(among)
+    cdef Among code = <Among><int>("all", "others", "later").index(among)
     return MatchLimits(least, highest, k if k < document_count else 0, code)
 
 

@@ -18,7 +18,7 @@ cdef enum VectorMeasure:
 
 
 cdef inline VectorMeasure measure_named(str name) except *:
-    return <VectorMeasure>("cosine", "modified_cosine", "jaccard", "dice", "euclidean").index(name)
+    return <VectorMeasure><int>("cosine", "modified_cosine", "jaccard", "dice", "euclidean").index(name)
 
 
 cdef inline double closeness(VectorMeasure measure, double product, double a, double b) noexcept nogil:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import textsim
+from textsim._util import processes, resource_limits
 from textsim.documents.models import Model
 from textsim.errors import InputError
 
@@ -25,6 +26,11 @@ def pytest_sessionstart():
 
 def pytest_report_header():
     return f"textsim: {textsim.build_info()} from {Path(textsim.__file__).parent}"
+
+
+def pytest_make_parametrize_id(val, argname):
+    """A test's id goes into an environment variable, which Windows limits to 32,767 characters."""
+    return argname if isinstance(val, str | bytes) and len(val) > 500 else None
 
 
 def pytest_runtest_setup(item):
@@ -76,6 +82,21 @@ def default_model():
         Model.of(None).load(1)
     except InputError as error:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+
+
+@pytest.fixture
+def lower_cap(monkeypatch):
+    """lower_cap("SECONDS", 0.3) holds in this test's workers, however they are started."""
+
+    def lower(name, value):
+        monkeypatch.setattr(resource_limits, name, value)
+        setting = f"import {resource_limits.__name__} as caps; caps.{name} = {value}; "
+        head, serve, tail = processes._START_WORKER.rpartition("serve_standard_streams()")
+        monkeypatch.setattr(processes, "_START_WORKER", head + setting + serve + tail)
+
+    processes.end_idle_workers()
+    yield lower
+    processes.end_idle_workers()
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The one place that chooses between the compiled kernels and their pure-Python twins."""
 
 import os
+import sys
 import warnings
 from importlib import import_module
 from importlib.util import find_spec
@@ -23,6 +24,17 @@ def _backend_name() -> str:
     )
     return "textsim._fallback"
 
+
+def _check_numpy() -> None:
+    """Positions and sizes throughout are in NumPy's default integer, and would overflow 32 bits silently."""
+    import numpy as np
+
+    if np.dtype(int).itemsize < np.dtype(np.intp).itemsize:
+        raise ImportError(f"on Windows, textsim needs NumPy 2 or newer, not {np.__version__}")
+
+
+if sys.platform == "win32":  # pip only warns when another package downgrades NumPy
+    _check_numpy()
 
 if TYPE_CHECKING:
     from textsim import _fallback as kernels

@@ -17,7 +17,7 @@ from textsim.cli.output import Output
 from textsim.writers.tables import FORMATS
 
 TEXTSIM = [sys.executable, "-m", "textsim"]
-posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and links")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdout or symbolic links")
 
 
 @pytest.fixture
@@ -112,7 +112,6 @@ def test_running_out_of_memory_is_one_line(table, monkeypatch, capsys):
     assert capsys.readouterr().err == "textsim: out of memory\n"
 
 
-@posix
 def test_a_closed_pipe_ends_the_command_quietly(tmp_path):
     (path := tmp_path / "long.csv").write_text("a,b\n" + f"{'x' * 50},\n" * 20_000)
     command = [*TEXTSIM, "score", str(path), "--columns", "a", "b"]

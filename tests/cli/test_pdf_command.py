@@ -3,7 +3,6 @@
 import io
 import json
 import runpy
-import sys
 from pathlib import Path
 
 import pikepdf
@@ -11,7 +10,6 @@ import pytest
 from pdf_samples import BODY, add_fields, add_page, first_words, line, page_count, pictures, save, write_texts
 from pikepdf import Dictionary, Name
 
-from textsim._util import processes, resource_limits
 from textsim.cli import main
 
 NAMES = ["one", "other", "one", "near", "near", "far"]
@@ -212,10 +210,8 @@ def test_a_folder_stands_for_its_pdfs_and_its_copies_are_replaced_only_by_force(
     assert page_count("out/a.pdf") == 3
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered cap")
-def test_a_page_that_never_ends_is_refused(pages, monkeypatch):
-    monkeypatch.setattr(processes, "_can_fork", lambda: True)
-    monkeypatch.setattr(resource_limits, "SECONDS", 0.3)
+def test_a_page_that_never_ends_is_refused(pages, lower_cap):
+    lower_cap("SECONDS", 0.3)
     pdf, content, forms = pikepdf.new(), b"9 9 9 9 re f", Dictionary()
     for _ in range(9):  # each form draws the one before ten times
         form = pdf.make_stream(content, Subtype=Name.Form, BBox=[0, 0, 9, 9], Resources={"/XObject": forms})

@@ -115,7 +115,7 @@ def test_markup_on_a_page_is_text(tmp_path):
 
 def test_earlier_files_hold_the_originals_and_a_file_counts_once(tmp_path):
     late, early = write_texts(tmp_path / "a.pdf", "xy"), write_texts(tmp_path / "z.pdf", "y")
-    (tmp_path / "alias.pdf").symlink_to(early)
+    (tmp_path / "alias.pdf").hardlink_to(early)
     found = find_duplicates([early, late, early, tmp_path / "alias.pdf"])
     assert list(found) == [(str(late), 2, str(early), 1, 1.0, True, "identical")]
     assert repr(found) == "<Duplicates: 1 identical, 0 similar and 0 changed of 3 pages>"

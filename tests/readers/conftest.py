@@ -7,10 +7,11 @@ from textsim._util import processes
 
 @pytest.fixture
 def forked_workers(monkeypatch):
-    """Workers that see what the test patches, and that no other test inherits."""
-    if sys.platform != "linux":
-        pytest.skip("only a forked worker sees a patch")
-    monkeypatch.setattr(processes, "_can_fork", lambda: True)
+    """Workers that see what the test patches, and that no other test inherits. Without forks, none."""
+    if sys.platform == "linux":
+        monkeypatch.setattr(processes, "_can_fork", lambda: True)
+    else:
+        monkeypatch.setattr(processes, "_can_start", lambda: False)
     processes.end_idle_workers()
     yield
     processes.end_idle_workers()

@@ -73,24 +73,24 @@ def test_a_reader_that_crashes_costs_only_its_file(tmp_path, monkeypatch, worker
     assert outcomes == list(map(Document, "12456"))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the lowered caps")
 @pytest.mark.parametrize(
     ("cap", "value", "make"),
     [("SECONDS", 0.3, billion_letters), ("MEMORY_BYTES", 2**26, half_a_gigabyte_of_spaces)],
 )
-def test_a_file_that_outgrows_its_allowance_costs_only_itself(tmp_path, monkeypatch, cap, value, make):
+def test_a_file_that_outgrows_its_allowance_costs_only_itself(tmp_path, lower_cap, cap, value, make):
     if cap == "MEMORY_BYTES" and "asan" in os.environ.get("LD_PRELOAD", ""):
         pytest.skip("AddressSanitizer reserves its heap beforehand")
-    monkeypatch.setattr(processes, "_can_fork", lambda: True)
-    monkeypatch.setattr(resource_limits, cap, value)
+    if cap == "MEMORY_BYTES" and sys.platform == "darwin":
+        pytest.skip("macOS has no cap on memory")
+    lower_cap(cap, value)
     fill(tmp_path, {"1.pdf": make(), "2.html": story_html()})
     refused, story = read_many(find_sources([str(tmp_path)]), DocumentOptions(workers=1))
     assert refused.cause == resource_limits.EXCEEDED
     assert story.text == STORY
 
 
-def test_a_file_ends_neither_the_caller_nor_the_connector(tmp_path, forked_workers, monkeypatch):
-    monkeypatch.setattr(resource_limits, "SECONDS", 0.3)
+def test_a_file_ends_neither_the_caller_nor_the_connector(tmp_path, lower_cap):
+    lower_cap("SECONDS", 0.3)
     fill(tmp_path, {"1.pdf": billion_letters(), "2.pdf": story_pdf()})
     with pytest.raises(InputError, match="more memory or time"):
         read_text(tmp_path / "1.pdf")

@@ -9,7 +9,6 @@ from loopback import reply, serving
 from made_files import STORY, billion_letters, story_docx, story_html, story_pdf
 
 from textsim import Corpus, InputError
-from textsim._util import resource_limits
 from textsim.cli import main
 from textsim.readers import Document, read, read_text, read_url, web
 from textsim.readers.batch import read_many
@@ -139,8 +138,8 @@ def test_the_size_limit_counts_unpacked_bytes(monkeypatch):
         fetch(reply(gzip.compress(b"a" * 2**23), content_encoding="gzip"))
 
 
-def test_a_downloaded_pdf_cannot_end_the_process(forked_workers, monkeypatch):
-    monkeypatch.setattr(resource_limits, "SECONDS", 0.3)
+def test_a_downloaded_pdf_cannot_end_the_process(lower_cap):
+    lower_cap("SECONDS", 0.3)
     with pytest.raises(InputError, match="more memory or time"):
         fetch(reply(billion_letters()))
 

@@ -318,7 +318,7 @@ def serve_standard_streams() -> None:
     """Work for the process that started this interpreter."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not get into the replies
-    with suppress(BrokenPipeError):
+    with suppress(OSError):  # the parent has gone, which Windows does not report as a broken pipe
         _serve(sys.stdin.buffer, replies)
 
 

@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, partial
 from typing import NoReturn, TypeVar
 
@@ -24,20 +24,28 @@ MEMORY_BYTES = 2 * 2**30
 EXCEEDED = "reading it failed: it is damaged, or needs more memory or time than a file is allowed"
 
 
-@contextmanager
-def allowance(file_size: int, more_memory: int = 0) -> Iterator[None]:
+def allowance(file_size: int, more_memory: int = 0) -> AbstractContextManager[None]:
     """In a worker process, fail or die rather than pass the caps. Elsewhere, do nothing."""
-    if sys.platform == "win32" or not processes.is_worker:
-        yield
-        return
+    if not processes.is_worker:
+        return nullcontext()
+    seconds, memory = SECONDS * (1 + file_size / 2**20), MEMORY_BYTES + more_memory
+    if sys.platform == "win32":
+        from textsim._util import windows
+
+        return windows.capped(seconds, memory)
+    return _capped(seconds, memory)
+
+
+@contextmanager
+def _capped(seconds: float, memory: int) -> Iterator[None]:
     import resource
 
     _prepare_to_die()
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    signal.setitimer(signal.ITIMER_PROF, SECONDS * (1 + file_size / 2**20))
+    signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
         if pages := _data_pages():
-            cap = pages * resource.getpagesize() + MEMORY_BYTES + more_memory
+            cap = pages * resource.getpagesize() + memory
             if soft == resource.RLIM_INFINITY or soft > cap:
                 resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
         yield

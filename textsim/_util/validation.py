@@ -53,8 +53,12 @@ def check_choice(name: str, value: object, known: Collection[str]) -> str:
 @cache
 def memory_limit() -> int:
     """The bytes of memory that the machine, or the container, has."""
+    if sys.platform == "win32":
+        from textsim._util import windows
+
+        return windows.physical_memory()
     limit = sys.maxsize
-    with suppress(AttributeError, ValueError):  # Windows has no sysconf
+    with suppress(AttributeError, ValueError):  # not every system has these
         limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     # There may be no cgroup, or it may say "max". Importing pathlib would add a fifth to textsim's own time.
     with suppress(OSError, ValueError), open("/sys/fs/cgroup/memory.max") as file:  # noqa: PTH123

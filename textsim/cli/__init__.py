@@ -7,9 +7,11 @@ The user's mistakes and the system's failures get one line. Anything else is a b
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 import textsim
@@ -57,6 +59,8 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     _replace_closed_streams()
+    if sys.platform == "win32":
+        _use_utf8_in_pipes()
     try:
         status = _run(list(sys.argv[1:] if argv is None else argv))
         with naming_errors(STANDARD_OUTPUT):
@@ -89,6 +93,14 @@ def _replace_closed_streams() -> None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, access), "w"))
 
 
+def _use_utf8_in_pipes() -> None:
+    """Results are UTF-8. Notes, help and a piped password would be in the system's code page."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            with suppress(io.UnsupportedOperation):  # a program that calls `main` may have read from it
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
 def _discard_standard_output() -> None:
     """Python flushes it again at exit, and would complain."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -111,6 +123,10 @@ def _run(argv: list[str]) -> int:
         args = parse(argv[1:])
     except SystemExit as stop:
         return int(stop.code or 0)
+    if sys.platform == "win32":
+        from textsim.cli.wildcards import expand_inputs
+
+        expand_inputs(args)
     return int(command.run(args))
 
 

@@ -4,6 +4,7 @@ import argparse
 import os
 from collections.abc import Sequence
 
+from textsim._util.files import place_of
 from textsim.cli.output import Output, check_own_target
 from textsim.errors import UsageError
 from textsim.readers.discover import InputFile
@@ -37,9 +38,9 @@ class Targets:
         inputs = [file.name for file in files] + ([also_read] if also_read else [])
         options: dict[str, str] = {}
         for option, path in self._paths.items():
+            if (first := options.setdefault(place_of(path), option)) != option:
+                raise UsageError(f"{first} and {option} each need a file of their own")
             real = os.path.realpath(path)
-            if options.setdefault(real, option) != option:
-                raise UsageError(f"{options[real]} and {option} each need a file of their own")
             # A zip archive or a mailbox is listed only by what it holds.
             inputs += [path] if any(file.identity.startswith(real + os.sep) for file in files) else []
         for option, kind in _KINDS.items():

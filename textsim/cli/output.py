@@ -8,10 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from textsim._util.files import (
+    STANDARD_ERROR,
+    STANDARD_INPUT_PATH,
     STANDARD_OUTPUT,
     atomic_write,
+    ends_in_separator,
     names_descriptor,
     naming_errors,
+    refuse_locked,
     refuse_overwrite,
 )
 from textsim.errors import AnyPath, InputError, Note, UsageError
@@ -25,7 +29,8 @@ _HEAD_BYTES = 2**24  # enough for a result's first row, which in JSON holds whol
 
 def note(message: str | Note) -> None:
     """Tell the user one line on standard error."""
-    print(visible(message if isinstance(message, str) else f"{with_flag(message)}."), file=sys.stderr)
+    with naming_errors(STANDARD_ERROR):
+        print(visible(message if isinstance(message, str) else f"{with_flag(message)}."), file=sys.stderr)
 
 
 def note_error(error: UsageError | InputError) -> None:
@@ -73,7 +78,7 @@ class Output:
             raise UsageError(f"--format {self.format} cannot be shown on a terminal; name a file with -o")
         self._binary_writer = load and load()
         if self._path is not None:
-            check_target(self._path, inputs, option)
+            check_target(args.output, inputs, option)
 
     def needs_check(self) -> bool:
         """Whether a file stands in the result's place, which `expect` may refuse to replace."""
@@ -152,12 +157,15 @@ def check_target(target: AnyPath, inputs: Iterable[AnyPath], option: str = "-o")
     path = Path(target)
     if path.is_dir():
         raise UsageError(f"{option} {path} is a folder; name a file")
+    if ends_in_separator(target):
+        raise UsageError(f"{option} {target} names a folder; name a file")
     if not path.parent.is_dir():
         raise UsageError(f"{option} {path}: there is no folder {path.parent}")
     with suppress(FileNotFoundError):
         path.stat()  # which fails on a loop of links
     if path.is_file():
-        refuse_overwrite(path, ("/dev/stdin" if source == "-" else source for source in inputs))
+        refuse_overwrite(path, (STANDARD_INPUT_PATH if source == "-" else source for source in inputs))
+        refuse_locked(path)
 
 
 def check_own_target(target: AnyPath, inputs: Iterable[AnyPath], option: str, kind: str, force: bool) -> None:

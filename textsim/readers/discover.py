@@ -2,12 +2,15 @@
 
 import os
 import re
+import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from textsim._util.files import spelled_like
 from textsim.errors import InputError
 from textsim.readers import registry
 from textsim.readers.streams import is_url
@@ -71,6 +74,14 @@ def _members_or_self(file: InputFile) -> list[InputFile]:
     ]
 
 
+def _is_hidden(entry: os.DirEntry[str]) -> bool:
+    if sys.platform == "win32" and (
+        entry.stat(follow_symlinks=False).st_file_attributes & stat.FILE_ATTRIBUTE_HIDDEN
+    ):
+        return True  # as desktop.ini is
+    return entry.name.startswith(_HIDDEN)
+
+
 def _walk(top: str, visited: set[str]) -> Iterator[InputFile]:
     """Yield a folder's files, then those of its subfolders. Links are followed, but never in a circle."""
     folders = [top]
@@ -88,14 +99,15 @@ def _walk(top: str, visited: set[str]) -> Iterator[InputFile]:
             continue
         subfolders = []
         for entry in entries:
-            if entry.name.startswith(_HIDDEN):
+            if _is_hidden(entry):
                 continue
+            path = spelled_like(top, entry.path)
             identity = os.path.realpath(entry.path) if entry.is_symlink() else real + os.sep + entry.name
             try:
                 if entry.is_dir():
-                    subfolders.append(entry.path)
+                    subfolders.append(path)
                 elif entry.is_file():  # a pipe or device might never answer
-                    yield InputFile(entry.path, identity, entry.stat().st_size, in_folder=True)
+                    yield InputFile(path, identity, entry.stat().st_size, in_folder=True)
             except OSError as error:
-                yield InputFile(entry.path, identity, fault=f"cannot be read ({error.strerror})")
+                yield InputFile(path, identity, fault=f"cannot be read ({error.strerror})")
         folders += reversed(subfolders)

@@ -1,11 +1,14 @@
 """Files and streams to bytes, under the size limits that all readers share."""
 
+import errno
 import io
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import BinaryIO, cast
 
 from textsim._util.files import names_descriptor
@@ -68,6 +71,8 @@ def open_file(path: AnyPath) -> Iterator[io.BufferedReader]:
     except (FileNotFoundError, NotADirectoryError):
         raise MissingFileError(source, "no such file") from None
     except OSError as error:
+        if error.errno == errno.EINVAL and error.filename:  # a name that Windows does not allow, as with a *
+            raise MissingFileError(source, "no such file") from None
         is_folder = os.path.isdir(source)  # noqa: PTH112  (Path.is_dir can raise)
         cause = "is a folder, not a file" if is_folder else error.strerror or str(error)
         raise InputError(source, cause[0].lower() + cause[1:]) from error
@@ -85,8 +90,10 @@ def read_bytes(path_or_url: AnyPath) -> bytes:
 
 def read_path(source: str, check_large: Callable[[bytes, int], None] | None = None) -> bytes:
     """Return the content of a file, which may lie in an archive; see `read_open_file`."""
-    with suppress(MissingFileError), open_file(source) as file:
-        return read_open_file(file, source, check_large)
+    # Windows would open a device for essays.zip/con.txt.
+    if not (sys.platform == "win32" and Path(source).parent.is_file()):
+        with suppress(MissingFileError), open_file(source) as file:
+            return read_open_file(file, source, check_large)
     from textsim.readers.archives import read_member
 
     return read_member(source, check_large)

@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from typing import TextIO
 
@@ -24,7 +26,18 @@ def visible(text: str, keep_layout: bool = False) -> str:
 
 def wants_colour(stream: TextIO) -> bool:
     """Whether a stream is a terminal that shows colour, and the user has not set NO_COLOR."""
-    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    if not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return _enable_colour(stream)
+
+
+def _enable_colour(stream: TextIO) -> bool:
+    if sys.platform == "win32":
+        from textsim._util import windows
+
+        with suppress(OSError):  # a stand-in for a terminal, which has no descriptor
+            return windows.enable_colour(stream.fileno())
+    return True
 
 
 def coloured(text: str, colour: str) -> str:

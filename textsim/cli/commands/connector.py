@@ -17,6 +17,7 @@ import argparse
 import os
 from pathlib import Path
 
+from textsim._util.files import STANDARD_OUTPUT, naming_errors
 from textsim.cli import options
 from textsim.cli.corpus_options import add_scoring_options, open_corpus
 from textsim.connector import Connector
@@ -37,7 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     corpus = open_corpus(args, args.saved)
-    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb") as replies:
+    with (
+        naming_errors(STANDARD_OUTPUT),
+        os.fdopen(os.dup(0), "rb") as requests,
+        os.fdopen(os.dup(1), "wb") as replies,
+    ):
         # The messages use private copies of both streams, safe from a library's prints and from /dev/stdin.
         with Path(os.devnull).open("rb") as nothing:
             os.dup2(nothing.fileno(), 0)

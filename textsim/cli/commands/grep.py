@@ -119,7 +119,7 @@ def _matches(texts: Iterable[Text], search: Callable[[str], list[Occurrence]]) -
 def _print_lines(
     args: argparse.Namespace, names_files: bool, results: Iterable[tuple[str, Iterator[Lines]]]
 ) -> bool:
-    in_colour = args.color == "always" or (args.color == "auto" and wants_colour(sys.stdout))
+    in_colour = (args.color != "never" and wants_colour(sys.stdout)) or args.color == "always"
     on_terminal = sys.stdout.isatty()
     encoding = sys.stdout.encoding if on_terminal else "utf-8"
     found = False

@@ -16,8 +16,8 @@ how alike the --on cells are and misses no pair above the threshold.
 """
 
 import argparse
-import os
 
+from textsim._util.files import place_of
 from textsim.cli import options, table_options
 from textsim.cli.commands import match_exact, match_model
 from textsim.cli.commands.match_tables import REPEAT_ON, load_tables
@@ -175,7 +175,7 @@ def _check_outputs(args: argparse.Namespace) -> Output:
     inputs = [name for name in (args.left, args.right, args.synonyms, args.decisions) if name]
     if args.report is not None:
         check_own_target(args.report, inputs, "--report", "report", args.force)
-        if args.output and os.path.realpath(args.output) == os.path.realpath(args.report):
+        if args.output and place_of(args.output) == place_of(args.report):
             raise UsageError("-o and --report each need a file of their own")
     output = Output(args, inputs)
     if args.keep_only or args.how == "anti":

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from textsim._util.files import refuse_overwrite
+from textsim._util.files import ends_in_separator, refuse_overwrite
 from textsim.cli.commands.pages_numbers import is_page_list
 from textsim.cli.output import check_own_target, check_target, counted, show_progress
 from textsim.errors import UsageError
@@ -63,7 +63,7 @@ def _targets(option: str, typed: str | None, files: Sequence[PdfFile]) -> Target
         raise UsageError(f"--{option} names the output, not pages: {remedy} those; ./{typed} is a name")
     if not path.is_dir():
         check_target(path, [file.path for file in files], f"--{option}")
-        if len(files) == 1 and not typed.endswith("/"):
+        if len(files) == 1 and not ends_in_separator(typed):
             return {files[0]: path}
         if path.exists() or path.suffix.lower() == ".pdf":
             raise UsageError(f"with several files, --{option} names a folder, not {typed}")

@@ -40,7 +40,7 @@ class KeptRows:
         """Where temporary files go. The system's own folder may be small, or held in memory."""
         if path is None:
             return
-        check_target(path, inputs)
+        check_target(args.output, inputs)
         if not args.force:
             refuse_foreign(path, "-o", "known to be an earlier result", lambda head: False)
         if not path.exists() or (path.is_file() and not names_descriptor(path)):

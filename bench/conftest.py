@@ -55,6 +55,9 @@ def best_times(rounds, ours, peers, agree, fresh=None, peer_share=1.0):
 
 
 class Racer:
+    def __init__(self, area):
+        self.area = area
+
     def __call__(self, job, ours, peers, *, target, rounds=5, in_readme=False, **options):
         """Time `ours` and each of `peers` (name: call) in alternation, and keep the best round of each.
 
@@ -62,12 +65,13 @@ class Racer:
         makes the argument of `ours` off the clock, so that no round inherits another's index. A peer that
         does only a `peer_share` of the job has its time scaled up. The README repeats rows `in_readme`.
         """
-        self._record(publish.Race(job, *best_times(rounds, ours, peers, **options), target, in_readme))
+        times = best_times(rounds, ours, peers, **options)
+        self._record(publish.Race(job, *times, target, in_readme, self.area))
 
     def worst(self, job, cases, *, target, rounds=3, in_readme=False):
         """One row for the worst of `cases`: each is a name, and a dict of `ours`, `peers`, `agree`..."""
         rows = {
-            name: publish.Race(job, *best_times(rounds, **case), target, in_readme)
+            name: publish.Race(job, *best_times(rounds, **case), target, in_readme, self.area)
             for name, case in cases.items()
         }
         CASES.append(f"{job}: " + ", ".join(f"{name} {publish.times(rows[name].ratio)}" for name in rows))
@@ -80,8 +84,8 @@ class Racer:
 
 
 @pytest.fixture
-def race():
-    return Racer()
+def race(request):
+    return Racer(request.path.stem.removeprefix("test_"))
 
 
 @pytest.fixture
@@ -106,5 +110,4 @@ def pytest_sessionfinish(session):
 
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter):
-    terminalreporter.write_line(f"\n{publish.race_table(RACES)}\n\n{publish.limit_table(LIMITS)}\n")
-    terminalreporter.write_line("\n".join(CASES))
+    terminalreporter.write_line("\n".join(["", *publish.beside_targets(RACES, LIMITS), "", *CASES]))

@@ -33,6 +33,14 @@ PEERS = [
     "Splink",
     "rensa",
 ]
+# The page's sections, each with the benchmark files that fill it.
+AREAS = {
+    "Documents": ["vectors", "documents", "phrases", "ranking", "near_duplicates"],
+    "Files and commands": ["commands", "pages", "reading"],
+    "Scoring strings": ["strings", "edit_measures", "ratios", "adapters"],
+    "Searching strings": ["search", "lookup", "find"],
+    "Records and Spark": ["linkage", "spark"],
+}
 UNITS = {"s": [("s", 1), ("ms", 1e-3), ("µs", 1e-6)], "bytes": [("GB", 1e9), ("MB", 1e6)]}
 
 
@@ -44,6 +52,7 @@ class Race(NamedTuple):
     peer_share: float  # of the job, which the peer really did
     target: float | None
     in_readme: bool
+    area: str  # the benchmark's file
 
     @property
     def ratio(self):
@@ -84,20 +93,21 @@ def table(header, alignment, rows):
 
 
 def race_table(races):
-    def cells(race):
-        target = f"{race.target:g}×{', **missed**' * race.missed}" if race.target else "none"
-        return race.job, amount(race.ours), peer_of(race), amount(race.theirs), times(race.ratio), target
-
-    header = "Job | textsim | Fastest peer | Its time | Ratio | Target"
-    return table(header, "---|--:|---|--:|--:|--:", map(cells, races))
+    rows = ((row.job, amount(row.ours), peer_of(row), amount(row.theirs), times(row.ratio)) for row in races)
+    return table("Job | textsim | Compared with | Its time | Ratio", "---|--:|---|--:|--:", rows)
 
 
 def limit_table(limits):
-    rows = (
-        (row.job, amount(row.measured, row.unit), amount(row.most, row.unit) + ", **missed**" * row.missed)
-        for row in limits
-    )
-    return table("Job | Measured | Limit", "---|--:|--:", rows)
+    return table("Job | Measured", "---|--:", ((row.job, amount(row.measured, row.unit)) for row in limits))
+
+
+def beside_targets(races, limits):
+    """Lines for the terminal. The manual shows no targets."""
+    for row in races:
+        yield f"{'MISSED' * row.missed:6} {times(row.ratio)}, target {row.target}×: {row.job}"
+    for row in limits:
+        measured, most = amount(row.measured, row.unit), amount(row.most, row.unit)
+        yield f"{'MISSED' * row.missed:6} {measured}, at most {most}: {row.job}"
 
 
 def setup():
@@ -111,7 +121,7 @@ def setup():
 
 def chart(races):
     """Bars on a logarithmic axis, as the lines of an SVG file."""
-    labels, bars, row_height, top = 470, 330, 26, 44
+    labels, bars, row_height, top = 500, 330, 26, 44
     decades = max(math.ceil(math.log10(max(race.ratio for race in races))), 1)
     width, bottom = labels + bars + 60, top + row_height * len(races)
 
@@ -121,17 +131,16 @@ def chart(races):
     yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + 30}" width="{width}"'
     yield ' font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="white"/>'
     yield f'<text x="{width - 20}" y="24" text-anchor="end" font-weight="bold">'
-    yield "Times as fast as the fastest peer; a black mark is the target</text>"
+    yield "Times as fast as the fastest peer</text>"
     for ratio in (10**decade for decade in range(decades + 1)):
         yield f'<path d="M{across(ratio)} {top}V{bottom}" stroke="#ccc"/>'
         yield f'<text x="{across(ratio)}" y="{bottom + 18}" text-anchor="middle">{ratio:,}×</text>'
     for number, race in enumerate(races):
-        y, end, target = top + row_height * number + row_height // 2, across(race.ratio), across(race.target)
-        colour, label = "#c05621" if race.missed else "#2b6cb0", escape(race.job.replace("`", ""))
+        y, end = top + row_height * number + row_height // 2, across(race.ratio)
+        label = escape(race.job.replace("`", ""))
         yield f'<text x="{labels - 10}" y="{y + 4}" text-anchor="end">{label}</text>'
-        yield f'<path d="M{labels} {y}H{end}" stroke="{colour}" stroke-width="14"/>'
-        yield f'<path d="M{target} {y - 10}v20" stroke="black" stroke-width="2"/>'
-        yield f'<text x="{max(end, target) + 6}" y="{y + 4}">{times(race.ratio)}</text>'
+        yield f'<path d="M{labels} {y}H{end}" stroke="#2b6cb0" stroke-width="14"/>'
+        yield f'<text x="{end + 6}" y="{y + 4}">{times(race.ratio)}</text>'
     yield "</svg>\n"
 
 
@@ -144,10 +153,16 @@ def replace_block(path, name, text):
 
 
 def write_docs(races, limits):
-    page, few = ROOT / "docs" / "speed.md", [race for race in races if race.in_readme]
-    replace_block(page, "races", race_table(races))
+    page, few = ROOT / "docs" / "measurements" / "speed.md", [race for race in races if race.in_readme]
+    order = [area for areas in AREAS.values() for area in areas]
+    races = sorted(races, key=lambda race: order.index(race.area))
+    tables = (
+        f"### {name}\n\n{race_table(race for race in races if race.area in areas)}"
+        for name, areas in AREAS.items()
+    )
+    replace_block(page, "races", "\n\n".join(tables))
     replace_block(page, "limits", limit_table(limits))
     replace_block(page, "setup", setup())
-    page.with_suffix(".svg").write_text("\n".join(chart(few)), "utf-8")
+    (ROOT / "docs" / "images" / "speed.svg").write_text("\n".join(chart(few)), "utf-8")
     rows = ((race.job, times(race.ratio), peer_of(race)) for race in few)
     replace_block(ROOT / "README.md", "races", table("Job | Times as fast | As", "---|--:|---", rows))

@@ -24,7 +24,7 @@ from textsim import spark
 
 ROW = "created"  # a column of this name is bookkeeping, which is not compared
 SHARDS = 5
-SPLINK_THRESHOLD = 0.5
+SPLINK_THRESHOLD = 0.99  # at 0.5 or 0.9, its clusters chain unrelated people together
 
 
 def frames_of(labelled, session):

@@ -15,7 +15,6 @@ def test_a_whole_collection(limit):
     limit(f"`find_copies` among {len(texts):,} documents, on one core", seconds, 3, "s")
 
 
-@pytest.mark.xfail(reason="a pair goes through the same steps as a collection")
 def test_one_pair(limit):
     text = " ".join(some(load("documents"), 3000))
     pieces = [text[start : start + 10_000] for start in range(0, 1_000_000, 10_000)]

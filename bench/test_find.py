@@ -68,7 +68,6 @@ def test_other_texts_and_patterns(race):
     race.worst("`find` in 8 MB, with other texts and patterns", cases, target=2)
 
 
-@pytest.mark.xfail(reason="a call's fixed cost is as much as a short text's search")
 def test_many_texts(race):
     texts = [text.lower() for text in corpus("news") if text.isascii()]
     encoded, pattern = [text.encode() for text in texts], "international market"

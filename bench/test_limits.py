@@ -85,7 +85,6 @@ def test_small_calls_with_data_frames(limit):
     limit(job, slowest(calls, seconds_a_call), 1e-3, "s")
 
 
-@pytest.mark.xfail(reason="a few rows go through all the steps of the model")
 def test_small_calls_of_the_model(limit):
     names = some(load("names"), 10)
     left, right = (pd.DataFrame({"name": side}) for side in (typos(names, 10), names))
@@ -125,7 +124,7 @@ def test_memory_and_growth_of_deleting_pages(limit, tmp_path):
         seconds[count] = time.perf_counter() - start
     assert seconds[12_000] < 12 * seconds[1200]
     limit(
-        "Memory for deleting the duplicates of 12,000 pages, as thrice the largest process",
+        "Memory for deleting the duplicates of 12,000 pages, as three times the largest process",
         3 * largest,
         1e9,
         "bytes",

@@ -67,5 +67,5 @@ def seconds_a_row(table):
 
 def test_growth(limit):
     small = min(map(seconds_a_row, [people(100_000).left] * 3))
-    job = "Time a row in `dedupe` of a million rows, against 1.5 times that of 100,000"
+    job = "Time for each row in `dedupe` of a million rows"
     limit(job, seconds_a_row(million_people().left), 1.5 * small, "s")

@@ -107,7 +107,7 @@ def memory_of_corrector(is_ours, queries):
 def test_memory_of_spelling(limit):
     symspell()
     ours, theirs = (in_new_process(memory_of_corrector, side, misspellings()[::10]) for side in (True, False))
-    limit("Memory of that corrector, against a fifth of SymSpellCppPy's", ours, theirs / 5, "bytes")
+    limit("Memory of a spelling corrector of 82,834 words", ours, theirs / 5, "bytes")
 
 
 def test_adding_between_searches(limit):

@@ -81,7 +81,7 @@ def seconds(texts):
 def test_linear_time(limit, make, kind):
     texts = make(COUNT)
     most = 6 * seconds(texts[: COUNT // 4])
-    limit(f"Near-duplicates among {COUNT:,} {kind}, against 6 times a quarter", seconds(texts), most, "s")
+    limit(f"Near-duplicates among {COUNT:,} {kind}", seconds(texts), most, "s")
 
 
 def test_one_word_a_million_times(limit):

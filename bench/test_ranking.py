@@ -78,7 +78,8 @@ def test_index(race):
         share, stop_words = documents[:: round(1 / SHARE)], sorted(tokenizer.stop_words.lists[0])
 
         def agree(ours, theirs):
-            return len(theirs.vocab_dict.keys() & set(ours.terms)) > 0.85 * len(theirs.vocab_dict)
+            words = set(filter(str.isalpha, theirs.vocab_dict))  # the two cut identifiers differently
+            return len(words & set(ours.terms)) > 0.85 * len(words)
 
         def peer():
             return peer_index(bm25s.tokenize(share, stopwords=stop_words, show_progress=False))

@@ -99,4 +99,4 @@ def test_partial_of_long_texts(limit):
     a, b = (" ".join(draw("names", 20_000, seed))[:100_000] for seed in (1, 2))
     start = time.perf_counter()
     similarity(a, b, measure="partial")
-    limit("partial of two texts of 100,000 characters", time.perf_counter() - start, 5, "s")
+    limit("`partial` of two texts of 100,000 characters", time.perf_counter() - start, 5, "s")

@@ -15,3 +15,14 @@ autodoc_typehints = "none"  # the docstrings say it in words, without the aliase
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 napoleon_use_ivar = True
+
+
+def hide_private_constructor(app, kind, name, value, options, signature, returns):
+    """Users never make a result class, and so its docstring describes no arguments."""
+    if kind == "class" and "Args:" not in value.__doc__:
+        return "", None
+    return None
+
+
+def setup(app):
+    app.connect("autodoc-process-signature", hide_private_constructor)

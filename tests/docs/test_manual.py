@@ -5,9 +5,11 @@ and print what is shown under it, if anything is. Spark's `py` blocks run in tes
 """
 
 import doctest
+import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from shlex import quote
 
@@ -26,14 +28,27 @@ def name_of(page):
 
 
 def run_command(command, shown):
+    """On a terminal, since a pipe gets CSV in place of a table."""
     python = quote(sys.executable)
-    programs = f'textsim() {{ {python} -u -m textsim "$@"; }}; python() {{ {python} -u "$@"; }}'
-    done = subprocess.run(
-        ["bash", "-c", f"{programs}; {command}"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    programs = f'textsim() {{ {python} -m textsim "$@"; }}; python() {{ {python} "$@"; }}'
+    screen, terminal = os.openpty()
+    process = subprocess.Popen(
+        ["bash", "-c", f"{programs}; {command}"],
+        stdin=subprocess.DEVNULL,
+        stdout=terminal,
+        stderr=terminal,
+        env=os.environ | {"NO_COLOR": "1", "COLUMNS": "120"},
     )
-    assert done.returncode == 0, f"{command}\n{done.stdout}"
+    os.close(terminal)
+    written = b""
+    with open(screen, "rb", buffering=0) as stream, suppress(OSError):  # how Linux ends a terminal's output
+        while more := stream.read(1 << 16):
+            written += more
+    # A progress bar is written over.
+    printed = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in written.decode().split("\n"))
+    assert process.wait() == 0, f"{command}\n{printed}"
     if shown.strip():
-        assert doctest.OutputChecker().check_output(shown, done.stdout, LOOSELY), f"{command}\n{done.stdout}"
+        assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), f"{command}\n{printed}"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the commands are written for a POSIX shell")

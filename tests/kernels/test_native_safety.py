@@ -172,3 +172,18 @@ def test_running_out_of_memory_is_a_memory_error():
 
 if __name__ == "__main__":
     run_with_less_and_less_memory()
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_product_is_freed_when_it_is_part_of_a_cycle(monkeypatch):
+    """The collector clears an object's Python attributes before its memory is freed."""
+    from textsim.documents.scorers import sparse
+
+    made, multiply = [], sparse.multiply
+    monkeypatch.setattr(sparse, "multiply", lambda *given: multiply(*given) or made.append(given[0]))
+    Corpus(sample(3000, 12), workers=1).pairs(k=3)
+    assert made
+    cycle = [made.pop()]
+    cycle.append(cycle)
+    del cycle
+    gc.collect()

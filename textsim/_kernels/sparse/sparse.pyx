@@ -176,6 +176,7 @@ cdef class BlockedMatmul:
     cdef Matmul matmul
     cdef Arena arena
     cdef readonly tuple shape
+    cdef Py_ssize_t query_count  # the collector may clear `shape` before `__dealloc__` runs
 
     def __cinit__(
         self,
@@ -193,6 +194,7 @@ cdef class BlockedMatmul:
         if common_terms.shape[0] > 0xFFFF:
             raise ValueError("there are too many common terms")
         self.queries, self.documents, self.shape = queries, documents, (len(queries), len(documents))
+        self.query_count = len(queries)
         describe_search(&matmul.search, queries, documents, measure_named(measure), limits, True)
         if matmul.search.limits.among == ALL:
             smaller = queries if len(queries) < len(documents) else documents
@@ -215,7 +217,7 @@ cdef class BlockedMatmul:
 
     def __dealloc__(self):
         cdef Py_ssize_t row
-        for row in range(self.shape[0] if self.matmul.lists else 0):
+        for row in range(self.query_count if self.matmul.lists else 0):
             free(self.matmul.lists[row].items)
         release(&self.arena)
 

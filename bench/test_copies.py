@@ -2,7 +2,6 @@
 
 import timeit
 
-import pytest
 from datasets import load
 from samples import some
 

@@ -19,7 +19,7 @@ napoleon_use_ivar = True
 
 def hide_private_constructor(app, kind, name, value, options, signature, returns):
     """Users never make a result class, and so its docstring describes no arguments."""
-    if kind == "class" and "Args:" not in value.__doc__:
+    if kind == "class" and signature and "Args:" not in value.__doc__:
         return "", None
     return None
 

@@ -41,7 +41,7 @@ def run_command(command, shown):
     )
     os.close(terminal)
     written = b""
-    with open(screen, "rb", buffering=0) as stream, suppress(OSError):  # how Linux ends a terminal's output
+    with os.fdopen(screen, "rb", 0) as stream, suppress(OSError):  # how Linux ends a terminal's output
         while more := stream.read(1 << 16):
             written += more
     # A progress bar is written over.

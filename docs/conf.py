@@ -15,6 +15,7 @@ autodoc_typehints = "none"  # the docstrings say it in words, without the aliase
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 napoleon_use_ivar = True
+napoleon_use_param = False  # keeps "left, right" on one line
 
 
 def hide_private_constructor(app, kind, name, value, options, signature, returns):

@@ -307,7 +307,7 @@ TABLE = pl.DataFrame({"name": ["a"], "id": [7]})
         ({"k": 0}, ValueError, "k must be at least 1"),
         ({"how": "cross"}, ValueError, "choose from left, inner, anti, outer"),
         ({"measure": "cosine"}, ValueError, "weighted_ratio, ngram"),
-        ({"right": ["a"]}, TypeError, "right must be a pandas, polars, Arrow or DuckDB table, not list"),
+        ({"right": ["a"]}, TypeError, "right must be a pandas, .* or a dict of columns, not list"),
         ({"right": TABLE.to_arrow()}, TypeError, "of one kind"),
     ],
 )

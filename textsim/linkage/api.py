@@ -41,8 +41,9 @@ def link(
     It compares only each row's nearest candidates, so it can miss a true pair even at `min_probability=0`.
 
     Args:
-        left, right: A pandas, polars, Arrow or DuckDB table. Both must be of one kind. Columns may hold text,
-            numbers, dates, booleans, categories or lists.
+        left, right: A pandas, polars, Arrow or DuckDB table, or a dict of columns such as `read_table`
+            returns. Both must be of one kind. Columns may hold text, numbers, dates, booleans, categories or
+            lists.
         on: The column or columns to compare. By default `link` chooses them, as described below.
         left_on, right_on: Replaces `on` for this table, if the tables name the columns differently. Lists of
             equal length are paired in order. Other lists are paired automatically.
@@ -157,7 +158,7 @@ def dedupe(
     equal in the compared columns always share a group, unless all those cells are blank.
 
     Args:
-        table: A pandas, polars, Arrow or DuckDB table.
+        table: A pandas, polars, Arrow or DuckDB table, or a dict of columns.
         on: The column or columns to compare. By default they are chosen as in `link`.
         exact: A column or columns that must be equal, apart from case and spacing. A row with a missing cell
             in these columns is grouped only with equal rows.
@@ -173,7 +174,8 @@ def dedupe(
         - `score` is the probability of the row's strongest match in its group. It is 1 if the group has an
           equal row, and null for a row with no duplicate.
         - `keep` is true for one row of each group: the row with the most filled cells. A tie goes to the most
-          frequent row, and then to the longest.
+          frequent row, then to the row whose cells the group repeats most, and then to the longest. Between
+          two spellings that each occur once, it cannot tell which is right.
 
     Raises:
         ValueError: A column is missing, an option has a wrong value, or the table is past a limit.

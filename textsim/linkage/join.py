@@ -72,7 +72,8 @@ def fuzzy_join(
     optional, `score` is a probability, and `runner_up` follows it.
 
     Args:
-        left, right: A pandas, polars, Arrow or DuckDB table. Both must be of one kind.
+        left, right: A pandas, polars, Arrow or DuckDB table, or a dict of columns such as `read_table`
+            returns. Both must be of one kind.
         on: The key column. The exact join compares a list of columns as one text, with spaces between.
         left_on, right_on: Replaces `on` for this table, if the tables name the columns differently.
         threshold: The lowest score that counts as a match, from 0 to 1. The exact join's default is 0.8. None
@@ -160,7 +161,7 @@ def fuzzy_group(
     exact. To group by the model, use `dedupe`.
 
     Args:
-        table: A pandas, polars, Arrow or DuckDB table.
+        table: A pandas, polars, Arrow or DuckDB table, or a dict of columns.
         on: The key column. A list of columns is compared as one text, with spaces between.
         threshold: The lowest score that counts as a match, from 0 to 1.
         how: `"left"` keeps every row, in order. `"inner"` keeps only the rows that have a duplicate, and

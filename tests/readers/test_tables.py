@@ -481,3 +481,20 @@ def test_lines_that_lack_the_row_s_id_are_one_cell():
     assert rows_of(parse('id,address\n1,"12 High St\nLeeds,UK"\n', "id"))[1:] == [
         ["1", "12 High St\nLeeds,UK"]
     ]
+
+
+@pytest.mark.parametrize(
+    ("content", "is_doubtful"),
+    [
+        ("Full Name,Where\nAda,London\n", False),
+        ("Kunde,Betrag\nAda,12\nBob,7.50\n", False),
+        ("on_passport,on_ticket\nAda,Ida\n", False),
+        ("Ada,Kansas City\nBob,York\n", True),
+        ("Ada,N/A\nBob,7\nCy,8\n", True),
+        ("Ada,Rose Cottage\nBob,7 Mill Lane\nCy,8 Sea Road\n", True),
+        ("12,Company\n13,Partnership\n", True),
+        ("ada_b,x\nbob_c,y\n", True),
+    ],
+)
+def test_only_a_header_that_may_be_data_gets_a_note(content, is_doubtful):
+    assert len(notes_of(parse(content))) == is_doubtful

@@ -73,7 +73,8 @@ def read_text(
 class TableColumns(dict[str, list[str | None]]):
     """The result of `read_table`: a dict from each column's name to the list of its cells.
 
-    `pandas.DataFrame`, `polars.DataFrame` and `pyarrow.table` accept it as it is.
+    `link`, `dedupe` and `fuzzy_join` accept it as it is. So do `pandas.DataFrame`, `polars.DataFrame` and
+    `pyarrow.table`.
 
     Attributes:
         notes: What the reader guessed or skipped, such as an encoding or a title row. A command prints these
@@ -84,7 +85,7 @@ class TableColumns(dict[str, list[str | None]]):
         >>> list(table)
         ['id', 'name', 'city']
         >>> table.notes
-        ["examples/customers.csv: took the first row as the header ('id', 'name', 'city')..."]
+        []
     """
 
     notes: list[str]
@@ -135,9 +136,9 @@ def read_table(
     that row looks like the rows above it and is no fuller, the column counts as missing, and the error names
     the row.
 
-    Without `columns`, the header is the first row that is not blank. That is an error if several separators
-    fit, or if the row looks like a title: a blank row follows it, or only its first cell is filled. A table
-    of one column is never split, so `Smith, John` stays one cell.
+    Without `columns`, the header is the first row that is not blank. A note says so if that row could also be
+    data. It is an error if several separators fit, or if the row looks like a title: a blank row follows it,
+    or only its first cell is filled. A table of one column is never split, so `Smith, John` stays one cell.
 
     **Rows.** Blank rows are skipped, and so are empty unnamed columns at the edges. A short row is filled up
     with blank cells. No other row is dropped.

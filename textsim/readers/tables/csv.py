@@ -81,7 +81,7 @@ def locate_header(
     else:
         separator, at = _locate_first_row(source, tops, has_header)
     top = tops[separator]
-    notes = [assumed_header(source, top, at)] if has_header and not wanted else []
+    notes = assumed_header(source, top, at) if has_header and not wanted else []
     guessed = len(tops) > 1
     # In a plain list of names, only some lines hold a comma.
     if guessed and not has_header and list(wanted) == ["1"] and not _is_even(top):

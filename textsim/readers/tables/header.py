@@ -1,5 +1,6 @@
 """From rows of cells to a table: find the header, skip blank rows, and lose no other."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
@@ -11,6 +12,11 @@ from textsim.errors import Note, Remedy, UsageError
 HEADER_SEARCH_ROWS = 200
 _MOST_TITLE_LINES = 2  # directly above the header of a single column
 NAME_THE_COLUMNS = Remedy("name the columns with {}", "columns")
+_USUAL_NAME = re.compile(
+    r"(?:\w+ )?(?:name|id)|(?:first|last|full|sur)name|title|text|description|company|customer"
+    r"|supplier|product|address|street|city|town|country|e-?mail|phone|date",
+    re.IGNORECASE,
+)
 # Few enough that a batch is gone before the garbage collector would look at it.
 _ROWS_AT_ONCE = 256
 
@@ -136,18 +142,35 @@ def header_not_found(
     )
 
 
-def assumed_header(source: str, rows: Sequence[list[str]], at: int) -> Note:
-    """Check that the first row with text can be taken for the header; return a note that says so."""
+def assumed_header(source: str, rows: Sequence[list[str]], at: int) -> list[Note]:
+    """Check that the first row with text can be taken for the header. A note says so if it may be data."""
     below = rows[at + 1 :]
     if first_filled(below) is not None:
         lone = len(rows[at]) > 1 and is_blank(rows[at][1:]) and filled(below[0]) > 1
         if lone or is_blank(below[0]):
             sign = "only one cell is filled in" if lone else "a blank row follows"
             raise UsageError(f"{source}: {sign} the first row, which may be a title", NAME_THE_COLUMNS)
+    if _is_plainly_header(rows[at], below):
+        return []
     names = ", ".join(repr(name.strip()) for name in rows[at] if name.strip())
-    return Note(
-        f"{source}: took the first row as the header ({names})", Remedy("{} if it is data", "header", False)
-    )
+    remedy = Remedy("{} if it is data", "header", False)
+    return [Note(f"{source}: took the first row as the header ({names})", remedy)]
+
+
+def _is_plainly_header(row: Sequence[str], below: Sequence[list[str]]) -> bool:
+    """Whether no cell is a number, and some cell can hardly be a value of its column."""
+    if any(map(_is_number, row)):
+        return False
+    for column, name in enumerate(map(str.strip, row)):
+        cells = [each[column] for each in below if column < len(each) and each[column].strip()]
+        is_word = name.replace(" ", "").isalpha() and len(name) > 2  # and so not NA or N/A
+        if (
+            _USUAL_NAME.fullmatch(name)
+            or (is_word and len(cells) > 1 and all(map(_is_number, cells)))
+            or ("_" in name and name.isidentifier() and not any("_" in cell for cell in cells))
+        ):
+            return True
+    return False
 
 
 def build_table(

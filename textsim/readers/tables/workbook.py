@@ -56,7 +56,7 @@ def _read_table(data: bytes, source: str, options: TableOptions) -> Table:
             if at is None:
                 seen.append(top)
                 continue
-            notes = [assumed_header(source, top, at)] if has_header and not wanted else []
+            notes = assumed_header(source, top, at) if has_header and not wanted else []
             if len(names) > 1:
                 remedy = Remedy("{} chooses another", "sheet")
                 notes.insert(0, Note(f"{source}: read the sheet {name!r}", remedy))

@@ -96,3 +96,28 @@ def test_made_up_people_are_grouped_and_one_of_each_is_kept():
     found = dedupe(pd.concat([distinct, retyped(rng, distinct[:15]), distinct[:5]]))
     assert (found["group"] == found.index + 1).mean() >= 0.95
     assert (found.groupby("group")["keep"].sum() == 1).all()
+
+
+def test_the_kept_row_has_the_spellings_that_its_group_repeats():
+    right = ("Northfield Tool Hire", "12 Canal Street")
+    for order in permutations([right, ("Northfeild Tool Hire", right[1]), (right[0], "12 Cannal Street")]):
+        kept = dedupe(pd.DataFrame(order, columns=["name", "address"])).query("keep")
+        assert kept[["name", "address"]].to_numpy().tolist() == [list(right)]
+
+
+@pytest.mark.parametrize(
+    ("moved", "is_same"),
+    [({}, True), ({"name": "James Carter"}, False), ({"phone": "07700 900138"}, False)],
+)
+def test_an_equal_name_and_phone_outweigh_a_new_address(moved, is_same):
+    old = {"name": "Emily Carter", "address": "39 Elm Road", "town": "Brighton", "phone": "07700 900739"}
+    first, second = groups(pd.DataFrame([old, old | {"address": "8 Sea Lane", "town": "Hove"} | moved]))
+    assert (first == second) == is_same
+
+
+def test_the_branches_of_a_firm_stay_apart_despite_one_phone():
+    places = {
+        "address": ["39 Elm Road", "8 Sea Lane", "71 High Street", "2 Mill Way"],
+        "town": ["Brighton", "Hove", "Leeds", "York"],
+    }
+    assert groups(pd.DataFrame({"name": "Pizza Palace", "phone": "01632 960111", **places})) == [1, 2, 3, 4]

@@ -76,7 +76,7 @@ def _strongest_links(scored: Scored, heads: Rows) -> tuple[Rows, NDArray[np.floa
 def _most_complete(
     scored: Scored, source: Source, group: NDArray[np.int64], is_alone: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
-    """One row of each group: that with the most filled cells, then the most frequent, then the longest.
+    """One row of each group: the fullest, then the most frequent, the most agreed with, and the longest.
 
     Spelling settles a tie, so the order of the rows counts only where their compared cells are equal.
     """
@@ -87,9 +87,17 @@ def _most_complete(
         compared = [source.cells(field.names[0][0]).rows[rows] for field in scored.records.fields]
         lengths, copies = scored.records.lengths(), scored.records.copies
         spelling = distinct_rows(compared)[1]
-        ranked = rows[np.lexsort((-spelling, -lengths[record], -copies[record], -filled, group[rows]))]
+        votes = sum(_votes(values, group[rows]) for values in scored.records.cells[record].T)
+        merits = spelling, lengths[record], votes, copies[record], filled
+        ranked = rows[np.lexsort((*map(np.negative, merits), group[rows]))]
         keep[ranked[np.append(True, np.diff(group[ranked]) > 0)]] = True
     return keep
+
+
+def _votes(values: Rows, group: NDArray[np.int64]) -> NDArray[np.int64]:
+    """By row: how many rows of its group have its value. A typing error is seldom made twice."""
+    places = distinct_rows([group, values])[1]
+    return np.bincount(places)[places] * (values > 0)
 
 
 def _is_filled(cells: Cells, rows: NDArray[np.int64]) -> NDArray[np.bool_]:

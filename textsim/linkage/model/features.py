@@ -18,6 +18,7 @@ _PAIRS_ASSUMED = 3  # in a field's importance, before any is seen
 _DAYS_APART = 100  # dates with a lower share than this are over nine days apart
 _SAME_NAME = 0.45  # the share that an initial or a typing error leaves
 _MOST_OWNERS = 20  # records; an e-mail address that more have is a stand-in
+_SWITCHBOARD = 3.5  # records; a phone number that more have may be that of a firm's branches
 _UNLIKE = 2  # the highest level at which two values have little in common
 _ALIKE = 7  # the lowest level at which two values may be one, mistyped
 
@@ -113,6 +114,14 @@ class Describer:
             roles.variant, Flag.CONFLICT
         )
         is_sibling = is_other | anywhere(roles.given, Flag.FEW | Flag.CLASH)
+        # A household shares a phone, so the number tells who someone is only together with the whole name.
+        is_private = rarity[roles.phone] > np.log(
+            (census.filled[roles.phone, None] + UNSEEN_ROWS) / _SWITCHBOARD
+        )
+        has_own_phone = ((level[roles.phone] == EQUAL) & is_private).any(axis=0) & roles.given.any()
+        has_own_phone &= (level[roles.name] == EQUAL).all(axis=0) & ~(
+            is_other | is_other_day | is_other_birth
+        )
         shared = compared.shared.sum(axis=0, dtype=np.float32) / 4
         log_odds = evidence.log_odds(level, rarity)
         features = {
@@ -141,7 +150,7 @@ class Describer:
             "other_clash": anywhere(roles.other, Flag.CLASH),
             "other_conflict": (is_filled & (level <= _UNLIKE))[roles.other].any(axis=0),
             "person": (birth == EQUAL) & has_name & (name_share > _SAME_NAME),
-            "personal_id": has_personal_id,
+            "personal_id": has_personal_id | has_own_phone,
             "date_far": is_other_day | is_other_birth,
         }
         names = np.where(is_filled[roles.given].any(axis=0), AGREES, UNKNOWN)

@@ -45,6 +45,7 @@ class FieldRoles(NamedTuple):
     birth: Mask
     event: Mask  # other dates
     personal: Mask  # e-mail addresses and the like
+    phone: Mask
     variant: Mask  # another value is another thing: a colour, a size, or within one table an invoice's number
     has_payments: bool  # amounts with dates
     words_in_name: float  # on average
@@ -82,6 +83,7 @@ class FieldRoles(NamedTuple):
             birth=birth,
             event=is_event & (helps | has_payments),
             personal=_with_role(records, roles.PERSONAL_ID),
+            phone=kinds == "phone",
             variant=variant & (kinds == "text") & ~by_header,
             has_payments=has_payments,
             words_in_name=float(mean_words[name].sum()),

@@ -39,7 +39,7 @@ WEIGHTS = {
     "other_clash": Weights(-0.89, -1.52, 0),  # another field has different markers
     "other_conflict": Weights(-2.25, -0.13, 0),  # or little in common
     "person": Weights(2.01, 1.49, 11.44),  # the names and the dates of birth agree
-    "personal_id": Weights(3.04, 1.14, 4.46),  # an e-mail address or the like is equal
+    "personal_id": Weights(3.04, 1.14, 4.46),  # an equal e-mail address or the like, or name and phone
     "date_far": Weights(-5.62, -2.53, -1.73),  # dates are over nine days apart, or dates of birth differ
 }
 # Two tables cannot tell these from their bias, or would learn to take relatives for one person.

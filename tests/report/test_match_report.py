@@ -4,6 +4,7 @@ import csv
 import io
 import random
 import string
+from pathlib import Path
 
 import pytest
 from selenium.webdriver import ActionChains
@@ -157,8 +158,10 @@ def test_a_large_table_shows_the_pairs_nearest_the_cut_off(review):
     words = ["".join(rng.choices(string.ascii_lowercase, k=7)) for _ in range(150)]
     names = [" ".join(rng.sample(words, 3)) for _ in range(400)]
     review.run(["\n".join(["name", *names, *(name[:-1] for name in names)])])
-    assert "shows only 300 of the" in review.texts("#doubtful p")[0]
+
     shown = [float(text[:-1]) for text in review.texts(".probability")]
+    assert f"shows only {len(shown)} of the" in review.texts("#doubtful p")[0]
+    assert 2 <= min(shown) and max(shown) <= 98
     assert sum(each >= 50 for each in shown) == 150
     distances = [abs(each - 50) for each in shown]
     assert distances == pytest.approx(sorted(distances), abs=0.21)
@@ -183,3 +186,9 @@ def test_a_page_with_nothing_to_review(review, tables):
     review.run(tables)
     review.press("aj")
     assert review.texts("#doubtful p") == ["There is no pair to review."]
+
+
+def test_sure_pairs_are_not_offered(review):
+    review.run([(Path(__file__).parents[2] / "examples/shop/customers.csv").read_text("utf-8")])
+    assert len(review.texts(".pair")) == 10
+    assert "sure of the pairs that are not listed" in review.texts("#doubtful p")[0]

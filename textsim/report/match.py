@@ -17,6 +17,8 @@ from textsim.report.render import write_report
 
 _BINS = 20
 _DOUBTFUL_ON_EACH_SIDE = 150
+_FEWEST_PAIRS = 10  # are shown however sure the model is, since it has little to go on in a small table
+_SURE = 0.96  # of the way from the cut-off to 0 or 1. At a cut-off of 50%, pairs from 2% to 98% are doubtful.
 _MOST_DECIDED = 1000
 _LEVELS = (EQUAL, ONE_EDIT, 1)  # equal, nearly equal, and with nothing in common
 _WORDS_FROM_BITS = ((8, "very strongly"), (4, "strongly"), (2, "clearly"), (0.5, "a little"))
@@ -54,9 +56,10 @@ def write_match_report(
     """`is_match` tells, for each scored pair, whether the result has it."""
     undecided = scored.probability[: len(scored.left) - len(scored.decided.left)] if scored else np.zeros(0)
     doubtful, decided, used = [], [], [exact[at][:] if exact else [] for at in range(len(tables))]
+    is_doubtful = _is_doubtful(undecided, options.min_probability)
     if scored:
         cards = PairCards(tables, scored, is_match, options.clean)
-        doubtful = cards.of(_nearest(undecided, options.min_probability))
+        doubtful = cards.of(_nearest(undecided, is_doubtful, options.min_probability))
         decided = cards.of(np.arange(len(undecided), len(scored.left))[:_MOST_DECIDED])
         for field in scored.records.fields:
             used = [own + names for own, names in zip(used, field.names, strict=True)]
@@ -75,6 +78,7 @@ def write_match_report(
             for table, own in zip(tables, used, strict=True)
         ],
         doubtful=doubtful,
+        doubtful_count=np.count_nonzero(is_doubtful),
         decided=decided,
         decided_count=len(scored.decided.left) if scored else 0,
         header=csv_line(COLUMNS),
@@ -82,8 +86,12 @@ def write_match_report(
     )
 
 
-def _nearest(probability: NDArray[Any], cut_off: float) -> NDArray[np.int64]:
-    """The pairs nearest the cut-off, from both sides and the nearest first."""
+def _is_doubtful(probability: NDArray[Any], cut_off: float) -> NDArray[np.bool_]:
+    return (probability > (1 - _SURE) * cut_off) & (probability <= cut_off + _SURE * (1 - cut_off))
+
+
+def _nearest(probability: NDArray[Any], is_doubtful: NDArray[np.bool_], cut_off: float) -> NDArray[np.int64]:
+    """The doubtful pairs, or else the few nearest the cut-off, from both sides and the nearest first."""
     distance, is_above = np.abs(probability - cut_off), probability >= cut_off
     sides = []
     for side in (is_above, ~is_above):
@@ -92,7 +100,8 @@ def _nearest(probability: NDArray[Any], cut_off: float) -> NDArray[np.int64]:
             pairs = pairs[np.argpartition(distance[pairs], _DOUBTFUL_ON_EACH_SIDE)[:_DOUBTFUL_ON_EACH_SIDE]]
         sides.append(pairs)
     pairs = np.sort(np.concatenate(sides))
-    return pairs[np.argsort(distance[pairs], kind="stable")]
+    pairs = pairs[np.argsort(distance[pairs], kind="stable")]
+    return pairs[is_doubtful[pairs] | (np.arange(len(pairs)) < _FEWEST_PAIRS)]
 
 
 def _histogram(probability: NDArray[Any]) -> list[_Bin]:

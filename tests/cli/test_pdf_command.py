@@ -11,6 +11,7 @@ from pdf_samples import BODY, add_fields, add_page, first_words, line, page_coun
 from pikepdf import Dictionary, Name
 
 from textsim.cli import main
+from textsim.pdf import find_duplicates
 
 NAMES = ["one", "other", "one", "near", "near", "far"]
 TEXTS = [name if name == "other" else f"{name} {BODY}" for name in NAMES]
@@ -225,3 +226,11 @@ def test_a_page_that_never_ends_is_refused(pages, lower_cap):
 def test_the_example_bundle_loses_its_two_copies(pages):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "make_bundle.py"))["main"]()
     assert "8 pages kept, 2 deleted.\n4 near-duplicates left" in pages("bundle.pdf --delete out.pdf")[2]
+
+
+def test_python_takes_a_folder_too(pages):
+    assert list(find_duplicates(Path())) == list(find_duplicates("a.pdf"))
+
+
+def test_the_advice_names_a_report_that_was_written(pages):
+    assert "review: r.html shows them" in pages("a.pdf --delete out.pdf --report r.html")[2]

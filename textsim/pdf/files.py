@@ -49,6 +49,23 @@ def check_page(file: PdfFile, number: object) -> int:
     return checked
 
 
+def list_pdfs(paths: AnyPath | Iterable[AnyPath]) -> list[str]:
+    """The paths, with each folder replaced by its PDFs."""
+    named = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return [path for each in named for path in _pdfs_at(os.fsdecode(each))]
+
+
+def _pdfs_at(typed: str) -> list[str]:
+    """A file, or a folder's PDFs. Subfolders are left out, since one may hold an earlier run's output."""
+    if not typed or not Path(typed).is_dir():
+        return [typed]
+    shown = (path for path in Path(typed).iterdir() if not path.name.startswith("."))
+    paths = sorted(str(path) for path in shown if path.suffix.lower() == ".pdf" and not path.is_dir())
+    if not paths:
+        raise InputError(typed, "the folder has no PDF files")
+    return paths
+
+
 def open_files(paths: AnyPath | Iterable[AnyPath], password: str | None) -> list[PdfFile]:
     """Check each file. One that is named twice, even through a link, counts once."""
     if password and any("\ud800" <= character <= "\udfff" for character in password):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from textsim._util.validation import check_threshold
 from textsim.errors import AnyPath
-from textsim.pdf.files import Page, PdfFile, check_page, open_files
+from textsim.pdf.files import Page, PdfFile, check_page, list_pdfs, open_files
 from textsim.pdf.identity import identical_groups
 from textsim.pdf.near.matcher import Matcher
 from textsim.pdf.near.stamps import without_stamps
@@ -34,8 +34,8 @@ def find_duplicates(
     Blank pages, including scanned ones, count as separators and are never listed.
 
     Args:
-        paths: The path of a PDF, or several paths. Earlier files hold the originals. A file that is named
-            twice counts once.
+        paths: The path of a PDF or a folder, or several paths. A folder gives its PDFs in order of name,
+            without subfolders. Earlier files hold the originals. A file that is named twice counts once.
         threshold: The lowest score, from 0 to 1, at which a similar or changed page is listed. Identical
             pages are always listed.
         password: The password of the files that need one.
@@ -52,7 +52,8 @@ def find_duplicates(
         A `Duplicates` sequence, with one `Duplicate` for each page that repeats an earlier one.
 
     Raises:
-        InputError: A file is missing, is not a PDF, is damaged, has no pages or needs another password.
+        InputError: A file is missing, is not a PDF, is damaged, has no pages or needs another password, or
+            a folder has no PDFs.
         ValueError: The threshold or a page number is out of range, or Tesseract lacks the language.
         FileNotFoundError: `ocr` is set and Tesseract is not installed.
 
@@ -67,7 +68,7 @@ def find_duplicates(
         <Duplicates: 1 identical, 0 similar and 1 changed of 5 pages>
     """
     threshold = check_threshold(threshold)
-    files = open_files(paths, password)
+    files = open_files(list_pdfs(paths), password)
     pool = PagePool(workers, progress)
     return search(files, choose_pages(files, pages), pool, threshold, ocr, adjacent, visual)
 

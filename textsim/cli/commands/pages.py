@@ -31,7 +31,7 @@ from textsim.cli.commands.pages_outputs import plan_outputs, write_cleaned, writ
 from textsim.cli.output import Output, counted, note, note_error, show_progress
 from textsim.errors import InputError, UsageError
 from textsim.pdf.edit.selection import pages_to_delete
-from textsim.pdf.files import Page, PdfFile, open_files
+from textsim.pdf.files import Page, PdfFile, list_pdfs, open_files
 from textsim.pdf.find import DEFAULT_THRESHOLD, choose_pages, search
 from textsim.pdf.page_pool import PagePool
 from textsim.pdf.results import Duplicate, Duplicates, number_ranges
@@ -90,7 +90,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.also and args.delete is None:
         raise UsageError("--also needs --delete OUT")
-    args.files = [path for typed in args.files for path in _pdfs_at(typed)]
+    args.files = list_pdfs(args.files)
     output = Output(args, args.files)
     output.expect(Duplicate._fields)
     files = _open_all(args.files, _password(args.password))
@@ -132,22 +132,11 @@ def run(args: argparse.Namespace) -> int:
         notes += write_for_review(found, extracts, bookmarked)
     if cleaned:
         notes += write_cleaned(found, deleted, cleaned)
-        notes += _what_remains(found, deleted)
+        notes += _what_remains(found, deleted, args.report)
     output.write(Duplicate._fields, [[row[at] for row in found] for at in range(len(Duplicate._fields))])
     for line in notes:
         note(line)
     return 0
-
-
-def _pdfs_at(typed: str) -> list[str]:
-    """A file, or a folder's PDFs. Subfolders are left out, since one may hold an earlier run's output."""
-    if not typed or not Path(typed).is_dir():
-        return [typed]
-    shown = (path for path in Path(typed).iterdir() if not path.name.startswith("."))
-    paths = sorted(str(path) for path in shown if path.suffix.lower() == ".pdf" and not path.is_dir())
-    if not paths:
-        raise InputError(typed, "the folder has no PDF files")
-    return paths
 
 
 def _open_all(paths: Sequence[str], password: str | None) -> list[PdfFile]:
@@ -218,7 +207,7 @@ def _summary(found: Duplicates, ocr: bool, visual: bool) -> list[str]:
     return lines
 
 
-def _what_remains(found: Duplicates, deleted: set[Page]) -> list[str]:
+def _what_remains(found: Duplicates, deleted: set[Page], report: str | None) -> list[str]:
     """Notes on deleted pages of which nothing alike is kept, and on the duplicates that are kept."""
     sizes = Counter(found.first_of(page) for page in found.repeats)
     losses = Counter(found.first_of(page) for page in deleted)
@@ -236,5 +225,6 @@ def _what_remains(found: Duplicates, deleted: set[Page]) -> list[str]:
                 f"{original.number} of {original.file.path}; name both in --also to delete both."
             )
     left = sum(not repeat.identical and page not in deleted for page, repeat in found.repeats.items())
-    advice = ": --report FILE.html shows them, and --also deletes those that you pick." if left else "."
+    viewer = report or "--report FILE.html"
+    advice = f": {viewer} shows them, and --also deletes those that you pick." if left else "."
     return [*lines, f"{counted(left, 'near-duplicate')} left to review{advice}"]

@@ -212,3 +212,26 @@ def test_runs_of_characters_are_not_called_stems(tmp_path, capsys):
     (tmp_path / "kite.txt").write_text(ENGLISH["kite"])
     assert not main(["search", "kite", str(tmp_path), "--char-ngrams", "3"])
     assert "Searched 1 document.\n" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "subject", ["Caf\u00e9 rota", "=?iso-8859-1?q?Caf=E9?=\n rota", "=?x?q?=FF?= =?utf-7?q?+2AA-?= cafe"]
+)
+def test_a_subject_is_searched_but_not_compared(run, saved, tmp_path, subject):
+    mails = [
+        saved(f"To: b\nSubject: {each}\n\nSee you there.", f"{at}.eml")
+        for at, each in enumerate([subject, "Lunch"])
+    ]
+    found = run("search", "cafe", *mails)
+    assert "1.eml" not in found and ("0.eml" in found or "utf-7" in subject)
+    corpus = tmp_path / "mail.textsim"
+    assert run("compare", *mails, "--keep-text", "--save", corpus).endswith("true\n")
+    run("search", "see", corpus, *mails)
+    assert "Searched 2 documents" in run.notes
+
+
+def test_finding_nothing_points_to_grep(run, saved):
+    letter = saved("The ferry is late.", "letter.txt")
+    for query, has_hint in [("fery", True), ("ferry", False)]:
+        run("search", query, letter)
+        assert ("textsim grep" in run.notes) == has_hint

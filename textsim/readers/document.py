@@ -60,6 +60,7 @@ class DocumentOptions(NamedTuple):
     whole_page: bool = False
     ocr: bool | str = False
     keep_stray_tags: bool = True  # in a string that is only guessed to be HTML
+    with_subject: bool = False  # start a message's text with its subject
 
 
 def join_blocks(blocks: Iterable[TextBlock]) -> Document:

@@ -34,7 +34,8 @@ how the query is read:
   query of only stop words is searched as a phrase, and failing that as words.
   The language is the documents' commonest among those in the query's script.
   In a script without spaces, each pair of characters counts as a word, and so
-  does each Chinese character.
+  does each Chinese character. An e-mail's subject is searched too, unless an
+  input is a saved corpus.
 
 {document_inputs.RULES}"""
 # A search ranks by BM25 and detects the language, so these options differ from those of `compare`.
@@ -94,6 +95,8 @@ def run(args: argparse.Namespace) -> int:
     output = targets.check(inputs.files, saved, args.stop_words)
     corpus = _open_corpus(args, saved)
     collector = document_inputs.make_collector(args, corpus.tokenizer)
+    # A saved corpus knows its files by their texts, which it holds without subjects.
+    collector.options = collector.options._replace(with_subject=not saved)
     try:
         added = collector.read(inputs.old)
         note_reading(collector)
@@ -142,6 +145,8 @@ def _notes(corpus: Corpus, saved: str | None, query: str, answer: Answer) -> Ite
     documents = counted(len(corpus), "document")
     stems = f", by {answer.stem.capitalize()} stems" if answer.stem else ""
     yield f"Searched {documents}{stems}{'' if answer.hits else ', and found nothing'}."
+    if not (answer.hits or saved):
+        yield "If the query or the documents may be misspelt, try textsim grep."
     if typed := operators(query):
         yield f'A query has no operators, so {typed[0]} is a plain word. A "quoted" word must be there.'
     if answer.lacks_words:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from email import policy
 from email.errors import CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
 from email.message import Message
 from email.parser import BytesFeedParser
@@ -9,12 +10,13 @@ from typing import cast
 
 from textsim.errors import InputError
 from textsim.readers import registry, streams
-from textsim.readers.document import Claim, Document, DocumentOptions, join_documents
+from textsim.readers.document import Claim, Document, DocumentOptions, join_blocks, join_documents
 from textsim.readers.documents.text import parse_page
 from textsim.readers.encoding import decode_text
 
 _NEXT_MESSAGE = re.compile(b"\n" + registry.MAILBOX.signature)
 _PIECE_BYTES = 2**16
+_LONGEST_SUBJECT = 2000  # characters; the time to decode one grows with the square of its length
 _CUT_OFF = (StartBoundaryNotFoundDefect, CloseBoundaryNotFoundDefect)
 
 
@@ -38,7 +40,19 @@ def parse_mime(data: bytes, source: str, options: DocumentOptions) -> Document:
     # Any mailbox has messages that only carry an attachment. They are blank, and no reason to stop.
     if not bodies and message.get_unixfrom() is None:
         raise InputError(source, "the message has no text")
-    return join_documents(bodies)
+    document = join_documents(bodies)
+    # A saved page has its title as its subject.
+    if options.with_subject and not document.text.startswith(subject := _subject(message)):
+        return join_documents([join_blocks([(subject, True)]), document])
+    return document
+
+
+def _subject(message: Message) -> str:
+    raw = next((value for name, value in message.raw_items() if name.lower() == "subject"), "")
+    try:
+        return " ".join(policy.default.header_fetch_parse("Subject", raw[:_LONGEST_SUBJECT]).split())
+    except UnicodeError:
+        return ""
 
 
 def _bodies(message: Message) -> Iterator[Message]:

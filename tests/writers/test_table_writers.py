@@ -46,7 +46,7 @@ def test_a_table_lines_up_and_fits_the_terminal():
         "--------------  ------",
         "漢字            1.0000",
         "e\u0301               0.9999",
-        "a/long…t-1.txt",
+        "…/report-1.txt",
     ]
 
 
@@ -125,3 +125,16 @@ def test_cells_that_look_like_rows_are_read_again(format, separator):
         table = parse_table(data, "out", TableOptions(names))
         assert ([cells.texts.to_list() for cells in table.columns], table.notes) == (columns, []), data
         assert has_header(names, data)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("examples/office/old/expenses.txt", "exa…old/expenses.txt"),
+        ("examples/office/inbox.mbox/12", "ex…ice/inbox.mbox/12"),
+        ("examples/expenses-of-the-year-2024.txt", "…/expenses…-2024.txt"),
+        ("either this and/or something else", "either th…thing else"),
+    ],
+)
+def test_a_path_loses_its_folders_first(text, shown):
+    assert render("table", ["name"], [[text]], width=20).splitlines()[-1] == shown

@@ -12,6 +12,8 @@ from typing import TextIO
 
 # Control codes, line separators, overrides of text direction, and lone surrogates.
 _UNSAFE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+# The end of a path: a file's name, and perhaps the number of a message or row in the file.
+_FILE_NAME = re.compile(r"[/\\][^/\\]+\.[A-Za-z]\w{0,7}(?:[/:]\d+)?$")
 
 BOLD_RED, GREEN, MAGENTA = "1;31", "32", "35"  # as grep shows matches, line numbers and files
 
@@ -68,7 +70,17 @@ def _character_width(character: str) -> int:
 
 
 def shortened(text: str, width: int) -> str:
-    """Cut in the middle, since paths and similar names often differ only at the end."""
+    """Cut a text that is too wide. A path loses its folders before any of its file's name."""
+    name = _FILE_NAME.search(text, 1)
+    if not name:
+        return _cut_in_middle(text, width)
+    if (room := width - display_width(name[0])) > 0:
+        return _cut_in_middle(text[: name.start()], room) + name[0]
+    return "…" + _cut_in_middle(name[0], width - 1)
+
+
+def _cut_in_middle(text: str, width: int) -> str:
+    """Similar names often differ only at the end."""
     for kept in range(min(width - 1, len(text)), 0, -1):
         short = text[: kept // 2] + "…" + text[len(text) - (kept + 1) // 2 :]
         if display_width(short) <= width:

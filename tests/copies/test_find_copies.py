@@ -311,3 +311,12 @@ def test_quality_on_labelled_passages(data_dir, monkeypatch):
     assert by_kind["all"] >= 0.97
     assert false_alarms <= 1
     assert script["copying_auc"](data_dir) >= 0.95
+
+
+def test_a_position_with_no_text_is_named():
+    copies = find_copies(["one text", "another"], ["a source"])
+    assert copies.template_spans(-2) == []
+    with pytest.raises(IndexError, match="no text at position 2; the number of texts is 2"):
+        copies.template_spans(2)
+    with pytest.raises(IndexError, match="no source at position -2"):
+        copies.template_spans(-2, is_source=True)

@@ -231,7 +231,11 @@ class Copies(Sequence[Copy]):
             [(0, 216)]
         """
         collection = self._collection
-        position = range(len(collection.right_ids if is_source else collection.ids))[position]
+        count = len(collection.right_ids if is_source else collection.ids)
+        if not -count <= position < count:
+            kind = "source" if is_source else "text"
+            raise IndexError(f"there is no {kind} at position {position}; the number of {kind}s is {count:,}")
+        position %= count
         edges = collection.starts[position + is_source * collection.first_right :][:2]
         start, stop = collection.template[:, 0].searchsorted(edges)
         return [(at, end) for at, end in (collection.template[start:stop] - edges[0]).tolist()]

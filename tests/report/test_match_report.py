@@ -161,7 +161,7 @@ def test_a_large_table_shows_the_pairs_nearest_the_cut_off(review):
 
     shown = [float(text[:-1]) for text in review.texts(".probability")]
     assert f"shows only {len(shown)} of the" in review.texts("#doubtful p")[0]
-    assert 2 <= min(shown) and max(shown) <= 98
+    assert min(shown) >= 2 and max(shown) <= 98
     assert sum(each >= 50 for each in shown) == 150
     distances = [abs(each - 50) for each in shown]
     assert distances == pytest.approx(sorted(distances), abs=0.21)

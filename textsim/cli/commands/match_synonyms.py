@@ -27,7 +27,8 @@ def read_synonyms(path: str) -> list[list[str]]:
         return rows
     first = ", ".join(map(repr, rows[0]))
     if any(map(_HEADING.search, rows[0])):
-        note(f"{path}: took the first row as the header ({first}).")
+        if not any(map(_HEADING.fullmatch, rows[0])):
+            note(f"{path}: took the first row as the header ({first}).")
         return rows[1:]
     note(f"{path}: took the first row as synonyms too ({first}); delete it if it is a header.")
     return rows

@@ -160,4 +160,4 @@ def _template_notes(args: argparse.Namespace, found: CopySearch) -> Iterator[str
             quote = quote[:_QUOTED_CHARACTERS].rstrip(" .") + "..."
         having = counted(len(found.templates), "document")
         yield f'Text that {having} have was taken for a template, and does not count: "{quote}"'
-        yield "If they were not given it, --no-template counts it too."
+        yield "To count that text as copied, give --no-template."

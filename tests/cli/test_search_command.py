@@ -235,3 +235,11 @@ def test_finding_nothing_points_to_grep(run, saved):
     for query, has_hint in [("fery", True), ("ferry", False)]:
         run("search", query, letter)
         assert ("textsim grep" in run.notes) == has_hint
+
+
+def test_a_word_that_no_document_has_is_named(run, saved):
+    letter = saved("The coffee quota was raised.", "letter.txt")
+    assert "letter.txt" in run("search", "the cofee quotas?", letter)
+    assert "No document has 'cofee'." in run.notes
+    run("search", "the coffee quotas?", letter)
+    assert "No document" not in run.notes

@@ -76,6 +76,7 @@ class Answer(NamedTuple):
     stem: str | None  # the language
     lacks_phrases: bool  # whether the query's phrases could not be checked, for want of the text
     lacks_words: bool  # whether the corpus's tokenizer leaves nothing of it
+    unknown: list[str]  # the query's words that no document has
 
 
 def search(corpus: Corpus, request: Request) -> Answer:
@@ -105,7 +106,14 @@ def search(corpus: Corpus, request: Request) -> Answer:
     if is_all_stop_words and not phrases and corpus.keep_text:  # it is a title or a quotation, most likely
         hits = _hits(corpus, request, "", [query])
     hits = hits or _hits(corpus, request, outside_quotes(query), phrases)
-    return Answer(hits, stem, bool(phrases) and not corpus.keep_text, not tokenizer(query, "text"))
+    lacks_phrases = bool(phrases) and not corpus.keep_text
+    return Answer(hits, stem, lacks_phrases, not tokenizer(query, "text"), _unknown(query, tokenizer, counts))
+
+
+def _unknown(query: str, tokenizer: Tokenizer, counts: TermCounts) -> list[str]:
+    terms = {word: tokenizer(word, "text") for word in query.replace('"', " ").split()}
+    known = counts.vocabulary.get
+    return [word for word, own in terms.items() if own and all(known(term) is None for term in own)]
 
 
 def main_language(counts: TermCounts, script: str) -> str:

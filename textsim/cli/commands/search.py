@@ -15,7 +15,7 @@ from pathlib import Path
 from textsim._util.validation import DEFAULT_SEARCH_K
 from textsim.cli import INPUT_FAILED, corpus_options, document_inputs, options
 from textsim.cli.commands.search_hits import in_plain_marks, show_hits
-from textsim.cli.document_notes import note_reading, note_unread
+from textsim.cli.document_notes import first_few, note_reading, note_unread
 from textsim.cli.document_outputs import Targets
 from textsim.cli.output import counted, note, show_progress
 from textsim.documents.archive import Archive
@@ -145,6 +145,8 @@ def _notes(corpus: Corpus, saved: str | None, query: str, answer: Answer) -> Ite
     documents = counted(len(corpus), "document")
     stems = f", by {answer.stem.capitalize()} stems" if answer.stem else ""
     yield f"Searched {documents}{stems}{'' if answer.hits else ', and found nothing'}."
+    if answer.unknown:
+        yield f"No document has {first_few(list(map(repr, answer.unknown)))}."
     if not (answer.hits or saved):
         yield "If the query or the documents may be misspelt, try textsim grep."
     if typed := operators(query):

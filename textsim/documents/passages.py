@@ -27,9 +27,12 @@ Run = tuple[int, int, int]
 class Passage(NamedTuple):
     """A passage that two documents share.
 
-    Both sides have the same words, numbers and punctuation, whatever the measure and the tokenizer. Only
-    spacing, letter case and the style of quotes and dashes may differ. Two or three stop words alone, such
-    as "of the", do not count as a passage.
+    In an `Explanation`, both sides have the same words, numbers and punctuation, whatever the measure and the
+    tokenizer. Only spacing, letter case and the style of quotes and dashes may differ. Two or three stop
+    words alone, such as "of the", do not count as a passage.
+
+    In a `Copy`, the two sides may be worded differently, and the spans are offsets into the texts that you
+    gave to `find_copies`.
 
     Attributes:
         left: The passage as the first document has it.

@@ -45,7 +45,8 @@ def find_duplicates(
         adjacent: List only the repeats that follow their original in an unbroken run.
         visual: Match scans and pictures by how they look. Identical scans are found either way.
         workers: How many processes read pages. The default is one for each core. A search of fewer than
-            1,000 pages may run in your own process, and always does with `workers=1`.
+            1,000 pages may run in your own process, and always does with `workers=1`. The limits on time and
+            memory do not apply there, so use `textsim pages` for files that you do not trust.
         progress: Show progress bars.
 
     Returns:

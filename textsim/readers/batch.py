@@ -43,8 +43,9 @@ def read_documents(
 ) -> dict[str, str]:
     """Read many files, URLs, folders, zip archives and mailboxes, on all cores.
 
-    Inside a folder or an archive, hidden files and files that are not documents are skipped. Each message
-    of a mailbox is a document, and a message with no body has a blank text.
+    A folder is read in order of name, and its symbolic links are followed. A file that is reached under two
+    names is read once. Inside a folder or an archive, hidden files and files that are not documents are
+    skipped. Each message of a mailbox is a document, and a message with no body has a blank text.
 
     Args:
         sources: A path or a URL, or a list of them. Folders are read with their subfolders.

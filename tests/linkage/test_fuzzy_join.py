@@ -385,7 +385,7 @@ VIEWS = pa.array(["x", "y"], VIEW)
         pa.DictionaryArray.from_arrays([0, 1], VIEWS),
         pa.UnionArray.from_sparse(pa.array([0, 0], pa.int8()), [VIEWS]),
         pa.RunEndEncodedArray.from_arrays([1, 2], VIEWS),
-        pa.ExtensionArray.from_storage(pa.json_(VIEW), VIEWS),
+        pa.ExtensionArray.from_storage(pa.opaque(VIEW, "note", "vendor"), VIEWS),
     ],
     ids=lambda column: str(column.type),
 )

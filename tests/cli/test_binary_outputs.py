@@ -62,8 +62,9 @@ def test_parquet_types_stay_through_a_join():
         "at": [None, DAY],
         "id": pa.array([None, uuid.UUID(int=7).bytes], pa.uuid()),
         "tags": [[], ["x"]],
-        "viewed": pa.array(["p", "q"], pa.string_view()),
     }
+    if int(pa.__version__.partition(".")[0]) >= 21:  # the first that writes views to Parquet
+        columns["viewed"] = pa.array(["p", "q"], pa.string_view())
     pq.write_table(pa.table(columns), "t.parquet")
     join = ["match", "pairs.csv", "t.parquet", "--on", "a", "--right-on", "name", "--threshold", "1", "-o"]
     assert main([*join, "o.parquet"]) == main([*join, "o.xlsx"]) == 0

@@ -38,6 +38,10 @@ def dictionary(key):
     )
 
 
+def numpy_strings():
+    return getattr(np.dtypes, "StringDType", lambda **_: pytest.skip("needs NumPy 2"))(na_object=None)
+
+
 KINDS = {
     "list": list,
     "tuple": tuple,
@@ -45,7 +49,7 @@ KINDS = {
     "subclass": lambda values: [value if value is None else np.str_(value) for value in values],
     "nan": lambda values: [float("nan") if value is None else value for value in values],
     "numpy object": lambda values: np.array(values, dtype=object),
-    "numpy strings": lambda values: np.array(values, dtype=np.dtypes.StringDType(na_object=None)),
+    "numpy strings": lambda values: np.array(values, dtype=numpy_strings()),
     "numpy masked": lambda values: np.ma.array([v or "" for v in values], mask=[v is None for v in values]),
     "pandas": lambda values: pd.Series(values, index=range(len(values), 0, -1)),
     "pandas object": lambda values: pd.Series(values, dtype=object),

@@ -72,7 +72,7 @@ class ParquetTable(StreamedTable):
             runs = [batch[start:stop] for start, stop in edges.reshape(-1, 2).tolist()]
             done += len(batch)
             if runs:
-                yield arrow.concat_batches(runs)
+                yield from arrow.Table.from_batches(runs).combine_chunks().to_batches()
 
     @classmethod
     def write(cls, parts: Sequence[tuple[Self, NDArray[np.bool_]]], out: BinaryIO) -> None:

@@ -1,6 +1,7 @@
 """Zip archives and mailboxes, as folders."""
 
 import mailbox
+import os
 import shutil
 import zipfile
 from email.message import EmailMessage
@@ -47,7 +48,7 @@ def test_a_zip_reads_as_the_folder_that_it_was_made_of():
 
 def test_a_mailbox_has_a_document_for_each_message():
     write_mailbox("Inbox", "first\nFrom here on", "café", "thé")
-    expected = {"Inbox/1": "first\nFrom here on", "Inbox/2": "café", "Inbox/3": "thé"}
+    expected = {"Inbox/1": f"first{os.linesep}From here on", "Inbox/2": "café", "Inbox/3": "thé"}
     assert read_documents("Inbox") == expected
     assert list(read_documents(".").values()) == list(expected.values())
     with pytest.raises(InputError, match="several documents; name one, as in Inbox/1"):

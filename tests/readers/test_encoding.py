@@ -1,5 +1,7 @@
 """Bytes become the text that was saved, a guess is announced, and the rest is refused."""
 
+import sys
+
 import pytest
 
 from textsim import InputError
@@ -46,6 +48,8 @@ def test_the_host_or_else_the_locale_gives_the_hint(monkeypatch, text, codec, co
     data = text.encode(codec)
     assert decode_text(data, f"https://example.{country}:8080/a.csv").text == text
     monkeypatch.setenv("LC_ALL", f"{country}_{country.upper()}.UTF-8")
+    if sys.platform == "win32":  # where the locale is the user's regional format
+        monkeypatch.setattr("_locale._getdefaultlocale", lambda: (f"{country}_{country.upper()}", codec))
     assert decode_text(data, "a.csv").text == decode_text(data, "https://example.com/a.csv").text == text
     assert decode_text(b"kettle,\xa324.99", "https://example.co.uk/a.csv").text == "kettle,£24.99"
 

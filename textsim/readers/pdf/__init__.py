@@ -9,7 +9,9 @@ groups lines, and `hyphens` joins words across them.
 """
 
 import ctypes
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -144,5 +146,17 @@ def _drawn_text(page: Any) -> str:
         return ""
     units = (ctypes.c_ushort * (2 * count + 1))()
     written = api.FPDFText_GetText(page, 0, count, units)
-    text = str(memoryview(units)[: max(written - 1, 0)], "utf-16-le", "ignore")
-    return spell_from_the_right(text, page)
+    return spell_from_the_right(_decoded(memoryview(units)[: max(written - 1, 0)]), page)
+
+
+def _decoded(units: memoryview) -> str:
+    """In a right-to-left run, pdfium may also reverse the two UTF-16 units of an emoji."""
+
+    def in_order(run: re.Match[str]) -> str:
+        return run[0].encode("utf-16-le", "surrogatepass")[::-1].decode("utf-16-be")
+
+    with suppress(UnicodeDecodeError):
+        return str(units, "utf-16-le")
+    text = str(units, "utf-16-le", "surrogatepass")
+    text = re.sub("[\udc00-\udfff][\U00010000-\U0010ffff]*[\ud800-\udbff]", in_order, text)
+    return re.sub("[\ud800-\udfff]", "", text)

@@ -71,7 +71,7 @@ def test_no_document_is_its_own_source_and_no_pair_comes_twice(copies):
     assert "1 pair, and copied passages in 2 documents" in copies.notes
     write("old", {"cy.txt": ESSAYS["cy.txt"]})
     assert copies("class/cy.txt", "--against", "class", "old") == [("cy.txt", "cy.txt")]
-    assert copies.rows[0]["right"] == str(Path("old/cy.txt"))
+    assert copies.rows[0]["right"] == "old/cy.txt"
 
 
 def test_a_saved_corpus_serves_if_it_keeps_its_texts(copies, capsys):

@@ -130,7 +130,7 @@ def test_a_folder_of_shards_makes_one_table(run):
     save("shards/README.md", "About")
     run("uniq", "shards", "shards/1.csv", "-o", "b.csv", "--removed", "removed.csv")
     assert load("b.csv") == f"\ufefftext,n\n{FOX},1\nother,3\n".encode()
-    assert removed() == [[str(Path("shards/3.csv.gz")), "1", "", str(Path("shards/1.csv")), "1", "", "1.0"]]
+    assert removed() == [["shards/3.csv.gz", "1", "", "shards/1.csv", "1", "", "1.0"]]
 
 
 def test_against_files_of_other_formats(run):

@@ -85,7 +85,8 @@ def test_right_to_left_words_drawn_from_the_left(turn, line):
         if letter != " "
     ]
     words = words_of(pdf_of(f"{turn} cm " + "\n".join(glyphs)))
-    assert sorted(filter(str.isalpha, words)) == sorted(filter(str.isalpha, line.split()))
+    # pdfium for Windows keeps the emoji, and may put the space on their other side.
+    assert sorted(re.findall(r"\w+", " ".join(words))) == sorted(re.findall(r"\w+", line))
 
 
 def glyphs_pdf(glyphs, how):

@@ -157,6 +157,7 @@ def test_changed_words(old, new, expected):
     assert changed_words(old, new) == expected
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there it is quoted for PowerShell")
 @pytest.mark.parametrize("word", ["plain", "a b'c", "$HOME!", "line\nbreak\\n", "\udcff\u202e", "é\x1b7"])
 def test_a_quoted_word_reaches_the_program_unchanged(word):
     assert subprocess.check_output(["bash", "-c", f"printf %s {quote(word)}"]) == os.fsencode(word)

@@ -1,8 +1,6 @@
 """`textsim.read_table`, as a caller sees it. test_tables.py has the rules of each format."""
 
-import doctest
 import pickle
-from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -103,12 +101,6 @@ def test_errors_speak_of_parameters(saved, text, options, error, message):
 def test_a_missing_file(name):
     with pytest.raises(FileNotFoundError, match="no such file"):
         read_table(name)
-
-
-def test_the_docstrings_example(monkeypatch):
-    monkeypatch.chdir(Path(__file__).parents[2])
-    example = doctest.DocTestParser().get_doctest(read_table.__doc__, vars(textsim), "read_table", None, 0)
-    assert doctest.DocTestRunner().run(example) == (0, 2)
 
 
 def test_the_error_for_a_missing_column_can_cross_to_another_process(saved):

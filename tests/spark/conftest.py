@@ -1,6 +1,7 @@
 """Real Spark, bound to loopback. With TEXTSIM_TEST_CONNECT=1 the tests go through Spark Connect."""
 
 import os
+import signal
 import sys
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -47,11 +48,13 @@ def start_spark(need_program, tmp_path_factory):
     @contextmanager
     def start(master, settings=()):
         builder = SparkSession.Builder().config(map=common | dict(settings))
+        on_interrupt = signal.getsignal(signal.SIGINT)
         session = (builder.remote if CONNECT else builder.master)(master).getOrCreate()
         try:
             yield session
         finally:
             session.stop()
+            signal.signal(signal.SIGINT, on_interrupt)  # PySpark 3.5 leaves a handler that then fails
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_HOME", str(folder))

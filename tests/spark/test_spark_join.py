@@ -168,10 +168,10 @@ def test_carried_columns_keep_their_values_and_break_ties(join, frame):
     )
     joined = join(frame({"key": ["Anna", "Bob"]}), right, left_on="key", right_on="name", block_rows=2)
     assert joined.dtypes[1:-1] == right.dtypes
-    assert rows(joined) == {
-        ("Anna", *right.where("year(day) = 2020").first(), 1.0): 1,
-        ("Bob", *[None] * 8): 1,
-    }
+    assert sorted(map(tuple, joined.collect())) == [  # PySpark 3.5 gives a bytearray, which has no hash
+        ("Anna", *right.where("year(day) = 2020").first(), 1.0),
+        ("Bob", *[None] * 8),
+    ]
 
 
 @PATHS

@@ -55,13 +55,10 @@ def exact(buffer):
 
 
 def unchecked_strings(rng, rows):
-    binary, string = rng.choice(
-        [
-            (pa.binary(), pa.string()),
-            (pa.large_binary(), pa.large_string()),
-            (pa.binary_view(), pa.string_view()),
-        ]
-    )
+    layouts = [(pa.binary(), pa.string()), (pa.large_binary(), pa.large_string())]
+    if not pa.__version__.startswith("18."):  # which makes no views from buffers
+        layouts.append((pa.binary_view(), pa.string_view()))
+    binary, string = rng.choice(layouts)
     skipped = rng.choice([0, 0, 1, 9])
     buffers = pa.array([b"\xe2"] * skipped + rows, binary).buffers()
     return pa.Array.from_buffers(string, len(rows), list(map(exact, buffers)), offset=skipped)

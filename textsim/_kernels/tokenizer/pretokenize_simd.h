@@ -15,7 +15,11 @@ typedef struct {
 } ByteMasks;
 
 /* These take a byte or a vector of them. A byte may start a number from $ to =, or outside ASCII. */
+#ifdef __GNUC__
 #define WITHIN(bytes, first, last) ((__typeof__(bytes))((bytes) - (first)) <= (last) - (first))
+#else
+#define WITHIN(byte, first, last) ((uint8_t)((byte) - (first)) <= (last) - (first))
+#endif
 #define STARTS_NUMBER(bytes) (WITHIN(bytes, '$', '=') | ((bytes) >= 128))
 #define IS_WORD(bytes, next) \
     (WITHIN(bytes, 'a', 'z') | WITHIN(bytes, 'A', 'Z') | WITHIN(bytes, '0', '9') | WITHIN(bytes, '#', '%') \

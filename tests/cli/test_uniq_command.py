@@ -105,6 +105,8 @@ def test_quotes_may_be_only_text(run, header):
 @pytest.mark.parametrize("name", ["a.parquet", "a.parquet.gz"])
 @pytest.mark.parametrize("kind", [pa.string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())])
 def test_parquet_keeps_its_types(run, kind, name):
+    if kind == pa.string_view():
+        pytest.importorskip("pyarrow", "21")  # the first that writes views to Parquet
     columns = {
         "text": pa.array([FOX, None, FOX.upper(), CAFE, None, CAFE], kind),
         "id": pa.array(range(6), pa.int8()),

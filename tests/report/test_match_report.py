@@ -4,6 +4,7 @@ import csv
 import io
 import random
 import string
+import time
 from pathlib import Path
 
 import pytest
@@ -100,7 +101,8 @@ def test_the_next_run_obeys_and_a_second_round_loses_nothing(review):
     assert firms()[1:] == ["GLOBEX LTD", "Harbour Light Bakery"]
     review.click(["Fund II ", "Fund III"], "accept")
     review.click(["Globex", "GLOBEX"], "reject")
-    # The browser stores a page's data a moment after it is written.
+    assert review.texts("#outcome") == ["1 accepted, 1 rejected."]
+    time.sleep(2)  # the browser stores a page's data a moment after it is written
     reloaded = WebDriverWait(review.page, 10)
     reloaded.until(lambda page: page.refresh() or review.texts("#outcome") == ["1 accepted, 1 rejected."])
     first = review.save("first")

@@ -50,7 +50,19 @@ def test_two_executors_give_the_local_answers(spark, session, frame):
     assert rows(found) == local_pairs(documents(), k=2)
 
 
-def test_the_answer_survives_the_death_of_an_executor(spark, session, frame, tmp_path):
+def joined_names(spark, frame):
+    left, right = name_tables()
+    joined = spark.fuzzy_join(frame(left), frame(right), "name", threshold=0.8, k=2, block_rows=70)
+    return joined, rows(local_join(left, right, k=2))
+
+
+def similar_pairs(spark, frame):
+    found = spark.similar_documents(frame(documents()), "id", "text", 0.3, block_rows=50)
+    return found, local_pairs(documents(), threshold=0.3)
+
+
+@pytest.mark.parametrize("job", [joined_names, similar_pairs])
+def test_the_answer_survives_the_death_of_an_executor(spark, session, frame, tmp_path, job):
     ours, find, note = executors(session), executor_finder(), tmp_path / "killed"
 
     def kill_the_executor_once(batches):
@@ -60,12 +72,9 @@ def test_the_answer_survives_the_death_of_an_executor(spark, session, frame, tmp
             os.kill(executor, signal.SIGKILL)
         yield from batches
 
-    left, right = name_tables()
-    joined = spark.fuzzy_join(frame(left), frame(right), "name", threshold=0.8, k=2, block_rows=70)
+    found, expected = job(spark, frame)
     # In the last stage, so that the matches which that executor found are lost with it.
-    assert rows(joined.mapInArrow(kill_the_executor_once, joined.schema)) == rows(
-        local_join(left, right, k=2)
-    )
+    assert rows(found.mapInArrow(kill_the_executor_once, found.schema)) == expected
     killed = int(note.read_text())
     assert killed in ours and not Path(f"/proc/{killed}").exists()
 

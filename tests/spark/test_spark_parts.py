@@ -82,3 +82,23 @@ def test_a_process_indexes_a_small_side_once(monkeypatch):
     for key in [*sent] * 3:  # each task unpickles its own copy
         assert pickle.loads(sent[key])(pa.array([b"ann"]))[0][0]["right"].as_py() == key
     assert len(built) == 2
+
+
+def test_packs_do_not_depend_on_the_order_of_a_tasks_input():
+    """Spark fails a job if a task that is run again writes other rows."""
+    from textsim.spark.join.routing import KeySample, plan_routes
+    from textsim.spark.join.shard_tasks import ShardTasks
+
+    keys = pa.array([f"harbour {number}" for number in range(40)], pa.binary())
+    rules = JoinRules.checked(0.8, 2, "left", "levenshtein", None)
+    tasks = ShardTasks(rules, plan_routes(KeySample(keys, 1), KeySample(keys, 1), rules, 100, 1), "right")
+
+    def matched(step):
+        packs = []
+        for side, (name, send) in enumerate([("left", tasks.send_left), ("right", tasks.send_right)]):
+            for half in (keys[:20], keys[20:]):
+                batch = pa.record_batch({name: half[::step], "hash": np.zeros(20, np.int32)})
+                packs += [each.append_column("side", [side]) for each in send([batch])]
+        return [each.to_pylist() for each in tasks.match_rows(2, 0, pa.Table.from_batches(packs[::step]))]
+
+    assert matched(1) == matched(-1) != []

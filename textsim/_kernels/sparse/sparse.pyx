@@ -52,7 +52,9 @@ cdef class WeightedCsr:
         self.squares, self.spare = np.empty(count), []
         self.arrays = offsets, terms, counts, by_count, by_term
         cdef double[::1] squares = self.squares
-        self.rows = CsrRows(count, by_term.shape[0], &offsets[0], NULL, NULL, &by_count[0], &by_term[0], NULL)
+        self.rows = CsrRows(count, by_term.shape[0], &offsets[0], NULL, NULL, &by_count[0], NULL, NULL)
+        if by_term.shape[0]:
+            self.rows.by_term = &by_term[0]
         if offsets[count]:
             self.rows.terms, self.rows.counts = &terms[0], &counts[0]
         if count:

@@ -2,6 +2,9 @@
 
 `copy` is as in `broadcast_tasks`. The right rows are tables of a key, named by `right_key`, and any other
 columns. Until the shards' matches are merged, an equal key that must win a tie scores 2.
+
+Spark may fail a job if a task that is run again writes other rows. So no pack may depend on the order in
+which a task's input arrived.
 """
 
 from collections.abc import Iterator
@@ -33,7 +36,8 @@ class ShardTasks:
 
     def send_left(self, batches: RecordBatches) -> RecordBatches:
         """From the columns `left` and `hash`."""
-        for table in map(_distinct_keys, in_runs(batches)):
+        for run in in_runs(batches):
+            table = _distinct_keys(run).sort_by("left")
             yield from pack(table, *self.router.route(_array(table, "left"), table["hash"].to_numpy(), True))
 
     def send_right(self, batches: RecordBatches) -> RecordBatches:
@@ -105,6 +109,7 @@ class ShardTasks:
         return (rights, copy) if is_kept.all() else (rights.filter(is_kept), copy[is_kept])
 
     def _matches(self, packs: pa.Table) -> Iterator[pa.Table]:
+        packs = packs.sort_by("pack")
         sides = [packs["pack"].filter(pc.equal(packs["side"], side)) for side in (0, 1)]
         if not all(map(len, sides)):
             return
